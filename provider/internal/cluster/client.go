@@ -1,0 +1,141 @@
+// Package cluster reaches the API server: it connects, reads, writes and watches.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"helm.sh/helm/v3/pkg/action"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // the same credential plugins as the Kubernetes provider
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+)
+
+const (
+	connectTimeout = 20 * time.Second
+	requestTimeout = time.Minute
+)
+
+// ErrUnreachable wraps the reason why Connect failed.
+var ErrUnreachable = errors.New("the cluster is unreachable")
+
+// Client is a connection to one cluster. Every request but a watch has a time limit.
+type Client struct {
+	// Version is the API server's.
+	Version string
+	Typed   kubernetes.Interface
+
+	dynamic   dynamic.Interface
+	streaming dynamic.Interface
+	metadata  metadata.Interface
+	discovery discovery.CachedDiscoveryInterface
+	mapper    *restmapper.DeferredDiscoveryRESTMapper
+}
+
+// Connect reaches the cluster and asks for its version.
+func Connect(ctx context.Context, config Config) (*Client, error) {
+	client, err := connect(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
+	return client, nil
+}
+
+func connect(ctx context.Context, config Config) (*Client, error) {
+	loader, err := config.loader()
+	if err != nil {
+		return nil, err
+	}
+	streaming, err := loader.ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	streaming.QPS, streaming.Burst = cmp.Or(config.QPS, 50), cmp.Or(config.Burst, 120)
+	streaming.UserAgent = "chartwave"
+	streaming.WarningHandlerWithContext = rest.NoWarnings{}
+	limited := rest.CopyConfig(streaming)
+	limited.Timeout = cmp.Or(time.Duration(config.TimeoutSeconds)*time.Second, requestTimeout)
+
+	c := &Client{}
+	var problems [4]error
+	c.Typed, problems[0] = kubernetes.NewForConfig(limited)
+	c.dynamic, problems[1] = dynamic.NewForConfig(limited)
+	c.metadata, problems[2] = metadata.NewForConfig(limited)
+	c.streaming, problems[3] = dynamic.NewForConfig(streaming)
+	if err := cmp.Or(problems[:]...); err != nil {
+		return nil, err
+	}
+	c.discovery = memory.NewMemCacheClient(c.Typed.Discovery())
+	c.mapper = restmapper.NewDeferredDiscoveryRESTMapper(c.discovery)
+
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	body, err := c.Typed.Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Raw()
+	if err != nil {
+		return nil, err
+	}
+	var info version.Info
+	if err := json.Unmarshal(body, &info); err != nil {
+		return nil, fmt.Errorf("%s is no Kubernetes API server: %w", streaming.Host, err)
+	}
+	c.Version = info.GitVersion
+	return c, nil
+}
+
+// APIs lists what the cluster serves, as .Capabilities.APIVersions has it.
+func (c *Client) APIs() ([]string, error) { return action.GetVersionSet(c.discovery) }
+
+// Mapping resolves a kind; an empty version means the preferred one. An unfamiliar kind is looked up afresh,
+// since its CRD may be new.
+func (c *Client) Mapping(gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
+	mapping, err := c.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	if meta.IsNoMatchError(err) {
+		c.mapper.Reset()
+		return c.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	}
+	return mapping, err
+}
+
+// Serves reports whether the cluster had the kind when it was last asked.
+func (c *Client) Serves(gvk schema.GroupVersionKind) bool {
+	_, err := c.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	return !meta.IsNoMatchError(err)
+}
+
+// Namespaced reports whether objects of a kind live in namespaces.
+func (c *Client) Namespaced(gvk schema.GroupVersionKind) (bool, error) {
+	mapping, err := c.Mapping(gvk)
+	return err == nil && mapping.Scope.Name() == meta.RESTScopeNameNamespace, err
+}
+
+func (c *Client) locate(gvk schema.GroupVersionKind, namespace string) (schema.GroupVersionResource, string, error) {
+	mapping, err := c.Mapping(gvk)
+	if err != nil {
+		return schema.GroupVersionResource{}, "", err
+	}
+	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
+		namespace = ""
+	}
+	return mapping.Resource, namespace, nil
+}
+
+// Resource gives access to the objects of a kind in a namespace.
+func (c *Client) Resource(gvk schema.GroupVersionKind, namespace string) (dynamic.ResourceInterface, error) {
+	resource, namespace, err := c.locate(gvk, namespace)
+	if err != nil {
+		return nil, err
+	}
+	return c.dynamic.Resource(resource).Namespace(namespace), nil
+}

@@ -1,0 +1,143 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+)
+
+// Absent reports whether err says that an object, or its whole kind, does not exist.
+func Absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
+
+// Get reads an object in the given version, or in the preferred one for "". It returns nil if there is none.
+func (c *Client) Get(ctx context.Context, id object.ID, version string) (object.Fields, error) {
+	resource, err := c.Resource(id.GroupKind().WithVersion(version), id.Namespace)
+	if err != nil {
+		return nil, unlessAbsent("read", id, err)
+	}
+	live, err := resource.Get(ctx, id.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, unlessAbsent("read", id, err)
+	}
+	return live.Object, nil
+}
+
+// GetMetadata is Get for when the body, which can be large, is not needed.
+func (c *Client) GetMetadata(ctx context.Context, id object.ID) (object.Fields, error) {
+	resource, namespace, err := c.locate(id.GroupKind().WithVersion(""), id.Namespace)
+	if err != nil {
+		return nil, unlessAbsent("read", id, err)
+	}
+	live, err := c.metadata.Resource(resource).Namespace(namespace).Get(ctx, id.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, unlessAbsent("read", id, err)
+	}
+	return runtime.DefaultUnstructuredConverter.ToUnstructured(live)
+}
+
+func unlessAbsent(verb string, id object.ID, err error) error {
+	if err == nil || Absent(err) {
+		return nil
+	}
+	return fmt.Errorf("%s %s: %w", verb, id, err)
+}
+
+// ListMetadata calls visit with the metadata of each object of a kind that the label selector matches.
+func (c *Client) ListMetadata(
+	ctx context.Context, kind schema.GroupKind, namespace, selector string, visit func(*metav1.PartialObjectMetadata),
+) error {
+	resource, namespace, err := c.locate(kind.WithVersion(""), namespace)
+	if err == nil {
+		err = pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return c.metadata.Resource(resource).Namespace(namespace).List(ctx, options)
+		}).EachListItem(ctx, metav1.ListOptions{LabelSelector: selector}, func(item runtime.Object) error {
+			visit(item.(*metav1.PartialObjectMetadata))
+			return nil
+		})
+	}
+	if err == nil || Absent(err) {
+		return nil
+	}
+	return fmt.Errorf("list %s objects: %w", kind.Kind, err)
+}
+
+// Apply writes an object server-side, taking over any field that another manager has.
+func (c *Client) Apply(ctx context.Context, body object.Fields, manager string) (object.Fields, error) {
+	id := body.ID()
+	resource, err := c.Resource(body.GVK(), id.Namespace)
+	if err != nil {
+		return nil, fmt.Errorf("apply %s: %w", id, err)
+	}
+	live, err := resource.Apply(ctx, id.Name, &unstructured.Unstructured{Object: body}, metav1.ApplyOptions{FieldManager: manager, Force: true})
+	if err != nil {
+		return nil, fmt.Errorf("apply %s: %w", id, err)
+	}
+	return live.Object, nil
+}
+
+// Merge sends a JSON merge patch. It returns nil if there is no such object.
+func (c *Client) Merge(ctx context.Context, id object.ID, patch object.Fields) (object.Fields, error) {
+	resource, err := c.Resource(id.GroupKind().WithVersion(""), id.Namespace)
+	if err != nil {
+		return nil, unlessAbsent("patch", id, err)
+	}
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	live, err := resource.Patch(ctx, id.Name, types.MergePatchType, body, metav1.PatchOptions{})
+	if err != nil {
+		return nil, unlessAbsent("patch", id, err)
+	}
+	return live.Object, nil
+}
+
+// Delete removes the object with the given UID, and waits until it is gone.
+func (c *Client) Delete(ctx context.Context, id object.ID, uid string, timeout time.Duration) error {
+	resource, err := c.Resource(id.GroupKind().WithVersion(""), id.Namespace)
+	if err == nil {
+		err = resource.Delete(ctx, id.Name, metav1.DeleteOptions{
+			PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: metav1.NewUIDPreconditions(uid),
+		})
+	}
+	if apierrors.IsConflict(err) {
+		return nil
+	} else if err != nil {
+		return unlessAbsent("delete", id, err)
+	}
+	deadline := time.Now().Add(timeout)
+	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		live, err := c.GetMetadata(ctx, id)
+		if err != nil || live.UID() != uid {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%s is still there %s after its deletion; its finalizers are %v", id, timeout, live.Strings("metadata", "finalizers"))
+		}
+		if err := Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// Sleep pauses unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,92 @@
+package object
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Annotations that chartwave reads.
+const (
+	DependsOn      = "config.kubernetes.io/depends-on"
+	SkipAwait      = "pulumi.com/skipAwait"
+	WaitFor        = "pulumi.com/waitFor"
+	TimeoutSeconds = "pulumi.com/timeoutSeconds"
+	FailWhen       = "chartwave/fail-when"
+	Parallel       = "chartwave/parallel"
+	Prunable       = "chartwave/prunable"
+	KranePrunable  = "kubernetes-deploy.shopify.io/prunable"
+	HelmHook       = "helm.sh/hook"
+)
+
+// Annotations that chartwave writes.
+const (
+	// ReleaseName and ReleaseNamespace are Helm's marks of ownership.
+	ReleaseName      = "meta.helm.sh/release-name"
+	ReleaseNamespace = "meta.helm.sh/release-namespace"
+	// OwnWaitFor holds the chart's WaitFor, whose place is taken by one that returns at once.
+	OwnWaitFor = "chartwave/wait-for"
+	// ContentHash shows which render a child carries, whatever transforms did to it.
+	ContentHash = "chartwave/content-hash"
+	SpecHash    = "chartwave/spec-hash"
+	ConfigHash  = "chartwave/config-hash"
+	// Retained records that Pulumi's state has retainOnDelete for the child, which a provider cannot read.
+	Retained = "chartwave/retained"
+	// HookRun names the run of an event that made a hook object.
+	HookRun = "chartwave/hook-run"
+	// Lent marks an ordinary object that holds, for now, the content of a hook of the same name.
+	Lent         = "chartwave/lent-to-hook"
+	FieldManager = "pulumi.com/patchFieldManager"
+)
+
+// Owner identifies a release.
+type Owner struct {
+	Namespace string
+	Name      string
+}
+
+func (o Owner) String() string { return o.Namespace + "/" + o.Name }
+
+// Owner returns the release that the object is marked with, or the zero value.
+func (f Fields) Owner() Owner {
+	return Owner{Namespace: f.Annotation(ReleaseNamespace), Name: f.Annotation(ReleaseName)}
+}
+
+// SetOwner marks the object as part of a release.
+func (f Fields) SetOwner(owner Owner) {
+	f.Annotate(ReleaseName, owner.Name)
+	f.Annotate(ReleaseNamespace, owner.Namespace)
+}
+
+// Kept reports whether the object asks, in Helm's or cli-utils' words, to outlive its release.
+func (f Fields) Kept() bool {
+	return strings.EqualFold(strings.TrimSpace(f.Annotation("helm.sh/resource-policy")), "keep") ||
+		f.Annotation("cli-utils.sigs.k8s.io/on-remove") == "keep" ||
+		f.Annotation("client.lifecycle.config.k8s.io/deletion") == "detach"
+}
+
+// Flag reads an annotation that is "true" or "false". It returns nil if the annotation is missing.
+func (f Fields) Flag(key string) (*bool, error) {
+	switch value := f.Annotation(key); value {
+	case "":
+		return nil, nil
+	case "true", "false":
+		return new(value == "true"), nil
+	default:
+		return nil, fmt.Errorf(`annotation %s is %q; expected "true" or "false"`, key, value)
+	}
+}
+
+// Timeout reads TimeoutSeconds. It returns 0 if the annotation is missing.
+func (f Fields) Timeout() (time.Duration, error) {
+	value := f.Annotation(TimeoutSeconds)
+	if value == "" {
+		return 0, nil
+	}
+	seconds, err := strconv.ParseInt(value, 10, 32)
+	if err != nil || seconds <= 0 {
+		return 0, fmt.Errorf("annotation %s is %q; expected a whole number above 0", TimeoutSeconds, value)
+	}
+	return time.Duration(seconds) * time.Second, nil
+}

@@ -1,0 +1,191 @@
+package object
+
+import (
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Unknown stands in a preview for a field whose value cannot be known yet. It is Pulumi's own marker, so it
+// reaches the engine as an unknown.
+const Unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
+
+// Fields is a decoded JSON object. Its readers return the zero value for a field that is missing or has
+// another type, because a chart can render anything and a preview can leave anything unknown.
+type Fields map[string]any
+
+// Get returns the value at path.
+func (f Fields) Get(path ...string) any {
+	var value any = map[string]any(f)
+	for _, key := range path {
+		parent, _ := value.(map[string]any)
+		value = parent[key]
+	}
+	return value
+}
+
+// Str returns the string at path.
+func (f Fields) Str(path ...string) string {
+	s, _ := f.Get(path...).(string)
+	return s
+}
+
+// Int returns the number at path, and whether there is one.
+func (f Fields) Int(path ...string) (int64, bool) {
+	switch n := f.Get(path...).(type) {
+	case int64:
+		return n, true
+	case float64:
+		return int64(n), true
+	}
+	return 0, false
+}
+
+// Count returns the number at path, or 0.
+func (f Fields) Count(path ...string) int64 {
+	n, _ := f.Int(path...)
+	return n
+}
+
+// Map returns the object at path.
+func (f Fields) Map(path ...string) Fields {
+	m, _ := f.Get(path...).(map[string]any)
+	return m
+}
+
+// List returns the objects in the list at path.
+func (f Fields) List(path ...string) []Fields {
+	items, _ := f.Get(path...).([]any)
+	var list []Fields
+	for _, item := range items {
+		if m, ok := item.(map[string]any); ok {
+			list = append(list, m)
+		}
+	}
+	return list
+}
+
+// Strings returns the strings in the list at path.
+func (f Fields) Strings(path ...string) []string {
+	items, _ := f.Get(path...).([]any)
+	var list []string
+	for _, item := range items {
+		if s, ok := item.(string); ok {
+			list = append(list, s)
+		}
+	}
+	return list
+}
+
+// StringMap returns the string entries of the object at path.
+func (f Fields) StringMap(path ...string) map[string]string {
+	entries := map[string]string{}
+	for key, value := range f.Map(path...) {
+		if s, ok := value.(string); ok {
+			entries[key] = s
+		}
+	}
+	return entries
+}
+
+// Set writes value at path and makes the parents that are missing. Below an unknown parent it does nothing.
+func (f Fields) Set(value any, path ...string) {
+	parent := map[string]any(f)
+	for _, key := range path[:len(path)-1] {
+		if parent[key] == Unknown {
+			return
+		}
+		child, ok := parent[key].(map[string]any)
+		if !ok {
+			child = map[string]any{}
+			parent[key] = child
+		}
+		parent = child
+	}
+	parent[path[len(path)-1]] = value
+}
+
+// Annotation returns an annotation's value, or "" if it is missing or unknown.
+func (f Fields) Annotation(key string) string {
+	if value := f.Str("metadata", "annotations", key); value != Unknown {
+		return value
+	}
+	return ""
+}
+
+// Annotate sets an annotation.
+func (f Fields) Annotate(key, value string) { f.Set(value, "metadata", "annotations", key) }
+
+// Labels returns the labels.
+func (f Fields) Labels() map[string]string { return f.StringMap("metadata", "labels") }
+
+// UID returns the identity that the cluster gave the object.
+func (f Fields) UID() string { return f.Str("metadata", "uid") }
+
+// Generation counts the changes to the object's spec.
+func (f Fields) Generation() int64 { return f.Count("metadata", "generation") }
+
+// ResourceVersion returns the version as a number, which grows with each write to objects of one kind.
+func (f Fields) ResourceVersion() uint64 {
+	version, _ := strconv.ParseUint(f.Str("metadata", "resourceVersion"), 10, 64)
+	return version
+}
+
+// GVK returns the object's group, version and kind.
+func (f Fields) GVK() schema.GroupVersionKind {
+	group, version, ok := strings.Cut(f.Str("apiVersion"), "/")
+	if !ok {
+		group, version = "", group
+	}
+	return schema.GroupVersionKind{Group: group, Version: version, Kind: f.Str("kind")}
+}
+
+// ID returns the identity that the fields spell.
+func (f Fields) ID() ID {
+	return Named(f.GVK().GroupKind(), f.Str("metadata", "namespace"), f.Str("metadata", "name"))
+}
+
+// Condition returns the status condition of the given type.
+func (f Fields) Condition(conditionType string) Fields {
+	for _, condition := range f.List("status", "conditions") {
+		if strings.EqualFold(condition.Str("type"), conditionType) {
+			return condition
+		}
+	}
+	return nil
+}
+
+// Depth measures how deeply a decoded value nests.
+func Depth(value any) int {
+	deepest := 0
+	switch v := value.(type) {
+	case map[string]any:
+		for _, child := range v {
+			deepest = max(deepest, Depth(child))
+		}
+	case []any:
+		for _, child := range v {
+			deepest = max(deepest, Depth(child))
+		}
+	default:
+		return 0
+	}
+	return deepest + 1
+}
+
+// Leaves calls visit with every value below value that is neither an object nor a list.
+func Leaves(value any, visit func(leaf any)) {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, child := range v {
+			Leaves(child, visit)
+		}
+	case []any:
+		for _, child := range v {
+			Leaves(child, visit)
+		}
+	default:
+		visit(v)
+	}
+}

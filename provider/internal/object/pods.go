@@ -1,0 +1,51 @@
+package object
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// PodTemplate returns the metadata and spec of the pods that an object makes, or nil if it makes none.
+func (f Fields) PodTemplate() Fields {
+	switch id := f.ID(); {
+	case id.Is(Pod):
+		return f
+	case id.Is(CronJob):
+		return f.Map("spec", "jobTemplate", "spec", "template")
+	case id.IsWorkload(), id.Is(Job):
+		return f.Map("spec", "template")
+	}
+	return nil
+}
+
+// Configuration lists, in order, the ConfigMaps and Secrets whose content reaches the object's containers.
+func (o *Object) Configuration() []ID {
+	var used []ID
+	add := func(kind schema.GroupKind, name string) {
+		if name != "" {
+			used = append(used, Named(kind, o.Namespace, name))
+		}
+	}
+	spec := o.Body.PodTemplate().Map("spec")
+	for _, volume := range spec.List("volumes") {
+		add(ConfigMap, volume.Str("configMap", "name"))
+		add(Secret, volume.Str("secret", "secretName"))
+		for _, source := range volume.List("projected", "sources") {
+			add(ConfigMap, source.Str("configMap", "name"))
+			add(Secret, source.Str("secret", "name"))
+		}
+	}
+	for _, container := range append(spec.List("initContainers"), spec.List("containers")...) {
+		for _, variable := range container.List("env") {
+			add(ConfigMap, variable.Str("valueFrom", "configMapKeyRef", "name"))
+			add(Secret, variable.Str("valueFrom", "secretKeyRef", "name"))
+		}
+		for _, source := range container.List("envFrom") {
+			add(ConfigMap, source.Str("configMapRef", "name"))
+			add(Secret, source.Str("secretRef", "name"))
+		}
+	}
+	slices.SortFunc(used, ID.Compare)
+	return slices.Compact(used)
+}

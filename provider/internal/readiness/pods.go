@@ -1,0 +1,123 @@
+package readiness
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+)
+
+// Fault is a kind of error that a pod can be stuck in.
+type Fault int
+
+// The faults of a pod. NoFault covers states that are only slow, such as waiting for a node.
+const (
+	NoFault Fault = iota
+	ImageFault
+	ConfigFault
+	CrashFault
+)
+
+var faults = map[string]Fault{
+	"ErrImagePull": ImageFault, "ImagePullBackOff": ImageFault, "InvalidImageName": ImageFault,
+	"ErrImageNeverPull": ImageFault, "ImageInspectError": ImageFault, "RegistryUnavailable": ImageFault,
+	"CreateContainerConfigError": ConfigFault, "CreateContainerError": ConfigFault,
+	"CrashLoopBackOff": CrashFault, "RunContainerError": CrashFault,
+}
+
+// Trouble is why one pod is not ready.
+type Trouble struct {
+	Pod       object.ID
+	UID       string
+	Container string
+	Reason    string
+	Message   string
+	Fault     Fault
+	// ExitCode is that of the container's last run, or 0.
+	ExitCode int64
+	// Restarted says that the log worth reading is the previous run's.
+	Restarted bool
+}
+
+func (t Trouble) String() string {
+	s := t.Pod.String()
+	if t.Container != "" {
+		s += ", container " + t.Container
+	}
+	s += ": " + t.Reason
+	if t.ExitCode != 0 {
+		s += fmt.Sprintf(" (exit code %d)", t.ExitCode)
+	}
+	if t.Message != "" {
+		s += ": " + t.Message
+	}
+	return s
+}
+
+// Diagnose explains a pod that is in trouble. It returns false for one that is healthy or merely starting.
+func Diagnose(pod object.Fields) (Trouble, bool) {
+	trouble := Trouble{Pod: pod.ID(), UID: pod.UID()}
+	for _, container := range append(pod.List("status", "initContainerStatuses"), pod.List("status", "containerStatuses")...) {
+		trouble.Container = container.Str("name")
+		if state := container.Map("state", "waiting"); faults[state.Str("reason")] != NoFault {
+			trouble.Reason, trouble.Message = state.Str("reason"), state.Str("message")
+			trouble.Fault = faults[trouble.Reason]
+			trouble.ExitCode = container.Count("lastState", "terminated", "exitCode")
+			trouble.Restarted = container.Map("lastState", "terminated") != nil
+			return trouble, true
+		}
+		if state := container.Map("state", "terminated"); state.Count("exitCode") != 0 {
+			trouble.Reason, trouble.Message = cmp.Or(state.Str("reason"), "Error"), state.Str("message")
+			trouble.ExitCode = state.Count("exitCode")
+			if pod.Str("status", "phase") != "Failed" && container.Count("restartCount") > 0 {
+				trouble.Fault = CrashFault
+			}
+			return trouble, true
+		}
+	}
+	if scheduled := pod.Condition("PodScheduled"); scheduled.Str("status") == "False" {
+		trouble.Container, trouble.Reason, trouble.Message = "", scheduled.Str("reason"), scheduled.Str("message")
+		return trouble, true
+	}
+	return Trouble{}, false
+}
+
+// CurrentPods picks the pods that run an object's present template. Pods of an older one are on their way out,
+// and their faults must not fail the change that mends them. ownedBy lists what a UID controls.
+func CurrentPods(live object.Fields, ownedBy func(uid string) []object.Fields) []object.Fields {
+	id := live.ID()
+	if id.Is(object.Pod) {
+		return []object.Fields{live}
+	}
+	var pods []object.Fields
+	if id.Is(object.Deployment) {
+		const revision = "deployment.kubernetes.io/revision"
+		for _, set := range ownedBy(live.UID()) {
+			if set.Annotation(revision) == live.Annotation(revision) {
+				pods = append(pods, ownedBy(set.UID())...)
+			}
+		}
+	} else {
+		pods = slices.Clone(ownedBy(live.UID()))
+	}
+	pods = slices.DeleteFunc(pods, func(pod object.Fields) bool {
+		label := pod.Map("metadata", "labels").Str
+		return pod.Get("metadata", "deletionTimestamp") != nil ||
+			id.Is(object.StatefulSet) && label("controller-revision-hash") != live.Str("status", "updateRevision") ||
+			id.Is(object.DaemonSet) && label("pod-template-generation") != live.Annotation("deprecated.daemonset.template.generation")
+	})
+	slices.SortFunc(pods, func(a, b object.Fields) int { return a.ID().Compare(b.ID()) })
+	return pods
+}
+
+// DiagnoseAll explains each of pods that is in trouble.
+func DiagnoseAll(pods []object.Fields) []Trouble {
+	var troubles []Trouble
+	for _, pod := range pods {
+		if trouble, ok := Diagnose(pod); ok {
+			troubles = append(troubles, trouble)
+		}
+	}
+	return troubles
+}

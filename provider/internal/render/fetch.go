@@ -1,0 +1,250 @@
+package render
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/cli"
+	"helm.sh/helm/v3/pkg/downloader"
+	"helm.sh/helm/v3/pkg/getter"
+	"helm.sh/helm/v3/pkg/helmpath"
+	"helm.sh/helm/v3/pkg/registry"
+	"helm.sh/helm/v3/pkg/repo"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/homedir"
+)
+
+// Source says where a chart is and how to get at it.
+type Source struct {
+	// Chart is a folder, an archive, a URL, "repo/name", an oci:// reference, or a name in Repo.
+	Chart            string
+	Version          string
+	Devel            bool
+	PlainHTTP        bool
+	DependencyUpdate bool
+	Verify           bool
+	Repo             string
+	Username         string
+	Password         string
+	// Keyring, CA, Cert and Key are file contents.
+	Keyring, CA, Cert, Key []byte
+	Paths                  HelmPaths
+}
+
+// HelmPaths override where the user's Helm configuration is read from.
+type HelmPaths struct {
+	Plugins          string `json:"pluginsPath"`
+	RegistryConfig   string `json:"registryConfigPath"`
+	RepositoryConfig string `json:"repositoryConfigPath"`
+	RepositoryCache  string `json:"repositoryCache"`
+}
+
+// fetcher downloads one chart. It reads the user's Helm configuration, but writes only to a scratch folder.
+type fetcher struct {
+	Source
+	settings                           *cli.EnvSettings
+	registry                           *registry.Client
+	scratch                            string
+	keyring, caFile, certFile, keyFile string
+}
+
+func newFetcher(source Source) (*fetcher, error) {
+	scratch, err := os.MkdirTemp("", "chartwave-")
+	if err != nil {
+		return nil, err
+	}
+	f := &fetcher{Source: source, settings: cli.New(), scratch: scratch}
+	f.settings.PluginsDirectory = cmp.Or(source.Paths.Plugins, f.settings.PluginsDirectory)
+	f.settings.RegistryConfig = cmp.Or(source.Paths.RegistryConfig, f.settings.RegistryConfig)
+	f.settings.RepositoryConfig = cmp.Or(source.Paths.RepositoryConfig, f.settings.RepositoryConfig)
+	f.settings.RepositoryCache = cmp.Or(source.Paths.RepositoryCache, f.settings.RepositoryCache)
+	if f.Version == "" && f.Devel {
+		f.Version = ">0.0.0-0"
+	}
+	if registry.IsOCI(f.Repo) {
+		f.Chart, f.Repo = strings.TrimSuffix(f.Repo, "/")+"/"+f.Chart, ""
+	}
+	f.keyring = filepath.Join(cmp.Or(os.Getenv("GNUPGHOME"), filepath.Join(homedir.HomeDir(), ".gnupg")), "pubring.gpg")
+	err = errors.Join(f.spill(&f.keyring, "keyring", f.Keyring), f.spill(&f.caFile, "ca", f.CA),
+		f.spill(&f.certFile, "cert", f.Cert), f.spill(&f.keyFile, "key", f.Key))
+	if err == nil {
+		f.registry, err = f.newRegistryClient()
+	}
+	if err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *fetcher) close() { _ = os.RemoveAll(f.scratch) }
+
+// spill writes content that Helm takes only by path.
+func (f *fetcher) spill(path *string, name string, content []byte) error {
+	if content == nil {
+		return nil
+	}
+	*path = filepath.Join(f.scratch, name)
+	return os.WriteFile(*path, content, 0o600)
+}
+
+func (f *fetcher) newRegistryClient() (*registry.Client, error) {
+	options := []registry.ClientOption{
+		registry.ClientOptEnableCache(true),
+		registry.ClientOptCredentialsFile(f.settings.RegistryConfig),
+		registry.ClientOptBasicAuth(f.Username, f.Password),
+	}
+	if f.PlainHTTP {
+		options = append(options, registry.ClientOptPlainHTTP())
+	}
+	if f.CA != nil || f.Cert != nil {
+		transport, err := rest.TransportFor(&rest.Config{
+			TLSClientConfig: rest.TLSClientConfig{CAData: f.CA, CertData: f.Cert, KeyData: f.Key},
+		})
+		if err != nil {
+			return nil, fmt.Errorf("repositoryOpts: %w", err)
+		}
+		options = append(options, registry.ClientOptHTTPClient(&http.Client{Transport: transport}))
+	}
+	return registry.NewClient(options...)
+}
+
+// locate returns the local path of the chart.
+func (f *fetcher) locate() (string, error) {
+	name := strings.TrimSpace(f.Chart)
+	if _, err := os.Stat(name); err == nil && f.Repo == "" {
+		if f.Verify {
+			if _, err := downloader.VerifyChart(name, f.keyring); err != nil {
+				return "", fmt.Errorf("verify it: %w", err)
+			}
+		}
+		return filepath.Abs(name)
+	}
+	if filepath.IsAbs(name) || strings.HasPrefix(name, ".") {
+		absolute, _ := filepath.Abs(name)
+		return "", fmt.Errorf("there is no folder or archive at %s", absolute)
+	}
+	download := downloader.ChartDownloader{
+		Out: io.Discard, Keyring: f.keyring, Getters: getter.All(f.settings), RegistryClient: f.registry,
+		RepositoryConfig: f.settings.RepositoryConfig, RepositoryCache: f.settings.RepositoryCache,
+		Options: []getter.Option{
+			getter.WithTLSClientConfig(f.certFile, f.keyFile, f.caFile), getter.WithPlainHTTP(f.PlainHTTP),
+			getter.WithBasicAuth(f.Username, f.Password), getter.WithRegistryClient(f.registry),
+		},
+	}
+	if f.Verify {
+		download.Verify = downloader.VerifyAlways
+	}
+	var err error
+	switch {
+	case f.Repo != "":
+		name, err = f.findInRepo(name, &download)
+	case !strings.Contains(name, "://"):
+		err = f.findNamedRepo(name, &download)
+	}
+	if err != nil {
+		return "", err
+	}
+	path, _, err := download.DownloadTo(name, f.Version, f.scratch)
+	return path, err
+}
+
+// findInRepo returns the URL of a chart in the repository given by its address.
+func (f *fetcher) findInRepo(name string, download *downloader.ChartDownloader) (string, error) {
+	path, err := f.downloadIndex(&repo.Entry{
+		Name: "repository", URL: f.Repo, Username: f.Username, Password: f.Password,
+		CAFile: f.caFile, CertFile: f.certFile, KeyFile: f.keyFile,
+	})
+	if err != nil {
+		return "", err
+	}
+	index, err := repo.LoadIndexFile(path)
+	if err != nil {
+		return "", err
+	}
+	version, err := index.Get(name, f.Version)
+	if err != nil || len(version.URLs) == 0 {
+		return "", fmt.Errorf("the repository %s has no such chart at version %q", withoutPassword(f.Repo), cmp.Or(f.Version, "latest"))
+	}
+	address, err := repo.ResolveReferenceURL(f.Repo, version.URLs[0])
+	if err != nil {
+		return "", err
+	}
+	// An index may point at another host, which must not be given the repository's password.
+	if origin(address) != origin(f.Repo) {
+		download.Options = append(download.Options, getter.WithBasicAuth("", ""))
+	}
+	download.RepositoryConfig = filepath.Join(f.scratch, "no-repositories")
+	return address, nil
+}
+
+// findNamedRepo checks the "repo" of "repo/name", and fetches its index if Helm has not cached one.
+func (f *fetcher) findNamedRepo(name string, download *downloader.ChartDownloader) error {
+	repoName, _, _ := strings.Cut(name, "/")
+	known, err := repo.LoadFile(f.settings.RepositoryConfig)
+	if err != nil || !known.Has(repoName) {
+		return fmt.Errorf("it is no local folder or archive, and %s lists no repository %q; "+
+			"give the repository's address as repositoryOpts.repo", f.settings.RepositoryConfig, repoName)
+	}
+	if _, err := os.Stat(filepath.Join(download.RepositoryCache, helmpath.CacheIndexFile(repoName))); err == nil {
+		return nil
+	}
+	download.RepositoryCache = f.scratch
+	_, err = f.downloadIndex(known.Get(repoName))
+	return err
+}
+
+func (f *fetcher) downloadIndex(entry *repo.Entry) (string, error) {
+	repository, err := repo.NewChartRepository(entry, getter.All(f.settings))
+	if err != nil {
+		return "", err
+	}
+	repository.CachePath = f.scratch
+	path, err := repository.DownloadIndexFile()
+	if err != nil {
+		return "", fmt.Errorf("read the index of %s: %w", withoutPassword(entry.URL), err)
+	}
+	return path, nil
+}
+
+func origin(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return address
+	}
+	return parsed.Scheme + "://" + parsed.Host
+}
+
+func withoutPassword(address string) string {
+	if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
+		return parsed.Redacted()
+	}
+	return address
+}
+
+// ReadURL reads a file by any scheme that Helm knows, or by file://.
+func ReadURL(address string) ([]byte, error) {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	if parsed.Scheme == "file" {
+		return os.ReadFile(filepath.FromSlash(parsed.Host + parsed.Path))
+	}
+	reader, err := getter.All(cli.New()).ByScheme(parsed.Scheme)
+	if err != nil {
+		return nil, err
+	}
+	content, err := reader.Get(address, getter.WithURL(address))
+	if err != nil {
+		return nil, err
+	}
+	return content.Bytes(), nil
+}

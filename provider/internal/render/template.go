@@ -1,0 +1,189 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
+	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/releaseutil"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+)
+
+// OfflineKubeVersion is what a chart is told without a cluster: the version whose built-in APIs Helm lists.
+const OfflineKubeVersion = "v1.37.0"
+
+// Configured is a chart with its values, which decide the subcharts that count.
+type Configured struct {
+	// Helm is the chart as a release record holds it.
+	Helm   *chart.Chart
+	Values Values
+	// crds is the content of the crds/ folders, and crdManifest its text.
+	crds        []*object.Object
+	crdManifest string
+}
+
+// Configure applies values to the chart.
+func (c *Chart) Configure(values Values, skipCRDs bool) (*Configured, error) {
+	if err := checkDepth("values", values); err != nil {
+		return nil, err
+	}
+	loaded := c.unused
+	c.unused = nil
+	if loaded == nil {
+		var err error
+		if loaded, err = loader.LoadFiles(c.files); err != nil {
+			return nil, err
+		}
+	}
+	if err := chartutil.ProcessDependenciesWithMerge(loaded, values); err != nil {
+		return nil, fmt.Errorf("apply values to the subcharts: %w", err)
+	}
+	configured := &Configured{Helm: loaded, Values: values}
+	if skipCRDs {
+		return configured, nil
+	}
+	return configured, configured.readCRDs()
+}
+
+func (c *Configured) readCRDs() error {
+	files := c.Helm.CRDObjects()
+	parsed := make([][]*object.Object, len(files))
+	var manifest strings.Builder
+	var workers errgroup.Group
+	for i, file := range files {
+		source, text := filepath.ToSlash(file.Filename), DecodeText(file.File.Data)
+		writeDocument(&manifest, source, text)
+		workers.Go(func() (err error) {
+			parsed[i], err = Parse(text, source)
+			for _, o := range parsed[i] {
+				o.Source, o.Preinstalled = source, true
+			}
+			return err
+		})
+	}
+	err := workers.Wait()
+	c.crds, c.crdManifest = slices.Concat(parsed...), manifest.String()
+	return err
+}
+
+// Request is what templates can see besides their values.
+type Request struct {
+	Name      string
+	Namespace string
+	Revision  int
+	Upgrade   bool
+	// KubeVersion is "" for OfflineKubeVersion.
+	KubeVersion string
+	// Served are the cluster's APIs; nil means the built-in ones. ExtraAPIs are added to either.
+	Served    []string
+	ExtraAPIs []string
+	// Lookup serves the lookup function; with nil it finds nothing.
+	Lookup engine.ClientProvider
+	// SkipSchema leaves values.schema.json out, since it would refuse a stand-in for an unknown value.
+	SkipSchema bool
+}
+
+// Output is what the templates gave, before any post-renderer.
+type Output struct {
+	Manifest string          `json:"manifest"`
+	Hooks    []*release.Hook `json:"hooks,omitempty"`
+	Notes    string          `json:"notes,omitempty"`
+}
+
+// Template runs the chart's templates.
+func (c *Configured) Template(ctx context.Context, request Request) (Output, error) {
+	output, err := bounded(ctx, func() (Output, error) { return c.template(request) })
+	if err != nil {
+		return Output{}, fmt.Errorf("render chart %q: %w", c.Helm.Name(), err)
+	}
+	return output, nil
+}
+
+func (c *Configured) template(request Request) (Output, error) {
+	capabilities, err := c.capabilities(request)
+	if err != nil {
+		return Output{}, err
+	}
+	values, err := chartutil.ToRenderValuesWithSchemaValidation(c.Helm, c.Values, chartutil.ReleaseOptions{
+		Name: request.Name, Namespace: request.Namespace, Revision: request.Revision,
+		IsInstall: !request.Upgrade, IsUpgrade: request.Upgrade,
+	}, capabilities, request.SkipSchema)
+	if err != nil {
+		return Output{}, err
+	}
+	var files map[string]string
+	if request.Lookup == nil {
+		files, err = engine.Render(c.Helm, values)
+	} else {
+		files, err = engine.RenderWithClientProvider(c.Helm, values, request.Lookup)
+	}
+	if err != nil {
+		return Output{}, err
+	}
+	output := Output{Notes: files[path.Join(c.Helm.Name(), "templates", "NOTES.txt")]}
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	if err := checkRenderSize(files); err != nil {
+		return Output{}, err
+	}
+	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	if err != nil {
+		return Output{}, err
+	}
+	var manifest strings.Builder
+	for _, m := range manifests {
+		writeDocument(&manifest, m.Name, m.Content)
+	}
+	output.Manifest, output.Hooks = manifest.String(), hooks
+	return output, nil
+}
+
+// checkRenderSize refuses an oversized render before the slow work of parsing it.
+func checkRenderSize(files map[string]string) error {
+	size, objects := 0, 0
+	for _, content := range files {
+		size += len(content)
+		objects += strings.Count("\n"+content, "\nkind:")
+	}
+	if size > MaxRenderBytes {
+		return fmt.Errorf("the chart renders %d MiB; the limit is %d MiB", size>>20, MaxRenderBytes>>20)
+	}
+	if objects > MaxObjects {
+		return tooManyObjects(objects)
+	}
+	return nil
+}
+
+func (c *Configured) capabilities(request Request) (*chartutil.Capabilities, error) {
+	version, err := chartutil.ParseKubeVersion(cmp.Or(request.KubeVersion, OfflineKubeVersion))
+	if err != nil {
+		return nil, fmt.Errorf("kubeVersion is %q; expected a version such as 1.34.0", request.KubeVersion)
+	}
+	if wanted := c.Helm.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
+		return nil, fmt.Errorf("it requires Kubernetes %s, but the version is %s", wanted, version)
+	}
+	capabilities := chartutil.DefaultCapabilities.Copy()
+	capabilities.KubeVersion = *version
+	if request.Served != nil {
+		capabilities.APIVersions = request.Served
+	}
+	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, request.ExtraAPIs)
+	// Helm installs crds/ before it renders, so templates expect to see them.
+	for _, definition := range object.Definitions(c.crds) {
+		capabilities.APIVersions = append(capabilities.APIVersions, definition.APIs()...)
+	}
+	slices.Sort(capabilities.APIVersions)
+	capabilities.APIVersions = slices.Compact(capabilities.APIVersions)
+	return capabilities, nil
+}

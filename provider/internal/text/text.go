@@ -1,0 +1,68 @@
+// Package text words messages: it makes foreign text safe to print, shortens lists and suggests names.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/agext/levenshtein"
+)
+
+// Plain makes text from a chart or a cluster inert. Control characters, which a terminal would obey, are
+// spelled out, and the opening of a Pulumi colour directive is broken. Newlines and tabs stay.
+func Plain(s string) string {
+	var out strings.Builder
+	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return strings.ReplaceAll(out.String(), "<{%", "<{ %")
+}
+
+// Line is Plain for text that must also stay on one line.
+func Line(s string) string {
+	return strings.NewReplacer("\n", `\n`, "\t", " ").Replace(Plain(s))
+}
+
+// Indent prefixes each line of s.
+func Indent(s, prefix string) string {
+	return prefix + strings.ReplaceAll(strings.TrimRight(s, "\n"), "\n", "\n"+prefix)
+}
+
+const listed = 20
+
+// List joins items with commas, and only counts those past the first twenty.
+func List[T any](items []T) string {
+	var words []string
+	for _, item := range items[:min(len(items), listed)] {
+		words = append(words, fmt.Sprint(item))
+	}
+	if len(items) > listed {
+		words = append(words, fmt.Sprintf("and %d more", len(items)-listed))
+	}
+	return strings.Join(words, ", ")
+}
+
+// Count is "1 object" or "2 objects".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Nearest returns the candidate with the smallest edit distance to word, or "" if there is none.
+func Nearest(word string, candidates []string) string {
+	best, least := "", -1
+	for _, candidate := range candidates {
+		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(candidate), nil)
+		if least < 0 || distance < least || distance == least && candidate < best {
+			best, least = candidate, distance
+		}
+	}
+	return best
+}
