@@ -52,6 +52,9 @@ var ErrFailed = errors.New("failed")
 // Wait returns once the object is ready.
 func (w *Waiter) Wait(ctx context.Context, target Target) error {
 	id := target.Written.ID()
+	if id.Is(object.CRD) {
+		return w.established(ctx, target)
+	}
 	watch, err := w.Watches.Of(target.Written.GVK(), id.Namespace)
 	if err != nil {
 		return fmt.Errorf("wait for %s: %w", id, err)

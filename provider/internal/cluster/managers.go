@@ -20,7 +20,10 @@ import (
 // which the provider, from 4.29 on, turns the fields of its own create into applied ones.
 const ChildManager = "pulumi-kubernetes-chartwave"
 
-// HandOver gives manager the fields that Helm, or the named earlier manager of a Pulumi resource, has on an
+// HookManager is the field manager of hook objects.
+const HookManager = "chartwave-hooks"
+
+// HandOver gives manager the fields that Helm, a hook, or the named earlier manager of a Pulumi resource, has on an
 // object. Its next apply can then change and remove them without a conflict.
 func (c *Client) HandOver(ctx context.Context, id object.ID, version, earlier, manager string) error {
 	resource, err := c.Resource(id.GroupKind().WithVersion(version), id.Namespace)
@@ -35,7 +38,7 @@ func (c *Client) HandOver(ctx context.Context, id object.ID, version, earlier, m
 		entries, former := live.GetManagedFields(), sets.New[string]()
 		for i, entry := range entries {
 			name := strings.TrimSuffix(entry.Manager, ".exe")
-			replaced := name == earlier || slices.Contains([]string{"helm", "pulumi-resource-kubernetes"}, name)
+			replaced := name == earlier || slices.Contains([]string{"helm", "pulumi-resource-kubernetes", HookManager}, name)
 			if replaced && entry.Subresource == "" && entry.Manager != manager {
 				// csaupgrade merges only entries of this operation.
 				entries[i].Operation = metav1.ManagedFieldsOperationUpdate

@@ -50,14 +50,14 @@ func Named(kind schema.GroupKind, namespace, name string) ID {
 // Object is one document of a render.
 type Object struct {
 	ID
-	Body Fields
+	Body Fields `json:"body"`
 	// Source is the template that made the object, such as "shop/charts/db/templates/service.yaml".
-	Source string
+	Source string `json:"source,omitempty"`
 	// StrayNamespace is a namespace written on a cluster-scoped object. The cluster ignores it, but it is part
 	// of the name that Chart v4 gives the child.
-	StrayNamespace string
+	StrayNamespace string `json:"-"`
 	// Preinstalled marks the content of a crds/ folder, which goes in before any hook.
-	Preinstalled bool
+	Preinstalled bool `json:"-"`
 }
 
 // New wraps a decoded document.

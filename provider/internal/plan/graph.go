@@ -22,7 +22,6 @@ type graph struct {
 	required []candidate
 	// inferred is strongest first: an earlier edge wins a cycle.
 	inferred []candidate
-	warnings []string
 }
 
 type candidate struct {

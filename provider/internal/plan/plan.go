@@ -75,8 +75,7 @@ type Node struct {
 // Plan is the order of a chart's objects.
 type Plan struct {
 	// Nodes are in an order that an up can follow: by wave, and never before a node they need.
-	Nodes    []*Node
-	Warnings []string
+	Nodes []*Node
 }
 
 // Options are what a plan depends on besides its objects.
@@ -90,7 +89,7 @@ type Options struct {
 	// OrderingAnnotations names the tools whose ordering annotations count.
 	OrderingAnnotations []string
 	Retention           Retention
-	// Installed holds, for custom kinds that the chart does not define, the metadata of their CRD.
+	// Installed holds, for custom kinds, the metadata that their CRD has in the cluster.
 	Installed map[schema.GroupKind]object.Fields
 	// Excluded objects may still be named by a depends-on annotation.
 	Excluded []object.ID
@@ -111,7 +110,7 @@ func Build(objects []*object.Object, options Options) (*Plan, error) {
 		return nil, err
 	}
 	g.markAwaited()
-	return &Plan{Nodes: g.order(), Warnings: g.warnings}, nil
+	return &Plan{Nodes: g.order()}, nil
 }
 
 // Objects returns the nodes that are not gates.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
 )
@@ -77,10 +79,7 @@ func (g *graph) configureNode(node *Node) error {
 			node.IgnoreChanges = append(node.IgnoreChanges, rule.IgnoreChanges...)
 		}
 	}
-	crd := g.options.Installed[node.GroupKind()]
-	if definition := g.crds[node.GroupKind()]; definition != nil {
-		crd = definition.Body
-	}
+	crd := g.definition(node.GroupKind())
 	var problems [5]error
 	node.Timeout, problems[0] = node.Body.Timeout()
 	node.Retain, problems[1] = g.options.Retention.Retains(node.Object, crd, g.options.Rules)
@@ -130,4 +129,19 @@ func (g *graph) ignoreScaledReplicas() {
 			target.IgnoreChanges = append(target.IgnoreChanges, "spec.replicas")
 		}
 	}
+}
+
+// definition returns the annotations of a kind's CRD: the chart's, over those that it has in the cluster.
+func (g *graph) definition(kind schema.GroupKind) object.Fields {
+	installed, shipped := g.options.Installed[kind], g.crds[kind]
+	if shipped == nil {
+		return installed
+	}
+	merged := object.Fields{}
+	for _, crd := range []object.Fields{installed, shipped.Body} {
+		for key, value := range crd.StringMap("metadata", "annotations") {
+			merged.Annotate(key, value)
+		}
+	}
+	return merged
 }

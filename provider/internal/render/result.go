@@ -61,6 +61,9 @@ func (r *Result) Manifest() (string, error) {
 	return Serialize(slices.DeleteFunc(slices.Clone(r.Objects), func(o *object.Object) bool { return o.Preinstalled }))
 }
 
+// ExcludedIDs names what was excluded.
+func (r *Result) ExcludedIDs() []object.ID { return object.SortedIDs(object.Index(r.Excluded)) }
+
 // Everything lists the objects, the hooks and what was excluded.
 func (r *Result) Everything() []*object.Object {
 	all := slices.Concat(r.Objects, r.Excluded)

@@ -23,17 +23,32 @@ func DecodeText(content []byte) string {
 	return string(decoded)
 }
 
-// ParseValues reads a values file. Later documents in it override earlier ones.
-func ParseValues(name string, content []byte) (Values, error) {
-	merged := Values{}
+// DecodeDocuments reads the documents of a YAML file that are not empty.
+func DecodeDocuments(content []byte) ([]any, error) {
+	var documents []any
 	for _, document := range splitDocuments(DecodeText(content)) {
 		var decoded any
 		if err := document.decode(func(text []byte) error { return yaml.Unmarshal(text, &decoded) }); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, err
 		}
-		values, ok := decoded.(Values)
-		if !ok && decoded != nil {
-			return nil, fmt.Errorf("%s: line %d: expected a map of values, as in `key: value`", name, document.line+1)
+		if decoded != nil {
+			documents = append(documents, decoded)
+		}
+	}
+	return documents, nil
+}
+
+// ParseValues reads a values file. Later documents in it override earlier ones.
+func ParseValues(name string, content []byte) (Values, error) {
+	documents, err := DecodeDocuments(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	merged := Values{}
+	for _, document := range documents {
+		values, ok := document.(Values)
+		if !ok {
+			return nil, fmt.Errorf("%s: expected a map of values, as in `key: value`", name)
 		}
 		merged = MergeValues(merged, values)
 	}

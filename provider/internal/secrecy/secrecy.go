@@ -179,3 +179,10 @@ func SecretData(secret object.Fields) []string {
 	}
 	return values
 }
+
+// Occurs reports whether text shows secret.
+func Occurs(secret, text string) bool {
+	var one Set
+	one.AddStrings(secret)
+	return one.Reveals(text)
+}

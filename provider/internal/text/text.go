@@ -66,3 +66,6 @@ func Nearest(word string, candidates []string) string {
 	}
 	return best
 }
+
+// ShellQuote makes s one word of a POSIX shell command.
+func ShellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -1,0 +1,41 @@
+// Command chartwave shows what the provider would do with a chart. It needs no cluster and no Pulumi.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	chartwave "github.com/chartwave/pulumi-chartwave"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+)
+
+func main() {
+	log.SetOutput(io.Discard) // Helm's notices
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	code := run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	stop()
+	os.Exit(code)
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use: "chartwave", Short: "Show how chartwave orders a Helm chart", Version: chartwave.Version(),
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(planCommand())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(stderr, "error:", text.Plain(err.Error()))
+		return 1
+	}
+	return 0
+}

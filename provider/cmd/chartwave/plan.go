@@ -1,0 +1,215 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/explain"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/strict"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+)
+
+type planFlags struct {
+	source                      render.Source
+	request                     render.Request
+	values                      valueFlags
+	postRenderer                render.PostRenderer
+	hooks                       hooks.Settings
+	keyring, ca, cert, key      string
+	skipCRDs                    bool
+	ordering                    []string
+	rulesFile, why, outputStyle string
+}
+
+func planCommand() *cobra.Command {
+	var p planFlags
+	command := &cobra.Command{
+		Use:   "plan [NAME] CHART",
+		Short: "Print a chart's hooks and waves, in the order of an up",
+		Long: "Print a chart's hooks and waves, in the order of an up. It takes the arguments of `helm template`,\n" +
+			"and fails on a cycle or a bad annotation.",
+		Example: "  chartwave plan shop ./shop -n shop -f values.yaml\n  chartwave plan ./shop --why Deployment/web\n" +
+			"  chartwave plan ./shop -o dot | dot -Tsvg > plan.svg",
+		Args: cobra.RangeArgs(1, 2),
+		RunE: p.run,
+	}
+	flags := command.Flags()
+	p.values.register(flags)
+	flags.StringVarP(&p.request.Namespace, "namespace", "n", "default", "the release's namespace")
+	flags.StringVar(&p.request.KubeVersion, "kube-version", render.OfflineKubeVersion, "the Kubernetes version that templates see")
+	flags.StringSliceVarP(&p.request.ExtraAPIs, "api-versions", "a", nil, "APIs that templates see besides the built-in ones")
+	flags.BoolVar(&p.request.Upgrade, "is-upgrade", false, "plan an upgrade, not an install")
+	flags.StringVar(&p.source.Version, "version", "", "the chart's version, or a range")
+	flags.BoolVar(&p.source.Devel, "devel", false, "consider pre-release versions too")
+	flags.StringVar(&p.source.Repo, "repo", "", "the address of the chart's repository")
+	flags.StringVar(&p.source.Username, "username", "", "the user name for the repository")
+	flags.StringVar(&p.source.Password, "password", "", "the password for the repository")
+	flags.StringVar(&p.ca, "ca-file", "", "the CA bundle that verifies the repository")
+	flags.StringVar(&p.cert, "cert-file", "", "a client certificate for the repository")
+	flags.StringVar(&p.key, "key-file", "", "the client certificate's key")
+	flags.BoolVar(&p.source.PlainHTTP, "plain-http", false, "reach an OCI registry without TLS")
+	flags.BoolVar(&p.source.Verify, "verify", false, "check the chart's provenance file")
+	flags.StringVar(&p.keyring, "keyring", "", "the public keys for --verify")
+	flags.BoolVar(&p.source.DependencyUpdate, "dependency-update", false, "fetch the dependencies that the chart's folder lacks")
+	flags.BoolVar(&p.skipCRDs, "skip-crds", false, "leave out crds/")
+	flags.StringVar(&p.postRenderer.Command, "post-renderer", "", "a program that rewrites the manifest")
+	flags.StringArrayVar(&p.postRenderer.Args, "post-renderer-args", nil, "an argument for the post-renderer")
+	flags.BoolVar(&p.hooks.Disabled, "no-hooks", false, "leave out the hooks")
+	flags.BoolVar(&p.hooks.Parallel, "parallel-hooks", false, "as the input hooks.parallel")
+	flags.StringSliceVar(&p.ordering, "ordering-annotations", nil, "as the input orderingAnnotations: argocd, werf")
+	flags.StringVar(&p.rulesFile, "rules", "", "a YAML or JSON `file` with the list that the input rules takes")
+	flags.StringVar(&p.why, "why", "", "explain what comes before one object, given as `KIND/NAME` or KIND/NAMESPACE/NAME")
+	flags.StringVarP(&p.outputStyle, "output", "o", "text", "text, json, dot or mermaid")
+	return command
+}
+
+func (p *planFlags) run(command *cobra.Command, args []string) error {
+	write, ok := explain.Formats[p.outputStyle]
+	switch {
+	case !ok:
+		return fmt.Errorf("--output is %q; expected text, json, dot or mermaid", p.outputStyle)
+	case p.why != "" && p.outputStyle != "text":
+		return errors.New("--why prints text only; -o json has every edge")
+	}
+	p.request.Name, p.source.Chart = "release-name", args[len(args)-1]
+	if len(args) == 2 {
+		p.request.Name = args[0]
+	}
+	if err := chartutil.ValidateReleaseName(p.request.Name); err != nil {
+		return fmt.Errorf("release name %q: %w", p.request.Name, err)
+	}
+	report, err := p.build(command)
+	if err != nil {
+		return err
+	}
+	var out string
+	if p.why == "" {
+		out = write(report)
+	} else if out, err = report.Why(p.why); err != nil {
+		return err
+	}
+	_, err = io.WriteString(command.OutOrStdout(), out)
+	return err
+}
+
+func (p *planFlags) build(command *cobra.Command) (*explain.Report, error) {
+	rules, err := readRules(p.rulesFile)
+	if err = errors.Join(err, plan.ValidateOrdering(p.ordering), p.readCredentials()); err != nil {
+		return nil, err
+	}
+	values, err := p.values.merge(command.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	chart, err := render.Load(command.Context(), p.source)
+	if err != nil {
+		return nil, err
+	}
+	configured, err := chart.Configure(values, p.skipCRDs)
+	if err != nil {
+		return nil, err
+	}
+	result, err := p.render(command, configured, rules)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range plan.Unmatched(rules, result.Everything()) {
+		command.PrintErrln("warning:", text.Line(warning))
+	}
+	prepared, hookErr := hooks.Prepare(result.Hooks, rules)
+	planned, err := plan.Build(result.Objects, plan.Options{
+		Rules: rules, Namespace: p.request.Namespace, OrderingAnnotations: p.ordering, Excluded: result.ExcludedIDs(),
+	})
+	if err = errors.Join(err, hookErr); err != nil {
+		return nil, err
+	}
+	return &explain.Report{
+		Release: object.Owner{Name: p.request.Name, Namespace: p.request.Namespace}, Chart: chart.Metadata.Name + "-" + chart.Metadata.Version,
+		Install: !p.request.Upgrade, Plan: planned, Hooks: prepared, Settings: p.hooks,
+	}, nil
+}
+
+// render renders twice and masks the names that differ, so that the same input gives the same bytes.
+func (p *planFlags) render(command *cobra.Command, configured *render.Configured, rules []plan.Rule) (*render.Result, error) {
+	finishing := render.Finishing{
+		Namespace: p.request.Namespace, Scope: render.OfflineScope,
+		Exclude: func(o *object.Object) bool { return plan.Excludes(rules, o) },
+	}
+	if p.postRenderer.Command != "" {
+		finishing.PostRenderer = &p.postRenderer
+	}
+	if p.request.Revision = 1; p.request.Upgrade {
+		p.request.Revision = 2
+	}
+	var results [2]*render.Result
+	for i := range results {
+		output, err := configured.Template(command.Context(), p.request)
+		if err != nil {
+			return nil, err
+		}
+		if results[i], err = configured.Finish(command.Context(), output, finishing); err != nil {
+			return nil, err
+		}
+	}
+	results[0].MaskNames(results[1])
+	return results[0], nil
+}
+
+func (p *planFlags) readCredentials() error {
+	var problems []error
+	for content, path := range map[*[]byte]string{&p.source.Keyring: p.keyring, &p.source.CA: p.ca, &p.source.Cert: p.cert, &p.source.Key: p.key} {
+		if path != "" {
+			var err error
+			*content, err = os.ReadFile(path)
+			problems = append(problems, err)
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func readRules(path string) ([]plan.Rule, error) {
+	if path == "" {
+		return nil, nil
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := parseRules(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return rules, nil
+}
+
+// parseRules reads a list of rules, bare or under the key "rules", from each document of a file.
+func parseRules(content []byte) ([]plan.Rule, error) {
+	documents, err := render.DecodeDocuments(content)
+	if err != nil {
+		return nil, err
+	}
+	var all []plan.Rule
+	for _, document := range documents {
+		fields, isMap := document.(map[string]any)
+		if !isMap {
+			fields = map[string]any{"rules": document}
+		}
+		var file struct {
+			Rules []plan.Rule `json:"rules"`
+		}
+		if err := strict.Decode(fields, &file); err != nil {
+			return nil, err
+		}
+		all = append(all, file.Rules...)
+	}
+	return all, plan.ValidateRules(all)
+}

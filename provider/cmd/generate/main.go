@@ -1,0 +1,73 @@
+// Command generate writes what is derived from schema.json: the Go and Node.js SDKs, and the reference page.
+//
+//	go run ./provider/cmd/generate DIR
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	gogen "github.com/pulumi/pulumi/pkg/v3/codegen/go"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/nodejs"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+
+	chartwave "github.com/chartwave/pulumi-chartwave"
+)
+
+const tool = "Pulumi's code generator"
+
+func main() {
+	if len(os.Args) != 2 {
+		log.Fatal("usage: generate DIR")
+	}
+	if err := generate(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func generate(root string) error {
+	var spec schema.PackageSpec
+	if err := json.Unmarshal([]byte(chartwave.Schema), &spec); err != nil {
+		return err
+	}
+	// Each generator writes into the package that it is given, so each gets its own.
+	bind := func() (*schema.Package, error) {
+		pkg, diagnostics, err := schema.BindSpec(spec, schema.NewNullLoader(), schema.ValidationOptions{})
+		if diagnostics.HasErrors() {
+			err = errors.Join(err, diagnostics)
+		}
+		return pkg, err
+	}
+	generators := map[string]func(*schema.Package) (map[string][]byte, error){
+		"sdk/go": func(pkg *schema.Package) (map[string][]byte, error) { return gogen.GeneratePackage(tool, pkg, nil) },
+		"sdk/nodejs": func(pkg *schema.Package) (map[string][]byte, error) {
+			return nodejs.GeneratePackage(tool, pkg, nil, nil, false, nil)
+		},
+		"docs": func(*schema.Package) (map[string][]byte, error) {
+			return map[string][]byte{"reference.md": reference(spec)}, nil
+		},
+	}
+	for _, folder := range slices.Sorted(maps.Keys(generators)) {
+		pkg, err := bind()
+		if err != nil {
+			return fmt.Errorf("bind schema.json: %w", err)
+		}
+		files, err := generators[folder](pkg)
+		if err != nil {
+			return fmt.Errorf("generate %s: %w", folder, err)
+		}
+		for name, content := range files {
+			path := filepath.Join(root, folder, name)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

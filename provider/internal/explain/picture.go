@@ -1,0 +1,241 @@
+package explain
+
+import (
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+	"unicode"
+
+	"helm.sh/helm/v3/pkg/release"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+)
+
+// A picture has a box for each kind in each wave, and an arrow from a box to those that wait for it. Kind order
+// is left out, and so is an arrow that other arrows imply.
+
+type box struct {
+	id    int
+	kind  string
+	names []string
+	// awaited boxes are drawn in colour.
+	awaited bool
+}
+
+type group struct {
+	title string
+	hooks bool
+	boxes []*box
+}
+
+type arrow struct {
+	from, to *box
+	// ready is false for an arrow that waits only until its source is applied.
+	ready bool
+}
+
+type picture struct {
+	groups []*group
+	arrows []arrow
+	count  int
+}
+
+const (
+	namesShown = 4
+	nameWidth  = 44
+)
+
+func (b *box) lines() []string {
+	lines := []string{b.kind}
+	if len(b.names) > 1 {
+		lines[0] += fmt.Sprintf(" × %d", len(b.names))
+	}
+	for i, name := range b.names {
+		if i == namesShown-1 && len(b.names) > namesShown {
+			return append(lines, fmt.Sprintf("and %d more", len(b.names)-i))
+		}
+		if runes := []rune(name); len(runes) > nameWidth {
+			name = "…" + string(runes[len(runes)-nameWidth+1:])
+		}
+		lines = append(lines, name)
+	}
+	return lines
+}
+
+// place puts an object in the group's box for its kind.
+func (p *picture) place(g *group, id object.ID) *box {
+	i := slices.IndexFunc(g.boxes, func(b *box) bool { return b.kind == text.Line(id.Kind) })
+	if i < 0 {
+		i, g.boxes = len(g.boxes), append(g.boxes, &box{id: p.count, kind: text.Line(id.Kind)})
+		p.count++
+	}
+	g.boxes[i].names = append(g.boxes[i].names, text.Line(id.Name))
+	return g.boxes[i]
+}
+
+func (r *Report) picture() *picture {
+	p := &picture{}
+	pre, post := hooks.Around(r.Install)
+	r.drawHooks(p, pre)
+	boxes := map[*plan.Node]*box{}
+	for i, wave := range r.Plan.Waves() {
+		g := &group{title: fmt.Sprintf("Wave %d", i+1)}
+		for _, node := range wave {
+			boxes[node] = p.place(g, node.ID)
+			boxes[node].awaited = boxes[node].awaited || node.Awaited
+		}
+		p.groups = append(p.groups, g)
+	}
+	r.drawHooks(p, post)
+	at := map[[2]*box]int{}
+	for _, node := range r.Plan.Objects() {
+		for _, edge := range throughGates(node) {
+			ends := [2]*box{boxes[edge.On], boxes[node]}
+			if _, ok := at[ends]; !ok && ends[0] != ends[1] {
+				at[ends], p.arrows = len(p.arrows), append(p.arrows, arrow{from: ends[0], to: ends[1]})
+			}
+			if ends[0] != ends[1] && edge.Until == plan.Ready {
+				p.arrows[at[ends]].ready = true
+			}
+		}
+	}
+	p.reduce()
+	return p
+}
+
+func throughGates(node *plan.Node) []plan.Edge {
+	var edges []plan.Edge
+	for _, edge := range node.Needs {
+		if edge.On.Gate {
+			edges = append(edges, edge.On.Needs...)
+		} else {
+			edges = append(edges, edge)
+		}
+	}
+	return edges
+}
+
+func (r *Report) drawHooks(p *picture, event release.HookEvent) {
+	g := &group{title: string(event) + " hooks", hooks: true}
+	for _, hook := range slices.Concat(hooks.Schedule(r.Hooks, event, r.Settings)...) {
+		b := p.place(g, hook.Shown())
+		b.awaited = hook.Is(object.Job, object.Pod)
+	}
+	if len(g.boxes) > 0 {
+		p.groups = append(p.groups, g)
+	}
+}
+
+// reduce drops each arrow for which there is a way round that waits at least as long.
+func (p *picture) reduce() {
+	for i := len(p.arrows) - 1; i >= 0; i-- {
+		a, others := p.arrows[i], slices.Delete(slices.Clone(p.arrows), i, i+1)
+		reached := map[*box]bool{}
+		for queue := []*box{a.from}; len(queue) > 0; queue = queue[1:] {
+			for _, other := range others {
+				if other.from == queue[0] && !reached[other.to] && (other.from != a.from || other.ready || !a.ready) {
+					reached[other.to], queue = true, append(queue, other.to)
+				}
+			}
+		}
+		if reached[a.to] {
+			p.arrows = others
+		}
+	}
+}
+
+// Dot is the picture in Graphviz's language.
+func (r *Report) Dot() string {
+	p := r.picture()
+	var out strings.Builder
+	out.WriteString("digraph plan {\n  graph [rankdir=LR, newrank=true, fontname=Helvetica, nodesep=0.15, ranksep=0.5, style=\"rounded,filled\", color=\"#c8ccd0\"]\n" +
+		"  node [shape=box, style=\"rounded,filled\", fillcolor=white, color=\"#8c959f\", fontname=Helvetica, fontsize=10]\n" +
+		"  edge [color=\"#0b5cad\"]\n")
+	for i, g := range p.groups {
+		fill := "#f3f5f7"
+		if g.hooks {
+			fill = "#fff6dd"
+		}
+		fmt.Fprintf(&out, "  subgraph cluster_%d {\n    label=%q\n    fillcolor=%q\n", i, g.title, fill)
+		for _, b := range g.boxes {
+			lines := b.lines()
+			for i := range lines {
+				lines[i] = html.EscapeString(strings.ReplaceAll(lines[i], `\`, `\\`))
+			}
+			fmt.Fprintf(&out, "    n%d [label=<<b>%s</b><br/>%s>", b.id, lines[0], strings.Join(lines[1:], "<br/>"))
+			if b.awaited {
+				out.WriteString(`, fillcolor="#dcecfb"`)
+			}
+			out.WriteString("]\n")
+		}
+		out.WriteString("  }\n")
+	}
+	for _, a := range p.arrows {
+		style := `penwidth=1.6`
+		if !a.ready {
+			style = `style=dashed, color="#8c959f"`
+		}
+		fmt.Fprintf(&out, "  n%d -> n%d [%s]\n", a.from.id, a.to.id, style)
+	}
+	// Unseen nodes between the groups keep them in order, from left to right.
+	for i := 1; i < len(p.groups); i++ {
+		fmt.Fprintf(&out, "  gap%d [style=invis, shape=point, width=0]\n", i)
+		for _, b := range p.groups[i-1].boxes {
+			fmt.Fprintf(&out, "  n%d -> gap%d [style=invis, weight=0]\n", b.id, i)
+		}
+		for _, b := range p.groups[i].boxes {
+			fmt.Fprintf(&out, "  gap%d -> n%d [style=invis, weight=0]\n", i, b.id)
+		}
+	}
+	return out.String() + "}\n"
+}
+
+// Mermaid is the picture as a Mermaid flowchart.
+func (r *Report) Mermaid() string {
+	p := r.picture()
+	var out strings.Builder
+	out.WriteString("flowchart LR\n  classDef awaited fill:#dcecfb,color:#000\n")
+	for i, g := range p.groups {
+		fmt.Fprintf(&out, "  subgraph g%d [\"%s\"]\n", i, g.title)
+		for _, b := range g.boxes {
+			lines := b.lines()
+			for i := range lines {
+				lines[i] = escapeMermaid(lines[i])
+			}
+			fmt.Fprintf(&out, "    n%d[\"<b>%s</b><br/>%s\"]", b.id, lines[0], strings.Join(lines[1:], "<br/>"))
+			if b.awaited {
+				out.WriteString(":::awaited")
+			}
+			out.WriteString("\n")
+		}
+		out.WriteString("  end\n")
+		if i > 0 {
+			fmt.Fprintf(&out, "  g%d ~~~ g%d\n", i-1, i)
+		}
+	}
+	for _, a := range p.arrows {
+		link := "-.->"
+		if a.ready {
+			link = "==>"
+		}
+		fmt.Fprintf(&out, "  n%d %s n%d\n", a.from.id, link, a.to.id)
+	}
+	return out.String()
+}
+
+// escapeMermaid writes all but plainly harmless characters as entities, since a label may hold HTML and Markdown.
+func escapeMermaid(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" -.×…", r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "#%d;", r)
+		}
+	}
+	return out.String()
+}

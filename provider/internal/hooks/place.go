@@ -1,0 +1,198 @@
+package hooks
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/release"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
+)
+
+const ttl = "ttlSecondsAfterFinished"
+
+// place makes the hook's object exist, and sets j.live.
+func (r *Runner) place(ctx context.Context, j *job, left []Leftover) error {
+	if j.runs() {
+		// The watch starts first, so that it cannot miss a Pod that ends at once.
+		if _, err := r.Waiter.Watches.Of(j.Body.GVK(), j.Namespace); err != nil {
+			return fmt.Errorf("%s: %w", j.id, err)
+		}
+	}
+	live, err := r.Client.Get(ctx, j.id, j.Body.GVK().Version)
+	if err != nil {
+		return err
+	}
+	twin := r.Ordinary[j.id]
+	switch {
+	case live == nil:
+	case j.Is(object.CRD):
+		return r.apply(ctx, j)
+	case twin != nil && !isHook(live):
+		j.live = live
+		return r.borrow(ctx, j, twin)
+	case j.joins(live):
+		j.live = live
+	case live.Owner() != r.Owner && !r.isOurHook(live):
+		return fmt.Errorf("%s exists and is not part of release %s, so it is left alone; delete or rename it", j.id, r.Owner)
+	case !j.runs() && !j.deletes(release.HookBeforeHookCreation):
+		err = r.apply(ctx, j)
+	default:
+		err = r.Client.Delete(ctx, j.id, live.UID(), r.Timeout)
+	}
+	if err == nil && j.live == nil {
+		err = r.create(ctx, j, left)
+	}
+	if err == nil && twin != nil && !j.Is(object.PVC, object.PV, object.CRD, object.Namespace) {
+		// The ordinary object is yet to be created, and this one would be in its way.
+		j.restore = func(ctx context.Context) error { return r.Client.Delete(ctx, j.id, j.live.UID(), r.Timeout) }
+	}
+	return err
+}
+
+// joins reports whether live is this very hook, from a run that was interrupted or that gave up on it.
+func (j *job) joins(live object.Fields) bool {
+	mark := live.Annotation(object.HookRun)
+	if !strings.HasPrefix(mark, j.mark) || live.Get("metadata", "deletionTimestamp") != nil {
+		return false
+	}
+	if !j.runs() {
+		return mark == j.tryMark
+	}
+	state := readiness.Judge(live, readiness.Criteria{Completion: true}).State
+	return state == readiness.Waiting || state == readiness.Ready && mark == j.tryMark
+}
+
+// isOurHook also accepts a hook object without an owner, since Helm marks none.
+func (r *Runner) isOurHook(live object.Fields) bool {
+	return isHook(live) && (live.Owner() == r.Owner || live.Owner() == object.Owner{})
+}
+
+// isHook is false for an object that began as a hook and has since become a child.
+func isHook(live object.Fields) bool {
+	return live.Annotation(object.HelmHook) != "" && live.Annotation(object.ContentHash) == ""
+}
+
+func (r *Runner) body(j *job) object.Fields {
+	body := j.Clone().Body
+	body.Set(j.id.Name, "metadata", "name")
+	delete(body.Map("metadata"), "generateName")
+	body.Annotate(object.HookRun, j.tryMark)
+	body.SetOwner(r.Owner)
+	// The Job must outlast the reading of its result and its log; restoreTTL hands it to the cluster afterwards.
+	if j.Is(object.Job) {
+		delete(body.Map("spec"), ttl)
+	}
+	return body
+}
+
+func (r *Runner) restoreTTL(ctx context.Context, j *job) error {
+	seconds, ok := j.Body.Int("spec", ttl)
+	if !ok || !j.Is(object.Job) {
+		return nil
+	}
+	_, err := r.Client.Merge(ctx, j.id, object.Fields{"spec": object.Fields{ttl: seconds}})
+	return err
+}
+
+func (r *Runner) apply(ctx context.Context, j *job) (err error) {
+	j.live, err = r.Client.Apply(ctx, r.body(j), cluster.HookManager)
+	return err
+}
+
+func (r *Runner) create(ctx context.Context, j *job, left []Leftover) error {
+	for _, earlier := range left {
+		sibling := earlier.Family != "" && earlier.Family == j.family() && earlier.Kind == j.Kind && earlier.Namespace == j.Namespace
+		if !sibling || !j.deletes(release.HookBeforeHookCreation) {
+			continue
+		}
+		round, _, _ := strings.Cut(j.mark, "/")
+		older := func(live object.Fields) bool { return !strings.HasPrefix(live.Annotation(object.HookRun), round+"/") }
+		if err := r.remove(ctx, earlier.ID, older); err != nil {
+			return err
+		}
+	}
+	resource, err := r.Client.Resource(j.Body.GVK(), j.Namespace)
+	if err != nil {
+		return fmt.Errorf("create %s: %w", j.id, err)
+	}
+	created, err := resource.Create(ctx, &unstructured.Unstructured{Object: r.body(j)}, metav1.CreateOptions{FieldManager: cluster.HookManager})
+	if err != nil {
+		return fmt.Errorf("create %s: %w", j.id, err)
+	}
+	j.live = created.Object
+	return nil
+}
+
+// remove deletes an object if it is a hook of this release and wanted says so.
+func (r *Runner) remove(ctx context.Context, id object.ID, wanted func(live object.Fields) bool) error {
+	live, err := r.Client.GetMetadata(ctx, id)
+	if err != nil || !r.isOurHook(live) || !wanted(live) {
+		return err
+	}
+	return r.Client.Delete(ctx, id, live.UID(), r.Timeout)
+}
+
+// lendable lists the fields of an ordinary object that hold a hook's content while the event runs.
+var lendable = []string{"data", "binaryData", "stringData", "rules"}
+
+// borrow serves a hook with the ordinary object of the same name, which must keep its UID and its content.
+func (r *Runner) borrow(ctx context.Context, j *job, twin *object.Object) error {
+	original := object.Fields(runtime.DeepCopyJSON(j.live))
+	// After an interruption the live content is the hook's, and the chart's is the best there is to go back to.
+	if original.Annotation(object.Lent) != "" {
+		original = twin.Body
+	}
+	managers := j.live.Get("metadata", "managedFields")
+	j.restore = func(context.Context) error { return nil }
+	differs := slices.ContainsFunc(lendable, func(field string) bool { return !reflect.DeepEqual(j.Body[field], j.live[field]) })
+	if !differs && j.live.Annotation(object.Lent) == "" || j.live["immutable"] == true {
+		return nil
+	}
+	j.restore = func(ctx context.Context) error {
+		if err := r.setContent(ctx, j, original, false); err != nil {
+			return err
+		}
+		_, err := r.Client.Merge(ctx, j.id, object.Fields{"metadata": object.Fields{"managedFields": managers}})
+		return err
+	}
+	return r.setContent(ctx, j, j.Body, true)
+}
+
+func (r *Runner) setContent(ctx context.Context, j *job, from object.Fields, lent bool) error {
+	resource, err := r.Client.Resource(j.Body.GVK(), j.Namespace)
+	if err != nil {
+		return err
+	}
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		live, err := resource.Get(ctx, j.id.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		body := object.Fields(live.Object)
+		for _, field := range lendable {
+			if delete(body, field); from[field] != nil {
+				body[field] = from[field]
+			}
+		}
+		if delete(body.Map("metadata", "annotations"), object.Lent); lent {
+			body.Annotate(object.Lent, "true")
+		}
+		// Should the managers not be restored, the Kubernetes provider takes this one's fields for its own.
+		_, err = resource.Update(ctx, live, metav1.UpdateOptions{FieldManager: "pulumi-kubernetes"})
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("share %s between the chart and its hook: %w", j.id, err)
+	}
+	return nil
+}

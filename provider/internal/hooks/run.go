@@ -1,0 +1,243 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"helm.sh/helm/v3/pkg/release"
+	helmtime "helm.sh/helm/v3/pkg/time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/await"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
+)
+
+// Log is where a runner reports.
+type Log interface {
+	// Status is replaced by the next; Info stays.
+	Status(string)
+	Info(string)
+	Warn(string)
+}
+
+// Runner runs the hooks of one release.
+type Runner struct {
+	Client   *cluster.Client
+	Waiter   *await.Waiter
+	Owner    object.Owner
+	Hooks    []*Hook
+	Settings Settings
+	Timeout  time.Duration
+	// Ordinary are the chart's other objects, some of which may share a name with a hook.
+	Ordinary map[object.ID]*object.Object
+	// Edit changes the stored journal, and returns it.
+	Edit func(context.Context, func(*Journal)) (Journal, error)
+	Log  Log
+
+	// mu orders the parallel hooks' writes to Helm's record of them.
+	mu sync.Mutex
+}
+
+// job is one hook in one run of an event.
+type job struct {
+	*Hook
+	// id has the name under which the hook is created.
+	id object.ID
+	// key is its entry in the journal. mark, and mark plus the try, go on the object.
+	key, mark, tryMark string
+	done               bool
+	live               object.Fields
+	// restore undoes what was done to an ordinary object of the same name.
+	restore func(context.Context) error
+	err     error
+	took    time.Duration
+}
+
+// Run runs an event, or what is left of it, and cleans up by the hooks' policies.
+func (r *Runner) Run(ctx context.Context, event release.HookEvent) error {
+	batches := Schedule(r.Hooks, event, r.Settings)
+	if len(batches) == 0 {
+		return nil
+	}
+	var jobs [][]*job
+	journal, err := r.Edit(ctx, func(journal *Journal) {
+		if jobs = nil; !journal.Finished(event) {
+			jobs = r.enrol(batches, event, journal)
+		}
+	})
+	if err != nil || jobs == nil {
+		return err
+	}
+	defer r.Log.Status("")
+	for _, batch := range jobs {
+		if err = r.runBatch(ctx, event, batch, journal.Left); err != nil {
+			break
+		}
+	}
+	all := slices.Concat(jobs...)
+	if event == release.HookTest && ctx.Err() == nil {
+		r.reportTests(all)
+	}
+	if ctx.Err() != nil {
+		// An interrupted hook is left running, for the next run to join.
+		return cmp.Or(err, context.Cause(ctx))
+	}
+	return errors.Join(err, r.conclude(ctx, event, all, err != nil))
+}
+
+// enrol names each hook of this run and notes in the journal that it may come to exist.
+func (r *Runner) enrol(batches []Batch, event release.HookEvent, journal *Journal) [][]*job {
+	jobs := make([][]*job, len(batches))
+	index := 0
+	for i, batch := range batches {
+		for _, hook := range batch {
+			j := &job{Hook: hook, id: hook.ID, key: fmt.Sprintf("%s/%d", event, index)}
+			j.mark = journal.Round + "/" + j.key + "/"
+			j.tryMark = fmt.Sprint(j.mark, journal.Try)
+			j.done = slices.Contains(journal.Done, j.key)
+			family := hook.family()
+			if hook.runs() && r.Ordinary[hook.ID] != nil {
+				family = hook.Name + "-"
+			}
+			if family != "" {
+				// The API server's random suffix could not be found again after an interruption.
+				sum := sha256.Sum256([]byte(r.Owner.String() + j.mark))
+				j.id.Name = fmt.Sprintf("%.57s%x", family, sum[:3])
+			}
+			journal.Leave(Leftover{ID: j.id, Family: family})
+			jobs[i] = append(jobs[i], j)
+			index++
+		}
+	}
+	return jobs
+}
+
+// runBatch starts no further hook after one fails, but lets those finish that are running.
+func (r *Runner) runBatch(ctx context.Context, event release.HookEvent, batch []*job, left []Leftover) error {
+	var running errgroup.Group
+	running.SetLimit(*cmp.Or(r.Settings.MaxParallel, new(-1)))
+	var failed atomic.Bool
+	for _, j := range batch {
+		if j.done {
+			continue
+		}
+		// Objects are created here, one by one, so that the cluster sees them in the order of the schedule.
+		placed := make(chan struct{})
+		running.Go(func() error {
+			start := time.Now()
+			if !failed.Load() {
+				j.err = r.place(ctx, j, left)
+			}
+			close(placed)
+			if j.err == nil && j.live != nil {
+				j.err = r.await(ctx, event, j)
+				j.done = j.err == nil
+			}
+			if j.took = time.Since(start); j.err != nil {
+				failed.Store(true)
+			}
+			return nil
+		})
+		<-placed
+	}
+	_ = running.Wait()
+	var problems []error
+	for _, j := range batch {
+		if j.err != nil {
+			problems = append(problems, fmt.Errorf("%s hook (%s): %w", event, j.Source, j.err))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (r *Runner) await(ctx context.Context, event release.HookEvent, j *job) error {
+	start := helmtime.Now()
+	var err error
+	if j.runs() || j.Is(object.CRD) {
+		err = r.Waiter.Wait(ctx, await.Target{
+			Written: j.live, Criteria: readiness.Criteria{Completion: true}, Timeout: cmp.Or(j.timeout, r.Timeout),
+			Progress: func(state string, _ bool) { r.Log.Status(fmt.Sprintf("%s hook %s: %s", event, j.id, state)) },
+		})
+	}
+	if ctx.Err() != nil {
+		return cmp.Or(err, context.Cause(ctx))
+	}
+	phase, policy := release.HookPhaseSucceeded, release.HookOutputOnSucceeded
+	if err != nil {
+		phase, policy = release.HookPhaseFailed, release.HookOutputOnFailed
+	}
+	r.mu.Lock()
+	j.Helm.LastRun = release.HookExecution{StartedAt: start, CompletedAt: helmtime.Now(), Phase: phase}
+	r.mu.Unlock()
+	if !j.runs() {
+		return err
+	}
+	if slices.Contains(j.Helm.OutputLogPolicies, policy) {
+		for _, log := range r.Waiter.Logs(ctx, j.live) {
+			r.Log.Info(fmt.Sprintf("%s hook %s: %s", event, j.id, log))
+		}
+	}
+	if err == nil {
+		_, err = r.Edit(ctx, func(journal *Journal) { journal.Done = append(journal.Done, j.key) })
+	}
+	return errors.Join(err, r.restoreTTL(ctx, j))
+}
+
+func (r *Runner) reportTests(jobs []*job) {
+	for _, j := range jobs {
+		switch {
+		case j.err != nil:
+			r.Log.Info(fmt.Sprintf("test FAIL: %s (%.1fs)", j.id, j.took.Seconds()))
+		case !j.runs():
+		case j.done:
+			r.Log.Info(fmt.Sprintf("test PASS: %s (%.1fs)", j.id, j.took.Seconds()))
+		default:
+			r.Log.Info(fmt.Sprintf("test SKIP: %s (an earlier one failed)", j.id))
+		}
+	}
+}
+
+// conclude cleans up after the whole event, last hook first, and records its outcome.
+func (r *Runner) conclude(ctx context.Context, event release.HookEvent, jobs []*job, failed bool) error {
+	var problems []error
+	deleted := map[object.ID]bool{}
+	for _, j := range slices.Backward(jobs) {
+		switch {
+		case j.restore != nil:
+			problems = append(problems, j.restore(ctx))
+		case j.done && j.deletes(release.HookSucceeded), j.err != nil && j.live != nil && j.deletes(release.HookFailed):
+			err := r.remove(ctx, j.id, func(object.Fields) bool { return true })
+			problems, deleted[j.id] = append(problems, err), err == nil
+		}
+	}
+	_, err := r.Edit(ctx, func(journal *Journal) {
+		journal.Left = slices.DeleteFunc(journal.Left, func(left Leftover) bool { return deleted[left.ID] })
+		if failed {
+			journal.forget(event)
+			journal.Try++
+		} else if errors.Join(problems...) == nil {
+			journal.Finish(event)
+		}
+	})
+	return errors.Join(append(problems, err)...)
+}
+
+// RemoveLeftovers deletes the hook objects that remain, except those that are kept or may hold data.
+func (r *Runner) RemoveLeftovers(ctx context.Context, left []Leftover) error {
+	var problems []error
+	for _, leftover := range slices.Backward(left) {
+		if !leftover.Is(object.CRD, object.PVC, object.PV, object.Namespace) {
+			problems = append(problems, r.remove(ctx, leftover.ID, func(live object.Fields) bool { return !live.Kept() }))
+		}
+	}
+	return errors.Join(problems...)
+}

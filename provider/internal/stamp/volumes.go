@@ -1,0 +1,76 @@
+package stamp
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+)
+
+// The Kubernetes provider answers a change to one of these fields by deleting the volume and making a new one.
+var (
+	fixedClaimFields  = []string{"accessModes", "selector", "storageClassName", "volumeName"}
+	fixedVolumeFields = []string{
+		"awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "csi", "fc", "flexVolume", "flocker",
+		"gcePersistentDisk", "glusterfs", "hostPath", "iscsi", "local", "nfs", "photonPersistentDisk",
+		"portworxVolume", "quobyte", "rbd", "scaleIO", "storageos", "vsphereVolume",
+	}
+)
+
+func fixedFields(id object.ID) []string {
+	switch {
+	case id.Is(object.PVC):
+		return fixedClaimFields
+	case id.Is(object.PV):
+		return fixedVolumeFields
+	}
+	return nil
+}
+
+// VolumeIgnores lists the fields of a PVC or PV whose changes the engine must ignore. The provider compares with
+// its state, not the cluster, so even spelling out the class that a claim already has would replace it.
+func VolumeIgnores(node *plan.Node) []string {
+	var paths []string
+	for _, field := range fixedFields(node.ID) {
+		if !node.AllowReplace || node.Body.Get("spec", field) == nil {
+			paths = append(paths, "spec."+field)
+		}
+	}
+	return paths
+}
+
+// CheckVolume refuses a change that only a new, empty volume could honour. previous is the same object in the
+// last revision, if known: where the chart has not changed, a difference from live is a transform's doing.
+func CheckVolume(node *plan.Node, live, previous object.Fields) error {
+	if node.AllowReplace || live == nil {
+		return nil
+	}
+	for _, field := range append(slices.Clone(fixedFields(node.ID)), "volumeMode") {
+		want, have := node.Body.Get("spec", field), live.Get("spec", field)
+		if want == nil || previous != nil && reflect.DeepEqual(want, previous.Get("spec", field)) {
+			continue
+		}
+		if field == "accessModes" && want != object.Unknown {
+			want, have = slices.Sorted(slices.Values(node.Body.Strings("spec", field))), slices.Sorted(slices.Values(live.Strings("spec", field)))
+		}
+		if !satisfies(have, want) {
+			return fmt.Errorf("%s: spec.%s cannot change from %v to %v without replacing the volume and losing its data. "+
+				"Restore the value, or allow the loss with the rule {match: {kind: %q, name: %q}, allowReplace: true}",
+				node.ID, field, have, want, node.Kind, node.Name)
+		}
+	}
+	return nil
+}
+
+// satisfies reports whether have is want with, at most, defaults added.
+func satisfies(have, want any) bool {
+	fields, isMap := want.(map[string]any)
+	if !isMap {
+		return want == nil || want == object.Unknown || reflect.DeepEqual(have, want) || have == nil && reflect.ValueOf(want).IsZero()
+	}
+	held, _ := have.(map[string]any)
+	return !slices.ContainsFunc(slices.Collect(maps.Keys(fields)), func(key string) bool { return !satisfies(held[key], fields[key]) })
+}

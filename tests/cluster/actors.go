@@ -1,0 +1,150 @@
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/informers"
+)
+
+// The actors play what KWOK's stages cannot: a load balancer, a volume provisioner, the kubelet's logs (a pod's
+// annotation sim/log), and objects that need others.
+//
+// A pod does not start, and a Service or an Ingress gets no address, until all that its annotation sim/needs
+// lists exists in its namespace: "Service/a,ConfigMap/b,Endpoints/c". Endpoints must have a ready pod.
+const (
+	needs       = "sim/needs"
+	provisioner = "sim.test/volumes"
+	// Address is what every load balancer and Ingress is given. Nothing is sent to it.
+	Address = "192.0.2.1"
+)
+
+type actors struct {
+	*Cluster
+	seen informers.SharedInformerFactory
+}
+
+// startActors returns the port of the kubelet.
+func (c *Cluster) startActors(ctx context.Context, certificate, key []byte) (int, error) {
+	a := actors{c, informers.NewSharedInformerFactory(c.Typed, 0)}
+	core := a.seen.Core().V1()
+	core.Pods().Informer()
+	core.Services().Informer()
+	core.PersistentVolumeClaims().Informer()
+	a.seen.Networking().V1().Ingresses().Informer()
+	a.seen.Start(ctx.Done())
+	go wait.UntilWithContext(ctx, a.act, 50*time.Millisecond)
+
+	pair, err := tls.X509KeyPair(certificate, key)
+	if err != nil {
+		return 0, err
+	}
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{pair}})
+	if err != nil {
+		return 0, err
+	}
+	routes := http.NewServeMux()
+	routes.HandleFunc("/containerLogs/{namespace}/{pod}/{container}", func(w http.ResponseWriter, r *http.Request) {
+		if pod, err := c.Typed.CoreV1().Pods(r.PathValue("namespace")).Get(r.Context(), r.PathValue("pod"), metav1.GetOptions{}); err == nil {
+			fmt.Fprint(w, pod.Annotations["sim/log"])
+		}
+	})
+	kubelet := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
+	go func() { _ = kubelet.Serve(listener) }()
+	context.AfterFunc(ctx, func() { _ = kubelet.Close() })
+	return listener.Addr().(*net.TCPAddr).Port, nil
+}
+
+// act does one round. What fails is done again in the next.
+func (a actors) act(ctx context.Context) {
+	core, all := a.seen.Core().V1(), labels.Everything()
+	pods, _ := core.Pods().Lister().List(all)
+	for _, pod := range pods {
+		if pod.Annotations[needs] != "" && a.met(ctx, pod) {
+			patch := []byte(`{"metadata":{"annotations":{"` + needs + `":null}}}`)
+			_, _ = a.Typed.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		}
+	}
+	services, _ := core.Services().Lister().List(all)
+	for _, service := range services {
+		if service.Spec.Type == corev1.ServiceTypeLoadBalancer && len(service.Status.LoadBalancer.Ingress) == 0 && a.met(ctx, service) {
+			service = service.DeepCopy()
+			service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: Address}}
+			_, _ = a.Typed.CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{})
+		}
+	}
+	ingresses, _ := a.seen.Networking().V1().Ingresses().Lister().List(all)
+	for _, ingress := range ingresses {
+		if len(ingress.Status.LoadBalancer.Ingress) == 0 && a.met(ctx, ingress) {
+			ingress = ingress.DeepCopy()
+			ingress.Status.LoadBalancer.Ingress = []networkingv1.IngressLoadBalancerIngress{{IP: Address}}
+			_, _ = a.Typed.NetworkingV1().Ingresses(ingress.Namespace).UpdateStatus(ctx, ingress, metav1.UpdateOptions{})
+		}
+	}
+	claims, _ := core.PersistentVolumeClaims().Lister().List(all)
+	for _, claim := range claims {
+		if claim.Spec.VolumeName == "" && claim.Annotations["volume.kubernetes.io/storage-provisioner"] == provisioner {
+			a.provision(ctx, claim)
+		}
+	}
+}
+
+func (a actors) met(ctx context.Context, needy metav1.Object) bool {
+	namespace := needy.GetNamespace()
+	for need := range strings.SplitSeq(needy.GetAnnotations()[needs], ",") {
+		var err error
+		switch kind, name, _ := strings.Cut(need, "/"); kind {
+		case "Service":
+			_, err = a.seen.Core().V1().Services().Lister().Services(namespace).Get(name)
+		case "ConfigMap":
+			_, err = a.Typed.CoreV1().ConfigMaps(namespace).Get(ctx, name, metav1.GetOptions{})
+		case "Endpoints":
+			if !a.Serving(ctx, namespace, name) {
+				return false
+			}
+		}
+		if err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// Serving reports whether a Service has a ready pod behind it.
+func (c *Cluster) Serving(ctx context.Context, namespace, service string) bool {
+	list, err := c.Typed.DiscoveryV1().EndpointSlices(namespace).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service})
+	if err != nil {
+		return false
+	}
+	for _, slice := range list.Items {
+		for _, endpoint := range slice.Endpoints {
+			if endpoint.Conditions.Ready != nil && *endpoint.Conditions.Ready {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (a actors) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
+	_, _ = a.Typed.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: "pvc-" + string(claim.UID)},
+		Spec: corev1.PersistentVolumeSpec{
+			Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, StorageClassName: *claim.Spec.StorageClassName,
+			ClaimRef:               &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/simulated"}},
+		},
+	}, metav1.CreateOptions{})
+}

@@ -1,0 +1,67 @@
+package cluster
+
+import (
+	"crypto/tls"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
+
+	"k8s.io/client-go/rest"
+)
+
+// Proxy stands between a client and the API server, to count chartwave's requests and to cut the line.
+type Proxy struct {
+	*httptest.Server
+	// Reads counts chartwave's own GET requests, and Writes all requests of any client that change something.
+	Reads, Writes atomic.Int64
+	down          atomic.Bool
+}
+
+// NewProxy starts a proxy, which has the API server's own certificate.
+func (c *Cluster) NewProxy() (*Proxy, error) {
+	target, err := url.Parse(c.Config.Host)
+	if err != nil {
+		return nil, err
+	}
+	pair, err := tls.LoadX509KeyPair(c.path("tls.crt"), c.path("tls.key"))
+	if err != nil {
+		return nil, err
+	}
+	forward := httputil.NewSingleHostReverseProxy(target)
+	forward.FlushInterval, forward.ErrorLog = -1, log.New(io.Discard, "", 0)
+	if forward.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(c.Config)); err != nil {
+		return nil, err
+	}
+	p := &Proxy{}
+	p.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case p.down.Load():
+			panic(http.ErrAbortHandler)
+		case r.Method != http.MethodGet && !r.URL.Query().Has("dryRun"):
+			p.Writes.Add(1)
+		case r.UserAgent() == "chartwave":
+			p.Reads.Add(1)
+		}
+		forward.ServeHTTP(w, r)
+	}))
+	p.TLS, p.EnableHTTP2, p.Config.ErrorLog = &tls.Config{Certificates: []tls.Certificate{pair}}, true, forward.ErrorLog
+	p.StartTLS()
+	return p, nil
+}
+
+// SetDown breaks every connection and refuses new requests, or ends that.
+func (p *Proxy) SetDown(down bool) {
+	if p.down.Store(down); down {
+		p.CloseClientConnections()
+	}
+}
+
+// Stop ends the proxy, watches and all.
+func (p *Proxy) Stop() {
+	p.SetDown(true)
+	p.Close()
+}

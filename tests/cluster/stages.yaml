@@ -1,0 +1,117 @@
+# KWOK plays the kubelet by these stages. Annotations on a pod steer them:
+#   sim/start: 2s, sim/stop: 1s      how long it takes to become ready, and to go
+#   sim/run: 3s, sim/exit: "1"       how long a pod that does not restart runs, and its exit code
+#   sim/error: ImagePullBackOff      the error that it stays in
+#   sim/needs: Service/db            see actors.go
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: node-ready}
+spec:
+  resourceRef: {apiGroup: v1, kind: Node}
+  selector:
+    matchExpressions:
+      - {key: '.status.conditions.[] | select(.type == "Ready") | .status', operator: NotIn, values: ["True"]}
+  next:
+    statusTemplate: |
+      conditions:
+        - {type: Ready, status: "True", reason: Simulated, lastHeartbeatTime: {{ Now | Quote }}, lastTransitionTime: {{ Now | Quote }} }
+      addresses: [{type: InternalIP, address: 127.0.0.1}]
+      daemonEndpoints: {kubeletEndpoint: {Port: KUBELET_PORT}}
+      capacity: &room {cpu: 1k, memory: 10Ti, ephemeral-storage: 10Ti, pods: 10k}
+      allocatable: *room
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-ready}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: .status.phase, operator: In, values: [Pending]}
+      - {key: '.metadata.annotations["sim/error"]', operator: DoesNotExist}
+      - {key: '.metadata.annotations["sim/needs"]', operator: DoesNotExist}
+  delay:
+    durationMilliseconds: 0
+    durationFrom: {expressionFrom: '.metadata.annotations["sim/start"]'}
+  next:
+    statusTemplate: |
+      phase: Running
+      startTime: {{ Now | Quote }}
+      podIP: {{ PodIPWith .spec.nodeName false .metadata.uid .metadata.name .metadata.namespace | Quote }}
+      conditions:
+        - {type: Initialized, status: "True", lastTransitionTime: {{ Now | Quote }} }
+        - {type: ContainersReady, status: "True", lastTransitionTime: {{ Now | Quote }} }
+        - {type: Ready, status: "True", lastTransitionTime: {{ Now | Quote }} }
+      containerStatuses:
+      {{- range .spec.containers }}
+        - {name: {{ .name | Quote }}, image: {{ .image | Quote }}, ready: true, restartCount: 0, state: {running: {startedAt: {{ Now | Quote }} } } }
+      {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-error}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: .status.startTime, operator: DoesNotExist}
+      - {key: '.metadata.annotations["sim/error"]', operator: Exists}
+  next:
+    event: {type: Warning, reason: Failed, message: the simulated kubelet cannot run it}
+    statusTemplate: |
+      {{- $reason := index .metadata.annotations "sim/error" }}
+      startTime: {{ Now | Quote }}
+      containerStatuses:
+      {{- range .spec.containers }}
+        - name: {{ .name | Quote }}
+          image: {{ .image | Quote }}
+          ready: false
+          restartCount: 0
+          state: {waiting: {reason: {{ $reason }}, message: simulated} }
+          {{- if eq $reason "CrashLoopBackOff" }}
+          lastState: {terminated: {exitCode: 7, reason: Error} }
+          {{- end }}
+      {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-exit}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: .status.phase, operator: In, values: [Running]}
+      - {key: .spec.restartPolicy, operator: In, values: [Never, OnFailure]}
+  delay:
+    durationMilliseconds: 0
+    durationFrom: {expressionFrom: '.metadata.annotations["sim/run"]'}
+  next:
+    statusTemplate: |
+      {{- $code := "0" }}
+      {{- with .metadata.annotations }}{{ with index . "sim/exit" }}{{ $code = . }}{{ end }}{{ end }}
+      phase: {{ if eq $code "0" }}Succeeded{{ else }}Failed{{ end }}
+      conditions: [{type: Ready, status: "False"}]
+      containerStatuses:
+      {{- range .spec.containers }}
+        - name: {{ .name | Quote }}
+          image: {{ .image | Quote }}
+          ready: false
+          restartCount: 0
+          state: {terminated: {exitCode: {{ $code }}, reason: {{ if eq $code "0" }}Completed{{ else }}Error{{ end }}, finishedAt: {{ Now | Quote }} } }
+      {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-gone}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: Exists}
+  delay:
+    durationMilliseconds: 0
+    durationFrom: {expressionFrom: '.metadata.annotations["sim/stop"]'}
+  next: {delete: true}
