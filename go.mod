@@ -10,6 +10,7 @@ require (
 	github.com/pulumi/pulumi/sdk/v3 v3.277.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.10
+	github.com/stretchr/testify v1.12.1
 	github.com/theory/jsonpath v0.9.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/text v0.44.0

@@ -1,0 +1,245 @@
+// Package e2e tests chartwave on the real Pulumi engine and a real control plane.
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+	"github.com/chartwave/pulumi-chartwave/tests/tools"
+)
+
+// shared serves every test, each in a namespace of its own.
+var shared *cluster.Cluster
+
+func TestMain(m *testing.M) {
+	if err := tools.BuildPlugin(); err != nil {
+		log.Fatal(err)
+	}
+	var err error
+	if shared, err = cluster.Start(cluster.Options{}); err != nil {
+		log.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	for _, kind := range recordedKinds {
+		go record(ctx, kind)
+	}
+	code := m.Run()
+	cancel()
+	shared.Stop()
+	os.Exit(code)
+}
+
+type Args = stack.Args
+
+// lab is one test's namespace, chart and stack. Its program declares one chart, "app", from args.
+type lab struct {
+	*stack.Stack
+	t  *testing.T
+	ns string
+	// dir is the chart's folder.
+	dir       string
+	chartType string
+	name      string
+	args      Args
+	options   []pulumi.ResourceOption
+}
+
+var labs atomic.Int32
+
+func newLab(t *testing.T) *lab {
+	t.Parallel()
+	return newSerialLab(t)
+}
+
+func newSerialLab(t *testing.T) *lab {
+	l := &lab{t: t, ns: fmt.Sprint("lab", labs.Add(1)), dir: t.TempDir(), chartType: stack.Chartwave, name: "app"}
+	var err error
+	l.Stack, err = stack.New(t.TempDir(), "", shared.Kubeconfig)
+	require.NoError(t, err)
+	_, err = shared.Typed.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: l.ns}}, metav1.CreateOptions{})
+	require.NoError(t, err)
+	l.eventually("the default ServiceAccount exists", func() bool { return l.get("ServiceAccount/default") != nil })
+	l.args = Args{"chart": l.dir, "namespace": l.ns, "timeoutSeconds": 180}
+	l.file("Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\n")
+	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx) }
+	return l
+}
+
+// declare declares the lab's chart, and exports its outputs.
+func (l *lab) declare(ctx *pulumi.Context, options ...pulumi.ResourceOption) error {
+	chart, err := stack.NewChart(ctx, l.chartType, l.name, l.args, slices.Concat(l.options, options)...)
+	if err == nil && l.chartType == stack.Chartwave {
+		ctx.Export("chart", chart.Outputs)
+	}
+	return err
+}
+
+// with returns the lab's args with others on top.
+func (l *lab) with(extra Args) Args {
+	args := maps.Clone(l.args)
+	maps.Copy(args, extra)
+	return args
+}
+
+func (l *lab) file(name, content string) string {
+	return write(l.t, filepath.Join(l.dir, name), content)
+}
+
+func write(t *testing.T, path, content string) string {
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o755))
+	return path
+}
+
+// chart makes the given documents the chart's main template.
+func (l *lab) chart(documents ...any) { l.file("templates/all.yaml", manifest(documents...)) }
+
+// otherChart writes a second chart, and returns its folder.
+func (l *lab) otherChart(documents ...any) string {
+	dir := l.t.TempDir()
+	write(l.t, filepath.Join(dir, "Chart.yaml"), "apiVersion: v2\nname: other\nversion: 1.0.0\n")
+	write(l.t, filepath.Join(dir, "templates/all.yaml"), manifest(documents...))
+	return dir
+}
+
+func (l *lab) must(output string, err error) string {
+	l.t.Helper()
+	require.NoError(l.t, err)
+	return output
+}
+
+func (l *lab) mustFail(output string, err error) string {
+	l.t.Helper()
+	require.Error(l.t, err, output)
+	require.NotContains(l.t, output, "goroutine ", "a panic")
+	return output
+}
+
+// upArgs is an update with one worker, unless flags say otherwise.
+func upArgs(flags ...string) []string {
+	return append([]string{"up", "--skip-preview", "-p", "1"}, flags...)
+}
+
+func (l *lab) up(flags ...string) string {
+	l.t.Helper()
+	return l.must(l.Run(upArgs(flags...)...))
+}
+
+func (l *lab) upFails(flags ...string) string {
+	l.t.Helper()
+	return l.mustFail(l.Run(upArgs(flags...)...))
+}
+
+func (l *lab) startUp(flags ...string) *stack.Process {
+	p, err := l.Start(upArgs(flags...)...)
+	require.NoError(l.t, err)
+	l.t.Cleanup(p.Kill)
+	return p
+}
+
+func (l *lab) preview(flags ...string) string {
+	l.t.Helper()
+	return l.must(l.Run(append([]string{"preview"}, flags...)...))
+}
+
+func (l *lab) destroy(flags ...string) string {
+	l.t.Helper()
+	return l.must(l.Run(append([]string{"destroy", "--skip-preview"}, flags...)...))
+}
+
+func (l *lab) helm(args ...string) string {
+	l.t.Helper()
+	return l.must(l.Helm(append(args, "-n", l.ns)...))
+}
+
+func (l *lab) resources() []apitype.ResourceV3 {
+	resources, err := l.Resources()
+	require.NoError(l.t, err)
+	return resources
+}
+
+// resource finds a resource in the state by the end of its type and the end of its name.
+func (l *lab) resource(kind, name string) apitype.ResourceV3 {
+	l.t.Helper()
+	for _, r := range l.resources() {
+		if strings.HasSuffix(string(r.Type), ":"+kind) && strings.HasSuffix(r.URN.Name(), name) {
+			return r
+		}
+	}
+	require.FailNow(l.t, "not in the state", "%s %s", kind, name)
+	return apitype.ResourceV3{}
+}
+
+func (l *lab) urn(kind, name string) string { return string(l.resource(kind, name).URN) }
+
+// output reads one of the chart's outputs as the program got it.
+func (l *lab) output(name string) any {
+	outputs, _ := l.resource("Stack", "").Outputs["chart"].(map[string]any)
+	return outputs[name]
+}
+
+func (l *lab) eventually(what string, condition func() bool) {
+	l.t.Helper()
+	require.Eventually(l.t, condition, 3*time.Minute, 50*time.Millisecond, "timed out until %s", what)
+}
+
+// kubeProvider declares an explicit Kubernetes provider.
+func kubeProvider(ctx *pulumi.Context, name string, args Args, options ...pulumi.ResourceOption) pulumi.ResourceOption {
+	provider := &pulumi.ProviderResourceState{}
+	if err := ctx.RegisterResource("pulumi:providers:kubernetes", name, stack.ToInput(args), provider, options...); err != nil {
+		panic(err)
+	}
+	return pulumi.Provider(provider)
+}
+
+// source declares a ConfigMap, whose id is an output that a first preview does not know.
+func (l *lab) source(ctx *pulumi.Context, name string) pulumi.StringOutput {
+	resource := &pulumi.CustomResourceState{}
+	args := Args{"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": name, "namespace": l.ns}}
+	if err := ctx.RegisterResource("kubernetes:core/v1:ConfigMap", name, stack.ToInput(args), resource); err != nil {
+		panic(err)
+	}
+	return resource.ID().ToStringOutput()
+}
+
+func encode(t *testing.T, config api.Config) string {
+	content, err := clientcmd.Write(config)
+	require.NoError(t, err)
+	return string(content)
+}
+
+// useKubeconfig makes config the ambient kubeconfig of the lab's commands.
+func (l *lab) useKubeconfig(config api.Config) {
+	l.Env = append(l.Env, "KUBECONFIG="+write(l.t, filepath.Join(l.t.TempDir(), "kubeconfig"), encode(l.t, config)))
+}
+
+// throughProxy sends the lab's commands through a proxy.
+func (l *lab) throughProxy() *cluster.Proxy {
+	proxy, err := shared.NewProxy()
+	require.NoError(l.t, err)
+	l.t.Cleanup(proxy.Stop)
+	l.useKubeconfig(shared.KubeconfigFor(proxy.URL, ""))
+	return proxy
+}
+
+// nowhere is a kubeconfig for a port on which nothing listens.
+func nowhere() api.Config { return shared.KubeconfigFor("https://127.0.0.1:1", "") }

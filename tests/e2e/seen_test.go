@@ -1,0 +1,296 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
+	"sigs.k8s.io/yaml"
+)
+
+// Tests assert order from what the cluster saw. etcd numbers all writes in one sequence, so resource versions
+// order the events of different kinds too.
+
+var kinds = map[string]string{
+	"ConfigMap": "configmaps.v1.", "Secret": "secrets.v1.", "Service": "services.v1.", "ServiceAccount": "serviceaccounts.v1.",
+	"Pod": "pods.v1.", "PersistentVolumeClaim": "persistentvolumeclaims.v1.", "Namespace": "namespaces.v1.",
+	"Deployment": "deployments.v1.apps", "StatefulSet": "statefulsets.v1.apps", "DaemonSet": "daemonsets.v1.apps", "Job": "jobs.v1.batch",
+	"Ingress": "ingresses.v1.networking.k8s.io", "HorizontalPodAutoscaler": "horizontalpodautoscalers.v2.autoscaling",
+	"Role": "roles.v1.rbac.authorization.k8s.io", "RoleBinding": "rolebindings.v1.rbac.authorization.k8s.io",
+	"ClusterRole":                    "clusterroles.v1.rbac.authorization.k8s.io",
+	"CustomResourceDefinition":       "customresourcedefinitions.v1.apiextensions.k8s.io",
+	"ValidatingWebhookConfiguration": "validatingwebhookconfigurations.v1.admissionregistration.k8s.io",
+}
+
+var recordedKinds = slices.Collect(maps.Values(kinds))
+
+var clusterScoped = []string{"Namespace", "ClusterRole", "CustomResourceDefinition", "ValidatingWebhookConfiguration"}
+
+func parseResource(name string) schema.GroupVersionResource {
+	resource, _ := schema.ParseResourceArg(name)
+	return *resource
+}
+
+type sighting struct {
+	*unstructured.Unstructured
+	event   watch.EventType
+	version uint64
+}
+
+var seen struct {
+	sync.Mutex
+	// byNamespace has cluster-scoped objects under "".
+	byNamespace map[string][]sighting
+}
+
+// record follows a resource in all namespaces, from the moment that the cluster serves it.
+func record(ctx context.Context, name string) {
+	resource := shared.Dynamic.Resource(parseResource(name))
+	note := func(event watch.EventType, o *unstructured.Unstructured) {
+		version, _ := strconv.ParseUint(o.GetResourceVersion(), 10, 64)
+		seen.Lock()
+		defer seen.Unlock()
+		if seen.byNamespace == nil {
+			seen.byNamespace = map[string][]sighting{}
+		}
+		seen.byNamespace[o.GetNamespace()] = append(seen.byNamespace[o.GetNamespace()], sighting{o, event, version})
+	}
+	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		list, err := resource.List(ctx, metav1.ListOptions{})
+		if err != nil {
+			continue
+		}
+		for _, item := range list.Items {
+			note(watch.Added, &item)
+		}
+		watcher, _ := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), &cache.ListWatch{WatchFuncWithContext: resource.Watch})
+		for event := range watcher.ResultChan() {
+			if event.Type != watch.Error {
+				note(event.Type, event.Object.(*unstructured.Unstructured))
+			}
+		}
+	}
+}
+
+// history returns the sightings of "Kind/name", or with "Kind/" of a whole kind, oldest first.
+func (l *lab) history(ref string) []sighting {
+	kind, name, _ := strings.Cut(ref, "/")
+	seen.Lock()
+	all := slices.Concat(seen.byNamespace[l.ns], seen.byNamespace[""])
+	seen.Unlock()
+	all = slices.DeleteFunc(all, func(s sighting) bool { return s.GetKind() != kind || name != "" && s.GetName() != name })
+	slices.SortStableFunc(all, func(a, b sighting) int { return cmp.Compare(a.version, b.version) })
+	return all
+}
+
+func (s sighting) count(path ...string) int64 {
+	n, _, _ := unstructured.NestedInt64(s.Object, path...)
+	return n
+}
+
+func (s sighting) ready() bool {
+	switch s.GetKind() {
+	case "Job":
+		return field(s.Unstructured, "status", "completionTime") != ""
+	case "Deployment", "StatefulSet":
+		wanted := s.count("spec", "replicas")
+		return s.count("status", "observedGeneration") == s.GetGeneration() && s.count("status", "replicas") == wanted &&
+			s.count("status", "readyReplicas") == wanted && s.count("status", "updatedReplicas") == wanted
+	}
+	return field(s.Unstructured, "status", "phase") == "Ready"
+}
+
+var moments = map[string]func(sighting) bool{
+	"created":  func(s sighting) bool { return s.event == watch.Added },
+	"ready":    sighting.ready,
+	"changed":  func(s sighting) bool { return s.GetGeneration() > 1 && s.GetDeletionTimestamp() == nil },
+	"rolled":   func(s sighting) bool { return s.GetGeneration() > 1 && s.ready() },
+	"deleting": func(s sighting) bool { return s.event == watch.Deleted || s.GetDeletionTimestamp() != nil },
+	"gone":     func(s sighting) bool { return s.event == watch.Deleted },
+}
+
+// when waits for a moment such as "Deployment/web ready", and returns its place in the cluster's history.
+func (l *lab) when(moment string) (version uint64) {
+	l.t.Helper()
+	ref, what, _ := strings.Cut(moment, " ")
+	l.eventually(moment, func() bool {
+		history := l.history(ref)
+		i := slices.IndexFunc(history, moments[what])
+		if i >= 0 {
+			version = history[i].version
+		}
+		return i >= 0
+	})
+	return version
+}
+
+func (l *lab) inOrder(moments ...string) {
+	l.t.Helper()
+	for i := 1; i < len(moments); i++ {
+		require.Less(l.t, l.when(moments[i-1]), l.when(moments[i]), "%s must come before %s", moments[i-1], moments[i])
+	}
+}
+
+// settled returns a kind's history once the recorder has caught up with what exists.
+func (l *lab) settled(kind string) []sighting {
+	for _, item := range l.list(kind) {
+		version, _ := strconv.ParseUint(item.GetResourceVersion(), 10, 64)
+		l.eventually("the recorder has caught up", func() bool {
+			return slices.ContainsFunc(l.history(kind+"/"+item.GetName()), func(s sighting) bool { return s.version >= version })
+		})
+	}
+	return l.history(kind + "/")
+}
+
+// creations lists the names of a kind's objects in the order of their creation, repeats included.
+func (l *lab) creations(kind string) []string {
+	var names []string
+	for _, s := range l.settled(kind) {
+		if s.event == watch.Added {
+			names = append(names, s.GetName())
+		}
+	}
+	return names
+}
+
+// mostAtOnce replays the history of some kinds, and returns the most objects that were busy together.
+func (l *lab) mostAtOnce(busy func(sighting) bool, kinds ...string) int {
+	var all []sighting
+	for _, kind := range kinds {
+		all = append(all, l.settled(kind)...)
+	}
+	slices.SortStableFunc(all, func(a, b sighting) int { return cmp.Compare(a.version, b.version) })
+	most, now := 0, map[types.UID]bool{}
+	for _, s := range all {
+		if delete(now, s.GetUID()); s.event != watch.Deleted && busy(s) {
+			now[s.GetUID()] = true
+		}
+		most = max(most, len(now))
+	}
+	return most
+}
+
+// group is the API group of the lab's custom kind, Widget.
+func (l *lab) group() string { return l.ns + ".example.com" }
+
+func (l *lab) api(kind string) dynamic.ResourceInterface {
+	resource := shared.Dynamic.Resource(parseResource(cmp.Or(kinds[kind], strings.ToLower(kind)+"s.v1."+l.group())))
+	if slices.Contains(clusterScoped, kind) {
+		return resource
+	}
+	return resource.Namespace(l.ns)
+}
+
+// get returns "Kind/name", or nil.
+func (l *lab) get(ref string) *unstructured.Unstructured {
+	kind, name, _ := strings.Cut(ref, "/")
+	live, err := l.api(kind).Get(l.t.Context(), name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	require.NoError(l.t, err)
+	return live
+}
+
+func (l *lab) live(ref string) *unstructured.Unstructured {
+	l.t.Helper()
+	live := l.get(ref)
+	require.NotNil(l.t, live, "%s does not exist", ref)
+	return live
+}
+
+func (l *lab) list(kind string) []unstructured.Unstructured {
+	list, err := l.api(kind).List(l.t.Context(), metav1.ListOptions{})
+	require.NoError(l.t, err)
+	return list.Items
+}
+
+// names lists the objects of some kinds, less those that every namespace has.
+func (l *lab) names(kinds ...string) []string {
+	var names []string
+	for _, kind := range kinds {
+		for _, item := range l.list(kind) {
+			if item.GetName() != "kube-root-ca.crt" && item.GetName() != "default" {
+				names = append(names, kind+"/"+item.GetName())
+			}
+		}
+	}
+	return names
+}
+
+// uids maps the objects of some kinds to their UIDs, less the release's record.
+func (l *lab) uids(kinds ...string) map[string]types.UID {
+	uids := map[string]types.UID{}
+	for _, kind := range kinds {
+		for _, item := range l.list(kind) {
+			if !strings.HasPrefix(item.GetName(), "sh.helm.") && !strings.HasPrefix(item.GetName(), "chartwave.") {
+				uids[kind+"/"+item.GetName()] = item.GetUID()
+			}
+		}
+	}
+	return uids
+}
+
+func field(o *unstructured.Unstructured, path ...string) string {
+	value, _, _ := unstructured.NestedString(o.Object, path...)
+	return value
+}
+
+// data reads a key of a ConfigMap or a Secret.
+func (l *lab) data(ref, key string) string {
+	l.t.Helper()
+	value := field(l.live(ref), "data", key)
+	if !strings.HasPrefix(ref, "Secret/") {
+		return value
+	}
+	decoded, err := base64.StdEncoding.DecodeString(value)
+	require.NoError(l.t, err)
+	return string(decoded)
+}
+
+// create makes an object behind Pulumi's back.
+func (l *lab) create(document any) {
+	l.t.Helper()
+	o := &unstructured.Unstructured{}
+	require.NoError(l.t, yaml.Unmarshal([]byte(manifest(document)), &o.Object))
+	var err error
+	l.eventually("its kind is served", func() bool {
+		_, err = l.api(o.GetKind()).Create(l.t.Context(), o, metav1.CreateOptions{FieldManager: "someone"})
+		return !apierrors.IsNotFound(err)
+	})
+	require.NoError(l.t, err)
+}
+
+func (l *lab) patch(ref, patch string, subresources ...string) {
+	l.t.Helper()
+	kind, name, _ := strings.Cut(ref, "/")
+	patchType := types.MergePatchType
+	if strings.HasPrefix(patch, "[") {
+		patchType = types.JSONPatchType
+	}
+	_, err := l.api(kind).Patch(l.t.Context(), name, patchType, []byte(patch), metav1.PatchOptions{FieldManager: "someone"}, subresources...)
+	require.NoError(l.t, err)
+}
+
+func (l *lab) remove(ref string) {
+	l.t.Helper()
+	kind, name, _ := strings.Cut(ref, "/")
+	require.NoError(l.t, l.api(kind).Delete(l.t.Context(), name, metav1.DeleteOptions{}))
+	l.eventually(ref+" is gone", func() bool { return l.get(ref) == nil })
+}
