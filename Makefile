@@ -3,16 +3,19 @@ export CGO_ENABLED := 0
 
 VERSION := $(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' schema.json)
 BIN := $(CURDIR)/.tools/bin
+NODE := $(CURDIR)/.tools/node
+COMMANDS := ./provider/cmd/pulumi-resource-chartwave ./provider/cmd/chartwave
+GO_BUILD := go build -ldflags '-s -w'
+
 PULUMI_HOME ?= $(HOME)/.pulumi
 PREFIX ?= $(HOME)/.local
-PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
-DIST ?= dist
-COMMANDS := ./provider/cmd/pulumi-resource-chartwave ./provider/cmd/chartwave
+DIST ?= $(CURDIR)/dist
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build install tools node demo test unit e2e bench fuzz lint generate check-generated dist
+.PHONY: build install tools demo test unit e2e charts bench fuzz lint generate check-generated npm dist
 
 build:
-	go build -ldflags '-s -w' -o '$(BIN)/' $(COMMANDS)
+	$(GO_BUILD) -o '$(BIN)/' $(COMMANDS)
 
 install: build
 	mkdir -p '$(PULUMI_HOME)/plugins/resource-chartwave-v$(VERSION)' '$(PREFIX)/bin'
@@ -21,4 +24,70 @@ install: build
 	@echo 'Installed the plugin $(VERSION) in $(PULUMI_HOME)/plugins, and the chartwave command in $(PREFIX)/bin.'
 
 tools:
-	tests/tools/install pulumi kubernetes_provider cluster helm
+	@tests/tools/install pulumi kubernetes_provider cluster helm
+
+demo: tools build
+	go run ./tests/demo
+
+# The public charts are not part of the project. CHARTWAVE_CHARTS names a folder of them: see docs/architecture.md.
+test: unit e2e $(if $(CHARTWAVE_CHARTS),charts)
+
+unit:
+	go test -count=1 ./provider/...
+
+# These mostly wait for simulated pods, so they run wider than the machine is.
+e2e: tools build $(NODE)/node_modules
+	go test -count=1 -parallel 8 -timeout 60m -v ./tests/e2e | awk -f tests/tools/progress.awk
+
+charts: tools build
+	go test -count=1 -parallel 4 -timeout 60m -v -tags charts ./tests/charts | awk -f tests/tools/progress.awk
+
+bench: tools build
+	go run ./tests/bench $(ONLY)
+
+FUZZTIME ?= 20s
+fuzz:
+	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' provider | while IFS=': ' read -r file _ name; do \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; done
+
+lint: npm
+	@tests/tools/install linter
+	'$(BIN)/golangci-lint' run ./...
+	cd examples/go && '$(BIN)/golangci-lint' run --config ../../.golangci.yml ./...
+	go vet -tags charts ./...
+	cd sdk && go vet ./...
+	cd examples/go && go vet ./...
+	cp examples/typescript/index.ts examples/typescript/tsconfig.json '$(NODE)/'
+	rm -rf '$(NODE)/node_modules/@chartwave' && mkdir '$(NODE)/node_modules/@chartwave'
+	cp -R '$(NODE)/sdk/bin' '$(NODE)/node_modules/@chartwave/pulumi'
+	cd '$(NODE)' && npx tsc --noEmit
+
+generate:
+	rm -rf sdk/go sdk/nodejs
+	go run ./provider/cmd/generate .
+
+check-generated:
+	rm -rf .tools/generated
+	go run ./provider/cmd/generate .tools/generated
+	diff -r .tools/generated/sdk/go sdk/go
+	diff -r .tools/generated/sdk/nodejs sdk/nodejs
+	diff .tools/generated/docs/reference.md docs/reference.md
+
+$(NODE)/node_modules: tests/tools/node/package.json tests/tools/node/package-lock.json
+	mkdir -p '$(NODE)' && cp $^ '$(NODE)/'
+	cd '$(NODE)' && npm ci --ignore-scripts --no-audit --no-fund
+
+# The SDK is compiled, and so type-checked, in a copy: sdk/nodejs holds generated files only.
+npm: $(NODE)/node_modules
+	rm -rf '$(NODE)/sdk' && cp -R sdk/nodejs '$(NODE)/sdk' && mkdir -p '$(DIST)'
+	cd '$(NODE)/sdk' && ../node_modules/.bin/tsc && cp package.json README.md '$(CURDIR)/LICENSE' bin/
+	cd '$(NODE)/sdk/bin' && npm pack --silent --pack-destination '$(abspath $(DIST))'
+
+dist: npm
+	@set -e; for platform in $(PLATFORMS); do \
+		echo "Building for $$platform..."; stage=.tools/stage/$$platform; mkdir -p $$stage; cp LICENSE $$stage/; \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(GO_BUILD) -o $$stage/ $(COMMANDS); \
+		for name in pulumi-resource-chartwave chartwave; do \
+			(cd $$stage && tar -czf '$(abspath $(DIST))'/$$name-v$(VERSION)-$$platform.tar.gz LICENSE $$name*); \
+		done; \
+	done

@@ -1,0 +1,28 @@
+version: "2"
+run:
+  build-tags: [charts]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, nolintlint, revive, testifylint, unconvert, unparam, usestdlibvars]
+  settings:
+    staticcheck:
+      # An error may begin with a proper name, such as Helm or Secret.
+      checks: [all, -ST1005]
+    revive:
+      rules:
+        - {name: package-comments}
+        - {name: context-as-argument}
+        - {name: unused-parameter}
+        - {name: var-naming}
+    testifylint:
+      disable: [require-error]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/chartwave]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,3 @@
+# The examples' rule, for `chartwave plan --rules`.
+- match: {kind: Deployment}
+  dependsOn: [{subchart: database}]

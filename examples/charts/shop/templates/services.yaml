@@ -1,0 +1,26 @@
+{{- range .Values.services }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ . }}
+spec:
+  selector: {app: {{ . }}}
+  ports: [{port: 80}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ . }}
+spec:
+  selector:
+    matchLabels: {app: {{ . }}}
+  template:
+    metadata:
+      labels: {app: {{ . }}}
+    spec:
+      containers:
+        - name: main
+          image: nginx:{{ $.Values.tag }}
+          envFrom: [{secretRef: {name: database}}]
+{{- end }}

@@ -1,0 +1,3 @@
+# The tag of every service's image. Change it to see an upgrade.
+tag: "1.27"
+services: [cart, catalog, checkout, orders, search, storefront]

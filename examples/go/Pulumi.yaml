@@ -1,0 +1,3 @@
+name: shop
+description: A database, a migration hook and six services, upgraded two at a time.
+runtime: go

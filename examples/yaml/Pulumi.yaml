@@ -1,0 +1,25 @@
+name: shop
+description: A database, a migration hook and six services, upgraded two at a time.
+runtime: yaml
+
+config:
+  tag: {type: string, default: "1.27"}
+
+resources:
+  shop:
+    type: chartwave:Chart
+    properties:
+      chart: ../charts/shop
+      namespace: shop
+      createNamespace: true
+      values:
+        tag: ${tag}
+      rules:
+        - match: {kind: Deployment}
+          dependsOn: [{subchart: database}]
+      rollout: {maxParallel: 2}
+      hooks: {afterReady: true}
+
+outputs:
+  notes: ${shop.notes}
+  current: ${shop.allCurrent.status}

@@ -1,0 +1,117 @@
+//go:build charts
+
+// Package charts runs public charts, from the folder that CHARTWAVE_CHARTS names, on a cluster without webhooks.
+package charts
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+	"github.com/chartwave/pulumi-chartwave/tests/tools"
+)
+
+var folder = os.Getenv("CHARTWAVE_CHARTS")
+
+func TestMain(m *testing.M) {
+	if err := tools.BuildPlugin(); err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(m.Run())
+}
+
+// public is one chart with a namespace and a stack.
+type public struct {
+	*stack.Stack
+	t                   *testing.T
+	cluster             *cluster.Cluster
+	ns, archive, values string
+	chartType           string
+	args                stack.Args
+}
+
+func startCluster(t *testing.T) *cluster.Cluster {
+	c, err := cluster.Start(cluster.Options{NoWebhooks: true})
+	require.NoError(t, err)
+	t.Cleanup(c.Stop)
+	return c
+}
+
+func newPublic(t *testing.T, c *cluster.Cluster, name string) *public {
+	p := &public{
+		t: t, cluster: c, ns: strings.ReplaceAll(name, ".", "-"), chartType: stack.Chartwave,
+		archive: filepath.Join(folder, name+".tgz"), values: filepath.Join(folder, name+".values.yaml"),
+	}
+	require.FileExists(t, p.archive, "CHARTWAVE_CHARTS must name a folder of charts")
+	var err error
+	p.Stack, err = stack.New(t.TempDir(), "", c.Kubeconfig)
+	require.NoError(t, err)
+	p.args = stack.Args{"chart": p.archive, "namespace": p.ns, "valueYamlFiles": []any{pulumi.NewFileAsset(p.values)}}
+	p.Program = func(ctx *pulumi.Context) error {
+		_, err := stack.NewChart(ctx, p.chartType, p.ns, p.args)
+		return err
+	}
+	return p
+}
+
+func (p *public) must(output string, err error) string {
+	p.t.Helper()
+	require.NoError(p.t, err)
+	return output
+}
+
+func (p *public) list(resource string) []unstructured.Unstructured {
+	parsed, _ := schema.ParseResourceArg(resource)
+	list, err := p.cluster.Dynamic.Resource(*parsed).Namespace(p.ns).List(p.t.Context(), metav1.ListOptions{})
+	require.NoError(p.t, err)
+	return list.Items
+}
+
+func TestEachChartMatchesHelmAndInstallsWithOneWorker(t *testing.T) {
+	archives, err := filepath.Glob(filepath.Join(folder, "*.tgz"))
+	require.NoError(t, err)
+	require.NotEmpty(t, archives, "CHARTWAVE_CHARTS must name a folder of charts")
+	shared := startCluster(t)
+	for _, archive := range archives {
+		name := strings.TrimSuffix(filepath.Base(archive), ".tgz")
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := shared
+			// An APIService without a server upsets everyone's discovery, and another chart's CRDs change a render.
+			if slices.Contains([]string{"metrics-server", "kube-prometheus-stack", "opentelemetry-kube-stack"}, name) {
+				c = startCluster(t)
+			}
+			p := newPublic(t, c, name)
+			p.args["createNamespace"] = true
+			flags := []string{"-f", p.values}
+			if strings.HasPrefix(name, "rancher") {
+				p.args["values"], flags = stack.Args{"ingress": stack.Args{"enabled": true}}, append(flags, "--set", "ingress.enabled=true")
+			}
+			first, second := p.helmTemplate(flags), p.helmTemplate(flags)
+
+			p.must(p.Run("up", "--skip-preview", "-p", "1"))
+			p.compare(first, second)
+			for _, ingress := range p.list("ingresses.v1.networking.k8s.io") {
+				assert.Contains(t, fmt.Sprint(ingress.Object["status"]), cluster.Address)
+			}
+			p.must(p.Run("preview", "--expect-no-changes"))
+			p.must(p.Run("destroy", "--skip-preview", "-p", "16"))
+			assert.Empty(t, p.list("deployments.v1.apps"))
+			assert.Empty(t, p.list("jobs.v1.batch"))
+			assert.Empty(t, p.must(p.Helm("list", "--short", "--all", "-n", p.ns)))
+		})
+	}
+}

@@ -1,0 +1,71 @@
+// Command demo starts a local cluster, installs, upgrades and destroys the YAML example with one worker, and
+// cleans up. It touches neither your cluster nor your Pulumi account.
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+
+	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+	"github.com/chartwave/pulumi-chartwave/tests/tools"
+)
+
+func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	// Ctrl-C reaches pulumi too. This process stays to clean up.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	home, err := os.MkdirTemp("", "chartwave-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(home)
+	for _, folder := range []string{"yaml", "charts"} {
+		if err := os.CopyFS(filepath.Join(home, folder), os.DirFS(filepath.Join(tools.Root(), "examples", folder))); err != nil {
+			return err
+		}
+	}
+	fmt.Println("Starting etcd, an API server, a controller manager, a scheduler and three simulated nodes...")
+	c, err := cluster.Start(cluster.Options{})
+	if err != nil {
+		return err
+	}
+	defer c.Stop()
+	s, err := stack.New(home, filepath.Join(home, "yaml"), c.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	s.Echo = os.Stdout
+	for _, command := range []string{
+		"pulumi up --parallel 1 --skip-preview",
+		"pulumi up --parallel 1 --config tag=1.28",
+		"helm history shop --namespace shop",
+		"pulumi destroy --skip-preview",
+	} {
+		fmt.Printf("\n$ %s\n", command)
+		if words := strings.Fields(command); words[0] == "pulumi" {
+			_, err = s.Run(words[1:]...)
+		} else {
+			var output string
+			output, err = s.Helm(words[1:]...)
+			fmt.Print(output)
+		}
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+	}
+	fmt.Println("\nDone. Stopping the cluster.")
+	return nil
+}

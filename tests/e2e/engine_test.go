@@ -1,0 +1,124 @@
+package e2e
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+)
+
+func TestTargetedUpdatesLeaveTheRecordTrue(t *testing.T) {
+	l := newLab(t)
+	l.chart(deployment("a").versioned().sim("start", "1s"), deployment("b").versioned(), job("migrate").hook("pre-upgrade"), job("announce").hook("post-upgrade"))
+	l.up()
+	l.args["values"] = Args{"version": 2}
+
+	l.up("--target", l.urn("Deployment", "/a"))
+	assert.True(t, sighting{Unstructured: l.live("Deployment/a")}.ready(), "a targeted child is awaited")
+	assert.Equal(t, []string{"app:2", "app:1"}, []string{l.image("Deployment/a"), l.image("Deployment/b")})
+	assert.Empty(t, l.creations("Job"))
+	assert.Equal(t, []string{"1 deployed"}, l.revisions())
+
+	assert.Contains(t, l.up("--exclude", l.urn("Deployment", "/b")), "revision 2 stays unfinished")
+	assert.Equal(t, map[string]any{"status": "False", "stale": []any{"Deployment " + l.ns + "/b"}, "unknown": []any{}}, l.output("allCurrent"))
+	assert.Equal(t, []string{"1 deployed", "2 failed"}, l.revisions())
+
+	l.up("--target", l.urn("Chart", "app"), "--target-dependents")
+	assert.Equal(t, "app:2", l.image("Deployment/b"))
+	assert.Equal(t, []string{"migrate", "announce"}, l.creations("Job"))
+	assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
+
+	l.args["values"] = Args{"version": 3}
+	l.up("--target", l.urn("Chart", "app"))
+	l.must(l.Run("refresh", "--skip-preview", "--run-program"))
+	assert.Equal(t, "app:2", l.image("Deployment/b"), "neither the chart alone nor a refresh changes anything")
+	assert.Len(t, l.creations("Job"), 2)
+}
+
+func TestRefreshBringsBackADeletedObjectAndAwaitsIt(t *testing.T) {
+	l := newLab(t)
+	l.file("crds/widget.yaml", manifest(l.widgetCRD()))
+	l.chart(deployment("web").sim("needs", "ConfigMap/go").annotate("pulumi.com/timeoutSeconds", "4"), job("hook").hook("pre-upgrade,post-install"))
+	l.create(configMap("go", ""))
+	l.up()
+	for _, ref := range []string{"Deployment/web", "ConfigMap/go", l.widgetCRDRef()} {
+		l.remove(ref)
+	}
+	assert.Contains(t, l.upFails("--refresh"), "Deployment "+l.ns+"/web is not ready after 4s")
+	l.live(l.widgetCRDRef())
+	assert.Contains(t, l.upFails(), "is not ready after 4s", "the rollout is still unfinished")
+	l.create(configMap("go", ""))
+	l.up()
+	assert.Len(t, l.creations("Job"), 1)
+	assert.Equal(t, []string{"1 deployed"}, l.revisions())
+}
+
+func TestTransformsReachTheChildren(t *testing.T) {
+	l := newLab(t)
+	l.chart(deployment("never").sim("needs", "ConfigMap/never"), deployment("web").sim("start", "1s"))
+	team := "shop"
+	l.options = []pulumi.ResourceOption{pulumi.Transforms([]pulumi.ResourceTransform{
+		func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+			if !args.Custom {
+				return nil
+			}
+			metadata := args.Props["metadata"].(pulumi.Map)
+			metadata["labels"] = pulumi.Map{"team": pulumi.String(team)}
+			if strings.HasSuffix(args.Name, "/never") {
+				metadata["annotations"].(pulumi.Map)["pulumi.com/skipAwait"] = pulumi.String("true")
+			}
+			return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
+		},
+	})}
+	l.up()
+	assert.True(t, sighting{Unstructured: l.live("Deployment/web")}.ready())
+	team = "billing"
+	l.up()
+	assert.Equal(t, "billing", l.live("Deployment/web").GetLabels()["team"])
+	assert.Equal(t, []string{"1 deployed"}, l.revisions())
+}
+
+func TestTwoClustersInOneStack(t *testing.T) {
+	l := newLab(t)
+	second, err := cluster.Start(cluster.Options{})
+	require.NoError(t, err)
+	t.Cleanup(second.Stop)
+	l.create(configMap("marker", "first"))
+	l.chart(configMap("found", `{{ dig "data" "key" "none" (lookup "v1" "ConfigMap" .Release.Namespace "marker") }}`), deployment("web"), job("hook").hook("pre-install"))
+
+	// One kubeconfig holds both, and its current context is neither.
+	config := nowhere()
+	for name, c := range map[string]*cluster.Cluster{"first": shared, "second": second} {
+		one := c.KubeconfigFor(c.Config.Host, "")
+		config.Clusters[name], config.AuthInfos[name] = one.Clusters["test"], one.AuthInfos["test"]
+		config.Contexts[name] = &api.Context{Cluster: name, AuthInfo: name}
+	}
+	l.Program = func(ctx *pulumi.Context) error {
+		for _, name := range []string{"first", "second"} {
+			provider := kubeProvider(ctx, name, Args{"kubeconfig": encode(t, config), "context": name, "namespace": l.ns})
+			if _, err := stack.NewChart(ctx, stack.Chartwave, name, Args{"chart": l.dir, "name": "app", "createNamespace": true}, provider); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	l.up()
+	found, err := second.Typed.CoreV1().ConfigMaps(l.ns).Get(t.Context(), "found", metav1.GetOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"first", "none"}, []string{l.data("ConfigMap/found", "key"), found.Data["key"]})
+	_, err = second.Typed.BatchV1().Jobs(l.ns).Get(t.Context(), "hook", metav1.GetOptions{})
+	require.NoError(t, err)
+	l.preview("--expect-no-changes")
+	l.destroy()
+	secrets, err := second.Typed.CoreV1().Secrets(l.ns).List(t.Context(), metav1.ListOptions{})
+	require.NoError(t, err)
+	assert.Empty(t, secrets.Items)
+}

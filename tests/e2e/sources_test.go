@@ -1,0 +1,122 @@
+package e2e
+
+import (
+	"crypto/sha256"
+	"encoding/pem"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"helm.sh/helm/v3/pkg/registry"
+
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+)
+
+func private(user string, handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if name, password, _ := r.BasicAuth(); name != user || password != user+"-password" {
+			w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
+			http.Error(w, "sign in", http.StatusUnauthorized)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	})
+}
+
+// ociRegistry serves the pull side of the OCI distribution protocol for one chart, at the tag 1.0.0.
+func ociRegistry(archive []byte) http.Handler {
+	config := []byte(`{"apiVersion": "v2", "name": "app", "version": "1.0.0"}`)
+	digest := func(blob []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(blob)) }
+	describe := func(mediaType string, blob []byte) string {
+		return fmt.Sprintf(`{"mediaType": %q, "digest": %q, "size": %d}`, mediaType, digest(blob), len(blob))
+	}
+	const manifestType = "application/vnd.oci.image.manifest.v1+json"
+	index := fmt.Appendf(nil, `{"schemaVersion": 2, "mediaType": %q, "config": %s, "layers": [%s]}`,
+		manifestType, describe(registry.ConfigMediaType, config), describe(registry.ChartLayerMediaType, archive))
+	blobs := map[string][]byte{
+		"1.0.0": index, digest(index): index, digest(config): config, digest(archive): archive, "list": []byte(`{"tags": ["1.0.0"]}`),
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		blob, ok := blobs[filepath.Base(r.URL.Path)]
+		if !ok {
+			http.NotFound(w, r)
+			return
+		}
+		if strings.Contains(r.URL.Path, "/manifests/") {
+			w.Header().Set("Content-Type", manifestType)
+		}
+		w.Header().Set("Docker-Content-Digest", digest(blob))
+		w.Header().Set("Content-Length", fmt.Sprint(len(blob)))
+		_, _ = w.Write(blob)
+	})
+}
+
+func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
+	l := newLab(t)
+	l.chart(configMap("{{ .Release.Name }}", "{{ .Chart.Version }}"))
+	packages := t.TempDir()
+	for _, version := range []string{"1.0.0", "1.1.0", "2.0.0-beta"} {
+		l.helm("package", l.dir, "--version", version, "-d", packages)
+	}
+	l.helm("repo", "index", packages)
+	archive, err := os.ReadFile(filepath.Join(packages, "app-1.0.0.tgz"))
+	require.NoError(t, err)
+	serve := func(start func(http.Handler) *httptest.Server, user string, handler http.Handler) *httptest.Server {
+		server := start(private(user, handler))
+		t.Cleanup(server.Close)
+		return server
+	}
+	repository := serve(httptest.NewTLSServer, "repo", http.FileServer(http.Dir(packages)))
+	plain, secure := serve(httptest.NewServer, "one", ociRegistry(archive)), serve(httptest.NewTLSServer, "two", ociRegistry(archive))
+	ca := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: repository.Certificate().Raw}))
+	signIn := func(user, repo string) Args {
+		return Args{"repo": repo, "username": user, "password": user + "-password", "caFile": pulumi.NewStringAsset(ca)}
+	}
+	known := write(t, filepath.Join(t.TempDir(), "repositories.yaml"), fmt.Sprintf(
+		"repositories: [{name: ours, url: %q, username: repo, password: repo-password, caFile: %q}]", repository.URL, write(t, filepath.Join(t.TempDir(), "ca"), ca)))
+	umbrella := l.otherChart()
+	write(t, filepath.Join(umbrella, "Chart.yaml"), "apiVersion: v2\nname: umbrella\nversion: 1.0.0\ndependencies: [{name: app, version: 1.0.0, repository: '@ours'}]\n")
+	charts := map[string]Args{
+		"archive":  {"chart": filepath.Join(packages, "app-1.1.0.tgz")},
+		"newest":   {"chart": "app", "repositoryOpts": signIn("repo", repository.URL)},
+		"devel":    {"chart": "app", "devel": true, "repositoryOpts": signIn("repo", repository.URL)},
+		"url":      {"chart": repository.URL + "/app-1.0.0.tgz", "repositoryOpts": signIn("repo", "")},
+		"named":    {"chart": "ours/app", "version": "~1.0"},
+		"umbrella": {"chart": umbrella, "dependencyUpdate": true},
+		"plain":    {"chart": "oci://" + plain.Listener.Addr().String() + "/charts/app", "plainHttp": true, "repositoryOpts": signIn("one", "")},
+		"secure":   {"chart": "oci://" + secure.Listener.Addr().String() + "/charts/app", "version": "1.0.0", "repositoryOpts": signIn("two", "")},
+	}
+	l.Program = func(ctx *pulumi.Context) error {
+		for name, args := range charts {
+			if _, err := stack.NewChart(ctx, stack.Chartwave, name, l.with(args)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	home := t.TempDir()
+	l.Env = append(l.Env, "HOME="+home, "HELM_CONFIG_HOME=", "HELM_CACHE_HOME=", "HELM_DATA_HOME=", "DOCKER_CONFIG=", "HELM_REPOSITORY_CONFIG="+known)
+	l.up()
+	for name, version := range map[string]string{
+		"archive": "1.1.0", "newest": "1.1.0", "devel": "2.0.0-beta", "url": "1.0.0", "named": "1.0.0", "umbrella": "1.0.0", "plain": "1.0.0", "secure": "1.0.0",
+	} {
+		assert.Equal(t, version, l.data("ConfigMap/"+name, "key"), name)
+	}
+	require.NoError(t, filepath.WalkDir(home, func(path string, _ fs.DirEntry, err error) error {
+		assert.Equal(t, home, path, "nothing is written to the home directory")
+		return err
+	}))
+
+	charts["plain"]["repositoryOpts"] = signIn("two", "")
+	output := l.upFails()
+	assert.Contains(t, output, "401")
+	assert.NotContains(t, output, "two-password")
+}

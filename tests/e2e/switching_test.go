@@ -1,0 +1,171 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+)
+
+var switchedKinds = []string{"Deployment", "StatefulSet", "Service", "Secret", "ConfigMap", "PersistentVolumeClaim", "Pod", "Job", "Widget"}
+
+// production writes a chart with all that a switch could disturb.
+func (l *lab) production() {
+	l.generated()
+	l.file("crds/widget.yaml", manifest(l.widgetCRD()))
+	l.chart(service("web"), statefulSet("db").versioned(), service("db").spec("clusterIP: None"), claim("data", "ReadWriteOnce"), l.widget("one"),
+		configMap("settings", "{{ .Values.version }}").body(`{{ if not .Values.version }}binaryData: { dropped: eA== }{{ end }}`),
+		job("once"), job("hook").hook("pre-install,post-upgrade"))
+}
+
+// snapshot is what a switch must leave as it is.
+func (l *lab) snapshot() []any {
+	return []any{
+		l.uids(switchedKinds...), l.live(l.widgetCRDRef()).GetUID(), l.live("Secret/generated").Object["data"], l.live("Secret/found").Object["data"],
+		field(l.live("Service/web"), "spec", "clusterIP"),
+	}
+}
+
+// upgradeWorks checks that a later upgrade changes and removes fields without a conflict.
+func (l *lab) upgradeWorks() {
+	l.args["values"] = Args{"version": 2}
+	l.must(l.Run("up", "-p", "8"))
+	assert.Equal(l.t, []string{"app:2", "app:2"}, []string{l.image("Deployment/web"), l.image("StatefulSet/db")})
+	assert.Nil(l.t, l.live("ConfigMap/settings").Object["binaryData"])
+}
+
+func TestSwitchingFromChartV4IsChangingTheType(t *testing.T) {
+	l := newLab(t)
+	l.production()
+	delete(l.args, "timeoutSeconds")
+	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, strictProvider(ctx, Args{})) }
+	l.chartType, l.args["skipAwait"] = stack.ChartV4, true
+	l.up("-p", "8")
+	l.when("Job/once ready")
+	l.when("StatefulSet/db ready")
+	l.when("Deployment/web ready")
+	l.create(l.widget("made-elsewhere"))
+	before := l.snapshot()
+
+	l.chartType, l.args["skipAwait"] = stack.Chartwave, false
+	assert.NotRegexp(t, `to (delete|replace)|hooks to run|to roll`, l.preview())
+	l.up()
+	assert.Equal(t, before, l.snapshot())
+	l.preview("--expect-no-changes")
+	l.resource("CustomResourceDefinition", "")
+
+	l.upgradeWorks()
+	l.destroy()
+	assert.Equal(t, []string{"Widget/made-elsewhere"}, l.names("Widget", "Deployment", "Secret"))
+}
+
+func TestASwitchFromChartV4ThatDropsACRDKeepsIt(t *testing.T) {
+	l := newLab(t)
+	l.chart(l.widgetCRD(), deployment("web"))
+	delete(l.args, "timeoutSeconds")
+	l.chartType = stack.ChartV4
+	l.up()
+	l.create(l.widget("made-elsewhere"))
+
+	l.chartType = stack.Chartwave
+	l.chart(deployment("web"))
+	l.up("--exclude", "**::app:"+l.ns+"/web")
+	assert.Equal(t, map[string]any{"status": "Unknown", "stale": []any{}, "unknown": []any{"Deployment " + l.ns + "/web"}}, l.output("allCurrent"))
+	l.up()
+	l.preview("--expect-no-changes")
+	l.live("Widget/made-elsewhere")
+}
+
+func TestAdoptingFromHelmAndGoingBack(t *testing.T) {
+	l := newLab(t)
+	l.production()
+	l.helm("install", "app", l.dir, "--wait", "--wait-for-jobs")
+	before := l.snapshot()
+	proxy := l.throughProxy()
+	provider := Args{}
+	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, strictProvider(ctx, provider)) }
+
+	assert.Contains(t, l.upFails(), "Set `adopt: true`")
+	l.args["adopt"] = true
+	assert.Contains(t, l.upFails(), "the Kubernetes provider (here 4.29.0) takes over an object that exists only with upsertExistingObjects")
+	assert.Zero(t, proxy.Writes.Load())
+
+	provider["upsertExistingObjects"] = true
+	assert.NotRegexp(t, `to (delete|replace)|hooks to run`, l.preview())
+	l.up()
+	assert.Equal(t, before, l.snapshot())
+	assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
+	l.preview("--expect-no-changes")
+	l.upgradeWorks()
+
+	// The recipe in the manual.
+	before = l.snapshot()
+	l.options = []pulumi.ResourceOption{pulumi.RetainOnDelete(true)}
+	l.up()
+	l.Program = func(*pulumi.Context) error { return nil }
+	l.up()
+	require.NoError(t, l.api("Secret").DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "chartwave/release=app"}))
+	assert.Equal(t, before, l.snapshot())
+	l.helm("upgrade", "app", l.dir, "--set", "version=3", "--wait")
+	assert.Equal(t, "app:3", l.image("Deployment/web"))
+	l.helm("uninstall", "app")
+	assert.Empty(t, l.names("Deployment", "Service", "Secret"))
+}
+
+func TestAdoptingWithChangedValuesIsAnUpgradeThatKeepsGeneratedOnes(t *testing.T) {
+	l := newLab(t)
+	l.production()
+	l.helm("install", "app", l.dir, "--wait")
+	password := l.data("Secret/generated", "key")
+	l.args["adopt"] = true
+	l.upgradeWorks()
+	assert.Equal(t, password, l.data("Secret/generated", "key"))
+	assert.Equal(t, []string{"hook", "once", "hook"}, l.creations("Job"))
+	l.destroy()
+	assert.Empty(t, l.names("Job", "Deployment", "Secret"))
+}
+
+func TestAdoptingFromAReleaseResource(t *testing.T) {
+	l := newLab(t)
+	l.production()
+	release := func(options ...pulumi.ResourceOption) pulumi.RunFunc {
+		return func(ctx *pulumi.Context) error {
+			args := Args{"chart": l.dir, "name": "app", "namespace": l.ns, "waitForJobs": true}
+			return ctx.RegisterResource("kubernetes:helm.sh/v3:Release", "app", stack.ToInput(args), &pulumi.CustomResourceState{}, options...)
+		}
+	}
+	l.Program = release()
+	l.up()
+	before := l.snapshot()
+
+	chart := func(ctx *pulumi.Context) error { return l.declare(ctx) }
+	l.Program, l.args["adopt"] = chart, true
+	assert.Contains(t, l.upFails(), "Drop that first: pulumi state delete '"+l.urn("Release", "app")+"'")
+	l.must(l.Run("state", "delete", l.urn("Release", "app")))
+	l.up()
+	assert.Equal(t, before, l.snapshot())
+	l.preview("--expect-no-changes")
+	l.upgradeWorks()
+}
+
+func TestObjectsOfOthersAreNeverTaken(t *testing.T) {
+	l := newLab(t)
+	l.helm("install", "other", l.otherChart(configMap("theirs", "1"), configMap("their-hook", "1")))
+	l.create(configMap("nobodys", "1"))
+	l.args["adopt"] = true
+	l.chart(configMap("theirs", "2"), configMap("nobodys", "2"))
+	output := l.upFails()
+	assert.Contains(t, output, "ConfigMap "+l.ns+"/theirs belongs to release "+l.ns+"/other")
+	assert.Contains(t, output, "ConfigMap "+l.ns+"/nobodys exists and belongs to no release")
+
+	l.chart(configMap("their-hook", "2").hook("pre-install"))
+	assert.Contains(t, l.upFails(), "exists and is not part of release")
+	l.destroy()
+	for _, name := range []string{"theirs", "nobodys", "their-hook"} {
+		assert.Equal(t, "1", l.data("ConfigMap/"+name, "key"))
+	}
+}
