@@ -85,8 +85,11 @@ func (c *construction) newRequest(resourceType, name string, dependencies ...str
 	return req
 }
 
-func aliasTo(old *entry) []*pulumirpc.Alias {
-	return []*pulumirpc.Alias{{Alias: &pulumirpc.Alias_Urn{Urn: string(old.urn)}}}
+// continues makes a resource the successor of one in the state, whose type, name or parent may differ.
+func (c *construction) continues(req *pulumirpc.RegisterResourceRequest, old *entry) {
+	if old != nil && old.urn != c.newURN(req.GetParent(), req.GetType(), req.GetName()) {
+		req.Aliases = []*pulumirpc.Alias{{Alias: &pulumirpc.Alias_Urn{Urn: string(old.urn)}}}
+	}
 }
 
 // Apply registers a node's child. The engine's step returns as soon as the API server has accepted the object.
@@ -133,9 +136,7 @@ func (c *construction) applyObject(ctx context.Context, node *plan.Node, req *pu
 	if node.Is(object.Secret) {
 		req.AdditionalSecretOutputs = []string{"data", "stringData"}
 	}
-	if child.old != nil && child.old.urn != c.newURN(string(c.urn), child.resourceType, child.name) {
-		req.Aliases = aliasTo(child.old)
-	}
+	c.continues(req, child.old)
 	if err := c.takeUp(ctx, node, req); err != nil {
 		return err
 	}
@@ -152,13 +153,18 @@ func (c *construction) applyObject(ctx context.Context, node *plan.Node, req *pu
 		return err
 	}
 	c.readResponse(node, response)
-	// An unchanged child comes back with the outputs of its last step, which are older than the watch.
-	if written := child.written; watch != nil && written.ID() == node.ID {
-		sameSpec := before.UID() == written.UID() && written.Generation() > 0 && before.Generation() == written.Generation()
-		child.changed = watch.WrittenSinceStart(written) && !sameSpec
-	} else {
+	if watch == nil || child.written.ID() != node.ID {
 		child.changed = c.opened.Load() && !child.behind
+		return nil
 	}
+	// If a transform alone has changed the object, the provider may answer with its cached copy of the old one.
+	if now := watch.Get(node.Name); now.UID() == child.written.UID() && now.Generation() > max(before.Generation(), child.written.Generation()) {
+		child.written["metadata"] = now["metadata"]
+	}
+	// An unchanged child comes back with the outputs of its last step, which are older than the watch.
+	written := child.written
+	sameSpec := before.UID() == written.UID() && written.Generation() > 0 && before.Generation() == written.Generation()
+	child.changed = watch.WrittenSinceStart(written) && !sameSpec
 	return nil
 }
 
@@ -249,9 +255,7 @@ func (c *construction) registerHeld(ctx context.Context) error {
 	for _, e := range c.held {
 		registrations.Go(func() error {
 			req, inputs := c.newRequest(string(e.urn.Type()), e.urn.Name(), c.releaseURN), e.wireInputs().AsMap()
-			if e.urn != c.newURN(string(c.urn), req.GetType(), req.GetName()) {
-				req.Aliases = aliasTo(e)
-			}
+			c.continues(req, e)
 			if !c.revision.guessed {
 				object.Fields(inputs).Annotate(object.Retained, "true")
 			}

@@ -44,7 +44,12 @@ func (c *construction) registerRelease(ctx context.Context, home string) error {
 	if err != nil {
 		return err
 	}
-	response, err := c.monitor.register(ctx, c.newRequest(releaseType, c.req.GetName(), home), inputs)
+	req := c.newRequest(releaseType, c.req.GetName(), home)
+	// A refused rename has left the new component in the state, and the engine no longer follows its alias.
+	if c.inventory != nil {
+		c.continues(req, c.inventory.release)
+	}
+	response, err := c.monitor.register(ctx, req, inputs)
 	if err != nil {
 		return fmt.Errorf("open release %s: %w", c.owner, err)
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/tests/tools"
 )
 
 func TestManifestsAsPeopleWriteThem(t *testing.T) {
@@ -22,7 +24,10 @@ func TestManifestsAsPeopleWriteThem(t *testing.T) {
 	l.file("templates/role.yaml", "apiVersion: "+rbacVersion+"\nkind: ClusterRole\nmetadata: {name: "+l.ns+", namespace: "+l.ns+"}\n")
 	l.file("templates/again.yaml", manifest(configMap("twice", "same")))
 	l.chart(configMap("twice", "same"), secret("private", "hunter2-hunter2"), configMap("kept", "").keep())
+	l.file("crds/widget.yaml", manifest(l.widgetCRD()))
+	l.args["skipCrds"] = true
 	l.up()
+	assert.Nil(t, l.get(l.widgetCRDRef()))
 
 	assert.Equal(t, []string{"ConfigMap/kept", "ConfigMap/one", "ConfigMap/twice", "ConfigMap/two", "Service/windows"}, l.names("ConfigMap", "Service"))
 	assert.Equal(t, "app:"+l.ns+"/"+l.ns, l.resource("ClusterRole", "").URN.Name(), "Chart v4's name")
@@ -47,15 +52,17 @@ func TestValuesMeanWhatTheyMeanInAHelmValuesFile(t *testing.T) {
 	file := write(t, filepath.Join(t.TempDir(), "file.yaml"), "\ufefffileMap: {a: null}\r\nfileList: []\r\nboth: file\r\nsub: {fileMap: {b: null}, fileList: []}\r\n")
 	inline := `{"map": {"a": null}, "list": [], "big": 10000000, "both": "inline", "sub": {"map": {"b": null}, "list": []}}`
 
-	// The Go SDK drops a nil before it reaches any provider, so this program is in Pulumi YAML.
+	// Pulumi's Go SDK drops a nil before it reaches any provider, so this program runs on Node.js.
 	l.Program = nil
-	write(t, filepath.Join(l.Dir, "Pulumi.yaml"), fmt.Sprintf(`name: test
-runtime: yaml
-resources:
-  app:
-    type: chartwave:Chart
-    properties: {chart: %q, namespace: %s, kubeVersion: 1.31.2, apiVersions: [made.up/v1], values: %s, valueYamlFiles: [{"fn::fileAsset": %q}]}
-`, l.dir, l.ns, inline, file))
+	write(t, filepath.Join(l.Dir, "Pulumi.yaml"), "name: test\nruntime: nodejs\n")
+	write(t, filepath.Join(l.Dir, "package.json"), `{"main": "index.js"}`)
+	require.NoError(t, os.Symlink(filepath.Join(tools.Root(), ".tools", "node", "node_modules"), filepath.Join(l.Dir, "node_modules")))
+	write(t, filepath.Join(l.Dir, "index.js"), fmt.Sprintf(`const pulumi = require("@pulumi/pulumi");
+const provider = new pulumi.ProviderResource("kubernetes", "cluster", { namespace: %q });
+new pulumi.ComponentResource("chartwave:index:Chart", "app", {
+	chart: %q, kubeVersion: "1.31.2", apiVersions: ["made.up/v1"], values: %s, valueYamlFiles: [new pulumi.asset.FileAsset(%q)],
+}, { provider }, true);
+`, l.ns, l.dir, inline, file))
 	l.up()
 
 	expected := l.helm("template", "app", l.dir, "-f", file, "-f", write(t, filepath.Join(t.TempDir(), "inline.json"), inline))

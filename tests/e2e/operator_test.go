@@ -143,7 +143,7 @@ func TestAnInstanceGoesAheadIfItsWebhookStaysUnready(t *testing.T) {
 	l := newLab(t)
 	o := l.startOperator()
 	// The pod serves, but the Deployment does not count as available until the test says so.
-	l.chart(o.documents(deployment("operator").spec("minReadySeconds: 3600"))...)
+	l.chart(o.documents(deployment("operator").spec("minReadySeconds: 500"))...)
 	l.args["stuckSeconds"] = 4
 	up := l.startUp()
 	l.when("Widget/one created")

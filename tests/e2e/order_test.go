@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -30,8 +31,8 @@ func TestTriplesAreAllAppliedWithinOnePodStart(t *testing.T) {
 	l.create(configMap("go", ""))
 	output := l.must(up.Wait())
 
-	assert.LessOrEqual(t, strings.Count(output, l.ns+"/a 0/1 pods ready")+strings.Count(output, "a created (0s) 0/1"), 1)
-	assert.Regexp(t, `revision 1 ready in [\d.]+s; critical path:(?s).*s  Ingress lab\d+/\w ready`, output)
+	assert.Len(t, regexp.MustCompile(`Ingress \S+/a .*waiting for an address`).FindAllString(output, -1), 1, "a state is told once")
+	assert.Regexp(t, `revision 1 ready in [\d.]+s; critical path:(?s).*s  (Ingress|Deployment) lab\d+/\w ready`, output)
 	assert.Equal(t, []any{"app", l.ns, "1.0.0", "Installed app.", 1.0},
 		[]any{l.output("name"), l.output("namespace"), l.output("version"), l.output("notes"), l.output("revision")})
 	assert.Len(t, l.output("resources"), 9)

@@ -115,6 +115,19 @@ func TestExactlyTheUsersOfChangedConfigurationRoll(t *testing.T) {
 	l.preview("--expect-no-changes")
 }
 
+func TestAllCurrentTellsOfLiveWorkloadsWithAnotherHashOrNone(t *testing.T) {
+	l := newLab(t)
+	l.chart(deployment("a"), deployment("b"))
+	l.up()
+	a, b := []any{"Deployment " + l.ns + "/a"}, []any{"Deployment " + l.ns + "/b"}
+	l.patch("Deployment/a", `{"metadata": {"annotations": {"chartwave/spec-hash": null}}}`)
+	l.up()
+	assert.Equal(t, map[string]any{"status": "Unknown", "stale": []any{}, "unknown": a}, l.output("allCurrent"))
+	l.patch("Deployment/b", `{"metadata": {"annotations": {"chartwave/spec-hash": "other"}}}`)
+	l.up()
+	assert.Equal(t, map[string]any{"status": "False", "stale": b, "unknown": a}, l.output("allCurrent"))
+}
+
 func TestFieldsThatOthersOwnCauseNoConflict(t *testing.T) {
 	l := newLab(t)
 	autoscaler := document{apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", name: "web"}.

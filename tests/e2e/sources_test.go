@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/pem"
 	"fmt"
 	"io/fs"
@@ -12,10 +13,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"helm.sh/helm/v3/pkg/registry"
+	"k8s.io/client-go/util/cert"
 
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
 )
@@ -59,12 +62,28 @@ func ociRegistry(archive []byte) http.Handler {
 	})
 }
 
+func wantingACertificate(handler http.Handler) *httptest.Server {
+	server := httptest.NewUnstartedServer(handler)
+	server.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	server.StartTLS()
+	return server
+}
+
+func newKeyring(t *testing.T) string {
+	signer, err := openpgp.NewEntity("signer", "", "signer@example.com", nil)
+	require.NoError(t, err)
+	var keyring strings.Builder
+	require.NoError(t, signer.SerializePrivate(&keyring, nil))
+	return write(t, filepath.Join(t.TempDir(), "keyring.gpg"), keyring.String())
+}
+
 func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 	l := newLab(t)
 	l.chart(configMap("{{ .Release.Name }}", "{{ .Chart.Version }}"))
 	packages := t.TempDir()
+	keyring, stranger := newKeyring(t), newKeyring(t)
 	for _, version := range []string{"1.0.0", "1.1.0", "2.0.0-beta"} {
-		l.helm("package", l.dir, "--version", version, "-d", packages)
+		l.helm("package", l.dir, "--version", version, "-d", packages, "--sign", "--key", "signer", "--keyring", keyring)
 	}
 	l.helm("repo", "index", packages)
 	archive, err := os.ReadFile(filepath.Join(packages, "app-1.0.0.tgz"))
@@ -75,10 +94,15 @@ func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 		return server
 	}
 	repository := serve(httptest.NewTLSServer, "repo", http.FileServer(http.Dir(packages)))
-	plain, secure := serve(httptest.NewServer, "one", ociRegistry(archive)), serve(httptest.NewTLSServer, "two", ociRegistry(archive))
+	plain, secure := serve(httptest.NewServer, "one", ociRegistry(archive)), serve(wantingACertificate, "two", ociRegistry(archive))
 	ca := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: repository.Certificate().Raw}))
+	certificate, key, err := cert.GenerateSelfSignedCertKey("client", nil, nil)
+	require.NoError(t, err)
 	signIn := func(user, repo string) Args {
-		return Args{"repo": repo, "username": user, "password": user + "-password", "caFile": pulumi.NewStringAsset(ca)}
+		return Args{
+			"repo": repo, "username": user, "password": user + "-password", "caFile": pulumi.NewStringAsset(ca),
+			"certFile": pulumi.NewStringAsset(string(certificate)), "keyFile": pulumi.NewStringAsset(string(key)),
+		}
 	}
 	known := write(t, filepath.Join(t.TempDir(), "repositories.yaml"), fmt.Sprintf(
 		"repositories: [{name: ours, url: %q, username: repo, password: repo-password, caFile: %q}]", repository.URL, write(t, filepath.Join(t.TempDir(), "ca"), ca)))
@@ -86,7 +110,7 @@ func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 	write(t, filepath.Join(umbrella, "Chart.yaml"), "apiVersion: v2\nname: umbrella\nversion: 1.0.0\ndependencies: [{name: app, version: 1.0.0, repository: '@ours'}]\n")
 	charts := map[string]Args{
 		"archive":  {"chart": filepath.Join(packages, "app-1.1.0.tgz")},
-		"newest":   {"chart": "app", "repositoryOpts": signIn("repo", repository.URL)},
+		"newest":   {"chart": "app", "verify": true, "keyring": pulumi.NewFileAsset(keyring), "repositoryOpts": signIn("repo", repository.URL)},
 		"devel":    {"chart": "app", "devel": true, "repositoryOpts": signIn("repo", repository.URL)},
 		"url":      {"chart": repository.URL + "/app-1.0.0.tgz", "repositoryOpts": signIn("repo", "")},
 		"named":    {"chart": "ours/app", "version": "~1.0"},
@@ -119,4 +143,7 @@ func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 	output := l.upFails()
 	assert.Contains(t, output, "401")
 	assert.NotContains(t, output, "two-password")
+
+	charts["plain"]["repositoryOpts"], charts["newest"]["keyring"] = signIn("one", ""), pulumi.NewFileAsset(stranger)
+	assert.Contains(t, l.upFails(), "signature made by unknown entity")
 }

@@ -73,8 +73,7 @@ func TestASwitchFromChartV4ThatDropsACRDKeepsIt(t *testing.T) {
 
 	l.chartType = stack.Chartwave
 	l.chart(deployment("web"))
-	l.up("--exclude", "**::app:"+l.ns+"/web")
-	assert.Equal(t, map[string]any{"status": "Unknown", "stale": []any{}, "unknown": []any{"Deployment " + l.ns + "/web"}}, l.output("allCurrent"))
+	assert.Contains(t, l.up(), "has left the chart and is retained")
 	l.up()
 	l.preview("--expect-no-changes")
 	l.live("Widget/made-elsewhere")

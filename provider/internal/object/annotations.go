@@ -25,7 +25,7 @@ const (
 	// ReleaseName and ReleaseNamespace are Helm's marks of ownership.
 	ReleaseName      = "meta.helm.sh/release-name"
 	ReleaseNamespace = "meta.helm.sh/release-namespace"
-	// OwnWaitFor holds the chart's WaitFor, whose place is taken by one that returns at once.
+	// OwnWaitFor holds the chart's WaitFor, which the Kubernetes provider must not see: it would hold a worker.
 	OwnWaitFor = "chartwave/wait-for"
 	// ContentHash shows which render a child carries, whatever transforms did to it.
 	ContentHash = "chartwave/content-hash"

@@ -148,6 +148,8 @@ func (f *fetcher) locate() (string, error) {
 		name, err = f.findInRepo(name, &download)
 	case !strings.Contains(name, "://"):
 		err = f.findNamedRepo(name, &download)
+	case !registry.IsOCI(name):
+		f.borrowCredentials(name, &download)
 	}
 	if err != nil {
 		return "", err
@@ -199,6 +201,22 @@ func (f *fetcher) findNamedRepo(name string, download *downloader.ChartDownloade
 	download.RepositoryCache = f.scratch
 	_, err = f.downloadIndex(known.Get(repoName))
 	return err
+}
+
+// borrowCredentials signs in to a chart's URL as to the known repository that it is under. Helm would search every
+// repository's cached index for that, and fail if one has none.
+func (f *fetcher) borrowCredentials(address string, download *downloader.ChartDownloader) {
+	download.RepositoryConfig = filepath.Join(f.scratch, "no-repositories")
+	known, err := repo.LoadFile(f.settings.RepositoryConfig)
+	if err != nil || f.Username != "" {
+		return
+	}
+	for _, entry := range known.Repositories {
+		if entry != nil && strings.HasPrefix(address, strings.TrimSuffix(entry.URL, "/")+"/") {
+			download.Options = append(download.Options, getter.WithBasicAuth(entry.Username, entry.Password),
+				getter.WithTLSClientConfig(cmp.Or(f.certFile, entry.CertFile), cmp.Or(f.keyFile, entry.KeyFile), cmp.Or(f.caFile, entry.CAFile)))
+		}
+	}
 }
 
 func (f *fetcher) downloadIndex(entry *repo.Entry) (string, error) {

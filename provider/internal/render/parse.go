@@ -30,16 +30,16 @@ func splitDocuments(stream string) []document {
 		if rest, ok := strings.CutPrefix(line, "---"); ok && (rest == "" || strings.ContainsAny(rest[:1], " \t\r\n#")) {
 			documents = append(documents, document{stream[start:offset], startLine})
 			start, startLine = offset+len("---"), lines
+		} else if strings.HasPrefix(line, "%YAML ") {
+			// A directive belongs to the separator that follows it.
+			documents = append(documents, document{stream[start:offset], startLine})
+			start, startLine = offset+len(line), lines+1
 		}
 		offset += len(line)
 		lines++
 	}
 	documents = append(documents, document{stream[start:], startLine})
-	// A directive such as "%YAML 1.2" belongs to the separator that follows it.
-	return slices.DeleteFunc(documents, func(d document) bool {
-		text := strings.TrimSpace(d.text)
-		return text == "" || strings.HasPrefix(text, "%YAML") && !strings.Contains(text, "\n")
-	})
+	return slices.DeleteFunc(documents, func(d document) bool { return strings.TrimSpace(d.text) == "" })
 }
 
 // decode calls parse with the text. An error's line number counts from the start of the stream.

@@ -19,9 +19,10 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
 )
 
-// AtOnce is a waitFor that holds as soon as the object exists. Unlike skipAwait it leaves the provider waiting
-// on deletion, which the order of a teardown needs.
-const AtOnce = "jsonpath={.metadata.uid}"
+// atOnce, followed by the object's content hash, is a waitFor that holds as soon as the object is written. Unlike
+// skipAwait it leaves the provider waiting on deletion, which the order of a teardown needs. A condition that the
+// old object met too would let the provider return its cached copy of that as the result of an update.
+const atOnce = "jsonpath={.metadata.annotations['" + object.ContentHash + "']}="
 
 // Stamper stamps the objects of one release.
 type Stamper struct {
@@ -62,12 +63,9 @@ func (s Stamper) Stamp(node *plan.Node) {
 	if body.Annotation(object.FieldManager) == "" {
 		body.Annotate(object.FieldManager, cluster.ChildManager)
 	}
-	own := body.Annotation(object.WaitFor)
-	if own != "" {
+	if own := body.Annotation(object.WaitFor); own != "" {
 		body.Annotate(object.OwnWaitFor, own)
-	}
-	if own != "" || !node.SkipAwait && (s.AwaitAll || providerAwaits(node.Object)) {
-		body.Annotate(object.WaitFor, AtOnce)
+		delete(body.Map("metadata", "annotations"), object.WaitFor)
 	}
 	if node.Retain {
 		body.Annotate(object.Retained, "true")
@@ -76,7 +74,15 @@ func (s Stamper) Stamp(node *plan.Node) {
 	if template := heeded.PodTemplate(); template != nil && !node.Is(object.Pod) {
 		body.Annotate(object.SpecHash, s.hash(template, false))
 	}
-	body.Annotate(object.ContentHash, s.hash(heeded, node.Is(object.Secret)))
+	hash := s.hash(heeded, node.Is(object.Secret))
+	body.Annotate(object.ContentHash, hash)
+	switch {
+	case node.SkipAwait || !s.AwaitAll && !providerAwaits(node.Object):
+	case hash == object.Unknown:
+		body.Annotate(object.WaitFor, object.Unknown)
+	default:
+		body.Annotate(object.WaitFor, atOnce+hash)
+	}
 }
 
 func providerAwaits(o *object.Object) bool {

@@ -1,0 +1,160 @@
+package render
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+)
+
+func writeChart(t *testing.T, files map[string]string) string {
+	dir := t.TempDir()
+	files["Chart.yaml"] = cmp.Or(files["Chart.yaml"], "apiVersion: v2\nname: app\nversion: 1.0.0\n")
+	for name, content := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	return dir
+}
+
+func run(t *testing.T, chart *Chart, values Values, standIns bool) (*Result, error) {
+	configured, err := chart.Configure(values, false)
+	if err != nil {
+		return nil, err
+	}
+	output, err := configured.Template(t.Context(), Request{Name: "app", Namespace: "ns", Revision: 1})
+	if err != nil {
+		return nil, err
+	}
+	return configured.Finish(t.Context(), output, Finishing{Namespace: "ns", Scope: OfflineScope, StandIns: standIns})
+}
+
+func renderFiles(t *testing.T, files map[string]string) (*Result, error) {
+	chart, err := Load(t.Context(), Source{Chart: writeChart(t, files)})
+	if err != nil {
+		return nil, err
+	}
+	return run(t, chart, nil, false)
+}
+
+const head = "apiVersion: v1\nkind: ConfigMap\n"
+
+func TestBadChartsAreRefusedWithTheirCause(t *testing.T) {
+	template := func(text string) map[string]string { return map[string]string{"templates/a.yaml": text} }
+	for want, files := range map[string]map[string]string{
+		"it is a library chart":                                    {"Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\ntype: library"},
+		"set dependencyUpdate":                                     {"Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\ndependencies: [{name: b, version: 1.0.0}]"},
+		"it requires Kubernetes <1.0.0":                            {"Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\nkubeVersion: <1.0.0"},
+		"values.yaml: error converting YAML to JSON: yaml: line 2": {"values.yaml": "a: 1\nb: [\n"},
+		"app/crds/a.yaml: yaml: line 4":                            {"crds/a.yaml": "---\n---\na: 1\nb: [\n"},
+		"app/templates/a.yaml:1":                                   template("{{ nothing }}"),
+		"lacks an apiVersion or a kind":                            template("metadata: {name: a}"),
+		"metadata.name is missing":                                 template(head),
+		"only a hook may have generateName":                        template(head + "metadata: {generateName: a-}"),
+		`metadata.labels["version"] is 1.5; expected a string`:     template(head + "metadata: {name: a, labels: {version: 1.5}}"),
+		"the chart renders 20001 objects; the limit is 20000":      template("{{ range until 20001 }}\n---\n" + head + "{{ end }}"),
+		"the limit is 64 MiB":                                      template(`{{ repeat 70000000 "#" }}`),
+		"levels deep; the limit is 200":                            template(head + "data: " + strings.Repeat("[", 300) + strings.Repeat("]", 300)),
+		"nested reference name":                                    template(`{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}`),
+	} {
+		_, err := renderFiles(t, files)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAnOversizedFolderIsRefusedUnread(t *testing.T) {
+	dir := writeChart(t, map[string]string{"huge": ""})
+	require.NoError(t, os.Truncate(filepath.Join(dir, "huge"), 1<<33))
+	_, err := Load(t.Context(), Source{Chart: dir})
+	require.ErrorContains(t, err, "more than the limit of 100 MiB")
+
+	require.NoError(t, os.WriteFile(filepath.Join(dir, ".helmignore"), []byte("huge\n"), 0o600))
+	_, err = Load(t.Context(), Source{Chart: dir})
+	assert.NoError(t, err)
+}
+
+func TestValuesFilesAsEditorsSaveThem(t *testing.T) {
+	wide := []byte{0xff, 0xfe}
+	for _, unit := range utf16.Encode([]rune("a: é\r\nb: {c: 1}\r\n")) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	for _, content := range []string{
+		"a: é\nb: {c: 1}", "\ufeffa: é\r\nb:\r\n  c: 1\r\n", string(wide), "---\n---\na: é\nb: {c: 0}\n--- # more\nb: {c: 1}\n...\n",
+		"# a comment\n%YAML 1.1\n---\na: é\nb: {c: 1}", `{"a": "é", "b": {"c": 1}}`,
+	} {
+		values, err := ParseValues("file", []byte(content))
+		require.NoError(t, err, content)
+		assert.Equal(t, Values{"a": "é", "b": Values{"c": 1.0}}, values, content)
+	}
+	_, err := ParseValues("file", []byte("- a list"))
+	assert.ErrorContains(t, err, "file: expected a map")
+}
+
+func TestUnknownValuesReachTheirFieldsAndNoOthers(t *testing.T) {
+	chart, err := Load(t.Context(), Source{Chart: writeChart(t, map[string]string{
+		"values.yaml": "port: 80\nlabels: {}\nhosts: []\nextra: false\n",
+		"templates/a.yaml": head + `metadata: {name: a, labels: {{ toJson .Values.labels }} }
+data: {known: "yes", plain: "{{ .Values.text }}", encoded: {{ b64enc .Values.text }}, port: {{ int .Values.port }}, hosts: {{ toJson .Values.hosts }} }`,
+		"templates/b.yaml": head + `metadata: {name: "b-{{ .Values.text }}"}`,
+		"templates/c.yaml": "{{ if not .Values.extra }}" + head + "metadata: {name: c}{{ end }}",
+	})})
+	require.NoError(t, err)
+	var results [2]*Result
+	for i := range results {
+		values, err := chart.WithStandIns(Values{"text": object.Unknown, "port": object.Unknown, "labels": object.Unknown, "hosts": object.Unknown, "extra": object.Unknown}, i)
+		require.NoError(t, err)
+		results[i], err = run(t, chart, values, true)
+		require.NoError(t, err)
+	}
+	results[0].MarkUnknown(results[1])
+	a := results[0].Objects[0].Body
+	assert.Equal(t, object.Fields{"known": "yes", "plain": object.Unknown, "encoded": object.Unknown, "port": object.Unknown, "hosts": object.Unknown}, a.Map("data"))
+	assert.Equal(t, object.Unknown, a.Str("metadata", "labels"))
+	assert.Equal(t, []string{"b-[unknown]", "c"}, []string{results[0].Objects[1].Name, results[0].Objects[2].Name})
+}
+
+func TestTheDigestFollowsContentAlone(t *testing.T) {
+	digest := func(content string) []byte {
+		chart, err := Load(t.Context(), Source{Chart: writeChart(t, map[string]string{
+			"charts/sub/Chart.yaml": "apiVersion: v2\nname: sub\nversion: 1.0.0\n", "charts/sub/files/x": content,
+		})})
+		require.NoError(t, err)
+		return chart.Digest()
+	}
+	first := digest("a")
+	assert.Equal(t, first, digest("a"))
+	assert.NotEqual(t, first, digest("b"))
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{
+		head + "metadata: {name: a}\n---\n# Source: x\n" + head, "\ufeff---\r\n", "{apiVersion: v1, kind: ConfigMapList, items: [{}, null, 3]}",
+		head + "data: {a: \"b\\n---\\nc\"}", "a: &a [*a]",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, stream string) {
+		_, _ = ParseValues("fuzz", []byte(stream))
+		objects, err := Parse(stream, "fuzz")
+		if err != nil {
+			return
+		}
+		text, err := Serialize(objects)
+		if err != nil {
+			return
+		}
+		again, err := Parse(text, "")
+		require.NoError(t, err)
+		require.Len(t, again, len(objects))
+		for i, o := range objects {
+			require.Equal(t, o.Body.GVK(), again[i].Body.GVK())
+		}
+	})
+}

@@ -1,0 +1,53 @@
+// Command bench times chartwave beside Chart v4 and Helm on one machine, and prints each ratio with its goal.
+//
+//	go run ./tests/bench [services] [hooks] [prometheus] [scale]
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+	"slices"
+)
+
+var scenarios = []struct {
+	name string
+	run  func(*bench)
+}{{"services", services}, {"hooks", hooks}, {"prometheus", prometheus}, {"scale", scale}}
+
+func main() {
+	log.SetFlags(0)
+	fmt.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	for _, scenario := range scenarios {
+		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], scenario.name) {
+			continue
+		}
+		if err := measure(scenario.run); err != nil {
+			log.Fatalf("%s: %v", scenario.name, err)
+		}
+	}
+}
+
+func figure(what string, value float64, unit string) float64 {
+	fmt.Printf("  %-58s %8.1f %s\n", what, value, unit)
+	return value
+}
+
+func atLeast(what string, value, goal float64) { judge(what, value, "≥", goal, value >= goal) }
+func atMost(what string, value, goal float64)  { judge(what, value, "≤", goal, value <= goal) }
+
+func judge(what string, value float64, relation string, goal float64, met bool) {
+	verdict := "met"
+	if !met {
+		verdict = "MISSED"
+	}
+	fmt.Printf("> %-58s %8.2f   goal %s %g: %s\n", what, value, relation, goal, verdict)
+}
+
+// median runs a short measurement three times.
+func median(once func() float64) float64 {
+	results := []float64{once(), once(), once()}
+	slices.Sort(results)
+	return results[1]
+}

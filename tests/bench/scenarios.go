@@ -1,0 +1,189 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+)
+
+// servicesChart is n × (ConfigMap, Service, Deployment), with pods that take 2 s.
+func (b *bench) servicesChart(n int) string {
+	return b.writeChart(fmt.Sprintf(`{{ range until %d }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: s{{ . }} }, data: {key: value}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: s{{ . }} }
+spec: {selector: {app: s{{ . }} }, ports: [{port: 80}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: s{{ . }} }
+spec:
+  selector: {matchLabels: {app: s{{ . }} }}
+  template:
+    metadata: {labels: {app: s{{ . }} }, annotations: {sim/start: 2s}}
+    spec: {containers: [{name: main, image: app, envFrom: [{configMapRef: {name: s{{ . }} }}]}]}
+{{ end }}`, n))
+}
+
+func services(b *bench) {
+	var last *trial
+	ours := func(chart string, workers int) float64 {
+		return figure(fmt.Sprintf("chartwave, -p %d", workers), median(func() float64 {
+			last = b.newTrial(chart, stack.Chartwave, nil)
+			return last.up(workers)
+		}), "s")
+	}
+	helm := func(chart string) float64 {
+		return figure("helm install --wait", median(func() float64 { return b.newTrial(chart, "", nil).helm() }), "s")
+	}
+	fmt.Println("\n10 services, time to ready")
+	b.freshCluster()
+	chart := b.servicesChart(10)
+	serial := ours(chart, 1)
+	helm(chart)
+	atLeast("Chart v4 / chartwave", figure("Chart v4, -p 1", b.newTrial(chart, stack.ChartV4, nil).up(1), "s")/serial, 25)
+
+	fmt.Println("\n50 services, time to ready")
+	b.freshCluster()
+	chart = b.servicesChart(50)
+	serial, wide, theirs := ours(chart, 1), ours(chart, 8), helm(chart)
+	v4 := b.newTrial(chart, stack.ChartV4, nil)
+	atLeast("Chart v4 / chartwave", figure("Chart v4, -p 8", v4.up(8), "s")/wide, 7)
+	atMost("chartwave / Helm", wide/theirs, 1.1)
+	atMost("chartwave -p 1 / -p 8", serial/wide, 1.25)
+	unchanged := figure("chartwave, unchanged up", median(func() float64 { return last.up(8) }), "s")
+	atMost("unchanged up, chartwave / Chart v4", unchanged/figure("Chart v4, unchanged up", median(func() float64 { return v4.up(8) }), "s"), 1.25)
+}
+
+func hooks(b *bench) {
+	fmt.Println("\n8 hooks of 3 s, marked parallel")
+	b.freshCluster()
+	chart := b.writeChart(`{{ range until 8 }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: hook{{ . }}, annotations: {helm.sh/hook: pre-install, chartwave/parallel: "true"}}
+spec: {template: {metadata: {annotations: {sim/run: 3s}}, spec: {restartPolicy: Never, containers: [{name: main, image: app}]}}}
+{{ end }}`)
+	ours := figure("chartwave, -p 1", median(func() float64 { return b.newTrial(chart, stack.Chartwave, nil).up(1) }), "s")
+	atLeast("Helm / chartwave", figure("helm install --wait", b.newTrial(chart, "", nil).helm(), "s")/ours, 4)
+}
+
+func prometheus(b *bench) {
+	fmt.Println("\nkube-prometheus-stack at -p 1")
+	if os.Getenv("CHARTWAVE_CHARTS") == "" {
+		fmt.Println("  NOT MEASURED: set CHARTWAVE_CHARTS to a folder that has kube-prometheus-stack.tgz")
+		return
+	}
+	chart := must(filepath.Abs(filepath.Join(os.Getenv("CHARTWAVE_CHARTS"), "kube-prometheus-stack.tgz")))
+	// Each install needs a cluster without the CRDs.
+	fresh := func(chartType string, extra stack.Args) *trial {
+		b.freshCluster()
+		return b.newTrial(chart, chartType, extra)
+	}
+	helm := figure("helm install --wait", median(func() float64 { return fresh("", nil).helm() }), "s")
+	var ours *trial
+	install := figure("chartwave, with hooks", median(func() float64 {
+		ours = fresh(stack.Chartwave, nil)
+		return ours.up(1)
+	}), "s")
+	unchanged := figure("chartwave, unchanged up", median(func() float64 { return ours.up(1) }), "s")
+	v4 := fresh(stack.ChartV4, stack.Args{"skipAwait": true})
+	atLeast("Chart v4 / chartwave", figure("Chart v4, skipAwait, no hooks", v4.up(1), "s")/install, 2.5)
+	atMost("chartwave / Helm", install/helm, 1.5)
+	atLeast("unchanged up, Chart v4 / chartwave", figure("Chart v4, unchanged up", v4.up(1), "s")/unchanged, 2.5)
+	atMost("state, chartwave / Chart v4", figure("chartwave's state", ours.stateMegabytes(), "MB")/figure("Chart v4's state", v4.stateMegabytes(), "MB"), 0.2)
+}
+
+func scale(b *bench) {
+	fmt.Println("\n500 services at -p 8, with PULUMI_SKIP_CHECKPOINTS")
+	floor, _ := b.atScale(500, stack.ChartV4, stack.Args{"skipAwait": true})
+	figure("Chart v4 with skipAwait, then its pods", floor.seconds, "s")
+	small, _ := b.atScale(50, stack.Chartwave, nil)
+	ours, t := b.atScale(500, stack.Chartwave, nil)
+	atMost("chartwave / that floor", figure("chartwave", ours.seconds, "s")/floor.seconds, 1.25)
+	atMost("the plugin's peak memory in an install, MB", ours.peakMegabytes, 300)
+	args := stack.Args{"chart": t.chart, "namespace": t.namespace, "upgradeTrigger": 1}
+	t.Program = func(ctx *pulumi.Context) error {
+		_, err := stack.NewChart(ctx, stack.Chartwave, "bench", args)
+		return err
+	}
+	atMost("the plugin's peak memory in an upgrade, MB", t.upWithPeak(), 300)
+	most := 0
+	for _, resource := range must(t.Resources()) {
+		most = max(most, len(resource.Dependencies))
+	}
+	atMost("the most dependencies of one resource", float64(most), 10)
+	atMost("the plugin's reads, 500 services / 50", figure("reads in the whole up, 500 services", ours.reads, "")/figure("reads, 50 services", small.reads, ""), 1.25)
+}
+
+type scaled struct{ seconds, peakMegabytes, reads float64 }
+
+// atScale installs n services in a new cluster, through a proxy that counts, until every Deployment is available.
+func (b *bench) atScale(n int, chartType string, extra stack.Args) (result scaled, t *trial) {
+	b.freshCluster()
+	proxy := must(b.cluster.NewProxy())
+	defer proxy.Stop()
+	t = b.newTrial(b.servicesChart(n), chartType, extra)
+	proxied := filepath.Join(t.Home, "proxied")
+	check(clientcmd.WriteToFile(b.cluster.KubeconfigFor(proxy.URL, ""), proxied))
+	t.Env = append(t.Env, "PULUMI_SKIP_CHECKPOINTS=true", "KUBECONFIG="+proxied)
+	result.seconds = seconds(func() {
+		result.peakMegabytes = t.upWithPeak()
+		for {
+			list := must(b.cluster.Typed.AppsV1().Deployments(t.namespace).List(context.Background(), metav1.ListOptions{}))
+			if !slices.ContainsFunc(list.Items, func(d appsv1.Deployment) bool { return d.Status.AvailableReplicas == 0 }) {
+				return
+			}
+			time.Sleep(250 * time.Millisecond)
+		}
+	})
+	result.reads = float64(proxy.Reads.Load())
+	t.Env = append(t.Env, "KUBECONFIG="+b.kubeconfig)
+	return result, t
+}
+
+// upWithPeak runs an up, and returns the most memory, in MB, that the plugin was seen to have resident.
+func (t *trial) upWithPeak() (peak float64) {
+	up := must(t.Start("up", "--skip-preview", "-p", "8"))
+	done := make(chan error)
+	go func() {
+		_, err := up.Wait()
+		done <- err
+	}()
+	for plugin := 0; ; {
+		select {
+		case err := <-done:
+			check(err)
+			return peak
+		case <-time.After(200 * time.Millisecond):
+		}
+		if plugin != 0 {
+			kibibytes, _ := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(plugin)).Output()
+			resident, _ := strconv.ParseFloat(strings.TrimSpace(string(kibibytes)), 64)
+			peak = max(peak, resident*1024/1e6)
+			continue
+		}
+		for pid, name := range up.Plugins() {
+			if strings.HasSuffix(name, "chartwave") {
+				plugin = pid
+			}
+		}
+	}
+}
