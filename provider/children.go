@@ -233,6 +233,8 @@ func (c *construction) takeUp(ctx context.Context, node *plan.Node, req *pulumir
 		}
 	case child.old != nil && child.old.manager != manager && manager != "":
 		earlier = child.old.manager
+	case c.revision.adopted != nil:
+		// Helm has been at a child since the last update.
 	default:
 		return nil
 	}
@@ -242,7 +244,7 @@ func (c *construction) takeUp(ctx context.Context, node *plan.Node, req *pulumir
 	case earlier != "":
 		// A preview hands nothing over, so its dry run must go under the old manager, or by force.
 		delete(node.Body.Map("metadata", "annotations"), object.FieldManager)
-	case req.GetImportId() != "" && !c.revision.quiet:
+	case (req.GetImportId() != "" || child.old != nil) && !c.revision.quiet:
 		node.Body.Annotate("pulumi.com/patchForce", "true")
 	}
 	return nil

@@ -82,7 +82,7 @@ type progress struct {
 	releaseCreated atomic.Bool
 	// changed says that this run wrote to an object that is awaited.
 	changed        atomic.Bool
-	postHooksDue   atomic.Bool
+	postHooksRun   atomic.Bool
 	markUnfinished sync.Once
 
 	waiter  *await.Waiter

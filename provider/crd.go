@@ -66,8 +66,11 @@ func writeCRD(ctx context.Context, st *step) error {
 		return err
 	}
 	if owner := live.Owner(); owner != c.owner && owner != (object.Owner{}) {
-		st.log.Warn(fmt.Sprintf("%s belongs to Helm's release %s, and is used as it is", node.ID, owner))
-		return nil
+		// A CRD that Helm kept still names the release that is gone.
+		if history, err := release.NewStore(c.client, owner).History(ctx); len(history) > 0 || err != nil {
+			st.log.Warn(fmt.Sprintf("%s belongs to Helm's release %s, and is used as it is", node.ID, owner))
+			return nil //nolint:nilerr // a record that may not be read may well exist
+		}
 	}
 	if live != nil {
 		st.log.Info(describeChange(node, live, st.old == nil))

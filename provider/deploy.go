@@ -30,7 +30,7 @@ func (c *construction) deploy(ctx context.Context) error {
 		return c.registerHeld(ctx)
 	}
 	c.waiter = &await.Waiter{
-		Client: c.client, Watches: c.watches, Stuck: seconds(c.in.StuckSeconds), Lenient: c.postHooksDue.Load, Warn: c.log.Warn,
+		Client: c.client, Watches: c.watches, Stuck: seconds(c.in.StuckSeconds), Lenient: c.postHooksRun.Load, Warn: c.log.Warn,
 	}
 	c.rollout = &rollout.Rollout{Plan: c.plan, Applier: c, Awaiter: c, Patience: seconds(c.in.StuckSeconds), Warn: c.log.Warn}
 	if c.kube.rendersToDirectory() {
@@ -92,9 +92,9 @@ func (c *construction) install(ctx context.Context) error {
 	// As with a plain `helm install`, post hooks do not wait for readiness: some charts' pods wait for them.
 	var whenApplied func(context.Context) error
 	if early := post; post != "" && !c.in.Hooks.AfterReady {
-		c.postHooksDue.Store(true)
 		post, whenApplied = "", func(ctx context.Context) error {
-			defer c.postHooksDue.Store(false)
+			c.postHooksRun.Store(true)
+			defer c.postHooksRun.Store(false)
 			return c.runHooks(ctx, early)
 		}
 	}

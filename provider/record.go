@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
 
@@ -32,7 +33,13 @@ func (c *construction) open(ctx context.Context, token string) error {
 	if err != nil {
 		return err
 	}
+	rival := ""
 	book, err := c.store.Edit(ctx, true, func(book *release.Book) {
+		// Another chart has begun to install the same release since this one looked.
+		if c.book == nil && book.Owner != "" && book.Owner != string(c.urn) {
+			rival = book.Owner
+			return
+		}
 		book.Owner, book.ReleaseToken, book.Salt = string(c.urn), token, r.salt
 		book.Attempt, book.Finished, book.Render, book.RenderParts = r.attempt, false, name, parts
 		book.CRDChildren = c.crdChildren()
@@ -42,6 +49,9 @@ func (c *construction) open(ctx context.Context, token string) error {
 	})
 	if err != nil {
 		return err
+	}
+	if rival != "" {
+		return ownedError(c.owner, resource.URN(rival), c.urn)
 	}
 	c.opened.Store(true)
 	if book.Closed {

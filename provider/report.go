@@ -28,7 +28,7 @@ func (c *construction) announce() {
 	for _, event := range []helmrelease.HookEvent{pre, post, test} {
 		var batches []string
 		for _, batch := range hooks.Schedule(c.hooks, event, c.in.Hooks) {
-			if batches = append(batches, text.List(batch)); len(batch) > 1 {
+			if batches = append(batches, text.All(batch)); len(batch) > 1 {
 				batches[len(batches)-1] += " (in parallel)"
 			}
 		}
@@ -50,7 +50,7 @@ func (c *construction) announce() {
 	} else if c.req.GetParallel() <= 1 {
 		width = "1 at a time"
 	}
-	c.log.Info(fmt.Sprintf("%s to roll, %s: %s", text.Count(len(rolling), "workload"), width, text.List(rolling)))
+	c.log.Info(fmt.Sprintf("%s to roll, %s: %s", text.Count(len(rolling), "workload"), width, text.All(rolling)))
 }
 
 // stale reports whether a workload ran another pod template than the chart's when the run began.
@@ -66,7 +66,7 @@ func (c *construction) leftUndone() error {
 	}
 	message := "left unapplied: " + text.List(unapplied)
 	if stale := slices.DeleteFunc(unapplied, func(node *plan.Node) bool { return !c.stale(node) }); len(stale) > 0 {
-		message += "\nstill stale: " + text.List(stale)
+		message += "\nstill stale: " + text.All(stale)
 	}
 	return errors.New(message)
 }

@@ -94,6 +94,8 @@ func (c *construction) survey(ctx context.Context) error {
 		}
 		if node.Is(object.PVC, object.PV) {
 			problems = append(problems, c.checkVolume(ctx, node))
+		} else if node.Is(object.StatefulSet) && child.old != nil {
+			problems = append(problems, c.checkClaimOwner(node, child.old))
 		}
 	}
 	if err := errors.Join(problems...); err != nil {
@@ -153,6 +155,13 @@ func (c *construction) checkVolume(ctx context.Context, node *plan.Node) error {
 	return stamp.CheckVolume(node, live, previous)
 }
 
+func (c *construction) checkClaimOwner(node *plan.Node, old *entry) error {
+	if before := c.revision.previous[node.ID]; before != nil {
+		return stamp.CheckClaimOwner(node, before.Body)
+	}
+	return stamp.CheckClaimOwner(node, old.inputs())
+}
+
 // leaving lists the children that the chart no longer renders, and that the engine would delete.
 func (c *construction) leaving() []*object.Object {
 	rendered := object.Index(c.result.Objects)
@@ -185,7 +194,9 @@ func (c *construction) holdRetained(ctx context.Context, leaving []*object.Objec
 		if err != nil {
 			return fmt.Errorf("%s: %w", o.ID, err)
 		}
-		if live != nil && (retain || live.Kept()) {
+		inUse := o.Is(object.Namespace) && (o.Name == c.owner.Namespace ||
+			slices.ContainsFunc(c.result.Objects, func(other *object.Object) bool { return other.Namespace == o.Name }))
+		if live != nil && (retain || live.Kept() || inUse) {
 			c.held = append(c.held, c.inventory.objects[o.ID])
 			c.log.Info(fmt.Sprintf("%s has left the chart and is retained; the next update drops it from the state", o.ID))
 		}

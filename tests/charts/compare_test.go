@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"helm.sh/helm/v3/pkg/action"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -154,7 +155,7 @@ func differences(path string, ours, first, second any) []string {
 		}
 	}
 	generated := !reflect.DeepEqual(first, second) && ours != nil
-	if generated || reflect.DeepEqual(ours, first) || empty(ours) && empty(first) {
+	if generated || reflect.DeepEqual(ours, first) || empty(ours) && empty(first) || sameQuantity(path, ours, first) {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s: %v, where Helm has %v", path, ours, first)}
@@ -164,4 +165,11 @@ func differences(path string, ours, first, second any) []string {
 func empty(value any) bool {
 	fields, isMap := value.(map[string]any)
 	return value == nil || reflect.ValueOf(value).IsZero() || isMap && !slices.ContainsFunc(slices.Collect(maps.Values(fields)), func(v any) bool { return !empty(v) })
+}
+
+// sameQuantity allows for the Kubernetes provider, which writes 1000m as 1.
+func sameQuantity(path string, a, b any) bool {
+	first, firstErr := resource.ParseQuantity(fmt.Sprint(a))
+	second, secondErr := resource.ParseQuantity(fmt.Sprint(b))
+	return strings.Contains(path, ".resources.") && firstErr == nil && secondErr == nil && first.Equal(second)
 }

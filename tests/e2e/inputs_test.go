@@ -199,3 +199,15 @@ func TestRenderYamlToDirectoryNeedsNoCluster(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []string{"customresourcedefinition", "deployment", "job", "widget"}, kinds)
 }
+
+func TestAStatefulSetThatDeletesItsClaimsIsNotReplaced(t *testing.T) {
+	l := newLab(t)
+	l.chart(statefulSet("db").spec("persistentVolumeClaimRetentionPolicy: { whenDeleted: Delete }, volumeClaimTemplates: " +
+		"[{ metadata: { name: data }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: {{ .Values.size }} } } } }]"))
+	l.args["values"] = Args{"size": "1Gi"}
+	l.up()
+	before := l.uids("StatefulSet", "PersistentVolumeClaim")
+	l.args["values"] = Args{"size": "2Gi"}
+	assert.Contains(t, l.upFails(), "a change to spec.volumeClaimTemplates replaces it")
+	assert.Equal(t, before, l.uids("StatefulSet", "PersistentVolumeClaim"))
+}

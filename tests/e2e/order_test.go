@@ -177,3 +177,16 @@ func TestCreateNamespaceMakesOneThatOutlivesTheRelease(t *testing.T) {
 	l.destroy()
 	assert.Nil(t, l.live("Namespace/"+l.ns).GetDeletionTimestamp())
 }
+
+func TestANamespaceThatLeavesTheChartStaysWhileItIsUsed(t *testing.T) {
+	l := newLab(t)
+	l.ns += "-left"
+	l.args["namespace"] = l.ns
+	l.chart(document{apiVersion: "v1", kind: "Namespace", name: l.ns}, claim("data", "ReadWriteOnce"))
+	l.up()
+	l.chart(claim("data", "ReadWriteOnce"))
+	l.up()
+	l.up()
+	assert.Nil(t, l.live("Namespace/"+l.ns).GetDeletionTimestamp())
+	l.preview("--expect-no-changes")
+}

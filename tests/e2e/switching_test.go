@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -167,4 +168,41 @@ func TestObjectsOfOthersAreNeverTaken(t *testing.T) {
 	for _, name := range []string{"theirs", "nobodys", "their-hook"} {
 		assert.Equal(t, "1", l.data("ConfigMap/"+name, "key"))
 	}
+}
+
+func TestAReleaseThatHelmHasTouchedMustBeAdoptedAgain(t *testing.T) {
+	l := newLab(t)
+	l.chart(deployment("web").versioned())
+	l.up()
+	l.args["values"] = Args{"version": 2}
+	l.up()
+	l.helm("rollback", "app", "1", "--wait")
+	assert.Contains(t, l.upFails(), "Set `adopt: true`")
+	l.args["adopt"] = true
+	l.must(l.Run("up", "--refresh"))
+	assert.Equal(t, "app:2", l.image("Deployment/web"))
+	l.preview("--expect-no-changes")
+}
+
+func TestTwoChartsCannotShareARelease(t *testing.T) {
+	l := newLab(t)
+	l.chart(configMap("settings", ""))
+	l.Program = func(ctx *pulumi.Context) error {
+		_, err := stack.NewChart(ctx, stack.Chartwave, "second", l.with(Args{"name": "app"}))
+		return errors.Join(err, l.declare(ctx))
+	}
+	assert.Contains(t, l.upFails(), "release "+l.ns+"/app belongs to urn:")
+}
+
+func TestACRDOfAnotherHelmReleaseIsLeftAsItIs(t *testing.T) {
+	l := newLab(t)
+	l.helm("install", "other", l.otherChart(l.widgetCRD().keep()))
+	l.chart(l.crd("Widget", "Namespaced", "v1", "v2"), l.widget("one"))
+	assert.Contains(t, l.up(), "belongs to Helm's release "+l.ns+"/other, and is used as it is")
+	assert.EqualValues(t, 1, l.live(l.widgetCRDRef()).GetGeneration())
+
+	l.helm("uninstall", "other")
+	l.chart(l.crd("Widget", "Namespaced", "v1", "v3"), l.widget("one"))
+	l.up()
+	assert.EqualValues(t, 2, l.live(l.widgetCRDRef()).GetGeneration())
 }

@@ -52,7 +52,8 @@ func (c Config) loader() (clientcmd.ClientConfig, error) {
 	}
 	if read, err := os.ReadFile(path); err == nil {
 		content = read
-	} else if !strings.ContainsAny(path, "\n{") {
+	} else if len(path) < 256 && !strings.ContainsAny(path, "\n{") {
+		// Anything else is content, which is secret and must not be quoted as a path.
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
 	}
 	parsed, err := clientcmd.Load(content)

@@ -154,13 +154,14 @@ func (r *Report) Dot() string {
 	var out strings.Builder
 	out.WriteString("digraph plan {\n  graph [rankdir=LR, newrank=true, fontname=Helvetica, nodesep=0.15, ranksep=0.5, style=\"rounded,filled\", color=\"#c8ccd0\"]\n" +
 		"  node [shape=box, style=\"rounded,filled\", fillcolor=white, color=\"#8c959f\", fontname=Helvetica, fontsize=10]\n" +
-		"  edge [color=\"#0b5cad\"]\n")
+		"  edge [color=\"#0b5cad\"]\n" +
+		"  label=\"Blue boxes are awaited. A solid arrow waits until its source is ready, a dashed one until it is applied.\"\n  fontsize=10\n")
 	for i, g := range p.groups {
 		fill := "#f3f5f7"
 		if g.hooks {
 			fill = "#fff6dd"
 		}
-		fmt.Fprintf(&out, "  subgraph cluster_%d {\n    label=%q\n    fillcolor=%q\n", i, g.title, fill)
+		fmt.Fprintf(&out, "  subgraph cluster_%d {\n    label=%q\n    fontsize=14\n    fillcolor=%q\n", i, g.title, fill)
 		for _, b := range g.boxes {
 			lines := b.lines()
 			for i := range lines {

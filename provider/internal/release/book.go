@@ -123,7 +123,8 @@ func (s *Store) Edit(ctx context.Context, create bool, change func(*Book)) (*Boo
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var book *Book
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	overtaken := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	err := retry.OnError(retry.DefaultBackoff, overtaken, func() error {
 		secret, err := s.secrets.Get(ctx, s.bookName(), metav1.GetOptions{})
 		fresh := create && apierrors.IsNotFound(err)
 		if fresh {

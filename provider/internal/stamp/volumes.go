@@ -1,6 +1,8 @@
 package stamp
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -57,12 +59,32 @@ func CheckVolume(node *plan.Node, live, previous object.Fields) error {
 			want, have = slices.Sorted(slices.Values(node.Body.Strings("spec", field))), slices.Sorted(slices.Values(live.Strings("spec", field)))
 		}
 		if !satisfies(have, want) {
-			return fmt.Errorf("%s: spec.%s cannot change from %v to %v without replacing the volume and losing its data. "+
-				"Restore the value, or allow the loss with the rule {match: {kind: %q, name: %q}, allowReplace: true}",
-				node.ID, field, have, want, node.Kind, node.Name)
+			return fmt.Errorf("%s: spec.%s cannot change from %v to %v without replacing the volume and losing its data. Restore the value, or %s",
+				node.ID, field, have, want, allowAdvice(node))
 		}
 	}
 	return nil
+}
+
+// CheckClaimOwner refuses to replace a StatefulSet that takes its claims with it when it is deleted. previous is
+// the same object as it was last applied.
+func CheckClaimOwner(node *plan.Node, previous object.Fields) error {
+	if node.AllowReplace || previous.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") != "Delete" {
+		return nil
+	}
+	for _, field := range []string{"podManagementPolicy", "revisionHistoryLimit", "selector", "serviceName", "volumeClaimTemplates"} {
+		want, _ := json.Marshal(node.Body.Get("spec", field))
+		have, _ := json.Marshal(previous.Get("spec", field))
+		if !bytes.Equal(want, have) && !bytes.Contains(want, []byte(object.Unknown)) {
+			return fmt.Errorf("%s: a change to spec.%s replaces it, and its persistentVolumeClaimRetentionPolicy then deletes its volumes. "+
+				"Set whenDeleted to Retain in an update before this one, or %s", node.ID, field, allowAdvice(node))
+		}
+	}
+	return nil
+}
+
+func allowAdvice(node *plan.Node) string {
+	return fmt.Sprintf("allow the loss with the rule {match: {kind: %q, name: %q}, allowReplace: true}", node.Kind, node.Name)
 }
 
 // satisfies reports whether have is want with, at most, defaults added.

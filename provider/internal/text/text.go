@@ -35,16 +35,21 @@ func Indent(s, prefix string) string {
 
 const listed = 20
 
-// List joins items with commas, and only counts those past the first twenty.
-func List[T any](items []T) string {
-	var words []string
-	for _, item := range items[:min(len(items), listed)] {
-		words = append(words, fmt.Sprint(item))
-	}
-	if len(items) > listed {
-		words = append(words, fmt.Sprintf("and %d more", len(items)-listed))
+// All joins items with commas.
+func All[T any](items []T) string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = fmt.Sprint(item)
 	}
 	return strings.Join(words, ", ")
+}
+
+// List is All, but only counts the items past the first twenty.
+func List[T any](items []T) string {
+	if len(items) <= listed {
+		return All(items)
+	}
+	return fmt.Sprintf("%s, and %d more", All(items[:listed]), len(items)-listed)
 }
 
 // Count is "1 object" or "2 objects".

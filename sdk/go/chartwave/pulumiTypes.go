@@ -1104,7 +1104,7 @@ func (o RolloutPtrOutput) RestartOnConfigChange() pulumi.BoolPtrOutput {
 
 // Adjusts the objects of a chart that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `exclude`, `annotations` and `timeoutSeconds` apply to hooks too.
 type Rule struct {
-	// Let a PVC or a PV be replaced when a fixed field changes. Its data is lost.
+	// Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
 	AllowReplace *bool `pulumi:"allowReplace"`
 	// Annotations to add.
 	Annotations map[string]string `pulumi:"annotations"`
@@ -1141,7 +1141,7 @@ type RuleInput interface {
 
 // Adjusts the objects of a chart that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `exclude`, `annotations` and `timeoutSeconds` apply to hooks too.
 type RuleArgs struct {
-	// Let a PVC or a PV be replaced when a fixed field changes. Its data is lost.
+	// Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
 	AllowReplace pulumi.BoolPtrInput `pulumi:"allowReplace"`
 	// Annotations to add.
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
@@ -1217,7 +1217,7 @@ func (o RuleOutput) ToRuleOutputWithContext(ctx context.Context) RuleOutput {
 	return o
 }
 
-// Let a PVC or a PV be replaced when a fixed field changes. Its data is lost.
+// Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
 func (o RuleOutput) AllowReplace() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.AllowReplace }).(pulumi.BoolPtrOutput)
 }

@@ -124,7 +124,7 @@ export interface RolloutArgs {
  */
 export interface RuleArgs {
     /**
-     * Let a PVC or a PV be replaced when a fixed field changes. Its data is lost.
+     * Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
      */
     allowReplace?: pulumi.Input<boolean | undefined>;
     /**
