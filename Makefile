@@ -44,7 +44,7 @@ charts: tools build
 
 bench: tools build
 	go run ./tests/bench $(ONLY)
-	go test -run '^$$' -bench Scaling ./provider/internal/plan
+	go test -run '^$$' -bench Scaling -benchtime 20x ./provider/internal/plan
 
 FUZZTIME ?= 20s
 fuzz:

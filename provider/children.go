@@ -157,10 +157,6 @@ func (c *construction) applyObject(ctx context.Context, node *plan.Node, req *pu
 		child.changed = c.opened.Load() && !child.behind
 		return nil
 	}
-	// If a transform alone has changed the object, the provider may answer with its cached copy of the old one.
-	if now := watch.Get(node.Name); now.UID() == child.written.UID() && now.Generation() > max(before.Generation(), child.written.Generation()) {
-		child.written["metadata"] = now["metadata"]
-	}
 	// An unchanged child comes back with the outputs of its last step, which are older than the watch.
 	written := child.written
 	sameSpec := before.UID() == written.UID() && written.Generation() > 0 && before.Generation() == written.Generation()
@@ -197,7 +193,8 @@ func (c *construction) watchBeforeApply(ctx context.Context, node *plan.Node) (*
 	}
 	gvk := node.Body.GVK()
 	if !c.client.Serves(gvk) {
-		if !c.opened.Load() {
+		leftOut := func(edge plan.Edge) bool { return c.children[edge.On].behind }
+		if !c.opened.Load() || slices.ContainsFunc(node.Needs, leftOut) {
 			return nil, nil
 		}
 		if err := c.waiter.Served(ctx, gvk, c.timeout(node)); err != nil {

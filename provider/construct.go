@@ -48,6 +48,7 @@ type construction struct {
 
 	// The cluster. client is nil in an offline preview, and store also with renderYamlToDirectory.
 	kube    kubeProvider
+	warm    func()
 	client  *cluster.Client
 	watches *cluster.Watches
 	store   *release.Store
@@ -115,6 +116,7 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		if err := c.deploy(ctx); err != nil {
 			return err
 		}
+		c.warm()
 		response, err = c.respond(ctx)
 		return err
 	})
@@ -196,6 +198,7 @@ func (c *construction) connect(ctx context.Context) (err error) {
 	if c.kube, err = findKubeProvider(ctx, c.monitor, c.req); err != nil {
 		return err
 	}
+	c.warm = c.kube.warmUp(ctx, c.monitor)
 	c.owner = object.Owner{Name: cmp.Or(c.in.Name, release.DeriveName(c.req.GetName())), Namespace: c.in.Namespace}
 	if c.kube.unknown() {
 		err = errors.New("the Kubernetes provider's configuration is not known yet")

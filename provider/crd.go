@@ -8,6 +8,7 @@ import (
 	"time"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
@@ -26,6 +27,8 @@ const usedBy = "chartwave/used-by-"
 const crdDeleteTimeout = 10 * time.Minute
 
 func crdManager(owner object.Owner) string { return "chartwave-" + stamp.Hash(owner.String(), "") }
+
+func crdCreator(owner object.Owner) string { return crdManager(owner) + "-create" }
 
 func usedByKey(owner object.Owner) string { return usedBy + stamp.Hash(owner.String(), "") }
 
@@ -80,8 +83,22 @@ func writeCRD(ctx context.Context, st *step) error {
 	}
 	body := node.Clone().Body
 	body.Annotate(usedByKey(c.owner), c.owner.String()+" "+st.Token)
-	_, err = c.client.Apply(ctx, body, crdManager(c.owner))
+	err = c.putCRD(ctx, body, live == nil)
 	c.children[node].changed = err == nil
+	return err
+}
+
+// putCRD creates a new CRD, which costs the API server half of what applying it does, and applies one that exists.
+func (c *construction) putCRD(ctx context.Context, body object.Fields, absent bool) error {
+	if absent {
+		if _, err := c.client.Create(ctx, body, crdCreator(c.owner)); !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+	}
+	if err := c.client.HandOver(ctx, body.ID(), "", crdCreator(c.owner), crdManager(c.owner)); err != nil {
+		return err
+	}
+	_, err := c.client.Apply(ctx, body, crdManager(c.owner))
 	return err
 }
 

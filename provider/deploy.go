@@ -107,7 +107,7 @@ func (c *construction) install(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.registerHeld(ctx)
+	return errors.Join(c.freeLeavingClaims(ctx), c.registerHeld(ctx))
 }
 
 // registerHomeAndRelease puts the chart's own Namespace before the Release, whose record it holds. But under a
@@ -153,15 +153,30 @@ func (c *construction) runHooks(ctx context.Context, event helmrelease.HookEvent
 	if event == "" || len(c.behind()) > 0 {
 		return nil
 	}
-	runner := &hooks.Runner{
+	start := time.Now()
+	err := c.hookRunner().Run(ctx, event)
+	c.addSteps(rollout.Step{What: fmt.Sprintf("%s hooks", event), Start: start, End: time.Now()})
+	return err
+}
+
+func (c *construction) hookRunner() *hooks.Runner {
+	return &hooks.Runner{
 		Client: c.client, Owner: c.owner, Hooks: c.hooks, Settings: c.in.Hooks, Timeout: seconds(c.in.TimeoutSeconds),
 		Waiter:   &await.Waiter{Client: c.client, Watches: c.watches, Stuck: seconds(c.in.StuckSeconds), Warn: c.log.Warn},
 		Ordinary: object.Index(c.result.Objects), Edit: c.store.EditJournal(c.round()), Log: c.log,
 	}
-	start := time.Now()
-	err := runner.Run(ctx, event)
-	c.addSteps(rollout.Step{What: fmt.Sprintf("%s hooks", event), Start: start, End: time.Now()})
-	return err
+}
+
+// freeLeavingClaims lets go of the claims that the engine is about to prune.
+func (c *construction) freeLeavingClaims(ctx context.Context) error {
+	if !c.opened.Load() || c.book == nil {
+		return nil
+	}
+	leaving := object.Index(c.leaving())
+	if !slices.ContainsFunc(object.SortedIDs(leaving), func(id object.ID) bool { return id.Is(object.PVC) }) {
+		return nil
+	}
+	return c.hookRunner().Unmount(ctx, c.book.Hooks.Left, func(claim object.ID) bool { return leaving[claim] != nil })
 }
 
 func (c *construction) timeout(node *plan.Node) time.Duration {

@@ -77,10 +77,15 @@ func (m *monitor) registerOutputs(ctx context.Context, urn string, outputs *stru
 	return err
 }
 
-// ask calls one of the engine's built-in functions, which take one string.
+// ask calls one of the engine's built-in functions.
 func (m *monitor) ask(ctx context.Context, function, key, value string) (*structpb.Struct, error) {
+	return m.invoke(ctx, "pulumi:pulumi:"+function, key, value)
+}
+
+// invoke calls a function that takes one string.
+func (m *monitor) invoke(ctx context.Context, token, key, value string) (*structpb.Struct, error) {
 	response, err := m.client.Invoke(ctx, &pulumirpc.ResourceInvokeRequest{
-		Tok:  "pulumi:pulumi:" + function,
+		Tok:  token,
 		Args: &structpb.Struct{Fields: map[string]*structpb.Value{key: structpb.NewStringValue(value)}},
 	})
 	if err != nil {

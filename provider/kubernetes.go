@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
@@ -51,6 +52,17 @@ func findKubeProvider(ctx context.Context, m *monitor, req *pulumirpc.ConstructR
 	}
 	k.settings = unwrapStruct(descend(found, "state").GetStructValue())
 	return k, nil
+}
+
+// warmUp has the engine start the default provider now, while the chart renders, and returns a function that waits
+// for that. A provider that starts after the chart's CRDs first has to wait for their schemas, and download them.
+func (k kubeProvider) warmUp(ctx context.Context, m *monitor) (wait func()) {
+	var call sync.WaitGroup
+	if k.ref == "" {
+		// Any cheap function will do, and what goes wrong here is reported by the first child.
+		call.Go(func() { _, _ = m.invoke(ctx, "kubernetes:yaml:decode", "text", "") })
+	}
+	return call.Wait
 }
 
 // setting returns a setting as text, or else the environment variable that the provider would fall back on.

@@ -107,7 +107,7 @@ func (c *construction) installedCRDs(ctx context.Context, objects []*object.Obje
 			return nil, err
 		}
 		for _, entry := range crd.List("metadata", "managedFields") {
-			if _, ok := shipped[kind]; ok && slices.Contains([]string{crdManager(c.owner), cluster.ChildManager}, entry.Str("manager")) {
+			if _, ok := shipped[kind]; ok && slices.Contains([]string{crdManager(c.owner), crdCreator(c.owner), cluster.ChildManager}, entry.Str("manager")) {
 				for field := range entry.Map("fieldsV1", "f:metadata", "f:annotations") {
 					delete(crd.Map("metadata", "annotations"), strings.TrimPrefix(field, "f:"))
 				}

@@ -168,6 +168,7 @@ func (c *construction) fail(ctx context.Context, cause error) error {
 	if c.preview() {
 		return cause
 	}
+	interrupted := ctx.Err() != nil
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
 	defer cancel()
 	var err error
@@ -176,6 +177,10 @@ func (c *construction) fail(ctx context.Context, cause error) error {
 		err = c.conclude(ctx, helmrelease.StatusFailed, "Failed: "+headline)
 		if err == nil {
 			_, err = c.store.Edit(ctx, false, c.noteCompleted)
+		}
+		// A destroy of this failed install needs an Uninstall too. The engine refuses it if it is already ending.
+		if c.revision.install && !interrupted {
+			_ = c.registerUninstall(ctx)
 		}
 	}
 	return errors.Join(cause, c.leftUndone(), err)

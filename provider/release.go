@@ -204,12 +204,18 @@ func deleteUninstall(ctx context.Context, st *step) error {
 	if u == nil || err != nil {
 		return err
 	}
-	if err := u.run(ctx, helmrelease.HookPreDelete); err != nil {
-		return err
+	// A pre-delete hook usually needs the chart to be running.
+	if u.book.Installed {
+		if err := u.run(ctx, helmrelease.HookPreDelete); err != nil {
+			return err
+		}
 	}
 	// Should the destroy stop half way, the next update must survey what is left.
-	_, err = u.store.Edit(ctx, false, func(book *release.Book) { book.Layout = "" })
-	return err
+	book, err := u.store.Edit(ctx, false, func(book *release.Book) { book.Layout = "" })
+	if err != nil {
+		return err
+	}
+	return u.runner.Unmount(ctx, book.Hooks.Left, func(object.ID) bool { return true })
 }
 
 func deleteRelease(ctx context.Context, st *step) error {

@@ -152,7 +152,29 @@ func (c *construction) checkVolume(ctx context.Context, node *plan.Node) error {
 	if before := c.revision.previous[node.ID]; before != nil {
 		previous = before.Body
 	}
-	return stamp.CheckVolume(node, live, previous)
+	if err := stamp.CheckVolume(node, live, previous); err == nil || !node.AllowReplace {
+		return err
+	}
+	return c.checkUnmounted(ctx, node)
+}
+
+// checkUnmounted refuses to replace a claim that is in use: the provider would wait in vain for its deletion.
+func (c *construction) checkUnmounted(ctx context.Context, node *plan.Node) error {
+	if !node.Is(object.PVC) {
+		return nil
+	}
+	pods, err := c.client.Typed.CoreV1().Pods(node.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("find the pods that mount %s: %w", node.ID, err)
+	}
+	for _, pod := range pods.Items {
+		if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == node.Name
+		}) {
+			return fmt.Errorf("%s cannot be replaced while Pod %s mounts it; scale its users down first", node.ID, pod.Name)
+		}
+	}
+	return nil
 }
 
 func (c *construction) checkClaimOwner(node *plan.Node, old *entry) error {

@@ -111,4 +111,6 @@ func (t *trial) helm() float64 {
 	return seconds(func() { must(t.Helm("install", "bench", t.chart, "-n", t.namespace, "--wait")) })
 }
 
-func (t *trial) stateMegabytes() float64 { return float64(must(os.Stat(t.StateFile())).Size()) / 1e6 }
+func (t *trial) exportMegabytes() float64 { return float64(len(must(t.Run("stack", "export")))) / 1e6 }
+
+func (t *trial) fileMegabytes() float64 { return float64(must(os.Stat(t.StateFile())).Size()) / 1e6 }

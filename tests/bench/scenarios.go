@@ -108,7 +108,13 @@ func prometheus(b *bench) {
 	atLeast("Chart v4 / chartwave", figure("Chart v4, skipAwait, no hooks", v4.up(1), "s")/install, 2.5)
 	atMost("chartwave / Helm", install/helm, 1.5)
 	atLeast("unchanged up, Chart v4 / chartwave", figure("Chart v4, unchanged up", v4.up(1), "s")/unchanged, 2.5)
-	atMost("state, chartwave / Chart v4", figure("chartwave's state", ours.stateMegabytes(), "MB")/figure("Chart v4's state", v4.stateMegabytes(), "MB"), 0.2)
+	atMost("exported state, chartwave / Chart v4",
+		figure("chartwave, `pulumi stack export`", ours.exportMegabytes(), "MB")/figure("Chart v4, `pulumi stack export`", v4.exportMegabytes(), "MB"), 0.2)
+	atMost("state file, chartwave / Chart v4",
+		figure("chartwave, the backend's file", ours.fileMegabytes(), "MB")/figure("Chart v4, the backend's file", v4.fileMegabytes(), "MB"), 0.2)
+	unsaved := fresh(stack.Chartwave, nil)
+	unsaved.Env = append(unsaved.Env, "PULUMI_SKIP_CHECKPOINTS=true")
+	figure("chartwave, with hooks and PULUMI_SKIP_CHECKPOINTS", unsaved.up(1), "s")
 }
 
 func scale(b *bench) {

@@ -189,3 +189,7 @@ func onlyIf(value string, d document) string {
 func unless(value string, d document) string {
 	return fmt.Sprintf("{{ if not .Values.%s }}\n%s\n{{ end }}", value, d)
 }
+
+func mounting(claim string) string {
+	return "volumes: [{ name: v, persistentVolumeClaim: { claimName: " + claim + " } }]"
+}

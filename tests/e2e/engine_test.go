@@ -122,3 +122,27 @@ func TestTwoClustersInOneStack(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, secrets.Items)
 }
+
+func TestTheStacksConfigurationChoosesTheClusterOfTheDefaultProvider(t *testing.T) {
+	l := newLab(t)
+	l.useKubeconfig(nowhere())
+	l.chart(deployment("web"), job("goodbye").hook("pre-delete"))
+	delete(l.args, "namespace")
+	l.up("--config", "kubernetes:kubeconfig="+shared.Kubeconfig, "--config", "kubernetes:namespace="+l.ns)
+	l.live("Deployment/web")
+	l.destroy()
+	assert.Equal(t, []string{"goodbye"}, l.creations("Job"))
+}
+
+func TestADestroyLetsGoOfAVanishedClusterOnlyIfAsked(t *testing.T) {
+	l := newLab(t)
+	proxy := l.throughProxy()
+	l.chart(l.widgetCRD())
+	l.args["deleteCrds"] = true
+	l.up()
+	proxy.Stop()
+	assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "the cluster is unreachable")
+	l.Env = append(l.Env, "PULUMI_K8S_DELETE_UNREACHABLE=true")
+	l.destroy()
+	assert.Empty(t, l.resources())
+}

@@ -15,6 +15,7 @@ func TestAKilledUpConverges(t *testing.T) {
 	l.chart(
 		secret("password", "{{ randAlphaNum 16 }}"), claim("data", "ReadWriteOnce"), service("db"), l.widget("one"),
 		deployment("db").sim("needs", "ConfigMap/db"), deployment("web").after("apps/Deployment/db").sim("needs", "ConfigMap/web"),
+		unless("slim", deployment("extra").sim("stop", "3s")),
 		pod("quick").hook("pre-install").weight(-1), job("migrate").hook("pre-install").sim("needs", "ConfigMap/migrate"),
 		job("seed-*").hook("post-install").sim("needs", "ConfigMap/seed"), pod("check").hook("test").sim("needs", "ConfigMap/check"),
 	)
@@ -51,6 +52,16 @@ func TestAKilledUpConverges(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(" "+strings.Join(l.creations(kind), "  ")+" ", " "+name+" "), ref)
 	}
 	assert.Equal(t, field(l.history("Secret/password")[0].Unstructured, "data", "key"), field(l.live("Secret/password"), "data", "key"))
+
+	l.args["values"] = Args{"slim": true}
+	up := l.startUp()
+	l.when("Deployment/extra deleting")
+	up.Kill()
+	l.mustFail(up.Wait())
+	l.must(l.Run("cancel"))
+	l.up()
+	assert.Nil(t, l.get("Deployment/extra"), "a killed prune is finished too")
+	assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
 	l.preview("--expect-no-changes")
 	l.destroy()
 	assert.Empty(t, l.names("Secret", "Deployment", "Service", "PersistentVolumeClaim", "Job", "Widget"))

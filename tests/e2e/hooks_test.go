@@ -174,6 +174,33 @@ func TestDeleteHooksSurroundTheTeardown(t *testing.T) {
 	}
 }
 
+func TestAFinishedHookDoesNotHoldUpTheDeletionOfItsClaim(t *testing.T) {
+	for name, c := range map[string]struct {
+		exit   string
+		remove func(*lab)
+	}{
+		"destroy": {"0", func(l *lab) { l.destroy() }},
+		"destroy after a failed install": {"1", func(l *lab) {
+			l.destroy()
+			assert.Equal(l.t, []string{"seed"}, l.creations("Job"), "the pre-delete hook is skipped")
+		}},
+		"prune": {"0", func(l *lab) {
+			l.chart()
+			l.up()
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.chart(claim("data", "ReadWriteOnce").annotate("pulumi.com/timeoutSeconds", "60"), job("goodbye").hook("pre-delete"),
+				job("seed").hook("post-install").pod(mounting("data")).sim("exit", c.exit))
+			output, err := l.Run(upArgs()...)
+			require.Equal(t, c.exit == "0", err == nil, output)
+			c.remove(l)
+			assert.Empty(t, l.names("PersistentVolumeClaim"))
+		})
+	}
+}
+
 func TestDisabledHooksAreTheWayPastABrokenDeleteHook(t *testing.T) {
 	l := newLab(t)
 	l.chart(configMap("settings", ""), job("broken").hook("pre-delete,post-delete,pre-upgrade").sim("exit", "1"))

@@ -143,6 +143,10 @@ func TestAVolumeIsNeverReplacedUnlessARuleAllowsIt(t *testing.T) {
 
 	l.chart(claim("data", "ReadWriteMany"))
 	l.args["rules"] = []any{Args{"match": Args{"name": "data"}, "allowReplace": true}}
+	l.create(pod("user").pod(mounting("data")))
+	l.eventually("it has run", func() bool { return field(l.live("Pod/user"), "status", "phase") == "Succeeded" })
+	assert.Contains(t, l.upFails(), "cannot be replaced while Pod user mounts it")
+	l.remove("Pod/user")
 	l.up()
 	assert.NotEqual(t, uid, l.live("PersistentVolumeClaim/data").GetUID())
 }

@@ -52,7 +52,7 @@ func TestUndeclaredNeedsNeverBlockOneWorker(t *testing.T) {
 		deployment("a").sim("needs", "Endpoints/b"), deployment("b").sim("needs", "Endpoints/c"), deployment("c"), service("b"), service("c"),
 		service("front").spec("type: LoadBalancer").annotate("sim/needs", "Endpoints/balancer"), deployment("balancer"), service("balancer"),
 		claim("late", "ReadWriteOnce").spec("storageClassName: late"), claim("unused", "ReadWriteOnce").spec("storageClassName: late"),
-		deployment("user").pod("volumes: [{ name: v, persistentVolumeClaim: { claimName: late } }]"),
+		deployment("user").pod(mounting("late")),
 		service("nobody"), statefulSet("zero").spec("replicas: 0").sim("error", "ErrImagePull"),
 		deployment("paused").spec("paused: true"), workload("DaemonSet", "daemon").spec("updateStrategy: { type: OnDelete }"),
 	)

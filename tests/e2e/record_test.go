@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/tools/clientcmd/api"
 )
 
 // generated is a chart part whose every render differs, with a checksum of it in a pod template.
@@ -175,7 +176,11 @@ func TestNewCredentialsAloneStartNoUpgrade(t *testing.T) {
 	}
 	l.up()
 	before := l.uids("Secret")
-	config.AuthInfos["test"].Impersonate, config.AuthInfos["test"].ImpersonateGroups = "other", []string{"system:masters"}
+	const version = "client.authentication.k8s.io/v1"
+	config.AuthInfos["test"] = &api.AuthInfo{Exec: &api.ExecConfig{
+		APIVersion: version, InteractiveMode: api.NeverExecInteractiveMode, Command: "echo",
+		Args: []string{fmt.Sprintf(`{"apiVersion": %q, "kind": "ExecCredential", "status": {"token": %q}}`, version, shared.Config.BearerToken)},
+	}}
 	l.up()
 	assert.Equal(t, before, l.uids("Secret"))
 	assert.Empty(t, l.creations("Job"))

@@ -96,7 +96,7 @@ func TestARefusedReadIsAnErrorOrAFallback(t *testing.T) {
 	assert.Contains(t, l.upFails(), `cannot list resource "services"`)
 	assert.Empty(t, l.names("Secret", "Deployment"))
 
-	l.chart(deployment("web").sim("start", "2s"))
+	l.chart(deployment("web").sim("start", "5s"))
 	assert.Contains(t, l.up(), "stuck pods will not be noticed before the timeout")
 	assert.True(t, sighting{Unstructured: l.live("Deployment/web")}.ready(), "it polled, for want of a watch")
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,6 +19,8 @@ import (
 const (
 	// glance is how often a wait looks at its pods, which are mirrored in memory.
 	glance = 500 * time.Millisecond
+	// lull is how long nothing may become ready before the pods are looked at.
+	lull = 3 * time.Second
 	// unseenPatience is how long an object may be missing from its watch before the API server is asked.
 	unseenPatience = 5 * time.Second
 )
@@ -32,8 +35,11 @@ type Waiter struct {
 	Lenient func() bool
 	Warn    func(string)
 
-	blind   sync.Once
-	classes sync.Map
+	// moved is when an object last became ready, in Unix nanoseconds. suspicious is set once pods are watched.
+	moved      atomic.Int64
+	suspicious atomic.Bool
+	blind      sync.Once
+	classes    sync.Map
 }
 
 // Target is one wait.
@@ -91,17 +97,17 @@ type wait struct {
 	faults    map[faultKey]time.Time
 	state     string
 	confirmed bool
+	// verdict is that on the resource version judged.
+	judged  string
+	verdict readiness.Verdict
 }
 
 func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, err error) {
 	live := sighting.Live
-	verdict := readiness.Verdict{Detail: "not seen in the cluster yet"}
-	if live != nil && live.Generation() >= w.Written.Generation() {
-		w.Criteria.LateBinding = w.id.Is(object.PVC) && w.bindsLate(ctx, live)
-		verdict = readiness.Judge(live, w.Criteria)
-	}
+	verdict := w.judge(ctx, live)
 	switch {
 	case verdict.State == readiness.Ready:
+		w.moved.Store(time.Now().UnixNano())
 		return true, nil
 	case verdict.State == readiness.Failed:
 		return true, w.explain(ctx, live, fmt.Errorf("%s %w: %s", w.id, ErrFailed, verdict.Detail))
@@ -134,8 +140,29 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 	return false, nil
 }
 
-// inspectPods returns the trouble most worth telling, and whether it has lasted too long.
+// judge gives the verdict on the written object or a later version of it, and remembers it until there is news.
+func (w *wait) judge(ctx context.Context, live object.Fields) readiness.Verdict {
+	if live == nil || live.Generation() < w.Written.Generation() {
+		return readiness.Verdict{Detail: "not seen in the cluster yet"}
+	}
+	late := w.id.Is(object.PVC) && w.bindsLate(ctx, live)
+	if version := live.Str("metadata", "resourceVersion"); version != w.judged || version == "" || late {
+		w.Criteria.LateBinding = late
+		w.judged, w.verdict = version, readiness.Judge(live, w.Criteria)
+	}
+	return w.verdict
+}
+
+// inspectPods returns the trouble most worth telling, and whether it has lasted too long. Pods are a cluster's
+// busiest objects, so they are not watched for as long as a rollout keeps moving.
 func (w *wait) inspectPods(live object.Fields) (worst readiness.Trouble, stuck bool) {
+	waited := time.Since(w.start)
+	if waited > w.Stuck/4 || min(waited, time.Since(time.Unix(0, w.moved.Load()))) > lull {
+		w.suspicious.Store(true)
+	}
+	if !w.suspicious.Load() {
+		return worst, false
+	}
 	for _, trouble := range readiness.DiagnoseAll(w.pods(live)) {
 		if trouble.Fault != readiness.NoFault {
 			key := faultKey{trouble.UID, trouble.Fault}

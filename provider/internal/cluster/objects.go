@@ -73,6 +73,19 @@ func (c *Client) ListMetadata(
 	return fmt.Errorf("list %s objects: %w", kind.Kind, err)
 }
 
+// Create makes an object.
+func (c *Client) Create(ctx context.Context, body object.Fields, manager string) (object.Fields, error) {
+	resource, err := c.Resource(body.GVK(), body.ID().Namespace)
+	if err != nil {
+		return nil, fmt.Errorf("create %s: %w", body.ID(), err)
+	}
+	live, err := resource.Create(ctx, &unstructured.Unstructured{Object: body}, metav1.CreateOptions{FieldManager: manager})
+	if err != nil {
+		return nil, fmt.Errorf("create %s: %w", body.ID(), err)
+	}
+	return live.Object, nil
+}
+
 // Apply writes an object server-side, taking over any field that another manager has.
 func (c *Client) Apply(ctx context.Context, body object.Fields, manager string) (object.Fields, error) {
 	id := body.ID()

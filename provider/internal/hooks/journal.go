@@ -24,8 +24,9 @@ type Journal struct {
 // Leftover is a hook object that may be in the cluster.
 type Leftover struct {
 	object.ID
-	// Family is the generateName from which its name was made.
+	// Family is the generateName from which its name was made, and Round when. Both are empty for a fixed name.
 	Family string `json:"family,omitempty"`
+	Round  string `json:"round,omitempty"`
 }
 
 // Begin starts a round, unless it is the current one.

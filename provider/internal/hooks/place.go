@@ -9,7 +9,6 @@ import (
 
 	"helm.sh/helm/v3/pkg/release"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
 
@@ -112,25 +111,17 @@ func (r *Runner) apply(ctx context.Context, j *job) (err error) {
 func (r *Runner) create(ctx context.Context, j *job, left []Leftover) error {
 	for _, earlier := range left {
 		sibling := earlier.Family != "" && earlier.Family == j.family() && earlier.Kind == j.Kind && earlier.Namespace == j.Namespace
-		if !sibling || !j.deletes(release.HookBeforeHookCreation) {
+		if !sibling || strings.HasPrefix(j.mark, earlier.Round+"/") || !j.deletes(release.HookBeforeHookCreation) {
 			continue
 		}
-		round, _, _ := strings.Cut(j.mark, "/")
-		older := func(live object.Fields) bool { return !strings.HasPrefix(live.Annotation(object.HookRun), round+"/") }
-		if err := r.remove(ctx, earlier.ID, older); err != nil {
+		if err := r.remove(ctx, earlier.ID, func(object.Fields) bool { return true }); err != nil {
 			return err
 		}
+		j.ousted = append(j.ousted, earlier.ID)
 	}
-	resource, err := r.Client.Resource(j.Body.GVK(), j.Namespace)
-	if err != nil {
-		return fmt.Errorf("create %s: %w", j.id, err)
-	}
-	created, err := resource.Create(ctx, &unstructured.Unstructured{Object: r.body(j)}, metav1.CreateOptions{FieldManager: cluster.HookManager})
-	if err != nil {
-		return fmt.Errorf("create %s: %w", j.id, err)
-	}
-	j.live = created.Object
-	return nil
+	var err error
+	j.live, err = r.Client.Create(ctx, r.body(j), cluster.HookManager)
+	return err
 }
 
 // remove deletes an object if it is a hook of this release and wanted says so.

@@ -55,7 +55,9 @@ type job struct {
 	// key is its entry in the journal. mark, and mark plus the try, go on the object.
 	key, mark, tryMark string
 	done               bool
-	live               object.Fields
+	// ousted are earlier objects of its generateName that it has deleted.
+	ousted []object.ID
+	live   object.Fields
 	// restore undoes what was done to an ordinary object of the same name.
 	restore func(context.Context) error
 	err     error
@@ -108,12 +110,14 @@ func (r *Runner) enrol(batches []Batch, event release.HookEvent, journal *Journa
 			if hook.runs() && r.Ordinary[hook.ID] != nil {
 				family = hook.Name + "-"
 			}
+			leftover := Leftover{ID: hook.ID}
 			if family != "" {
 				// The API server's random suffix could not be found again after an interruption.
 				sum := sha256.Sum256([]byte(r.Owner.String() + j.mark))
 				j.id.Name = fmt.Sprintf("%.57s%x", family, sum[:3])
+				leftover = Leftover{ID: j.id, Family: family, Round: journal.Round}
 			}
-			journal.Leave(Leftover{ID: j.id, Family: family})
+			journal.Leave(leftover)
 			jobs[i] = append(jobs[i], j)
 			index++
 		}
@@ -211,6 +215,9 @@ func (r *Runner) conclude(ctx context.Context, event release.HookEvent, jobs []*
 	var problems []error
 	deleted := map[object.ID]bool{}
 	for _, j := range slices.Backward(jobs) {
+		for _, id := range j.ousted {
+			deleted[id] = true
+		}
 		switch {
 		case j.restore != nil:
 			problems = append(problems, j.restore(ctx))
@@ -240,4 +247,23 @@ func (r *Runner) RemoveLeftovers(ctx context.Context, left []Leftover) error {
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// Unmount deletes the hook Jobs and Pods that remain and mount a claim that is about to go. Even a finished pod
+// keeps its claim from being deleted.
+func (r *Runner) Unmount(ctx context.Context, left []Leftover, going func(claim object.ID) bool) error {
+	var holders []Leftover
+	for _, leftover := range left {
+		if !leftover.Is(object.Job, object.Pod) {
+			continue
+		}
+		live, err := r.Client.Get(ctx, leftover.ID, "")
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(live.Claims(), going) {
+			holders = append(holders, leftover)
+		}
+	}
+	return r.RemoveLeftovers(ctx, holders)
 }

@@ -2,7 +2,6 @@
 package object
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -38,8 +37,7 @@ func (id ID) Is(kinds ...schema.GroupKind) bool { return slices.Contains(kinds, 
 
 // Compare orders identities by kind, group, namespace and name.
 func (id ID) Compare(other ID) int {
-	return cmp.Or(cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Group, other.Group),
-		cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
+	return slices.Compare([]string{id.Kind, id.Group, id.Namespace, id.Name}, []string{other.Kind, other.Group, other.Namespace, other.Name})
 }
 
 // Named builds an identity from its type.

@@ -8,7 +8,7 @@ import (
 
 // PodTemplate returns the metadata and spec of the pods that an object makes, or nil if it makes none.
 func (f Fields) PodTemplate() Fields {
-	switch id := f.ID(); {
+	switch id := Named(f.GVK().GroupKind(), "", ""); {
 	case id.Is(Pod):
 		return f
 	case id.Is(CronJob):
@@ -48,4 +48,15 @@ func (o *Object) Configuration() []ID {
 	}
 	slices.SortFunc(used, ID.Compare)
 	return slices.Compact(used)
+}
+
+// Claims lists the PVCs that the object's pods mount.
+func (f Fields) Claims() []ID {
+	var claims []ID
+	for _, volume := range f.PodTemplate().List("spec", "volumes") {
+		if name := volume.Str("persistentVolumeClaim", "claimName"); name != "" {
+			claims = append(claims, Named(PVC, f.Str("metadata", "namespace"), name))
+		}
+	}
+	return claims
 }

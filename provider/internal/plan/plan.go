@@ -131,6 +131,7 @@ func (p *Plan) Waves() [][]*Node {
 	return waves
 }
 
+// compareNodes is for a graph under construction, in which positions follow identities.
 func compareNodes(a, b *Node) int {
-	return cmp.Or(cmp.Compare(a.Wave, b.Wave), cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.Rank, b.Rank), a.Compare(b.ID))
+	return cmp.Or(cmp.Compare(a.Wave, b.Wave), cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Position, b.Position))
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -66,20 +67,25 @@ func services(objects int) []*object.Object {
 	return objecttest.Objects(specs...)
 }
 
-// BenchmarkScaling reports how much longer 10,000 objects take than 1,000. The goal is at most 15 times.
+// BenchmarkScaling reports how much longer 10,000 objects take than 1,000. The goal is at most 15 times. The
+// small charts are ten different ones, or they would be timed in a processor cache that no real run finds warm.
 func BenchmarkScaling(b *testing.B) {
-	small, large := services(1_000), services(10_000)
-	plan := func(objects []*object.Object, times int) (each float64) {
+	large, small := [][]*object.Object{services(10_000)}, make([][]*object.Object, 10)
+	for i := range small {
+		small[i] = services(1_000)
+	}
+	milliseconds := func(charts [][]*object.Object) float64 {
+		runtime.GC()
 		start := time.Now()
-		for range times {
+		for _, objects := range charts {
 			_, err := Build(objects, Options{})
 			require.NoError(b, err)
 		}
-		return time.Since(start).Seconds() * 1000 / float64(times)
+		return time.Since(start).Seconds() * 1000 / float64(len(charts))
 	}
 	var smalls, larges float64
 	for b.Loop() {
-		smalls, larges = smalls+plan(small, 10), larges+plan(large, 1)
+		smalls, larges = smalls+milliseconds(small), larges+milliseconds(large)
 	}
 	b.ReportMetric(smalls/float64(b.N), "ms/1,000")
 	b.ReportMetric(larges/float64(b.N), "ms/10,000")

@@ -105,8 +105,8 @@ func (g *graph) references() []candidate {
 		for _, secret := range spec.List("imagePullSecrets") {
 			refer(node, local(object.Secret, secret.Str("name")), "its pods pull images with it")
 		}
-		for _, volume := range spec.List("volumes") {
-			refer(node, local(object.PVC, volume.Str("persistentVolumeClaim", "claimName")), "its pods mount it")
+		for _, claim := range node.Body.Claims() {
+			refer(node, claim, "its pods mount it")
 		}
 		refer(node, local(object.Service, node.Body.Str("spec", "serviceName")), "its governing Service")
 	}

@@ -44,10 +44,10 @@ func VolumeIgnores(node *plan.Node) []string {
 	return paths
 }
 
-// CheckVolume refuses a change that only a new, empty volume could honour. previous is the same object in the
+// CheckVolume reports a change that only a new, empty volume could honour. previous is the same object in the
 // last revision, if known: where the chart has not changed, a difference from live is a transform's doing.
 func CheckVolume(node *plan.Node, live, previous object.Fields) error {
-	if node.AllowReplace || live == nil {
+	if live == nil {
 		return nil
 	}
 	for _, field := range append(slices.Clone(fixedFields(node.ID)), "volumeMode") {
