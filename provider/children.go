@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
@@ -245,23 +244,4 @@ func (c *construction) takeUp(ctx context.Context, node *plan.Node, req *pulumir
 		node.Body.Annotate("pulumi.com/patchForce", "true")
 	}
 	return nil
-}
-
-// registerHeld registers old children with their old inputs. Outside a guess, they are to be retained.
-func (c *construction) registerHeld(ctx context.Context) error {
-	var registrations errgroup.Group
-	registrations.SetLimit(16)
-	for _, e := range c.held {
-		registrations.Go(func() error {
-			req, inputs := c.newRequest(string(e.urn.Type()), e.urn.Name(), c.releaseURN), e.wireInputs().AsMap()
-			c.continues(req, e)
-			if !c.revision.guessed {
-				object.Fields(inputs).Annotate(object.Retained, "true")
-			}
-			req.RetainOnDelete = new(e.retained || !c.revision.guessed || c.req.GetRetainOnDelete())
-			_, err := c.monitor.register(ctx, req, inputs)
-			return err
-		})
-	}
-	return registrations.Wait()
 }

@@ -146,7 +146,7 @@ func deleteCRD(ctx context.Context, st *step) error {
 		namespace, name, _ := strings.Cut(user, "/")
 		if book, err := release.NewStore(client, object.Owner{Namespace: namespace, Name: name}).Book(ctx); book != nil || err != nil {
 			st.log.Info(fmt.Sprintf("%s stays, since release %s ships it too", id, user))
-			return nil
+			return nil //nolint:nilerr // a record that may not be read may well exist
 		}
 	}
 	return client.Delete(ctx, id, live.UID(), crdDeleteTimeout)

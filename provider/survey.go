@@ -16,7 +16,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
@@ -141,87 +140,4 @@ func (c *construction) retainedAndReplaced(node *plan.Node, old *entry) bool {
 	return slices.ContainsFunc([]string{"data", "stringData", "binaryData"}, func(field string) bool {
 		return !reflect.DeepEqual(before.Body[field], node.Body[field]) && !hasUnknown(node.Body[field])
 	})
-}
-
-func (c *construction) checkVolume(ctx context.Context, node *plan.Node) error {
-	live, err := c.client.Get(ctx, node.ID, "v1")
-	if err != nil {
-		return err
-	}
-	var previous object.Fields
-	if before := c.revision.previous[node.ID]; before != nil {
-		previous = before.Body
-	}
-	if err := stamp.CheckVolume(node, live, previous); err == nil || !node.AllowReplace {
-		return err
-	}
-	return c.checkUnmounted(ctx, node)
-}
-
-// checkUnmounted refuses to replace a claim that is in use: the provider would wait in vain for its deletion.
-func (c *construction) checkUnmounted(ctx context.Context, node *plan.Node) error {
-	if !node.Is(object.PVC) {
-		return nil
-	}
-	pods, err := c.client.Typed.CoreV1().Pods(node.Namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return fmt.Errorf("find the pods that mount %s: %w", node.ID, err)
-	}
-	for _, pod := range pods.Items {
-		if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == node.Name
-		}) {
-			return fmt.Errorf("%s cannot be replaced while Pod %s mounts it; scale its users down first", node.ID, pod.Name)
-		}
-	}
-	return nil
-}
-
-func (c *construction) checkClaimOwner(node *plan.Node, old *entry) error {
-	if before := c.revision.previous[node.ID]; before != nil {
-		return stamp.CheckClaimOwner(node, before.Body)
-	}
-	return stamp.CheckClaimOwner(node, old.inputs())
-}
-
-// leaving lists the children that the chart no longer renders, and that the engine would delete.
-func (c *construction) leaving() []*object.Object {
-	rendered := object.Index(c.result.Objects)
-	var objects []*object.Object
-	for _, id := range object.SortedIDs(c.inventory.objects) {
-		// Without a prefix or a mark, a child of Chart v4 cannot be told from another chart's.
-		if e := c.inventory.objects[id]; rendered[id] == nil && !e.retained && (c.prefix != "" || e.owner != object.Owner{}) {
-			objects = append(objects, &object.Object{ID: id, Body: e.inputs()})
-		}
-	}
-	return objects
-}
-
-// holdRetained keeps, for one more run, the leaving children that are now to be retained. The engine deletes by
-// the flag in the old state, so the flag must be written before the child is let go.
-func (c *construction) holdRetained(ctx context.Context, leaving []*object.Object) error {
-	installed, err := c.installedCRDs(ctx, leaving)
-	if err != nil {
-		return err
-	}
-	for _, o := range c.result.Objects {
-		if o.Is(object.CRD) && o.Body.Annotation(object.Prunable)+o.Body.Annotation(object.KranePrunable) != "" {
-			installed[object.Define(o.Body).Kind] = o.Body
-		}
-	}
-	c.held = nil
-	for _, o := range leaving {
-		live := c.existing.get(o.ID)
-		retain, err := c.retention().Retains(o, installed[o.GroupKind()], c.in.Rules)
-		if err != nil {
-			return fmt.Errorf("%s: %w", o.ID, err)
-		}
-		inUse := o.Is(object.Namespace) && (o.Name == c.owner.Namespace ||
-			slices.ContainsFunc(c.result.Objects, func(other *object.Object) bool { return other.Namespace == o.Name }))
-		if live != nil && (retain || live.Kept() || inUse) {
-			c.held = append(c.held, c.inventory.objects[o.ID])
-			c.log.Info(fmt.Sprintf("%s has left the chart and is retained; the next update drops it from the state", o.ID))
-		}
-	}
-	return nil
 }

@@ -32,7 +32,7 @@ func TestInstancesWaitForEachOtherByTheirCRDsConditions(t *testing.T) {
 
 	l.patch("Widget/second", `{"status": {"conditions": [{"type": "Up", "status": "True"}]}}`, "status")
 	l.up()
-	assert.Equal(t, "true", l.data("ConfigMap/capable", "key"))
+	assert.Equal(t, "true", l.data("ConfigMap/capable"))
 	state, err := os.ReadFile(l.StateFile())
 	require.NoError(t, err)
 	assert.NotContains(t, string(state), "openAPIV3Schema")

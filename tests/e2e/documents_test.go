@@ -182,10 +182,7 @@ func (l *lab) custom(kind, name string) document {
 
 func (l *lab) widget(name string) document { return l.custom("Widget", name) }
 
-// onlyIf renders a document when a value is set, and unless when it is not.
-func onlyIf(value string, d document) string {
-	return fmt.Sprintf("{{ if .Values.%s }}\n%s\n{{ end }}", value, d)
-}
+// unless renders a document when a value is not set.
 func unless(value string, d document) string {
 	return fmt.Sprintf("{{ if not .Values.%s }}\n%s\n{{ end }}", value, d)
 }

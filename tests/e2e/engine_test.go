@@ -113,7 +113,7 @@ func TestTwoClustersInOneStack(t *testing.T) {
 	l.up()
 	found, err := second.Typed.CoreV1().ConfigMaps(l.ns).Get(t.Context(), "found", metav1.GetOptions{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"first", "none"}, []string{l.data("ConfigMap/found", "key"), found.Data["key"]})
+	assert.Equal(t, []string{"first", "none"}, []string{l.data("ConfigMap/found"), found.Data["key"]})
 	_, err = second.Typed.BatchV1().Jobs(l.ns).Get(t.Context(), "hook", metav1.GetOptions{})
 	require.NoError(t, err)
 	l.preview("--expect-no-changes")

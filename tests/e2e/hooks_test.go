@@ -41,7 +41,7 @@ func TestOneRenderServesAHookSecretAndAWebhook(t *testing.T) {
 	for _, trigger := range []int{1, 2} {
 		l.args["upgradeTrigger"] = trigger
 		l.up()
-		assert.Equal(t, l.data("Secret/certificate", "key"), l.caBundle())
+		assert.Equal(t, l.data("Secret/certificate"), l.caBundle())
 	}
 }
 
@@ -60,7 +60,7 @@ func TestAHookMayShareANameOrHaveNone(t *testing.T) {
 	l.up()
 
 	assert.Equal(t, before, l.uids("ConfigMap", "ServiceAccount", "PersistentVolumeClaim"))
-	assert.Equal(t, "ordinary", l.data("ConfigMap/settings", "key"))
+	assert.Equal(t, "ordinary", l.data("ConfigMap/settings"))
 	jobs := l.creations("Job")
 	require.Len(t, jobs, 2)
 	assert.Equal(t, []string{"Job/" + jobs[1]}, l.names("Job"), "the earlier one goes before the next is made")
@@ -231,7 +231,7 @@ func TestHooksMatchHelm(t *testing.T) {
 	compare := func(step string) {
 		assert.Equal(t, theirs.creations("Pod"), ours.creations("Pod"), "the order of hooks after the %s", step)
 		assert.Equal(t, theirs.names("Pod", "ConfigMap"), ours.names("Pod", "ConfigMap"), "the objects after the %s", step)
-		assert.Equal(t, theirs.data("ConfigMap/ordinary", "key"), ours.data("ConfigMap/ordinary", "key"), step)
+		assert.Equal(t, theirs.data("ConfigMap/ordinary"), ours.data("ConfigMap/ordinary"), step)
 		assert.Equal(t, theirs.revisions(), ours.revisions(), step)
 	}
 	theirs.helm("install", "app", theirs.dir)

@@ -67,10 +67,10 @@ new pulumi.ComponentResource("chartwave:index:Chart", "app", {
 
 	expected := l.helm("template", "app", l.dir, "-f", file, "-f", write(t, filepath.Join(t.TempDir(), "inline.json"), inline))
 	for _, name := range []string{"top", "sub"} {
-		assert.Contains(t, expected, "'"+l.data("ConfigMap/"+name, "key")+"'")
+		assert.Contains(t, expected, "'"+l.data("ConfigMap/"+name)+"'")
 	}
-	assert.Contains(t, l.data("ConfigMap/top", "key"), `"list":[],"map":{"b":2}} 1e+07`)
-	assert.Equal(t, "v1.31.2 true", l.data("ConfigMap/facts", "key"))
+	assert.Contains(t, l.data("ConfigMap/top"), `"list":[],"map":{"b":2}} 1e+07`)
+	assert.Equal(t, "v1.31.2 true", l.data("ConfigMap/facts"))
 }
 
 func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
@@ -118,8 +118,8 @@ func TestAConfigMapChangeKeepsItsDeployment(t *testing.T) {
 	before := l.uids("Deployment", "Pod")
 	l.args["values"] = Args{"level": "debug"}
 	l.up()
-	assert.Equal(t, "debug", l.data("ConfigMap/settings", "key"))
-	assert.Equal(t, "debug", l.data("ConfigMap/kept", "key"))
+	assert.Equal(t, "debug", l.data("ConfigMap/settings"))
+	assert.Equal(t, "debug", l.data("ConfigMap/kept"))
 	assert.Equal(t, before, l.uids("Deployment", "Pod"))
 }
 
@@ -135,7 +135,7 @@ func TestAVolumeIsNeverReplacedUnlessARuleAllowsIt(t *testing.T) {
 		l.chart(changed, configMap("witness", "2"))
 		assert.Contains(t, l.upFails(), "PersistentVolumeClaim "+l.ns+"/data: spec."+fieldName+" cannot change")
 	}
-	assert.Equal(t, "1", l.data("ConfigMap/witness", "key"))
+	assert.Equal(t, "1", l.data("ConfigMap/witness"))
 
 	l.chart(claim("data", "ReadWriteOnce").spec("storageClassName: standard"))
 	l.up()
@@ -176,8 +176,8 @@ func TestAPostRendererRunsEveryTimeAndItsChangeIsAnUpgrade(t *testing.T) {
 	l.preview("--expect-no-changes")
 	paint("blue")
 	l.up()
-	assert.Equal(t, "blue", l.data("ConfigMap/settings", "key"))
-	assert.Equal(t, "2", l.data("ConfigMap/hook", "key"))
+	assert.Equal(t, "blue", l.data("ConfigMap/settings"))
+	assert.Equal(t, "2", l.data("ConfigMap/hook"))
 	assert.Contains(t, l.helm("get", "manifest", "app"), "key: blue")
 }
 

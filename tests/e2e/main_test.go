@@ -100,9 +100,7 @@ func (l *lab) with(extra Args) Args {
 	return args
 }
 
-func (l *lab) file(name, content string) string {
-	return write(l.t, filepath.Join(l.dir, name), content)
-}
+func (l *lab) file(name, content string) { write(l.t, filepath.Join(l.dir, name), content) }
 
 func write(t *testing.T, path, content string) string {
 	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))

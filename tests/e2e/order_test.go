@@ -172,7 +172,7 @@ func TestCreateNamespaceMakesOneThatOutlivesTheRelease(t *testing.T) {
 	l.preview()
 	require.Nil(t, l.get("Namespace/"+l.ns))
 	l.up()
-	assert.Regexp(t, `^mixed-case-[0-9a-f]{6}$`, l.data("ConfigMap/name", "key"))
+	assert.Regexp(t, `^mixed-case-[0-9a-f]{6}$`, l.data("ConfigMap/name"))
 	l.preview("--expect-no-changes")
 	l.destroy()
 	assert.Nil(t, l.live("Namespace/"+l.ns).GetDeletionTimestamp())

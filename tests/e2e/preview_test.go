@@ -28,7 +28,8 @@ func (l *lab) steps() (map[string]previewStep, string) {
 		Steps       []previewStep
 		Diagnostics []struct{ Message string }
 	}
-	require.NoError(l.t, json.NewDecoder(strings.NewReader(output[strings.Index(output, "{"):])).Decode(&digest), output)
+	_, document, _ := strings.Cut(output, "{")
+	require.NoError(l.t, json.NewDecoder(strings.NewReader("{"+document)).Decode(&digest), output)
 	steps := map[string]previewStep{}
 	for _, step := range digest.Steps {
 		assert.NotEqual(l.t, "delete", step.Op, step.URN)

@@ -41,7 +41,7 @@ func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
 	assert.Contains(t, seen[0], "turquoise")
 	seen = append(seen, l.up("--diff"))
 	readState()
-	assert.Contains(t, l.data("ConfigMap/plain", "key"), inline)
+	assert.Contains(t, l.data("ConfigMap/plain"), inline)
 	// This run reuses the stored render, and does no lookup.
 	seen = append(seen, l.up("--refresh", "--expect-no-changes"))
 	readState()
@@ -55,9 +55,9 @@ func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
 	assert.Contains(t, seen[len(seen)-1], "using [secret]")
 
 	for _, value := range []string{inline, inFile, lookedUp, "u:" + inline} {
-		for i, text := range seen {
-			assert.False(t, strings.Contains(text, value), "text %d shows %s", i, value)
-			assert.False(t, strings.Contains(text, base64.RawStdEncoding.EncodeToString([]byte(value))), "text %d shows %s in base64", i, value)
+		for _, text := range seen {
+			assert.NotContains(t, text, value)
+			assert.NotContains(t, text, base64.RawStdEncoding.EncodeToString([]byte(value)))
 		}
 	}
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,16 +11,13 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
-	"sigs.k8s.io/yaml"
 )
 
 // Tests assert order from what the cluster saw. etcd numbers all writes in one sequence, so resource versions
@@ -184,113 +180,4 @@ func (l *lab) mostAtOnce(busy func(sighting) bool, kinds ...string) int {
 		most = max(most, len(now))
 	}
 	return most
-}
-
-// group is the API group of the lab's custom kind, Widget.
-func (l *lab) group() string { return l.ns + ".example.com" }
-
-func (l *lab) api(kind string) dynamic.ResourceInterface {
-	resource := shared.Dynamic.Resource(parseResource(cmp.Or(kinds[kind], strings.ToLower(kind)+"s.v1."+l.group())))
-	if slices.Contains(clusterScoped, kind) {
-		return resource
-	}
-	return resource.Namespace(l.ns)
-}
-
-// get returns "Kind/name", or nil.
-func (l *lab) get(ref string) *unstructured.Unstructured {
-	kind, name, _ := strings.Cut(ref, "/")
-	live, err := l.api(kind).Get(l.t.Context(), name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	require.NoError(l.t, err)
-	return live
-}
-
-func (l *lab) live(ref string) *unstructured.Unstructured {
-	l.t.Helper()
-	live := l.get(ref)
-	require.NotNil(l.t, live, "%s does not exist", ref)
-	return live
-}
-
-func (l *lab) list(kind string) []unstructured.Unstructured {
-	list, err := l.api(kind).List(l.t.Context(), metav1.ListOptions{})
-	require.NoError(l.t, err)
-	return list.Items
-}
-
-// names lists the objects of some kinds, less those that every namespace has.
-func (l *lab) names(kinds ...string) []string {
-	var names []string
-	for _, kind := range kinds {
-		for _, item := range l.list(kind) {
-			if item.GetName() != "kube-root-ca.crt" && item.GetName() != "default" {
-				names = append(names, kind+"/"+item.GetName())
-			}
-		}
-	}
-	return names
-}
-
-// uids maps the objects of some kinds to their UIDs, less the release's record.
-func (l *lab) uids(kinds ...string) map[string]types.UID {
-	uids := map[string]types.UID{}
-	for _, kind := range kinds {
-		for _, item := range l.list(kind) {
-			if !strings.HasPrefix(item.GetName(), "sh.helm.") && !strings.HasPrefix(item.GetName(), "chartwave.") {
-				uids[kind+"/"+item.GetName()] = item.GetUID()
-			}
-		}
-	}
-	return uids
-}
-
-func field(o *unstructured.Unstructured, path ...string) string {
-	value, _, _ := unstructured.NestedString(o.Object, path...)
-	return value
-}
-
-// data reads a key of a ConfigMap or a Secret.
-func (l *lab) data(ref, key string) string {
-	l.t.Helper()
-	value := field(l.live(ref), "data", key)
-	if !strings.HasPrefix(ref, "Secret/") {
-		return value
-	}
-	decoded, err := base64.StdEncoding.DecodeString(value)
-	require.NoError(l.t, err)
-	return string(decoded)
-}
-
-// create makes an object behind Pulumi's back.
-func (l *lab) create(document any) {
-	l.t.Helper()
-	o := &unstructured.Unstructured{}
-	require.NoError(l.t, yaml.Unmarshal([]byte(manifest(document)), &o.Object))
-	var err error
-	l.eventually("its kind is served", func() bool {
-		_, err = l.api(o.GetKind()).Create(l.t.Context(), o, metav1.CreateOptions{FieldManager: "someone"})
-		return !apierrors.IsNotFound(err)
-	})
-	require.NoError(l.t, err)
-}
-
-func (l *lab) patch(ref, patch string, subresources ...string) {
-	l.t.Helper()
-	kind, name, _ := strings.Cut(ref, "/")
-	patchType := types.MergePatchType
-	if strings.HasPrefix(patch, "[") {
-		patchType = types.JSONPatchType
-	}
-	_, err := l.api(kind).Patch(l.t.Context(), name, patchType, []byte(patch), metav1.PatchOptions{FieldManager: "someone"}, subresources...)
-	require.NoError(l.t, err)
-}
-
-func (l *lab) remove(ref string) {
-	l.t.Helper()
-	kind, name, _ := strings.Cut(ref, "/")
-	require.NoError(l.t, l.api(kind).Delete(l.t.Context(), name, metav1.DeleteOptions{}))
-	l.eventually(ref+" is gone", func() bool { return l.get(ref) == nil })
 }

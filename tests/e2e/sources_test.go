@@ -132,7 +132,7 @@ func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 	for name, version := range map[string]string{
 		"archive": "1.1.0", "newest": "1.1.0", "devel": "2.0.0-beta", "url": "1.0.0", "named": "1.0.0", "umbrella": "1.0.0", "plain": "1.0.0", "secure": "1.0.0",
 	} {
-		assert.Equal(t, version, l.data("ConfigMap/"+name, "key"), name)
+		assert.Equal(t, version, l.data("ConfigMap/"+name), name)
 	}
 	require.NoError(t, filepath.WalkDir(home, func(path string, _ fs.DirEntry, err error) error {
 		assert.Equal(t, home, path, "nothing is written to the home directory")

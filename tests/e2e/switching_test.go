@@ -120,10 +120,10 @@ func TestAdoptingWithChangedValuesIsAnUpgradeThatKeepsGeneratedOnes(t *testing.T
 	l := newLab(t)
 	l.production()
 	l.helm("install", "app", l.dir, "--wait")
-	password := l.data("Secret/generated", "key")
+	password := l.data("Secret/generated")
 	l.args["adopt"] = true
 	l.upgradeWorks()
-	assert.Equal(t, password, l.data("Secret/generated", "key"))
+	assert.Equal(t, password, l.data("Secret/generated"))
 	assert.Equal(t, []string{"hook", "once", "hook"}, l.creations("Job"))
 	l.destroy()
 	assert.Empty(t, l.names("Job", "Deployment", "Secret"))
@@ -166,7 +166,7 @@ func TestObjectsOfOthersAreNeverTaken(t *testing.T) {
 	assert.Contains(t, l.upFails(), "exists and is not part of release")
 	l.destroy()
 	for _, name := range []string{"theirs", "nobodys", "their-hook"} {
-		assert.Equal(t, "1", l.data("ConfigMap/"+name, "key"))
+		assert.Equal(t, "1", l.data("ConfigMap/"+name))
 	}
 }
 

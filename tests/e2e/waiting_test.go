@@ -53,7 +53,7 @@ func TestAnUnchangedUpDoesNotWaitForAnUnhealthyPod(t *testing.T) {
 
 	l.args["values"] = Args{"other": "changed"}
 	l.up()
-	assert.Equal(t, "changed", l.data("ConfigMap/other", "key"))
+	assert.Equal(t, "changed", l.data("ConfigMap/other"))
 	assert.NotContains(t, l.destroy("--run-program"), "pods ready")
 	assert.Empty(t, l.names("Deployment", "Secret"))
 }

@@ -49,9 +49,6 @@ func generate(root string) error {
 		"sdk/nodejs": func(pkg *schema.Package) (map[string][]byte, error) {
 			return nodejs.GeneratePackage(tool, pkg, nil, nil, false, nil)
 		},
-		"docs": func(*schema.Package) (map[string][]byte, error) {
-			return map[string][]byte{"reference.md": reference(spec)}, nil
-		},
 	}
 	for _, folder := range slices.Sorted(maps.Keys(generators)) {
 		pkg, err := bind()
@@ -62,11 +59,18 @@ func generate(root string) error {
 		if err != nil {
 			return fmt.Errorf("generate %s: %w", folder, err)
 		}
-		for name, content := range files {
-			path := filepath.Join(root, folder, name)
-			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)); err != nil {
-				return err
-			}
+		if err := write(filepath.Join(root, folder), files); err != nil {
+			return err
+		}
+	}
+	return write(filepath.Join(root, "docs"), map[string][]byte{"reference.md": reference(spec)})
+}
+
+func write(folder string, files map[string][]byte) error {
+	for name, content := range files {
+		path := filepath.Join(folder, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)); err != nil {
+			return err
 		}
 	}
 	return nil

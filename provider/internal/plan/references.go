@@ -70,7 +70,7 @@ func (g *graph) addServiceBackends() {
 			continue
 		}
 		for _, backend := range backends[c.On] {
-			g.infer(c.from, Edge{On: backend, Until: Ready, Reason: "serves " + c.On.ID.String()})
+			g.infer(c.from, Edge{On: backend, Until: Ready, Reason: "serves " + c.On.String()})
 		}
 	}
 }

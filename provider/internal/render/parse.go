@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
+	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -47,7 +50,34 @@ func (d document) decode(parse func([]byte) error) error {
 	if parse([]byte(d.text)) == nil {
 		return nil
 	}
-	return parse([]byte(strings.Repeat("\n", d.line) + d.text))
+	err := parse([]byte(strings.Repeat("\n", d.line) + d.text))
+	// The parser leaves the number out for the first line.
+	if !lineNumber.MatchString(fmt.Sprint(err)) && lineNumber.MatchString(fmt.Sprint(parse([]byte("\n"+d.text)))) {
+		return fmt.Errorf("line 1: %w", err)
+	}
+	return err
+}
+
+var lineNumber = regexp.MustCompile(`\bline (\d+):`)
+
+// quoteBadYAML finds the rendered template that is not YAML, and shows the lines in question: their numbers are
+// those of the rendered text, which its author does not have. It returns nil if all are YAML.
+func quoteBadYAML(files map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		_, err := DecodeDocuments([]byte(files[name]))
+		found := lineNumber.FindStringSubmatch(fmt.Sprint(err))
+		if found == nil || strings.HasPrefix(path.Base(name), "_") {
+			continue
+		}
+		lines := strings.Split(files[name], "\n")
+		bad, _ := strconv.Atoi(found[1])
+		var quote strings.Builder
+		for number := max(1, bad-1); number <= min(len(lines), bad+1); number++ {
+			fmt.Fprintf(&quote, "\n  %4d | %s", number, lines[number-1])
+		}
+		return fmt.Errorf("%s does not render to valid YAML: %w%s", name, err, quote.String())
+	}
+	return nil
 }
 
 // source reads the comment by which Helm names a document's template.

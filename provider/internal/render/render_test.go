@@ -55,6 +55,8 @@ func TestBadChartsAreRefusedWithTheirCause(t *testing.T) {
 		"values.yaml: error converting YAML to JSON: yaml: line 2": {"values.yaml": "a: 1\nb: [\n"},
 		"app/crds/a.yaml: yaml: line 4":                            {"crds/a.yaml": "---\n---\na: 1\nb: [\n"},
 		"app/templates/a.yaml:1":                                   template("{{ nothing }}"),
+		"a.yaml does not render to valid YAML: line 1: ":           template("@a"),
+		"\n     5 | b: c: d":                                       template("{{ repeat 3 \"\\n\" }}a: 1\nb: c: d"),
 		"lacks an apiVersion or a kind":                            template("metadata: {name: a}"),
 		"metadata.name is missing":                                 template(head),
 		"only a hook may have generateName":                        template(head + "metadata: {generateName: a-}"),

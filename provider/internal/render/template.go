@@ -139,7 +139,7 @@ func (c *Configured) template(request Request) (Output, error) {
 	}
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
-		return Output{}, err
+		return Output{}, cmp.Or(quoteBadYAML(files), err)
 	}
 	var manifest strings.Builder
 	for _, m := range manifests {

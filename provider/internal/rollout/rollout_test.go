@@ -198,9 +198,9 @@ func TestWhenAppliedRunsBesideTheWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, w := build(t, "Deployment a")
 		hook := make(chan struct{})
-		w.become["a"] = func(context.Context, func(bool)) error {
+		w.become["a"] = func(ctx context.Context, _ func(bool)) error {
 			<-hook
-			return nil
+			return ctx.Err()
 		}
 		late := errors.New("the hook failed after everything was ready")
 		require.ErrorIs(t, r.Run(t.Context(), plan.MainStage, func(context.Context) error {
