@@ -52,6 +52,7 @@ func TestAHookMayShareANameOrHaveNone(t *testing.T) {
 		configMap("settings", "ordinary"), configMap("settings", "hook").hook(events).cleanUp("before-hook-creation,hook-succeeded"),
 		serviceAccount("account"), serviceAccount("account").hook(events),
 		claim("data", "ReadWriteOnce"), claim("data", "ReadWriteOnce").hook(events),
+		configMap("kept", "ordinary").keep(), configMap("kept", "hook").hook("post-delete"),
 		job("migrate-*").hook(events).pod("serviceAccountName: account"),
 	)
 	l.up()
@@ -75,7 +76,8 @@ func TestAHookMayShareANameOrHaveNone(t *testing.T) {
 		assert.Equal(t, "hook", content, "while %s ran", name)
 	}
 	l.destroy()
-	assert.Empty(t, l.names("ConfigMap", "ServiceAccount", "Job", "Secret"))
+	assert.Equal(t, []string{"ConfigMap/kept"}, l.names("ConfigMap", "ServiceAccount", "Job", "Secret"))
+	assert.Equal(t, "ordinary", l.data("ConfigMap/kept"))
 }
 
 func TestAFailedHookStopsTheChartAndRunsAgain(t *testing.T) {

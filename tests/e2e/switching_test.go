@@ -130,26 +130,40 @@ func TestAdoptingWithChangedValuesIsAnUpgradeThatKeepsGeneratedOnes(t *testing.T
 }
 
 func TestAdoptingFromAReleaseResource(t *testing.T) {
-	l := newLab(t)
-	l.production()
-	release := func(options ...pulumi.ResourceOption) pulumi.RunFunc {
-		return func(ctx *pulumi.Context) error {
-			args := Args{"chart": l.dir, "name": "app", "namespace": l.ns, "waitForJobs": true}
-			return ctx.RegisterResource("kubernetes:helm.sh/v3:Release", "app", stack.ToInput(args), &pulumi.CustomResourceState{}, options...)
-		}
-	}
-	l.Program = release()
-	l.up()
-	before := l.snapshot()
+	for recipe, drop := range map[string]func(*lab){
+		"state delete": func(l *lab) { l.must(l.Run("state", "delete", l.urn("Release", "app"))) },
+		"retainOnDelete": func(l *lab) {
+			l.Program = l.helmRelease(pulumi.RetainOnDelete(true))
+			l.up()
+			l.Program = func(*pulumi.Context) error { return nil }
+			l.up()
+		},
+	} {
+		t.Run(recipe, func(t *testing.T) {
+			l := newLab(t)
+			l.production()
+			l.Program = l.helmRelease()
+			l.up()
+			before := l.snapshot()
 
-	chart := func(ctx *pulumi.Context) error { return l.declare(ctx) }
-	l.Program, l.args["adopt"] = chart, true
-	assert.Contains(t, l.upFails(), "Drop that first: pulumi state delete '"+l.urn("Release", "app")+"'")
-	l.must(l.Run("state", "delete", l.urn("Release", "app")))
-	l.up()
-	assert.Equal(t, before, l.snapshot())
-	l.preview("--expect-no-changes")
-	l.upgradeWorks()
+			chart := func(ctx *pulumi.Context) error { return l.declare(ctx) }
+			l.Program, l.args["adopt"] = chart, true
+			assert.Contains(t, l.upFails(), "Drop that first: pulumi state delete '"+l.urn("Release", "app")+"'")
+			drop(l)
+			l.Program = chart
+			l.up()
+			assert.Equal(t, before, l.snapshot())
+			l.preview("--expect-no-changes")
+			l.upgradeWorks()
+		})
+	}
+}
+
+func (l *lab) helmRelease(options ...pulumi.ResourceOption) pulumi.RunFunc {
+	return func(ctx *pulumi.Context) error {
+		args := Args{"chart": l.dir, "name": "app", "namespace": l.ns, "waitForJobs": true}
+		return ctx.RegisterResource("kubernetes:helm.sh/v3:Release", "app", stack.ToInput(args), &pulumi.CustomResourceState{}, options...)
+	}
 }
 
 func TestObjectsOfOthersAreNeverTaken(t *testing.T) {

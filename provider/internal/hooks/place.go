@@ -32,6 +32,10 @@ func (r *Runner) place(ctx context.Context, j *job, left []Leftover) error {
 		return err
 	}
 	twin := r.Ordinary[j.id]
+	// A retained object, or one that is leaving the chart, is no hook's to delete either.
+	if twin == nil && !j.runs() && !isHook(live) && live.Owner() == r.Owner {
+		twin = object.New(live, "")
+	}
 	switch {
 	case live == nil:
 	case j.Is(object.CRD):
