@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,21 +36,36 @@ func (c *construction) holdRetained(ctx context.Context, leaving []*object.Objec
 			installed[object.Define(o.Body).Kind] = o.Body
 		}
 	}
-	c.held = nil
+	retained, inUse := map[object.ID]bool{}, c.namespacesInUse()
 	for _, o := range leaving {
-		live := c.existing.get(o.ID)
 		retain, err := c.retention().Retains(o, installed[o.GroupKind()], c.in.Rules)
 		if err != nil {
 			return fmt.Errorf("%s: %w", o.ID, err)
 		}
-		inUse := o.Is(object.Namespace) && (o.Name == c.owner.Namespace ||
-			slices.ContainsFunc(c.result.Objects, func(other *object.Object) bool { return other.Namespace == o.Name }))
-		if live != nil && (retain || live.Kept() || inUse) {
+		if retain || c.existing.get(o.ID).Kept() {
+			retained[o.ID], inUse[o.Namespace] = true, true
+		}
+	}
+	c.held = nil
+	for _, o := range leaving {
+		if c.existing.get(o.ID) != nil && (retained[o.ID] || o.Is(object.Namespace) && inUse[o.Name]) {
 			c.held = append(c.held, c.inventory.objects[o.ID])
 			c.log.Info(fmt.Sprintf("%s has left the chart and is retained; the next update drops it from the state", o.ID))
 		}
 	}
 	return nil
+}
+
+// namespacesInUse are those that hold the release's record, its objects, or old children that were retained.
+func (c *construction) namespacesInUse() map[string]bool {
+	inUse := map[string]bool{c.owner.Namespace: true}
+	for _, o := range c.result.Objects {
+		inUse[o.Namespace] = true
+	}
+	for id, e := range c.inventory.objects {
+		inUse[id.Namespace] = inUse[id.Namespace] || e.retained
+	}
+	return inUse
 }
 
 // registerHeld registers old children with their old inputs. Outside a guess, they are to be retained.

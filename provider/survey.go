@@ -110,7 +110,9 @@ func (c *construction) survey(ctx context.Context) error {
 
 // importable kinds are brought into the state with Pulumi's import, which works on every version of the provider.
 // On others, such as a Service, the fields that the server fills in make an import plan a replacement.
-func importable(id object.ID) bool { return id.Is(object.PVC, object.PV, object.CRD) }
+func importable(id object.ID) bool {
+	return id.Is(object.PVC, object.PV, object.CRD, object.Namespace)
+}
 
 // checkOwner decides whether an object that exists, but is not in the state, may become a child.
 func (c *construction) checkOwner(node *plan.Node, live object.Fields) error {

@@ -195,3 +195,23 @@ func TestARuleCannotOverrideAnAuthorsSerialHook(t *testing.T) {
 	}
 	assert.Equal(t, []string{"false", "true"}, []string{hooks[0].Body.Annotation(object.Parallel), hooks[1].Body.Annotation(object.Parallel)})
 }
+
+func TestANamespaceIsRetainedForTheSakeOfWhatItHolds(t *testing.T) {
+	const kept = "Secret kept {metadata: {annotations: {helm.sh/resource-policy: keep}}}"
+	for name, c := range map[string]struct {
+		objects []string
+		rules   []Rule
+		want    bool
+	}{
+		"nothing retained":         {objects: []string{"Namespace ns", "Secret plain"}},
+		"a kept object":            {objects: []string{"Namespace ns", kept}, want: true},
+		"a kept object elsewhere":  {objects: []string{"Namespace other", kept}},
+		"an object kept by a rule": {objects: []string{"Namespace ns", "Secret plain"}, rules: []Rule{{Match: Match{Kind: "Secret"}, Retain: new(true)}}, want: true},
+		"a rule has the last word": {objects: []string{"Namespace ns", kept}, rules: []Rule{{Match: Match{Kind: "Namespace"}, Retain: new(false)}}},
+	} {
+		p, err := Build(objecttest.Objects(c.objects...), Options{Rules: c.rules})
+		require.NoError(t, err)
+		require.Equal(t, "Namespace", p.Nodes[0].Kind)
+		assert.Equal(t, c.want, p.Nodes[0].Retain, name)
+	}
+}

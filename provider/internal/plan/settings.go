@@ -12,39 +12,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
 )
 
-// Retention holds the chart's inputs that decide what outlives the release.
-type Retention struct {
-	KeepCustomResources bool
-	DeleteCRDs          bool
-}
-
-// Retains decides whether o stays in the cluster when it leaves the chart. crd holds the metadata of o's
-// definition, if it has one.
-func (r Retention) Retains(o *object.Object, crd object.Fields, rules []Rule) (bool, error) {
-	retain := o.Is(object.CRD) && !r.DeleteCRDs
-	if o.IsCustom() {
-		prunable, err := prunable(crd)
-		if err != nil {
-			return true, fmt.Errorf("its CRD's %w", err)
-		}
-		retain = !*cmp.Or(prunable, new(!r.KeepCustomResources))
-	}
-	retain = retain || o.Body.Kept()
-	for _, rule := range rules {
-		if rule.Retain != nil && rule.Match.Matches(o) {
-			retain = *rule.Retain
-		}
-	}
-	return retain, nil
-}
-
-func prunable(crd object.Fields) (*bool, error) {
-	if flag, err := crd.Flag(object.Prunable); flag != nil || err != nil {
-		return flag, err
-	}
-	return crd.Flag(object.KranePrunable)
-}
-
 // configure parses each node's annotations and rules.
 func (g *graph) configure() error {
 	for _, node := range g.nodes {
@@ -57,6 +24,7 @@ func (g *graph) configure() error {
 		}
 	}
 	g.ignoreScaledReplicas()
+	g.retainShelters()
 	return errors.Join(problems...)
 }
 
