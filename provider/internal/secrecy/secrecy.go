@@ -79,13 +79,16 @@ func (s *Set) AddStrings(texts ...string) {
 	}
 }
 
-// forms lists the ways in which text shows once it is quoted, escaped, indented or base64-encoded.
+// forms lists the ways in which text shows once it is quoted, escaped, indented, or turned into base64 or back.
 func forms(text string) []string {
 	quoted, _ := json.Marshal(text)
 	goQuoted := strconv.Quote(text)
 	plain := []string{
 		text, strings.TrimSpace(text), string(quoted[1 : len(quoted)-1]), goQuoted[1 : len(goQuoted)-1],
 		url.QueryEscape(text), strings.ReplaceAll(text, "'", "''"),
+	}
+	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && len(decoded) >= shortLine && utf8.Valid(decoded) {
+		plain = append(plain, string(decoded))
 	}
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); len(line) >= shortLine {
@@ -127,13 +130,21 @@ func (s *Set) Reveals(leaf any) bool {
 		return false
 	}
 	for _, text := range spellings(leaf) {
-		if s.words != nil && s.words.MatchString(text) ||
-			slices.ContainsFunc(s.forms, func(form string) bool { return strings.Contains(text, form) }) {
+		if s.words != nil && s.words.MatchString(text) || s.hasForm(text) || strings.Contains(text, "\n ") && s.hasForm(unfold(text)) {
 			return true
 		}
 	}
 	return false
 }
+
+func (s *Set) hasForm(text string) bool {
+	return slices.ContainsFunc(s.forms, func(form string) bool { return strings.Contains(text, form) })
+}
+
+var fold = regexp.MustCompile(`\n +(?:\\( ))?`)
+
+// unfold joins the lines into which toYaml breaks a long string at its spaces.
+func unfold(text string) string { return fold.ReplaceAllString(text, " $1") }
 
 // RevealedIn reports whether any key or leaf below value shows a secret.
 func (s *Set) RevealedIn(value any) bool {
@@ -158,6 +169,9 @@ func (s *Set) Redact(text string) string {
 	// A placeholder without letters keeps one secret from being found in the replacement of another.
 	const mark = "\x00\x01"
 	for _, form := range s.forms {
+		if strings.Contains(form, " ") && strings.Count(unfold(text), form) > strings.Count(text, form) {
+			text = unfold(text)
+		}
 		text = strings.ReplaceAll(text, form, mark)
 	}
 	if s.words != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
 )
 
 func encode(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
@@ -27,6 +28,26 @@ func TestASecretIsFoundInEachOfItsForms(t *testing.T) {
 		assert.False(t, set.Reveals(leaf), "%v", leaf)
 	}
 	assert.Equal(t, "a [secret] and [secret] [secret], but a table", set.Redact("a "+password+" and ab ab, but a table"))
+}
+
+func TestASecretIsFoundWhereToYamlFoldsIt(t *testing.T) {
+	const settings = "host=db.example.test port=5432 dbname=shop user=shop sslmode=verify-full password=hunter2 connect_timeout=10"
+	for _, secret := range []string{settings, "it's: " + settings, "\t" + strings.ReplaceAll(settings, " ", "  ")} {
+		var set Set
+		set.AddStrings(secret)
+		folded, err := yaml.Marshal(map[string]string{"dsn": secret})
+		require.NoError(t, err)
+		require.Contains(t, string(folded), "\n ")
+		assert.True(t, set.Reveals(string(folded)), secret)
+		assert.NotContains(t, set.Redact(string(folded)), "hunter2")
+		assert.Equal(t, "a\n  b [secret]", set.Redact("a\n  b "+secret))
+	}
+}
+
+func TestASecretGivenInBase64IsFoundDecoded(t *testing.T) {
+	var set Set
+	set.AddStrings(encode("long-hunter2"))
+	assert.Equal(t, "password=[secret]", set.Redact("password=long-hunter2"))
 }
 
 func FuzzASecretIsFoundAnywhere(f *testing.F) {
