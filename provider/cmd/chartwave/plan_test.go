@@ -107,6 +107,14 @@ func TestTheSameInputGivesTheSameBytes(t *testing.T) {
 	}
 }
 
+func TestMermaidKeepsHooksAndWavesInOrder(t *testing.T) {
+	chart := chartOf(t, tangled+"---\n{apiVersion: v1, kind: Pod, metadata: {name: first, annotations: {helm.sh/hook: pre-install}}}")
+	picture := succeeds(t, chart, "-o", "mermaid")
+	for _, line := range []string{`n0["<b>Pod`, `n1["<b>ServiceAccount`, `n0 ~~~ gap1[" "]:::unseen ~~~ n1`, "n1 -.-> n2", "n2 ==> n3"} {
+		assert.Contains(t, picture, line)
+	}
+}
+
 func TestNamesStayTextInEveryFormat(t *testing.T) {
 	chart := chartOf(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: "a\"]<img>\e[2J\nend"}}`)
 	assert.Contains(t, succeeds(t, chart), `Role a"]<img>\u001b[2J\nend`)

@@ -2,10 +2,7 @@ package explain
 
 import (
 	"fmt"
-	"html"
 	"slices"
-	"strings"
-	"unicode"
 
 	"helm.sh/helm/v3/pkg/release"
 
@@ -146,97 +143,4 @@ func (p *picture) reduce() {
 			p.arrows = others
 		}
 	}
-}
-
-// Dot is the picture in Graphviz's language.
-func (r *Report) Dot() string {
-	p := r.picture()
-	var out strings.Builder
-	out.WriteString("digraph plan {\n  graph [rankdir=LR, newrank=true, fontname=Helvetica, nodesep=0.15, ranksep=0.5, style=\"rounded,filled\", color=\"#c8ccd0\"]\n" +
-		"  node [shape=box, style=\"rounded,filled\", fillcolor=white, color=\"#8c959f\", fontname=Helvetica, fontsize=10]\n" +
-		"  edge [color=\"#0b5cad\"]\n" +
-		"  label=\"Blue boxes are awaited. A solid arrow waits until its source is ready, a dashed one until it is applied.\"\n  fontsize=10\n")
-	for i, g := range p.groups {
-		fill := "#f3f5f7"
-		if g.hooks {
-			fill = "#fff6dd"
-		}
-		fmt.Fprintf(&out, "  subgraph cluster_%d {\n    label=%q\n    fontsize=14\n    fillcolor=%q\n", i, g.title, fill)
-		for _, b := range g.boxes {
-			lines := b.lines()
-			for i := range lines {
-				lines[i] = html.EscapeString(strings.ReplaceAll(lines[i], `\`, `\\`))
-			}
-			fmt.Fprintf(&out, "    n%d [label=<<b>%s</b><br/>%s>", b.id, lines[0], strings.Join(lines[1:], "<br/>"))
-			if b.awaited {
-				out.WriteString(`, fillcolor="#dcecfb"`)
-			}
-			out.WriteString("]\n")
-		}
-		out.WriteString("  }\n")
-	}
-	for _, a := range p.arrows {
-		style := `penwidth=1.6`
-		if !a.ready {
-			style = `style=dashed, color="#8c959f"`
-		}
-		fmt.Fprintf(&out, "  n%d -> n%d [%s]\n", a.from.id, a.to.id, style)
-	}
-	// Unseen nodes between the groups keep them in order, from left to right.
-	for i := 1; i < len(p.groups); i++ {
-		fmt.Fprintf(&out, "  gap%d [style=invis, shape=point, width=0]\n", i)
-		for _, b := range p.groups[i-1].boxes {
-			fmt.Fprintf(&out, "  n%d -> gap%d [style=invis, weight=0]\n", b.id, i)
-		}
-		for _, b := range p.groups[i].boxes {
-			fmt.Fprintf(&out, "  gap%d -> n%d [style=invis, weight=0]\n", i, b.id)
-		}
-	}
-	return out.String() + "}\n"
-}
-
-// Mermaid is the picture as a Mermaid flowchart.
-func (r *Report) Mermaid() string {
-	p := r.picture()
-	var out strings.Builder
-	out.WriteString("flowchart LR\n  classDef awaited fill:#dcecfb,color:#000\n")
-	for i, g := range p.groups {
-		fmt.Fprintf(&out, "  subgraph g%d [\"%s\"]\n", i, g.title)
-		for _, b := range g.boxes {
-			lines := b.lines()
-			for i := range lines {
-				lines[i] = escapeMermaid(lines[i])
-			}
-			fmt.Fprintf(&out, "    n%d[\"<b>%s</b><br/>%s\"]", b.id, lines[0], strings.Join(lines[1:], "<br/>"))
-			if b.awaited {
-				out.WriteString(":::awaited")
-			}
-			out.WriteString("\n")
-		}
-		out.WriteString("  end\n")
-		if i > 0 {
-			fmt.Fprintf(&out, "  g%d ~~~ g%d\n", i-1, i)
-		}
-	}
-	for _, a := range p.arrows {
-		link := "-.->"
-		if a.ready {
-			link = "==>"
-		}
-		fmt.Fprintf(&out, "  n%d %s n%d\n", a.from.id, link, a.to.id)
-	}
-	return out.String()
-}
-
-// escapeMermaid writes all but plainly harmless characters as entities, since a label may hold HTML and Markdown.
-func escapeMermaid(s string) string {
-	var out strings.Builder
-	for _, r := range s {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" -.×…", r) {
-			out.WriteRune(r)
-		} else {
-			fmt.Fprintf(&out, "#%d;", r)
-		}
-	}
-	return out.String()
 }
