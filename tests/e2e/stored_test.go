@@ -58,6 +58,10 @@ func (l *lab) loadFixture(folder string) {
 	for _, o := range objects {
 		_, err := l.api(o.GetKind()).Create(l.t.Context(), o, metav1.CreateOptions{})
 		require.NoError(l.t, err)
+		// A create makes its sender the owner of every field.
+		owners, err := json.Marshal(o.GetManagedFields())
+		require.NoError(l.t, err)
+		l.patch(o.GetKind()+"/"+o.GetName(), `{"metadata": {"managedFields": `+string(owners)+`}}`)
 	}
 	l.must(l.Run("stack", "import", "--file", filepath.Join(folder, "state.json")))
 }
