@@ -80,3 +80,22 @@ func TestANamespaceThatLeavesTheChartStaysForAVolumeThatIsRetainedAsItLeaves(t *
 	assert.Nil(t, l.live("Namespace/"+l.ns).GetDeletionTimestamp())
 	assert.Nil(t, l.live("PersistentVolumeClaim/data").GetDeletionTimestamp())
 }
+
+func TestANamespaceAdoptedFromHelmCanBeChanged(t *testing.T) {
+	l := newLab(t)
+	ref := "Namespace/" + l.ns + "-jobs"
+	l.chart("{apiVersion: v1, kind: Namespace, metadata: {name: " + l.ns + "-jobs, labels: { {{ .Values.labels }} }}}")
+	l.helm("install", "app", l.dir, "--set-literal", "labels=tier: one, old: here")
+	uid := l.live(ref).GetUID()
+
+	l.args["adopt"] = true
+	for _, tier := range []string{"two", "three"} {
+		l.args["values"] = Args{"labels": "tier: " + tier}
+		assert.NotRegexp(t, `to (delete|replace)`, l.preview())
+		l.up()
+		assert.Equal(t, tier, l.live(ref).GetLabels()["tier"])
+		assert.NotContains(t, l.live(ref).GetLabels(), "old")
+		l.preview("--expect-no-changes")
+	}
+	assert.Equal(t, uid, l.live(ref).GetUID())
+}
