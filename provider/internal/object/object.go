@@ -37,7 +37,15 @@ func (id ID) Is(kinds ...schema.GroupKind) bool { return slices.Contains(kinds, 
 
 // Compare orders identities by kind, group, namespace and name.
 func (id ID) Compare(other ID) int {
-	return slices.Compare([]string{id.Kind, id.Group, id.Namespace, id.Name}, []string{other.Kind, other.Group, other.Namespace, other.Name})
+	switch {
+	case id.Kind != other.Kind:
+		return strings.Compare(id.Kind, other.Kind)
+	case id.Group != other.Group:
+		return strings.Compare(id.Group, other.Group)
+	case id.Namespace != other.Namespace:
+		return strings.Compare(id.Namespace, other.Namespace)
+	}
+	return strings.Compare(id.Name, other.Name)
 }
 
 // Named builds an identity from its type.

@@ -21,15 +21,14 @@ const maxEdges = 1_000_000
 func (g *graph) addDependsOn() error {
 	var problems []error
 	for _, node := range g.nodes {
-		value := strings.TrimSpace(node.Body.Annotation(object.DependsOn))
-		if value == "" {
+		if node.dependsOn == "" {
 			continue
 		}
-		targets, err := dependson.ParseDependencySet(value)
+		targets, err := dependson.ParseDependencySet(node.dependsOn)
 		if err != nil {
 			problems = append(problems, nodeError(node, fmt.Errorf(
 				"annotation %s is %q; expected GROUP/namespaces/NAMESPACE/KIND/NAME or GROUP/KIND/NAME, separated by commas",
-				object.DependsOn, value)))
+				object.DependsOn, node.dependsOn)))
 			continue
 		}
 		for _, target := range targets {

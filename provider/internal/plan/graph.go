@@ -45,7 +45,6 @@ func newGraph(objects []*object.Object, options Options) *graph {
 			g.crds[object.Define(o.Body).Kind] = node
 		}
 	}
-	g.pods = indexPods(g.nodes)
 	rank(g.nodes)
 	return g
 }

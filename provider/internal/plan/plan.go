@@ -70,6 +70,11 @@ type Node struct {
 	AllowReplace  bool
 	Retain        bool
 	IgnoreChanges []string
+
+	// These are read from the body once. In a large chart, each pass over the bodies misses the processor's cache.
+	podSpec   object.Fields
+	podLabels object.Fields
+	dependsOn string
 }
 
 // Plan is the order of a chart's objects.

@@ -17,9 +17,11 @@ type podIndex map[label][]*Node
 func indexPods(nodes []*Node) podIndex {
 	index := podIndex{}
 	for _, node := range nodes {
-		for key, value := range node.Body.PodTemplate().Labels() {
-			entry := label{node.Namespace, key, value}
-			index[entry] = append(index[entry], node)
+		for key, value := range node.podLabels {
+			if text, ok := value.(string); ok {
+				entry := label{node.Namespace, key, text}
+				index[entry] = append(index[entry], node)
+			}
 		}
 	}
 	return index
@@ -40,9 +42,8 @@ func (index podIndex) selectedBy(service *Node) []*Node {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(rarest), func(node *Node) bool {
-		labels := node.Body.PodTemplate().Map("metadata", "labels")
 		for key, value := range selector {
-			if labels[key] != value {
+			if node.podLabels[key] != value {
 				return true
 			}
 		}
@@ -91,18 +92,18 @@ func (g *graph) references() []candidate {
 		if node.Is(object.RoleBinding, object.ClusterRoleBinding) {
 			refer(node, boundRole(node), "its role")
 		}
-		spec := node.Body.PodTemplate().Map("spec")
-		if spec == nil {
+		if node.podSpec == nil {
 			continue
 		}
-		refer(node, account(node), "its ServiceAccount")
-		for _, binding := range bindings[account(node)] {
+		runsAs := account(node)
+		refer(node, runsAs, "its ServiceAccount")
+		for _, binding := range bindings[runsAs] {
 			refer(node, binding.ID, "binds its ServiceAccount")
 		}
 		for _, id := range node.Configuration() {
 			refer(node, id, "its pods use it")
 		}
-		for _, secret := range spec.List("imagePullSecrets") {
+		for _, secret := range node.podSpec.List("imagePullSecrets") {
 			refer(node, local(object.Secret, secret.Str("name")), "its pods pull images with it")
 		}
 		for _, claim := range node.Body.Claims() {
@@ -122,8 +123,7 @@ func (g *graph) references() []candidate {
 
 // account is the ServiceAccount of a node's pods.
 func account(node *Node) object.ID {
-	spec := node.Body.PodTemplate().Map("spec")
-	name := cmp.Or(spec.Str("serviceAccountName"), spec.Str("serviceAccount"), "default")
+	name := cmp.Or(node.podSpec.Str("serviceAccountName"), node.podSpec.Str("serviceAccount"), "default")
 	return object.Named(object.ServiceAccount, node.Namespace, name)
 }
 

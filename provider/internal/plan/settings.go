@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -23,6 +24,7 @@ func (g *graph) configure() error {
 			problems = append(problems, nodeError(node, err))
 		}
 	}
+	g.pods = indexPods(g.nodes)
 	g.ignoreScaledReplicas()
 	g.retainShelters()
 	return errors.Join(problems...)
@@ -36,6 +38,9 @@ func nodeError(node *Node, err error) error {
 }
 
 func (g *graph) configureNode(node *Node) error {
+	template := node.Body.PodTemplate()
+	node.podSpec, node.podLabels = template.Map("spec"), template.Map("metadata", "labels")
+	node.dependsOn = strings.TrimSpace(node.Body.Annotation(object.DependsOn))
 	if g.options.SkipAwait {
 		node.Body.Annotate(object.SkipAwait, "true")
 	}
