@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -82,6 +83,8 @@ func (b *bench) writeChart(template string) string {
 type trial struct {
 	*stack.Stack
 	namespace, chart string
+	// output is that of the last up.
+	output string
 }
 
 func (b *bench) newTrial(chart, chartType string, extra stack.Args) *trial {
@@ -104,8 +107,12 @@ func seconds(run func()) float64 {
 }
 
 func (t *trial) up(workers int) float64 {
-	return seconds(func() { must(t.Run("up", "--skip-preview", "-p", fmt.Sprint(workers))) })
+	return seconds(func() { t.output = must(t.Run("up", "--skip-preview", "-p", fmt.Sprint(workers))) })
 }
+
+var criticalPath = regexp.MustCompile(`(?m)^ *revision \d+ ready in .*\n(?: +[\d.]+s  .*\n)+`)
+
+func (t *trial) printCriticalPath() { fmt.Print(criticalPath.FindString(t.output)) }
 
 func (t *trial) helm() float64 {
 	return seconds(func() { must(t.Helm("install", "bench", t.chart, "-n", t.namespace, "--wait")) })

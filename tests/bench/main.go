@@ -46,8 +46,6 @@ func judge(what string, value float64, relation string, goal float64, met bool) 
 }
 
 // median runs a short measurement three times.
-func median(once func() float64) float64 {
-	results := []float64{once(), once(), once()}
-	slices.Sort(results)
-	return results[1]
-}
+func median(once func() float64) float64 { return middle([]float64{once(), once(), once()}) }
+
+func middle(results []float64) float64 { return slices.Sorted(slices.Values(results))[len(results)/2] }

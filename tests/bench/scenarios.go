@@ -19,7 +19,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
 )
 
-// servicesChart is n × (ConfigMap, Service, Deployment), with pods that take 2 s.
+// servicesChart is n × (ConfigMap, Service, Deployment), with pods that take 2 s or the value podStart.
 func (b *bench) servicesChart(n int) string {
 	return b.writeChart(fmt.Sprintf(`{{ range until %d }}
 ---
@@ -36,7 +36,7 @@ metadata: {name: s{{ . }} }
 spec:
   selector: {matchLabels: {app: s{{ . }} }}
   template:
-    metadata: {labels: {app: s{{ . }} }, annotations: {sim/start: 2s}}
+    metadata: {labels: {app: s{{ . }} }, annotations: {sim/start: {{ $.Values.podStart | default "2s" }} }}
     spec: {containers: [{name: main, image: app, envFrom: [{configMapRef: {name: s{{ . }} }}]}]}
 {{ end }}`, n))
 }
@@ -97,17 +97,23 @@ func prometheus(b *bench) {
 		b.freshCluster()
 		return b.newTrial(chart, chartType, extra)
 	}
-	helm := figure("helm install --wait", median(func() float64 { return fresh("", nil).helm() }), "s")
-	var ours *trial
-	install := figure("chartwave, with hooks", median(func() float64 {
+	// The three take turns, so that a slow minute of the machine does not fall on one alone.
+	var ours, v4 *trial
+	var helms, installs, repeats, v4Installs, v4Repeats []float64
+	for range 3 {
+		helms = append(helms, fresh("", nil).helm())
+		v4 = fresh(stack.ChartV4, stack.Args{"skipAwait": true})
+		v4Installs, v4Repeats = append(v4Installs, v4.up(1)), append(v4Repeats, v4.up(1))
 		ours = fresh(stack.Chartwave, nil)
-		return ours.up(1)
-	}), "s")
-	unchanged := figure("chartwave, unchanged up", median(func() float64 { return ours.up(1) }), "s")
-	v4 := fresh(stack.ChartV4, stack.Args{"skipAwait": true})
-	atLeast("Chart v4 / chartwave", figure("Chart v4, skipAwait, no hooks", v4.up(1), "s")/install, 2.5)
-	atMost("chartwave / Helm", install/helm, 1.5)
-	atLeast("unchanged up, Chart v4 / chartwave", figure("Chart v4, unchanged up", v4.up(1), "s")/unchanged, 2.5)
+		installs = append(installs, ours.up(1))
+		ours.printCriticalPath()
+		repeats = append(repeats, ours.up(1))
+	}
+	install := figure("chartwave, with hooks", middle(installs), "s")
+	atLeast("Chart v4 / chartwave", figure("Chart v4, skipAwait, no hooks", middle(v4Installs), "s")/install, 2.5)
+	atMost("chartwave / Helm", install/figure("helm install --wait", middle(helms), "s"), 1.5)
+	unchanged := figure("chartwave, unchanged up", middle(repeats), "s")
+	atLeast("unchanged up, Chart v4 / chartwave", figure("Chart v4, unchanged up", middle(v4Repeats), "s")/unchanged, 2.5)
 	atMost("exported state, chartwave / Chart v4",
 		figure("chartwave, `pulumi stack export`", ours.exportMegabytes(), "MB")/figure("Chart v4, `pulumi stack export`", v4.exportMegabytes(), "MB"), 0.2)
 	atMost("state file, chartwave / Chart v4",
@@ -115,13 +121,15 @@ func prometheus(b *bench) {
 	unsaved := fresh(stack.Chartwave, nil)
 	unsaved.Env = append(unsaved.Env, "PULUMI_SKIP_CHECKPOINTS=true")
 	figure("chartwave, with hooks and PULUMI_SKIP_CHECKPOINTS", unsaved.up(1), "s")
+	unsaved.printCriticalPath()
 }
 
 func scale(b *bench) {
 	fmt.Println("\n500 services at -p 8, with PULUMI_SKIP_CHECKPOINTS")
 	floor, _ := b.atScale(500, stack.ChartV4, stack.Args{"skipAwait": true})
 	figure("Chart v4 with skipAwait, then its pods", floor.seconds, "s")
-	small, _ := b.atScale(50, stack.Chartwave, nil)
+	// A lull starts the watches of pods and ReplicaSets. The large run tends to have one, so the small is given one.
+	small, _ := b.atScale(50, stack.Chartwave, stack.Args{"values": stack.Args{"podStart": "10s"}})
 	ours, t := b.atScale(500, stack.Chartwave, nil)
 	atMost("chartwave / that floor", figure("chartwave", ours.seconds, "s")/floor.seconds, 1.25)
 	atMost("the plugin's peak memory in an install, MB", ours.peakMegabytes, 300)
