@@ -47,7 +47,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	s.Echo = os.Stdout
+	s.Echo = &quiet{}
 	for _, command := range []string{
 		"pulumi up --parallel 1 --skip-preview",
 		"pulumi up --parallel 1 --config tag=1.28",
