@@ -21,11 +21,7 @@ func (r *Report) Dot() string {
 		}
 		fmt.Fprintf(&out, "  subgraph cluster_%d {\n    label=%q\n    fontsize=14\n    fillcolor=%q\n", i, g.title, fill)
 		for _, b := range g.boxes {
-			lines := b.lines()
-			for i := range lines {
-				lines[i] = html.EscapeString(strings.ReplaceAll(lines[i], `\`, `\\`))
-			}
-			fmt.Fprintf(&out, "    n%d [label=<<b>%s</b><br/>%s>", b.id, lines[0], strings.Join(lines[1:], "<br/>"))
+			fmt.Fprintf(&out, "    n%d [label=<%s>", b.id, b.label(escapeDot))
 			if b.awaited {
 				out.WriteString(`, fillcolor="#dcecfb"`)
 			}
@@ -52,3 +48,5 @@ func (r *Report) Dot() string {
 	}
 	return out.String() + "}\n"
 }
+
+func escapeDot(s string) string { return html.EscapeString(strings.ReplaceAll(s, `\`, `\\`)) }

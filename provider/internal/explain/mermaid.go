@@ -17,11 +17,7 @@ func (r *Report) Mermaid() string {
 	for i, g := range p.groups {
 		fmt.Fprintf(&out, "  subgraph g%d [\"%s\"]\n", i, g.title)
 		for _, b := range g.boxes {
-			lines := b.lines()
-			for i := range lines {
-				lines[i] = escapeMermaid(lines[i])
-			}
-			fmt.Fprintf(&out, "    n%d[\"<b>%s</b><br/>%s\"]", b.id, lines[0], strings.Join(lines[1:], "<br/>"))
+			fmt.Fprintf(&out, "    n%d[\"%s\"]", b.id, b.label(escapeMermaid))
 			if b.awaited {
 				out.WriteString(":::awaited")
 			}

@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/release"
 
@@ -45,6 +46,15 @@ const (
 	namesShown = 4
 	nameWidth  = 44
 )
+
+// label is the box's text as HTML, which both languages take. escape makes one line of it safe.
+func (b *box) label(escape func(string) string) string {
+	lines := b.lines()
+	for i := range lines {
+		lines[i] = escape(lines[i])
+	}
+	return "<b>" + lines[0] + "</b><br/>" + strings.Join(lines[1:], "<br/>")
+}
 
 func (b *box) lines() []string {
 	lines := []string{b.kind}

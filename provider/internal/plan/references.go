@@ -17,11 +17,9 @@ type podIndex map[label][]*Node
 func indexPods(nodes []*Node) podIndex {
 	index := podIndex{}
 	for _, node := range nodes {
-		for key, value := range node.podLabels {
-			if text, ok := value.(string); ok {
-				entry := label{node.Namespace, key, text}
-				index[entry] = append(index[entry], node)
-			}
+		for key, value := range node.podLabels.StringMap() {
+			entry := label{node.Namespace, key, value}
+			index[entry] = append(index[entry], node)
 		}
 	}
 	return index
