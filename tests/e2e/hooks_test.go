@@ -150,6 +150,21 @@ func TestTestsAndLatePostHooksRunOnceTheChartIsReady(t *testing.T) {
 	assert.Regexp(t, `(?s)test PASS: Pod \S+/a-passes.*test FAIL: Pod \S+/b-decides.*test SKIP: Pod \S+/c-follows`, l.upFails())
 }
 
+func TestMarkedTestsRunTogether(t *testing.T) {
+	l := newLab(t)
+	marked := func(name string) document {
+		return pod(name).hook("test").annotate("chartwave/parallel", "true").sim("needs", "ConfigMap/go")
+	}
+	l.chart(marked("a"), marked("b"))
+	l.args["hooks"] = Args{"test": true}
+	up := l.startUp()
+	l.when("Pod/a created")
+	l.when("Pod/b created")
+	l.create(configMap("go", ""))
+	assert.Equal(t, 2, strings.Count(diagnostics(l.must(up.Wait())), "test PASS: Pod "))
+	assert.Equal(t, map[string]any{"status": "True", "stale": []any{}, "unknown": []any{}}, l.output("allCurrent"), "it has no workloads")
+}
+
 // diagnostics is the end of a command's output, where each message stands once.
 func diagnostics(output string) string {
 	_, end, _ := strings.Cut(output, "\nDiagnostics:")

@@ -95,6 +95,10 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{good, Args{"timeoutSecs": 1, "rules": []any{Args{"match": Args{"knd": "x"}}}},
 			[]string{`no input "timeoutSecs"; the nearest is "timeoutSeconds"`, `no input "rules[0].match.knd"; the nearest is "kind"`}},
 		{good, Args{"rules": []any{Args{"dependsOn": []any{Args{"kind": "Job"}}}}}, []string{`rules[0].dependsOn[0] {kind: "Job"} matches no object`}},
+		{"{{ range until 20001 }}\n---\nkind: ConfigMap\n{{ end }}", nil, []string{"objects; the limit is 20000"}},
+		{"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: " + strings.Repeat("[", 250) + strings.Repeat("]", 250) + "}", nil,
+			[]string{"levels deep; the limit is 200"}},
+		{`# {{ repeat 68000000 "x" }}`, nil, []string{"the limit is 64 MiB"}},
 		{good, Args{"chart": "./missing"}, []string{"there is no folder or archive at"}},
 		{good, Args{"postRenderer": Args{"command": "true"}}, []string{"printed no object"}},
 	} {

@@ -53,6 +53,20 @@ func TestALimitedRolloutStopsAtAFailureAndResumesThere(t *testing.T) {
 	assert.Equal(t, 2, l.mostAtOnce(rolling, "Deployment", "StatefulSet"))
 }
 
+func TestUnavailableWorkloadsAreNotLimited(t *testing.T) {
+	l := newLab(t)
+	blocked := func(name string) document { return deployment(name).versioned().sim("needs", "ConfigMap/go") }
+	l.chart(blocked("a"), blocked("b"))
+	l.args["skipAwait"] = true
+	l.up()
+
+	l.args["skipAwait"], l.args["values"], l.args["rollout"] = false, Args{"version": 2}, Args{"maxParallel": 1}
+	up := l.startUp()
+	l.eventually("both roll while neither can be ready", func() bool { return l.image("Deployment/a") == "app:2" && l.image("Deployment/b") == "app:2" })
+	l.create(configMap("go", ""))
+	l.must(up.Wait())
+}
+
 func TestOneWorkerRollsOneWorkloadOfTheStackAtATime(t *testing.T) {
 	l := newLab(t)
 	slow := func(name string) document { return deployment(name).versioned().sim("start", "1s") }
@@ -129,6 +143,11 @@ func TestAllCurrentTellsOfLiveWorkloadsWithAnotherHashOrNone(t *testing.T) {
 }
 
 func TestFieldsThatOthersOwnCauseNoConflict(t *testing.T) {
+	t.Run("plain", func(t *testing.T) { upgradeBesideOtherOwners(t) })
+	t.Run("with a refresh", func(t *testing.T) { upgradeBesideOtherOwners(t, "--refresh") })
+}
+
+func upgradeBesideOtherOwners(t *testing.T, flags ...string) {
 	l := newLab(t)
 	autoscaler := document{apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", name: "web"}.
 		spec("maxReplicas: 5, scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: web }")
@@ -141,7 +160,7 @@ func TestFieldsThatOthersOwnCauseNoConflict(t *testing.T) {
 	l.patch("ValidatingWebhookConfiguration/"+l.ns, `[{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": "ZmlsbGVk"}]`)
 
 	l.args["values"] = Args{"version": 2}
-	l.up("--refresh")
+	l.up(flags...)
 	assert.Equal(t, "app:2", l.image("Deployment/web"))
 	assert.EqualValues(t, 3, sighting{Unstructured: l.live("Deployment/web")}.count("spec", "replicas"))
 	assert.EqualValues(t, 2, sighting{Unstructured: l.live("Deployment/manual")}.count("spec", "replicas"))

@@ -16,7 +16,7 @@ import (
 
 func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
 	l := newLab(t)
-	const inline, inFile, lookedUp = "inline-hunter2", "file-hunter2", "lookup-hunter2"
+	const inline, inFile, lookedUp, folded = "inline-hunter2", "file-hunter2", "lookup-hunter2", "folded-hunter2"
 	l.create(secret("theirs", lookedUp))
 	theirs := `(lookup "v1" "Secret" .Release.Namespace "theirs").data.key`
 	l.chart(
@@ -27,8 +27,9 @@ func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
 			annotate("helm.sh/hook-output-log-policy", "hook-succeeded"),
 		`{{ if .Values.complain }}{{ fail (print "bad password " .Values.password) }}{{ end }}`,
 	)
+	l.file("templates/folded.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: folded}, data: {key: {{ pick .Values "dsn" | toYaml | quote }} }}`)
 	l.file("templates/NOTES.txt", "Sign in with {{ .Values.password }}.")
-	values := Args{"password": pulumi.ToSecret(inline), "colour": "turquoise"}
+	values := Args{"password": pulumi.ToSecret(inline), "colour": "turquoise", "dsn": pulumi.ToSecret(strings.Repeat("option=value ", 8) + folded)}
 	l.args["values"], l.args["valueYamlFiles"] = values, []any{pulumi.ToSecret(pulumi.NewStringAsset("token: " + inFile))}
 
 	var seen []string
@@ -42,6 +43,7 @@ func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
 	seen = append(seen, l.up("--diff"))
 	readState()
 	assert.Contains(t, l.data("ConfigMap/plain"), inline)
+	assert.Regexp(t, `\n .*`+folded, l.data("ConfigMap/folded"))
 	// This run reuses the stored render, and does no lookup.
 	seen = append(seen, l.up("--refresh", "--expect-no-changes"))
 	readState()
@@ -54,7 +56,7 @@ func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
 	seen = append(seen, l.mustFail(l.Run("destroy", "--skip-preview")))
 	assert.Contains(t, seen[len(seen)-1], "using [secret]")
 
-	for _, value := range []string{inline, inFile, lookedUp, "u:" + inline} {
+	for _, value := range []string{inline, inFile, lookedUp, folded, "u:" + inline} {
 		for _, text := range seen {
 			assert.NotContains(t, text, value)
 			assert.NotContains(t, text, base64.RawStdEncoding.EncodeToString([]byte(value)))

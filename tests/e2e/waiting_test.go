@@ -30,6 +30,13 @@ func TestAStuckPodFailsTheWaitUntilItIsMended(t *testing.T) {
 	l.live("ConfigMap/later")
 }
 
+func TestAConfigurationErrorFailsTheWait(t *testing.T) {
+	l := newLab(t)
+	l.chart(deployment("web").sim("error", "CreateContainerConfigError"))
+	l.args["stuckSeconds"] = 2
+	assert.Contains(t, l.upFails(), "a pod has been stuck in CreateContainerConfigError for 2s")
+}
+
 func TestAFailedJobAndATimeoutEndTheWait(t *testing.T) {
 	l := newLab(t)
 	l.chart(job("migrate").sim("exit", "3").sim("log", "no such table"))
