@@ -20,7 +20,7 @@ import (
 )
 
 // The actors play what KWOK's stages cannot: a load balancer, a volume provisioner, the kubelet's logs (a pod's
-// annotation sim/log), and objects that need others.
+// annotation sim/log), the end of a deleted pod (after its annotation sim/stop), and objects that need others.
 //
 // A pod does not start, and a Service or an Ingress gets no address, until all that its annotation sim/needs
 // lists exists in its namespace: "Service/a,ConfigMap/b,Endpoints/c". Endpoints must have a ready pod.
@@ -34,11 +34,13 @@ const (
 type actors struct {
 	*Cluster
 	seen informers.SharedInformerFactory
+	// stopping holds when each deleted pod was first seen to be so.
+	stopping map[types.UID]time.Time
 }
 
 // startActors returns the port of the kubelet.
 func (c *Cluster) startActors(ctx context.Context, certificate, key []byte) (int, error) {
-	a := actors{c, informers.NewSharedInformerFactory(c.Typed, 0)}
+	a := actors{c, informers.NewSharedInformerFactory(c.Typed, 0), map[types.UID]time.Time{}}
 	core := a.seen.Core().V1()
 	core.Pods().Informer()
 	core.Services().Informer()
@@ -72,8 +74,10 @@ func (a actors) act(ctx context.Context) {
 	core, all := a.seen.Core().V1(), labels.Everything()
 	pods, _ := core.Pods().Lister().List(all)
 	for _, pod := range pods {
-		if pod.Annotations[needs] != "" && a.met(ctx, pod) {
-			patch := []byte(`{"metadata":{"annotations":{"` + needs + `":null}}}`)
+		if pod.DeletionTimestamp != nil {
+			a.stop(ctx, pod)
+		} else if pod.Annotations[needs] != "" && a.met(ctx, pod) {
+			patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:null}}}`, pod.UID, needs)
 			_, _ = a.Typed.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		}
 	}
@@ -98,6 +102,20 @@ func (a actors) act(ctx context.Context) {
 		if claim.Spec.VolumeName == "" && claim.Annotations["volume.kubernetes.io/storage-provisioner"] == provisioner {
 			a.provision(ctx, claim)
 		}
+	}
+}
+
+// stop ends a deleted pod by its UID, as a kubelet does. KWOK goes by name, and can hit the pod's successor.
+func (a actors) stop(ctx context.Context, pod *corev1.Pod) {
+	if a.stopping[pod.UID].IsZero() {
+		a.stopping[pod.UID] = time.Now()
+	}
+	delay, _ := time.ParseDuration(pod.Annotations["sim/stop"])
+	// With no grace left, only finalizers hold the pod.
+	if *pod.DeletionGracePeriodSeconds > 0 && time.Since(a.stopping[pod.UID]) >= delay {
+		_ = a.Typed.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{
+			GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID)),
+		})
 	}
 }
 

@@ -1,8 +1,9 @@
 # KWOK plays the kubelet by these stages. Annotations on a pod steer them:
-#   sim/start: 2s, sim/stop: 1s      how long it takes to become ready, and to go
+#   sim/start: 2s                    how long it takes to become ready
 #   sim/run: 3s, sim/exit: "1"       how long a pod that does not restart runs, and its exit code
 #   sim/error: ImagePullBackOff      the error that it stays in
-#   sim/needs: Service/db            see actors.go
+#   sim/needs, sim/stop, sim/log     see actors.go
+# KWOK addresses a pod by name. The UID in each patch keeps a late one off a new pod of that name.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: node-ready}
@@ -34,19 +35,23 @@ spec:
   delay:
     durationMilliseconds: 0
     durationFrom: {expressionFrom: '.metadata.annotations["sim/start"]'}
-  next:
-    statusTemplate: |
-      phase: Running
-      startTime: {{ Now | Quote }}
-      podIP: {{ PodIPWith .spec.nodeName false .metadata.uid .metadata.name .metadata.namespace | Quote }}
-      conditions:
-        - {type: Initialized, status: "True", lastTransitionTime: {{ Now | Quote }} }
-        - {type: ContainersReady, status: "True", lastTransitionTime: {{ Now | Quote }} }
-        - {type: Ready, status: "True", lastTransitionTime: {{ Now | Quote }} }
-      containerStatuses:
-      {{- range .spec.containers }}
-        - {name: {{ .name | Quote }}, image: {{ .image | Quote }}, ready: true, restartCount: 0, state: {running: {startedAt: {{ Now | Quote }} } } }
-      {{- end }}
+  steps:
+    - patch:
+        subresource: status
+        template: |
+          metadata: {uid: {{ .metadata.uid | Quote }} }
+          status:
+            phase: Running
+            startTime: {{ Now | Quote }}
+            podIP: {{ PodIPWith .spec.nodeName false .metadata.uid .metadata.name .metadata.namespace | Quote }}
+            conditions:
+              - {type: Initialized, status: "True", lastTransitionTime: {{ Now | Quote }} }
+              - {type: ContainersReady, status: "True", lastTransitionTime: {{ Now | Quote }} }
+              - {type: Ready, status: "True", lastTransitionTime: {{ Now | Quote }} }
+            containerStatuses:
+            {{- range .spec.containers }}
+              - {name: {{ .name | Quote }}, image: {{ .image | Quote }}, ready: true, restartCount: 0, state: {running: {startedAt: {{ Now | Quote }} } } }
+            {{- end }}
 ---
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
@@ -58,22 +63,26 @@ spec:
       - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
       - {key: .status.startTime, operator: DoesNotExist}
       - {key: '.metadata.annotations["sim/error"]', operator: Exists}
-  next:
-    event: {type: Warning, reason: Failed, message: the simulated kubelet cannot run it}
-    statusTemplate: |
-      {{- $reason := index .metadata.annotations "sim/error" }}
-      startTime: {{ Now | Quote }}
-      containerStatuses:
-      {{- range .spec.containers }}
-        - name: {{ .name | Quote }}
-          image: {{ .image | Quote }}
-          ready: false
-          restartCount: 0
-          state: {waiting: {reason: {{ $reason }}, message: simulated} }
-          {{- if eq $reason "CrashLoopBackOff" }}
-          lastState: {terminated: {exitCode: 7, reason: Error} }
-          {{- end }}
-      {{- end }}
+  steps:
+    - event: {type: Warning, reason: Failed, message: the simulated kubelet cannot run it}
+    - patch:
+        subresource: status
+        template: |
+          metadata: {uid: {{ .metadata.uid | Quote }} }
+          status:
+            {{- $reason := index .metadata.annotations "sim/error" }}
+            startTime: {{ Now | Quote }}
+            containerStatuses:
+            {{- range .spec.containers }}
+              - name: {{ .name | Quote }}
+                image: {{ .image | Quote }}
+                ready: false
+                restartCount: 0
+                state: {waiting: {reason: {{ $reason }}, message: simulated} }
+                {{- if eq $reason "CrashLoopBackOff" }}
+                lastState: {terminated: {exitCode: 7, reason: Error} }
+                {{- end }}
+            {{- end }}
 ---
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
@@ -88,30 +97,21 @@ spec:
   delay:
     durationMilliseconds: 0
     durationFrom: {expressionFrom: '.metadata.annotations["sim/run"]'}
-  next:
-    statusTemplate: |
-      {{- $code := "0" }}
-      {{- with .metadata.annotations }}{{ with index . "sim/exit" }}{{ $code = . }}{{ end }}{{ end }}
-      phase: {{ if eq $code "0" }}Succeeded{{ else }}Failed{{ end }}
-      conditions: [{type: Ready, status: "False"}]
-      containerStatuses:
-      {{- range .spec.containers }}
-        - name: {{ .name | Quote }}
-          image: {{ .image | Quote }}
-          ready: false
-          restartCount: 0
-          state: {terminated: {exitCode: {{ $code }}, reason: {{ if eq $code "0" }}Completed{{ else }}Error{{ end }}, finishedAt: {{ Now | Quote }} } }
-      {{- end }}
----
-apiVersion: kwok.x-k8s.io/v1alpha1
-kind: Stage
-metadata: {name: pod-gone}
-spec:
-  resourceRef: {apiGroup: v1, kind: Pod}
-  selector:
-    matchExpressions:
-      - {key: .metadata.deletionTimestamp, operator: Exists}
-  delay:
-    durationMilliseconds: 0
-    durationFrom: {expressionFrom: '.metadata.annotations["sim/stop"]'}
-  next: {delete: true}
+  steps:
+    - patch:
+        subresource: status
+        template: |
+          metadata: {uid: {{ .metadata.uid | Quote }} }
+          status:
+            {{- $code := "0" }}
+            {{- with .metadata.annotations }}{{ with index . "sim/exit" }}{{ $code = . }}{{ end }}{{ end }}
+            phase: {{ if eq $code "0" }}Succeeded{{ else }}Failed{{ end }}
+            conditions: [{type: Ready, status: "False"}]
+            containerStatuses:
+            {{- range .spec.containers }}
+              - name: {{ .name | Quote }}
+                image: {{ .image | Quote }}
+                ready: false
+                restartCount: 0
+                state: {terminated: {exitCode: {{ $code }}, reason: {{ if eq $code "0" }}Completed{{ else }}Error{{ end }}, finishedAt: {{ Now | Quote }} } }
+            {{- end }}

@@ -79,7 +79,7 @@ func TestAWaitSurvivesABrokenConnection(t *testing.T) {
 	l.eventually("it waits", func() bool { return strings.Contains(up.Output(), "0/1 pods completed") })
 	proxy.SetDown(true)
 	l.create(configMap("migrate", ""))
-	l.mustFail(up.Wait())
+	assert.Contains(t, l.mustFail(up.Wait()), "/migrate is not ready after 5s")
 	proxy.SetDown(false)
 
 	// The line comes back in time, with the news that it missed.

@@ -101,6 +101,20 @@ func TestAFailedHookStopsTheChartAndRunsAgain(t *testing.T) {
 	assert.Contains(t, l.mustFail(up.Wait()), "it was deleted before it was ready")
 }
 
+// Each Pod is made moments after its namesake was deleted, and must not be taken for it.
+func TestPodHooksFollowTheirNamesakes(t *testing.T) {
+	l := newLab(t)
+	var documents []any
+	for i := range 20 {
+		documents = append(documents, pod(fmt.Sprint("hook", i)).hook("pre-install,post-install,pre-upgrade,post-upgrade"))
+	}
+	l.chart(documents...)
+	l.up()
+	l.args["upgradeTrigger"] = 1
+	l.up()
+	assert.Len(t, l.creations("Pod"), 4*len(documents))
+}
+
 func running(s sighting) bool { return !s.ready() }
 
 func TestHooksRunTogetherWhereAllowed(t *testing.T) {
@@ -260,9 +274,10 @@ func TestHooksMatchHelm(t *testing.T) {
 	ours.up()
 	compare("upgrade")
 
-	theirs.mustFail(theirs.Helm("upgrade", "app", theirs.dir, "--set", "version=3,exit=1", "-n", theirs.ns))
+	_, err := theirs.Helm("upgrade", "app", theirs.dir, "--set", "version=3,exit=1", "-n", theirs.ns)
+	require.ErrorContains(t, err, "pod decides failed")
 	ours.args["values"] = Args{"version": 3, "exit": 1}
-	ours.upFails()
+	assert.Contains(t, ours.upFails(), "Pod "+ours.ns+"/decides failed")
 	compare("failed upgrade")
 
 	theirs.helm("uninstall", "app")

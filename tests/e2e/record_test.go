@@ -98,7 +98,7 @@ func TestAFailedInstallIsRetriedAsAnInstall(t *testing.T) {
 	l.file("templates/guard.yaml", `{{ if and .Release.IsUpgrade (not (lookup "v1" "Secret" .Release.Namespace "password")) }}{{ fail "PASSWORDS ERROR" }}{{ end }}`)
 	l.chart(secret("password", "{{ randAlphaNum 8 }}"), job("check").hook("pre-install").sim("exit", "{{ .Values.exit }}"))
 	l.args["values"] = Args{"exit": 1}
-	l.upFails()
+	assert.Contains(t, l.upFails(), "Job "+l.ns+"/check failed")
 	l.args["values"] = Args{"exit": 0}
 	l.up()
 	assert.Equal(t, []string{"1 failed", "2 deployed"}, l.revisions())
