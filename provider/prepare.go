@@ -20,7 +20,7 @@ import (
 
 // prepare turns the render into a plan and its children, and settles whether the run has anything to do.
 func (c *construction) prepare(ctx context.Context) (err error) {
-	for _, warning := range plan.Unmatched(c.in.Rules, c.result.Everything()) {
+	for _, warning := range slices.Concat(c.result.Output.Warnings, plan.Unmatched(c.in.Rules, c.result.Everything())) {
 		c.log.Warn(warning)
 	}
 	if c.hooks, err = hooks.Prepare(c.result.Hooks, c.in.Rules); err != nil {

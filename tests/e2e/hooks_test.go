@@ -101,6 +101,17 @@ func TestAFailedHookStopsTheChartAndRunsAgain(t *testing.T) {
 	assert.Contains(t, l.mustFail(up.Wait()), "it was deleted before it was ready")
 }
 
+func TestAHookOfAnUnknownEventIsLeftOutWithAWarning(t *testing.T) {
+	l := newLab(t)
+	l.chart(configMap("settings", ""), job("migrate").hook("pre-instal"))
+	const warning = `Job hook (app/templates/all.yaml): helm.sh/hook has "pre-instal"`
+	assert.Contains(t, l.plan(), warning)
+	assert.Contains(t, l.preview(), warning)
+	assert.Contains(t, l.up(), warning)
+	assert.Equal(t, []string{"ConfigMap/settings"}, l.names("ConfigMap", "Job"))
+	assert.NotContains(t, l.up("--expect-no-changes"), warning)
+}
+
 // Each Pod is made moments after its namesake was deleted, and must not be taken for it.
 func TestPodHooksFollowTheirNamesakes(t *testing.T) {
 	l := newLab(t)

@@ -169,6 +169,16 @@ func (l *lab) helm(args ...string) string {
 	return l.must(l.Helm(append(args, "-n", l.ns)...))
 }
 
+// plan runs `chartwave plan` on the lab's chart.
+func (l *lab) plan(flags ...string) string {
+	l.t.Helper()
+	command, err := l.Command("chartwave", append([]string{"plan", l.name, l.dir, "-n", l.ns}, flags...)...)
+	require.NoError(l.t, err)
+	output, err := command.CombinedOutput()
+	require.NoError(l.t, err, string(output))
+	return string(output)
+}
+
 func (l *lab) resources() []apitype.ResourceV3 {
 	resources, err := l.Resources()
 	require.NoError(l.t, err)

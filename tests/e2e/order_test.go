@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"errors"
 	"regexp"
 	"strings"
@@ -101,6 +102,28 @@ func TestDependsOnBeatsKindOrderAndDestroyGoesInReverse(t *testing.T) {
 	l.inOrder(webPod+" gone", "Deployment/web gone", "Job/migrate deleting", "Job/migrate gone", "Service/db deleting", "Deployment/db deleting")
 	l.inOrder("Deployment/web gone", "ConfigMap/settings deleting")
 	assert.Empty(t, l.names("Pod", "Deployment", "Service", "ConfigMap", "Secret"))
+}
+
+func TestAnUpFollowsTheOrderThatThePlanCommandPrints(t *testing.T) {
+	l := newLab(t)
+	l.chart(
+		ingress("web").after("apps/Deployment/web"), deployment("web").after("batch/Job/seed"), job("seed").after("apps/StatefulSet/db"),
+		configMap("late", "").after("apps/StatefulSet/db"), statefulSet("db").sim("needs", "Service/db"), service("db"), secret("password", "x"),
+		job("a-last").hook("pre-install").weight(1), job("b-second").hook("pre-install"), serviceAccount("c-first").hook("pre-install"),
+	)
+	type step struct{ Objects []struct{ Kind, Name string } }
+	var plan struct{ Hooks, Waves []step }
+	require.NoError(t, json.Unmarshal([]byte(l.plan("-o", "json")), &plan))
+	var printed []string
+	for _, s := range append(plan.Hooks, plan.Waves...) {
+		for _, o := range s.Objects {
+			printed = append(printed, o.Kind+"/"+o.Name+" created")
+		}
+	}
+	require.Len(t, printed, 10)
+	l.up()
+	l.inOrder(printed...)
+	assert.Len(t, l.output("plan"), len(plan.Waves))
 }
 
 func TestOneRuleMakesTheAppWaitForItsSubchart(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -122,7 +123,7 @@ func (p *planFlags) build(command *cobra.Command) (*explain.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range plan.Unmatched(rules, result.Everything()) {
+	for _, warning := range slices.Concat(result.Output.Warnings, plan.Unmatched(rules, result.Everything())) {
 		command.PrintErrln("warning:", text.Line(warning))
 	}
 	prepared, hookErr := hooks.Prepare(result.Hooks, rules)

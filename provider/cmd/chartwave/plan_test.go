@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,8 +12,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/repo"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/explain"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
 )
 
 const (
@@ -69,6 +75,26 @@ Wave 2
 	}
 	require.NoError(t, json.Unmarshal([]byte(succeeds(t, shop, "--rules", rules, "-o", "json")), &document))
 	assert.Equal(t, "{cart [{ready rules[0]} {applied selects its pods} {ready rules[0]} {ready rules[0]}]}", fmt.Sprint(document.Waves[1].Objects[0]))
+}
+
+func TestPlanFetchesAVersionFromARepositoryAndRendersItForAKubernetesVersion(t *testing.T) {
+	t.Setenv("HELM_REPOSITORY_CONFIG", filepath.Join(t.TempDir(), "none"))
+	chart, err := loader.Load(chartOf(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Chart.Version }}-on-{{ .Capabilities.KubeVersion }}"}}`))
+	require.NoError(t, err)
+	packages := t.TempDir()
+	for _, version := range []string{"1.0.0", "2.0.0"} {
+		chart.Metadata.Version = version
+		_, err := chartutil.Save(chart, packages)
+		require.NoError(t, err)
+	}
+	index, err := repo.IndexDirectory(packages, "")
+	require.NoError(t, err)
+	require.NoError(t, index.WriteFile(filepath.Join(packages, "index.yaml"), 0o600))
+	server := httptest.NewServer(http.FileServer(http.Dir(packages)))
+	defer server.Close()
+
+	assert.Contains(t, succeeds(t, "app", "--repo", server.URL), "ConfigMap 2.0.0-on-"+render.OfflineKubeVersion)
+	assert.Contains(t, succeeds(t, "app", "--repo", server.URL, "--version", "1.x", "--kube-version", "1.30.2"), "ConfigMap 1.0.0-on-v1.30.2")
 }
 
 const tangled = `apiVersion: v1

@@ -71,6 +71,27 @@ func TestBadChartsAreRefusedWithTheirCause(t *testing.T) {
 	}
 }
 
+func TestHookAnnotationsThatHelmPassesOverAreWarnedOf(t *testing.T) {
+	for annotations, c := range map[string]struct {
+		warning string
+		objects int
+	}{
+		"helm.sh/hook: 'Pre-Install, test-success', helm.sh/hook-weight: '-5', helm.sh/hook-delete-policy: 'hook-failed,hook-succeeded'": {"", 1},
+
+		"helm.sh/hook-weight: heavy":                            {"", 1},
+		"helm.sh/hook: 'pre-install,pre-upgade'":                {`helm.sh/hook has "pre-upgade", which Helm does not know, so the object is left out`, 0},
+		"helm.sh/hook: ''":                                      {`helm.sh/hook has "", which Helm does not know, so the object is left out`, 0},
+		"helm.sh/hook: test, helm.sh/hook-weight: '1.5'":        {`helm.sh/hook-weight is "1.5", which is no integer, so it counts as 0`, 1},
+		"helm.sh/hook: test, helm.sh/hook-delete-policy: x":     {`helm.sh/hook-delete-policy has "x", which Helm does not know, so it has no effect`, 1},
+		"helm.sh/hook: test, helm.sh/hook-output-log-policy: x": {`helm.sh/hook-output-log-policy has "x", which Helm does not know, so it has no effect`, 1},
+	} {
+		result, err := renderFiles(t, map[string]string{"templates/a.yaml": "# empty\n---\n" + head + "metadata: {name: a, annotations: {" + annotations + "}}"})
+		require.NoError(t, err)
+		assert.Equal(t, c.warning, strings.TrimPrefix(strings.Join(result.Output.Warnings, "\n"), "ConfigMap hook (app/templates/a.yaml): "), annotations)
+		assert.Len(t, result.Everything(), c.objects, annotations)
+	}
+}
+
 func TestAnOversizedFolderIsRefusedUnread(t *testing.T) {
 	dir := writeChart(t, map[string]string{"huge": ""})
 	require.NoError(t, os.Truncate(filepath.Join(dir, "huge"), 1<<33))

@@ -100,6 +100,8 @@ type Output struct {
 	Manifest string          `json:"manifest"`
 	Hooks    []*release.Hook `json:"hooks,omitempty"`
 	Notes    string          `json:"notes,omitempty"`
+	// Warnings are not stored, so a render that is reused does not repeat them.
+	Warnings []string `json:"-"`
 }
 
 // Template runs the chart's templates.
@@ -145,7 +147,7 @@ func (c *Configured) template(request Request) (Output, error) {
 	for _, m := range manifests {
 		writeDocument(&manifest, m.Name, m.Content)
 	}
-	output.Manifest, output.Hooks = manifest.String(), hooks
+	output.Manifest, output.Hooks, output.Warnings = manifest.String(), hooks, hookMistakes(files)
 	return output, nil
 }
 
