@@ -129,6 +129,23 @@ func TestExactlyTheUsersOfChangedConfigurationRoll(t *testing.T) {
 	l.preview("--expect-no-changes")
 }
 
+func TestTheSpecHashIgnoresKeyOrderAndHidesASecret(t *testing.T) {
+	l := newLab(t)
+	l.args["rollout"] = Args{"restartOnConfigChange": true}
+	hashes := map[string][]string{}
+	for _, fields := range []string{"tty: true, stdin: true", "stdin: true, tty: true"} {
+		l.chart(deployment("plain").container(fields), secret("password", "guessable"), deployment("user").container("envFrom: [{ secretRef: { name: password } }]"))
+		l.up()
+		for _, live := range l.list("Deployment") {
+			hashes[live.GetName()] = append(hashes[live.GetName()], live.GetAnnotations()["chartwave/spec-hash"])
+		}
+		l.destroy()
+	}
+	assert.Len(t, hashes["plain"][0], 16)
+	assert.Equal(t, hashes["plain"][0], hashes["plain"][1])
+	assert.NotEqual(t, hashes["user"][0], hashes["user"][1], "a guess at the Secret cannot be checked by installing it")
+}
+
 func TestAllCurrentTellsOfLiveWorkloadsWithAnotherHashOrNone(t *testing.T) {
 	l := newLab(t)
 	l.chart(deployment("a"), deployment("b"))

@@ -17,11 +17,13 @@ import (
 func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
 	l := newLab(t)
 	const inline, inFile, lookedUp, folded = "inline-hunter2", "file-hunter2", "lookup-hunter2", "folded-hunter2"
+	const decoded = "decoded-hunter2"
 	l.create(secret("theirs", lookedUp))
 	theirs := `(lookup "v1" "Secret" .Release.Namespace "theirs").data.key`
 	l.chart(
 		configMap("plain", "postgres://u:{{ .Values.password }}@db").body("binaryData: { b: {{ printf \"u:%s\" .Values.password | b64enc }} }"),
 		configMap("others", "{{ .Values.token }}").annotate("copy", "{{ "+theirs+" | b64dec }}").annotate("encoded", "{{ "+theirs+" }}"),
+		configMap("decoded", "{{ .Values.encoded | b64dec }}"),
 		configMap("readable", "{{ .Values.colour }}"), deployment("web").container(`env: [{ name: P, value: "{{ .Values.password }}" }]`),
 		job("hook").hook("pre-upgrade,pre-delete").sim("log", "using {{ .Values.password }}").sim("exit", "{{ .Values.exit | default 0 }}").
 			annotate("helm.sh/hook-output-log-policy", "hook-succeeded"),
@@ -30,6 +32,7 @@ func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
 	l.file("templates/folded.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: folded}, data: {key: {{ pick .Values "dsn" | toYaml | quote }} }}`)
 	l.file("templates/NOTES.txt", "Sign in with {{ .Values.password }}.")
 	values := Args{"password": pulumi.ToSecret(inline), "colour": "turquoise", "dsn": pulumi.ToSecret(strings.Repeat("option=value ", 8) + folded)}
+	values["encoded"] = pulumi.ToSecret(base64.StdEncoding.EncodeToString([]byte(decoded)))
 	l.args["values"], l.args["valueYamlFiles"] = values, []any{pulumi.ToSecret(pulumi.NewStringAsset("token: " + inFile))}
 
 	var seen []string
@@ -43,6 +46,7 @@ func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
 	seen = append(seen, l.up("--diff"))
 	readState()
 	assert.Contains(t, l.data("ConfigMap/plain"), inline)
+	assert.Equal(t, decoded, l.data("ConfigMap/decoded"))
 	assert.Regexp(t, `\n .*`+folded, l.data("ConfigMap/folded"))
 	// This run reuses the stored render, and does no lookup.
 	seen = append(seen, l.up("--refresh", "--expect-no-changes"))
@@ -56,7 +60,7 @@ func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
 	seen = append(seen, l.mustFail(l.Run("destroy", "--skip-preview")))
 	assert.Contains(t, seen[len(seen)-1], "using [secret]")
 
-	for _, value := range []string{inline, inFile, lookedUp, folded, "u:" + inline} {
+	for _, value := range []string{inline, inFile, lookedUp, folded, decoded, "u:" + inline} {
 		for _, text := range seen {
 			assert.NotContains(t, text, value)
 			assert.NotContains(t, text, base64.RawStdEncoding.EncodeToString([]byte(value)))
