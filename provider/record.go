@@ -179,7 +179,8 @@ func (c *construction) fail(ctx context.Context, cause error) error {
 			_, err = c.store.Edit(ctx, false, c.noteCompleted)
 		}
 		// A destroy of this failed install needs an Uninstall too. The engine refuses it if it is already ending.
-		if c.revision.install && !interrupted {
+		// Its step writes to the record as well, and the engine would show that failure in place of the cause.
+		if c.revision.install && !interrupted && err == nil {
 			_ = c.registerUninstall(ctx)
 		}
 	}

@@ -103,6 +103,17 @@ func TestARefusedReadIsAnErrorOrAFallback(t *testing.T) {
 	assert.Empty(t, l.names("Secret", "Deployment"))
 
 	l.chart(deployment("web").sim("start", "5s"))
-	assert.Contains(t, l.up(), "stuck pods will not be noticed before the timeout")
+	assert.Contains(t, l.up(), "stuck pods will go unnoticed")
 	assert.True(t, sighting{Unstructured: l.live("Deployment/web")}.ready(), "it polled, for want of a watch")
+}
+
+func TestStuckPodsAreNoticedOnceTheyCanBeListed(t *testing.T) {
+	l := newLab(t)
+	l.restrict(`[{ apiGroups: ["", apps], resources: [secrets, deployments, replicasets], verbs: ["*"] }]`)
+	l.chart(deployment("web").sim("error", "ImagePullBackOff"))
+	l.args["stuckSeconds"], l.args["timeoutSeconds"] = 2, 60
+	up := l.startUp()
+	l.eventually("the list has failed", func() bool { return strings.Contains(up.Output(), "stuck pods will go unnoticed") })
+	l.patch("Role/deployer", `[{"op": "add", "path": "/rules/0/resources/-", "value": "pods"}]`)
+	assert.Contains(t, l.mustFail(up.Wait()), "a pod has been stuck in ImagePullBackOff")
 }

@@ -194,7 +194,7 @@ func (w *Waiter) pods(live object.Fields) []object.Fields {
 		}
 		watch, err := w.Watches.Of(kind.WithVersion("v1"), id.Namespace)
 		if err != nil {
-			w.blind.Do(func() { w.Warn("stuck pods will not be noticed before the timeout: " + err.Error()) })
+			w.blind.Do(func() { w.Warn("stuck pods will go unnoticed for as long as they cannot be listed: " + err.Error()) })
 			return nil
 		}
 		return watch.OwnedBy(uid)

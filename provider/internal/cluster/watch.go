@@ -44,16 +44,29 @@ func (c *Client) NewWatches(ctx context.Context) *Watches {
 	return &Watches{client: c, lifetime: ctx, started: map[watchKey]func() (*Watch, error){}}
 }
 
-// Of returns the watch of a kind in a namespace, filled with the objects that exist.
+// Of returns the watch of a kind in a namespace, filled with the objects that exist. A failure to start it stands
+// for relistPause, and then the next call tries again.
 func (ws *Watches) Of(kind schema.GroupVersionKind, namespace string) (*Watch, error) {
 	key := watchKey{kind, namespace}
 	ws.mu.Lock()
 	if ws.started[key] == nil {
-		ws.started[key] = sync.OnceValues(func() (*Watch, error) { return ws.start(key) })
+		ws.started[key] = sync.OnceValues(func() (*Watch, error) {
+			w, err := ws.start(key)
+			if err != nil {
+				time.AfterFunc(relistPause, func() { ws.forget(key) })
+			}
+			return w, err
+		})
 	}
 	start := ws.started[key]
 	ws.mu.Unlock()
 	return start()
+}
+
+func (ws *Watches) forget(key watchKey) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	delete(ws.started, key)
 }
 
 func (ws *Watches) start(key watchKey) (*Watch, error) {
