@@ -72,6 +72,10 @@ func TestTransformsReachTheChildren(t *testing.T) {
 			}
 			metadata := args.Props["metadata"].(pulumi.Map)
 			metadata["labels"] = pulumi.Map{"team": pulumi.String(team)}
+			if strings.HasSuffix(args.Name, "/web") {
+				template := args.Props["spec"].(pulumi.Map)["template"].(pulumi.Map)
+				template["spec"].(pulumi.Map)["hostname"] = pulumi.String(team)
+			}
 			if strings.HasSuffix(args.Name, "/never") {
 				metadata["annotations"].(pulumi.Map)["pulumi.com/skipAwait"] = pulumi.String("true")
 			}
@@ -82,7 +86,9 @@ func TestTransformsReachTheChildren(t *testing.T) {
 	assert.True(t, sighting{Unstructured: l.live("Deployment/web")}.ready())
 	team = "billing"
 	l.up()
-	assert.Equal(t, "billing", l.live("Deployment/web").GetLabels()["team"])
+	web := l.live("Deployment/web")
+	assert.Equal(t, "billing", web.GetLabels()["team"])
+	assert.True(t, moments["rolled"](sighting{Unstructured: web}), "a roll that only a transform causes is awaited")
 	assert.Equal(t, []string{"1 deployed"}, l.revisions())
 }
 
