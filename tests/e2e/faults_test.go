@@ -11,6 +11,9 @@ import (
 // the test makes only after the kill.
 func TestAKilledUpConverges(t *testing.T) {
 	l := newLab(t)
+	// The file backend rewrites the state's metadata file in place, and cannot open the stack if a kill tears that.
+	l.Env = append(l.Env, "PULUMI_BACKEND_URL=file://"+l.Home+"?metadata=skip")
+	l.must(l.Run("stack", "select", "dev"))
 	l.file("crds/widget.yaml", manifest(l.widgetCRD()))
 	l.chart(
 		secret("password", "{{ randAlphaNum 16 }}"), claim("data", "ReadWriteOnce"), service("db"), l.widget("one"),
