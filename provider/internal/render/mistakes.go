@@ -33,7 +33,7 @@ func hookMistakes(files map[string]string) []string {
 		}
 		for _, document := range releaseutil.SplitManifests(content) {
 			var head releaseutil.SimpleHead
-			if yaml.Unmarshal([]byte(document), &head) != nil || head.Metadata == nil {
+			if !strings.Contains(document, release.HookAnnotation) || yaml.Unmarshal([]byte(document), &head) != nil || head.Metadata == nil {
 				continue
 			}
 			for _, mistake := range annotationMistakes(head.Metadata.Annotations) {
