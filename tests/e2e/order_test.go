@@ -147,6 +147,29 @@ func TestOneRuleMakesTheAppWaitForItsSubchart(t *testing.T) {
 	assert.Equal(t, "shop", l.live("Service/web").GetAnnotations()["team"])
 }
 
+func TestARuleMatchesByGroupNamespaceAndLabels(t *testing.T) {
+	l := newLab(t)
+	l.chart(deployment("web"), `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {tier: front}}}`)
+	var rules []any
+	for mark, match := range map[string]Args{
+		"apps": {"group": "apps"}, "core": {"group": ""}, "here": {"namespace": l.ns}, "elsewhere": {"namespace": "other"},
+		"front": {"labels": Args{"tier": "front"}}, "back": {"labels": Args{"tier": "back"}},
+	} {
+		rules = append(rules, Args{"match": match, "annotations": Args{mark: "matched"}})
+	}
+	l.args["rules"] = rules
+	l.up()
+	for ref, want := range map[string][]string{"Deployment/web": {"apps", "here"}, "ConfigMap/settings": {"core", "here", "front"}} {
+		var marks []string
+		for key, value := range l.live(ref).GetAnnotations() {
+			if value == "matched" {
+				marks = append(marks, key)
+			}
+		}
+		assert.ElementsMatch(t, want, marks, ref)
+	}
+}
+
 func TestOrderingAnnotationsWaitForLowerValues(t *testing.T) {
 	l := newLab(t)
 	l.chart(
