@@ -23,7 +23,8 @@ import (
 // annotation sim/log), the end of a deleted pod (after its annotation sim/stop), and objects that need others.
 //
 // A pod does not start, and a Service or an Ingress gets no address, until all that its annotation sim/needs
-// lists exists in its namespace: "Service/a,ConfigMap/b,Endpoints/c". Endpoints must have a ready pod.
+// lists exists in its namespace: "Service/a,ConfigMap/b,Endpoints/c". Endpoints must have a ready pod. So must a
+// Deployment, by its status, which can lag behind the Endpoints: a test that asserts the order of statuses needs that.
 const (
 	needs       = "sim/needs"
 	provisioner = "sim.test/volumes"
@@ -130,6 +131,10 @@ func (a actors) met(ctx context.Context, needy metav1.Object) bool {
 			_, err = a.Typed.CoreV1().ConfigMaps(namespace).Get(ctx, name, metav1.GetOptions{})
 		case "Endpoints":
 			if !a.Serving(ctx, namespace, name) {
+				return false
+			}
+		case "Deployment":
+			if live, err := a.Typed.AppsV1().Deployments(namespace).Get(ctx, name, metav1.GetOptions{}); err != nil || live.Status.ReadyReplicas == 0 {
 				return false
 			}
 		}

@@ -50,7 +50,8 @@ func TestUndeclaredNeedsNeverBlockOneWorker(t *testing.T) {
 	l.chart(
 		statefulSet("left").sim("needs", peers), statefulSet("right").sim("needs", peers),
 		service("left").spec("clusterIP: None"), service("right").spec("clusterIP: None"),
-		deployment("a").sim("needs", "Endpoints/b"), deployment("b").sim("needs", "Endpoints/c"), deployment("c"), service("b"), service("c"),
+		deployment("a").sim("needs", "Endpoints/b,Deployment/b"), deployment("b").sim("needs", "Endpoints/c,Deployment/c"),
+		deployment("c"), service("b"), service("c"),
 		service("front").spec("type: LoadBalancer").annotate("sim/needs", "Endpoints/balancer"), deployment("balancer"), service("balancer"),
 		claim("late", "ReadWriteOnce").spec("storageClassName: late"), claim("unused", "ReadWriteOnce").spec("storageClassName: late"),
 		deployment("user").pod(mounting("late")),
@@ -71,8 +72,8 @@ func TestUndeclaredNeedsNeverBlockOneWorker(t *testing.T) {
 
 func TestTwoChartsThatNeedEachOtherFinishWithOneWorker(t *testing.T) {
 	l := newLab(t)
-	l.chart(service("a"), deployment("a").sim("needs", "Endpoints/b"), configMap("from-a", ""))
-	other := l.otherChart(service("b"), deployment("b").sim("needs", "Service/a,ConfigMap/from-a"), deployment("c").sim("needs", "Endpoints/a"))
+	l.chart(service("a"), deployment("a").sim("needs", "Endpoints/b,Deployment/b"), configMap("from-a", ""))
+	other := l.otherChart(service("b"), deployment("b").sim("needs", "Service/a,ConfigMap/from-a"), deployment("c").sim("needs", "Endpoints/a,Deployment/a"))
 	l.Program = func(ctx *pulumi.Context) error {
 		second, err := stack.NewChart(ctx, stack.Chartwave, "other", l.with(Args{"chart": other}))
 		if err != nil {
