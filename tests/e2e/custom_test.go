@@ -38,6 +38,16 @@ func TestInstancesWaitForEachOtherByTheirCRDsConditions(t *testing.T) {
 	assert.NotContains(t, string(state), "openAPIV3Schema")
 }
 
+func TestAFailureConditionOnACRDEndsTheWaitForItsInstance(t *testing.T) {
+	l := newLab(t)
+	go record(t.Context(), "widgets.v1."+l.group())
+	l.chart(l.widgetCRD().annotate("chartwave/fail-when", "jsonpath={.status.phase}=Broken"), l.widget("one").annotate("pulumi.com/waitFor", "condition=Up"))
+	up := l.startUp()
+	l.when("Widget/one created")
+	l.patch("Widget/one", `{"status": {"phase": "Broken"}}`, "status")
+	assert.Contains(t, l.mustFail(up.Wait()), "Widget "+l.ns+"/one failed: it met its failure condition jsonpath={.status.phase}=Broken")
+}
+
 func TestAnObjectKeepsItsUIDAcrossAPIVersions(t *testing.T) {
 	l := newLab(t)
 	old := l.widget("one")
@@ -102,12 +112,16 @@ func strictProvider(ctx *pulumi.Context, args Args) pulumi.ResourceOption {
 }
 
 func TestRetainedCRDsAndVolumesAreTakenUpOnPurpose(t *testing.T) {
-	for name, asResources := range map[string]bool{"out of state": false, "as resources": true} {
+	for name, c := range map[string]struct{ asResources, strict bool }{
+		"out of state": {false, true}, "as resources": {true, true}, "out of state, before 4.29": {false, false}, "as resources, before 4.29": {true, false},
+	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			l.chart(l.widgetCRD(), claim("data", "ReadWriteOnce").keep().annotate("version", "{{ .Values.version }}"), l.widget("one"))
-			l.args["crdsAsResources"] = asResources
-			l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, strictProvider(ctx, Args{})) }
+			l.args["crdsAsResources"] = c.asResources
+			if c.strict {
+				l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, strictProvider(ctx, Args{})) }
+			}
 			l.up()
 			volume, crd := l.live("PersistentVolumeClaim/data").GetUID(), l.live(l.widgetCRDRef()).GetUID()
 			l.destroy()
@@ -115,7 +129,7 @@ func TestRetainedCRDsAndVolumesAreTakenUpOnPurpose(t *testing.T) {
 			l.args["values"] = Args{"version": 2}
 			output := l.must(l.Run("up", "-p", "1"))
 			assert.Regexp(t, `PersistentVolumeClaim \S+ imported`, output)
-			assert.Regexp(t, map[bool]string{false: `exists, and is taken up`, true: `CustomResourceDefinition \S+ imported`}[asResources], output)
+			assert.Regexp(t, map[bool]string{false: `exists, and is taken up`, true: `CustomResourceDefinition \S+ imported`}[c.asResources], output)
 			assert.Equal(t, volume, l.live("PersistentVolumeClaim/data").GetUID())
 			assert.Equal(t, "2", l.live("PersistentVolumeClaim/data").GetAnnotations()["version"])
 			assert.Equal(t, crd, l.live(l.widgetCRDRef()).GetUID())
@@ -123,7 +137,7 @@ func TestRetainedCRDsAndVolumesAreTakenUpOnPurpose(t *testing.T) {
 			l.args["crdsAsResources"] = false
 			l.up()
 			l.preview("--expect-no-changes")
-			assert.Equal(t, asResources, strings.Contains(l.must(l.Run("stack", "export")), "openAPIV3Schema"), "a CRD that is a resource stays one")
+			assert.Equal(t, c.asResources, strings.Contains(l.must(l.Run("stack", "export")), "openAPIV3Schema"), "a CRD that is a resource stays one")
 		})
 	}
 }

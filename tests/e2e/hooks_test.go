@@ -101,6 +101,17 @@ func TestAFailedHookStopsTheChartAndRunsAgain(t *testing.T) {
 	assert.Contains(t, l.mustFail(up.Wait()), "it was deleted before it was ready")
 }
 
+func TestThePolicyHookFailedPrintsTheLogOfAFailureAlone(t *testing.T) {
+	l := newLab(t)
+	logged := func(name string) document {
+		return pod(name).hook("pre-install").sim("log", name+" speaks").annotate("helm.sh/hook-output-log-policy", "hook-failed")
+	}
+	l.chart(logged("good"), logged("bad").weight(1).sim("exit", "1"))
+	output := diagnostics(l.upFails())
+	assert.Regexp(t, `pre-install hook Pod \S+/bad: .*\s+bad speaks`, output)
+	assert.NotContains(t, output, "good speaks")
+}
+
 func TestAHookOfAnUnknownEventIsLeftOutWithAWarning(t *testing.T) {
 	l := newLab(t)
 	l.chart(configMap("settings", ""), job("migrate").hook("pre-instal"))
@@ -253,6 +264,18 @@ func TestDisabledHooksAreTheWayPastABrokenDeleteHook(t *testing.T) {
 	l.destroy("--run-program")
 	assert.Empty(t, l.names("ConfigMap", "Job", "Secret"))
 	assert.Len(t, l.creations("Job"), 1)
+}
+
+func TestDisabledHooksRunAtNoEvent(t *testing.T) {
+	l := newLab(t)
+	l.chart(configMap("settings", "{{ .Release.Revision }}"), job("hook").hook("pre-install,post-install,pre-upgrade,post-upgrade,test,pre-delete,post-delete"))
+	l.args["hooks"] = Args{"disabled": true, "test": true}
+	l.up()
+	l.args["upgradeTrigger"] = 1
+	l.up()
+	assert.Equal(t, "2", l.data("ConfigMap/settings"))
+	l.destroy()
+	assert.Empty(t, l.creations("Job"))
 }
 
 // TestHooksMatchHelm gives one chart to both tools, and compares what the cluster saw and what is left.

@@ -47,6 +47,10 @@ func TestAFailedJobAndATimeoutEndTheWait(t *testing.T) {
 
 	l.chart(ingress("web").annotate("sim/needs", "ConfigMap/never").annotate("pulumi.com/timeoutSeconds", "1"))
 	assert.Contains(t, l.upFails(), "Ingress "+l.ns+"/web is not ready after 1s: waiting for an address")
+
+	l.chart(ingress("web").annotate("sim/needs", "ConfigMap/never"))
+	l.args["timeoutSeconds"] = 3
+	assert.Contains(t, l.upFails(), "Ingress "+l.ns+"/web is not ready after 3s: waiting for an address")
 }
 
 func TestAnUnchangedUpDoesNotWaitForAnUnhealthyPod(t *testing.T) {
