@@ -10,90 +10,58 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/uninstall"
 )
 
-// A chart has three custom resources of its own, its parts: Release, Uninstall and Crd. The engine runs their
-// steps when it does not run Construct, and skips them when a chart is not targeted. This file is what they share.
-//
-// No change of inputs replaces a part. Each create draws a token and writes it to the cluster, and a delete acts
-// only on its own token, so the delete that follows `up --replace` does nothing.
+// This file is the RPC methods of a chart's parts.
 
-const tokenOutput = "token"
-
-// part is the state of a part. Each kind uses some of the fields.
-type part struct {
-	Name      string `json:"name"`
-	Namespace string `json:"namespace"`
-	// Owner is the chart's URN.
-	Owner      string         `json:"owner"`
-	Connection cluster.Config `json:"connection"`
-	Token      string         `json:"token,omitempty"`
-
-	Hooks          hooks.Settings `json:"hooks,omitzero"`
-	TimeoutSeconds int32          `json:"timeoutSeconds,omitempty"`
-	StuckSeconds   int32          `json:"stuckSeconds,omitempty"`
-
-	CRD string `json:"crd,omitempty"`
-}
-
-func (p part) release() object.Owner { return object.Owner{Namespace: p.Namespace, Name: p.Name} }
-
-// decodePart leaves out what a preview does not know.
-func decodePart(wire *structpb.Struct) (part, error) {
-	fields := unwrapStruct(wire)
-	maps.DeleteFunc(fields, func(_ string, value any) bool { return hasUnknown(value) })
-	return convert[part](fields)
-}
-
-// partInputs encodes p, with the fields that all parts have, and adds extra.
-func (c *construction) partInputs(p part, extra map[string]any) (map[string]any, error) {
-	p.Name, p.Namespace, p.Owner, p.Connection = c.owner.Name, c.owner.Namespace, string(c.urn), c.kube.connection()
-	inputs, err := convert[map[string]any](p)
-	if err != nil {
-		return nil, err
-	}
-	inputs["connection"] = secret(inputs["connection"])
-	// Transforms written for Chart v4 expect every child to have metadata. Check drops it again.
-	inputs["metadata"] = map[string]any{"name": c.owner.Name, "labels": map[string]any{}, "annotations": map[string]any{}}
-	maps.Copy(inputs, extra)
-	return inputs, nil
-}
-
-// step is one create, update or delete of a part.
-type step struct {
-	part
-	// old is nil in a create.
-	old *part
-	// chart is nil unless the program has declared the chart in this run.
-	chart   *construction
-	preview bool
-	log     reporter
-}
-
-// behaviour is what a kind of part does.
+// behaviour is what a kind of part does. A delete's run is nil unless the program has declared the chart.
 type behaviour struct {
-	write, delete func(context.Context, *step) error
+	write  func(part.Run, context.Context, part.Step) error
+	delete func(context.Context, part.Step, part.Run) error
+}
+
+var behaviours = map[string]behaviour{
+	part.ReleaseType: {part.Run.WriteRelease, func(ctx context.Context, step part.Step, _ part.Run) error {
+		return uninstall.Finish(ctx, step, nil)
+	}},
+	part.UninstallType: {part.Run.WriteUninstall, func(ctx context.Context, step part.Step, _ part.Run) error {
+		return uninstall.Begin(ctx, step)
+	}},
+	part.CRDType: {part.Run.WriteCRD, deleteCRD},
 }
 
 func behaviourOf(urn string) (behaviour, error) {
-	switch kind := resource.URN(urn).Type(); kind {
-	case releaseType:
-		return behaviour{writeRelease, deleteRelease}, nil
-	case uninstallType:
-		return behaviour{writeUninstall, deleteUninstall}, nil
-	case crdType:
-		return behaviour{writeCRD, deleteCRD}, nil
-	default:
-		return behaviour{}, fmt.Errorf("chartwave has no resource %q", kind)
+	kind := engine.URN(urn).Type()
+	does, ok := behaviours[string(kind)]
+	if !ok {
+		return does, fmt.Errorf("chartwave has no resource %q", kind)
 	}
+	return does, nil
+}
+
+// deleteCRD is reached only with deleteCrds.
+func deleteCRD(ctx context.Context, step part.Step, run part.Run) error {
+	client, err := cluster.Connect(ctx, step.Connection)
+	if err != nil {
+		return err
+	}
+	note, err := crd.Shipper{Client: client, Owner: step.Release()}.LetGo(ctx, step.CRD, step.Token, func(id object.ID) bool {
+		return run != nil && run.Wants(id)
+	})
+	if note != "" {
+		step.Log.Info(note)
+	}
+	return err
 }
 
 func (s *server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
@@ -105,8 +73,8 @@ func (s *server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumir
 }
 
 func (s *server) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
-	olds, news := unwrapStruct(req.GetOlds()), unwrapStruct(req.GetNews())
-	delete(olds, tokenOutput)
+	olds, news := engine.Struct(req.GetOlds()).Object(), engine.Struct(req.GetNews()).Object()
+	delete(olds, part.TokenOutput)
 	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}
 	all := maps.Clone(olds)
 	maps.Copy(all, news)
@@ -119,89 +87,90 @@ func (s *server) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc
 }
 
 func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
-	outputs, err := s.write(ctx, req.GetUrn(), req.GetProperties(), nil, req.GetPreview())
+	token := rand.Text()
+	outputs, err := s.write(ctx, req.GetUrn(), req.GetProperties(), token, nil, req.GetPreview())
 	if err != nil || req.GetPreview() {
 		return &pulumirpc.CreateResponse{Properties: outputs}, err
 	}
-	return &pulumirpc.CreateResponse{Id: outputs.GetFields()[tokenOutput].GetStringValue(), Properties: outputs}, nil
+	return &pulumirpc.CreateResponse{Id: token, Properties: outputs}, nil
 }
 
 func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
-	old, err := decodePart(req.GetOlds())
+	old, err := part.Decode(engine.Struct(req.GetOlds()).Object())
 	if err != nil {
 		return nil, err
 	}
-	outputs, err := s.write(ctx, req.GetUrn(), req.GetNews(), &old, req.GetPreview())
+	outputs, err := s.write(ctx, req.GetUrn(), req.GetNews(), old.Token, &old, req.GetPreview())
 	return &pulumirpc.UpdateResponse{Properties: outputs}, err
 }
 
 // write runs a create or an update, and returns the part's outputs: its inputs and its token.
-func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct, old *part, preview bool) (*structpb.Struct, error) {
-	does, st, err := s.newStep(urn, inputs)
-	if err != nil {
-		return nil, err
-	}
-	if st.old, st.preview, st.Token = old, preview, rand.Text(); old != nil {
-		st.Token = old.Token
-	}
+func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct, token string, old *part.State, preview bool) (*structpb.Struct, error) {
+	does, step, run, err := s.newStep(urn, inputs)
+	step.Token, step.Old = token, old
 	switch {
-	case st.chart == nil && !preview:
-		return nil, errors.New("this resource is a part of a chartwave Chart, and cannot be declared on its own")
-	case st.chart != nil && st.chart.store != nil && st.chart.plan != nil:
-		if err := s.guard(ctx, func(ctx context.Context) error { return does.write(ctx, st) }); err != nil {
-			return nil, st.log.cleanError(err)
+	case err != nil:
+		return nil, err
+	case run != nil:
+		if err := s.guard(ctx, func(ctx context.Context) error { return does.write(run, ctx, step) }); err != nil {
+			return nil, step.Log.CleanError(err)
 		}
+	case !preview:
+		return nil, errors.New("this resource is a part of a chartwave Chart, and cannot be declared on its own")
 	}
-	inputs.Fields[tokenOutput] = structpb.NewStringValue(st.Token)
+	engine.SetString(inputs, part.TokenOutput, token)
 	return inputs, nil
 }
 
-func (s *server) newStep(urn string, state *structpb.Struct) (behaviour, *step, error) {
-	does, err := behaviourOf(urn)
-	if err != nil {
-		return does, nil, err
+func (s *server) newStep(urn string, state *structpb.Struct) (does behaviour, step part.Step, run part.Run, err error) {
+	if does, err = behaviourOf(urn); err != nil {
+		return does, step, nil, err
 	}
-	st := &step{log: reporter{host: s.host, urn: urn}}
-	if st.part, err = decodePart(state); err != nil {
-		return does, nil, err
+	step.Log = s.host.Log(engine.URN(urn))
+	step.State, err = part.Decode(engine.Struct(state).Object())
+	if chart, ok := s.chart(step.Owner); ok {
+		run, step.Log = chart.Run, chart.log.At(engine.URN(urn))
 	}
-	if st.chart = s.chart(st.Owner); st.chart != nil {
-		st.log = st.chart.log.at(urn)
-	}
-	return does, st, nil
+	return does, step, run, err
 }
 
 func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
-	does, st, err := s.newStep(req.GetUrn(), req.GetProperties())
+	does, step, run, err := s.newStep(req.GetUrn(), req.GetProperties())
 	if err != nil {
 		return nil, err
 	}
-	err = s.guard(ctx, func(ctx context.Context) error { return does.delete(ctx, st) })
-	if st.forgets(err) {
-		st.log.Warn(fmt.Sprintf("dropped from the state, as deleteUnreachable asks: %v", err))
+	if run != nil {
+		step.Deletion = run.Deletion()
+	}
+	err = s.guard(ctx, func(ctx context.Context) error { return does.delete(ctx, step, run) })
+	if forgets(step.State, err) {
+		step.Log.Warn(fmt.Sprintf("dropped from the state, as deleteUnreachable asks: %v", err))
 		err = nil
 	}
-	return &emptypb.Empty{}, st.log.cleanError(err)
+	return &emptypb.Empty{}, step.Log.CleanError(err)
 }
 
 // forgets reports whether err says that the cluster is gone, and the user has said to let go of it.
-func (p part) forgets(err error) bool {
-	return errors.Is(err, cluster.ErrUnreachable) && (p.Connection.DeleteUnreachable || os.Getenv("PULUMI_K8S_DELETE_UNREACHABLE") == "true")
+func forgets(state part.State, err error) bool {
+	return errors.Is(err, cluster.ErrUnreachable) && (state.Connection.DeleteUnreachable || os.Getenv("PULUMI_K8S_DELETE_UNREACHABLE") == "true")
 }
 
 // Read finds a Crd gone if its CRD is, so that the next update makes it again. The other parts have no object.
 func (s *server) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
 	same := &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}
-	p, err := decodePart(req.GetProperties())
-	if err != nil || p.CRD == "" {
+	state, err := part.Decode(engine.Struct(req.GetProperties()).Object())
+	if err != nil || state.CRD == "" {
 		return same, err
 	}
 	var live object.Fields
-	client, err := cluster.Connect(ctx, p.Connection)
-	if err == nil {
-		live, err = client.GetMetadata(ctx, object.Named(object.CRD, "", p.CRD))
-	}
-	if live == nil && (err == nil || p.forgets(err)) {
+	err = s.guard(ctx, func(ctx context.Context) error {
+		client, err := cluster.Connect(ctx, state.Connection)
+		if err == nil {
+			live, err = client.GetMetadata(ctx, object.Named(object.CRD, "", state.CRD))
+		}
+		return err
+	})
+	if live == nil && (err == nil || forgets(state, err)) {
 		return &pulumirpc.ReadResponse{}, nil
 	}
 	return same, err

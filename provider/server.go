@@ -1,14 +1,11 @@
-// Package provider is the plugin's RPC surface, and the only package that talks to the Pulumi engine. It strings
-// the internal packages together: render, plan, rollout.
+// Package provider is the plugin's RPC surface. It wires the steps of a run together: construct.go shows them all.
 package provider
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -19,39 +16,40 @@ import (
 	"k8s.io/klog/v2"
 
 	chartwave "github.com/chartwave/pulumi-chartwave"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/deploy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/siblings"
 )
-
-// Type tokens. Only Chart is public; the others are its parts.
-const (
-	chartType     = "chartwave:index:Chart"
-	releaseType   = "chartwave:index:Release"
-	uninstallType = "chartwave:index:Uninstall"
-	crdType       = "chartwave:index:Crd"
-	gateType      = "chartwave:index:Gate"
-	chartV4Type   = "kubernetes:helm.sh/v4:Chart"
-)
-
-// farewell is how long an interrupted chart has to mark its revision failed.
-const farewell = 10 * time.Second
 
 // server is one instance of the provider, which serves one deployment.
 type server struct {
 	pulumirpc.UnimplementedResourceProviderServer
-	host *sdkprovider.HostClient
-	// self is the engine's reference to this instance. A chart's parts must come back to this very process.
+	host engine.Host
+	// self is the engine's reference to this instance.
 	self string
 
 	lifetime context.Context
 	cancel   context.CancelCauseFunc
 	// active is held for reading by each Construct, so that Cancel can wait for them all.
 	active sync.RWMutex
-	// charts maps a chart's URN to its *construction.
+	// charts maps the URN of each chart that the program has declared to its declared.
 	charts sync.Map
-	// serial is the slot that all charts share at --parallel 1.
-	serial *rollout.Slots
-	kinds  sharedKinds
-	stack  stackCache
+	// What the charts share: the slot of --parallel 1, their CRDs, and one reading of the stack's state.
+	serial   *rollout.Slots
+	siblings siblings.Run
+	state    struct {
+		once sync.Once
+		wait func() ([]*engine.Entry, error)
+	}
+}
+
+// declared is a chart of this run, as its parts' steps reach it.
+type declared struct {
+	part.Run
+	log engine.Log
 }
 
 // Serve runs the plugin until the engine ends it.
@@ -60,7 +58,7 @@ func Serve() error {
 	log.SetOutput(io.Discard)
 	klog.SetLogger(logr.Discard())
 	return sdkprovider.Main("chartwave", func(host *sdkprovider.HostClient) (pulumirpc.ResourceProviderServer, error) {
-		s := &server{host: host, serial: rollout.OneAtATime()}
+		s := &server{host: engine.Host{Client: host}, serial: rollout.OneAtATime()}
 		s.lifetime, s.cancel = context.WithCancelCause(context.Background())
 		return s, nil
 	})
@@ -72,7 +70,7 @@ func (s *server) Handshake(context.Context, *pulumirpc.ProviderHandshakeRequest)
 
 func (s *server) Attach(_ context.Context, req *pulumirpc.PluginAttach) (*emptypb.Empty, error) {
 	host, err := sdkprovider.NewHostClient(req.GetAddress())
-	s.host = host
+	s.host = engine.Host{Client: host}
 	return &emptypb.Empty{}, err
 }
 
@@ -95,34 +93,35 @@ func (s *server) Configure(_ context.Context, req *pulumirpc.ConfigureRequest) (
 func (s *server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
 	s.cancel(errors.New("the update was cancelled"))
 	idle := make(chan struct{})
-	go func() {
+	safely.Go(func() error {
 		s.active.Lock()
 		defer s.active.Unlock()
-		close(idle)
-	}()
+		return nil
+	}, func(error) { close(idle) })
 	select {
 	case <-idle:
-	case <-time.After(farewell):
+	case <-time.After(deploy.Farewell):
 	}
 	return &emptypb.Empty{}, nil
 }
 
 // guard runs one RPC until it, or the deployment, is cancelled. A panic becomes its error.
-func (s *server) guard(ctx context.Context, call func(context.Context) error) (err error) {
+func (s *server) guard(ctx context.Context, call func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(s.lifetime, func() { cancel(context.Cause(s.lifetime)) })()
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("chartwave has a bug, please report it: %v\n%s", r, debug.Stack())
-		}
-	}()
-	return call(ctx)
+	return safely.Call(func() error { return call(ctx) })
 }
 
-// chart returns the chart with the given URN if the program has declared it in this run, or else nil.
-func (s *server) chart(urn string) *construction {
+// chart finds a chart that the program has declared in this run.
+func (s *server) chart(urn engine.URN) (declared, bool) {
 	found, _ := s.charts.Load(urn)
-	c, _ := found.(*construction)
-	return c
+	chart, ok := found.(declared)
+	return chart, ok
+}
+
+// readState reads the stack's state once, through whichever chart asks first.
+func (s *server) readState(ctx context.Context, chart *engine.Component) ([]*engine.Entry, error) {
+	s.state.once.Do(func() { s.state.wait = safely.Start(func() ([]*engine.Entry, error) { return chart.ReadState(ctx) }) })
+	return s.state.wait()
 }

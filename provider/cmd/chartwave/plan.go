@@ -5,16 +5,21 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/explain"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/source"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/strict"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
@@ -111,58 +116,43 @@ func (p *planFlags) build(command *cobra.Command) (*explain.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	chart, err := render.Load(command.Context(), p.source)
+	in := inputs.Defaults()
+	in.Values, in.Rules, in.OrderingAnnotations, in.SkipCRDs, in.Hooks = values, rules, p.ordering, p.skipCRDs, p.hooks
+	in.KubeVersion, in.APIVersions = p.request.KubeVersion, p.request.ExtraAPIs
+	if p.postRenderer.Command != "" {
+		in.PostRenderer = &p.postRenderer
+	}
+	return p.plan(command, in)
+}
+
+// plan takes an update's steps up to Check, for a release in no cluster.
+func (p *planFlags) plan(command *cobra.Command, in *inputs.Chart) (*explain.Report, error) {
+	ctx, secrets := command.Context(), &secrecy.Set{}
+	seen := observe.Imagined(object.Owner{Name: p.request.Name, Namespace: p.request.Namespace}, p.request.Upgrade)
+	chart, err := source.Open(ctx, p.source, in)
 	if err != nil {
 		return nil, err
 	}
-	configured, err := chart.Configure(values, p.skipCRDs)
+	loaded, err := source.LoadStable(ctx, source.Request{Chart: chart, In: in, Seen: seen, Secrets: secrets})
 	if err != nil {
 		return nil, err
 	}
-	result, err := p.render(command, configured, rules)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range slices.Concat(result.Output.Warnings, plan.Unmatched(rules, result.Everything())) {
+	for _, warning := range loaded.Warnings {
 		command.PrintErrln("warning:", text.Line(warning))
 	}
-	prepared, hookErr := hooks.Prepare(result.Hooks, rules)
-	planned, err := plan.Build(result.Objects, plan.Options{
-		Rules: rules, Namespace: p.request.Namespace, OrderingAnnotations: p.ordering, Excluded: result.ExcludedIDs(),
-	})
-	if err = errors.Join(err, hookErr); err != nil {
+	live, err := observe.Cluster(ctx, seen, loaded.Result.Objects, "")
+	if err != nil {
+		return nil, err
+	}
+	decision := lifecycle.Decide(live.Facts, loaded.Wanted)
+	checked, err := preflight.Check(ctx, preflight.Request{In: in, Secrets: secrets, Seen: seen, Loaded: loaded, Live: live, Decision: decision})
+	if err != nil {
 		return nil, err
 	}
 	return &explain.Report{
-		Release: object.Owner{Name: p.request.Name, Namespace: p.request.Namespace}, Chart: chart.Metadata.Name + "-" + chart.Metadata.Version,
-		Install: !p.request.Upgrade, Plan: planned, Hooks: prepared, Settings: p.hooks,
+		Release: seen.Release, Chart: chart.Metadata.Name + "-" + chart.Metadata.Version,
+		Install: decision.Install, Plan: checked.Plan, Hooks: loaded.Hooks, Settings: p.hooks,
 	}, nil
-}
-
-// render renders twice and masks the names that differ, so that the same input gives the same bytes.
-func (p *planFlags) render(command *cobra.Command, configured *render.Configured, rules []plan.Rule) (*render.Result, error) {
-	finishing := render.Finishing{
-		Namespace: p.request.Namespace, Scope: render.OfflineScope,
-		Exclude: func(o *object.Object) bool { return plan.Excludes(rules, o) },
-	}
-	if p.postRenderer.Command != "" {
-		finishing.PostRenderer = &p.postRenderer
-	}
-	if p.request.Revision = 1; p.request.Upgrade {
-		p.request.Revision = 2
-	}
-	var results [2]*render.Result
-	for i := range results {
-		output, err := configured.Template(command.Context(), p.request)
-		if err != nil {
-			return nil, err
-		}
-		if results[i], err = configured.Finish(command.Context(), output, finishing); err != nil {
-			return nil, err
-		}
-	}
-	results[0].MaskNames(results[1])
-	return results[0], nil
 }
 
 func (p *planFlags) readCredentials() error {

@@ -106,6 +106,8 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 	live := sighting.Live
 	verdict := w.judge(ctx, live)
 	switch {
+	case sighting.Deleted && !w.id.Is(object.Job, object.Pod):
+		return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
 	case verdict.State == readiness.Ready:
 		w.moved.Store(time.Now().UnixNano())
 		return true, nil
@@ -118,7 +120,7 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 	case live == nil && !w.confirmed && time.Since(w.start) > min(unseenPatience, w.Timeout/2):
 		current, err := w.Client.GetMetadata(ctx, w.id)
 		if w.confirmed = err == nil; w.confirmed && current.UID() != w.Written.UID() {
-			return true, fmt.Errorf("%s is in the stack's state but no longer in the cluster; run `pulumi up --refresh`", w.id)
+			return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
 		}
 	}
 	worst, stuck := w.inspectPods(live)
@@ -144,6 +146,18 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 func (w *wait) judge(ctx context.Context, live object.Fields) readiness.Verdict {
 	if live == nil || live.Generation() < w.Written.Generation() {
 		return readiness.Verdict{Detail: "not seen in the cluster yet"}
+	}
+	if live.Annotation(object.ContentHash) != w.Written.Annotation(object.ContentHash) {
+		if live.ResourceVersion() < w.Written.ResourceVersion() {
+			return readiness.Verdict{Detail: "not seen in the cluster yet"}
+		}
+		return readiness.Verdict{State: readiness.Failed, Detail: "something has overwritten it with another version"}
+	}
+	if live.Terminating() {
+		// A Job that has ended may be on its way out at once.
+		if verdict := readiness.Judge(live, w.Criteria); verdict.State == readiness.Waiting || !w.id.Is(object.Job, object.Pod) {
+			return readiness.Verdict{State: readiness.Failed, Detail: "it was deleted before it was ready"}
+		}
 	}
 	late := w.id.Is(object.PVC) && w.bindsLate(ctx, live)
 	if version := live.Str("metadata", "resourceVersion"); version != w.judged || version == "" || late {

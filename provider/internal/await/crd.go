@@ -1,6 +1,7 @@
 package await
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,19 +35,15 @@ func (w *Waiter) Served(ctx context.Context, kind schema.GroupVersionKind, timeo
 	})
 }
 
-// poll calls check, less and less often, until it succeeds or fails for good.
+// poll calls check until it succeeds or fails for good.
 func poll(ctx context.Context, timeout time.Duration, check func() error) error {
-	deadline := time.Now().Add(timeout)
-	for pause := 25 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		err := check()
-		if err == nil || errors.Is(err, ErrFailed) {
-			return err
-		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("after %s: %w", timeout, err)
-		}
-		if err := cluster.Sleep(ctx, pause); err != nil {
-			return err
-		}
+	var last error
+	err := cluster.Poll(ctx, timeout, func() (bool, error) {
+		last = check()
+		return last == nil || errors.Is(last, ErrFailed), nil
+	})
+	if errors.Is(err, cluster.ErrTimeout) {
+		return fmt.Errorf("after %s: %w", timeout, last)
 	}
+	return cmp.Or(err, last)
 }

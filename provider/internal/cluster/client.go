@@ -28,14 +28,17 @@ const (
 	requestTimeout = time.Minute
 )
 
+// Agent is the client's name, and so the field manager of a write that names none.
+const Agent = "chartwave"
+
 // ErrUnreachable wraps the reason why Connect failed.
 var ErrUnreachable = errors.New("the cluster is unreachable")
 
 // Client is a connection to one cluster. Every request but a watch has a time limit.
 type Client struct {
-	// Version is the API server's.
-	Version string
-	Typed   kubernetes.Interface
+	// Address and Version are the API server's.
+	Address, Version string
+	Typed            kubernetes.Interface
 
 	dynamic   dynamic.Interface
 	streaming dynamic.Interface
@@ -63,12 +66,12 @@ func connect(ctx context.Context, config Config) (*Client, error) {
 		return nil, err
 	}
 	streaming.QPS, streaming.Burst = cmp.Or(config.QPS, 50), cmp.Or(config.Burst, 120)
-	streaming.UserAgent = "chartwave"
+	streaming.UserAgent = Agent
 	streaming.WarningHandlerWithContext = rest.NoWarnings{}
 	limited := rest.CopyConfig(streaming)
 	limited.Timeout = cmp.Or(time.Duration(config.TimeoutSeconds)*time.Second, requestTimeout)
 
-	c := &Client{}
+	c := &Client{Address: streaming.Host}
 	var problems [4]error
 	c.Typed, problems[0] = kubernetes.NewForConfig(limited)
 	c.dynamic, problems[1] = dynamic.NewForConfig(limited)

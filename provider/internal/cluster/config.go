@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -22,6 +23,8 @@ type Config struct {
 	QPS            float32 `json:"qps,omitempty"`
 	Burst          int     `json:"burst,omitempty"`
 	TimeoutSeconds int     `json:"timeoutSeconds,omitempty"`
+	// Identifier is the provider's clusterIdentifier.
+	Identifier string `json:"clusterIdentifier,omitempty"`
 	// DeleteUnreachable lets a release be forgotten when its cluster is gone.
 	DeleteUnreachable bool `json:"deleteUnreachable,omitempty"`
 }
@@ -46,6 +49,15 @@ func (c Config) loader() (clientcmd.ClientConfig, error) {
 		rules.MigrationRules = nil
 		return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides), nil
 	}
+	parsed, err := c.parse()
+	if err != nil {
+		return nil, err
+	}
+	return clientcmd.NewDefaultClientConfig(*parsed, overrides), nil
+}
+
+// parse reads a kubeconfig that is not the ambient one.
+func (c Config) parse() (*api.Config, error) {
 	path, content := c.Kubeconfig, []byte(c.Kubeconfig)
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		path = filepath.Join(homedir.HomeDir(), rest)
@@ -60,5 +72,36 @@ func (c Config) loader() (clientcmd.ClientConfig, error) {
 	if err != nil {
 		return nil, fmt.Errorf("parse the kubeconfig: %w", err)
 	}
-	return clientcmd.NewDefaultClientConfig(*parsed, overrides), nil
+	return parsed, nil
+}
+
+// sameEndpoint reports whether the Kubernetes provider finds one address and CA in both configurations. It does
+// not look into an ambient kubeconfig.
+func (c Config) sameEndpoint(other Config) bool {
+	ours, theirs := c.endpoint(), other.endpoint()
+	return ours == nil || theirs == nil || reflect.DeepEqual(ours, theirs)
+}
+
+func (c Config) endpoint() *api.Cluster {
+	if c.Kubeconfig == "" {
+		return nil
+	}
+	parsed, err := c.parse()
+	if err != nil {
+		return nil
+	}
+	context := parsed.Contexts[cmp.Or(c.Context, parsed.CurrentContext)]
+	if context == nil {
+		return nil
+	}
+	return parsed.Clusters[cmp.Or(c.Cluster, context.Cluster)]
+}
+
+// Differs reports whether the Kubernetes provider takes the two configurations for two clusters. It goes by their
+// clusterIdentifier if both have one.
+func (c Config) Differs(other Config) bool {
+	if c.Identifier != "" && other.Identifier != "" {
+		return c.Identifier != other.Identifier
+	}
+	return !c.sameEndpoint(other)
 }

@@ -3,13 +3,13 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -73,33 +73,6 @@ func (c *Client) ListMetadata(
 	return fmt.Errorf("list %s objects: %w", kind.Kind, err)
 }
 
-// Create makes an object.
-func (c *Client) Create(ctx context.Context, body object.Fields, manager string) (object.Fields, error) {
-	resource, err := c.Resource(body.GVK(), body.ID().Namespace)
-	if err != nil {
-		return nil, fmt.Errorf("create %s: %w", body.ID(), err)
-	}
-	live, err := resource.Create(ctx, &unstructured.Unstructured{Object: body}, metav1.CreateOptions{FieldManager: manager})
-	if err != nil {
-		return nil, fmt.Errorf("create %s: %w", body.ID(), err)
-	}
-	return live.Object, nil
-}
-
-// Apply writes an object server-side, taking over any field that another manager has.
-func (c *Client) Apply(ctx context.Context, body object.Fields, manager string) (object.Fields, error) {
-	id := body.ID()
-	resource, err := c.Resource(body.GVK(), id.Namespace)
-	if err != nil {
-		return nil, fmt.Errorf("apply %s: %w", id, err)
-	}
-	live, err := resource.Apply(ctx, id.Name, &unstructured.Unstructured{Object: body}, metav1.ApplyOptions{FieldManager: manager, Force: true})
-	if err != nil {
-		return nil, fmt.Errorf("apply %s: %w", id, err)
-	}
-	return live.Object, nil
-}
-
 // Merge sends a JSON merge patch. It returns nil if there is no such object.
 func (c *Client) Merge(ctx context.Context, id object.ID, patch object.Fields) (object.Fields, error) {
 	resource, err := c.Resource(id.GroupKind().WithVersion(""), id.Namespace)
@@ -130,27 +103,18 @@ func (c *Client) Delete(ctx context.Context, id object.ID, uid string, timeout t
 	} else if err != nil {
 		return unlessAbsent("delete", id, err)
 	}
-	deadline := time.Now().Add(timeout)
-	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		live, err := c.GetMetadata(ctx, id)
-		if err != nil || live.UID() != uid {
-			return err
-		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("%s is still there %s after its deletion; its finalizers are %v", id, timeout, live.Strings("metadata", "finalizers"))
-		}
-		if err := Sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
+	return c.AwaitGone(ctx, id, uid, timeout)
 }
 
-// Sleep pauses unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
+// AwaitGone waits for the end of the object with the given UID, which is being deleted.
+func (c *Client) AwaitGone(ctx context.Context, id object.ID, uid string, timeout time.Duration) error {
+	var live object.Fields
+	err := Poll(ctx, timeout, func() (_ bool, err error) {
+		live, err = c.GetMetadata(ctx, id)
+		return live.UID() != uid, err
+	})
+	if errors.Is(err, ErrTimeout) {
+		return fmt.Errorf("%s is still there %s after its deletion; its finalizers are %v", id, timeout, live.Strings("metadata", "finalizers"))
 	}
+	return err
 }

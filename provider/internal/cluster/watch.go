@@ -13,13 +13,17 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
 	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 )
 
 // relistPause is how often a kind is listed when its watch is refused or has expired.
@@ -85,7 +89,10 @@ func (ws *Watches) start(key watchKey) (*Watch, error) {
 		return nil, fmt.Errorf("list %s objects: %w", key.kind.Kind, err)
 	}
 	w.since, _ = strconv.ParseUint(version, 10, 64)
-	go w.follow(ws.lifetime, version)
+	safely.Go(func() error {
+		w.follow(ws.lifetime, version)
+		return nil
+	}, w.refuse)
 	return w, nil
 }
 
@@ -123,7 +130,7 @@ type Sighting struct {
 	Deleted bool
 	// Changed is closed when there is news under the object's name.
 	Changed <-chan struct{}
-	// Refusal is set once the API server no longer lets the kind be listed.
+	// Refusal is set once the API server no longer lets the kind be listed, or the watch has broken down.
 	Refusal error
 }
 
@@ -150,16 +157,22 @@ func (w *Watch) OwnedBy(uid string) []object.Fields {
 
 func (w *Watch) list(ctx context.Context) (version string, err error) {
 	seen := map[string]bool{}
-	for options := (metav1.ListOptions{Limit: 250}); version == "" || options.Continue != ""; {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		page, err := w.lister.List(ctx, options)
-		if err != nil {
-			return "", err
+		if err == nil {
+			version = cmp.Or(page.GetResourceVersion(), "0")
 		}
-		for _, item := range page.Items {
-			seen[item.GetName()] = true
-			w.store(item.Object, false)
-		}
-		version, options.Continue = cmp.Or(page.GetResourceVersion(), "0"), page.GetContinue()
+		return page, err
+	})
+	pages.PageSize, pages.PageBufferSize = 250, 1
+	err = pages.EachListItem(ctx, metav1.ListOptions{}, func(listed runtime.Object) error {
+		item := listed.(*unstructured.Unstructured)
+		seen[item.GetName()] = true
+		w.store(item.Object, false)
+		return nil
+	})
+	if err != nil {
+		return "", err
 	}
 	w.mu.Lock()
 	known := maps.Clone(w.objects)
@@ -174,21 +187,24 @@ func (w *Watch) list(ctx context.Context) (version string, err error) {
 
 // follow keeps the mirror current through broken connections, expired versions and refused watches.
 func (w *Watch) follow(ctx context.Context, version string) {
-	for {
-		if version != "" {
+	w.stream(ctx, version)
+	_ = wait.PollUntilContextCancel(ctx, relistPause, false, func(ctx context.Context) (bool, error) {
+		version, err := w.list(ctx)
+		switch {
+		case err == nil:
+			w.refuse(nil)
 			w.stream(ctx, version)
+		case apierrors.IsForbidden(err):
+			w.refuse(err)
 		}
-		if Sleep(ctx, relistPause) != nil {
-			return
-		}
-		var err error
-		if version, err = w.list(ctx); !apierrors.IsForbidden(err) {
-			err = nil
-		}
-		w.mu.Lock()
-		w.refusal = err
-		w.mu.Unlock()
-	}
+		return false, nil
+	})
+}
+
+func (w *Watch) refuse(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.refusal = err
 }
 
 func (w *Watch) stream(ctx context.Context, version string) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/prune"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
 )
 
@@ -32,17 +33,20 @@ func (r *Runner) place(ctx context.Context, j *job, left []Leftover) error {
 		return err
 	}
 	twin := r.Ordinary[j.id]
-	// A retained object, or one that is leaving the chart, is no hook's to delete either.
-	if twin == nil && !j.runs() && !isHook(live) && live.Owner() == r.Owner {
+	// A child that has become this hook is the hook's now. A retained object is no hook's to delete.
+	inherited := live != nil && slices.Contains(r.Inherited, j.id) && !j.HoldsData()
+	if twin == nil && !inherited && !j.runs() && !live.IsHook() && live.Owner() == r.Owner {
 		twin = object.New(live, "")
 	}
 	switch {
 	case live == nil:
 	case j.Is(object.CRD):
 		return r.apply(ctx, j)
-	case twin != nil && !isHook(live):
+	case twin != nil && !live.IsHook():
 		j.live = live
 		return r.borrow(ctx, j, twin)
+	case inherited && !live.IsHook():
+		err = r.Client.Delete(ctx, j.id, live.UID(), r.Timeout)
 	case j.joins(live):
 		j.live = live
 	case live.Owner() != r.Owner && !r.isOurHook(live):
@@ -55,7 +59,7 @@ func (r *Runner) place(ctx context.Context, j *job, left []Leftover) error {
 	if err == nil && j.live == nil {
 		err = r.create(ctx, j, left)
 	}
-	if err == nil && twin != nil && !j.Is(object.PVC, object.PV, object.CRD, object.Namespace) {
+	if err == nil && twin != nil && !j.HoldsData() {
 		// The ordinary object is yet to be created, and this one would be in its way.
 		j.restore = func(ctx context.Context) error { return r.Client.Delete(ctx, j.id, j.live.UID(), r.Timeout) }
 	}
@@ -65,7 +69,7 @@ func (r *Runner) place(ctx context.Context, j *job, left []Leftover) error {
 // joins reports whether live is this very hook, from a run that was interrupted or that gave up on it.
 func (j *job) joins(live object.Fields) bool {
 	mark := live.Annotation(object.HookRun)
-	if !strings.HasPrefix(mark, j.mark) || live.Get("metadata", "deletionTimestamp") != nil {
+	if !strings.HasPrefix(mark, j.mark) || live.Terminating() {
 		return false
 	}
 	if !j.runs() {
@@ -77,12 +81,7 @@ func (j *job) joins(live object.Fields) bool {
 
 // isOurHook also accepts a hook object without an owner, since Helm marks none.
 func (r *Runner) isOurHook(live object.Fields) bool {
-	return isHook(live) && (live.Owner() == r.Owner || live.Owner() == object.Owner{})
-}
-
-// isHook is false for an object that began as a hook and has since become a child.
-func isHook(live object.Fields) bool {
-	return live.Annotation(object.HelmHook) != "" && live.Annotation(object.ContentHash) == ""
+	return live.IsHook() && (live.Owner() == r.Owner || live.Owner() == object.Owner{})
 }
 
 func (r *Runner) body(j *job) object.Fields {
@@ -108,7 +107,7 @@ func (r *Runner) restoreTTL(ctx context.Context, j *job) error {
 }
 
 func (r *Runner) apply(ctx context.Context, j *job) (err error) {
-	j.live, err = r.Client.Apply(ctx, r.body(j), cluster.HookManager)
+	j.live, err = r.Client.Writer(cluster.HookManager).Apply(ctx, r.body(j))
 	return err
 }
 
@@ -118,21 +117,25 @@ func (r *Runner) create(ctx context.Context, j *job, left []Leftover) error {
 		if !sibling || strings.HasPrefix(j.mark, earlier.Round+"/") || !j.deletes(release.HookBeforeHookCreation) {
 			continue
 		}
-		if err := r.remove(ctx, earlier.ID, func(object.Fields) bool { return true }); err != nil {
+		if err := r.remove(ctx, earlier.ID, prune.HookPolicy); err != nil {
 			return err
 		}
 		j.ousted = append(j.ousted, earlier.ID)
 	}
 	var err error
-	j.live, err = r.Client.Create(ctx, r.body(j), cluster.HookManager)
+	j.live, err = r.Client.Writer(cluster.HookManager).Create(ctx, r.body(j))
 	return err
 }
 
-// remove deletes an object if it is a hook of this release and wanted says so.
-func (r *Runner) remove(ctx context.Context, id object.ID, wanted func(live object.Fields) bool) error {
+// remove deletes a hook object, unless a check says to keep it.
+func (r *Runner) remove(ctx context.Context, id object.ID, cause prune.Cause) error {
 	live, err := r.Client.GetMetadata(ctx, id)
-	if err != nil || !r.isOurHook(live) || !wanted(live) {
+	if err != nil || live == nil {
 		return err
+	}
+	guard := prune.Guard{Owners: []object.Owner{r.Owner}}
+	if guard.Keeps(prune.Candidate{Cause: cause, Object: &object.Object{ID: id, Body: live}, Live: live}) != nil {
+		return nil
 	}
 	return r.Client.Delete(ctx, id, live.UID(), r.Timeout)
 }
@@ -148,7 +151,7 @@ func (r *Runner) borrow(ctx context.Context, j *job, twin *object.Object) error 
 		original = twin.Body
 	}
 	managers := j.live.Get("metadata", "managedFields")
-	j.restore = func(context.Context) error { return nil }
+	j.borrowed, j.restore = true, func(context.Context) error { return nil }
 	differs := slices.ContainsFunc(lendable, func(field string) bool { return !reflect.DeepEqual(j.Body[field], j.live[field]) })
 	if !differs && j.live.Annotation(object.Lent) == "" || j.live["immutable"] == true {
 		return nil

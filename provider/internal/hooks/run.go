@@ -11,14 +11,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/await"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/prune"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 )
 
 // Log is where a runner reports.
@@ -39,6 +40,8 @@ type Runner struct {
 	Timeout  time.Duration
 	// Ordinary are the chart's other objects, some of which may share a name with a hook.
 	Ordinary map[object.ID]*object.Object
+	// Inherited were children of the chart, and are hooks now.
+	Inherited []object.ID
 	// Edit changes the stored journal, and returns it.
 	Edit func(context.Context, func(*Journal)) (Journal, error)
 	Log  Log
@@ -59,9 +62,10 @@ type job struct {
 	ousted []object.ID
 	live   object.Fields
 	// restore undoes what was done to an ordinary object of the same name.
-	restore func(context.Context) error
-	err     error
-	took    time.Duration
+	restore  func(context.Context) error
+	borrowed bool
+	err      error
+	took     time.Duration
 }
 
 // Run runs an event, or what is left of it, and cleans up by the hooks' policies.
@@ -91,9 +95,25 @@ func (r *Runner) Run(ctx context.Context, event release.HookEvent) error {
 	}
 	if ctx.Err() != nil {
 		// An interrupted hook is left running, for the next run to join.
-		return cmp.Or(err, context.Cause(ctx))
+		return errors.Join(cmp.Or(err, context.Cause(ctx)), r.giveBack(ctx, all))
 	}
 	return errors.Join(err, r.conclude(ctx, event, all, err != nil))
+}
+
+// givingBack is how long an interrupted event has for giveBack.
+const givingBack = 3 * time.Second
+
+// giveBack returns their own content to the ordinary objects that an interrupted event had borrowed.
+func (r *Runner) giveBack(ctx context.Context, jobs []*job) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), givingBack)
+	defer cancel()
+	var problems []error
+	for _, j := range slices.Backward(jobs) {
+		if j.borrowed {
+			problems = append(problems, j.restore(ctx))
+		}
+	}
+	return errors.Join(problems...)
 }
 
 // enrol names each hook of this run and notes in the journal that it may come to exist.
@@ -127,7 +147,7 @@ func (r *Runner) enrol(batches []Batch, event release.HookEvent, journal *Journa
 
 // runBatch starts no further hook after one fails, but lets those finish that are running.
 func (r *Runner) runBatch(ctx context.Context, event release.HookEvent, batch []*job, left []Leftover) error {
-	var running errgroup.Group
+	var running safely.Group
 	running.SetLimit(*cmp.Or(r.Settings.MaxParallel, new(-1)))
 	var failed atomic.Bool
 	for _, j := range batch {
@@ -139,11 +159,11 @@ func (r *Runner) runBatch(ctx context.Context, event release.HookEvent, batch []
 		running.Go(func() error {
 			start := time.Now()
 			if !failed.Load() {
-				j.err = r.place(ctx, j, left)
+				j.err = safely.Call(func() error { return r.place(ctx, j, left) })
 			}
 			close(placed)
 			if j.err == nil && j.live != nil {
-				j.err = r.await(ctx, event, j)
+				j.err = safely.Call(func() error { return r.await(ctx, event, j) })
 				j.done = j.err == nil
 			}
 			if j.took = time.Since(start); j.err != nil {
@@ -153,8 +173,7 @@ func (r *Runner) runBatch(ctx context.Context, event release.HookEvent, batch []
 		})
 		<-placed
 	}
-	_ = running.Wait()
-	var problems []error
+	problems := []error{running.Wait()}
 	for _, j := range batch {
 		if j.err != nil {
 			problems = append(problems, fmt.Errorf("%s hook (%s): %w", event, j.Source, j.err))
@@ -222,7 +241,7 @@ func (r *Runner) conclude(ctx context.Context, event release.HookEvent, jobs []*
 		case j.restore != nil:
 			problems = append(problems, j.restore(ctx))
 		case j.done && j.deletes(release.HookSucceeded), j.err != nil && j.live != nil && j.deletes(release.HookFailed):
-			err := r.remove(ctx, j.id, func(object.Fields) bool { return true })
+			err := r.remove(ctx, j.id, prune.HookPolicy)
 			problems, deleted[j.id] = append(problems, err), err == nil
 		}
 	}
@@ -242,9 +261,7 @@ func (r *Runner) conclude(ctx context.Context, event release.HookEvent, jobs []*
 func (r *Runner) RemoveLeftovers(ctx context.Context, left []Leftover) error {
 	var problems []error
 	for _, leftover := range slices.Backward(left) {
-		if !leftover.Is(object.CRD, object.PVC, object.PV, object.Namespace) {
-			problems = append(problems, r.remove(ctx, leftover.ID, func(live object.Fields) bool { return !live.Kept() }))
-		}
+		problems = append(problems, r.remove(ctx, leftover.ID, prune.HookLeftover))
 	}
 	return errors.Join(problems...)
 }

@@ -81,6 +81,32 @@ func Thaw(frozen []*release.Hook) ([]*Hook, error) {
 	return Prepare(rendered, nil)
 }
 
+// Copy returns hooks with Helm records of their own, in which a runner can note its runs.
+func Copy(hooks []*Hook) []*Hook {
+	records := map[*release.Hook]*release.Hook{}
+	copies := make([]*Hook, len(hooks))
+	for i, hook := range hooks {
+		if records[hook.Helm] == nil {
+			records[hook.Helm] = new(*hook.Helm)
+		}
+		copies[i] = new(*hook)
+		copies[i].Helm = records[hook.Helm]
+	}
+	return copies
+}
+
+// Events lists the events at which any hook would run.
+func Events(hooks []*Hook, settings Settings) []release.HookEvent {
+	var events []release.HookEvent
+	for _, hook := range hooks {
+		if !settings.Disabled {
+			events = append(events, hook.Helm.Events...)
+		}
+	}
+	slices.Sort(events)
+	return slices.Compact(events)
+}
+
 // Shown is the hook's identity, with "*" for the part of its name that is generated.
 func (h *Hook) Shown() object.ID {
 	id := h.ID

@@ -33,6 +33,9 @@ const (
 	ConfigHash  = "chartwave/config-hash"
 	// Retained records that Pulumi's state has retainOnDelete for the child, which a provider cannot read.
 	Retained = "chartwave/retained"
+	// Rewrite holds the attempt that found the cluster without what the stack's state claims. The engine compares
+	// inputs with inputs, so without a change of its own it would not write the object again.
+	Rewrite = "chartwave/rewrite"
 	// HookRun names the run of an event that made a hook object.
 	HookRun = "chartwave/hook-run"
 	// Lent marks an ordinary object that holds, for now, the content of a hook of the same name.
@@ -58,6 +61,9 @@ func (f Fields) SetOwner(owner Owner) {
 	f.Annotate(ReleaseName, owner.Name)
 	f.Annotate(ReleaseNamespace, owner.Namespace)
 }
+
+// IsHook is false for an object that began as a hook and has since become a child.
+func (f Fields) IsHook() bool { return f.Annotation(HelmHook) != "" && f.Annotation(ContentHash) == "" }
 
 // Kept reports whether the object asks, in Helm's or cli-utils' words, to outlive its release.
 func (f Fields) Kept() bool {

@@ -1,6 +1,8 @@
 package object
 
 import (
+	"encoding/json"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -123,6 +125,9 @@ func (f Fields) Labels() map[string]string { return f.StringMap("metadata", "lab
 // UID returns the identity that the cluster gave the object.
 func (f Fields) UID() string { return f.Str("metadata", "uid") }
 
+// Terminating reports whether the object is being deleted.
+func (f Fields) Terminating() bool { return f.Get("metadata", "deletionTimestamp") != nil }
+
 // Generation counts the changes to the object's spec.
 func (f Fields) Generation() int64 { return f.Count("metadata", "generation") }
 
@@ -188,4 +193,22 @@ func Leaves(value any, visit func(leaf any)) {
 	default:
 		visit(v)
 	}
+}
+
+// HasUnknown reports whether anything below value is unknown.
+func HasUnknown(value any) (found bool) {
+	Leaves(value, func(leaf any) { found = found || leaf == Unknown })
+	return found
+}
+
+// Convert copies between two shapes of the same JSON, such as a struct and its decoded form.
+func Convert[T any](from any) (to T, err error) {
+	encoded, err := json.Marshal(from)
+	if err == nil {
+		err = json.Unmarshal(encoded, &to)
+	}
+	if err != nil {
+		return to, fmt.Errorf("convert %T to %T: %w", from, to, err)
+	}
+	return to, nil
 }

@@ -47,6 +47,9 @@ func (id ID) IsWorkload() bool {
 	return id.Is(Deployment, StatefulSet, DaemonSet, ReplicaSet, ReplicationController)
 }
 
+// HoldsData reports whether deleting the object takes more with it than can be rendered again.
+func (id ID) HoldsData() bool { return id.Is(PVC, PV, CRD, Namespace) }
+
 // IsCustom reports whether the object's type is none of Kubernetes' own.
 func (id ID) IsCustom() bool {
 	return !scheme.Scheme.IsGroupRegistered(id.Group) && !id.Is(CRD, APIService)

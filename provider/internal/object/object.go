@@ -78,6 +78,26 @@ func (o *Object) Clone() *Object {
 	return &clone
 }
 
+// Draft is a copy to annotate and trim. It shares a CRD's schemas, which are most of many a chart.
+func (o *Object) Draft() *Object {
+	versions, large := o.Body.Map("spec")["versions"]
+	if !large || !o.Is(CRD) {
+		return o.Clone()
+	}
+	light := *o
+	light.Body = maps.Clone(o.Body)
+	spec := maps.Clone(map[string]any(o.Body.Map("spec")))
+	spec["versions"], light.Body["spec"] = nil, spec
+	draft := light.Clone()
+	draft.Body.Map("spec")["versions"] = versions
+	return draft
+}
+
+// NewNamespace makes a Namespace.
+func NewNamespace(name string) *Object {
+	return New(Fields{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}, "")
+}
+
 // Subcharts lists the charts, outermost first, between the top chart and the object's template.
 func (o *Object) Subcharts() []string {
 	var names []string
@@ -98,3 +118,12 @@ func Index(objects []*Object) map[ID]*Object {
 
 // SortedIDs returns the keys of m in order.
 func SortedIDs[V any](m map[ID]V) []ID { return slices.SortedFunc(maps.Keys(m), ID.Compare) }
+
+// IDs lists the identities of objects.
+func IDs(objects []*Object) []ID {
+	ids := make([]ID, len(objects))
+	for i, o := range objects {
+		ids[i] = o.ID
+	}
+	return ids
+}

@@ -1,6 +1,8 @@
 package readiness
 
 import (
+	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -101,20 +103,38 @@ func TestDiagnose(t *testing.T) {
 	assert.False(t, found)
 }
 
+// FuzzParseConditions spells out what a parsed condition says, and looks for that in the text.
 func FuzzParseConditions(f *testing.F) {
-	for _, seed := range []string{"condition=A=B", `["jsonpath={.a}=}="]`, "jsonpath={$..a[?@.b>1]}", "jsonpath={}", "["} {
+	for _, seed := range []string{
+		"condition=A=B", "condition=Ready", `["jsonpath={.a}=}=", "condition=A"]`, "jsonpath={$..a[?@.b>1]}", "jsonpath={.a.b}=c", "jsonpath={}", "[", "condition=",
+	} {
 		f.Add(seed)
 	}
-	live := objecttest.Body("Widget w {a: [{b: 2}], status: {conditions: [{type: A, status: B}]}}")
 	f.Fuzz(func(t *testing.T, text string) {
-		parsed, _ := ParseConditions(text)
-		for _, condition := range parsed {
-			again, err := parseCondition(condition.String())
-			require.NoError(t, err)
-			holds, _ := condition.Check(live)
-			holdsAgain, _ := again.Check(live)
-			// A wildcard selects in no fixed order, so only its existence is stable.
-			require.True(t, holds == holdsAgain || condition.path != nil && condition.want != "")
+		parsed, err := ParseConditions(text)
+		expressions := []string{strings.TrimSpace(text)}
+		if err != nil || expressions[0] == "" {
+			require.Empty(t, parsed)
+			return
+		}
+		if strings.HasPrefix(expressions[0], "[") {
+			require.NoError(t, json.Unmarshal([]byte(expressions[0]), &expressions))
+		}
+		require.Len(t, parsed, len(expressions))
+		for i, c := range parsed {
+			if c.path != nil {
+				_, value, _ := strings.Cut(expressions[i], "}=")
+				require.Equal(t, value, c.want)
+				continue
+			}
+			require.Contains(t, []string{"condition=" + c.conditionType + "=" + c.want, "condition=" + c.conditionType}, expressions[i])
+			with := func(status string) object.Fields {
+				return object.Fields{"status": map[string]any{"conditions": []any{map[string]any{"type": c.conditionType, "status": status}}}}
+			}
+			words := append(strings.SplitN(expressions[i], "=", 3), "True")
+			met, _ := c.Check(with(words[2]))
+			unmet, _ := c.Check(with(words[2] + "x"))
+			require.True(t, met && !unmet)
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,11 +21,12 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
 )
 
 // Format is the version of the book and of the stored render. A change to either needs a new version, and a
 // migration in decodeBook.
-const Format = 1
+const Format = 2
 
 // Label marks the Secrets of a book with the release's name.
 const Label = "chartwave/release"
@@ -32,6 +34,8 @@ const Label = "chartwave/release"
 // Book is what chartwave must remember that Helm's record has no place for.
 type Book struct {
 	Format int `json:"format"`
+	// UID is that of its Secret, and so tells one cluster from another.
+	UID string `json:"-"`
 	// Owner is the URN of the chart resource.
 	Owner string `json:"owner"`
 	// Salt keys the hashes of secret content, which could otherwise be guessed.
@@ -39,6 +43,12 @@ type Book struct {
 	// ReleaseToken and UninstallToken tell the present Release and Uninstall resources from replaced ones.
 	ReleaseToken   string `json:"releaseToken"`
 	UninstallToken string `json:"uninstallToken,omitempty"`
+	// Unrecorded says that the stack's state may not have ReleaseToken yet.
+	Unrecorded bool `json:"unrecorded,omitempty"`
+	// Provider is the engine's reference to the children's provider, if a change of address could replace it.
+	Provider string `json:"provider,omitempty"`
+	// Life counts the times that the release was installed or adopted anew, since revision numbers may then repeat.
+	Life int `json:"life,omitempty"`
 
 	Revision int `json:"revision"`
 	// Install says that this revision is an install; Installed, that some revision has finished.
@@ -56,6 +66,8 @@ type Book struct {
 	// Fingerprint covers what goes into the templates, and Outcome the manifest after post-rendering.
 	Fingerprint string `json:"fingerprint"`
 	Outcome     string `json:"outcome"`
+	// Inputs has a hash of each thing that Fingerprint covers, to tell the user which has changed.
+	Inputs map[string]string `json:"inputs,omitempty"`
 	// Layout covers the inputs that change the children's place in the stack but not the render.
 	Layout string `json:"layout"`
 	// Render names the stored render, which is in RenderParts Secrets.
@@ -64,9 +76,21 @@ type Book struct {
 
 	// CRDChildren are the CRDs that are Kubernetes resources in the stack's state, and must stay so.
 	CRDChildren []string `json:"crdChildren,omitempty"`
+	// Creating are the objects that an unfinished attempt may have made without the stack's state knowing.
+	Creating PackedIDs `json:"creating,omitempty"`
+	// Retained are the old children that the last attempt told the engine not to delete.
+	Retained PackedIDs `json:"retained,omitempty"`
+	// Sharers are the URNs of other resources of the stack that manage a CRD of the chart.
+	Sharers []string `json:"sharers,omitempty"`
 	// Completed are the Jobs that an unfinished rollout saw complete, and that may since have expired.
 	Completed []object.ID   `json:"completed,omitempty"`
 	Hooks     hooks.Journal `json:"hooks"`
+}
+
+// Round names a revision in the hooks' journal. The salt and the life tell it from the same revision of an earlier
+// install.
+func Round(revision, life int, salt string) string {
+	return fmt.Sprintf("%d-%.6s", revision, stamp.Hash("round"+strings.Repeat("+", life), salt))
 }
 
 // Store reads and writes the record of one release.
@@ -105,7 +129,7 @@ func (s *Store) Book(ctx context.Context) (*Book, error) {
 
 func (s *Store) decodeBook(secret *corev1.Secret) (*Book, error) {
 	var version struct{ Format int }
-	book := &Book{}
+	book := &Book{UID: string(secret.UID)}
 	err := json.Unmarshal(secret.Data["book"], &version)
 	if err == nil && version.Format > Format {
 		return nil, fmt.Errorf("the record of release %s has format %d, and this chartwave knows up to %d; upgrade chartwave",
@@ -114,6 +138,9 @@ func (s *Store) decodeBook(secret *corev1.Secret) (*Book, error) {
 	if err := cmp.Or(err, json.Unmarshal(secret.Data["book"], book)); err != nil || book.Format < 1 {
 		return nil, fmt.Errorf("Secret %s/%s is not a chartwave record; delete it and set `adopt: true` to start a new one",
 			s.owner.Namespace, secret.Name)
+	}
+	if book.Format == 1 {
+		book.Unrecorded = !book.Installed
 	}
 	return book, nil
 }

@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 )
 
@@ -23,6 +24,8 @@ const keptRevisions = 10
 type Revision struct {
 	Number int
 	Status helmrelease.Status
+	// Foreign says that chartwave has never written to it.
+	Foreign bool
 }
 
 // History is a release's revisions, oldest first.
@@ -56,7 +59,9 @@ func (s *Store) History(ctx context.Context) (History, error) {
 	selector := "owner=helm,name=" + s.owner.Name
 	err := s.client.ListMetadata(ctx, object.Secret, s.owner.Namespace, selector, func(secret *metav1.PartialObjectMetadata) {
 		if number, err := strconv.Atoi(secret.Labels["version"]); err == nil {
-			history = append(history, Revision{number, helmrelease.Status(secret.Labels["status"])})
+			ours := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == cluster.Agent }
+			foreign := len(secret.ManagedFields) > 0 && !slices.ContainsFunc(secret.ManagedFields, ours)
+			history = append(history, Revision{number, helmrelease.Status(secret.Labels["status"]), foreign})
 		}
 	})
 	if err != nil {

@@ -1,10 +1,17 @@
 package release
 
 import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"helm.sh/helm/v3/pkg/chartutil"
 	corev1 "k8s.io/api/core/v1"
 )
@@ -24,10 +31,32 @@ func TestDerivedNamesAreValidDistinctAndFixed(t *testing.T) {
 
 func TestABookThatCannotBeReadIsRefusedByName(t *testing.T) {
 	for content, want := range map[string]string{
-		`{"format": 99, "revision": "of another shape"}`: "has format 99, and this chartwave knows up to 1; upgrade chartwave",
+		`{"format": 99, "revision": "of another shape"}`: "has format 99, and this chartwave knows up to 2; upgrade chartwave",
 		`{}`: "is not a chartwave record", `not JSON`: "is not a chartwave record",
 	} {
 		_, err := (&Store{}).decodeBook(&corev1.Secret{Data: map[string][]byte{"book": []byte(content)}})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestFormat1IsMigrated(t *testing.T) {
+	for content, unrecorded := range map[string]bool{`{"format": 1}`: true, `{"format": 1, "installed": true}`: false, `{"format": 2}`: false} {
+		book, err := (&Store{}).decodeBook(&corev1.Secret{Data: map[string][]byte{"book": []byte(content)}})
+		require.NoError(t, err)
+		assert.Equal(t, unrecorded, book.Unrecorded, content)
+	}
+	// Journals in users' clusters name their round so.
+	assert.Equal(t, "3-"+stamp.Hash("round", "salt")[:6], Round(3, 0, "salt"))
+}
+
+func TestTheBookOfTheLargestChartFitsInItsSecret(t *testing.T) {
+	var book, again Book
+	for i := range render.MaxObjects {
+		book.Creating = append(book.Creating, object.Named(object.Deployment, "production", fmt.Sprintf("a-long-release-name-%x", sha256.Sum256([]byte{byte(i), byte(i >> 8)}))[:40]))
+	}
+	encoded, err := json.Marshal(book)
+	require.NoError(t, err)
+	assert.Less(t, len(encoded), partSize)
+	require.NoError(t, json.Unmarshal(encoded, &again))
+	assert.Equal(t, book, again)
 }

@@ -2,11 +2,8 @@ package release
 
 import (
 	"bytes"
-	"cmp"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,14 +38,13 @@ func (s *Store) partName(render string, part int) string {
 // SaveRender writes a render, and returns its name and the number of its parts. Until the book names it, it has
 // no effect.
 func (s *Store) SaveRender(ctx context.Context, stored Render, salt string) (name string, parts int, err error) {
-	var packed bytes.Buffer
-	packer := gzip.NewWriter(&packed)
-	if err := cmp.Or(json.NewEncoder(packer).Encode(stored), packer.Close()); err != nil {
+	packed, err := pack(stored)
+	if err != nil {
 		return "", 0, err
 	}
-	sum := sha256.Sum256(append([]byte(salt), packed.Bytes()...))
+	sum := sha256.Sum256(append([]byte(salt), packed...))
 	name = fmt.Sprintf("%x", sum[:5])
-	for part := range slices.Chunk(packed.Bytes(), partSize) {
+	for part := range slices.Chunk(packed, partSize) {
 		secret := s.secret(s.partName(name, parts), "chartwave/render", map[string][]byte{"render": part})
 		if _, err := s.secrets.Create(ctx, secret, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
 			return "", 0, fmt.Errorf("write the record of release %s: %w", s.owner, err)
@@ -74,11 +70,7 @@ func (s *Store) Render(ctx context.Context, book *Book) (*Render, error) {
 		packed.Write(secret.Data["render"])
 	}
 	stored := &Render{}
-	unpacker, err := gzip.NewReader(&packed)
-	if err == nil {
-		err = json.NewDecoder(unpacker).Decode(stored)
-	}
-	if err != nil {
+	if err := unpack(packed.Bytes(), stored); err != nil {
 		return nil, fmt.Errorf("Secret %s/%s is damaged (%w); delete it to render the chart afresh",
 			s.owner.Namespace, s.partName(book.Render, 0), err)
 	}

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"encoding/base64"
 	"maps"
 	"reflect"
 	"slices"
@@ -86,65 +85,6 @@ func replaceAt(body object.Fields, path []string, value any) {
 	case []any:
 		if i, err := strconv.Atoi(last); err == nil && i >= 0 && i < len(parent) {
 			parent[i] = value
-		}
-	}
-}
-
-// Pin fixes one generated field at the value that the cluster already has.
-type Pin struct {
-	Object object.ID `json:"object"`
-	Path   []string  `json:"path"`
-	Value  any       `json:"value"`
-}
-
-// Generated finds the fields in which r differs from another render of the same chart and values, and pins each
-// to its value in the object that live returns, if any.
-func (r *Result) Generated(other *Result, live func(*object.Object) (object.Fields, error)) ([]Pin, error) {
-	var pins []Pin
-	paired := twins(r.Objects, other.Objects)
-	for _, o := range r.Objects {
-		var paths [][]string
-		if twin := paired[o]; twin != nil && twin.ID == o.ID {
-			differences(map[string]any(o.Body), map[string]any(twin.Body), nil, func(path []string, reshaped bool) {
-				if !reshaped {
-					paths = append(paths, path)
-				}
-			})
-		}
-		if len(paths) == 0 {
-			continue
-		}
-		current, err := live(o)
-		if err != nil {
-			return nil, err
-		}
-		for _, path := range paths {
-			if value := liveValue(o, current, path); value != nil {
-				pins = append(pins, Pin{Object: o.ID, Path: path, Value: value})
-			}
-		}
-	}
-	return pins, nil
-}
-
-func liveValue(o *object.Object, live object.Fields, path []string) any {
-	if value := valueAt(map[string]any(live), path); value != nil || !o.Is(object.Secret) || len(path) != 2 || path[0] != "stringData" {
-		return value
-	}
-	decoded, err := base64.StdEncoding.DecodeString(live.Str("data", path[1]))
-	if err != nil || len(decoded) == 0 {
-		return nil
-	}
-	return string(decoded)
-}
-
-// Pin writes pinned values into the objects.
-func (r *Result) Pin(pins []Pin) {
-	index := object.Index(r.Objects)
-	for _, pin := range pins {
-		if o := index[pin.Object]; o != nil && len(pin.Path) > 0 {
-			replaceAt(o.Body, pin.Path, pin.Value)
-			r.rewritten = true
 		}
 	}
 }

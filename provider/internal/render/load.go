@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -28,6 +29,8 @@ const (
 	MaxObjects     = 20_000
 	MaxDepth       = 200
 	MaxRenderBytes = 64 << 20
+	// MaxTemplateMemory bounds the process in which the templates run.
+	MaxTemplateMemory = 1 << 30
 	// MaxStepTime bounds a download, the templates and a post-renderer, each.
 	MaxStepTime = 5 * time.Minute
 )
@@ -151,25 +154,22 @@ var errTooSlow = fmt.Errorf("gave up after %s", MaxStepTime)
 
 // bounded runs a call into Helm, which takes no context and may panic on a malformed chart.
 func bounded[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	type outcome struct {
-		value T
-		err   error
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, MaxStepTime, errTooSlow)
 	defer cancel()
-	done := make(chan outcome, 1)
-	go func() {
+	var value T
+	done := make(chan error, 1)
+	safely.Go(func() (err error) {
 		defer func() {
 			if r := recover(); r != nil {
-				done <- outcome{err: errors.New("Helm could not handle it: " + fmt.Sprint(r))}
+				err = errors.New("Helm could not handle it: " + fmt.Sprint(r))
 			}
 		}()
-		value, err := call()
-		done <- outcome{value, err}
-	}()
+		value, err = call()
+		return err
+	}, func(err error) { done <- err })
 	select {
-	case o := <-done:
-		return o.value, o.err
+	case err := <-done:
+		return value, err
 	case <-ctx.Done():
 		var zero T
 		return zero, context.Cause(ctx)

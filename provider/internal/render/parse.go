@@ -11,11 +11,11 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 )
 
 const sourceComment = "# Source: "
@@ -95,7 +95,7 @@ func Parse(stream, source string) ([]*object.Object, error) {
 	documents := splitDocuments(strings.TrimPrefix(stream, "\ufeff"))
 	parsed := make([][]*object.Object, len(documents))
 	problems := make([]error, len(documents))
-	var workers errgroup.Group
+	var workers safely.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, d := range documents {
 		workers.Go(func() error {
@@ -106,7 +106,9 @@ func Parse(stream, source string) ([]*object.Object, error) {
 			return nil
 		})
 	}
-	_ = workers.Wait()
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
 	objects := slices.Concat(parsed...)
 	if len(objects) > MaxObjects {
 		return nil, tooManyObjects(len(objects))

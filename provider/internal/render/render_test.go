@@ -181,3 +181,24 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTemplatesSeeValuesWithTheirTypes(t *testing.T) {
+	chart, err := Load(t.Context(), Source{Chart: writeChart(t, map[string]string{
+		"templates/NOTES.txt": `{{ .Values.whole }} {{ .Values.float }} {{ toJson .Values.list }} {{ toJson .Values.map }}`,
+	})})
+	require.NoError(t, err)
+	result, err := run(t, chart, Values{"whole": int64(1e7), "float": 1e7, "list": []any{}, "map": Values{"in": []any{nil, Values{}}}}, false)
+	require.NoError(t, err)
+	assert.Equal(t, `10000000 1e+07 [] {"in":[null,{}]}`, result.Output.Notes)
+}
+
+func TestATemplateThatFillsTheStackOrTheHeapIsRefused(t *testing.T) {
+	for want, template := range map[string]string{
+		"the limit is 128 MiB of stack": `{{ $loop := dict }}{{ $_ := set $loop "self" $loop }}{{ print $loop }}`,
+		"the limit is 1024 MiB":         `{{ until 10000000000 }}`,
+	} {
+		_, err := renderFiles(t, map[string]string{"templates/a.yaml": template})
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), "goroutine")
+	}
+}

@@ -10,15 +10,14 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 )
 
 // OfflineKubeVersion is what a chart is told without a cluster: the version whose built-in APIs Helm lists.
@@ -29,6 +28,7 @@ type Configured struct {
 	// Helm is the chart as a release record holds it.
 	Helm   *chart.Chart
 	Values Values
+	files  []*loader.BufferedFile
 	// crds is the content of the crds/ folders, and crdManifest its text.
 	crds        []*object.Object
 	crdManifest string
@@ -50,7 +50,7 @@ func (c *Chart) Configure(values Values, skipCRDs bool) (*Configured, error) {
 	if err := chartutil.ProcessDependenciesWithMerge(loaded, values); err != nil {
 		return nil, fmt.Errorf("apply values to the subcharts: %w", err)
 	}
-	configured := &Configured{Helm: loaded, Values: values}
+	configured := &Configured{Helm: loaded, Values: values, files: c.files}
 	if skipCRDs {
 		return configured, nil
 	}
@@ -61,7 +61,7 @@ func (c *Configured) readCRDs() error {
 	files := c.Helm.CRDObjects()
 	parsed := make([][]*object.Object, len(files))
 	var manifest strings.Builder
-	var workers errgroup.Group
+	var workers safely.Group
 	for i, file := range files {
 		source, text := filepath.ToSlash(file.Filename), DecodeText(file.File.Data)
 		writeDocument(&manifest, source, text)
@@ -90,7 +90,7 @@ type Request struct {
 	Served    []string
 	ExtraAPIs []string
 	// Lookup serves the lookup function; with nil it finds nothing.
-	Lookup engine.ClientProvider
+	Lookup Lookup
 	// SkipSchema leaves values.schema.json out, since it would refuse a stand-in for an unknown value.
 	SkipSchema bool
 }
@@ -106,39 +106,29 @@ type Output struct {
 
 // Template runs the chart's templates.
 func (c *Configured) Template(ctx context.Context, request Request) (Output, error) {
-	output, err := bounded(ctx, func() (Output, error) { return c.template(request) })
+	output, err := c.template(ctx, request)
 	if err != nil {
 		return Output{}, fmt.Errorf("render chart %q: %w", c.Helm.Name(), err)
 	}
 	return output, nil
 }
 
-func (c *Configured) template(request Request) (Output, error) {
-	capabilities, err := c.capabilities(request)
+func (c *Configured) template(ctx context.Context, request Request) (Output, error) {
+	offered, err := c.capabilities(request)
 	if err != nil {
 		return Output{}, err
 	}
-	values, err := chartutil.ToRenderValuesWithSchemaValidation(c.Helm, c.Values, chartutil.ReleaseOptions{
-		Name: request.Name, Namespace: request.Namespace, Revision: request.Revision,
-		IsInstall: !request.Upgrade, IsUpgrade: request.Upgrade,
-	}, capabilities, request.SkipSchema)
-	if err != nil {
-		return Output{}, err
-	}
-	var files map[string]string
-	if request.Lookup == nil {
-		files, err = engine.Render(c.Helm, values)
-	} else {
-		files, err = engine.RenderWithClientProvider(c.Helm, values, request.Lookup)
-	}
+	files, err := runTemplates(ctx, job{
+		Files: c.files, Values: pack(c.Values), Capabilities: offered, SkipSchema: request.SkipSchema,
+		Release: releaseOptions{
+			Name: request.Name, Namespace: request.Namespace, Revision: request.Revision, IsInstall: !request.Upgrade, IsUpgrade: request.Upgrade,
+		},
+	}, request.Lookup)
 	if err != nil {
 		return Output{}, err
 	}
 	output := Output{Notes: files[path.Join(c.Helm.Name(), "templates", "NOTES.txt")]}
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
-	if err := checkRenderSize(files); err != nil {
-		return Output{}, err
-	}
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
 		return Output{}, cmp.Or(quoteBadYAML(files), err)
@@ -167,25 +157,23 @@ func checkRenderSize(files map[string]string) error {
 	return nil
 }
 
-func (c *Configured) capabilities(request Request) (*chartutil.Capabilities, error) {
+func (c *Configured) capabilities(request Request) (capabilities, error) {
 	version, err := chartutil.ParseKubeVersion(cmp.Or(request.KubeVersion, OfflineKubeVersion))
 	if err != nil {
-		return nil, fmt.Errorf("kubeVersion is %q; expected a version such as 1.34.0", request.KubeVersion)
+		return capabilities{}, fmt.Errorf("kubeVersion is %q; expected a version such as 1.34.0", request.KubeVersion)
 	}
 	if wanted := c.Helm.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
-		return nil, fmt.Errorf("it requires Kubernetes %s, but the version is %s", wanted, version)
+		return capabilities{}, fmt.Errorf("it requires Kubernetes %s, but the version is %s", wanted, version)
 	}
-	capabilities := chartutil.DefaultCapabilities.Copy()
-	capabilities.KubeVersion = *version
-	if request.Served != nil {
-		capabilities.APIVersions = request.Served
+	served := request.Served
+	if served == nil {
+		served = chartutil.DefaultCapabilities.APIVersions
 	}
-	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, request.ExtraAPIs)
+	apis := slices.Concat(served, request.ExtraAPIs)
 	// Helm installs crds/ before it renders, so templates expect to see them.
 	for _, definition := range object.Definitions(c.crds) {
-		capabilities.APIVersions = append(capabilities.APIVersions, definition.APIs()...)
+		apis = append(apis, definition.APIs()...)
 	}
-	slices.Sort(capabilities.APIVersions)
-	capabilities.APIVersions = slices.Compact(capabilities.APIVersions)
-	return capabilities, nil
+	slices.Sort(apis)
+	return capabilities{KubeVersion: *version, APIVersions: slices.Compact(apis)}, nil
 }

@@ -135,3 +135,6 @@ func mask(name, other string) string {
 	}
 	return strings.Join(parts, "-")
 }
+
+// Nameless reports whether a part of an object's name or namespace is not known.
+func Nameless(id object.ID) bool { return strings.Contains(id.Path(), UnknownName) }

@@ -7,11 +7,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 )
 
 // Applier puts an object in the cluster. It returns once the API server has accepted it.
@@ -88,7 +88,7 @@ type event struct {
 type run struct {
 	*Rollout
 	ctx, waits context.Context
-	workers    sync.WaitGroup
+	workers    safely.Group
 	events     chan event
 	// free nodes go in kind order; parked ones have had their turn and wait for a slot.
 	free, parked *plan.Queue
@@ -108,12 +108,9 @@ func (r *Rollout) Run(ctx context.Context, stage plan.Stage, whenApplied func(co
 	waits, stop := context.WithCancel(ctx)
 	defer stop()
 	run := r.newRun(ctx, waits, stage)
-	err := run.loop(whenApplied)
+	err := safely.Call(func() error { return run.loop(whenApplied) })
 	stop()
-	go func() {
-		run.workers.Wait()
-		close(run.events)
-	}()
+	safely.Go(run.workers.Wait, func(error) { close(run.events) })
 	for e := range run.events {
 		if e.err == nil && e.reached == plan.Applied {
 			r.states[e.node.Position].applied = time.Now()
@@ -175,7 +172,10 @@ func (r *run) loop(whenApplied func(context.Context) error) error {
 		freed := r.dispatch()
 		if r.unapplied == 0 && whenApplied != nil {
 			task := whenApplied
-			r.workers.Go(func() { r.events <- event{err: task(r.waits)} })
+			r.workers.Go(func() error {
+				r.events <- event{err: safely.Call(func() error { return task(r.waits) })}
+				return nil
+			})
 			whenApplied, extra = nil, 1
 		}
 		if r.unready+extra == 0 {
@@ -261,18 +261,19 @@ func (r *run) start(node *plan.Node) {
 	r.applying[r.rank(node)]++
 	r.inFlight++
 	held := s.slot
-	r.workers.Go(func() {
-		// An apply is not cut short by another object's failure: the engine would finish it regardless.
-		err := r.Applier.Apply(r.ctx, node)
-		r.events <- event{node, plan.Applied, err}
-		if err != nil || !node.Awaited {
-			return
+	progress := func(troubled bool) {
+		if held != nil {
+			r.Slots.progress(held, troubled)
 		}
-		r.events <- event{node, plan.Ready, r.Awaiter.Await(r.waits, node, func(troubled bool) {
-			if held != nil {
-				r.Slots.progress(held, troubled)
-			}
-		})}
+	}
+	r.workers.Go(func() error {
+		// An apply is not cut short by another object's failure: the engine would finish it regardless.
+		err := safely.Call(func() error { return r.Applier.Apply(r.ctx, node) })
+		r.events <- event{node, plan.Applied, err}
+		if err == nil && node.Awaited {
+			r.events <- event{node, plan.Ready, safely.Call(func() error { return r.Awaiter.Await(r.waits, node, progress) })}
+		}
+		return nil
 	})
 }
 

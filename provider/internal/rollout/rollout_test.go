@@ -210,3 +210,13 @@ func TestWhenAppliedRunsBesideTheWaits(t *testing.T) {
 		}), late)
 	})
 }
+
+func TestAPanicInAWaitOrAHookFailsTheRollout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, w := build(t, "Deployment a")
+		w.become["a"] = func(context.Context, func(bool)) error { panic("in a wait") }
+		assert.ErrorContains(t, r.Run(t.Context(), plan.MainStage, nil), "please report it: in a wait")
+		r, _ = build(t, "ConfigMap a")
+		assert.ErrorContains(t, r.Run(t.Context(), plan.MainStage, func(context.Context) error { panic("in a hook") }), "please report it: in a hook")
+	})
+}

@@ -52,7 +52,7 @@ func names(t reflect.Type, path []string) []string {
 		if len(path) > 0 && strings.Split(path[0], "[")[0] == name {
 			return names(field.Type, path[1:])
 		}
-		if name != "" {
+		if name != "" && name != "-" {
 			found = append(found, name)
 		}
 	}

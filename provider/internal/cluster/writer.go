@@ -1,0 +1,121 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+)
+
+// ChildManager is the field manager of every child. The Kubernetes provider would draw a random one for each
+// create, which then conflicts with its predecessor on an object that was retained. The prefix is the one by
+// which the provider, from 4.29 on, turns the fields of its own create into applied ones.
+const ChildManager = "pulumi-kubernetes-chartwave"
+
+// HookManager is the field manager of hook objects.
+const HookManager = "chartwave-hooks"
+
+// Writer writes objects from this process, under one field manager. CRDs, hooks and whatever else does not go
+// through the engine go through it.
+type Writer struct {
+	client  *Client
+	manager string
+}
+
+// Writer returns the writer with the given field manager.
+func (c *Client) Writer(manager string) Writer { return Writer{c, manager} }
+
+// Create makes an object.
+func (w Writer) Create(ctx context.Context, body object.Fields) (object.Fields, error) {
+	resource, err := w.client.Resource(body.GVK(), body.ID().Namespace)
+	if err != nil {
+		return nil, fmt.Errorf("create %s: %w", body.ID(), err)
+	}
+	live, err := resource.Create(ctx, &unstructured.Unstructured{Object: body}, metav1.CreateOptions{FieldManager: w.manager})
+	if err != nil {
+		return nil, fmt.Errorf("create %s: %w", body.ID(), err)
+	}
+	return live.Object, nil
+}
+
+// Apply writes an object server-side, taking over any field that another manager has.
+func (w Writer) Apply(ctx context.Context, body object.Fields) (object.Fields, error) {
+	id := body.ID()
+	resource, err := w.client.Resource(body.GVK(), id.Namespace)
+	if err != nil {
+		return nil, fmt.Errorf("apply %s: %w", id, err)
+	}
+	live, err := resource.Apply(ctx, id.Name, &unstructured.Unstructured{Object: body}, metav1.ApplyOptions{FieldManager: w.manager, Force: true})
+	if err != nil {
+		return nil, fmt.Errorf("apply %s: %w", id, err)
+	}
+	return live.Object, nil
+}
+
+// Creator is the field manager under which Put creates for the given one.
+func Creator(manager string) string { return manager + "-create" }
+
+// Put is Apply for a large object. One that is absent is created, which costs the API server half as much.
+func (w Writer) Put(ctx context.Context, body object.Fields, absent bool) error {
+	if absent {
+		if _, err := w.client.Writer(Creator(w.manager)).Create(ctx, body); !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+	}
+	if err := w.TakeOver(ctx, body.ID(), "", Creator(w.manager)); err != nil {
+		return err
+	}
+	_, err := w.Apply(ctx, body)
+	return err
+}
+
+// TakeOver gives the writer's manager the fields that Helm, a hook, or the named earlier manager has on an object.
+// Its next apply can then change and remove them without a conflict.
+func (w Writer) TakeOver(ctx context.Context, id object.ID, version, earlier string) error {
+	resource, err := w.client.Resource(id.GroupKind().WithVersion(version), id.Namespace)
+	if err != nil {
+		return unlessAbsent("take over the fields of", id, err)
+	}
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		live, err := resource.Get(ctx, id.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		entries, former := live.GetManagedFields(), sets.New[string]()
+		for i, entry := range entries {
+			name := strings.TrimSuffix(entry.Manager, ".exe")
+			replaced := name == earlier || slices.Contains([]string{"helm", "pulumi-resource-kubernetes", HookManager}, name)
+			if replaced && entry.Subresource == "" && entry.Manager != w.manager {
+				// csaupgrade merges only entries of this operation.
+				entries[i].Operation = metav1.ManagedFieldsOperationUpdate
+				former.Insert(entry.Manager)
+			}
+		}
+		if former.Len() == 0 {
+			return nil
+		}
+		live.SetManagedFields(entries)
+		if err := csaupgrade.UpgradeManagedFields(live, former, w.manager); err != nil {
+			return err
+		}
+		patch, err := json.Marshal(object.Fields{"metadata": object.Fields{
+			"managedFields": live.GetManagedFields(), "resourceVersion": live.GetResourceVersion(),
+		}})
+		if err == nil {
+			_, err = resource.Patch(ctx, id.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		}
+		return err
+	})
+	return unlessAbsent("take over the fields of", id, err)
+}

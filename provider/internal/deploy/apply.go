@@ -1,0 +1,147 @@
+package deploy
+
+import (
+	"context"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
+)
+
+// This file puts one object in the cluster, in an update.
+
+func (u *update) Apply(ctx context.Context, node *plan.Node) error {
+	return u.applyBy(ctx, node, u.applyCRD, u.applyObject)
+}
+
+func (u *update) applyCRD(ctx context.Context, node *plan.Node) error {
+	hash, token, err := u.registerCRD(ctx, node)
+	if err != nil {
+		return err
+	}
+	// The engine had no step for it, yet the cluster lacks it: somebody deleted it, or a write was skipped or cut short.
+	p := u.at(node)
+	if _, dealtWith := u.crdsWritten.Load(node.Name); !dealtWith && u.attempt.isOpen() && !p.behind && !u.shipper().HasWritten(u.Checked.Child(node).Live, hash) {
+		state := part.State{CRD: node.Name, Token: token}
+		err = u.WriteCRD(ctx, part.Step{State: state, Old: &state, Log: u.Log.At(p.urn)})
+	}
+	written, _ := u.crdsWritten.Load(node.Name)
+	p.changed = written == true
+	return err
+}
+
+func (u *update) WriteCRD(ctx context.Context, step part.Step) error {
+	node, live, err := u.inspectCRD(ctx, step)
+	if node != nil && err == nil {
+		err = u.shipper().Write(ctx, node.Object, live, stamp.Hash(node.Body, ""), step.Token)
+	}
+	u.crdsWritten.Store(step.CRD, node != nil && err == nil)
+	return err
+}
+
+func (u *update) applyObject(ctx context.Context, node *plan.Node) error {
+	if err := u.awaitKind(ctx, node); err != nil {
+		return err
+	}
+	found, err := u.makeWay(ctx, node)
+	if err != nil {
+		return err
+	}
+	watch, err := u.watch(node)
+	if err != nil {
+		return err
+	}
+	var before object.Fields
+	if watch != nil {
+		before = watch.Get(node.Name)
+	}
+	given, err := u.registerObject(ctx, node, u.objectChild(node, found), node.Object)
+	if err != nil {
+		return err
+	}
+	p := u.at(node)
+	if u.Checked.Child(node).Rewrite && ignoresAnnotations(node) && u.attempt.isOpen() {
+		// The engine was told to overlook the annotation that asks for this write.
+		if p.written, err = u.writer(node).Apply(ctx, given.Object()); err != nil {
+			return err
+		}
+	}
+	if watch == nil || p.written.ID() != node.ID {
+		p.changed = u.attempt.isOpen() && !p.behind
+		return nil
+	}
+	// An unchanged child comes back with the outputs of its last step, which are older than the watch.
+	sameSpec := before.UID() == p.written.UID() && p.written.Generation() > 0 && before.Generation() == p.written.Generation()
+	written := watch.WrittenSinceStart(p.written)
+	if p.changed = written && !sameSpec; !written && before != nil && before.UID() != p.written.UID() {
+		// Somebody has made the object anew since.
+		for _, field := range []string{"uid", "generation", "resourceVersion"} {
+			p.written.Set(before.Get("metadata", field), "metadata", field)
+		}
+	}
+	return nil
+}
+
+func (u *update) writer(node *plan.Node) cluster.Writer {
+	return u.Seen.Client.Writer(node.Body.Annotation(object.FieldManager))
+}
+
+// awaitKind waits until the cluster serves a kind whose CRD is new.
+func (u *update) awaitKind(ctx context.Context, node *plan.Node) error {
+	gvk := node.Body.GVK()
+	leftOut := func(edge plan.Edge) bool { return u.at(edge.On).behind }
+	if u.Seen.Client.Serves(gvk) || !u.attempt.isOpen() || slices.ContainsFunc(node.Needs, leftOut) {
+		return nil
+	}
+	return u.waiter.Served(ctx, gvk, u.timeout(node))
+}
+
+// watch starts the watch by which a wait will follow the object, if there may be one.
+func (u *update) watch(node *plan.Node) (*cluster.Watch, error) {
+	if !node.Awaited || node.Is(object.CRD) || !u.Seen.Client.Serves(node.Body.GVK()) {
+		return nil, nil
+	}
+	return u.Seen.Watches.Of(node.Body.GVK(), node.Namespace)
+}
+
+// restoredFirst reports whether a missing object must be put back before the engine's step, which protect allows to
+// be an update only.
+func restoredFirst(child *preflight.Child) bool {
+	return child.Missing && child.Rewrite && child.Replacement == engine.DeleteFirst
+}
+
+// makeWay leaves the object's place so that the provider's write can succeed. It reports whether an object is there
+// that the state lacks.
+func (u *update) makeWay(ctx context.Context, node *plan.Node) (found bool, err error) {
+	child := u.Checked.Child(node)
+	found, takeOver := child.Found, child.TakeOver
+	if u.attempt.isOpen() {
+		if child.Doomed != "" {
+			if err := u.Seen.Client.AwaitGone(ctx, node.ID, child.Doomed, u.timeout(node)); err != nil {
+				return false, err
+			}
+		}
+		if restoredFirst(child) {
+			_, err := u.writer(node).Apply(ctx, child.Old.Inputs())
+			return false, err
+		}
+		if child.Old == nil && !found && preflight.Importable(node.ID) {
+			// A pre hook of the same name may have made it since the cluster was observed.
+			live, err := u.Seen.Client.GetMetadata(ctx, node.ID)
+			if err != nil {
+				return false, err
+			}
+			found = live != nil && live.Owner() == u.Seen.Release
+			takeOver = found
+		}
+	}
+	if takeOver {
+		err = u.writer(node).TakeOver(ctx, node.ID, node.Body.GVK().Version, child.Manager)
+	}
+	return found, err
+}

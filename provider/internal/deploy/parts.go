@@ -1,0 +1,131 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
+)
+
+// This file registers the chart's parts, and holds what their steps do alike in an update and in a preview.
+
+func (c *children) registerPart(ctx context.Context, child engine.Child, state part.State, extra map[string]any) (done engine.Registered, err error) {
+	state.Name, state.Namespace = c.Loaded.Release.Name, c.Loaded.Release.Namespace
+	state.Owner, state.Connection = c.Chart.URN, c.Seen.Kube.Connection()
+	if child.Inputs, err = state.Inputs(extra); err != nil {
+		return done, err
+	}
+	return c.Engine.RegisterChild(ctx, child)
+}
+
+// registerOpening registers what precedes the rollout: the chart's own Namespace, which holds the record; the
+// Release; and the held children, for which another chart may be waiting. Under a new URN the Release goes first: if
+// it refuses the rename, the Namespace must not have gained a second owner.
+func (c *children) registerOpening(ctx context.Context, run *rollout.Rollout) error {
+	renamed := c.Seen.Book != nil && c.Seen.Book.Owner != string(c.Chart.URN)
+	var home engine.URN
+	if !renamed {
+		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
+			return err
+		}
+		if nodes := c.Checked.Plan.Nodes; len(nodes) > 0 && nodes[0].Stage == plan.HomeStage {
+			home = c.at(nodes[0]).urn
+		}
+	}
+	if err := c.registerRelease(ctx, home); err != nil {
+		return err
+	}
+	if renamed {
+		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
+			return err
+		}
+	}
+	return c.registerHeld(ctx)
+}
+
+func (c *children) registerRelease(ctx context.Context, home engine.URN) error {
+	metadata := c.Loaded.Chart.Helm.Metadata
+	extra := map[string]any{
+		"chart": metadata.Name + "-" + metadata.Version, "revision": c.Decision.Revision, "attempt": c.Decision.Attempt,
+		"resourcePrefix": c.In.Prefix(c.Chart.Name), "createNamespace": c.In.CreateNamespace, "salt": engine.Secret(c.Seen.Salt),
+	}
+	if c.Decision.Action == lifecycle.Guess {
+		extra["revision"], extra["attempt"] = object.Unknown, object.Unknown
+	}
+	child := c.newChild(part.ReleaseType, c.Chart.Name, home)
+	// A refused rename has left the new component in the state, and the engine no longer follows its alias.
+	if last := c.Seen.Stack.Release; last != nil {
+		child.Old = last.Entry
+	}
+	done, err := c.registerPart(ctx, child, part.State{Deletion: c.Deletion()}, extra)
+	if err != nil {
+		return fmt.Errorf("open release %s: %w", c.Loaded.Release, err)
+	}
+	c.release = done.URN
+	return nil
+}
+
+// checkRename refuses a new URN that has no alias. Only the Release's step can tell, since the engine also follows
+// the aliases of a chart's parents.
+func (c *children) checkRename(step part.Step) error {
+	book := c.Seen.Book
+	if book != nil && book.Owner != string(c.Chart.URN) && (step.Old == nil || step.Old.Release() != c.Loaded.Release) {
+		return errors.New(lifecycle.ClaimedBy(c.Loaded.Release, book.Owner, string(c.Chart.URN)))
+	}
+	return nil
+}
+
+// registerUninstall depends on the chart, not on each child: the engine expands that for the order of deletion,
+// but not for --target.
+func (c *children) registerUninstall(ctx context.Context) error {
+	_, err := c.registerPart(ctx, c.newChild(part.UninstallType, c.Chart.Name, c.Chart.URN, c.release), part.State{Deletion: c.Deletion()}, nil)
+	return err
+}
+
+// registerCRD registers a CRD's name, versions and hash, and returns the last with the part's token. Its body, which
+// would swell the state several times over, reaches the part's step inside this process.
+func (c *children) registerCRD(ctx context.Context, node *plan.Node) (hash, token string, err error) {
+	versions := []any{}
+	for _, version := range object.Define(node.Body).Versions {
+		versions = append(versions, version)
+	}
+	child, hash := c.nodeChild(node), stamp.Hash(node.Body, "")
+	child.IgnoreChanges = nil
+	done, err := c.registerPart(ctx, child, part.State{CRD: node.Name}, map[string]any{"versions": versions, "hash": hash})
+	p := c.at(node)
+	p.urn, p.written, p.behind = done.URN, node.Body, done.Skipped || done.Outputs.At("hash").Str() != hash
+	return hash, done.Outputs.At(part.TokenOutput).Str(), err
+}
+
+func (c *children) shipper() crd.Shipper {
+	return crd.Shipper{Client: c.Seen.Client, Owner: c.Loaded.Release}
+}
+
+// inspectCRD tells what a Crd's step is about to do. It returns the CRD's node, or nil if it is not to be written,
+// and the CRD as it is.
+func (c *children) inspectCRD(ctx context.Context, step part.Step) (*plan.Node, object.Fields, error) {
+	nodes := c.Checked.Plan.Nodes
+	i := slices.IndexFunc(nodes, func(node *plan.Node) bool { return node.ID == object.Named(object.CRD, "", step.CRD) })
+	if i < 0 || c.Seen.Store == nil {
+		return nil, nil, nil
+	}
+	live, err := c.Seen.Client.Get(ctx, nodes[i].ID, "")
+	if err != nil || live == nil {
+		return nodes[i], nil, err
+	}
+	if owner, lives := c.shipper().Landlord(ctx, live); lives {
+		step.Log.Warn(fmt.Sprintf("%s belongs to Helm's release %s, and is used as it is", nodes[i].ID, owner))
+		return nil, nil, nil
+	}
+	step.Log.Info(crd.Describe(nodes[i].Object, live, step.Old == nil))
+	return nodes[i], live, nil
+}

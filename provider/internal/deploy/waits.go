@@ -1,0 +1,79 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/await"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
+)
+
+// This file decides which children are awaited, and which must take a slot.
+
+func (u *update) timeout(node *plan.Node) time.Duration { return cmp.Or(node.Timeout, u.In.Timeout()) }
+
+// Await waits for an object if this run changed it, or the last rollout did not finish. An update that changes
+// nothing must not fail because a pod is unhealthy today.
+func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troubled bool)) error {
+	p, book := u.at(node), u.Seen.Book
+	resuming := u.attempt.isOpen() && book != nil && !book.Finished && !slices.Contains(book.Completed, node.ID)
+	if p.skipAwait || p.behind || !p.changed && !resuming {
+		return nil
+	}
+	u.awaited.Store(true)
+	if err := u.attempt.beginAside(ctx); err != nil {
+		return err
+	}
+	log, told := u.Log.At(p.urn), false
+	err := u.waiter.Wait(ctx, await.Target{
+		Written: p.written, Criteria: node.Criteria, Timeout: u.timeout(node),
+		Progress: func(state string, troubled bool) {
+			progress(troubled)
+			log.Status(state)
+			told = true
+		},
+	})
+	if p.completed = err == nil && node.Is(object.Job); err == nil && told {
+		log.Status("ready")
+	}
+	return err
+}
+
+// slots are the user's hard limit; or else, at --parallel 1, the one that the whole stack shares.
+func (u *update) slots() *rollout.Slots {
+	switch limit := u.In.Rollout.MaxParallel; {
+	case limit != nil:
+		return rollout.HardLimit(*limit)
+	case u.Chart.Serial:
+		return u.Serial
+	}
+	return nil
+}
+
+// claims lists the workloads that are serving, which are the only ones that an update can disturb.
+func (c *children) claims() map[*plan.Node]rollout.Claim {
+	claims := map[*plan.Node]rollout.Claim{}
+	for _, node := range c.Checked.Plan.Nodes {
+		switch before := c.Checked.Child(node).Before; {
+		case !readiness.Serving(before):
+		case c.Seen.Book != nil && !c.Seen.Book.Finished && readiness.Rolling(before):
+			claims[node] = rollout.Resuming
+		case c.stale(node):
+			claims[node] = rollout.Rolling
+		default:
+			claims[node] = rollout.Passing
+		}
+	}
+	return claims
+}
+
+// stale reports whether a workload ran another pod template than the chart's when the run began.
+func (c *children) stale(node *plan.Node) bool {
+	before := c.Checked.Child(node).Before
+	return before != nil && before.Annotation(object.SpecHash) != node.Body.Annotation(object.SpecHash)
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+)
+
+// Replacement is how the engine may replace a child.
+type Replacement int
+
+// Pulumi creates a replacement first and deletes the old resource last. Both have one name in the cluster, so that
+// deletes the new one.
+const (
+	// DeleteFirst is therefore the default.
+	DeleteFirst Replacement = iota
+	// CreateFirst is for a child whose old object is in another cluster. Any change replaces it.
+	CreateFirst
+	// Never has the engine fail the update instead.
+	Never
+	// OnAnyChange is DeleteFirst in place of every update, which would fail on an object that is gone.
+	OnAnyChange
+)
+
+// Child is a resource below a chart.
+type Child struct {
+	Type, Name string
+	// Component is a child with no provider and no inputs.
+	Component bool
+	// Provider is a reference, or "" for the default one.
+	Provider  string
+	Inputs    map[string]any
+	DependsOn []URN
+	// Old is the resource that it continues, whose type, name or parent may differ.
+	Old *Entry
+	// Import is the ID of an object to bring into the state.
+	Import        string
+	Replacement   Replacement
+	Retain        bool
+	IgnoreChanges []string
+	SecretOutputs []string
+}
+
+// Registered is a child after its step.
+type Registered struct {
+	URN     URN
+	ID      string
+	Outputs Value
+	// Skipped says that the child is new, and was left out of the update.
+	Skipped bool
+}
+
+// IsKubernetes reports whether resources of a type are the Kubernetes provider's.
+func IsKubernetes(resourceType string) bool { return strings.HasPrefix(resourceType, "kubernetes:") }
+
+// RegisterChild declares a child, and returns when the engine has done its step.
+func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered, error) {
+	response, err := c.monitor.register(ctx, c.request(child), child.Inputs)
+	if err != nil {
+		return Registered{}, err
+	}
+	done := Registered{URN: URN(response.GetUrn()), ID: response.GetId(), Outputs: Struct(response.GetObject()), Skipped: response.GetUnknown()}
+	if child.Component {
+		err = c.monitor.registerOutputs(ctx, done.URN, nil)
+	}
+	return done, err
+}
+
+func (c *Component) request(child Child) *pulumirpc.RegisterResourceRequest {
+	req := &pulumirpc.RegisterResourceRequest{
+		Type: child.Type, Name: child.Name, Parent: string(c.URN), Custom: !child.Component, Provider: child.Provider,
+		ImportId: child.Import, IgnoreChanges: child.IgnoreChanges, AdditionalSecretOutputs: child.SecretOutputs,
+	}
+	for _, urn := range child.DependsOn {
+		if urn != "" {
+			req.Dependencies = append(req.Dependencies, string(urn))
+		}
+	}
+	if child.Retain {
+		req.RetainOnDelete = new(true)
+	}
+	if child.Old != nil && child.Old.URN != c.newURN(string(c.URN), child.Type, child.Name) {
+		req.Aliases = []*pulumirpc.Alias{{Alias: &pulumirpc.Alias_Urn{Urn: string(child.Old.URN)}}}
+	}
+	if IsKubernetes(child.Type) && child.Replacement != CreateFirst {
+		req.DeleteBeforeReplace, req.DeleteBeforeReplaceDefined = true, true
+	}
+	switch child.Replacement {
+	case Never:
+		// The engine imports nothing under an ID that it has already, and replaces nothing that names one.
+		req.ImportId = child.Old.ResourceID
+	case OnAnyChange, CreateFirst:
+		req.ReplaceOnChanges = []string{"*"}
+	}
+	return req
+}

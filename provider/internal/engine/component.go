@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
+)
+
+// URN names a resource of a stack.
+type URN = resource.URN
+
+// The types of the two charts.
+const (
+	ChartType   = "chartwave:index:Chart"
+	ChartV4Type = "kubernetes:helm.sh/v4:Chart"
+)
+
+// Declaration is how the program has declared a chart, its inputs aside.
+type Declaration struct {
+	URN  URN
+	Name string
+	// Identities are the URNs that the chart has or may have had.
+	Identities []URN
+	// Dependencies are the resources that it waited for. Nested says that it may have waited for a parent's too.
+	Dependencies []URN
+	Nested       bool
+	// Protect and Retain are its resource options.
+	Protect, Retain bool
+	// Preview says that the run is one, and Serial that it has one worker.
+	Preview, Serial bool
+}
+
+// Component is a chart that the engine has asked for.
+type Component struct {
+	Declaration
+	Inputs Value
+
+	req     *pulumirpc.ConstructRequest
+	monitor *monitor
+}
+
+// OpenComponent reads the request, and connects to its engine.
+func OpenComponent(req *pulumirpc.ConstructRequest) (c *Component, err error) {
+	if req.GetType() != ChartType {
+		return nil, fmt.Errorf("chartwave has no component %q", req.GetType())
+	}
+	c = &Component{Inputs: Struct(req.GetInputs()), req: req}
+	c.Declaration = Declaration{
+		URN: c.newURN(req.GetParent(), ChartType, req.GetName()), Name: req.GetName(), Nested: parentType(req.GetParent()) != "",
+		Protect: req.GetProtect(), Retain: req.GetRetainOnDelete(), Preview: req.GetDryRun(), Serial: req.GetParallel() <= 1,
+	}
+	c.Identities = c.identities()
+	for _, urn := range c.dependencies() {
+		c.Dependencies = append(c.Dependencies, URN(urn))
+	}
+	c.monitor, err = dialMonitor(req.GetMonitorEndpoint())
+	return c, err
+}
+
+// Close ends the connection.
+func (c *Component) Close() { _ = c.monitor.conn.Close() }
+
+func parentType(parent string) tokens.Type {
+	if urn := URN(parent); urn.IsValid() && urn.QualifiedType() != resource.RootStackType {
+		return urn.QualifiedType()
+	}
+	return ""
+}
+
+func (c *Component) newURN(parent, resourceType, name string) URN {
+	return resource.NewURN(tokens.QName(c.req.GetStack()), tokens.PackageName(c.req.GetProject()), parentType(parent), tokens.Type(resourceType), name)
+}
+
+func (c *Component) dependencies() []string {
+	dependencies := slices.Clone(c.req.GetDependencies())
+	for _, input := range c.req.GetInputDependencies() {
+		dependencies = append(dependencies, input.GetUrns()...)
+	}
+	return dependencies
+}
+
+// aliases are the program's, and for each identity the same as a Chart v4, so that switching needs no alias.
+func (c *Component) aliases() []*pulumirpc.Alias {
+	aliases := append(slices.Clone(c.req.GetAliases()), &pulumirpc.Alias{
+		Alias: &pulumirpc.Alias_Spec_{Spec: &pulumirpc.Alias_Spec{Type: ChartV4Type}},
+	})
+	for _, alias := range c.req.GetAliases() {
+		if spec := alias.GetSpec(); spec != nil && spec.GetType() == "" {
+			spec = proto.CloneOf(spec)
+			spec.Type = ChartV4Type
+			aliases = append(aliases, &pulumirpc.Alias{Alias: &pulumirpc.Alias_Spec_{Spec: spec}})
+		}
+	}
+	return aliases
+}
+
+func (c *Component) identities() []URN {
+	urns := []URN{c.URN}
+	for _, alias := range c.aliases() {
+		spec := alias.GetSpec()
+		if spec == nil {
+			if urn, err := resource.ParseURN(alias.GetUrn()); err == nil {
+				urns = append(urns, urn)
+			}
+			continue
+		}
+		parent := cmp.Or(spec.GetParentUrn(), c.req.GetParent())
+		if spec.GetNoParent() {
+			parent = ""
+		}
+		urns = append(urns, c.newURN(parent, cmp.Or(spec.GetType(), ChartType), cmp.Or(spec.GetName(), c.Name)))
+	}
+	return urns
+}
+
+// Register declares the chart itself.
+func (c *Component) Register(ctx context.Context) error {
+	req := &pulumirpc.RegisterResourceRequest{
+		Type: ChartType, Name: c.Name, Parent: c.req.GetParent(), Aliases: c.aliases(), Dependencies: c.dependencies(),
+		Providers: c.req.GetProviders(), Protect: c.req.Protect, RetainOnDelete: c.req.RetainOnDelete,
+		DeletedWith: c.req.GetDeletedWith(), ReplaceWith: c.req.GetReplaceWith(),
+	}
+	if bound := c.req.GetResourceHooks(); bound != nil {
+		req.Hooks = &pulumirpc.RegisterResourceRequest_ResourceHooksBinding{
+			BeforeCreate: bound.GetBeforeCreate(), AfterCreate: bound.GetAfterCreate(), BeforeUpdate: bound.GetBeforeUpdate(),
+			AfterUpdate: bound.GetAfterUpdate(), BeforeDelete: bound.GetBeforeDelete(), AfterDelete: bound.GetAfterDelete(),
+			OnError: bound.GetOnError(),
+		}
+	}
+	response, err := c.monitor.register(ctx, req, nil)
+	if err == nil && response.GetUrn() != string(c.URN) {
+		return fmt.Errorf("the engine named the chart %s, where %s was expected", response.GetUrn(), c.URN)
+	}
+	return err
+}
+
+// Declared reports whether the program has declared a resource so far, and with which provider.
+func (c *Component) Declared(ctx context.Context, urn URN) (provider string, declared bool) {
+	found, err := c.monitor.ask(ctx, "getResource", "urn", string(urn))
+	return found.At("provider").Str(), err == nil
+}
+
+// Respond gives the engine the chart's outputs.
+func (c *Component) Respond(ctx context.Context, outputs map[string]any) (*pulumirpc.ConstructResponse, error) {
+	state, err := structpb.NewStruct(outputs)
+	if err != nil {
+		return nil, err
+	}
+	response := &pulumirpc.ConstructResponse{
+		Urn: string(c.URN), State: state, StateDependencies: map[string]*pulumirpc.ConstructResponse_PropertyDependencies{},
+	}
+	for name := range outputs {
+		response.StateDependencies[name] = &pulumirpc.ConstructResponse_PropertyDependencies{Urns: []string{string(c.URN)}}
+	}
+	return response, c.monitor.registerOutputs(ctx, c.URN, state)
+}

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/structpb"
+)
+
+// monitor is the engine's resource monitor. It is used without the Go SDK, which hides whether a registration
+// was skipped, and keeps every child's outputs in memory.
+type monitor struct {
+	client pulumirpc.ResourceMonitorClient
+	conn   *grpc.ClientConn
+}
+
+func dialMonitor(address string) (*monitor, error) {
+	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()), rpcutil.GrpcChannelOptions())
+	if err != nil {
+		return nil, fmt.Errorf("reach the Pulumi engine: %w", err)
+	}
+	return &monitor{client: pulumirpc.NewResourceMonitorClient(conn), conn: conn}, nil
+}
+
+// register declares a resource with the given inputs, and returns when the engine has done its step.
+func (m *monitor) register(
+	ctx context.Context, req *pulumirpc.RegisterResourceRequest, inputs map[string]any,
+) (*pulumirpc.RegisterResourceResponse, error) {
+	var err error
+	if req.Object, err = structpb.NewStruct(inputs); err != nil {
+		return nil, err
+	}
+	// Without this entry the engine takes every input to depend on every dependency, and replacing a ConfigMap
+	// would replace the Deployment that mounts it.
+	req.PropertyDependencies = map[string]*pulumirpc.RegisterResourceRequest_PropertyDependencies{"metadata": {}}
+	req.AcceptSecrets, req.AcceptResources, req.AliasSpecs = true, true, true
+	req.SupportsPartialValues, req.SupportsResultReporting = true, true
+	response, err := m.client.RegisterResource(ctx, req)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, errors.New(status.Convert(err).Message())
+	case response.GetResult() != pulumirpc.Result_SUCCESS:
+		return nil, errors.New("its step failed")
+	}
+	return response, nil
+}
+
+func (m *monitor) registerOutputs(ctx context.Context, urn URN, outputs *structpb.Struct) error {
+	_, err := m.client.RegisterResourceOutputs(ctx, &pulumirpc.RegisterResourceOutputsRequest{Urn: string(urn), Outputs: outputs})
+	return err
+}
+
+// ask calls one of the engine's built-in functions.
+func (m *monitor) ask(ctx context.Context, function, key, value string) (Value, error) {
+	return m.invoke(ctx, "pulumi:pulumi:"+function, key, value)
+}
+
+// invoke calls a function that takes one string.
+func (m *monitor) invoke(ctx context.Context, token, key, value string) (Value, error) {
+	response, err := m.client.Invoke(ctx, &pulumirpc.ResourceInvokeRequest{
+		Tok: token, AcceptResources: true,
+		Args: &structpb.Struct{Fields: map[string]*structpb.Value{key: structpb.NewStringValue(value)}},
+	})
+	if err != nil {
+		return Value{}, errors.New(status.Convert(err).Message())
+	}
+	return Struct(response.GetReturn()), nil
+}

@@ -1,0 +1,164 @@
+// Package inputs reads and checks what a program gives a Chart.
+package inputs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/strict"
+)
+
+// Chart holds a Chart's inputs, as schema.json describes them.
+type Chart struct {
+	Chart          string `json:"chart"`
+	Version        string `json:"version"`
+	Devel          bool   `json:"devel"`
+	Name           string `json:"name"`
+	Namespace      string `json:"namespace"`
+	RepositoryOpts struct {
+		Repo     string        `json:"repo"`
+		Username string        `json:"username"`
+		Password string        `json:"password"`
+		CAFile   *engine.Asset `json:"caFile"`
+		CertFile *engine.Asset `json:"certFile"`
+		KeyFile  *engine.Asset `json:"keyFile"`
+	} `json:"repositoryOpts"`
+	PlainHTTP        bool                 `json:"plainHttp"`
+	DependencyUpdate bool                 `json:"dependencyUpdate"`
+	Verify           bool                 `json:"verify"`
+	Keyring          *engine.Asset        `json:"keyring"`
+	SkipCRDs         bool                 `json:"skipCrds"`
+	PostRenderer     *render.PostRenderer `json:"postRenderer"`
+	ResourcePrefix   *string              `json:"resourcePrefix"`
+	SkipAwait        bool                 `json:"skipAwait"`
+	IncludeHooks     bool                 `json:"includeHooks"`
+
+	CreateNamespace     bool           `json:"createNamespace"`
+	KubeVersion         string         `json:"kubeVersion"`
+	APIVersions         []string       `json:"apiVersions"`
+	TimeoutSeconds      int32          `json:"timeoutSeconds"`
+	StuckSeconds        int32          `json:"stuckSeconds"`
+	Rules               []plan.Rule    `json:"rules"`
+	OrderingAnnotations []string       `json:"orderingAnnotations"`
+	UpgradeTrigger      any            `json:"upgradeTrigger"`
+	Hooks               hooks.Settings `json:"hooks"`
+	Rollout             struct {
+		MaxParallel           *int `json:"maxParallel"`
+		RestartOnConfigChange bool `json:"restartOnConfigChange"`
+	} `json:"rollout"`
+	PruneCustomResources bool `json:"pruneCustomResources"`
+	CRDsAsResources      bool `json:"crdsAsResources"`
+	DeleteCRDs           bool `json:"deleteCrds"`
+	Adopt                bool `json:"adopt"`
+
+	// Values are valueYamlFiles and values, merged.
+	Values render.Values `json:"-"`
+	// Unknown names the inputs that are not known, or not wholly. NoValues says that nothing is known of values.
+	Unknown  []string `json:"-"`
+	NoValues bool     `json:"-"`
+}
+
+// Defaults are the inputs of a program that gives none.
+func Defaults() *Chart {
+	return &Chart{TimeoutSeconds: 600, StuckSeconds: 120, PruneCustomResources: true}
+}
+
+// Read checks and decodes the inputs. One that holds an unknown is left at its default, values aside. What is secret
+// in the values goes into secrets, since a render may show it, and all else that is secret into credentials.
+func Read(given engine.Value, secrets, credentials *secrecy.Set) (in *Chart, err error) {
+	in = Defaults()
+	fields := given.Object()
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if name != "values" && name != "valueYamlFiles" {
+			collectSecrets(given.Field(name), credentials)
+		}
+		if object.HasUnknown(fields[name]) {
+			in.Unknown = append(in.Unknown, name)
+			delete(fields, name)
+		}
+	}
+	delete(fields, "values")
+	delete(fields, "valueYamlFiles")
+	if err := strict.Decode(fields, in, "values", "valueYamlFiles"); err != nil {
+		return nil, err
+	}
+	credentials.AddStrings(in.RepositoryOpts.Password)
+	if err := in.validate(); err != nil {
+		return nil, err
+	}
+	in.NoValues = given.At("values").Plain() == object.Unknown
+	in.Values, err = readValues(given, secrets)
+	return in, err
+}
+
+func (in *Chart) validate() error {
+	problems := []error{plan.ValidateRules(in.Rules), plan.ValidateOrdering(in.OrderingAnnotations)}
+	complain := func(bad bool, format string, args ...any) {
+		if bad {
+			problems = append(problems, fmt.Errorf(format, args...))
+		}
+	}
+	positive := func(name string, n int) { complain(n <= 0, "input %s is %d; expected a number above 0", name, n) }
+	positive("timeoutSeconds", int(in.TimeoutSeconds))
+	positive("stuckSeconds", int(in.StuckSeconds))
+	positive("hooks.maxParallel", *cmp.Or(in.Hooks.MaxParallel, new(1)))
+	positive("rollout.maxParallel", *cmp.Or(in.Rollout.MaxParallel, new(1)))
+	complain(strings.TrimSpace(in.Chart) == "" && !in.IsUnknown("chart"), "input chart is missing")
+	complain(in.PostRenderer != nil && in.PostRenderer.Command == "", "input postRenderer.command is missing")
+	complain(in.Name != "" && chartutil.ValidateReleaseName(in.Name) != nil,
+		"input name is %q; expected at most 53 lower-case letters, digits, '-' and '.'", in.Name)
+	complain(in.Namespace != "" && len(validation.IsDNS1123Label(in.Namespace)) > 0,
+		"input namespace is %q; expected at most 63 lower-case letters, digits and '-'", in.Namespace)
+	return errors.Join(problems...)
+}
+
+// IsUnknown reports whether any of the named inputs is.
+func (in *Chart) IsUnknown(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(in.Unknown, name) })
+}
+
+// Timeout is how long a wait may take.
+func (in *Chart) Timeout() time.Duration { return time.Duration(in.TimeoutSeconds) * time.Second }
+
+// Stuck is how long a pod may stay in an error.
+func (in *Chart) Stuck() time.Duration { return time.Duration(in.StuckSeconds) * time.Second }
+
+// Prefix begins the names of the children of the Pulumi resource with the given name.
+func (in *Chart) Prefix(resource string) string { return *cmp.Or(in.ResourcePrefix, &resource) }
+
+// Retention is what the inputs say about objects that leave the chart.
+func (in *Chart) Retention() plan.Retention {
+	return plan.Retention{KeepCustomResources: !in.PruneCustomResources, DeleteCRDs: in.DeleteCRDs}
+}
+
+// Source says where the chart is. It reads the files of the credentials.
+func (in *Chart) Source(paths render.HelmPaths) (render.Source, error) {
+	opts := in.RepositoryOpts
+	source := render.Source{
+		Chart: in.Chart, Version: in.Version, Devel: in.Devel, PlainHTTP: in.PlainHTTP, DependencyUpdate: in.DependencyUpdate,
+		Verify: in.Verify, Repo: opts.Repo, Username: opts.Username, Password: opts.Password, Paths: paths,
+	}
+	var problems [4]error
+	source.Keyring, problems[0] = readAsset(in.Keyring, "keyring")
+	source.CA, problems[1] = readAsset(opts.CAFile, "repositoryOpts.caFile")
+	source.Cert, problems[2] = readAsset(opts.CertFile, "repositoryOpts.certFile")
+	source.Key, problems[3] = readAsset(opts.KeyFile, "repositoryOpts.keyFile")
+	return source, errors.Join(problems[:]...)
+}
+
+// Adopts reports whether a release of Helm's may be taken over, or might be once the input is known.
+func (in *Chart) Adopts() bool { return in.Adopt || in.IsUnknown("adopt") }

@@ -1,0 +1,124 @@
+package observe
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
+)
+
+// lister reads the cluster's objects with one request for each kind and namespace, however often it is asked. The
+// list also proves a permission without which the Kubernetes provider would wait for ever.
+type lister struct {
+	client  *cluster.Client
+	watches *cluster.Watches
+	scopes  map[object.ID]*scope
+}
+
+// scope is the objects of one kind in one namespace.
+type scope struct {
+	get func(name string) object.Fields
+	err error
+}
+
+func newLister(client *cluster.Client, watches *cluster.Watches) *lister {
+	return &lister{client: client, watches: watches, scopes: map[object.ID]*scope{}}
+}
+
+func scopeOf(id object.ID) object.ID { return object.Named(id.GroupKind(), id.Namespace, "") }
+
+// Objects is some of the cluster's objects at one moment: workloads whole, and the metadata of others.
+type Objects struct {
+	// found has nil for an object that does not exist, and no entry for one that could not be looked up.
+	found map[object.ID]object.Fields
+	// Unlisted says which kinds could not be listed.
+	Unlisted error
+}
+
+// NewObjects makes Objects of those that were found, and nil for those that were not.
+func NewObjects(found map[object.ID]object.Fields) Objects { return Objects{found: found} }
+
+// Get returns an object, or nil.
+func (o Objects) Get(id object.ID) object.Fields { return o.found[id] }
+
+// Lacks reports whether an object is known to be gone, or on its way out.
+func (o Objects) Lacks(id object.ID) bool {
+	live, known := o.found[id]
+	return known && (live == nil || live.Terminating())
+}
+
+// Look finds objects in the cluster. Without a cluster, nothing is known of any.
+func (s *Seen) Look(ctx context.Context, ids []object.ID) Objects {
+	objects := NewObjects(make(map[object.ID]object.Fields, len(ids)))
+	if s.lister == nil {
+		return objects
+	}
+	problems := []error{s.lister.list(ctx, ids)}
+	told := map[*scope]bool{}
+	for _, id := range ids {
+		switch listed := s.lister.scopes[scopeOf(id)]; {
+		case listed == nil || render.Nameless(id):
+		case listed.err == nil:
+			objects.found[id] = listed.get(id.Name)
+		case !told[listed]:
+			problems, told[listed] = append(problems, listed.err), true
+		}
+	}
+	objects.Unlisted = errors.Join(problems...)
+	return objects
+}
+
+func (l *lister) list(ctx context.Context, ids []object.ID) error {
+	var lists safely.Group
+	lists.SetLimit(8)
+	for _, id := range ids {
+		key := scopeOf(id)
+		if l.scopes[key] != nil || render.Nameless(id) {
+			continue
+		}
+		listed := &scope{get: func(string) object.Fields { return nil }}
+		if l.scopes[key] = listed; l.client.Serves(key.GroupKind().WithVersion("")) {
+			lists.Go(func() error {
+				listed.get, listed.err = l.read(ctx, key)
+				return nil
+			})
+		}
+	}
+	return lists.Wait()
+}
+
+func (l *lister) read(ctx context.Context, key object.ID) (get func(string) object.Fields, err error) {
+	if key.IsWorkload() {
+		// The waits need this watch anyway.
+		watch, err := l.watches.Of(key.GroupKind().WithVersion("v1"), key.Namespace)
+		return watch.Get, err
+	}
+	items := map[string]object.Fields{}
+	err = l.client.ListMetadata(ctx, key.GroupKind(), key.Namespace, "", func(item *metav1.PartialObjectMetadata) {
+		items[item.Name] = trim(item)
+	})
+	return func(name string) object.Fields { return items[name] }, err
+}
+
+// trim keeps what a run goes by. A namespace may hold many objects that are not the chart's.
+func trim(item *metav1.PartialObjectMetadata) object.Fields {
+	live := object.Fields{"metadata": map[string]any{"uid": string(item.UID)}}
+	if item.DeletionTimestamp != nil {
+		live.Set(item.DeletionTimestamp.String(), "metadata", "deletionTimestamp")
+	}
+	for key, value := range item.Labels {
+		live.Set(value, "metadata", "labels", key)
+	}
+	for key, value := range item.Annotations {
+		if key != corev1.LastAppliedConfigAnnotation {
+			live.Annotate(key, value)
+		}
+	}
+	return live
+}

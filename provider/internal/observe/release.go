@@ -1,0 +1,153 @@
+// Package observe is the first step of a run. It reads what there is: the release's record, the stack's state, and
+// the objects in the cluster. It writes nothing.
+package observe
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
+)
+
+// Request names the release to observe.
+type Request struct {
+	Chart *engine.Component
+	In    *inputs.Chart
+	Kube  engine.KubeProvider
+	// State reads the stack's state.
+	State func() ([]*engine.Entry, error)
+}
+
+// Seen is a release as the run found it.
+type Seen struct {
+	lifecycle.Record
+	Kube engine.KubeProvider
+	// Client is nil without a cluster, and Offline says why. Store and Watches are nil with renderYamlToDirectory too.
+	Client  *cluster.Client
+	Offline error
+	Store   *release.Store
+	Watches *cluster.Watches
+
+	Stack inventory.Inventory
+	// Stored is the render of chartwave's revision, and Helms the latest revision if that is Helm's. Either may be nil.
+	Stored *release.Render
+	Helms  *helmrelease.Release
+	// Salt keys the hashes of secret content.
+	Salt string
+	// NewProvider says that the children's provider is not the one that the book names.
+	NewProvider bool
+
+	lister *lister
+}
+
+// Release reaches the children's cluster, and reads the record and the state. A preview goes on without the cluster.
+func Release(ctx context.Context, r Request) (*Seen, error) {
+	seen := &Seen{Kube: r.Kube}
+	seen.Chart = string(r.Chart.URN)
+	seen.Release = object.Owner{Name: cmp.Or(r.In.Name, release.DeriveName(r.Chart.Name)), Namespace: r.In.Namespace}
+	if seen.Release.Namespace == "" {
+		seen.Release.Namespace = r.Kube.DefaultNamespace()
+	}
+	state := safely.Start(r.State)
+	if r.Kube.Unknown() {
+		seen.Offline = errors.New("the Kubernetes provider's configuration is not known yet")
+	} else {
+		seen.Client, seen.Offline = cluster.Connect(ctx, r.Kube.Connection())
+	}
+	switch {
+	case r.Kube.RendersToDirectory(), seen.Offline != nil && r.Chart.Preview:
+	case seen.Offline != nil:
+		return nil, seen.Offline
+	default:
+		if err := seen.readRecord(ctx, r); err != nil {
+			return nil, err
+		}
+	}
+	entries, err := state()
+	if err != nil {
+		return nil, err
+	}
+	seen.readStack(entries, r)
+	return seen, seen.readRevision(ctx)
+}
+
+func (s *Seen) readRecord(ctx context.Context, r Request) error {
+	s.Watches, s.Store = s.Client.NewWatches(ctx), release.NewStore(s.Client, s.Release)
+	s.lister = newLister(s.Client, s.Watches)
+	if r.In.IsUnknown("name", "namespace") {
+		return nil
+	}
+	var err error
+	if s.Book, err = s.Store.Book(ctx); err != nil {
+		return err
+	}
+	s.NewProvider = s.Book != nil && s.Book.Provider != "" && !r.Chart.IsProvider(ctx, r.Kube, s.Book.Provider)
+	s.History, err = s.Store.History(ctx)
+	return err
+}
+
+func (s *Seen) readStack(entries []*engine.Entry, r Request) {
+	chart := inventory.Chart{Identities: r.Chart.Identities, Prefix: r.In.ResourcePrefix, Owner: s.Release}
+	if s.Book != nil {
+		chart.CRDs = s.Book.CRDChildren
+	}
+	s.Stack = inventory.Take(entries, chart)
+	last := s.Stack.Release
+	if last != nil {
+		if r.In.Namespace == "" && r.Kube.Unknown() {
+			s.Release.Namespace = last.Owner.Namespace
+		}
+		s.InState, s.Attempt, s.Salt = last.Owner == s.Release, last.Attempt, last.Salt
+	}
+	switch {
+	case s.Book != nil:
+		s.Salt, s.Proven = s.Book.Salt, s.Stack.HasToken(s.Book.ReleaseToken, s.Book.UninstallToken)
+		// A Release that the engine finds through its parent's alias is in the state all the same.
+		s.InState = s.Stack.HasToken(s.Book.ReleaseToken)
+	case r.Chart.Preview && last == nil && len(s.Stack.Objects) == 0:
+		// Elsewhere an unknown would make the provider compare a Secret's stringData with its data, and plan a replace.
+		s.Salt = object.Unknown
+	default:
+		s.Salt = cmp.Or(s.Salt, rand.Text())
+	}
+}
+
+func (s *Seen) readRevision(ctx context.Context) (err error) {
+	switch s.Keeper() {
+	case lifecycle.Helm:
+		s.Helms, err = s.Store.Revision(s.History.Latest().Number)
+	case lifecycle.Chartwave:
+		s.Stored, err = s.Store.Render(ctx, s.Book)
+	}
+	return err
+}
+
+// Cluster names the cluster for the other charts of the run.
+func (s *Seen) Cluster() string {
+	if s.Client != nil {
+		return s.Client.Address
+	}
+	return fmt.Sprint("provider ", s.Kube.Ref)
+}
+
+// Imagined is a release in no cluster: one that is absent, or else one that has been installed once.
+func Imagined(owner object.Owner, installed bool) *Seen {
+	seen := &Seen{Record: lifecycle.Record{Release: owner}}
+	if installed {
+		seen.Book, seen.Proven = &release.Book{Revision: 1, Installed: true, Finished: true, Closed: true}, true
+		seen.History = release.History{{Number: 1, Status: helmrelease.StatusDeployed}}
+	}
+	return seen
+}

@@ -1,0 +1,92 @@
+// Package part describes a chart's three custom resources: Release, Uninstall and Crd. The engine runs their steps
+// when it does not run Construct, and skips them when a chart is not targeted.
+//
+// No change of inputs replaces a part. Each create draws a token and writes it to the cluster, and a delete acts
+// only on its own token, so the delete that follows `up --replace` does nothing.
+package part
+
+import (
+	"context"
+	"maps"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+)
+
+// The types of the parts, and of the component that stands between two sync waves.
+const (
+	ReleaseType   = "chartwave:index:Release"
+	UninstallType = "chartwave:index:Uninstall"
+	CRDType       = "chartwave:index:Crd"
+	GateType      = "chartwave:index:Gate"
+)
+
+// GateInfix follows the chart's name in a gate's.
+const GateInfix = ":before-"
+
+// TokenOutput is a part's one output that is no input.
+const TokenOutput = "token"
+
+// State is the state of a part. Each kind uses some of the fields.
+type State struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	// Owner is the chart's URN.
+	Owner      engine.URN     `json:"owner"`
+	Connection cluster.Config `json:"connection"`
+	Token      string         `json:"token,omitempty"`
+	Deletion
+	CRD string `json:"crd,omitempty"`
+}
+
+// Deletion holds the inputs that a destroy needs, since it does not see the program.
+type Deletion struct {
+	Hooks          hooks.Settings `json:"hooks,omitzero"`
+	TimeoutSeconds int32          `json:"timeoutSeconds,omitempty"`
+	StuckSeconds   int32          `json:"stuckSeconds,omitempty"`
+}
+
+// Release is the release that the part belongs to.
+func (s State) Release() object.Owner { return object.Owner{Namespace: s.Namespace, Name: s.Name} }
+
+// Decode leaves out what a preview does not know.
+func Decode(fields object.Fields) (State, error) {
+	known := maps.Clone(fields)
+	maps.DeleteFunc(known, func(_ string, value any) bool { return object.HasUnknown(value) })
+	return object.Convert[State](known)
+}
+
+// Inputs encodes the state, and adds extra.
+func (s State) Inputs(extra map[string]any) (map[string]any, error) {
+	inputs, err := object.Convert[map[string]any](s)
+	if err != nil {
+		return nil, err
+	}
+	inputs["connection"] = engine.Secret(inputs["connection"])
+	// Transforms written for Chart v4 expect every child to have metadata. Check drops it again.
+	inputs["metadata"] = map[string]any{"name": s.Name, "labels": map[string]any{}, "annotations": map[string]any{}}
+	maps.Copy(inputs, extra)
+	return inputs, nil
+}
+
+// Step is one create, update or delete of a part.
+type Step struct {
+	State
+	// Old is nil in a create and a delete.
+	Old *State
+	Log engine.Log
+}
+
+// Run is what a part's step may ask of the run that has declared its chart.
+type Run interface {
+	// WriteRelease, WriteUninstall and WriteCRD are the parts' creates and updates.
+	WriteRelease(context.Context, Step) error
+	WriteUninstall(context.Context, Step) error
+	WriteCRD(context.Context, Step) error
+	// Deletion gives the program's settings, which are newer than the state's under `destroy --run-program`.
+	Deletion() Deletion
+	// Wants reports whether this run has put an object in the cluster to stay.
+	Wants(object.ID) bool
+}

@@ -1,0 +1,167 @@
+package preflight
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
+)
+
+// Child is how a node's resource stands, and how it is to be written.
+type Child struct {
+	Type, Name string
+	// Old is its entry in the state, if any.
+	Old *engine.Entry
+	// Live is its object, or nil if that is gone or going. Doomed is the UID of one that is going.
+	Live   object.Fields
+	Doomed string
+	// Before is a workload as the cluster has it; or, without the cluster, as the state does.
+	Before object.Fields
+	// Found says that only the cluster has the object, and Missing that only the state does.
+	Found, Missing bool
+	// Rewrite says that the engine must write the object although its inputs may not have changed.
+	Rewrite bool
+	// TakeOver says that others have managed its fields: Helm, Chart v4, a hook, or an earlier release.
+	// Manager is Chart v4's field manager.
+	TakeOver bool
+	Manager  string
+
+	Replacement engine.Replacement
+}
+
+// IsObject reports whether the child is a resource of the Kubernetes provider.
+func (c *Child) IsObject() bool { return engine.IsKubernetes(c.Type) }
+
+// Importable kinds are brought into the state with Pulumi's import, which works on every version of the provider.
+// On others, such as a Service, the fields that the server fills in make an import plan a replacement.
+func Importable(id object.ID) bool { return id.HoldsData() }
+
+// name gives Chart v4's type and name, but for a CRD that is kept out of the state.
+func (r Request) name(node *plan.Node) Child {
+	if node.Gate {
+		return Child{Type: part.GateType, Name: r.Chart.Name + part.GateInfix + node.Name}
+	}
+	id, gvk := node.ID, node.Body.GVK()
+	id.Namespace = cmp.Or(id.Namespace, node.StrayNamespace)
+	child := Child{Type: fmt.Sprintf("kubernetes:%s/%s:%s", cmp.Or(gvk.Group, "core"), gvk.Version, gvk.Kind), Name: id.Path()}
+	if prefix := r.In.Prefix(r.Chart.Name); prefix != "" {
+		child.Name = prefix + ":" + child.Name
+	}
+	if r.Seen.Kube.RendersToDirectory() {
+		return child
+	}
+	child.Old = r.Seen.Stack.Find(node.ID, r.Live.Get(node.ID))
+	// To drop a CRD from the state would delete it, and all its instances with it.
+	if node.Is(object.CRD) && child.Old == nil && !r.In.CRDsAsResources {
+		child.Type = part.CRDType
+	}
+	return child
+}
+
+// prepare compares a child with the cluster, and gives the node's object the form in which it is sent.
+func (r Request) prepare(node *plan.Node, child Child) Child {
+	if child.Live = r.Live.Get(node.ID); child.Live.Terminating() {
+		child.Live, child.Doomed = nil, child.Live.UID()
+	}
+	if !child.IsObject() {
+		stamp.DropForeignFields(node.Object)
+		return child
+	}
+	child.Found = child.Old == nil && child.Live != nil
+	child.Missing = child.Old != nil && r.Live.Lacks(node.ID)
+	child.Rewrite = r.mustRewrite(node, child)
+	if node.IsWorkload() {
+		if child.Before = child.Live; r.Seen.Store == nil {
+			child.Before = child.Old.Inputs()
+		}
+	}
+	r.stamp(node, child)
+	child.Replacement = r.replacement(node, child)
+	manager := node.Body.Annotation(object.FieldManager)
+	if child.Old != nil && child.Old.Manager != manager && manager != "" {
+		child.Manager = child.Old.Manager
+	}
+	child.TakeOver = !child.Missing && (child.Found || child.Manager != "" || child.Old != nil && (r.Seen.Helms != nil || child.Live.IsHook()))
+	return child
+}
+
+// mustRewrite reports whether the cluster lacks what the state says that it has. An interruption leaves it so, and
+// so does Helm.
+func (r Request) mustRewrite(node *plan.Node, child Child) bool {
+	switch {
+	case child.Missing:
+		return !slices.Contains(r.Live.Expired, node.ID)
+	case child.Old == nil || child.Live == nil || !r.Decision.Enforces():
+		return false
+	}
+	return r.Seen.Helms != nil || child.Live.Annotation(object.ContentHash) != child.Old.Hash || child.Live.Annotation(object.Lent) != ""
+}
+
+// stamp is all that lies between what was rendered, with the rules' annotations, and what is sent.
+func (r Request) stamp(node *plan.Node, child Child) {
+	if node.IsWorkload() && r.In.Rollout.RestartOnConfigChange {
+		stamp.Configuration{Salt: r.Seen.Salt, Objects: r.Loaded.Index, Previous: r.Loaded.Previous}.Stamp(node.Object, child.Before)
+	}
+	stamp.Stamper{Owner: r.Loaded.Release, Salt: r.Seen.Salt, Secrets: r.Secrets, AwaitAll: awaitAll()}.Stamp(node)
+	switch hash := node.Body.Annotation(object.ContentHash); {
+	case child.Rewrite:
+		node.Body.Annotate(object.Rewrite, strconv.Itoa(r.Decision.Attempt))
+	case child.Old != nil && child.Old.Rewrite != "" && (hash == child.Old.Hash || hash == ""):
+		node.Body.Annotate(object.Rewrite, child.Old.Rewrite)
+	}
+	// ignoreChanges does not reach a create, which would undo an autoscaler's work.
+	if replicas := child.Before.Get("spec", "replicas"); child.Found && replicas != nil && slices.Contains(node.IgnoreChanges, "spec.replicas") {
+		node.Body.Set(replicas, "spec", "replicas")
+	}
+}
+
+// replacement settles how the engine may replace a child, should anything lead it to: a changed field, `--replace`,
+// or a new provider.
+func (r Request) replacement(node *plan.Node, child Child) engine.Replacement {
+	liveHash := child.Live.Annotation(object.ContentHash)
+	switch {
+	case child.Old == nil:
+		return engine.DeleteFirst
+	case r.relocates():
+		return engine.CreateFirst
+	case child.Missing && !r.Chart.Protect:
+		return engine.OnAnyChange
+	case child.Live == nil || r.Decision.Action == lifecycle.Guess:
+		return engine.DeleteFirst
+	// Chart v4 has left no word of its provider, and no change of a custom resource calls for a replacement.
+	case node.HoldsData() && !node.AllowReplace, node.IsCustom() && r.Decision.State == lifecycle.Inherited:
+		return engine.Never
+	case node.Is(object.Job, object.Pod) && child.Rewrite && liveHash != "" && liveHash != child.Old.Hash:
+		return engine.OnAnyChange
+	// These three are replaced when their content changes, whatever the provider.
+	case r.providerShifts() && (!node.Is(object.ConfigMap, object.Secret, object.Job) || child.Old.Hash == node.Body.Annotation(object.ContentHash)):
+		return engine.Never
+	}
+	return engine.DeleteFirst
+}
+
+// relocates reports whether the engine will make every child in a new cluster, and then delete it from the old.
+// With a clusterIdentifier that stays, it keeps the provider, and so takes the new cluster for the old.
+func (r Request) relocates() bool {
+	return r.Live.Move == observe.Relocated && r.providerReplaced()
+}
+
+// providerReplaced reports whether Pulumi is sure to replace the provider for the move.
+func (r Request) providerReplaced() bool {
+	return r.Seen.Kube.Connection().Identifier == "" || r.Seen.Stack.Release.State.Connection.Identifier != ""
+}
+
+// providerShifts reports whether the children may be getting a provider for which the engine replaces them all.
+func (r Request) providerShifts() bool {
+	last := r.Seen.Stack.Uninstall
+	return r.Seen.NewProvider || r.Live.Move != observe.Stayed ||
+		last != nil && last.State.Connection.Differs(r.Seen.Kube.Connection())
+}

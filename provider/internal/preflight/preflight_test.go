@@ -1,0 +1,68 @@
+package preflight_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object/objecttest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/runtest"
+)
+
+func TestEveryRefusalComesAtOnce(t *testing.T) {
+	s := runtest.New(t, "ConfigMap old")
+	s.Up()
+	s.Cluster.Put(objecttest.Body("ConfigMap nobodys"))
+	s.Cluster.Put(objecttest.Body("ConfigMap theirs {metadata: {annotations: {meta.helm.sh/release-name: other, meta.helm.sh/release-namespace: ns}}}"))
+	s.State.Object("kubernetes:yaml/v2:ConfigGroup", "crds", s.Cluster.Put(objecttest.Body("CustomResourceDefinition grouped")))
+	s.Cluster.Config.Kubeconfig = s.Cluster.Readdressed()
+	s.Write("ConfigMap old", "ConfigMap nobodys", "ConfigMap theirs", "CustomResourceDefinition grouped")
+	_, err := s.Check()
+	require.ErrorAs(t, err, &preflight.Refusal{})
+	for _, want := range []string{"belongs to no release", "belongs to release ns/other", "pulumi state delete", "reaches the same cluster"} {
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestHowEachChildMayBeReplaced(t *testing.T) {
+	const claim = " {status: {phase: Bound}}"
+	s := runtest.New(t, "ConfigMap plain", "ConfigMap missing", "PersistentVolumeClaim data"+claim, "PersistentVolumeClaim scratch"+claim)
+	s.In.Rules = []plan.Rule{{Match: plan.Match{Name: "scratch"}, AllowReplace: new(true)}}
+	s.Up()
+	s.Cluster.Remove(runtest.ID("ConfigMap missing"))
+	checked, err := s.Check()
+	require.NoError(t, err)
+	got := map[string]engine.Replacement{}
+	for _, node := range checked.Plan.Objects() {
+		got[node.Name] = checked.Child(node).Replacement
+		assert.Equal(t, node.Name == "missing", node.Body.Annotation(object.Rewrite) == "2", node.Name)
+	}
+	assert.Equal(t, map[string]engine.Replacement{"plain": engine.DeleteFirst, "missing": engine.OnAnyChange, "data": engine.Never, "scratch": engine.DeleteFirst}, got)
+}
+
+func TestWhatLeavesTheChartIsHeldIfACheckSaysSo(t *testing.T) {
+	s := runtest.New(t, "ConfigMap pruned", "ConfigMap given", "ConfigMap hook")
+	s.Up()
+	s.Edit("ConfigMap given", func(live object.Fields) { live.Annotate(object.ReleaseName, "other") })
+	s.Write("ConfigMap hook {metadata: {annotations: {helm.sh/hook: pre-upgrade}}}")
+	checked, err := s.Check()
+	require.NoError(t, err)
+	require.Len(t, checked.Held, 2)
+	assert.Equal(t, [][]object.ID{{runtest.ID("ConfigMap pruned")}, {runtest.ID("ConfigMap hook")}}, [][]object.ID{checked.Pruned, checked.Inherited})
+}
+
+func TestCheckLeavesTheRenderAsItIs(t *testing.T) {
+	s := runtest.New(t, "Deployment web {spec: {template: {spec: {volumes: [{configMap: {name: c}}]}}}}", "ConfigMap c")
+	s.In.Rules, s.In.Rollout.RestartOnConfigChange = []plan.Rule{{Annotations: map[string]string{"a": "b"}}}, true
+	r := s.Decide()
+	before := r.Loaded.Index[runtest.ID("Deployment web")].Clone()
+	checked, err := preflight.Check(t.Context(), r)
+	require.NoError(t, err)
+	assert.NotEmpty(t, checked.Plan.Nodes[1].Body.PodTemplate().Annotation(object.ConfigHash))
+	assert.Equal(t, before, r.Loaded.Index[before.ID])
+}

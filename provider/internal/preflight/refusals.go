@@ -1,0 +1,112 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+)
+
+// This file refuses a child that would take another's object, or lose data.
+
+func (r Request) checkChildren(ctx context.Context, checked *Checked) error {
+	if !r.Decision.Opens() {
+		return nil
+	}
+	var problems []error
+	var upserted []object.ID
+	for _, node := range checked.Plan.Objects() {
+		child := checked.Child(node)
+		if child.Live == nil || !child.IsObject() {
+			continue
+		}
+		// An object that has taken the place of a child's may be anybody's.
+		usurped := child.Old != nil && child.Live.UID() != child.Old.UID && (r.relocates() || child.Live.Owner() != object.Owner{} && child.Live.Owner() != child.Old.Owner)
+		if child.Found || usurped {
+			problems = append(problems, r.checkOwner(node, child.Live))
+		}
+		if child.Found && !Importable(node.ID) || r.retainedAndReplaced(node, child) {
+			upserted = append(upserted, node.ID)
+		}
+		if node.Is(object.PVC, object.PV) {
+			problems = append(problems, r.checkVolume(ctx, node))
+		} else if node.Is(object.StatefulSet) && child.Old != nil {
+			problems = append(problems, stamp.CheckClaimOwner(node, r.lastBody(node, child)))
+		}
+	}
+	if err := errors.Join(problems...); err != nil || len(upserted) == 0 {
+		return err
+	}
+	if err := r.Ask.Upserts(ctx); err != nil {
+		return fmt.Errorf("this update must take over %s, but %w", text.List(upserted), err)
+	}
+	return nil
+}
+
+// checkOwner decides whether an object that exists, but is not in the state, may become a child.
+func (r Request) checkOwner(node *plan.Node, live object.Fields) error {
+	ours, owner, wasHook := r.Loaded.Release, live.Owner(), live.Annotation(object.HelmHook) != ""
+	twin := slices.ContainsFunc(r.Loaded.Hooks, func(h *hooks.Hook) bool { return h.ID == node.ID })
+	switch {
+	case owner == object.Owner{} && (node.Is(object.CRD) || wasHook && twin):
+	case owner == object.Owner{}:
+		return fmt.Errorf("%s exists and belongs to no release. Delete it, exclude it with a rule, or give it to this release "+
+			"with the annotations %s=%s and %s=%s", node.ID, object.ReleaseName, ours.Name, object.ReleaseNamespace, ours.Namespace)
+	case owner != ours:
+		return fmt.Errorf("%s belongs to release %s, not to %s; rename it, or exclude it with a rule", node.ID, owner, ours)
+	case r.Seen.Book == nil && !r.In.Adopt && !wasHook && !live.Kept() && !Importable(node.ID) && live.Annotation(object.ContentHash) == "":
+		return fmt.Errorf("%s belongs to a Helm release %s whose record is not in a Secret; set `adopt: true` to take it over", node.ID, owner)
+	}
+	return nil
+}
+
+// retainedAndReplaced reports whether the provider will replace an object that the engine may not delete, so
+// that the create meets the old one.
+func (r Request) retainedAndReplaced(node *plan.Node, child *Child) bool {
+	before := r.Loaded.Previous[node.ID]
+	if child.Old == nil || before == nil || !child.Old.Retained && !r.Chart.Retain ||
+		!node.Is(object.ConfigMap, object.Secret) || r.Seen.Kube.UpdatesData(node.ID) {
+		return false
+	}
+	return slices.ContainsFunc([]string{"data", "stringData", "binaryData"}, func(field string) bool {
+		return !reflect.DeepEqual(before.Body[field], node.Body[field]) && !object.HasUnknown(node.Body[field])
+	})
+}
+
+// lastBody is a child's object as it was last rendered, or else as it was last applied.
+func (r Request) lastBody(node *plan.Node, child *Child) object.Fields {
+	if before := r.Loaded.Previous[node.ID]; before != nil {
+		return before.Body
+	}
+	return child.Old.Inputs()
+}
+
+func (r Request) checkVolume(ctx context.Context, node *plan.Node) error {
+	live, err := r.Ask.Volume(ctx, node.ID)
+	if err != nil {
+		return err
+	}
+	var previous object.Fields
+	if before := r.Loaded.Previous[node.ID]; before != nil {
+		previous = before.Body
+	}
+	if err := stamp.CheckVolume(node, live, previous); err == nil || !node.AllowReplace {
+		return err
+	}
+	if !node.Is(object.PVC) {
+		return nil
+	}
+	// The provider would wait in vain for the deletion of a claim that is in use.
+	pod, err := r.Ask.Mounter(ctx, node.ID)
+	if pod != "" {
+		return fmt.Errorf("%s cannot be replaced while Pod %s mounts it; scale its users down first", node.ID, pod)
+	}
+	return err
+}

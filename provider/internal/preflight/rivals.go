@@ -1,0 +1,144 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+)
+
+// At the end of an update the engine deletes, by name, the object of every resource that has left the program or
+// been replaced. This file refuses the update if that would be an object which the chart wants.
+
+// checkAddress refuses a new address for the same cluster, since the engine would replace every child.
+func (r Request) checkAddress() error {
+	if r.Live.Move != observe.Readdressed || !r.providerReplaced() || !r.anyChildLives() {
+		return nil
+	}
+	if was := r.Seen.Stack.Release.State.Connection.Identifier; was != "" && r.Seen.Kube.Connection().Identifier != "" {
+		return fmt.Errorf("the Kubernetes provider has another clusterIdentifier but reaches the same cluster, so Pulumi would "+
+			"replace, and thus delete, every object of release %s. Set it back to %q", r.Seen.Release, was)
+	}
+	return fmt.Errorf("the Kubernetes provider has another address or CA but reaches the same cluster, so Pulumi would replace, and thus "+
+		"delete, every object of release %s. Set `clusterIdentifier` on the provider, to any text that you will not change; "+
+		"if you can, do that in an update before the one that changes the kubeconfig", r.Seen.Release)
+}
+
+func (r Request) anyChildLives() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(r.Seen.Stack.Objects)), func(id object.ID) bool { return r.Live.Get(id) != nil })
+}
+
+func (r Request) moveWarnings() []string {
+	owner := r.Seen.Release
+	uninstall := fmt.Sprintf("`helm uninstall %s -n %s`", owner.Name, owner.Namespace)
+	switch {
+	case r.relocates():
+		return []string{fmt.Sprintf("the Kubernetes provider now reaches another cluster. Pulumi deletes the objects of release %s from the old one, "+
+			"and no delete hook runs; its record stays there until you run %s", owner, uninstall)}
+	case r.Decision.State == lifecycle.Vanished && r.Seen.Book == nil:
+		return []string{fmt.Sprintf("if the Kubernetes provider now reaches another cluster, release %s stays in the old one until you run %s there",
+			owner, uninstall)}
+	case r.Seen.NewProvider || r.Live.Move == observe.Readdressed:
+		return []string{"the Kubernetes provider has changed, and the cluster has not. Should Pulumi want to replace the objects for that, which " +
+			"would delete them, it stops instead, with an error about `import`. Then run `pulumi up` again"}
+	}
+	return nil
+}
+
+// rival is another resource of the stack whose deletion would take an object of the chart.
+type rival struct {
+	node *plan.Node
+	// remembered says that the book is to name it, so that its leaving is noticed in a later update too.
+	remembered bool
+	// watched says that it must be declared. One that came after the chart may be waiting for the chart.
+	watched bool
+}
+
+// checkRivals returns the resources that share a CRD with the chart, for the book.
+func (r Request) checkRivals(ctx context.Context, checked *Checked) (sharers []string, err error) {
+	rivals := r.rivals(checked)
+	var watched []engine.URN
+	for _, urn := range slices.Sorted(maps.Keys(rivals)) {
+		if rivals[urn].watched {
+			watched = append(watched, urn)
+		}
+	}
+	problems := []error{r.checkHelmReleases(ctx, checked)}
+	if len(watched) == 0 {
+		return nil, problems[0]
+	}
+	declared := r.Ask.Declared(ctx, watched)
+	for _, urn := range watched {
+		if _, stays := declared[urn]; !stays {
+			problems = append(problems, fmt.Errorf("%s is also the object of another resource, which the program has not declared, so Pulumi would delete it. "+
+				"If it moves into this chart, drop that resource first: pulumi state delete %s. If that resource stays, make this chart depend on it",
+				rivals[urn].node.ID, text.ShellQuote(string(urn))))
+		} else if rivals[urn].remembered {
+			sharers = append(sharers, string(urn))
+		}
+	}
+	return sharers, errors.Join(problems...)
+}
+
+func (r Request) rivals(checked *Checked) map[engine.URN]rival {
+	others := map[object.ID][]*engine.Entry{}
+	for _, e := range r.Seen.Stack.Others {
+		others[e.ID] = append(others[e.ID], e)
+	}
+	rivals := map[engine.URN]rival{}
+	for _, node := range checked.Plan.Objects() {
+		child := checked.Child(node)
+		entries := slices.DeleteFunc(others[node.ID], func(e *engine.Entry) bool { return e.Retained || !r.inThisCluster(e, child.Live) })
+		if node.Is(object.CRD) && child.Live.Owner() != r.Seen.Release && !child.Live.Kept() {
+			entries = append(entries, r.helmReleases(child.Live.Owner())...)
+		}
+		for _, e := range entries {
+			arriving := child.Old == nil && !r.Seen.Stack.HasCRD(node.ID)
+			known := r.Seen.Book != nil && slices.Contains(r.Seen.Book.Sharers, string(e.URN))
+			rivals[e.URN] = rival{node: node, remembered: node.Is(object.CRD), watched: arriving || known || rivals[e.URN].watched}
+		}
+	}
+	return rivals
+}
+
+// inThisCluster tells an entry for the very object from one for a namesake in another cluster. An object that is
+// gone has no UID to tell by, but a chart's part knows its cluster.
+func (r Request) inThisCluster(e *engine.Entry, live object.Fields) bool {
+	return live != nil && live.UID() == e.UID || r.Seen.Store != nil &&
+		slices.ContainsFunc(r.Seen.Stack.Namers(e), func(p *inventory.Part) bool {
+			return p.Owner != r.Seen.Release && p.State.Connection == r.Seen.Kube.Connection()
+		})
+}
+
+func (r Request) helmReleases(owner object.Owner) []*engine.Entry {
+	return slices.DeleteFunc(slices.Clone(r.Seen.Stack.HelmReleases), func(e *engine.Entry) bool { return e.Owner != owner || owner == object.Owner{} })
+}
+
+// checkHelmReleases refuses to take over from a helm.v3.Release that is in the state, wherever that keeps its record.
+func (r Request) checkHelmReleases(ctx context.Context, checked *Checked) error {
+	takesOver := r.Seen.Helms != nil || r.Seen.Keeper() == lifecycle.Nobody &&
+		slices.ContainsFunc(checked.Children, func(child Child) bool { return child.Live.Owner() == r.Seen.Release })
+	if !takesOver {
+		return nil
+	}
+	for _, e := range r.helmReleases(r.Seen.Release) {
+		// One that the program still declares with another provider is a namesake in another cluster.
+		if r.Seen.Kube.Ref != "" {
+			if provider, declared := r.Ask.Declared(ctx, []engine.URN{e.URN})[e.URN]; declared && provider != r.Seen.Kube.Ref {
+				continue
+			}
+		}
+		return fmt.Errorf("release %s is still in this stack's state as a helm.v3.Release, whose deletion would uninstall it. "+
+			"Drop that first: pulumi state delete %s", r.Seen.Release, text.ShellQuote(string(e.URN)))
+	}
+	return nil
+}

@@ -1,0 +1,212 @@
+// Package runtest takes a chart through the steps of a run in memory, so that each step's tests can start from
+// what the earlier ones really give. Its engine only compares inputs and writes; the real one is tested in tests/.
+package runtest
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"reflect"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster/clustertest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/deploy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine/enginetest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object/objecttest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/source"
+)
+
+// Stack has one chart, "app", in the namespace "ns" of a cluster in which every Job completes at once.
+type Stack struct {
+	Cluster  *clustertest.Server
+	State    enginetest.State
+	Chart    engine.Declaration
+	In       *inputs.Chart
+	Messages *enginetest.Messages
+	// Intercept, if set, sees each child after its object is written and before the state has it, and may fail it.
+	Intercept func(engine.Child) error
+
+	t  *testing.T
+	mu sync.Mutex
+}
+
+// New makes a stack whose chart has the given objects, as objecttest spells them.
+func New(t *testing.T, specs ...string) *Stack {
+	s := &Stack{t: t, Cluster: clustertest.New(t), State: enginetest.State{}, Chart: enginetest.Declared("app"), In: inputs.Defaults()}
+	s.In.Chart, s.In.Namespace, s.In.Values = t.TempDir(), "ns", render.Values{}
+	s.Cluster.React(func(o object.Fields) {
+		if o.ID().Is(object.Job) {
+			o.Set([]any{map[string]any{"type": "Complete", "status": "True"}}, "status", "conditions")
+		}
+	})
+	require.NoError(t, os.Mkdir(filepath.Join(s.In.Chart, "templates"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(s.In.Chart, "Chart.yaml"), []byte("{apiVersion: v2, name: app, version: 1.0.0}"), 0o600))
+	s.Write(specs...)
+	return s
+}
+
+// Write replaces the chart's objects. Their strings may hold template actions.
+func (s *Stack) Write(specs ...string) {
+	manifest, err := render.Serialize(objecttest.Objects(specs...))
+	require.NoError(s.t, err)
+	require.NoError(s.t, os.WriteFile(filepath.Join(s.In.Chart, "templates", "all.yaml"), []byte(manifest), 0o600))
+}
+
+// ID names an object given as "Kind name".
+func ID(spec string) object.ID { return objecttest.Objects(spec)[0].ID }
+
+// Edit changes an object behind the stack's back.
+func (s *Stack) Edit(spec string, change func(object.Fields)) {
+	live := s.Cluster.Get(ID(spec))
+	change(live)
+	s.Cluster.Put(live)
+}
+
+// Decide takes the steps up to Decide, which must succeed.
+func (s *Stack) Decide() preflight.Request {
+	ctx, secrets := s.t.Context(), &secrecy.Set{}
+	seen, err := observe.Release(ctx, observe.Request{
+		Chart: &engine.Component{Declaration: s.Chart}, In: s.In,
+		Kube:  engine.NewKubeProvider("", object.Fields{"kubeconfig": s.Cluster.Config.Kubeconfig}),
+		State: func() ([]*engine.Entry, error) { return s.State.Entries(), nil },
+	})
+	require.NoError(s.t, err)
+	chart, err := source.Open(ctx, render.Source{Chart: s.In.Chart}, s.In)
+	require.NoError(s.t, err)
+	load := source.Load
+	if len(s.In.Unknown) > 0 {
+		load = source.Guess
+	}
+	loaded, err := load(ctx, source.Request{Chart: chart, In: s.In, Seen: seen, Prefix: "app", Secrets: secrets})
+	require.NoError(s.t, err)
+	live, err := observe.Cluster(ctx, seen, loaded.Result.Objects, "app")
+	require.NoError(s.t, err)
+	return preflight.Request{
+		Chart: s.Chart, In: s.In, Secrets: secrets, Seen: seen, Loaded: loaded, Live: live,
+		Decision: lifecycle.Decide(live.Facts, loaded.Wanted), Ask: inquiry{observe.Inquiry{Seen: seen}},
+	}
+}
+
+// inquiry is for a provider that upserts, and a program that declares nothing but the chart.
+type inquiry struct{ observe.Inquiry }
+
+func (inquiry) Upserts(context.Context) error                                { return nil }
+func (inquiry) Declared(context.Context, []engine.URN) map[engine.URN]string { return nil }
+
+// Check takes the steps up to Check.
+func (s *Stack) Check() (*preflight.Checked, error) {
+	return preflight.Check(s.t.Context(), s.Decide())
+}
+
+// Run takes all steps, and then prunes as the engine would.
+func (s *Stack) Run() error {
+	r := s.Decide()
+	checked, err := preflight.Check(s.t.Context(), r)
+	if err != nil {
+		return err
+	}
+	s.Messages = &enginetest.Messages{}
+	e := &fakeEngine{Stack: s, registered: map[engine.URN]bool{}}
+	e.mode = deploy.New(deploy.Request{
+		Chart: r.Chart, In: r.In, Secrets: r.Secrets, Seen: r.Seen, Loaded: r.Loaded, Decision: r.Decision, Checked: checked,
+		Expired: r.Live.Expired, Engine: e, Log: s.Messages.Log(),
+	})
+	if _, err := e.mode.Deploy(s.t.Context()); err != nil {
+		return err
+	}
+	for _, entry := range s.State.Entries() {
+		if !e.registered[entry.URN] && !s.Chart.Preview {
+			if s.State[entry.URN]["retainOnDelete"] != true && s.Cluster.Get(entry.ID) != nil {
+				s.Cluster.Remove(entry.ID)
+			}
+			delete(s.State, entry.URN)
+		}
+	}
+	return nil
+}
+
+// Up is a Run that must succeed.
+func (s *Stack) Up() { require.NoError(s.t, s.Run()) }
+
+// Part returns the step of a delete of the Release or the Uninstall.
+func (s *Stack) Part(partType string) part.Step {
+	state, err := part.Decode(enginetest.Value(s.State[enginetest.URN(engine.ChartType, partType, "app")]).Object())
+	require.NoError(s.t, err)
+	return part.Step{State: state, Log: s.Messages.Log()}
+}
+
+type fakeEngine struct {
+	*Stack
+	mode       deploy.Mode
+	registered map[engine.URN]bool
+}
+
+func (*fakeEngine) Declared(context.Context, engine.URN) (string, bool) { return "", false }
+
+func (e *fakeEngine) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	urn, given := enginetest.URN(engine.ChartType, child.Type, child.Name), enginetest.Value(child.Inputs).Object()
+	step := e.partStep
+	if engine.IsKubernetes(child.Type) {
+		step = e.objectStep
+	}
+	outputs, err := step(ctx, child, given, enginetest.Value(e.State[urn]).Object())
+	if err == nil && e.Intercept != nil {
+		err = e.Intercept(child)
+	}
+	if err != nil {
+		return engine.Registered{}, err
+	}
+	if e.registered[urn], outputs["retainOnDelete"] = true, child.Retain; !e.Chart.Preview {
+		e.State[urn] = outputs
+	}
+	return engine.Registered{URN: urn, ID: child.Name, Outputs: enginetest.Value(outputs)}, nil
+}
+
+func (e *fakeEngine) objectStep(ctx context.Context, _ engine.Child, given, old object.Fields) (object.Fields, error) {
+	if reflect.DeepEqual(old.Map("__inputs"), given) {
+		return old, nil
+	}
+	if e.Chart.Preview {
+		return enginetest.Outputs(given, given), nil
+	}
+	live, err := e.Cluster.Client.Writer(cluster.ChildManager).Apply(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	return enginetest.Outputs(given, live), nil
+}
+
+func (e *fakeEngine) partStep(ctx context.Context, child engine.Child, given, old object.Fields) (object.Fields, error) {
+	given[part.TokenOutput], given["retainOnDelete"] = rand.Text(), old["retainOnDelete"]
+	step := part.Step{Log: e.Messages.Log()}
+	if len(old) > 0 {
+		before, _ := part.Decode(old)
+		given[part.TokenOutput], step.Old = before.Token, &before
+	}
+	step.State, _ = part.Decode(given)
+	switch {
+	case reflect.DeepEqual(given, old), child.Component:
+		return given, nil
+	case child.Type == part.ReleaseType:
+		return given, e.mode.WriteRelease(ctx, step)
+	case child.Type == part.UninstallType:
+		return given, e.mode.WriteUninstall(ctx, step)
+	}
+	return given, e.mode.WriteCRD(ctx, step)
+}

@@ -1,0 +1,242 @@
+// Package source is the second step of a run. It turns the inputs into objects, hooks and notes: from the stored
+// render if that still holds, and else from the chart. It writes nothing.
+package source
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/siblings"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
+)
+
+// Chart is a chart that has been fetched. That needs no cluster, so it can be done while the release is observed.
+type Chart struct {
+	*render.Chart
+	// configured is nil if an input is unknown.
+	configured *render.Configured
+}
+
+// Open fetches a chart and applies the values.
+func Open(ctx context.Context, from render.Source, in *inputs.Chart) (*Chart, error) {
+	loaded, err := render.Load(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	chart := &Chart{Chart: loaded}
+	if len(in.Unknown) == 0 {
+		chart.configured, err = loaded.Configure(in.Values, in.SkipCRDs)
+	}
+	return chart, err
+}
+
+// Request is what a load goes by.
+type Request struct {
+	Chart *Chart
+	In    *inputs.Chart
+	Seen  *observe.Seen
+	// Prefix begins the children's names.
+	Prefix  string
+	Preview bool
+	// Siblings is nil outside a Pulumi run.
+	Siblings *siblings.Chart
+	// Secrets gains what lookup puts in the render, even if the load then fails.
+	Secrets *secrecy.Set
+}
+
+// Loaded is the release as the program wants it.
+type Loaded struct {
+	// Release is the one that was observed, but for what a guess does not know of it.
+	Release object.Owner
+	Chart   *render.Configured
+	Result  *render.Result
+	// Index has the result's objects by identity.
+	Index map[object.ID]*object.Object
+	Hooks []*hooks.Hook
+	// Manifest goes into Helm's record, and Stored into chartwave's.
+	Manifest string
+	Stored   release.Render
+	// Previous holds the objects of the revision before, if they are known.
+	Previous map[object.ID]*object.Object
+	Wanted   lifecycle.Wanted
+	Warnings []string
+}
+
+// rendering is a render with what is to be pinned in it.
+type rendering struct {
+	result *render.Result
+	pins   []render.Pin
+	// reused and sameAsHelm are as in lifecycle.Wanted.
+	reused, sameAsHelm bool
+	warnings           []string
+}
+
+func (r rendering) pinned() *render.Result { return r.result.Pinned(r.pins) }
+
+// Load reuses the stored render if its inputs are unchanged, which is what keeps randAlphaNum, genCA, now and lookup
+// quiet. Otherwise it renders a new revision.
+func Load(ctx context.Context, r Request) (*Loaded, error) {
+	t := newTemplater(r, r.Chart.configured, r.Seen.Release)
+	fingerprint, parts := r.fingerprint()
+	chosen, err := t.reuse(ctx, fingerprint)
+	if err != nil {
+		return nil, err
+	}
+	previous := t.previous(ctx, chosen)
+	switch {
+	case chosen.reused:
+	case r.Seen.Keeper() == lifecycle.Helm:
+		chosen, err = t.adopt(ctx)
+	default:
+		chosen, err = t.afresh(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := t.finish(chosen)
+	if err != nil {
+		return nil, err
+	}
+	loaded.Previous, loaded.Wanted.Fingerprint, loaded.Wanted.Inputs = previous, fingerprint, parts
+	return loaded, nil
+}
+
+// LoadStable loads twice and masks the names that differ, so that the same input gives the same names.
+func LoadStable(ctx context.Context, r Request) (*Loaded, error) {
+	first, err := Load(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	second, err := Load(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	first.Result.MaskNames(second.Result)
+	return first, nil
+}
+
+// fingerprint covers what goes into the templates, as a whole and piece by piece.
+func (r Request) fingerprint() (string, map[string]string) {
+	names := []string{"the chart", "values", "kubeVersion", "apiVersions", "upgradeTrigger"}
+	pieces := []any{r.Chart.Digest(), r.In.Values, r.In.KubeVersion, r.In.APIVersions, r.In.UpgradeTrigger}
+	hashes := map[string]string{}
+	for i, name := range names {
+		hashes[name] = stamp.Hash(pieces[i], r.Seen.Salt)
+	}
+	return stamp.Hash(pieces, ""), hashes
+}
+
+// reuse returns the stored render, or nothing if the inputs or what comes of them have changed.
+func (t templater) reuse(ctx context.Context, fingerprint string) (rendering, error) {
+	stored, book := t.Seen.Stored, t.Seen.Book
+	if stored == nil || book.Fingerprint != fingerprint {
+		return rendering{}, nil
+	}
+	for _, value := range stored.Secrets {
+		t.Secrets.AddStrings(string(value))
+	}
+	result, warnings, err := t.complete(ctx, stored.Output)
+	if err != nil {
+		return rendering{}, err
+	}
+	again := rendering{result: result, pins: stored.Pins, reused: true, warnings: warnings}
+	if manifest, err := again.pinned().Manifest(); err != nil || stamp.Hash(manifest, "") != book.Outcome {
+		return rendering{}, err
+	}
+	return again, nil
+}
+
+// previous gives the objects of the book's revision. A post-renderer's changes are not in the stored render, and
+// a revision that never closed may not have been applied.
+func (t templater) previous(ctx context.Context, chosen rendering) map[object.ID]*object.Object {
+	stored := t.Seen.Stored
+	switch {
+	case stored == nil || t.In.PostRenderer != nil || !t.Seen.Book.Closed:
+		return nil
+	case chosen.reused:
+		return object.Index(chosen.pinned().Objects)
+	}
+	result, err := t.chart.Finish(ctx, stored.Output, t.finishing(render.OfflineScope))
+	if err != nil {
+		return nil
+	}
+	return object.Index(result.Pinned(stored.Pins).Objects)
+}
+
+// afresh renders a new revision. An install keeps the generated values of the objects that it finds in place: those
+// of Chart v4, and those that an earlier release retained.
+func (t templater) afresh(ctx context.Context) (rendering, error) {
+	revision, install := t.Seen.Next()
+	request := t.request(revision, !install)
+	fresh, err := t.render(ctx, request)
+	if err != nil || t.Seen.Keeper() != lifecycle.Nobody {
+		return fresh, err
+	}
+	// The cluster is about to be looked at in any case, and what fails here is reported then.
+	there := t.Seen.Look(ctx, object.IDs(fresh.result.Objects))
+	if slices.ContainsFunc(fresh.result.Objects, func(o *object.Object) bool {
+		live := there.Get(o.ID)
+		return live != nil && !o.Is(object.CRD) && (t.Seen.Stack.Find(o.ID, live) != nil || live.Owner() == t.release)
+	}) {
+		fresh.pins, err = t.generated(ctx, fresh.result, request)
+	}
+	return fresh, err
+}
+
+// finish prepares the hooks of the chosen render, and derives what is stored and what is compared.
+func (t templater) finish(chosen rendering) (*Loaded, error) {
+	result := chosen.pinned()
+	l := &Loaded{Release: t.release, Chart: t.chart, Result: result, Stored: release.Render{Output: result.Output, Pins: chosen.pins}}
+	if t.Chart.Metadata.Deprecated {
+		l.Warnings = []string{fmt.Sprintf("chart %q is deprecated", t.Chart.Metadata.Name)}
+	}
+	l.Warnings = slices.Concat(l.Warnings, chosen.warnings, result.Output.Warnings, plan.Unmatched(t.In.Rules, result.Everything()))
+	var err error
+	if l.Manifest, err = result.Manifest(); err != nil {
+		return nil, err
+	}
+	if l.Hooks, err = hooks.Prepare(result.Hooks, t.In.Rules); err != nil {
+		return nil, err
+	}
+	if l.Stored.DeleteHooks, err = hooks.Freeze(l.Hooks, helmrelease.HookPreDelete, helmrelease.HookPostDelete); err != nil {
+		return nil, err
+	}
+	l.Index = object.Index(result.Objects)
+	for _, hook := range l.Hooks {
+		if twin := l.Index[hook.ID]; twin != nil && slices.Contains(hook.Helm.Events, helmrelease.HookPreDelete) {
+			l.Stored.Twins = append(l.Stored.Twins, twin)
+		}
+	}
+	for _, value := range t.Secrets.Strings() {
+		l.Stored.Secrets = append(l.Stored.Secrets, []byte(value))
+	}
+	l.Wanted = lifecycle.Wanted{
+		Adopt: t.In.Adopts(), Reused: chosen.reused, SameAsHelm: chosen.sameAsHelm, Salt: t.Seen.Salt,
+		Outcome: stamp.Hash(l.Manifest, ""), Layout: t.layout(l), Events: hooks.Events(l.Hooks, t.In.Hooks), Test: t.In.Hooks.Test,
+	}
+	return l, t.announce(result)
+}
+
+// layout covers what changes the children's place in the stack, or a destroy, without a new render.
+func (t templater) layout(l *Loaded) string {
+	var placed []string
+	for _, o := range l.Result.Objects {
+		if o.Preinstalled {
+			placed = append(placed, o.String())
+		}
+	}
+	slices.Sort(placed)
+	return stamp.Hash([]any{t.Seen.Chart, t.Prefix, t.In.CRDsAsResources, placed, l.Stored.DeleteHooks, t.Secrets.Strings()}, t.Seen.Salt)
+}

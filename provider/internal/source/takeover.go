@@ -1,0 +1,82 @@
+package source
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+)
+
+// This file renders the first revision of a release whose objects exist already.
+
+// adopt renders the revision that takes over Helm's release. If the chart gives what Helm last gave, nothing is
+// upgraded and no hook runs.
+func (t templater) adopt(ctx context.Context) (rendering, error) {
+	theirs, latest := t.Seen.Helms, t.Seen.History.Latest()
+	if latest.Status == helmrelease.StatusDeployed {
+		// The render that Helm made may no longer succeed, in which case this is an upgrade like any other. Helm's
+		// manifest has the generated values, unless something has changed them in the cluster since.
+		same, err := t.renderPinned(ctx, t.request(latest.Number, latest.Number > 1))
+		if err == nil && (same.result.SameObjects(theirs.Manifest, t.release.Namespace) || same.pinned().SameObjects(theirs.Manifest, t.release.Namespace)) {
+			same.sameAsHelm = true
+			return same, nil
+		}
+	}
+	revision, install := t.Seen.Next()
+	changed, err := t.renderPinned(ctx, t.request(revision, !install))
+	if err != nil {
+		return rendering{}, err
+	}
+	if left := abandoned(theirs, changed.result); len(left) > 0 {
+		changed.warnings = append(changed.warnings,
+			"Helm's release has objects that this chart does not render; they stay in the cluster, unmanaged: "+text.List(left))
+	}
+	return changed, nil
+}
+
+func (t templater) renderPinned(ctx context.Context, request render.Request) (rendering, error) {
+	fresh, err := t.render(ctx, request)
+	if err == nil {
+		fresh.pins, err = t.generated(ctx, fresh.result, request)
+	}
+	return fresh, err
+}
+
+func abandoned(theirs *helmrelease.Release, ours *render.Result) []*object.Object {
+	objects, _ := render.Parse(theirs.Manifest, "")
+	kept := map[object.ID]bool{}
+	for _, o := range ours.Objects {
+		kept[object.Named(o.GroupKind(), "", o.Name)] = true
+	}
+	return slices.DeleteFunc(objects, func(o *object.Object) bool { return kept[object.Named(o.GroupKind(), "", o.Name)] })
+}
+
+// generated renders a second time, to find what is generated, and pins that at its live value. That render is made
+// a second later and without lookup: a checksum of a Secret that lookup now finds differs from the one that was made
+// before the Secret existed.
+func (t templater) generated(ctx context.Context, first *render.Result, request render.Request) ([]render.Pin, error) {
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+	asInstall := request
+	asInstall.Upgrade = false
+	var second rendering
+	output, err := t.template(ctx, request)
+	if err != nil {
+		output, err = t.template(ctx, asInstall)
+	}
+	if err == nil {
+		second.result, _, err = t.complete(ctx, output)
+	}
+	if err != nil {
+		if second, err = t.render(ctx, request); err != nil {
+			return nil, err
+		}
+	}
+	return first.Generated(second.result, func(o *object.Object) (object.Fields, error) {
+		return t.Seen.Client.Get(ctx, o.ID, o.Body.GVK().Version)
+	})
+}
