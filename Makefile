@@ -12,10 +12,14 @@ PREFIX ?= $(HOME)/.local
 DIST ?= $(CURDIR)/dist
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build install tools demo test unit e2e charts bench fuzz lint generate check-generated npm dist
+.PHONY: build race-plugin install tools demo test unit race e2e charts walk bench fuzz lint generate check-generated npm dist
 
 build:
 	$(GO_BUILD) -o '$(BIN)/' $(COMMANDS)
+
+# The race detector needs a C compiler.
+race-plugin:
+	CGO_ENABLED=1 $(GO_BUILD) -race -o '$(CURDIR)/.tools/race/' ./provider/cmd/pulumi-resource-chartwave
 
 install: build
 	mkdir -p '$(PULUMI_HOME)/plugins/resource-chartwave-v$(VERSION)' '$(PREFIX)/bin'
@@ -30,14 +34,22 @@ demo: tools build
 	go run ./tests/demo
 
 # The public charts are not part of the project. CHARTWAVE_CHARTS names a folder of them: see docs/architecture.md.
-test: unit e2e $(if $(CHARTWAVE_CHARTS),charts)
+test: race e2e $(if $(CHARTWAVE_CHARTS),charts)
 
 unit:
 	go test -count=1 ./provider/...
 
+race:
+	CGO_ENABLED=1 go test -count=1 -race ./provider/...
+
 # These mostly wait for simulated pods, so they run wider than the machine is.
-e2e: tools build $(NODE)/node_modules
+e2e: tools build race-plugin $(NODE)/node_modules
 	go test -count=1 -parallel 8 -timeout 60m -v ./tests/e2e | awk -f tests/tools/progress.awk
+
+SEEDS ?= 40
+FIRST_SEED ?= 100
+walk: tools build
+	go test -count=1 -parallel 4 -timeout 0 -v ./tests/e2e -run RandomWalk -walk-first $(FIRST_SEED) -walk-seeds $(SEEDS) -walk-rounds 6 | awk -f tests/tools/progress.awk
 
 charts: tools build
 	go test -count=1 -parallel 4 -timeout 60m -v -tags charts ./tests/charts | awk -f tests/tools/progress.awk

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"time"
 	"crypto/tls"
 	"io"
 	"log"
@@ -13,12 +14,31 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Proxy stands between a client and the API server, to count chartwave's requests and to cut the line.
+// Proxy stands between a client and the API server, to count chartwave's requests, to cut the line, and to
+// leave a client in doubt about a write.
 type Proxy struct {
 	*httptest.Server
 	// Reads counts chartwave's own GET requests, and Writes all requests of any client that change something.
 	Reads, Writes atomic.Int64
 	down          atomic.Bool
+	trap          atomic.Pointer[trap]
+}
+
+type trap struct {
+	matches func(*http.Request) bool
+	sprung  chan struct{}
+}
+
+// Swallow lets the next write that matches reach the API server, and never answers it. The channel is closed once
+// the write is done. A nil function takes the trap away.
+func (p *Proxy) Swallow(matches func(*http.Request) bool) <-chan struct{} {
+	if matches == nil {
+		p.trap.Store(nil)
+		return nil
+	}
+	t := &trap{matches, make(chan struct{})}
+	p.trap.Store(t)
+	return t.sprung
 }
 
 // NewProxy starts a proxy, which has the API server's own certificate.
@@ -43,6 +63,16 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 			panic(http.ErrAbortHandler)
 		case r.Method != http.MethodGet && !r.URL.Query().Has("dryRun"):
 			p.Writes.Add(1)
+			if t := p.trap.Load(); t != nil && t.matches(r) && p.trap.CompareAndSwap(t, nil) {
+				forward.ServeHTTP(httptest.NewRecorder(), r)
+				close(t.sprung)
+				// A cancelled client may wait for its answer, and is then cut off.
+				select {
+				case <-r.Context().Done():
+				case <-time.After(2 * time.Second):
+				}
+				panic(http.ErrAbortHandler)
+			}
 		case r.UserAgent() == "chartwave":
 			p.Reads.Add(1)
 		}

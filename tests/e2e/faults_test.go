@@ -5,15 +5,35 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
 )
+
+// expectKills keeps the file backend from rewriting the state's metadata file in place. It cannot open the stack if
+// a kill tears that.
+func (l *lab) expectKills() {
+	l.Env = append(l.Env, "PULUMI_BACKEND_URL=file://"+l.Home+"?metadata=skip")
+	l.must(l.Run("stack", "select", "dev"))
+}
+
+// kill ends an update with no chance to clean up, and unlocks the stack.
+func (l *lab) kill(up *stack.Process) {
+	up.Kill()
+	l.mustFail(up.Wait())
+	l.must(l.Run("cancel"))
+}
+
+// cancel is Ctrl-C.
+func (l *lab) cancel(up *stack.Process) {
+	up.Interrupt()
+	l.mustFail(up.Wait())
+}
 
 // TestAKilledUpConverges kills one install in each of its phases in turn. Each is held open by a ConfigMap that
 // the test makes only after the kill.
 func TestAKilledUpConverges(t *testing.T) {
 	l := newLab(t)
-	// The file backend rewrites the state's metadata file in place, and cannot open the stack if a kill tears that.
-	l.Env = append(l.Env, "PULUMI_BACKEND_URL=file://"+l.Home+"?metadata=skip")
-	l.must(l.Run("stack", "select", "dev"))
+	l.expectKills()
 	l.file("crds/widget.yaml", manifest(l.widgetCRD()))
 	l.chart(
 		secret("password", "{{ randAlphaNum 16 }}"), claim("data", "ReadWriteOnce"), service("db"), l.widget("one"),
@@ -39,9 +59,7 @@ func TestAKilledUpConverges(t *testing.T) {
 	} {
 		up := l.startUp()
 		l.eventually(phase.name, phase.reached)
-		up.Kill()
-		l.mustFail(up.Wait())
-		l.must(l.Run("cancel"))
+		l.kill(up)
 		if phase.then != "" {
 			l.create(configMap(phase.then, ""))
 		}
@@ -59,9 +77,7 @@ func TestAKilledUpConverges(t *testing.T) {
 	l.args["values"] = Args{"slim": true}
 	up := l.startUp()
 	l.when("Deployment/extra deleting")
-	up.Kill()
-	l.mustFail(up.Wait())
-	l.must(l.Run("cancel"))
+	l.kill(up)
 	l.up()
 	assert.Nil(t, l.get("Deployment/extra"), "a killed prune is finished too")
 	assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())

@@ -153,6 +153,7 @@ func TestHooksRunTogetherWhereAllowed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
+			l.detectRaces()
 			var documents []any
 			for i, value := range c.marks {
 				documents = append(documents, job(fmt.Sprint("hook", i)).hook("pre-install").sim("run", "1s").annotate(mark, value))

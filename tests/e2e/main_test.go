@@ -251,3 +251,23 @@ func (l *lab) throughProxy() *cluster.Proxy {
 
 // nowhere is a kubeconfig for a port on which nothing listens.
 func nowhere() api.Config { return shared.KubeconfigFor("https://127.0.0.1:1", "") }
+
+// usePluginIn makes the lab's commands find the plugin in the given folder.
+func (l *lab) usePluginIn(dir string) {
+	l.Env = append(l.Env, "PATH="+strings.Join([]string{dir, tools.Bin(), os.Getenv("PATH")}, string(os.PathListSeparator)))
+}
+
+// detectRaces runs the plugin under the race detector, and fails the test with what that reports.
+func (l *lab) detectRaces() {
+	dir, reports := filepath.Join(tools.Root(), ".tools", "race"), filepath.Join(l.t.TempDir(), "race")
+	require.FileExists(l.t, filepath.Join(dir, "pulumi-resource-chartwave"), "run `make race-plugin`")
+	l.usePluginIn(dir)
+	l.Env = append(l.Env, "GORACE=atexit_sleep_ms=0 log_path="+reports)
+	l.t.Cleanup(func() {
+		files, _ := filepath.Glob(reports + ".*")
+		for _, file := range files {
+			report, _ := os.ReadFile(file)
+			l.t.Errorf("%s", report)
+		}
+	})
+}

@@ -22,6 +22,7 @@ func (l *lab) image(ref string) string {
 
 func TestALimitedRolloutStopsAtAFailureAndResumesThere(t *testing.T) {
 	l := newLab(t)
+	l.detectRaces()
 	build := func(third document) {
 		documents := []any{third.versioned(), statefulSet("f").versioned().sim("start", "1s")}
 		for _, name := range []string{"a", "b", "d", "e"} {
@@ -69,6 +70,7 @@ func TestUnavailableWorkloadsAreNotLimited(t *testing.T) {
 
 func TestOneWorkerRollsOneWorkloadOfTheStackAtATime(t *testing.T) {
 	l := newLab(t)
+	l.detectRaces()
 	slow := func(name string) document { return deployment(name).versioned().sim("start", "1s") }
 	l.chart(slow("a"), slow("b"))
 	other := l.otherChart(slow("c"))

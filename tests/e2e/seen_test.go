@@ -3,11 +3,13 @@ package e2e
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -143,14 +145,28 @@ func (l *lab) inOrder(moments ...string) {
 	}
 }
 
-// settled returns a kind's history once the recorder has caught up with what exists.
+// markers make an object of each kind that tests ask settled about. No controller acts on one.
+var markers = map[string]document{
+	"Job": job("marker").spec("suspend: true"), "Pod": pod("marker").pod("schedulerName: nobody"),
+	"Deployment": deployment("marker").spec("replicas: 0"), "StatefulSet": statefulSet("marker").spec("replicas: 0"),
+	"Secret": secret("marker", ""), "PersistentVolumeClaim": claim("marker", "ReadWriteOnce").spec("storageClassName: late"),
+}
+
+var marks atomic.Int32
+
+// settled returns a kind's history once the recorder has seen all that has happened so far, also to objects that
+// are gone again. It makes an object of the kind elsewhere, and waits for that: one watch reports them all, in order.
 func (l *lab) settled(kind string) []sighting {
-	for _, item := range l.list(kind) {
-		version, _ := strconv.ParseUint(item.GetResourceVersion(), 10, 64)
-		l.eventually("the recorder has caught up", func() bool {
-			return slices.ContainsFunc(l.history(kind+"/"+item.GetName()), func(s sighting) bool { return s.version >= version })
-		})
+	l.t.Helper()
+	require.Contains(l.t, markers, kind)
+	marker, elsewhere := markers[kind], &lab{t: l.t, ns: "default"}
+	marker.name = fmt.Sprint("marker", marks.Add(1))
+	marker.specFields = slices.Clone(marker.specFields)
+	for i, field := range marker.specFields {
+		marker.specFields[i] = strings.ReplaceAll(field, "markerx", marker.name+"x")
 	}
+	elsewhere.create(marker)
+	elsewhere.when(kind + "/" + marker.name + " created")
 	return l.history(kind + "/")
 }
 

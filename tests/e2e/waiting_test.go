@@ -71,6 +71,7 @@ func TestAnUnchangedUpDoesNotWaitForAnUnhealthyPod(t *testing.T) {
 
 func TestCtrlCEndsAWaitAndMarksTheRevisionFailed(t *testing.T) {
 	l := newLab(t)
+	l.detectRaces()
 	l.chart(deployment("web").sim("needs", "ConfigMap/go"))
 	up := l.startUp()
 	l.eventually("it waits", func() bool { return strings.Contains(up.Output(), "0/1 pods ready") })
