@@ -103,6 +103,10 @@ func (r run) prepare(ctx context.Context) (deploy.Mode, error) {
 	if refusal := seen.Refusal(r.in.Adopts()); refusal != nil {
 		return nil, errors.New(refusal.Reason)
 	}
+	if seen.Skipped {
+		r.log.Warn(fmt.Sprintf("the chart is left as it is, as skipUpdateUnreachable asks: %v", seen.Offline))
+		return r.asItIs(ctx, seen)
+	}
 	chart, err := opening()
 	if err != nil {
 		return nil, err
@@ -136,7 +140,7 @@ func (r run) plan(
 	if err != nil {
 		return nil, err
 	}
-	live, err := observe.Cluster(ctx, seen, loaded.Result.Objects, prefix)
+	live, err := observe.Cluster(ctx, seen, observe.Wanted{In: r.in, Objects: loaded.Result.Objects, Prefix: prefix, Abandoned: loaded.Abandoned})
 	if err != nil {
 		return nil, err
 	}
@@ -156,8 +160,11 @@ func (r run) plan(
 	for _, note := range checked.Notes {
 		r.log.Info(note)
 	}
-	request := r.request(seen)
-	request.Loaded, request.Decision, request.Checked, request.Expired = loaded, decision, checked, live.Expired
+	request, err := r.request(ctx, seen, checked.Companion)
+	if err != nil {
+		return nil, err
+	}
+	request.Loaded, request.Decision, request.Live, request.Checked = loaded, decision, live, checked
 	return deploy.New(request), nil
 }
 
@@ -171,14 +178,27 @@ func (r run) guess(ctx context.Context, seen *observe.Seen, chart *source.Chart)
 		return mode, err
 	}
 	r.log.Warn(fmt.Sprintf("the chart cannot be rendered yet, so the preview shows its last release as it is: %v", err))
-	return deploy.AsItIs(r.request(seen)), nil
+	return r.asItIs(ctx, seen)
 }
 
-func (r run) request(seen *observe.Seen) deploy.Request {
-	return deploy.Request{
+func (r run) asItIs(ctx context.Context, seen *observe.Seen) (deploy.Mode, error) {
+	request, err := r.request(ctx, seen, seen.HasCompanion())
+	if err != nil {
+		return nil, err
+	}
+	return deploy.AsItIs(request), nil
+}
+
+// request gathers what any mode acts with. All has been checked by now, so the companion may be declared.
+func (r run) request(ctx context.Context, seen *observe.Seen, companion bool) (request deploy.Request, err error) {
+	request = deploy.Request{
 		Chart: r.chart.Declaration, In: r.in, Secrets: r.secrets, Seen: seen,
 		Engine: r.chart, Log: r.log, Self: r.server.self, Serial: r.server.serial, Started: r.started,
 	}
+	if companion {
+		request.Companion, err = r.server.companion(ctx, r.chart, r.kube)
+	}
+	return request, err
 }
 
 func (r run) warn(warnings []string) {

@@ -140,7 +140,10 @@ func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emp
 		return nil, err
 	}
 	if run != nil {
-		step.Deletion = run.Deletion()
+		// The credentials in the state may have expired.
+		if step.Deletion = run.Deletion(); !step.Connection.Differs(run.Connection()) {
+			step.Connection = run.Connection()
+		}
 	}
 	err = s.guard(ctx, func(ctx context.Context) error { return does.delete(ctx, step, run) })
 	if forgets(step.State, err) {
@@ -162,6 +165,9 @@ func (s *server) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumir
 	if err != nil || state.CRD == "" {
 		return same, err
 	}
+	if chart, ok := s.chart(state.Owner); ok && !state.Connection.Differs(chart.Connection()) {
+		state.Connection = chart.Connection()
+	}
 	var live object.Fields
 	err = s.guard(ctx, func(ctx context.Context) error {
 		client, err := cluster.Connect(ctx, state.Connection)
@@ -172,6 +178,9 @@ func (s *server) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumir
 	})
 	if live == nil && (err == nil || forgets(state, err)) {
 		return &pulumirpc.ReadResponse{}, nil
+	}
+	if errors.Is(err, cluster.ErrUnreachable) && (state.Connection.SkipUnreachable || os.Getenv("PULUMI_K8S_SKIP_UPDATE_UNREACHABLE") == "true") {
+		return same, nil
 	}
 	return same, err
 }

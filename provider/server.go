@@ -40,7 +40,9 @@ type server struct {
 	// What the charts share: the slot of --parallel 1, their CRDs, and one reading of the stack's state.
 	serial   *rollout.Slots
 	siblings siblings.Run
-	state    struct {
+	// companions maps the name of each to a function that declares it once.
+	companions sync.Map
+	state      struct {
 		once sync.Once
 		wait func() ([]*engine.Entry, error)
 	}
@@ -124,4 +126,10 @@ func (s *server) chart(urn engine.URN) (declared, bool) {
 func (s *server) readState(ctx context.Context, chart *engine.Component) ([]*engine.Entry, error) {
 	s.state.once.Do(func() { s.state.wait = safely.Start(func() ([]*engine.Entry, error) { return chart.ReadState(ctx) }) })
 	return s.state.wait()
+}
+
+// companion declares a provider's companion once, through whichever chart asks first, and returns the reference to it.
+func (s *server) companion(ctx context.Context, chart *engine.Component, kube engine.KubeProvider) (string, error) {
+	declare, _ := s.companions.LoadOrStore(kube.CompanionName(), sync.OnceValues(func() (string, error) { return chart.RegisterCompanion(ctx, kube) }))
+	return declare.(func() (string, error))()
 }

@@ -98,6 +98,7 @@ export class Chart extends pulumi.ComponentResource {
             resourceInputs["deleteCrds"] = args?.deleteCrds;
             resourceInputs["dependencyUpdate"] = args?.dependencyUpdate;
             resourceInputs["devel"] = args?.devel;
+            resourceInputs["drift"] = args?.drift;
             resourceInputs["hooks"] = args?.hooks;
             resourceInputs["includeHooks"] = args?.includeHooks;
             resourceInputs["keyring"] = args?.keyring;
@@ -179,6 +180,10 @@ export interface ChartArgs {
      * Consider pre-release versions too, if `version` is not set.
      */
     devel?: pulumi.Input<boolean | undefined>;
+    /**
+     * What to do about an object that someone has edited, while the program has not changed: `warn` (the default) names the fields and who wrote them, `repair` puts the chart's values back, and `ignore` does neither. An upgrade always puts them back.
+     */
+    drift?: pulumi.Input<string | undefined>;
     /**
      * How hooks and tests run.
      */

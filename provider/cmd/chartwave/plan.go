@@ -140,7 +140,7 @@ func (p *planFlags) plan(command *cobra.Command, in *inputs.Chart) (*explain.Rep
 	for _, warning := range loaded.Warnings {
 		command.PrintErrln("warning:", text.Line(warning))
 	}
-	live, err := observe.Cluster(ctx, seen, loaded.Result.Objects, "")
+	live, err := observe.Cluster(ctx, seen, observe.Wanted{In: in, Objects: loaded.Result.Objects})
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +148,9 @@ func (p *planFlags) plan(command *cobra.Command, in *inputs.Chart) (*explain.Rep
 	checked, err := preflight.Check(ctx, preflight.Request{In: in, Secrets: secrets, Seen: seen, Loaded: loaded, Live: live, Decision: decision})
 	if err != nil {
 		return nil, err
+	}
+	for _, warning := range checked.Warnings {
+		command.PrintErrln("warning:", text.Line(warning))
 	}
 	return &explain.Report{
 		Release: seen.Release, Chart: chart.Metadata.Name + "-" + chart.Metadata.Version,

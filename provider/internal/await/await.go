@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,6 +51,8 @@ type Target struct {
 	Timeout  time.Duration
 	// Progress is called once for each change of state. troubled says that a pod is in an error.
 	Progress func(state string, troubled bool)
+	// OverQuota, which may be nil, is called for as long as a quota keeps a Deployment's pods from being made.
+	OverQuota func() error
 }
 
 // ErrFailed marks an error that says that the object itself failed, not that the wait ran out or was cut short.
@@ -67,7 +70,7 @@ func (w *Waiter) Wait(ctx context.Context, target Target) error {
 	}
 	ticker := time.NewTicker(glance)
 	defer ticker.Stop()
-	wait := &wait{Waiter: w, Target: target, id: id, start: time.Now(), faults: map[faultKey]time.Time{}}
+	wait := &wait{Waiter: w, Target: target, id: id, start: time.Now(), faults: map[faultKey]time.Time{}, evicted: map[string]bool{}}
 	for {
 		sighting := watch.Look(id.Name, target.Written.UID())
 		if done, err := wait.step(ctx, sighting); done || err != nil {
@@ -94,7 +97,9 @@ type wait struct {
 	id    object.ID
 	start time.Time
 	// faults holds when each was first seen, since a crashing pod leaves its error state at every restart.
-	faults    map[faultKey]time.Time
+	faults map[faultKey]time.Time
+	// evicted has the UIDs of the pods that unblock has dealt with.
+	evicted   map[string]bool
 	state     string
 	confirmed bool
 	// verdict is that on the resource version judged.
@@ -127,6 +132,12 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 	if stuck {
 		return true, w.explain(ctx, live, fmt.Errorf("%s %w: a pod has been stuck in %s for %s (%s)",
 			w.id, ErrFailed, worst.Reason, w.Stuck, verdict.Detail))
+	}
+	w.unblock(ctx, live)
+	if w.OverQuota != nil && strings.Contains(live.Condition("ReplicaFailure").Str("message"), "exceeded quota") {
+		if err := w.OverQuota(); err != nil {
+			return true, err
+		}
 	}
 	state := verdict.Detail
 	if worst.Reason != "" {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
@@ -31,7 +32,7 @@ const (
 // Agent is the client's name, and so the field manager of a write that names none.
 const Agent = "chartwave"
 
-// ErrUnreachable wraps the reason why Connect failed.
+// ErrUnreachable wraps the reason why Connect failed, unless the cluster has answered and said no.
 var ErrUnreachable = errors.New("the cluster is unreachable")
 
 // Client is a connection to one cluster. Every request but a watch has a time limit.
@@ -50,7 +51,10 @@ type Client struct {
 // Connect reaches the cluster and asks for its version.
 func Connect(ctx context.Context, config Config) (*Client, error) {
 	client, err := connect(ctx, config)
-	if err != nil {
+	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("the cluster refuses the kubeconfig's credentials: %w. If they have expired since the last `up`, "+
+			"renew them in the program, and add --run-program to a destroy or a refresh", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	return client, nil

@@ -25,6 +25,8 @@ type Config struct {
 	TimeoutSeconds int     `json:"timeoutSeconds,omitempty"`
 	// Identifier is the provider's clusterIdentifier.
 	Identifier string `json:"clusterIdentifier,omitempty"`
+	// SkipUnreachable lets an update pass a release over when its cluster cannot be reached.
+	SkipUnreachable bool `json:"skipUpdateUnreachable,omitempty"`
 	// DeleteUnreachable lets a release be forgotten when its cluster is gone.
 	DeleteUnreachable bool `json:"deleteUnreachable,omitempty"`
 }

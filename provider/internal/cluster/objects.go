@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -73,6 +74,25 @@ func (c *Client) ListMetadata(
 	return fmt.Errorf("list %s objects: %w", kind.Kind, err)
 }
 
+// List returns the whole objects of a kind in a namespace, by name. The map is never nil.
+func (c *Client) List(ctx context.Context, kind schema.GroupVersionKind, namespace string) (map[string]object.Fields, error) {
+	items := map[string]object.Fields{}
+	resource, err := c.Resource(kind, namespace)
+	if err == nil {
+		err = pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return resource.List(ctx, options)
+		}).EachListItem(ctx, metav1.ListOptions{}, func(listed runtime.Object) error {
+			item := listed.(*unstructured.Unstructured)
+			items[item.GetName()] = item.Object
+			return nil
+		})
+	}
+	if err != nil && !Absent(err) {
+		return items, fmt.Errorf("list %s objects: %w", kind.Kind, err)
+	}
+	return items, nil
+}
+
 // Merge sends a JSON merge patch. It returns nil if there is no such object.
 func (c *Client) Merge(ctx context.Context, id object.ID, patch object.Fields) (object.Fields, error) {
 	resource, err := c.Resource(id.GroupKind().WithVersion(""), id.Namespace)
@@ -92,18 +112,22 @@ func (c *Client) Merge(ctx context.Context, id object.ID, patch object.Fields) (
 
 // Delete removes the object with the given UID, and waits until it is gone.
 func (c *Client) Delete(ctx context.Context, id object.ID, uid string, timeout time.Duration) error {
+	if err := c.StartDelete(ctx, id, uid, metav1.DeletePropagationBackground); err != nil {
+		return err
+	}
+	return c.AwaitGone(ctx, id, uid, timeout)
+}
+
+// StartDelete is Delete without the wait, and with a say on what becomes of the object's dependents.
+func (c *Client) StartDelete(ctx context.Context, id object.ID, uid string, dependents metav1.DeletionPropagation) error {
 	resource, err := c.Resource(id.GroupKind().WithVersion(""), id.Namespace)
 	if err == nil {
-		err = resource.Delete(ctx, id.Name, metav1.DeleteOptions{
-			PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: metav1.NewUIDPreconditions(uid),
-		})
+		err = resource.Delete(ctx, id.Name, metav1.DeleteOptions{PropagationPolicy: &dependents, Preconditions: metav1.NewUIDPreconditions(uid)})
 	}
 	if apierrors.IsConflict(err) {
 		return nil
-	} else if err != nil {
-		return unlessAbsent("delete", id, err)
 	}
-	return c.AwaitGone(ctx, id, uid, timeout)
+	return unlessAbsent("delete", id, err)
 }
 
 // AwaitGone waits for the end of the object with the given UID, which is being deleted.

@@ -223,7 +223,8 @@ func (w *Watch) stream(ctx context.Context, version string) {
 }
 
 func (w *Watch) store(item object.Fields, deleted bool) {
-	if item.Get("metadata", "managedFields") != nil {
+	// What a controller has made is no object of a chart's, and there are many.
+	if item.Get("metadata", "ownerReferences") != nil && item.ID().Is(object.Pod, object.ReplicaSet) {
 		delete(item.Map("metadata"), "managedFields")
 	}
 	name := item.ID().Name

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/csaupgrade"
 	"k8s.io/client-go/util/retry"
 
@@ -80,22 +82,15 @@ func (w Writer) Put(ctx context.Context, body object.Fields, absent bool) error 
 	return err
 }
 
-// TakeOver gives the writer's manager the fields that Helm, a hook, or the named earlier manager has on an object.
+// TakeOver gives the writer's manager the fields that Helm, a hook, or the named earlier managers have on an object.
 // Its next apply can then change and remove them without a conflict.
-func (w Writer) TakeOver(ctx context.Context, id object.ID, version, earlier string) error {
-	resource, err := w.client.Resource(id.GroupKind().WithVersion(version), id.Namespace)
-	if err != nil {
-		return unlessAbsent("take over the fields of", id, err)
-	}
-	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		live, err := resource.Get(ctx, id.Name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		entries, former := live.GetManagedFields(), sets.New[string]()
+func (w Writer) TakeOver(ctx context.Context, id object.ID, version string, earlier ...string) error {
+	return w.Amend(ctx, id, version, func(fields object.Fields) (object.Fields, error) {
+		live, former := &unstructured.Unstructured{Object: fields}, sets.New[string]()
+		entries := live.GetManagedFields()
 		for i, entry := range entries {
-			name := strings.TrimSuffix(entry.Manager, ".exe")
-			replaced := name == earlier || slices.Contains([]string{"helm", "pulumi-resource-kubernetes", HookManager}, name)
+			replaced := slices.Contains(earlier, entry.Manager) ||
+				slices.Contains([]string{"helm", "pulumi-resource-kubernetes", HookManager}, strings.TrimSuffix(entry.Manager, ".exe"))
 			if replaced && entry.Subresource == "" && entry.Manager != w.manager {
 				// csaupgrade merges only entries of this operation.
 				entries[i].Operation = metav1.ManagedFieldsOperationUpdate
@@ -103,17 +98,34 @@ func (w Writer) TakeOver(ctx context.Context, id object.ID, version, earlier str
 			}
 		}
 		if former.Len() == 0 {
-			return nil
+			return nil, nil
 		}
 		live.SetManagedFields(entries)
-		if err := csaupgrade.UpgradeManagedFields(live, former, w.manager); err != nil {
+		err := csaupgrade.UpgradeManagedFields(live, former, w.manager)
+		return object.Fields{"metadata": map[string]any{"managedFields": live.GetManagedFields()}}, err
+	})
+}
+
+// Amend sends the merge patch, if any, that amend makes for an object as it is at that moment.
+func (w Writer) Amend(ctx context.Context, id object.ID, version string, amend func(live object.Fields) (object.Fields, error)) error {
+	resource, err := w.client.Resource(id.GroupKind().WithVersion(version), id.Namespace)
+	if err != nil {
+		return unlessAbsent("take over the fields of", id, err)
+	}
+	// A workload's controller writes its status many times a second.
+	err = retry.RetryOnConflict(wait.Backoff{Steps: 12, Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 0.5}, func() error {
+		live, err := resource.Get(ctx, id.Name, metav1.GetOptions{})
+		if err != nil {
 			return err
 		}
-		patch, err := json.Marshal(object.Fields{"metadata": object.Fields{
-			"managedFields": live.GetManagedFields(), "resourceVersion": live.GetResourceVersion(),
-		}})
+		patch, err := amend(live.Object)
+		if patch == nil || err != nil {
+			return err
+		}
+		patch.Set(live.GetResourceVersion(), "metadata", "resourceVersion")
+		encoded, err := json.Marshal(patch)
 		if err == nil {
-			_, err = resource.Patch(ctx, id.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+			_, err = resource.Patch(ctx, id.Name, types.MergePatchType, encoded, metav1.PatchOptions{})
 		}
 		return err
 	})

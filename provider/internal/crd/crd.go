@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/prune"
@@ -35,6 +37,25 @@ type Shipper struct {
 
 func (s Shipper) mark() string    { return stamp.Hash(s.Owner.String(), "") }
 func (s Shipper) manager() string { return "chartwave-" + s.mark() }
+
+// IsShipper reports whether a field manager is that of any release. Where two ship a CRD, the last to change it wins.
+func IsShipper(manager string) bool { return strings.HasPrefix(manager, "chartwave-") }
+
+// CheckStored refuses a definition under which the objects that are stored could not be read any more.
+func CheckStored(o *object.Object, live object.Fields) error {
+	if scope := live.Str("spec", "scope"); object.Define(o.Body).Namespaced != object.Define(live).Namespaced {
+		return fmt.Errorf("%s: spec.scope cannot change from %s while the CRD exists. Save its objects, delete it, and make them again afterwards", o.ID, scope)
+	}
+	versions := o.Body.List("spec", "versions")
+	stranded := slices.DeleteFunc(live.Strings("status", "storedVersions"), func(stored string) bool {
+		return versions == nil || slices.ContainsFunc(versions, func(version object.Fields) bool { return version.Str("name") == stored })
+	})
+	if len(stranded) > 0 {
+		return fmt.Errorf("%s drops %s, in which objects may still be stored. First install a chart version that has the old version and the new, "+
+			"write each object again, and remove the old one from the CRD's status.storedVersions", o.ID, text.All(stranded))
+	}
+	return nil
+}
 
 // HasWritten reports whether live is a CRD to which the release last wrote the body with the given hash.
 func (s Shipper) HasWritten(live object.Fields, hash string) bool {
@@ -78,7 +99,20 @@ func (s Shipper) Write(ctx context.Context, o *object.Object, live object.Fields
 	body := o.Draft().Body
 	body.Annotate(usedBy+s.mark(), s.Owner.String()+" "+token)
 	body.Annotate(writtenBy+s.mark(), hash)
-	return s.Client.Writer(s.manager()).Put(ctx, body, live == nil)
+	writer := s.Client.Writer(s.manager())
+	err := writer.Put(ctx, body, live == nil)
+	if !strings.Contains(fmt.Sprint(err), "field not declared in schema") {
+		return err
+	}
+	// A create drops the fields that a CRD cannot have, where an apply refuses them.
+	typed, err := object.Convert[apiextensionsv1.CustomResourceDefinition](body)
+	if err == nil {
+		body, err = object.Convert[object.Fields](typed)
+	}
+	if delete(body, "status"); err != nil {
+		return err
+	}
+	return writer.Put(ctx, body, false)
 }
 
 // Describe says what writing o does to live. found says that the release has not shipped it before.

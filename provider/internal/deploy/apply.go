@@ -5,11 +5,9 @@ import (
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
 )
 
@@ -24,9 +22,10 @@ func (u *update) applyCRD(ctx context.Context, node *plan.Node) error {
 	if err != nil {
 		return err
 	}
-	// The engine had no step for it, yet the cluster lacks it: somebody deleted it, or a write was skipped or cut short.
-	p := u.at(node)
-	if _, dealtWith := u.crdsWritten.Load(node.Name); !dealtWith && u.attempt.isOpen() && !p.behind && !u.shipper().HasWritten(u.Checked.Child(node).Live, hash) {
+	// The engine had no step for it, yet the cluster lacks it: somebody deleted or edited it, or a write was skipped or cut short.
+	p, child := u.at(node), u.Checked.Child(node)
+	lacks := child.Rewrite || !u.shipper().HasWritten(child.Live, hash)
+	if _, dealtWith := u.crdsWritten.Load(node.Name); !dealtWith && u.attempt.isOpen() && !p.behind && lacks {
 		state := part.State{CRD: node.Name, Token: token}
 		err = u.WriteCRD(ctx, part.Step{State: state, Old: &state, Log: u.Log.At(p.urn)})
 	}
@@ -107,41 +106,4 @@ func (u *update) watch(node *plan.Node) (*cluster.Watch, error) {
 		return nil, nil
 	}
 	return u.Seen.Watches.Of(node.Body.GVK(), node.Namespace)
-}
-
-// restoredFirst reports whether a missing object must be put back before the engine's step, which protect allows to
-// be an update only.
-func restoredFirst(child *preflight.Child) bool {
-	return child.Missing && child.Rewrite && child.Replacement == engine.DeleteFirst
-}
-
-// makeWay leaves the object's place so that the provider's write can succeed. It reports whether an object is there
-// that the state lacks.
-func (u *update) makeWay(ctx context.Context, node *plan.Node) (found bool, err error) {
-	child := u.Checked.Child(node)
-	found, takeOver := child.Found, child.TakeOver
-	if u.attempt.isOpen() {
-		if child.Doomed != "" {
-			if err := u.Seen.Client.AwaitGone(ctx, node.ID, child.Doomed, u.timeout(node)); err != nil {
-				return false, err
-			}
-		}
-		if restoredFirst(child) {
-			_, err := u.writer(node).Apply(ctx, child.Old.Inputs())
-			return false, err
-		}
-		if child.Old == nil && !found && preflight.Importable(node.ID) {
-			// A pre hook of the same name may have made it since the cluster was observed.
-			live, err := u.Seen.Client.GetMetadata(ctx, node.ID)
-			if err != nil {
-				return false, err
-			}
-			found = live != nil && live.Owner() == u.Seen.Release
-			takeOver = found
-		}
-	}
-	if takeOver {
-		err = u.writer(node).TakeOver(ctx, node.ID, node.Body.GVK().Version, child.Manager)
-	}
-	return found, err
 }

@@ -117,7 +117,7 @@ func (a *attempt) begin(book *release.Book) {
 	if a.Seen.Keeper() != lifecycle.Chartwave {
 		book.Completed = nil
 	}
-	for _, id := range a.Expired {
+	for _, id := range a.Live.Expired {
 		noteJob(book, id, true)
 	}
 	if !d.New {

@@ -12,7 +12,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
 )
 
 // children registers a plan's resources with the engine, which all modes do, and keeps what came of each.
@@ -85,7 +84,10 @@ func (c *children) nodeChild(node *plan.Node) engine.Child {
 // objectChild is a node's resource in a cluster. found says that its object is there already.
 func (c *children) objectChild(node *plan.Node, found bool) engine.Child {
 	child := c.nodeChild(node)
-	child.IgnoreChanges = slices.Concat(node.IgnoreChanges, stamp.VolumeIgnores(node))
+	checked := c.Checked.Child(node)
+	if child.IgnoreChanges = checked.Ignored; checked.Companion {
+		child.Provider = c.Companion
+	}
 	if found && preflight.Importable(node.ID) {
 		child.Import = node.Path()
 	}
@@ -155,19 +157,27 @@ func (c *children) behind() []object.ID {
 }
 
 // registerHeld registers old children with their old inputs.
-func (c *children) registerHeld(ctx context.Context) error {
+func (c *children) registerHeld(ctx context.Context, all []preflight.Held) error {
 	var registrations safely.Group
 	registrations.SetLimit(16)
-	for _, held := range c.Checked.Held {
+	for _, held := range all {
 		registrations.Go(func() error {
-			child := c.newChild(held.Type(), held.URN.Name(), c.release)
-			child.Old, child.Inputs, child.Retain = held.Entry, held.Unchanged(), held.Retain
-			if held.Untouched {
-				child.IgnoreChanges, child.Replacement = []string{"*"}, held.Replacement
-			}
-			_, err := c.Engine.RegisterChild(ctx, child)
+			_, err := c.Engine.RegisterChild(ctx, c.heldChild(held, c.release))
 			return err
 		})
 	}
 	return registrations.Wait()
+}
+
+func (c *children) heldChild(held preflight.Held, dependencies ...engine.URN) engine.Child {
+	child := c.newChild(held.Type(), held.URN.Name(), dependencies...)
+	child.Old, child.Inputs, child.Retain = held.Entry, held.Unchanged(), held.Retain
+	if !engine.IsKubernetes(held.Type()) {
+		delete(child.Inputs, part.TokenOutput)
+		child.Inputs["metadata"] = part.Metadata(held.Owner.Name)
+	}
+	if held.Untouched {
+		child.IgnoreChanges, child.Replacement = []string{"*"}, held.Replacement
+	}
+	return child
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
@@ -33,12 +34,13 @@ type Request struct {
 	Seen     *observe.Seen
 	Loaded   *source.Loaded
 	Decision lifecycle.Decision
+	Live     *observe.Live
 	Checked  *preflight.Checked
-	// Expired are the Jobs that have had their run and are gone.
-	Expired []object.ID
 
 	Engine Engine
 	Log    engine.Log
+	// Companion is the reference to the companion provider, if Checked asks for it.
+	Companion string
 	// Self is the engine's reference to this plugin. A chart's parts must come back to this very process.
 	Self string
 	// Serial is the slot that all charts share at --parallel 1.
@@ -73,6 +75,9 @@ func (r Request) Deletion() part.Deletion {
 		TimeoutSeconds: r.In.TimeoutSeconds, StuckSeconds: r.In.StuckSeconds,
 	}
 }
+
+// Connection implements part.Run.
+func (r Request) Connection() cluster.Config { return r.Seen.Kube.Connection() }
 
 // inert is the steps of a mode that writes nothing to a cluster.
 type inert struct{}

@@ -23,7 +23,7 @@ func (d *directory) Deploy(ctx context.Context) (map[string]any, error) {
 	if !d.Loaded.Wanted.Guessed {
 		outputs["notes"], outputs["addresses"], outputs["allCurrent"] = d.notes(), map[string]any{}, d.allCurrent()
 	}
-	return outputs, d.registerHeld(ctx)
+	return outputs, d.registerHeld(ctx, d.Checked.Held)
 }
 
 func (d *directory) Apply(ctx context.Context, node *plan.Node) error {

@@ -49,7 +49,7 @@ func (c *children) registerOpening(ctx context.Context, run *rollout.Rollout) er
 			return err
 		}
 	}
-	return c.registerHeld(ctx)
+	return c.registerHeld(ctx, c.Checked.Held)
 }
 
 func (c *children) registerRelease(ctx context.Context, home engine.URN) error {

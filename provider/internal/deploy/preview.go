@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
@@ -58,17 +58,18 @@ func (p *preview) Apply(ctx context.Context, node *plan.Node) error {
 func (p *preview) applyObject(ctx context.Context, node *plan.Node) error {
 	checked := p.Checked.Child(node)
 	child, sent := p.objectChild(node, checked.Found), node.Object
-	if checked.TakeOver || restoredFirst(checked) {
+	untriable := restoredFirst(checked) || checked.Discard != "" || len(checked.Displaces)+len(checked.Fixed) > 0 || checked.Claim != nil && checked.Claim.Defaults != nil
+	if checked.TakeOver || checked.Claim != nil || untriable {
 		sent = node.Draft()
 	}
 	switch {
-	case restoredFirst(checked):
-		// The provider does not try a write that holds an unknown.
+	case untriable:
+		// The provider does not try a write that holds an unknown. Nor does it then turn stringData into data.
+		sent.Body = drift.Stored(sent.Body)
 		sent.Body.Annotate(object.Rewrite, object.Unknown)
-	case !checked.TakeOver:
-	case checked.Manager != "":
+	case checked.TakeOver && checked.Manager != "" && checked.Claim == nil:
 		delete(sent.Body.Map("metadata", "annotations"), object.FieldManager)
-	case (child.Import != "" || child.Old != nil) && !p.Decision.Quiet:
+	case (child.Import != "" || child.Old != nil) && (checked.Claim != nil || checked.TakeOver && !p.Decision.Quiet):
 		sent.Body.Annotate("pulumi.com/patchForce", "true")
 	}
 	_, err := p.registerObject(ctx, node, child, sent)
@@ -97,7 +98,7 @@ func (p *preview) announce() {
 		p.Log.Info(fmt.Sprintf("%s hooks to run: %s", event, strings.Join(batches, "; then ")))
 	}
 	rolling := slices.DeleteFunc(p.Checked.Plan.Objects(), func(node *plan.Node) bool {
-		return !p.stale(node) || p.Checked.Child(node).Before.Annotation(object.SpecHash) == ""
+		return !p.stale(node) && !p.revertsPods(node) || p.Checked.Child(node).Before.Annotation(object.SpecHash) == ""
 	})
 	if len(rolling) == 0 {
 		return
@@ -113,18 +114,9 @@ func (p *preview) announce() {
 	p.Log.Info(fmt.Sprintf("%s to roll, %s: %s", text.Count(len(rolling), "workload"), width, text.All(rolling)))
 }
 
-// asItIs is the preview of a chart that cannot be rendered yet.
-type asItIs struct {
-	*children
-	inert
-}
-
-// AsItIs is the mode that shows the last release unchanged. It needs no result of Load, Decide or Check.
-func AsItIs(r Request) Mode {
-	r.Checked = &preflight.Checked{Pruning: preflight.Pruning{Held: preflight.HoldAll(r.Seen, r.Chart)}}
-	return asItIs{children: newChildren(r)}
-}
-
-func (a asItIs) Deploy(ctx context.Context) (map[string]any, error) {
-	return a.unknownOutputs(a.Seen.Release), a.registerHeld(ctx)
+// revertsPods reports whether an edit to a workload's pod template is about to be undone.
+func (p *preview) revertsPods(node *plan.Node) bool {
+	return p.Checked.Child(node).Rewrite && slices.ContainsFunc(p.Live.Inspections[node.ID].Edits, func(edit drift.Edit) bool {
+		return drift.Path{"spec", "template"}.Contains(edit.Path)
+	})
 }

@@ -199,7 +199,9 @@ func (u *update) progress(ctx context.Context) progress {
 		if placed.id == "" {
 			continue
 		}
-		p.tracked[node.ID], first = true, cmp.Or(first, placed.urn)
+		if p.tracked[node.ID] = true; !u.Checked.Child(node).Companion {
+			first = cmp.Or(first, placed.urn)
+		}
 		// A Job that was not awaited has had its run all the same.
 		settled := !placed.behind && (!node.Awaited || placed.skipAwait || !placed.changed && u.Seen.Book != nil && u.Seen.Book.Finished)
 		if node.Is(object.Job) && (placed.completed || settled || placed.changed) {

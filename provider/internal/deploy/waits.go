@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/await"
@@ -31,7 +32,8 @@ func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troub
 	}
 	log, told := u.Log.At(p.urn), false
 	err := u.waiter.Wait(ctx, await.Target{
-		Written: p.written, Criteria: node.Criteria, Timeout: u.timeout(node),
+		OverQuota: sync.OnceValue(func() error { return u.yieldQuota(ctx, node) }),
+		Written:   p.written, Criteria: node.Criteria, Timeout: u.timeout(node),
 		Progress: func(state string, troubled bool) {
 			progress(troubled)
 			log.Status(state)

@@ -72,7 +72,7 @@ func TestEntriesHaveTheEnginesOwnIDsAndNoPatches(t *testing.T) {
 		imported:                     service("imported"), prefix + ChartType + "$kubernetes:core/v1:Service::made": service("made"),
 		prefix + "kubernetes:core/v1:ServicePatch::patch": service("patched"), prefix + "aws:s3:Bucket::b": resource(nil),
 	}))
-	require.Len(t, entries, 2)
+	require.Len(t, entries, 3)
 	assert.Equal(t, []string{"by-another-id", "ns/made"}, []string{entries[0].ResourceID, entries[1].ResourceID})
 }
 

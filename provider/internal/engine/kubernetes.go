@@ -110,6 +110,7 @@ func (k KubeProvider) Connection() cluster.Config {
 		QPS:               float32(k.number("PULUMI_K8S_CLIENT_QPS", "qps")),
 		Burst:             int(k.number("PULUMI_K8S_CLIENT_BURST", "burst")),
 		TimeoutSeconds:    int(k.number("PULUMI_K8S_CLIENT_TIMEOUT", "timeout")),
+		SkipUnreachable:   k.setting("PULUMI_K8S_SKIP_UPDATE_UNREACHABLE", "skipUpdateUnreachable") == "true",
 		DeleteUnreachable: k.setting("PULUMI_K8S_DELETE_UNREACHABLE", "deleteUnreachable") == "true",
 	}
 }
@@ -123,14 +124,6 @@ func (k KubeProvider) HelmPaths() render.HelmPaths {
 		RepositoryConfig: k.setting("PULUMI_K8S_HELM_REPOSITORY_CONFIG_PATH", settings, "repositoryConfigPath"),
 		RepositoryCache:  k.setting("PULUMI_K8S_HELM_REPOSITORY_CACHE", settings, "repositoryCache"),
 	}
-}
-
-// UpdatesData reports whether the provider changes the data of a ConfigMap or a Secret in place.
-func (k KubeProvider) UpdatesData(id object.ID) bool {
-	if id.Is(object.Secret) {
-		return k.setting("PULUMI_K8S_ENABLE_SECRET_MUTABLE", "enableSecretMutable") == "true"
-	}
-	return k.setting("PULUMI_K8S_ENABLE_CONFIGMAP_MUTABLE", "enableConfigMapMutable") == "true"
 }
 
 // IsProvider reports whether ref, which the children had, is still their provider.

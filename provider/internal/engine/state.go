@@ -18,7 +18,8 @@ import (
 // HelmReleaseType is the type of a helm.v3.Release.
 const HelmReleaseType = "kubernetes:helm.sh/v3:Release"
 
-// Entry is a resource in the stack's state: a Kubernetes resource, a helm.v3.Release, or a part of a chart.
+// Entry is a resource in the stack's state: a Kubernetes resource, a Kubernetes provider, a helm.v3.Release, a chart,
+// or a part of one.
 type Entry struct {
 	URN URN
 	// ResourceID is the engine's ID of a chart's child.
@@ -43,7 +44,7 @@ func (e *Entry) wireInputs() *structpb.Struct {
 }
 
 // Inputs returns what a chart's child was last given, after any transforms and with secrets in the plain. For a part
-// it includes the outputs. It is nil for a nil entry.
+// it includes the outputs, and for a chart it is those. It is nil for a nil entry.
 func (e *Entry) Inputs() object.Fields {
 	if e == nil {
 		return nil
@@ -56,6 +57,9 @@ func (e *Entry) Unchanged() map[string]any { return e.wireInputs().AsMap() }
 
 // Type is the resource's own type.
 func (e *Entry) Type() string { return string(e.URN.Type()) }
+
+// IsProvider reports whether the resource is a Kubernetes provider.
+func (e *Entry) IsProvider() bool { return e.Type() == kubeProviderType }
 
 // ParentType is the chain of types above the resource.
 func (e *Entry) ParentType() string {
@@ -109,6 +113,11 @@ func newEntry(urn URN, outputs Value) *Entry {
 	switch {
 	case e.Type() == HelmReleaseType:
 		e.Owner = object.Owner{Namespace: str("status", "namespace"), Name: str("status", "name")}
+		return e
+	case e.IsProvider():
+		return e
+	case e.Type() == ChartType:
+		e.packed, _ = proto.Marshal(outputs.wire.GetStructValue())
 		return e
 	case IsKubernetes(e.Type()):
 		head := object.Fields{"apiVersion": str("apiVersion"), "kind": str("kind")}

@@ -60,10 +60,11 @@ type Chart struct {
 		MaxParallel           *int `json:"maxParallel"`
 		RestartOnConfigChange bool `json:"restartOnConfigChange"`
 	} `json:"rollout"`
-	PruneCustomResources bool `json:"pruneCustomResources"`
-	CRDsAsResources      bool `json:"crdsAsResources"`
-	DeleteCRDs           bool `json:"deleteCrds"`
-	Adopt                bool `json:"adopt"`
+	PruneCustomResources bool   `json:"pruneCustomResources"`
+	CRDsAsResources      bool   `json:"crdsAsResources"`
+	DeleteCRDs           bool   `json:"deleteCrds"`
+	Adopt                bool   `json:"adopt"`
+	Drift                string `json:"drift"`
 
 	// Values are valueYamlFiles and values, merged.
 	Values render.Values `json:"-"`
@@ -72,9 +73,16 @@ type Chart struct {
 	NoValues bool     `json:"-"`
 }
 
+// The values of drift.
+const (
+	DriftWarn   = "warn"
+	DriftRepair = "repair"
+	DriftIgnore = "ignore"
+)
+
 // Defaults are the inputs of a program that gives none.
 func Defaults() *Chart {
-	return &Chart{TimeoutSeconds: 600, StuckSeconds: 120, PruneCustomResources: true}
+	return &Chart{TimeoutSeconds: 600, StuckSeconds: 120, PruneCustomResources: true, Drift: DriftWarn}
 }
 
 // Read checks and decodes the inputs. One that holds an unknown is left at its default, values aside. What is secret
@@ -118,6 +126,7 @@ func (in *Chart) validate() error {
 	positive("hooks.maxParallel", *cmp.Or(in.Hooks.MaxParallel, new(1)))
 	positive("rollout.maxParallel", *cmp.Or(in.Rollout.MaxParallel, new(1)))
 	complain(strings.TrimSpace(in.Chart) == "" && !in.IsUnknown("chart"), "input chart is missing")
+	complain(!slices.Contains([]string{DriftWarn, DriftRepair, DriftIgnore}, in.Drift), `input drift is %q; expected "warn", "repair" or "ignore"`, in.Drift)
 	complain(in.PostRenderer != nil && in.PostRenderer.Command == "", "input postRenderer.command is missing")
 	complain(in.Name != "" && chartutil.ValidateReleaseName(in.Name) != nil,
 		"input name is %q; expected at most 53 lower-case letters, digits, '-' and '.'", in.Name)

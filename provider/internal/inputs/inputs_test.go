@@ -39,6 +39,7 @@ func TestEveryInputOfTheSchemaIsRead(t *testing.T) {
 	var schema object.Fields
 	require.NoError(t, json.Unmarshal([]byte(chartwave.Schema), &schema))
 	all := sample(schema, object.Fields{"properties": schema.Get("resources", engine.ChartType, "inputProperties")}).(map[string]any)
+	all["drift"] = DriftRepair
 	rule := object.Fields(all).List("rules")[0]
 	rule["waitFor"], rule["failWhen"] = "condition=A", "condition=B"
 	wire, err := structpb.NewStruct(all)
@@ -55,6 +56,7 @@ func TestBadInputsAreNamed(t *testing.T) {
 		`{"chart": "c", "stuckSeconds": 0}`:     "input stuckSeconds is 0; expected a number above 0",
 		`{"chart": "c", "rollout": {"maxParallel": 0}}`: "input rollout.maxParallel is 0",
 		`{"chart": "c", "hooks": {"tests": true}}`:      `no input "hooks.tests"; the nearest is "test"`,
+		`{"chart": "c", "drift": "fix"}`:                `input drift is "fix"; expected "warn"`,
 		`{"chart": "c", "value": {}}`:                   `the nearest is "values"`,
 		`{"chart": "c", "name": "Not_Valid"}`:           `input name is "Not_Valid"`,
 		`{"chart": "c", "values": [1]}`:                 "input values: expected a map",

@@ -42,6 +42,9 @@ type Inventory struct {
 	// AllParts are the Release and Uninstall parts of every chart, and HelmReleases the helm.v3.Release resources.
 	AllParts     []*Part
 	HelmReleases []*engine.Entry
+	// Chart is the chart itself, or nil. Providers are the names of the Kubernetes providers that have no parent.
+	Chart     *engine.Entry
+	Providers []string
 	// Others are all Kubernetes resources but the chart's.
 	Others []*engine.Entry
 	// marked are children that bear the release's name under another URN, by UID: the chart has been renamed,
@@ -79,6 +82,14 @@ func Take(entries []*engine.Entry, chart Chart) Inventory {
 	for _, e := range entries {
 		own := slices.ContainsFunc(chart.Identities, func(urn engine.URN) bool { return inv.belongs(e, urn, chart) })
 		switch {
+		case e.IsProvider():
+			if e.ParentType() == "" {
+				inv.Providers = append(inv.Providers, e.URN.Name())
+			}
+		case e.Type() == engine.ChartType:
+			if slices.Contains(chart.Identities, e.URN) {
+				inv.Chart = e
+			}
 		case e.Type() == engine.HelmReleaseType:
 			inv.HelmReleases = append(inv.HelmReleases, e)
 		case !engine.IsKubernetes(e.Type()):

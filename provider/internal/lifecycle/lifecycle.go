@@ -35,7 +35,7 @@ const (
 	Outdated State = "Outdated"
 	// Unfinished has the right revision, but its last attempt failed or was cut short.
 	Unfinished State = "Unfinished"
-	// Drifted is finished, but the cluster or the state has lost one of its objects.
+	// Drifted is finished, but the cluster or the state has lost one of its objects, or an edit is to be undone.
 	Drifted State = "Drifted"
 	// Rearranged runs as it should, but a setting has changed that needs no new revision.
 	Rearranged State = "Rearranged"
@@ -71,6 +71,8 @@ type Observed struct {
 	NewProvider bool
 	// Missing objects are in the stack's state alone, and Untracked ones in the cluster alone.
 	Missing, Untracked []object.ID
+	// Edited objects have been changed by others, and are to be put back.
+	Edited []object.ID
 	// Unpruned children have left the chart, and are still to be deleted.
 	Unpruned []object.ID
 }
@@ -180,6 +182,8 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 		return Drifted, Repair, "the cluster has lost " + text.List(o.Missing)
 	case len(o.Untracked) > 0:
 		return Drifted, Repair, "the stack's state has lost " + text.List(o.Untracked)
+	case len(o.Edited) > 0:
+		return Drifted, Repair, "others have edited " + text.List(o.Edited)
 	case d.Test != "":
 		return Rearranged, Reconfigure, fmt.Sprintf("the tests of revision %d have not run", d.Revision)
 	case o.NewProvider:

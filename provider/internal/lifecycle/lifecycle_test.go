@@ -53,10 +53,10 @@ func TestEveryState(t *testing.T) {
 			*o.Book = release.Book{Owner: urn, Revision: 1, Attempt: 1, Install: true, Unrecorded: true}
 			o.Proven, o.InState, o.Attempt, o.History = false, false, 0, nil
 		}, Unfinished, "Resuming: the last update of revision 1 did not finish", "1 2 0 [pre-install post-install]"},
-		"Helm has upgraded it": {helmUpgraded, Foreign, "Refusing: Helm manages a release ns/app (revision 3)", "0 0 0 []"},
+		"Helm has upgraded it": {helmUpgraded, Foreign, "Refusing: Helm has changed release ns/app since the last update: its revision 3", "0 0 0 []"},
 		"Helm has installed it anew": {func(o *Observed, w *Wanted) {
 			o.History, w.Reused = release.History{{Number: 1, Status: helmrelease.StatusDeployed, Foreign: true}}, false
-		}, Foreign, "Refusing: Helm manages", "0 0 0 []"},
+		}, Foreign, "Refusing: Helm has changed", "0 0 0 []"},
 		"Helm is at work": {func(o *Observed, w *Wanted) {
 			helmUpgraded(o, w)
 			o.History[2].Status, w.Adopt = helmrelease.StatusPendingUpgrade, true
@@ -97,14 +97,16 @@ func TestEveryState(t *testing.T) {
 			o.Book.Hooks.Begin(release.Round(2, 0, ""))
 			o.Book.Hooks.Finish(helmrelease.HookPreUpgrade)
 		}, Unfinished, "Resuming", "2 6 0 [post-upgrade]"},
-		"a repair failed":       {func(o *Observed, _ *Wanted) { o.Book.Finished = false }, Unfinished, "Resuming", "2 6 0 []"},
-		"a prune was cut short": {func(o *Observed, _ *Wanted) { o.Unpruned = web }, Unfinished, "did not prune Deployment ns/web", "2 6 0 []"},
-		"an object is gone":     {func(o *Observed, _ *Wanted) { o.Missing = web }, Drifted, "Repairing: the cluster has lost Deployment ns/web", "2 6 0 []"},
-		"a child is gone":       {func(o *Observed, _ *Wanted) { o.Untracked = web }, Drifted, "Repairing: the stack's state has lost", "2 6 0 []"},
-		"tests are turned on":   {func(_ *Observed, w *Wanted) { w.Test = true }, Rearranged, "Reconfiguring: the tests", "2 6 0 [test]"},
-		"a new prefix":          {func(_ *Observed, w *Wanted) { w.Layout = "new" }, Rearranged, "Reconfiguring", "2 6 0 []"},
-		"a new provider":        {func(o *Observed, _ *Wanted) { o.NewProvider = true }, Rearranged, "the Kubernetes provider changed", "2 6 0 []"},
-		"the state is ahead":    {func(o *Observed, w *Wanted) { o.Attempt, w.Layout = 9, "new" }, Rearranged, "Reconfiguring", "2 10 0 []"},
+		"a repair failed":         {func(o *Observed, _ *Wanted) { o.Book.Finished = false }, Unfinished, "Resuming", "2 6 0 []"},
+		"a prune was cut short":   {func(o *Observed, _ *Wanted) { o.Unpruned = web }, Unfinished, "did not prune Deployment ns/web", "2 6 0 []"},
+		"an object is gone":       {func(o *Observed, _ *Wanted) { o.Missing = web }, Drifted, "Repairing: the cluster has lost Deployment ns/web", "2 6 0 []"},
+		"an edit is to be undone": {func(o *Observed, _ *Wanted) { o.Edited = web }, Drifted, "Repairing: others have edited Deployment ns/web", "2 6 0 []"},
+		"Helm's own release":      {func(o *Observed, w *Wanted) { o.Book, w.Reused = nil, false }, Foreign, "Refusing: Helm manages a release ns/app (revision 2)", "0 0 0 []"},
+		"a child is gone":         {func(o *Observed, _ *Wanted) { o.Untracked = web }, Drifted, "Repairing: the stack's state has lost", "2 6 0 []"},
+		"tests are turned on":     {func(_ *Observed, w *Wanted) { w.Test = true }, Rearranged, "Reconfiguring: the tests", "2 6 0 [test]"},
+		"a new prefix":            {func(_ *Observed, w *Wanted) { w.Layout = "new" }, Rearranged, "Reconfiguring", "2 6 0 []"},
+		"a new provider":          {func(o *Observed, _ *Wanted) { o.NewProvider = true }, Rearranged, "the Kubernetes provider changed", "2 6 0 []"},
+		"the state is ahead":      {func(o *Observed, w *Wanted) { o.Attempt, w.Layout = 9, "new" }, Rearranged, "Reconfiguring", "2 10 0 []"},
 	} {
 		observed, wanted := current()
 		c.change(&observed, &wanted)

@@ -18,6 +18,8 @@ type Record struct {
 	// Book is nil if the cluster has none.
 	Book    *release.Book
 	History release.History
+	// Description is that of the latest revision, if that is Helm's.
+	Description string
 	// Proven says that this stack's state has one of the book's tokens. A URN alone proves nothing: two backends
 	// can each have a stack of the same name.
 	Proven bool
@@ -74,6 +76,9 @@ func (r Record) Refusal(adopt bool) *Decision {
 		return refuse(Claimed, "%s", ClaimedBy(r.Release, r.Book.Owner, r.Chart))
 	case r.Keeper() != Helm:
 		return nil
+	case !adopt && r.Book != nil:
+		return refuse(Foreign, "Helm has changed release %s since the last update: its revision %d says %q. "+
+			"Set `adopt: true` to put the program's release back", r.Release, latest.Number, r.Description)
 	case !adopt:
 		return refuse(Foreign, "Helm manages a release %s (revision %d). Set `adopt: true` to take it over as it runs, "+
 			"or give this chart another name or namespace", r.Release, latest.Number)

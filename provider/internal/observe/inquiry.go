@@ -23,8 +23,8 @@ type Inquiry struct {
 	Chart *engine.Component
 }
 
-// Volume reads a whole PVC or PV.
-func (q Inquiry) Volume(ctx context.Context, id object.ID) (object.Fields, error) {
+// Whole reads all of a volume or a CRD.
+func (q Inquiry) Whole(ctx context.Context, id object.ID) (object.Fields, error) {
 	return q.Seen.Client.Get(ctx, id, "v1")
 }
 
@@ -43,9 +43,6 @@ func (q Inquiry) Mounter(ctx context.Context, claim object.ID) (string, error) {
 	}
 	return "", nil
 }
-
-// Upserts says why the Kubernetes provider's create would fail on an object that exists, or returns nil.
-func (q Inquiry) Upserts(ctx context.Context) error { return q.Seen.Kube.CheckUpserts(ctx) }
 
 // Declared gives the provider of each of the resources that the program still declares. It waits a while for the rest.
 func (q Inquiry) Declared(ctx context.Context, urns []engine.URN) map[engine.URN]string {

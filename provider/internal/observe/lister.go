@@ -33,7 +33,7 @@ func newLister(client *cluster.Client, watches *cluster.Watches) *lister {
 
 func scopeOf(id object.ID) object.ID { return object.Named(id.GroupKind(), id.Namespace, "") }
 
-// Objects is some of the cluster's objects at one moment: workloads whole, and the metadata of others.
+// Objects is some of the cluster's objects at one moment: workloads, Jobs and Pods whole, and the metadata of others.
 type Objects struct {
 	// found has nil for an object that does not exist, and no entry for one that could not be looked up.
 	found map[object.ID]object.Fields
@@ -94,20 +94,25 @@ func (l *lister) list(ctx context.Context, ids []object.ID) error {
 }
 
 func (l *lister) read(ctx context.Context, key object.ID) (get func(string) object.Fields, err error) {
-	if key.IsWorkload() {
+	if key.IsWorkload() || key.Is(object.Job, object.Pod) {
 		// The waits need this watch anyway.
 		watch, err := l.watches.Of(key.GroupKind().WithVersion("v1"), key.Namespace)
 		return watch.Get, err
 	}
-	items := map[string]object.Fields{}
+	items := map[string]*metav1.PartialObjectMetadata{}
 	err = l.client.ListMetadata(ctx, key.GroupKind(), key.Namespace, "", func(item *metav1.PartialObjectMetadata) {
-		items[item.Name] = trim(item)
+		// A namespace may hold many objects that are not the chart's, and this annotation holds all of one.
+		delete(item.Annotations, corev1.LastAppliedConfigAnnotation)
+		items[item.Name] = item.DeepCopy()
 	})
-	return func(name string) object.Fields { return items[name] }, err
+	return func(name string) object.Fields { return trim(items[name]) }, err
 }
 
-// trim keeps what a run goes by. A namespace may hold many objects that are not the chart's.
+// trim decodes what a run goes by. It has no kind, which tells it from a whole object.
 func trim(item *metav1.PartialObjectMetadata) object.Fields {
+	if item == nil {
+		return nil
+	}
 	live := object.Fields{"metadata": map[string]any{"uid": string(item.UID)}}
 	if item.DeletionTimestamp != nil {
 		live.Set(item.DeletionTimestamp.String(), "metadata", "deletionTimestamp")
@@ -116,9 +121,9 @@ func trim(item *metav1.PartialObjectMetadata) object.Fields {
 		live.Set(value, "metadata", "labels", key)
 	}
 	for key, value := range item.Annotations {
-		if key != corev1.LastAppliedConfigAnnotation {
-			live.Annotate(key, value)
-		}
+		live.Annotate(key, value)
 	}
+	managers, _ := object.Convert[[]any](item.ManagedFields) // they came as JSON
+	live.Set(managers, "metadata", "managedFields")
 	return live
 }

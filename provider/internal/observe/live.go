@@ -11,6 +11,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release"
@@ -31,11 +32,15 @@ const (
 // Live is the second round of observing, which needs the render: the objects that the chart has or had.
 type Live struct {
 	Objects
-	// CRDs holds, for their custom kinds, the metadata of the definition in the cluster.
+	// CRDs holds, for their custom kinds, the definition in the cluster; of one that the chart ships, the metadata.
 	CRDs map[schema.GroupKind]object.Fields
 	Move Move
 	// Leaving are the children that the chart no longer renders, and that the engine would delete.
 	Leaving []object.ID
+	// Unrecorded are the objects that the release may have although the state does not.
+	Unrecorded []object.ID
+	// Inspections tell what others have done to the objects that are there.
+	Inspections map[object.ID]Inspection
 	// Expired are the Jobs that finished, and that their time to live has removed.
 	Expired []object.ID
 	// Facts are what the decision goes by.
@@ -43,18 +48,30 @@ type Live struct {
 	Warnings []string
 }
 
-// Cluster compares the rendered objects with the cluster and the state. prefix is that of the children's names.
-func Cluster(ctx context.Context, seen *Seen, rendered []*object.Object, prefix string) (*Live, error) {
-	live := &Live{Leaving: seen.leaving(rendered, prefix), Facts: lifecycle.Observed{Record: seen.Record, NewProvider: seen.NewProvider}}
-	ids := slices.Concat(object.IDs(rendered), live.Leaving)
+// Wanted is what the cluster is compared with.
+type Wanted struct {
+	In      *inputs.Chart
+	Objects []*object.Object
+	// Prefix begins the children's names.
+	Prefix string
+	// Abandoned are the objects that Helm has added to the release behind the program's back.
+	Abandoned []object.ID
+}
+
+// Cluster compares the rendered objects with the cluster and the state.
+func Cluster(ctx context.Context, seen *Seen, wanted Wanted) (*Live, error) {
+	rendered := wanted.Objects
+	live := &Live{Leaving: seen.leaving(rendered, wanted.Prefix), Facts: lifecycle.Observed{Record: seen.Record, NewProvider: seen.NewProvider}}
 	if seen.Book != nil {
-		ids = append(ids, seen.Book.Creating...)
+		live.Unrecorded = slices.Concat(seen.Book.Creating, wanted.Abandoned)
 	}
+	ids := slices.Concat(object.IDs(rendered), live.Leaving, live.Unrecorded)
 	live.Objects = seen.Look(ctx, ids)
 	live.compare(seen, rendered)
 	if seen.Store == nil {
 		return live, nil
 	}
+	live.inspect(ctx, seen, rendered, wanted.In)
 	live.Move = seen.move(ctx, live.Objects)
 	return live, live.readCRDs(ctx, seen, ids, object.Definitions(rendered))
 }
@@ -70,7 +87,9 @@ func (s *Seen) leaving(rendered []*object.Object, prefix string) []object.ID {
 
 // Retains reports whether the engine has been told not to delete a child's object.
 func (s *Seen) Retains(e *engine.Entry) bool {
-	return e.Retained || s.Book != nil && slices.Contains(s.Book.Retained, e.ID)
+	// An update that passed the release over could not know what was held, and has taken the flag back.
+	skipped := s.Stack.Uninstall != nil && s.Stack.Uninstall.State.Skipped
+	return e.Retained || !skipped && s.Book != nil && slices.Contains(s.Book.Retained, e.ID)
 }
 
 func (l *Live) compare(seen *Seen, rendered []*object.Object) {
@@ -120,7 +139,7 @@ func (s *Seen) move(ctx context.Context, objects Objects) Move {
 	return Readdressed
 }
 
-// readCRDs reads the annotations that the CRDs of custom resources have in the cluster.
+// readCRDs reads the CRDs that custom resources have in the cluster.
 func (l *Live) readCRDs(ctx context.Context, seen *Seen, ids []object.ID, shipped map[schema.GroupKind]object.Definition) error {
 	l.CRDs = map[schema.GroupKind]object.Fields{}
 	for _, id := range ids {
@@ -132,13 +151,19 @@ func (l *Live) readCRDs(ctx context.Context, seen *Seen, ids []object.ID, shippe
 		if err != nil {
 			return err
 		}
-		definition, err := seen.Client.GetMetadata(ctx, object.Named(object.CRD, "", mapping.Resource.GroupResource().String()))
+		var definition object.Fields
+		_, ours := shipped[kind]
+		if name := object.Named(object.CRD, "", mapping.Resource.GroupResource().String()); ours {
+			definition, err = seen.Client.GetMetadata(ctx, name)
+		} else {
+			definition, err = seen.Client.Get(ctx, name, "")
+		}
 		if apierrors.IsForbidden(err) {
 			l.Warnings = append(l.Warnings, fmt.Sprintf("the CRD of %s may not be read, so its annotations on pruning and readiness do not apply", kind))
 		} else if err != nil {
 			return err
 		}
-		if _, ours := shipped[kind]; ours {
+		if ours {
 			definition = crd.Shipper{Owner: seen.Release}.WithoutOwnAnnotations(definition)
 		}
 		l.CRDs[kind] = definition

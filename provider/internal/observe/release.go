@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
@@ -37,6 +38,8 @@ type Seen struct {
 	// Client is nil without a cluster, and Offline says why. Store and Watches are nil with renderYamlToDirectory too.
 	Client  *cluster.Client
 	Offline error
+	// Skipped says that the release is to be passed over for that, as skipUpdateUnreachable asks.
+	Skipped bool
 	Store   *release.Store
 	Watches *cluster.Watches
 
@@ -67,7 +70,8 @@ func Release(ctx context.Context, r Request) (*Seen, error) {
 		seen.Client, seen.Offline = cluster.Connect(ctx, r.Kube.Connection())
 	}
 	switch {
-	case r.Kube.RendersToDirectory(), seen.Offline != nil && r.Chart.Preview:
+	case r.Kube.RendersToDirectory(), r.Kube.Unknown() && r.Chart.Preview:
+	case errors.Is(seen.Offline, cluster.ErrUnreachable) && (r.Chart.Preview || r.Kube.Connection().SkipUnreachable):
 	case seen.Offline != nil:
 		return nil, seen.Offline
 	default:
@@ -80,6 +84,10 @@ func Release(ctx context.Context, r Request) (*Seen, error) {
 		return nil, err
 	}
 	seen.readStack(entries, r)
+	seen.Skipped = errors.Is(seen.Offline, cluster.ErrUnreachable) && r.Kube.Connection().SkipUnreachable && seen.Stack.Uninstall != nil
+	if seen.Store == nil && !seen.Skipped && !r.Chart.Preview && !r.Kube.RendersToDirectory() {
+		return nil, seen.Offline
+	}
 	return seen, seen.readRevision(ctx)
 }
 
@@ -127,7 +135,9 @@ func (s *Seen) readStack(entries []*engine.Entry, r Request) {
 func (s *Seen) readRevision(ctx context.Context) (err error) {
 	switch s.Keeper() {
 	case lifecycle.Helm:
-		s.Helms, err = s.Store.Revision(s.History.Latest().Number)
+		if s.Helms, err = s.Store.Revision(s.History.Latest().Number); err == nil {
+			s.Description = s.Helms.Info.Description
+		}
 	case lifecycle.Chartwave:
 		s.Stored, err = s.Store.Render(ctx, s.Book)
 	}
@@ -151,3 +161,6 @@ func Imagined(owner object.Owner, installed bool) *Seen {
 	}
 	return seen
 }
+
+// HasCompanion reports whether the stack has the companion of the chart's provider.
+func (s *Seen) HasCompanion() bool { return slices.Contains(s.Stack.Providers, s.Kube.CompanionName()) }

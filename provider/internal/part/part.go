@@ -38,7 +38,9 @@ type State struct {
 	Connection cluster.Config `json:"connection"`
 	Token      string         `json:"token,omitempty"`
 	Deletion
-	CRD string `json:"crd,omitempty"`
+	// Skipped is set on the Uninstall by an update that could not reach the cluster.
+	Skipped bool   `json:"skipped,omitempty"`
+	CRD     string `json:"crd,omitempty"`
 }
 
 // Deletion holds the inputs that a destroy needs, since it does not see the program.
@@ -65,10 +67,14 @@ func (s State) Inputs(extra map[string]any) (map[string]any, error) {
 		return nil, err
 	}
 	inputs["connection"] = engine.Secret(inputs["connection"])
-	// Transforms written for Chart v4 expect every child to have metadata. Check drops it again.
-	inputs["metadata"] = map[string]any{"name": s.Name, "labels": map[string]any{}, "annotations": map[string]any{}}
+	inputs["metadata"] = Metadata(s.Name)
 	maps.Copy(inputs, extra)
 	return inputs, nil
+}
+
+// Metadata is an input that transforms written for Chart v4 expect every child to have. Check drops it again.
+func Metadata(name string) map[string]any {
+	return map[string]any{"name": name, "labels": map[string]any{}, "annotations": map[string]any{}}
 }
 
 // Step is one create, update or delete of a part.
@@ -85,8 +91,9 @@ type Run interface {
 	WriteRelease(context.Context, Step) error
 	WriteUninstall(context.Context, Step) error
 	WriteCRD(context.Context, Step) error
-	// Deletion gives the program's settings, which are newer than the state's under `destroy --run-program`.
+	// Deletion and Connection give the program's settings, which are newer than the state's under `destroy --run-program`.
 	Deletion() Deletion
+	Connection() cluster.Config
 	// Wants reports whether this run has put an object in the cluster to stay.
 	Wants(object.ID) bool
 }

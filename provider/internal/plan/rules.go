@@ -135,6 +135,17 @@ func Excludes(rules []Rule, o *object.Object) bool {
 	return excluded
 }
 
+// Ignored lists the rules' ignoreChanges for o.
+func Ignored(rules []Rule, o *object.Object) []string {
+	var paths []string
+	for _, rule := range rules {
+		if rule.Match.Matches(o) {
+			paths = append(paths, rule.IgnoreChanges...)
+		}
+	}
+	return paths
+}
+
 // Annotate writes onto o what the rules say that an annotation can say too, so that each setting has one reader.
 func Annotate(rules []Rule, o *object.Object) {
 	serial := o.Body.Annotation(object.Parallel) == "false"

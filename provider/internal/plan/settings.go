@@ -49,9 +49,9 @@ func (g *graph) configureNode(node *Node) error {
 	for _, rule := range g.options.Rules {
 		if rule.Match.Matches(node.Object) {
 			node.AllowReplace = *cmp.Or(rule.AllowReplace, &node.AllowReplace)
-			node.IgnoreChanges = append(node.IgnoreChanges, rule.IgnoreChanges...)
 		}
 	}
+	node.IgnoreChanges = Ignored(g.options.Rules, node.Object)
 	crd := g.definition(node.GroupKind())
 	var problems [5]error
 	node.Timeout, problems[0] = node.Body.Timeout()

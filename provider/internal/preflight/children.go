@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
@@ -29,12 +32,27 @@ type Child struct {
 	Found, Missing bool
 	// Rewrite says that the engine must write the object although its inputs may not have changed.
 	Rewrite bool
-	// TakeOver says that others have managed its fields: Helm, Chart v4, a hook, or an earlier release.
+	// Writes says that the object is new, has changed or is rewritten. A transform may make the engine write another too.
+	Writes bool
+	// TakeOver says that others have managed it as a whole: Helm, Chart v4, a hook, or an earlier release.
 	// Manager is Chart v4's field manager.
 	TakeOver bool
 	Manager  string
+	// Claim, if set, takes single fields from others. HandsOverReplicas leaves that field to an autoscaler.
+	Claim             *drift.Claim
+	HandsOverReplicas bool
+	// Ignored are the paths for the engine's ignoreChanges.
+	Ignored []string
 
+	// Fixed are the changed fields that call for a replacement, and Replacement is how the engine may make one.
+	Fixed       []string
 	Replacement engine.Replacement
+	// Discard is how chartwave deletes the object before its write, or "".
+	Discard metav1.DeletionPropagation
+	// Displaces are other objects that it deletes first.
+	Displaces []Displaced
+	// Companion says that the child goes through the companion provider.
+	Companion bool
 }
 
 // IsObject reports whether the child is a resource of the Kubernetes provider.
@@ -73,6 +91,7 @@ func (r Request) prepare(node *plan.Node, child Child) Child {
 	}
 	if !child.IsObject() {
 		stamp.DropForeignFields(node.Object)
+		child.Rewrite = r.undoesEdits(node.ID)
 		return child
 	}
 	child.Found = child.Old == nil && child.Live != nil
@@ -84,6 +103,10 @@ func (r Request) prepare(node *plan.Node, child Child) Child {
 		}
 	}
 	r.stamp(node, child)
+	child.Writes = child.Old == nil || child.Rewrite || node.Body.Annotation(object.ContentHash) != child.Old.Hash
+	child.Fixed = r.fixedChanges(node, child)
+	child.Discard = r.discard(node, child)
+	child = r.yield(node, child)
 	child.Replacement = r.replacement(node, child)
 	manager := node.Body.Annotation(object.FieldManager)
 	if child.Old != nil && child.Old.Manager != manager && manager != "" {
@@ -94,15 +117,18 @@ func (r Request) prepare(node *plan.Node, child Child) Child {
 }
 
 // mustRewrite reports whether the cluster lacks what the state says that it has. An interruption leaves it so, and
-// so does Helm.
+// so do Helm and an edit.
 func (r Request) mustRewrite(node *plan.Node, child Child) bool {
 	switch {
 	case child.Missing:
 		return !slices.Contains(r.Live.Expired, node.ID)
-	case child.Old == nil || child.Live == nil || !r.Decision.Enforces():
+	case child.Old == nil || child.Live == nil:
 		return false
+	case r.undoesEdits(node.ID) || r.hasFailed(node, child):
+		return true
 	}
-	return r.Seen.Helms != nil || child.Live.Annotation(object.ContentHash) != child.Old.Hash || child.Live.Annotation(object.Lent) != ""
+	return r.Decision.Enforces() &&
+		(r.Seen.Helms != nil || child.Live.Annotation(object.ContentHash) != child.Old.Hash || child.Live.Annotation(object.Lent) != "")
 }
 
 // stamp is all that lies between what was rendered, with the rules' annotations, and what is sent.
@@ -117,10 +143,6 @@ func (r Request) stamp(node *plan.Node, child Child) {
 	case child.Old != nil && child.Old.Rewrite != "" && (hash == child.Old.Hash || hash == ""):
 		node.Body.Annotate(object.Rewrite, child.Old.Rewrite)
 	}
-	// ignoreChanges does not reach a create, which would undo an autoscaler's work.
-	if replicas := child.Before.Get("spec", "replicas"); child.Found && replicas != nil && slices.Contains(node.IgnoreChanges, "spec.replicas") {
-		node.Body.Set(replicas, "spec", "replicas")
-	}
 }
 
 // replacement settles how the engine may replace a child, should anything lead it to: a changed field, `--replace`,
@@ -132,17 +154,16 @@ func (r Request) replacement(node *plan.Node, child Child) engine.Replacement {
 		return engine.DeleteFirst
 	case r.relocates():
 		return engine.CreateFirst
-	case child.Missing && !r.Chart.Protect:
+	case (child.Missing || child.Discard != "" || len(child.Fixed) > 0) && !r.Chart.Protect:
 		return engine.OnAnyChange
-	case child.Live == nil || r.Decision.Action == lifecycle.Guess:
+	case child.Live == nil || child.Discard != "" || r.Decision.Action == lifecycle.Guess:
 		return engine.DeleteFirst
 	// Chart v4 has left no word of its provider, and no change of a custom resource calls for a replacement.
 	case node.HoldsData() && !node.AllowReplace, node.IsCustom() && r.Decision.State == lifecycle.Inherited:
 		return engine.Never
 	case node.Is(object.Job, object.Pod) && child.Rewrite && liveHash != "" && liveHash != child.Old.Hash:
 		return engine.OnAnyChange
-	// These three are replaced when their content changes, whatever the provider.
-	case r.providerShifts() && (!node.Is(object.ConfigMap, object.Secret, object.Job) || child.Old.Hash == node.Body.Annotation(object.ContentHash)):
+	case r.providerShifts() && (!r.Seen.Kube.ReplacesData(node.ID) || !r.changesData(node, &child)):
 		return engine.Never
 	}
 	return engine.DeleteFirst

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
@@ -24,6 +25,8 @@ type Pruning struct {
 	Held []Held
 	// Pruned are those that the engine will delete, and Inherited those that hooks take over.
 	Pruned, Inherited []object.ID
+	// Yielding are the pruned workloads, which go early if a quota has no room for both them and the new ones.
+	Yielding []Displaced
 	// Strays are to be deleted by chartwave, since the engine does not know of them.
 	Strays []*object.Object
 	// Retained are the old children that an earlier run held, and that this one lets go.
@@ -84,14 +87,11 @@ func (r Request) prune(checked *Checked) Pruning {
 
 // sortStrays finds what an unfinished attempt made, and neither the state nor the render has.
 func (p *Pruning) sortStrays(r Request, guard prune.Guard) {
-	if r.Seen.Book == nil {
-		return
-	}
 	tracked := map[string]bool{}
 	for _, e := range r.Seen.Stack.Others {
 		tracked[e.UID] = true
 	}
-	for _, id := range slices.Backward(r.Seen.Book.Creating) {
+	for _, id := range slices.Backward(r.Live.Unrecorded) {
 		live := r.Live.Get(id)
 		if live == nil || guard.Wanted(id) || r.Seen.Stack.Find(id, live) != nil || tracked[live.UID()] {
 			continue
@@ -99,13 +99,13 @@ func (p *Pruning) sortStrays(r Request, guard prune.Guard) {
 		stray := &object.Object{ID: id, Body: live}
 		if reprieve := guard.Keeps(prune.Candidate{Cause: prune.Stray, Object: stray, Live: live}); reprieve != nil {
 			guard.InUse[id.Namespace] = true
-			p.Doubts = append(p.Doubts, fmt.Sprintf("%s is left over from an update that was cut short, and stays, since %s", id, reprieve.Reason))
+			p.Doubts = append(p.Doubts, fmt.Sprintf("%s is left over from Helm or from an update that was cut short, and stays, since %s", id, reprieve.Reason))
 		} else {
 			p.Strays = append(p.Strays, stray)
 		}
 	}
 	if len(p.Strays) > 0 {
-		p.Notes = append(p.Notes, "left over from an update that was cut short, and to be deleted: "+text.List(p.Strays))
+		p.Notes = append(p.Notes, "left over from Helm or from an update that was cut short, and to be deleted: "+text.List(p.Strays))
 	}
 }
 
@@ -136,11 +136,11 @@ func (r Request) guard() prune.Guard {
 	return guard
 }
 
-// HoldAll keeps the whole of the last release as it is, for a preview that cannot render.
-func HoldAll(seen *observe.Seen, chart engine.Declaration) []Held {
+// HoldAll keeps the whole of the last release as it is, for a run that cannot render.
+func HoldAll(seen *observe.Seen, chart engine.Declaration, in *inputs.Chart) []Held {
 	var held []Held
 	for _, p := range seen.Stack.Parts {
-		held = append(held, Held{Entry: p.Entry, Retain: chart.Retain})
+		held = append(held, Held{Entry: p.Entry, Retain: chart.Retain || p.Type() == part.CRDType && (!in.DeleteCRDs || seen.Skipped)})
 	}
 	for _, id := range object.SortedIDs(seen.Stack.Objects) {
 		held = append(held, Held{Entry: seen.Stack.Objects[id], Retain: chart.Retain || seen.Stack.Objects[id].Retained})
@@ -156,7 +156,7 @@ func (r Request) holdUnguessed(checked *Checked) Pruning {
 	}
 	var p Pruning
 	var names []string
-	for _, held := range HoldAll(r.Seen, r.Chart) {
+	for _, held := range HoldAll(r.Seen, r.Chart, r.In) {
 		if kind := held.Type(); kind != part.ReleaseType && kind != part.UninstallType && r.Loaded.Index[held.ID] == nil && !taken[kind+"::"+held.URN.Name()] {
 			p.Held, names = append(p.Held, held), append(names, held.URN.Name())
 		}

@@ -6,14 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/mend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
@@ -23,9 +26,8 @@ import (
 
 // Inquiry answers the questions that few runs have. observe.Inquiry describes them.
 type Inquiry interface {
-	Volume(context.Context, object.ID) (object.Fields, error)
+	Whole(context.Context, object.ID) (object.Fields, error)
 	Mounter(ctx context.Context, claim object.ID) (string, error)
-	Upserts(context.Context) error
 	Declared(context.Context, []engine.URN) map[engine.URN]string
 }
 
@@ -49,6 +51,8 @@ type Checked struct {
 	// Children has an entry for each of the plan's nodes, in their order.
 	Children []Child
 	Pruning
+	// Companion says that the companion provider is to be declared.
+	Companion bool
 	// Creating, CRDChildren and Sharers are for the book.
 	Creating    []object.ID
 	CRDChildren []string
@@ -73,25 +77,30 @@ func Check(ctx context.Context, r Request) (*Checked, error) {
 	if err != nil {
 		return nil, err
 	}
-	checked.Warnings = slices.Concat(r.Live.Warnings, r.moveWarnings())
+	checked.Warnings = slices.Concat(r.Live.Warnings, r.moveWarnings(), r.mend(checked.Plan))
 	if unlisted := r.Live.Unlisted; unlisted != nil && r.Decision.Opens() {
 		return nil, Refusal{unlisted}
 	} else if unlisted != nil {
-		checked.Warnings = append(checked.Warnings, fmt.Sprintf("a missing object may go unnoticed: %v", unlisted))
+		checked.Warnings = append(checked.Warnings, fmt.Sprintf("a missing or edited object may go unnoticed: %v", unlisted))
 	}
+	var notes []string
 	for _, node := range checked.Plan.Objects() {
 		child := checked.Child(node)
 		*child = r.prepare(node, *child)
-		checked.Warnings = append(checked.Warnings, r.exposure(node)...)
+		undone, drifted := r.describeEdits(node.ID)
+		notes = append(notes, slices.Concat(undone, r.describeReplacement(node, *child))...)
+		checked.Warnings = append(checked.Warnings, slices.Concat(r.exposure(node), drifted)...)
 		if node.Is(object.CRD) && child.IsObject() {
 			checked.CRDChildren = append(checked.CRDChildren, node.Name)
 		}
 	}
 	checked.Pruning = r.prune(checked)
+	checked.Notes = append(notes, checked.Notes...)
+	r.displace(checked)
 	checked.Creating = r.creating(checked)
 	var rivalry error
 	checked.Sharers, rivalry = r.checkRivals(ctx, checked)
-	if err := errors.Join(r.checkAddress(), rivalry, r.checkChildren(ctx, checked)); err != nil {
+	if err := errors.Join(r.checkAddress(), rivalry, r.checkChildren(ctx, checked), r.chooseProviders(checked)); err != nil {
 		return nil, Refusal{err}
 	}
 	return checked, nil
@@ -151,6 +160,26 @@ func (r Request) plan(objects []*object.Object, options plan.Options) (*Checked,
 		*checked.Child(node) = r.name(node)
 	}
 	return checked, nil
+}
+
+// mend makes the plan's objects acceptable to server-side apply. It warns once, when they are new.
+func (r Request) mend(planned *plan.Plan) []string {
+	var objects []*object.Object
+	crds := map[schema.GroupKind]object.Fields{}
+	maps.Copy(crds, r.Live.CRDs)
+	for _, node := range planned.Objects() {
+		if objects = append(objects, node.Object); node.Is(object.CRD) {
+			crds[object.Define(node.Body).Kind] = node.Body
+		}
+	}
+	warnings := mend.Objects(objects, func(o *object.Object) object.Fields { return crds[o.GroupKind()] })
+	if !r.Decision.New {
+		return nil
+	}
+	for _, o := range objects {
+		warnings = append(warnings, mend.Unknown(o)...)
+	}
+	return warnings
 }
 
 // creating lists what this attempt, or an unfinished one before it, may make without the state coming to know.

@@ -66,3 +66,47 @@ func TestCheckLeavesTheRenderAsItIs(t *testing.T) {
 	assert.NotEmpty(t, checked.Plan.Nodes[1].Body.PodTemplate().Annotation(object.ConfigHash))
 	assert.Equal(t, before, r.Loaded.Index[before.ID])
 }
+
+func TestWhichChangesCallForAReplacement(t *testing.T) {
+	for _, c := range []struct {
+		before, after string
+		fixed         []string
+	}{
+		{"Service s {spec: {ports: [{port: 1}]}}", "Service s {spec: {ports: [{port: 2}]}}", nil},
+		{"Service s", "Service s {spec: {clusterIP: None}}", []string{"spec.clusterIP"}},
+		{"Secret s {type: a}", "Secret s {type: b}", []string{"type"}},
+		{"ConfigMap c {data: {k: a}}", "ConfigMap c {data: {k: b}}", nil},
+		{"ConfigMap c {data: {k: a}, immutable: true}", "ConfigMap c {data: {k: b}, immutable: true}", []string{"data"}},
+		{"Job j {spec: {template: {spec: {a: b, c: d}}}}", "Job j {spec: {template: {spec: {a: b}}}}", []string{"spec.template"}},
+	} {
+		s := runtest.New(t, c.before)
+		s.Up()
+		s.Write(c.after)
+		checked, err := s.Check()
+		require.NoError(t, err)
+		assert.ElementsMatch(t, c.fixed, checked.Children[0].Fixed, c.after)
+
+		s.Chart.Protect = true
+		_, err = s.Check()
+		assert.Equal(t, c.fixed != nil, err != nil, "%s under protect: %v", c.after, err)
+	}
+}
+
+func TestAnOldWorkloadGoesFirstOnlyIfItHoldsWhatTheNewOneNeeds(t *testing.T) {
+	for pod, displaces := range map[string]bool{
+		"containers: [{ports: [{containerPort: 80}]}]":                                                                              false,
+		"containers: [{ports: [{containerPort: 80, hostPort: 80}]}]":                                                                true,
+		"hostNetwork: true, containers: [{ports: [{containerPort: 80}]}]":                                                           true,
+		"volumes: [{persistentVolumeClaim: {claimName: data}}]":                                                                     true,
+		"affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {matchLabels: {app: a}}}]}}": true,
+	} {
+		body := " {spec: {template: {metadata: {labels: {app: a}}, spec: {" + pod + "}}}}"
+		s := runtest.New(t, "Deployment old"+body)
+		s.In.SkipAwait = true
+		s.Up()
+		s.Write("Deployment new" + body)
+		checked, err := s.Check()
+		require.NoError(t, err)
+		assert.Equal(t, displaces, len(checked.Children[0].Displaces) > 0, pod)
+	}
+}

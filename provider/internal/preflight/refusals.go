@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
@@ -21,31 +20,51 @@ func (r Request) checkChildren(ctx context.Context, checked *Checked) error {
 		return nil
 	}
 	var problems []error
-	var upserted []object.ID
 	for _, node := range checked.Plan.Objects() {
 		child := checked.Child(node)
+		if child.Live != nil && node.Is(object.CRD) {
+			problems = append(problems, r.checkCRD(ctx, node, child))
+		}
 		if child.Live == nil || !child.IsObject() {
 			continue
 		}
+		problems = append(problems, r.checkFixed(node, child))
 		// An object that has taken the place of a child's may be anybody's.
 		usurped := child.Old != nil && child.Live.UID() != child.Old.UID && (r.relocates() || child.Live.Owner() != object.Owner{} && child.Live.Owner() != child.Old.Owner)
 		if child.Found || usurped {
 			problems = append(problems, r.checkOwner(node, child.Live))
 		}
-		if child.Found && !Importable(node.ID) || r.retainedAndReplaced(node, child) {
-			upserted = append(upserted, node.ID)
-		}
 		if node.Is(object.PVC, object.PV) {
 			problems = append(problems, r.checkVolume(ctx, node))
-		} else if node.Is(object.StatefulSet) && child.Old != nil {
+		} else if node.Is(object.StatefulSet) && (child.Old != nil || len(child.Fixed) > 0) {
 			problems = append(problems, stamp.CheckClaimOwner(node, r.lastBody(node, child)))
 		}
 	}
-	if err := errors.Join(problems...); err != nil || len(upserted) == 0 {
-		return err
+	return errors.Join(problems...)
+}
+
+// chooseProviders sends through the companion the children that need it. Once the stack has one, it stays, since its
+// going would be a change; and then all ConfigMaps and Secrets use it, in case a transform changes their data.
+func (r Request) chooseProviders(checked *Checked) error {
+	kube := r.Seen.Kube
+	checked.Companion = r.Seen.HasCompanion()
+	upsertNeedsCompanion, refusal := kube.Upserts()
+	var upserted []object.ID
+	for _, node := range checked.Plan.Objects() {
+		child := checked.Child(node)
+		changesData := r.changesData(node, child)
+		// The create of a replacement meets the old object if the engine may not delete that.
+		retainedAndReplaced := changesData && kube.ReplacesData(node.ID) && (child.Old.Retained || r.Chart.Retain)
+		if child.Found && child.Discard == "" && !Importable(node.ID) || retainedAndReplaced {
+			upserted, child.Companion = append(upserted, node.ID), upsertNeedsCompanion
+		}
+		if node.Is(object.ConfigMap, object.Secret) && kube.NeedsCompanionFor(node.ID) && (changesData || r.Seen.HasCompanion()) {
+			child.Companion = true
+		}
+		checked.Companion = checked.Companion || child.Companion
 	}
-	if err := r.Ask.Upserts(ctx); err != nil {
-		return fmt.Errorf("this update must take over %s, but %w", text.List(upserted), err)
+	if refusal != nil && len(upserted) > 0 {
+		return fmt.Errorf("this update must take over %s, but %w", text.List(upserted), refusal)
 	}
 	return nil
 }
@@ -67,29 +86,19 @@ func (r Request) checkOwner(node *plan.Node, live object.Fields) error {
 	return nil
 }
 
-// retainedAndReplaced reports whether the provider will replace an object that the engine may not delete, so
-// that the create meets the old one.
-func (r Request) retainedAndReplaced(node *plan.Node, child *Child) bool {
-	before := r.Loaded.Previous[node.ID]
-	if child.Old == nil || before == nil || !child.Old.Retained && !r.Chart.Retain ||
-		!node.Is(object.ConfigMap, object.Secret) || r.Seen.Kube.UpdatesData(node.ID) {
-		return false
-	}
-	return slices.ContainsFunc([]string{"data", "stringData", "binaryData"}, func(field string) bool {
-		return !reflect.DeepEqual(before.Body[field], node.Body[field]) && !object.HasUnknown(node.Body[field])
-	})
-}
-
 // lastBody is a child's object as it was last rendered, or else as it was last applied.
 func (r Request) lastBody(node *plan.Node, child *Child) object.Fields {
 	if before := r.Loaded.Previous[node.ID]; before != nil {
 		return before.Body
 	}
+	if child.Old == nil {
+		return child.Live
+	}
 	return child.Old.Inputs()
 }
 
 func (r Request) checkVolume(ctx context.Context, node *plan.Node) error {
-	live, err := r.Ask.Volume(ctx, node.ID)
+	live, err := r.Ask.Whole(ctx, node.ID)
 	if err != nil {
 		return err
 	}

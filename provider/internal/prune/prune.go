@@ -19,7 +19,7 @@ type Cause int
 const (
 	// LeftChart is an old child that the render lacks. The engine deletes it, by its name.
 	LeftChart Cause = iota
-	// Stray is an object that an unfinished attempt made, and that the stack's state never heard of.
+	// Stray is an object that an unfinished attempt, or Helm, has added to the release without the stack's state hearing of it.
 	Stray
 	// Unshipped is a CRD whose Crd part is being deleted.
 	Unshipped
@@ -119,8 +119,8 @@ func notOurs(g Guard, c Candidate) string {
 		return fmt.Sprintf("it belongs to release %s now", owner)
 	case c.isHook() && !c.Live.IsHook():
 		return "it is no hook"
-	case c.Cause == Stray && c.Live.Annotation(object.ContentHash) == "":
-		return "chartwave did not make it"
+	case c.Cause == Stray && owner == object.Owner{}:
+		return "it belongs to no release"
 	}
 	return ""
 }

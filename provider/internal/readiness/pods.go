@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 )
@@ -120,4 +122,20 @@ func DiagnoseAll(pods []object.Fields) []Trouble {
 		}
 	}
 	return troubles
+}
+
+// Blockers picks, from a StatefulSet's pods, those of an earlier template that will never be ready. A pod of the last
+// template that worked counts only if it is in an error: it may merely be slow.
+func Blockers(live object.Fields, pods []object.Fields) []object.Fields {
+	if live.Count("status", "observedGeneration") < live.Generation() || live.Str("spec", "updateStrategy", "type") == "OnDelete" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(pods), func(pod object.Fields) bool {
+		revision, name := pod.Labels()["controller-revision-hash"], pod.ID().Name
+		ordinal, _ := strconv.ParseInt(name[strings.LastIndex(name, "-")+1:], 10, 64)
+		trouble, _ := Diagnose(pod)
+		return pod.Terminating() || revision == live.Str("status", "updateRevision") || pod.Condition("Ready").Str("status") == "True" ||
+			ordinal < live.Count("spec", "updateStrategy", "rollingUpdate", "partition") ||
+			revision == live.Str("status", "currentRevision") && trouble.Fault == NoFault && trouble.Reason != "Unschedulable"
+	})
 }

@@ -138,3 +138,15 @@ func FuzzParseConditions(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyAPodThatAnEarlierTemplateBrokeBlocksAStatefulSet(t *testing.T) {
+	const pulling, running = "containerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]", `conditions: [{type: Ready, status: "True"}]`
+	set := objecttest.Body("StatefulSet db {status: {currentRevision: good, updateRevision: new}}")
+	for _, c := range []struct {
+		revision, status string
+		blocks           bool
+	}{{"bad", pulling, true}, {"bad", "", true}, {"bad", running, false}, {"new", pulling, false}, {"good", "", false}, {"good", pulling, true}} {
+		pod := objecttest.Body("Pod db-0 {metadata: {labels: {controller-revision-hash: " + c.revision + "}}, status: {" + c.status + "}}")
+		assert.Equal(t, c.blocks, len(Blockers(set, []object.Fields{pod})) == 1, "%+v", c)
+	}
+}

@@ -93,7 +93,7 @@ func (s *Stack) Decide() preflight.Request {
 	}
 	loaded, err := load(ctx, source.Request{Chart: chart, In: s.In, Seen: seen, Prefix: "app", Secrets: secrets})
 	require.NoError(s.t, err)
-	live, err := observe.Cluster(ctx, seen, loaded.Result.Objects, "app")
+	live, err := observe.Cluster(ctx, seen, observe.Wanted{In: s.In, Objects: loaded.Result.Objects, Prefix: "app"})
 	require.NoError(s.t, err)
 	return preflight.Request{
 		Chart: s.Chart, In: s.In, Secrets: secrets, Seen: seen, Loaded: loaded, Live: live,
@@ -101,10 +101,9 @@ func (s *Stack) Decide() preflight.Request {
 	}
 }
 
-// inquiry is for a provider that upserts, and a program that declares nothing but the chart.
+// inquiry is for a program that declares nothing but the chart.
 type inquiry struct{ observe.Inquiry }
 
-func (inquiry) Upserts(context.Context) error                                { return nil }
 func (inquiry) Declared(context.Context, []engine.URN) map[engine.URN]string { return nil }
 
 // Check takes the steps up to Check.
@@ -123,7 +122,7 @@ func (s *Stack) Run() error {
 	e := &fakeEngine{Stack: s, registered: map[engine.URN]bool{}}
 	e.mode = deploy.New(deploy.Request{
 		Chart: r.Chart, In: r.In, Secrets: r.Secrets, Seen: r.Seen, Loaded: r.Loaded, Decision: r.Decision, Checked: checked,
-		Expired: r.Live.Expired, Engine: e, Log: s.Messages.Log(),
+		Live: r.Live, Engine: e, Log: s.Messages.Log(),
 	})
 	if _, err := e.mode.Deploy(s.t.Context()); err != nil {
 		return err

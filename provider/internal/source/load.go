@@ -20,6 +20,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/siblings"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
 // Chart is a chart that has been fetched. That needs no cluster, so it can be done while the release is observed.
@@ -70,8 +71,10 @@ type Loaded struct {
 	Stored   release.Render
 	// Previous holds the objects of the revision before, if they are known.
 	Previous map[object.ID]*object.Object
-	Wanted   lifecycle.Wanted
-	Warnings []string
+	// Abandoned are the objects of Helm's revision that the chart does not render.
+	Abandoned []object.ID
+	Wanted    lifecycle.Wanted
+	Warnings  []string
 }
 
 // rendering is a render with what is to be pinned in it.
@@ -108,6 +111,13 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	loaded, err := t.finish(chosen)
 	if err != nil {
 		return nil, err
+	}
+	if r.Seen.Helms != nil {
+		previous, loaded.Abandoned = t.helmsObjects(loaded.Index)
+	}
+	if r.Seen.Book == nil && len(loaded.Abandoned) > 0 {
+		loaded.Warnings = append(loaded.Warnings,
+			"Helm's release has objects that this chart does not render; they stay in the cluster, unmanaged: "+text.List(loaded.Abandoned))
 	}
 	loaded.Previous, loaded.Wanted.Fingerprint, loaded.Wanted.Inputs = previous, fingerprint, parts
 	return loaded, nil

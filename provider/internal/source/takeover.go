@@ -1,15 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
 // This file renders the first revision of a release whose objects exist already.
@@ -28,15 +27,7 @@ func (t templater) adopt(ctx context.Context) (rendering, error) {
 		}
 	}
 	revision, install := t.Seen.Next()
-	changed, err := t.renderPinned(ctx, t.request(revision, !install))
-	if err != nil {
-		return rendering{}, err
-	}
-	if left := abandoned(theirs, changed.result); len(left) > 0 {
-		changed.warnings = append(changed.warnings,
-			"Helm's release has objects that this chart does not render; they stay in the cluster, unmanaged: "+text.List(left))
-	}
-	return changed, nil
+	return t.renderPinned(ctx, t.request(revision, !install))
 }
 
 func (t templater) renderPinned(ctx context.Context, request render.Request) (rendering, error) {
@@ -47,13 +38,24 @@ func (t templater) renderPinned(ctx context.Context, request render.Request) (re
 	return fresh, err
 }
 
-func abandoned(theirs *helmrelease.Release, ours *render.Result) []*object.Object {
-	objects, _ := render.Parse(theirs.Manifest, "")
-	kept := map[object.ID]bool{}
-	for _, o := range ours.Objects {
-		kept[object.Named(o.GroupKind(), "", o.Name)] = true
+// helmsObjects gives the objects of Helm's revision, and those of them that are not rendered now.
+func (t templater) helmsObjects(rendered map[object.ID]*object.Object) (all map[object.ID]*object.Object, abandoned []object.ID) {
+	objects, _ := render.Parse(t.Seen.Helms.Manifest, "")
+	for _, o := range objects {
+		if namespaced, err := t.Seen.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
+			o.Namespace = cmp.Or(o.Namespace, t.release.Namespace)
+		} else {
+			o.Namespace = ""
+		}
+		if rendered[o.ID] == nil {
+			abandoned = append(abandoned, o.ID)
+		}
 	}
-	return slices.DeleteFunc(objects, func(o *object.Object) bool { return kept[object.Named(o.GroupKind(), "", o.Name)] })
+	// A revision that failed may not have been applied.
+	if t.Seen.History.Latest().Status != helmrelease.StatusDeployed {
+		return nil, abandoned
+	}
+	return object.Index(objects), abandoned
 }
 
 // generated renders a second time, to find what is generated, and pins that at its live value. That render is made

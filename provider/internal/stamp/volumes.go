@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 )
@@ -30,6 +30,15 @@ func fixedFields(id object.ID) []string {
 		return fixedVolumeFields
 	}
 	return nil
+}
+
+// FixedVolumePaths lists the fields of a PVC or PV that no write can put back.
+func FixedVolumePaths(id object.ID) []string {
+	var paths []string
+	for _, field := range fixedFields(id) {
+		paths = append(paths, "spec."+field)
+	}
+	return paths
 }
 
 // VolumeIgnores lists the fields of a PVC or PV whose changes the engine must ignore. The provider compares with
@@ -56,11 +65,11 @@ func CheckVolume(node *plan.Node, live, previous object.Fields) error {
 			continue
 		}
 		if field == "accessModes" && want != object.Unknown {
-			want, have = slices.Sorted(slices.Values(node.Body.Strings("spec", field))), slices.Sorted(slices.Values(live.Strings("spec", field)))
+			want, have = fmt.Sprint(slices.Sorted(slices.Values(node.Body.Strings("spec", field)))), fmt.Sprint(slices.Sorted(slices.Values(live.Strings("spec", field))))
 		}
-		if !satisfies(have, want) {
+		if !drift.Satisfies(have, want) {
 			return fmt.Errorf("%s: spec.%s cannot change from %v to %v without replacing the volume and losing its data. Restore the value, or %s",
-				node.ID, field, have, want, allowAdvice(node))
+				node.ID, field, have, want, AllowAdvice(node))
 		}
 	}
 	return nil
@@ -77,22 +86,13 @@ func CheckClaimOwner(node *plan.Node, previous object.Fields) error {
 		have, _ := json.Marshal(previous.Get("spec", field))
 		if !bytes.Equal(want, have) && !bytes.Contains(want, []byte(object.Unknown)) {
 			return fmt.Errorf("%s: a change to spec.%s replaces it, and its persistentVolumeClaimRetentionPolicy then deletes its volumes. "+
-				"Set whenDeleted to Retain in an update before this one, or %s", node.ID, field, allowAdvice(node))
+				"Set whenDeleted to Retain in an update before this one, or %s", node.ID, field, AllowAdvice(node))
 		}
 	}
 	return nil
 }
 
-func allowAdvice(node *plan.Node) string {
+// AllowAdvice says how to let an object be replaced.
+func AllowAdvice(node *plan.Node) string {
 	return fmt.Sprintf("allow the loss with the rule {match: {kind: %q, name: %q}, allowReplace: true}", node.Kind, node.Name)
-}
-
-// satisfies reports whether have is want with, at most, defaults added.
-func satisfies(have, want any) bool {
-	fields, isMap := want.(map[string]any)
-	if !isMap {
-		return want == nil || want == object.Unknown || reflect.DeepEqual(have, want) || have == nil && reflect.ValueOf(want).IsZero()
-	}
-	held, _ := have.(map[string]any)
-	return !slices.ContainsFunc(slices.Collect(maps.Keys(fields)), func(key string) bool { return !satisfies(held[key], fields[key]) })
 }

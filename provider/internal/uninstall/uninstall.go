@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,9 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
 )
+
+// skipHooks is the environment variable that gets a destroy past a broken hook. A destroy does not run the program.
+const skipHooks = "CHARTWAVE_SKIP_DELETE_HOOKS"
 
 // Begin is the delete of an Uninstall: the pre-delete hooks.
 func Begin(ctx context.Context, step part.Step) error {
@@ -86,6 +90,7 @@ func find(ctx context.Context, step part.Step, token func(*release.Book) string)
 		return nil, err
 	}
 	stored := &release.Render{}
+	step.Hooks.Disabled = step.Hooks.Disabled || os.Getenv(skipHooks) == "true"
 	if !step.Hooks.Disabled {
 		found, err := u.store.Render(ctx, u.book)
 		if err != nil {
@@ -111,7 +116,7 @@ func find(ctx context.Context, step part.Step, token func(*release.Book) string)
 
 func (u *uninstaller) run(ctx context.Context, event helmrelease.HookEvent) error {
 	if err := u.runner.Run(ctx, event); err != nil {
-		return errors.Join(u.clean(err), errors.New("to delete the chart without its hooks, set `hooks: {disabled: true}` and run `pulumi destroy --run-program`"))
+		return errors.Join(u.clean(err), errors.New("to delete the chart without its hooks, run the same command with "+skipHooks+"=true"))
 	}
 	return nil
 }

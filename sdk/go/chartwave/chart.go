@@ -74,6 +74,8 @@ type chartArgs struct {
 	DependencyUpdate *bool `pulumi:"dependencyUpdate"`
 	// Consider pre-release versions too, if `version` is not set.
 	Devel *bool `pulumi:"devel"`
+	// What to do about an object that someone has edited, while the program has not changed: `warn` (the default) names the fields and who wrote them, `repair` puts the chart's values back, and `ignore` does neither. An upgrade always puts them back.
+	Drift *string `pulumi:"drift"`
 	// How hooks and tests run.
 	Hooks *Hooks `pulumi:"hooks"`
 	// With `renderYamlToDirectory`, write the hooks as well, tests aside.
@@ -140,6 +142,8 @@ type ChartArgs struct {
 	DependencyUpdate pulumi.BoolPtrInput
 	// Consider pre-release versions too, if `version` is not set.
 	Devel pulumi.BoolPtrInput
+	// What to do about an object that someone has edited, while the program has not changed: `warn` (the default) names the fields and who wrote them, `repair` puts the chart's values back, and `ignore` does neither. An upgrade always puts them back.
+	Drift pulumi.StringPtrInput
 	// How hooks and tests run.
 	Hooks HooksPtrInput
 	// With `renderYamlToDirectory`, write the hooks as well, tests aside.

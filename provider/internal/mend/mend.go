@@ -1,0 +1,125 @@
+// Package mend makes an object that Helm 3 would install acceptable to server-side apply, which is stricter. It is pure.
+package mend
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+)
+
+// Objects mends a chart's objects in place, and warns of each change. crd returns a custom kind's definition, or nil.
+func Objects(objects []*object.Object, crd func(*object.Object) object.Fields) (warnings []string) {
+	for _, o := range objects {
+		var notes []string
+		if o.IsCustom() {
+			notes = dropUndeclared(o, crd(o))
+		} else if !o.Is(object.CRD) {
+			notes = dropDuplicates(o, objects)
+		}
+		for _, note := range notes {
+			warnings = append(warnings, fmt.Sprintf("%s (%s): %s", o.ID, o.Source, note))
+		}
+	}
+	return warnings
+}
+
+// Unknown warns of the fields that an object of a built-in kind cannot have. The Kubernetes provider drops them
+// silently, as Helm 3 does.
+func Unknown(o *object.Object) []string {
+	typed, err := scheme.Scheme.New(o.Body.GVK())
+	if err != nil {
+		return nil
+	}
+	strict, ok := runtime.AsStrictDecodingError(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(o.Body, typed, true))
+	if !ok {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s (%s): left out: %s", o.ID, o.Source, text.List(strict.Errors()))}
+}
+
+// metadataFields are those that a chart may give a custom resource.
+var metadataFields = []string{"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "creationTimestamp"}
+
+// dropUndeclared removes the fields that a custom resource's CRD lacks, as the API server would on a create.
+func dropUndeclared(o *object.Object, crd object.Fields) []string {
+	var dropped []string
+	for _, version := range crd.List("spec", "versions") {
+		if schema := version.Map("schema", "openAPIV3Schema"); version.Str("name") == o.Body.GVK().Version && schema != nil {
+			dropped = prune(map[string]any(o.Body), schema, "", true)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(o.Body.Map("metadata"))) {
+		if !slices.Contains(metadataFields, key) {
+			delete(o.Body.Map("metadata"), key)
+			dropped = append(dropped, "metadata."+key)
+		}
+	}
+	if len(dropped) == 0 {
+		return nil
+	}
+	return []string{"left out, since its CRD has no such field: " + text.List(dropped)}
+}
+
+func prune(value any, schema object.Fields, path string, isResource bool) (dropped []string) {
+	if items, ok := value.([]any); ok && schema.Map("items") != nil {
+		for i, item := range items {
+			dropped = append(dropped, prune(item, schema.Map("items"), fmt.Sprintf("%s[%d]", path, i), false)...)
+		}
+	}
+	fields, _ := value.(map[string]any)
+	isResource = isResource || schema["x-kubernetes-embedded-resource"] == true
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		declared, at := schema.Map("properties", key), strings.TrimPrefix(path+"."+key, ".")
+		if declared == nil {
+			declared = schema.Map("additionalProperties")
+		}
+		switch {
+		case isResource && (key == "apiVersion" || key == "kind" || key == "metadata"):
+		case declared != nil:
+			dropped = append(dropped, prune(fields[key], declared, at, false)...)
+		case schema["x-kubernetes-preserve-unknown-fields"] != true && schema["additionalProperties"] != true:
+			delete(fields, key)
+			dropped = append(dropped, at)
+		}
+	}
+	return dropped
+}
+
+// Defaults lists the fields that the server has filled in on live, and that contradict want. Nobody manages a default,
+// so an apply would leave it.
+func Defaults(want, live object.Fields) [][]string {
+	for _, strategy := range []string{"strategy", "updateStrategy"} {
+		kind := want.Str("spec", strategy, "type")
+		if (kind == "Recreate" || kind == "OnDelete") && want.Get("spec", strategy, "rollingUpdate") == nil && live.Get("spec", strategy, "rollingUpdate") != nil {
+			return [][]string{{"spec", strategy, "rollingUpdate"}}
+		}
+	}
+	return nil
+}
+
+// DropEmptyLists removes the empty lists that the API server returns as null, which the Kubernetes provider would
+// show as a change for ever.
+func DropEmptyLists(o *object.Object) {
+	drop := func(holder object.Fields, key string) {
+		if list, ok := holder[key].([]any); ok && len(list) == 0 {
+			delete(holder, key)
+		}
+	}
+	if o.IsCustom() {
+		return
+	}
+	for _, key := range []string{"rules", "endpoints", "ports"} {
+		drop(o.Body, key)
+	}
+	drop(o.Body.Map("spec"), "limits")
+	for _, volume := range o.Body.PodTemplate().List("spec", "volumes") {
+		drop(volume.Map("projected"), "sources")
+	}
+}

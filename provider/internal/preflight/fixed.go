@@ -1,0 +1,141 @@
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+)
+
+// This file deals with the changes that an object cannot take in place.
+
+// fixedFields are those that the API server, or the Kubernetes provider, lets change only by a replacement. Volumes
+// have their own rules.
+var fixedFields = map[schema.GroupKind][]string{
+	object.Deployment: {"spec.selector"}, object.DaemonSet: {"spec.selector"}, object.ReplicaSet: {"spec.selector"},
+	object.StatefulSet: {"spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.revisionHistoryLimit", "spec.volumeClaimTemplates"},
+	object.Job:         {"spec.selector", "spec.template", "spec.completions", "spec.completionMode"},
+	object.Service:     {"spec.clusterIP"}, object.Secret: {"type"}, object.ResourceQuota: {"spec.scopes"},
+	object.RoleBinding: {"roleRef"}, object.ClusterRoleBinding: {"roleRef"},
+	{Group: "storage.k8s.io", Kind: "StorageClass"}:     {"provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"},
+	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}: {"value", "preemptionPolicy"},
+	{Group: "networking.k8s.io", Kind: "IngressClass"}:  {"spec.controller"},
+}
+
+// fixedChanges lists the fixed fields in which an object that is about to be written differs from the live one.
+func (r Request) fixedChanges(node *plan.Node, child Child) []string {
+	paths := fixedFields[node.GroupKind()]
+	if !child.Writes || child.Live == nil || paths == nil && !node.Is(object.ConfigMap) {
+		return nil
+	}
+	inspection, want := r.Live.Inspections[node.ID], drift.Stored(r.Loaded.Index[node.ID].Body)
+	// The cluster's own word is best, but has defaults and transforms in it, so it shows only what the chart adds or
+	// changes. The last render also shows what it drops.
+	have := child.Old.Inputs()
+	if child.Found || r.Seen.Helms != nil && inspection.Whole != nil {
+		have = inspection.Whole
+	}
+	if node.Is(object.ConfigMap, object.Secret) && have["immutable"] == true {
+		paths = append(slices.Clone(paths), "data", "binaryData", "immutable")
+	}
+	previous := r.Loaded.Previous[node.ID]
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		keys := strings.Split(path, ".")
+		edited := child.Rewrite && slices.ContainsFunc(inspection.Edits, func(edit drift.Edit) bool { return strings.HasPrefix(edit.Path.String()+".", path+".") })
+		if edited || have == nil || slices.Contains(node.IgnoreChanges, path) {
+			return !edited
+		}
+		wanted, held := want.Get(keys...), drift.Stored(have).Get(keys...)
+		if previous == nil || object.HasUnknown(wanted) {
+			return drift.Satisfies(held, wanted)
+		}
+		// To spell out what an object has anyway, such as its clusterIP, changes nothing.
+		before := drift.Stored(previous.Body).Get(keys...)
+		return reflect.DeepEqual(before, wanted) || before == nil && drift.Satisfies(held, wanted)
+	})
+}
+
+// discard says how chartwave itself must delete an object before its write, or returns "". The engine would take
+// a StatefulSet's pods with it, and does not delete what is not in its state, or has not changed.
+func (r Request) discard(node *plan.Node, child Child) metav1.DeletionPropagation {
+	switch {
+	case r.hasFailed(node, child):
+		return metav1.DeletePropagationForeground
+	case len(child.Fixed) == 0:
+		return ""
+	case node.Is(object.StatefulSet) && !slices.Contains(child.Fixed, "spec.selector"):
+		return metav1.DeletePropagationOrphan
+	case child.Found:
+		return metav1.DeletePropagationForeground
+	}
+	return ""
+}
+
+// hasFailed reports whether the object is a Job or a Pod that has failed, and so would fail every wait for ever.
+func (r Request) hasFailed(node *plan.Node, child Child) bool {
+	return node.Is(object.Job, object.Pod) && node.Awaited && child.Live != nil && r.Decision.Enforces() &&
+		readiness.Judge(child.Live, readiness.Criteria{}).State == readiness.Failed
+}
+
+// describeReplacement says beforehand what the diffs do not.
+func (r Request) describeReplacement(node *plan.Node, child Child) []string {
+	note := fmt.Sprintf("%s is replaced, since %s cannot change", node.ID, text.All(child.Fixed))
+	switch {
+	case len(child.Fixed) == 0 && child.Discard != "":
+		return []string{fmt.Sprintf("%s has failed, and runs again", node.ID)}
+	case len(child.Fixed) == 0:
+		return nil
+	case child.Discard == metav1.DeletePropagationOrphan:
+		note += "; its pods and volumes stay as they are"
+	}
+	if slices.Contains(child.Fixed, "spec.volumeClaimTemplates") {
+		note += ". The claims that exist keep their size and class: only new ones follow the template, so expand those by hand"
+	}
+	return []string{note}
+}
+
+func (r Request) checkFixed(node *plan.Node, child *Child) error {
+	switch {
+	case len(child.Fixed) == 0:
+	case r.Chart.Protect:
+		return fmt.Errorf("%s must be replaced, since %s cannot change, and the chart is protected. Restore the value, or lift `protect` for this update",
+			node.ID, text.All(child.Fixed))
+	case node.Is(object.StatefulSet) && slices.Contains(child.Fixed, "spec.selector") && !node.AllowReplace:
+		return fmt.Errorf("%s: spec.selector cannot change without stopping all its pods at once. Restore it, or %s", node.ID, stamp.AllowAdvice(node))
+	}
+	return nil
+}
+
+// checkCRD refuses a definition under which the stored objects could not be read any more.
+func (r Request) checkCRD(ctx context.Context, node *plan.Node, child *Child) error {
+	unchanged := !child.Writes
+	if !child.IsObject() {
+		owner := child.Live.Owner()
+		// One that Helm has given to another release is likely not to be written at all.
+		unchanged = owner != r.Seen.Release && owner != object.Owner{} && !child.Live.Kept() ||
+			crd.Shipper{Owner: r.Seen.Release}.HasWritten(child.Live, stamp.Hash(node.Body, "")) && r.Loaded.Wanted.Reused
+	}
+	if unchanged || object.HasUnknown(node.Body.Get("spec", "scope")) {
+		return nil
+	}
+	if previous := r.Loaded.Previous[node.ID]; previous != nil && !node.Preinstalled && reflect.DeepEqual(previous.Body["spec"], node.Body["spec"]) {
+		return nil
+	}
+	live, err := r.Ask.Whole(ctx, node.ID)
+	if live == nil {
+		return err
+	}
+	return crd.CheckStored(node.Object, live)
+}
