@@ -44,6 +44,7 @@ race:
 
 # These mostly wait for simulated pods, so they run wider than the machine is.
 e2e: tools build race-plugin $(NODE)/node_modules
+	@tests/tools/install helm4
 	go test -count=1 -parallel 8 -timeout 60m -v ./tests/e2e | awk -f tests/tools/progress.awk
 
 SEEDS ?= 40

@@ -15,6 +15,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/tests/cluster"
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
 // bench is a scenario's scratch folder and its current cluster.
@@ -121,3 +122,10 @@ func (t *trial) helm() float64 {
 func (t *trial) exportMegabytes() float64 { return float64(len(must(t.Run("stack", "export")))) / 1e6 }
 
 func (t *trial) fileMegabytes() float64 { return float64(must(os.Stat(t.StateFile())).Size()) / 1e6 }
+
+// through sends the trial's requests through a proxy that counts them, and spares it the checkpoints.
+func (t *trial) through(b *bench, proxy *cluster.Proxy) {
+	proxied := filepath.Join(t.Home, "proxied")
+	check(clientcmd.WriteToFile(b.cluster.KubeconfigFor(proxy.URL, ""), proxied))
+	t.Env = append(t.Env, "PULUMI_SKIP_CHECKPOINTS=true", "KUBECONFIG="+proxied)
+}

@@ -14,9 +14,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // servicesChart is n × (ConfigMap, Service, Deployment), with pods that take 2 s or the value podStart.
@@ -85,13 +85,21 @@ spec: {template: {metadata: {annotations: {sim/run: 3s}}, spec: {restartPolicy: 
 	atLeast("Helm / chartwave", figure("helm install --wait", b.newTrial(chart, "", nil).helm(), "s")/ours, 4)
 }
 
-func prometheus(b *bench) {
-	fmt.Println("\nkube-prometheus-stack at -p 1")
+// prometheusChart returns "" if that chart is not at hand, and says so.
+func prometheusChart() string {
 	if os.Getenv("CHARTWAVE_CHARTS") == "" {
 		fmt.Println("  NOT MEASURED: set CHARTWAVE_CHARTS to a folder that has kube-prometheus-stack.tgz")
+		return ""
+	}
+	return must(filepath.Abs(filepath.Join(os.Getenv("CHARTWAVE_CHARTS"), "kube-prometheus-stack.tgz")))
+}
+
+func prometheus(b *bench) {
+	fmt.Println("\nkube-prometheus-stack at -p 1")
+	chart := prometheusChart()
+	if chart == "" {
 		return
 	}
-	chart := must(filepath.Abs(filepath.Join(os.Getenv("CHARTWAVE_CHARTS"), "kube-prometheus-stack.tgz")))
 	// Each install needs a cluster without the CRDs.
 	fresh := func(chartType string, extra stack.Args) *trial {
 		b.freshCluster()
@@ -155,9 +163,7 @@ func (b *bench) atScale(n int, chartType string, extra stack.Args) (result scale
 	proxy := must(b.cluster.NewProxy())
 	defer proxy.Stop()
 	t = b.newTrial(b.servicesChart(n), chartType, extra)
-	proxied := filepath.Join(t.Home, "proxied")
-	check(clientcmd.WriteToFile(b.cluster.KubeconfigFor(proxy.URL, ""), proxied))
-	t.Env = append(t.Env, "PULUMI_SKIP_CHECKPOINTS=true", "KUBECONFIG="+proxied)
+	t.through(b, proxy)
 	result.seconds = seconds(func() {
 		result.peakMegabytes = t.upWithPeak()
 		for {
@@ -200,4 +206,27 @@ func (t *trial) upWithPeak() (peak float64) {
 			}
 		}
 	}
+}
+
+// drift counts the requests of an unchanged up that finds every ConfigMap edited.
+func drift(b *bench) {
+	fmt.Println("\nFinding drift: an unchanged up, with every ConfigMap edited")
+	b.freshCluster()
+	proxy := must(b.cluster.NewProxy())
+	defer proxy.Stop()
+	reads := func(n int) float64 {
+		t := b.newTrial(b.servicesChart(n), stack.Chartwave, nil)
+		t.through(b, proxy)
+		t.up(8)
+		for i := range n {
+			must(b.cluster.Typed.CoreV1().ConfigMaps(t.namespace).Patch(context.Background(), fmt.Sprint("s", i), types.MergePatchType,
+				[]byte(`{"data": {"key": "edited"}}`), metav1.PatchOptions{}))
+		}
+		before := proxy.Reads.Load()
+		if t.up(8); strings.Count(t.output, "was edited") < n {
+			check(fmt.Errorf("an edit went unnoticed:\n%s", t.output))
+		}
+		return figure(fmt.Sprintf("reads, %d services", n), float64(proxy.Reads.Load()-before), "")
+	}
+	atMost("the plugin's reads, 100 services / 10", reads(100)/reads(10), 1)
 }

@@ -190,3 +190,15 @@ func unless(value string, d document) string {
 func mounting(claim string) string {
 	return "volumes: [{ name: v, persistentVolumeClaim: { claimName: " + claim + " } }]"
 }
+
+func autoscaler(name string, least int) document {
+	return document{apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", name: name}.
+		spec(fmt.Sprintf("minReplicas: %d, maxReplicas: 9, scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: %s }", least, name))
+}
+
+func quota(hard string) document {
+	return document{apiVersion: "v1", kind: "ResourceQuota", name: "quota"}.spec("hard: " + hard)
+}
+
+// reselected gives a workload another selector, and its pods the label for it.
+func reselected(d document) string { return strings.ReplaceAll(d.String(), "app: '", "other: '") }

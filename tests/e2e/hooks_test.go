@@ -255,16 +255,28 @@ func TestAFinishedHookDoesNotHoldUpTheDeletionOfItsClaim(t *testing.T) {
 	}
 }
 
-func TestDisabledHooksAreTheWayPastABrokenDeleteHook(t *testing.T) {
-	l := newLab(t)
-	l.chart(configMap("settings", ""), job("broken").hook("pre-delete,post-delete,pre-upgrade").sim("exit", "1"))
-	l.up()
-	assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "set `hooks: {disabled: true}`")
-	l.live("ConfigMap/settings")
-	l.args["hooks"] = Args{"disabled": true}
-	l.destroy("--run-program")
-	assert.Empty(t, l.names("ConfigMap", "Job", "Secret"))
-	assert.Len(t, l.creations("Job"), 1)
+func TestADestroyCanGetPastABrokenDeleteHook(t *testing.T) {
+	for way, destroy := range map[string]func(*lab){
+		"the switch": func(l *lab) {
+			l.Env = append(l.Env, "CHARTWAVE_SKIP_DELETE_HOOKS=true")
+			l.destroy()
+		},
+		"the input": func(l *lab) {
+			l.args["hooks"] = Args{"disabled": true}
+			l.destroy("--run-program")
+		},
+	} {
+		t.Run(way, func(t *testing.T) {
+			l := newLab(t)
+			l.chart(configMap("settings", ""), job("broken").hook("pre-delete,post-delete,pre-upgrade").sim("exit", "1"))
+			l.up()
+			assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "run the same command with CHARTWAVE_SKIP_DELETE_HOOKS=true")
+			l.live("ConfigMap/settings")
+			destroy(l)
+			assert.Empty(t, l.names("ConfigMap", "Job", "Secret"))
+			assert.Len(t, l.creations("Job"), 1)
+		})
+	}
 }
 
 func TestDisabledHooksRunAtNoEvent(t *testing.T) {

@@ -169,6 +169,17 @@ func (l *lab) helm(args ...string) string {
 	return l.must(l.Helm(append(args, "-n", l.ns)...))
 }
 
+func (l *lab) helm4(args ...string) string {
+	l.t.Helper()
+	return l.must(l.Helm4(append(args, "-n", l.ns)...))
+}
+
+// previewAndUp is an update as a user makes it, which stops if its preview fails.
+func (l *lab) previewAndUp(flags ...string) string {
+	l.t.Helper()
+	return l.must(l.Run(append([]string{"up", "-p", "1"}, flags...)...))
+}
+
 // plan runs `chartwave plan` on the lab's chart.
 func (l *lab) plan(flags ...string) string {
 	l.t.Helper()

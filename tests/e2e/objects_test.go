@@ -3,6 +3,8 @@ package e2e
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +23,7 @@ import (
 func (l *lab) group() string { return l.ns + ".example.com" }
 
 func (l *lab) api(kind string) dynamic.ResourceInterface {
-	resource := shared.Dynamic.Resource(parseResource(cmp.Or(kinds[kind], strings.ToLower(kind)+"s.v1."+l.group())))
+	resource := shared.Dynamic.Resource(parseResource(cmp.Or(kinds[kind], unrecordedKinds[kind], strings.ToLower(kind)+"s.v1."+l.group())))
 	if slices.Contains(clusterScoped, kind) {
 		return resource
 	}
@@ -110,12 +112,18 @@ func (l *lab) create(document any) {
 
 func (l *lab) patch(ref, patch string, subresources ...string) {
 	l.t.Helper()
+	l.patchAs("someone", ref, patch, subresources...)
+}
+
+// patchAs writes under the given field manager.
+func (l *lab) patchAs(manager, ref, patch string, subresources ...string) {
+	l.t.Helper()
 	kind, name, _ := strings.Cut(ref, "/")
 	patchType := types.MergePatchType
 	if strings.HasPrefix(patch, "[") {
 		patchType = types.JSONPatchType
 	}
-	_, err := l.api(kind).Patch(l.t.Context(), name, patchType, []byte(patch), metav1.PatchOptions{FieldManager: "someone"}, subresources...)
+	_, err := l.api(kind).Patch(l.t.Context(), name, patchType, []byte(patch), metav1.PatchOptions{FieldManager: manager}, subresources...)
 	require.NoError(l.t, err)
 }
 
@@ -124,4 +132,39 @@ func (l *lab) remove(ref string) {
 	kind, name, _ := strings.Cut(ref, "/")
 	require.NoError(l.t, l.api(kind).Delete(l.t.Context(), name, metav1.DeleteOptions{}))
 	l.eventually(ref+" is gone", func() bool { return l.get(ref) == nil })
+}
+
+func (l *lab) replicas(ref string) int {
+	l.t.Helper()
+	return int(sighting{Unstructured: l.live(ref)}.count("spec", "replicas"))
+}
+
+func (l *lab) isReady(ref string) bool { return sighting{Unstructured: l.live(ref)}.ready() }
+
+// setImage and scale are kubectl's commands of those names.
+func (l *lab) setImage(ref, image string) {
+	l.t.Helper()
+	l.patchAs("kubectl-set", ref, `[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "`+image+`"}]`)
+}
+
+func (l *lab) scale(manager, ref string, replicas int) {
+	l.t.Helper()
+	l.patchAs(manager, ref, fmt.Sprintf(`{"spec": {"replicas": %d}}`, replicas), "scale")
+}
+
+// awaitReady lets a change that was made by hand roll out, to the end of the old pods.
+func (l *lab) awaitReady(refs ...string) {
+	l.t.Helper()
+	l.eventually("the workloads are ready", func() bool {
+		return !slices.ContainsFunc(refs, func(ref string) bool { return !l.isReady(ref) }) &&
+			!slices.ContainsFunc(l.list("Pod"), func(pod unstructured.Unstructured) bool { return pod.GetDeletionTimestamp() != nil })
+	})
+}
+
+// podsOf gives the UIDs of a workload's pods.
+func (l *lab) podsOf(name string) map[string]types.UID {
+	pods := l.uids("Pod")
+	maps.DeleteFunc(pods, func(ref string, _ types.UID) bool { return !strings.HasPrefix(ref, "Pod/"+name+"-") })
+	require.NotEmpty(l.t, pods)
+	return pods
 }

@@ -168,9 +168,7 @@ func TestFieldsThatOthersOwnCauseNoConflict(t *testing.T) {
 
 func upgradeBesideOtherOwners(t *testing.T, flags ...string) {
 	l := newLab(t)
-	autoscaler := document{apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", name: "web"}.
-		spec("maxReplicas: 5, scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: web }")
-	l.chart(deployment("web").versioned().spec("replicas: 1"), autoscaler, deployment("manual").versioned().spec("replicas: 1"),
+	l.chart(deployment("web").versioned().spec("replicas: 1"), autoscaler("web", 1), deployment("manual").versioned().spec("replicas: 1"),
 		l.webhook("", 443).annotate("version", "{{ .Values.version }}"))
 	l.args["rules"] = []any{Args{"match": Args{"name": "manual"}, "ignoreChanges": []any{"spec.replicas"}}}
 	l.up()

@@ -36,9 +36,15 @@ var kinds = map[string]string{
 	"ValidatingWebhookConfiguration": "validatingwebhookconfigurations.v1.admissionregistration.k8s.io",
 }
 
+// unrecordedKinds are served late, or of no interest to the history.
+var unrecordedKinds = map[string]string{
+	"ScaledObject": "scaledobjects.v1alpha1.keda.sh", "ResourceQuota": "resourcequotas.v1.",
+	"MutatingWebhookConfiguration": "mutatingwebhookconfigurations.v1.admissionregistration.k8s.io",
+}
+
 var recordedKinds = slices.Collect(maps.Values(kinds))
 
-var clusterScoped = []string{"Namespace", "ClusterRole", "CustomResourceDefinition", "ValidatingWebhookConfiguration"}
+var clusterScoped = []string{"Namespace", "ClusterRole", "CustomResourceDefinition", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"}
 
 func parseResource(name string) schema.GroupVersionResource {
 	resource, _ := schema.ParseResourceArg(name)

@@ -91,14 +91,19 @@ func TestAdoptingFromHelmAndGoingBack(t *testing.T) {
 
 	assert.Contains(t, l.upFails(), "Set `adopt: true`")
 	l.args["adopt"] = true
-	assert.Contains(t, l.upFails(), "the Kubernetes provider (here 4.29.0) takes over an object that exists only with upsertExistingObjects")
+	provider["upsertExistingObjects"] = false
+	assert.Contains(t, l.upFails(), "the Kubernetes provider has upsertExistingObjects turned off")
 	assert.Zero(t, proxy.Writes.Load())
 
-	provider["upsertExistingObjects"] = true
+	delete(provider, "upsertExistingObjects")
 	assert.NotRegexp(t, `to (delete|replace)|hooks to run`, l.preview())
 	l.up()
 	assert.Equal(t, before, l.snapshot())
 	assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
+	// The plugin here would take an object over in any case. One of 4.29 does with this setting.
+	companion := l.resource("kubernetes", "chartwave-strict")
+	assert.Equal(t, "true", companion.Inputs["upsertExistingObjects"])
+	assert.Contains(t, l.resource("Deployment", "web").Provider, string(companion.URN))
 	l.preview("--expect-no-changes")
 	l.upgradeWorks()
 
@@ -182,20 +187,6 @@ func TestObjectsOfOthersAreNeverTaken(t *testing.T) {
 	for _, name := range []string{"theirs", "nobodys", "their-hook"} {
 		assert.Equal(t, "1", l.data("ConfigMap/"+name))
 	}
-}
-
-func TestAReleaseThatHelmHasTouchedMustBeAdoptedAgain(t *testing.T) {
-	l := newLab(t)
-	l.chart(deployment("web").versioned())
-	l.up()
-	l.args["values"] = Args{"version": 2}
-	l.up()
-	l.helm("rollback", "app", "1", "--wait")
-	assert.Contains(t, l.upFails(), "Set `adopt: true`")
-	l.args["adopt"] = true
-	l.must(l.Run("up", "--refresh"))
-	assert.Equal(t, "app:2", l.image("Deployment/web"))
-	l.preview("--expect-no-changes")
 }
 
 func TestTwoChartsCannotShareARelease(t *testing.T) {

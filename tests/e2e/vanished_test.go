@@ -85,7 +85,7 @@ func TestAReleaseThatHelmHasInstalledAnewIsNotTakenForOurs(t *testing.T) {
 	l.up()
 	l.helm("uninstall", "app", "--wait")
 	l.helm("install", "app", l.dir, "--set", "version=9")
-	assert.Contains(t, l.upFails(), "Helm manages a release")
+	assert.Contains(t, l.upFails(), "Helm has changed release")
 	l.args["adopt"] = true
 	l.must(l.Run("up", "-p", "1"))
 	assert.Equal(t, "app:1", l.image("Deployment/web"))

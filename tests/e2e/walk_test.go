@@ -37,7 +37,7 @@ type program struct {
 	// broken gives the Deployment pods that never start.
 	broken bool
 	// These are options.
-	limited, restarts, afterReady bool
+	limited, restarts, afterReady, repairs bool
 }
 
 // walk takes a release through random moves. A seed fixes the moves, though not the timing of an interruption.
@@ -49,6 +49,8 @@ type walk struct {
 	earlier []program
 	// precious are the objects that must never be made anew.
 	precious map[string]types.UID
+	// edited says that the next clean update has an edit to undo, and helmed that it must adopt the release.
+	edited, helmed bool
 }
 
 // moves are what can happen between two clean updates.
@@ -62,7 +64,7 @@ var moves = map[string]func(*walk){
 		w.update()
 	},
 	"change an option": func(w *walk) {
-		option := []*bool{&w.now.limited, &w.now.restarts, &w.now.afterReady}[w.random.IntN(3)]
+		option := []*bool{&w.now.limited, &w.now.restarts, &w.now.afterReady, &w.now.repairs}[w.random.IntN(4)]
 		*option = !*option
 	},
 	"fail a pod": func(w *walk) {
@@ -80,6 +82,8 @@ var moves = map[string]func(*walk){
 			w.remove(ref)
 		}
 	},
+	"edit an object":    (*walk).edit,
+	"roll back by Helm": (*walk).helmRollback,
 }
 
 func TestARandomWalkAlwaysConverges(t *testing.T) {
@@ -124,7 +128,7 @@ func (w *walk) workers() []string { return []string{"-p", []string{"1", "8"}[w.r
 // write makes the lab's chart and inputs those of the program.
 func (w *walk) write() {
 	p := w.now
-	web := deployment("web").versioned().container("envFrom: [{ configMapRef: { name: settings } }]")
+	web := deployment("web").versioned().spec("replicas: 1").container("envFrom: [{ configMapRef: { name: settings } }]")
 	if p.broken {
 		web = web.sim("error", "ImagePullBackOff")
 	}
@@ -147,6 +151,7 @@ func (w *walk) write() {
 	}
 	w.args["values"], w.args["rollout"] = Args{"version": p.version, "colour": p.colour}, rollout
 	w.args["hooks"], w.args["stuckSeconds"] = Args{"afterReady": p.afterReady}, 2
+	w.args["adopt"], w.args["drift"] = w.helmed, map[bool]string{true: "repair", false: "warn"}[p.repairs]
 	if !p.broken {
 		w.earlier = append(w.earlier, p)
 	}
@@ -155,6 +160,34 @@ func (w *walk) write() {
 func (w *walk) update() {
 	w.write()
 	w.up(w.workers()...)
+}
+
+// edit does what an operator might in an incident.
+func (w *walk) edit() {
+	if w.get("Deployment/web") == nil || w.get("ConfigMap/settings") == nil {
+		return
+	}
+	switch w.edited = true; w.random.IntN(3) {
+	case 0:
+		w.setImage("Deployment/web", "app:hotfix")
+	case 1:
+		w.scale("kubectl", "Deployment/web", 2)
+	default:
+		w.patchAs("kubectl-edit", "ConfigMap/settings", `{"data": {"key": "edited", "theirs": "x"}}`)
+	}
+}
+
+// helmRollback goes to a revision that finished. Helm refuses while one is pending, and may fail half way.
+func (w *walk) helmRollback() {
+	revisions := w.revisions()
+	if strings.Contains(revisions[len(revisions)-1], "pending") {
+		return
+	}
+	finished := slices.DeleteFunc(revisions, func(revision string) bool { return strings.HasSuffix(revision, "failed") })
+	number, _, _ := strings.Cut(finished[w.random.IntN(len(finished))], " ")
+	_, err := w.Helm("rollback", "app", number, "-n", w.ns)
+	w.t.Log("helm rollback", number, err)
+	w.helmed = true
 }
 
 // interrupt changes the program, and ends its update just after a random one of its writes.
@@ -188,7 +221,12 @@ func (w *walk) interrupt(kill bool) {
 
 // converge checks that one clean update, preview and all, leaves the cluster equal to the render.
 func (w *walk) converge() {
+	// An edit is undone by a repair or by an upgrade.
+	if w.edited && !w.now.repairs {
+		w.now.version = 100 + len(w.earlier)
+	}
 	w.write()
+	w.edited, w.helmed = false, false
 	w.must(w.Run(append([]string{"up"}, w.workers()...)...))
 	rendered := w.helm("template", "app", w.dir, "--no-hooks", "--set", fmt.Sprintf("version=%d,colour=%s", w.now.version, w.now.colour))
 	var wanted []string

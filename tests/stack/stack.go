@@ -160,8 +160,13 @@ func (s *Stack) Run(args ...string) (string, error) {
 }
 
 // Helm runs the Helm CLI.
-func (s *Stack) Helm(args ...string) (string, error) {
-	command, err := s.Command("helm", args...)
+func (s *Stack) Helm(args ...string) (string, error) { return s.helm("helm", args) }
+
+// Helm4 runs that of Helm 4.
+func (s *Stack) Helm4(args ...string) (string, error) { return s.helm("helm4", args) }
+
+func (s *Stack) helm(tool string, args []string) (string, error) {
+	command, err := s.Command(tool, args...)
 	if err != nil {
 		return "", err
 	}
