@@ -32,6 +32,8 @@ type run struct {
 	siblings *siblings.Chart
 	log      engine.Log
 	started  time.Time
+	// opening is set when the steps are taken a second time, after a rollback.
+	opening *deploy.Opening
 }
 
 // Construct builds a Chart. It holds none of the engine's workers, so all waiting happens here.
@@ -64,9 +66,17 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		if r.kube, err = chart.KubeProvider(ctx); err != nil {
 			return err
 		}
+		if r.in.RollbackOnFailure {
+			if chart.Failures, err = s.listenForFailures(ctx, chart); err != nil {
+				return err
+			}
+		}
 		response, err = r.construct(ctx)
 		return err
 	})
+	if err != nil {
+		s.shared.AwaitRollbacks()
+	}
 	return response, r.log.CleanError(err)
 }
 
@@ -78,10 +88,16 @@ func (r run) construct(ctx context.Context) (*pulumirpc.ConstructResponse, error
 		return nil, err
 	}
 	r.server.charts.Store(r.chart.URN, declared{mode, r.log})
-	if err := r.chart.Register(ctx); err != nil {
-		return nil, err
+	if r.opening == nil {
+		if err := r.chart.Register(ctx); err != nil {
+			return nil, err
+		}
 	}
 	outputs, err := mode.Deploy(ctx)
+	if again, ok := errors.AsType[deploy.Again](err); ok {
+		r.opening = again.Opening
+		return r.construct(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +209,7 @@ func (r run) asItIs(ctx context.Context, seen *observe.Seen) (deploy.Mode, error
 func (r run) request(ctx context.Context, seen *observe.Seen, companion bool) (request deploy.Request, err error) {
 	request = deploy.Request{
 		Chart: r.chart.Declaration, In: r.in, Secrets: r.secrets, Seen: seen,
-		Engine: r.chart, Log: r.log, Self: r.server.self, Serial: r.server.serial, Started: r.started,
+		Engine: r.chart, Log: r.log, Self: r.server.self, Shared: r.server.shared, Opening: r.opening, Started: r.started,
 	}
 	if companion {
 		request.Companion, err = r.server.companion(ctx, r.chart, r.kube)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -19,7 +20,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/deploy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/siblings"
 )
@@ -37,8 +37,9 @@ type server struct {
 	active sync.RWMutex
 	// charts maps the URN of each chart that the program has declared to its declared.
 	charts sync.Map
-	// What the charts share: the slot of --parallel 1, their CRDs, and one reading of the stack's state.
-	serial   *rollout.Slots
+	// What the charts share: the engine's workers, their CRDs, an error hook, and one reading of the stack's state.
+	shared   *deploy.Shared
+	failures atomic.Pointer[func() (*engine.Failures, error)]
 	siblings siblings.Run
 	// companions maps the name of each to a function that declares it once.
 	companions sync.Map
@@ -60,7 +61,7 @@ func Serve() error {
 	log.SetOutput(io.Discard)
 	klog.SetLogger(logr.Discard())
 	return sdkprovider.Main("chartwave", func(host *sdkprovider.HostClient) (pulumirpc.ResourceProviderServer, error) {
-		s := &server{host: engine.Host{Client: host}, serial: rollout.OneAtATime()}
+		s := &server{host: engine.Host{Client: host}, shared: deploy.NewShared()}
 		s.lifetime, s.cancel = context.WithCancelCause(context.Background())
 		return s, nil
 	})
@@ -132,4 +133,10 @@ func (s *server) readState(ctx context.Context, chart *engine.Component) ([]*eng
 func (s *server) companion(ctx context.Context, chart *engine.Component, kube engine.KubeProvider) (string, error) {
 	declare, _ := s.companions.LoadOrStore(kube.CompanionName(), sync.OnceValues(func() (string, error) { return chart.RegisterCompanion(ctx, kube) }))
 	return declare.(func() (string, error))()
+}
+
+// listenForFailures registers the error hook once, through whichever chart asks first.
+func (s *server) listenForFailures(ctx context.Context, chart *engine.Component) (*engine.Failures, error) {
+	s.failures.CompareAndSwap(nil, new(sync.OnceValues(func() (*engine.Failures, error) { return chart.ListenForFailures(ctx, s.self) })))
+	return (*s.failures.Load())()
 }

@@ -4,6 +4,7 @@ runtime: yaml
 
 config:
   tag: {type: string, default: "1.27"}
+  patience: {type: integer, default: 120}
 
 resources:
   shop:
@@ -18,6 +19,8 @@ resources:
         - match: {kind: Deployment}
           dependsOn: [{subchart: database}]
       rollout: {maxParallel: 2}
+      rollbackOnFailure: true
+      stuckSeconds: ${patience}
       hooks: {afterReady: true}
 
 outputs:

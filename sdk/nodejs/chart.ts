@@ -111,6 +111,7 @@ export class Chart extends pulumi.ComponentResource {
             resourceInputs["pruneCustomResources"] = args?.pruneCustomResources;
             resourceInputs["repositoryOpts"] = args?.repositoryOpts;
             resourceInputs["resourcePrefix"] = args?.resourcePrefix;
+            resourceInputs["rollbackOnFailure"] = args?.rollbackOnFailure;
             resourceInputs["rollout"] = args?.rollout;
             resourceInputs["rules"] = args?.rules;
             resourceInputs["skipAwait"] = args?.skipAwait;
@@ -232,6 +233,10 @@ export interface ChartArgs {
      * The prefix of the children's names. Default: the resource's name.
      */
     resourcePrefix?: pulumi.Input<string | undefined>;
+    /**
+     * When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
+     */
+    rollbackOnFailure?: pulumi.Input<boolean | undefined>;
     /**
      * How upgrades roll.
      */

@@ -12,10 +12,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/chartwave/pulumi-chartwave/tests/cluster"
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
-	"k8s.io/client-go/tools/clientcmd"
 )
 
 // bench is a scenario's scratch folder and its current cluster.
@@ -84,6 +84,7 @@ func (b *bench) writeChart(template string) string {
 type trial struct {
 	*stack.Stack
 	namespace, chart string
+	args             stack.Args
 	// output is that of the last up.
 	output string
 }
@@ -92,10 +93,10 @@ func (b *bench) newTrial(chart, chartType string, extra stack.Args) *trial {
 	b.trials++
 	t := &trial{Stack: must(stack.New(must(os.MkdirTemp(b.dir, "stack")), "", b.kubeconfig)), namespace: fmt.Sprint("trial", b.trials), chart: chart}
 	must(b.cluster.Typed.CoreV1().Namespaces().Create(context.Background(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.namespace}}, metav1.CreateOptions{}))
-	args := stack.Args{"chart": chart, "namespace": t.namespace}
-	maps.Copy(args, extra)
+	t.args = stack.Args{"chart": chart, "namespace": t.namespace}
+	maps.Copy(t.args, extra)
 	t.Program = func(ctx *pulumi.Context) error {
-		_, err := stack.NewChart(ctx, chartType, "bench", args)
+		_, err := stack.NewChart(ctx, chartType, "bench", t.args)
 		return err
 	}
 	return t

@@ -11,15 +11,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
-	"k8s.io/apimachinery/pkg/types"
 )
 
-// servicesChart is n × (ConfigMap, Service, Deployment), with pods that take 2 s or the value podStart.
+// servicesChart is n × (ConfigMap, Service, Deployment), with pods that take 2 s or the value podStart. With
+// the value broken, their image cannot be pulled.
 func (b *bench) servicesChart(n int) string {
 	return b.writeChart(fmt.Sprintf(`{{ range until %d }}
 ---
@@ -36,7 +36,7 @@ metadata: {name: s{{ . }} }
 spec:
   selector: {matchLabels: {app: s{{ . }} }}
   template:
-    metadata: {labels: {app: s{{ . }} }, annotations: {sim/start: {{ $.Values.podStart | default "2s" }} }}
+    metadata: {labels: {app: s{{ . }} }, annotations: {sim/start: {{ $.Values.podStart | default "2s" }}{{ if $.Values.broken }}, sim/error: ImagePullBackOff{{ end }} }}
     spec: {containers: [{name: main, image: app, envFrom: [{configMapRef: {name: s{{ . }} }}]}]}
 {{ end }}`, n))
 }
@@ -141,11 +141,7 @@ func scale(b *bench) {
 	ours, t := b.atScale(500, stack.Chartwave, nil)
 	atMost("chartwave / that floor", figure("chartwave", ours.seconds, "s")/floor.seconds, 1.25)
 	atMost("the plugin's peak memory in an install, MB", ours.peakMegabytes, 300)
-	args := stack.Args{"chart": t.chart, "namespace": t.namespace, "upgradeTrigger": 1}
-	t.Program = func(ctx *pulumi.Context) error {
-		_, err := stack.NewChart(ctx, stack.Chartwave, "bench", args)
-		return err
-	}
+	t.args["upgradeTrigger"] = 1
 	atMost("the plugin's peak memory in an upgrade, MB", t.upWithPeak(), 300)
 	most := 0
 	for _, resource := range must(t.Resources()) {

@@ -1,7 +1,8 @@
 # KWOK plays the kubelet by these stages. Annotations on a pod steer them:
 #   sim/start: 2s                    how long it takes to become ready
 #   sim/run: 3s, sim/exit: "1"       how long a pod that does not restart runs, and its exit code
-#   sim/error: ImagePullBackOff      the error that it stays in
+#   sim/error: ImagePullBackOff      the error that it stays in; an image with the tag "missing" has this one
+#   sim/crash: 2s                    how long it stays ready before it falls into a crash loop
 #   sim/needs, sim/stop, sim/log     see actors.go
 # KWOK addresses a pod by name. The UID in each patch keeps a late one off a new pod of that name.
 apiVersion: kwok.x-k8s.io/v1alpha1
@@ -31,6 +32,7 @@ spec:
       - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
       - {key: .status.phase, operator: In, values: [Pending]}
       - {key: '.metadata.annotations["sim/error"]', operator: DoesNotExist}
+      - {key: '.spec.containers[0].image | endswith(":missing")', operator: In, values: ["false"]}
       - {key: '.metadata.annotations["sim/needs"]', operator: DoesNotExist}
   delay:
     durationMilliseconds: 0
@@ -62,7 +64,7 @@ spec:
     matchExpressions:
       - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
       - {key: .status.startTime, operator: DoesNotExist}
-      - {key: '.metadata.annotations["sim/error"]', operator: Exists}
+      - {key: '.metadata.annotations["sim/error"] // (.spec.containers[0].image | select(endswith(":missing")))', operator: Exists}
   steps:
     - event: {type: Warning, reason: Failed, message: the simulated kubelet cannot run it}
     - patch:
@@ -70,7 +72,8 @@ spec:
         template: |
           metadata: {uid: {{ .metadata.uid | Quote }} }
           status:
-            {{- $reason := index .metadata.annotations "sim/error" }}
+            {{- $reason := "ImagePullBackOff" }}
+            {{- with .metadata.annotations }}{{ with index . "sim/error" }}{{ $reason = . }}{{ end }}{{ end }}
             startTime: {{ Now | Quote }}
             containerStatuses:
             {{- range .spec.containers }}
@@ -78,7 +81,12 @@ spec:
                 image: {{ .image | Quote }}
                 ready: false
                 restartCount: 0
+                {{- if eq $reason "OOMKilled" }}
+                state: {running: {startedAt: {{ Now | Quote }} } }
+                lastState: {terminated: {exitCode: 137, reason: OOMKilled} }
+                {{- else }}
                 state: {waiting: {reason: {{ $reason }}, message: simulated} }
+                {{- end }}
                 {{- if eq $reason "CrashLoopBackOff" }}
                 lastState: {terminated: {exitCode: 7, reason: Error} }
                 {{- end }}
@@ -114,4 +122,34 @@ spec:
                 ready: false
                 restartCount: 0
                 state: {terminated: {exitCode: {{ $code }}, reason: {{ if eq $code "0" }}Completed{{ else }}Error{{ end }}, finishedAt: {{ Now | Quote }} } }
+            {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-crash}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: '.status.conditions.[] | select(.type == "Ready") | .status', operator: In, values: ["True"]}
+      - {key: '.metadata.annotations["sim/crash"]', operator: Exists}
+  delay:
+    durationMilliseconds: 0
+    durationFrom: {expressionFrom: '.metadata.annotations["sim/crash"]'}
+  steps:
+    - patch:
+        subresource: status
+        template: |
+          metadata: {uid: {{ .metadata.uid | Quote }} }
+          status:
+            conditions: [{type: Ready, status: "False"}]
+            containerStatuses:
+            {{- range .spec.containers }}
+              - name: {{ .name | Quote }}
+                image: {{ .image | Quote }}
+                ready: false
+                restartCount: 1
+                state: {waiting: {reason: CrashLoopBackOff, message: simulated} }
+                lastState: {terminated: {exitCode: 7, reason: Error} }
             {{- end }}

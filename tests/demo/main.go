@@ -1,10 +1,11 @@
-// Command demo starts a local cluster, installs, upgrades and destroys the YAML example with one worker, and
-// cleans up. It touches neither your cluster nor your Pulumi account.
+// Command demo starts a local cluster, installs, upgrades, rolls back and destroys the YAML example with one worker,
+// and cleans up. It touches neither your cluster nor your Pulumi account.
 package main
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -16,6 +17,16 @@ import (
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
 	"github.com/chartwave/pulumi-chartwave/tests/tools"
 )
+
+// badUpgrade has an image that the simulated nodes cannot pull.
+const badUpgrade = "pulumi up --parallel 1 --skip-preview --config tag=missing --config patience=3"
+
+func wasRolledBack(err error) error {
+	if err != nil && strings.Contains(err.Error(), "is ready again") {
+		return nil
+	}
+	return errors.Join(errors.New("the bad upgrade was not rolled back"), err)
+}
 
 func main() {
 	if err := run(); err != nil {
@@ -51,6 +62,7 @@ func run() error {
 	for _, command := range []string{
 		"pulumi up --parallel 1 --skip-preview",
 		"pulumi up --parallel 1 --config tag=1.28",
+		badUpgrade,
 		"helm history shop --namespace shop",
 		"pulumi destroy --skip-preview",
 	} {
@@ -61,6 +73,9 @@ func run() error {
 			var output string
 			output, err = s.Helm(words[1:]...)
 			fmt.Print(output)
+		}
+		if command == badUpgrade {
+			err = wasRolledBack(err)
 		}
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return err

@@ -37,7 +37,7 @@ type program struct {
 	// broken gives the Deployment pods that never start.
 	broken bool
 	// These are options.
-	limited, restarts, afterReady, repairs bool
+	limited, restarts, afterReady, repairs, rollsBack bool
 }
 
 // walk takes a release through random moves. A seed fixes the moves, though not the timing of an interruption.
@@ -64,7 +64,7 @@ var moves = map[string]func(*walk){
 		w.update()
 	},
 	"change an option": func(w *walk) {
-		option := []*bool{&w.now.limited, &w.now.restarts, &w.now.afterReady, &w.now.repairs}[w.random.IntN(4)]
+		option := []*bool{&w.now.limited, &w.now.restarts, &w.now.afterReady, &w.now.repairs, &w.now.rollsBack}[w.random.IntN(5)]
 		*option = !*option
 	},
 	"fail a pod": func(w *walk) {
@@ -73,6 +73,32 @@ var moves = map[string]func(*walk){
 		w.write()
 		assert.Contains(w.t, w.upFails(w.workers()...), "stuck in ImagePullBackOff")
 		w.now.broken = false
+	},
+	"roll back": func(w *walk) {
+		w.converge()
+		before := w.image("Deployment/web")
+		w.changeChart()
+		w.changeValues()
+		w.now.broken, w.now.rollsBack = true, true
+		w.write()
+		assert.Contains(w.t, w.upFails(w.workers()...), "is ready again")
+		assert.Equal(w.t, before, w.image("Deployment/web"))
+		w.now.broken = false
+	},
+	"kill a rollback": func(w *walk) {
+		w.changeValues()
+		w.now.broken, w.now.rollsBack = true, true
+		w.write()
+		w.now.broken = false
+		// The last write of the upgrade marks its revision failed, and the first of the rollback adds another.
+		var records atomic.Int32
+		after := w.random.Int32N(4)
+		_ = w.cutShort(true, func(r *http.Request) bool {
+			if records.Load() > 0 || r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/sh.helm.release") {
+				return records.Add(1) > 2+after
+			}
+			return false
+		})
 	},
 	"kill the update":   func(w *walk) { w.interrupt(true) },
 	"cancel the update": func(w *walk) { w.interrupt(false) },
@@ -151,6 +177,7 @@ func (w *walk) write() {
 	}
 	w.args["values"], w.args["rollout"] = Args{"version": p.version, "colour": p.colour}, rollout
 	w.args["hooks"], w.args["stuckSeconds"] = Args{"afterReady": p.afterReady}, 2
+	w.args["rollbackOnFailure"] = p.rollsBack
 	w.args["adopt"], w.args["drift"] = w.helmed, map[bool]string{true: "repair", false: "warn"}[p.repairs]
 	if !p.broken {
 		w.earlier = append(w.earlier, p)
@@ -197,7 +224,12 @@ func (w *walk) interrupt(kill bool) {
 	w.write()
 	var writes atomic.Int32
 	last := 1 + w.random.Int32N(24)
-	reached := w.proxy.Swallow(func(*http.Request) bool { return writes.Add(1) >= last })
+	require.NoError(w.t, w.cutShort(kill, func(*http.Request) bool { return writes.Add(1) >= last }), "it had fewer writes")
+}
+
+// cutShort ends an update just after the write that matches. If none does, it returns the update's error.
+func (w *walk) cutShort(kill bool, matches func(*http.Request) bool) error {
+	reached := w.proxy.Swallow(matches)
 	defer w.proxy.Swallow(nil)
 	up, ended := w.startUp(w.workers()...), make(chan error, 1)
 	go func() {
@@ -206,8 +238,7 @@ func (w *walk) interrupt(kill bool) {
 	}()
 	select {
 	case err := <-ended:
-		require.NoError(w.t, err, "it had fewer writes")
-		return
+		return err
 	case <-reached:
 	}
 	if kill {
@@ -217,6 +248,7 @@ func (w *walk) interrupt(kill bool) {
 	}
 	<-ended
 	w.must(w.Run("cancel"))
+	return nil
 }
 
 // converge checks that one clean update, preview and all, leaves the cluster equal to the render.

@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
@@ -24,6 +22,8 @@ const (
 	lull = 3 * time.Second
 	// unseenPatience is how long an object may be missing from its watch before the API server is asked.
 	unseenPatience = 5 * time.Second
+	// relist is how often a mount that is missing is looked for.
+	relist = 2 * time.Second
 )
 
 // Waiter waits for objects of one cluster.
@@ -34,6 +34,8 @@ type Waiter struct {
 	Stuck time.Duration
 	// Lenient, if set, says when a crash or a missing key may be the want of something that is on its way.
 	Lenient func() bool
+	// Expects, if set, says that a ConfigMap or a Secret which is missing may yet be made.
+	Expects func(object.ID) bool
 	Warn    func(string)
 
 	// moved is when an object last became ready, in Unix nanoseconds. suspicious is set once pods are watched.
@@ -41,6 +43,7 @@ type Waiter struct {
 	suspicious atomic.Bool
 	blind      sync.Once
 	classes    sync.Map
+	mountable  mountable
 }
 
 // Target is one wait.
@@ -49,8 +52,13 @@ type Target struct {
 	Written  object.Fields
 	Criteria readiness.Criteria
 	Timeout  time.Duration
-	// Progress is called once for each change of state. troubled says that a pod is in an error.
-	Progress func(state string, troubled bool)
+	// Soak is how long it must stay ready. Settled counts the time for which its pods have been ready already.
+	Soak    time.Duration
+	Settled bool
+	// Progress is called once for each change of state. Pulse, which may be nil, is too, and all through a soak.
+	// troubled says that a pod is in an error.
+	Progress func(state string)
+	Pulse    func(troubled bool)
 	// OverQuota, which may be nil, is called for as long as a quota keeps a Deployment's pods from being made.
 	OverQuota func() error
 }
@@ -85,21 +93,17 @@ func (w *Waiter) Wait(ctx context.Context, target Target) error {
 	}
 }
 
-type faultKey struct {
-	pod   string
-	fault readiness.Fault
-}
-
 // wait is the state of one call to Wait.
 type wait struct {
 	*Waiter
 	Target
 	id    object.ID
 	start time.Time
-	// faults holds when each was first seen, since a crashing pod leaves its error state at every restart.
+	// faults holds when each was first seen.
 	faults map[faultKey]time.Time
 	// evicted has the UIDs of the pods that unblock has dealt with.
 	evicted   map[string]bool
+	soak      soak
 	state     string
 	confirmed bool
 	// verdict is that on the resource version judged.
@@ -110,10 +114,13 @@ type wait struct {
 func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, err error) {
 	live := sighting.Live
 	verdict := w.judge(ctx, live)
+	ready, err := w.soaked(ctx, live, verdict.State == readiness.Ready)
 	switch {
+	case err != nil:
+		return true, err
 	case sighting.Deleted && !w.id.Is(object.Job, object.Pod):
 		return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
-	case verdict.State == readiness.Ready:
+	case ready:
 		w.moved.Store(time.Now().UnixNano())
 		return true, nil
 	case verdict.State == readiness.Failed:
@@ -128,10 +135,9 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 			return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
 		}
 	}
-	worst, stuck := w.inspectPods(live)
+	worst, stuck := w.inspect(ctx, live)
 	if stuck {
-		return true, w.explain(ctx, live, fmt.Errorf("%s %w: a pod has been stuck in %s for %s (%s)",
-			w.id, ErrFailed, worst.Reason, w.Stuck, verdict.Detail))
+		return true, w.explain(ctx, live, fmt.Errorf("%s %w: %s (%s)", w.id, ErrFailed, worst.Lasting(w.Stuck), verdict.Detail))
 	}
 	w.unblock(ctx, live)
 	if w.OverQuota != nil && strings.Contains(live.Condition("ReplicaFailure").Str("message"), "exceeded quota") {
@@ -139,16 +145,21 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 			return true, err
 		}
 	}
-	state := verdict.Detail
-	if worst.Reason != "" {
-		state += ": " + worst.Reason
+	state, soaking := verdict.Detail, verdict.State == readiness.Ready
+	if soaking {
+		state = fmt.Sprintf("ready, and must stay so for %s", w.Soak)
+	} else if worst.Reason != "" {
+		state += ": " + worst.Brief()
 	}
 	if time.Since(w.start) >= w.Timeout {
 		return true, w.explain(ctx, live, fmt.Errorf("%s is not ready after %s: %s", w.id, w.Timeout, state))
 	}
+	if w.Pulse != nil && live != nil && (state != w.state || soaking) {
+		w.Pulse(worst.Fault != readiness.NoFault)
+	}
 	if state != w.state && live != nil {
 		w.state = state
-		w.Progress(state, worst.Fault != readiness.NoFault)
+		w.Progress(state)
 	}
 	return false, nil
 }
@@ -176,70 +187,4 @@ func (w *wait) judge(ctx context.Context, live object.Fields) readiness.Verdict 
 		w.judged, w.verdict = version, readiness.Judge(live, w.Criteria)
 	}
 	return w.verdict
-}
-
-// inspectPods returns the trouble most worth telling, and whether it has lasted too long. Pods are a cluster's
-// busiest objects, so they are not watched for as long as a rollout keeps moving.
-func (w *wait) inspectPods(live object.Fields) (worst readiness.Trouble, stuck bool) {
-	waited := time.Since(w.start)
-	if waited > w.Stuck/4 || min(waited, time.Since(time.Unix(0, w.moved.Load()))) > lull {
-		w.suspicious.Store(true)
-	}
-	if !w.suspicious.Load() {
-		return worst, false
-	}
-	for _, trouble := range readiness.DiagnoseAll(w.pods(live)) {
-		if trouble.Fault != readiness.NoFault {
-			key := faultKey{trouble.UID, trouble.Fault}
-			excused := trouble.Fault != readiness.ImageFault && w.Lenient != nil && w.Lenient()
-			if _, known := w.faults[key]; !known || excused {
-				w.faults[key] = time.Now()
-			}
-			if time.Since(w.faults[key]) >= w.Stuck {
-				return trouble, true
-			}
-		}
-		if worst.Fault == readiness.NoFault {
-			worst = trouble
-		}
-	}
-	return worst, false
-}
-
-// pods lists the current pods of an object. Without leave to list them, the wait goes on without them.
-func (w *Waiter) pods(live object.Fields) []object.Fields {
-	if live.PodTemplate() == nil {
-		return nil
-	}
-	id := live.ID()
-	return readiness.CurrentPods(live, func(uid string) []object.Fields {
-		kind := object.Pod
-		if id.Is(object.Deployment) && uid == live.UID() {
-			kind = object.ReplicaSet
-		}
-		watch, err := w.Watches.Of(kind.WithVersion("v1"), id.Namespace)
-		if err != nil {
-			w.blind.Do(func() { w.Warn("stuck pods will go unnoticed for as long as they cannot be listed: " + err.Error()) })
-			return nil
-		}
-		return watch.OwnedBy(uid)
-	})
-}
-
-// bindsLate reports whether a pending claim is waiting for a pod. If its class may not be read, it says yes:
-// the pod that needs the claim is awaited anyway.
-func (w *Waiter) bindsLate(ctx context.Context, claim object.Fields) bool {
-	name := claim.Str("spec", "storageClassName")
-	if name == "" || claim.Str("status", "phase") == "Bound" {
-		return false
-	}
-	if late, ok := w.classes.Load(name); ok {
-		return late == true
-	}
-	class, err := w.Client.Get(ctx, object.ID{Group: "storage.k8s.io", Kind: "StorageClass", Name: name}, "v1")
-	late := apierrors.IsForbidden(err) || class.Str("volumeBindingMode") == "WaitForFirstConsumer"
-	if class != nil || late {
-		w.classes.Store(name, late)
-	}
-	return late
 }

@@ -29,7 +29,7 @@ func newWaiter(t *testing.T, s *clustertest.Server) *Waiter {
 func waitWhile(t *testing.T, spec string, happen func(*clustertest.Server, object.ID)) error {
 	s := clustertest.New(t)
 	written := s.Put(objecttest.Body(spec))
-	return newWaiter(t, s).Wait(t.Context(), Target{Written: written, Timeout: time.Minute, Progress: func(string, bool) { happen(s, written.ID()) }})
+	return newWaiter(t, s).Wait(t.Context(), Target{Written: written, Timeout: time.Minute, Progress: func(string) { happen(s, written.ID()) }})
 }
 
 func TestReadyIsSaidOnlyOfALiveObjectWithTheWantedContent(t *testing.T) {
@@ -67,7 +67,7 @@ func TestAStuckPodFailsWithItsReasonWarningsAndLog(t *testing.T) {
 	s.Put(objecttest.Body("Event e {reason: BackOff, message: restarting, involvedObject: {kind: Pod, name: p, uid: '" + pod.UID() + "'}}"))
 	w := newWaiter(t, s)
 	w.Stuck = 0
-	err := w.Wait(t.Context(), Target{Written: pod, Timeout: time.Minute, Progress: func(string, bool) {}})
+	err := w.Wait(t.Context(), Target{Written: pod, Timeout: time.Minute, Progress: func(string) {}})
 	for _, want := range []string{"stuck in CrashLoopBackOff", "(exit code 7)", "Pod p: BackOff: restarting", "no database"} {
 		assert.ErrorContains(t, err, want)
 	}
@@ -75,14 +75,14 @@ func TestAStuckPodFailsWithItsReasonWarningsAndLog(t *testing.T) {
 
 func TestAWaitEndsWithItsTimeOrItsContext(t *testing.T) {
 	s := clustertest.New(t)
-	target := Target{Written: s.Put(objecttest.Body(starting)), Progress: func(string, bool) {}}
+	target := Target{Written: s.Put(objecttest.Body(starting)), Progress: func(string) {}}
 	err := newWaiter(t, s).Wait(t.Context(), target)
 	assert.ErrorContains(t, err, "Deployment ns/web is not ready after 0s: 0/1 pods ready")
 	assert.NotErrorIs(t, err, ErrFailed)
 
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cause := errors.New("Ctrl-C")
-	target.Timeout, target.Progress = time.Hour, func(string, bool) { cancel(cause) }
+	target.Timeout, target.Progress = time.Hour, func(string) { cancel(cause) }
 	assert.ErrorIs(t, newWaiter(t, s).Wait(ctx, target), cause)
 }
 

@@ -104,16 +104,24 @@ func (w *Waiter) warnings(ctx context.Context, namespace string, uids []string) 
 }
 
 func (w *Waiter) log(ctx context.Context, pod object.ID, options corev1.PodLogOptions, lines int64) string {
-	options.TailLines, options.LimitBytes = &lines, new(int64(logBytes))
 	heading := fmt.Sprintf("log of %s, container %s:", pod, options.Container)
-	content, err := w.Client.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &options).Do(ctx).Raw()
+	content, err := w.readLog(ctx, pod, options, lines)
 	switch {
 	case err != nil:
 		return heading + " could not be read: " + err.Error()
 	case len(content) == 0:
 		return heading + " empty"
 	}
-	return heading + "\n" + text.Indent(string(content), "  ")
+	return heading + "\n" + text.Indent(content, "  ")
+}
+
+func (w *Waiter) readLog(ctx context.Context, pod object.ID, options corev1.PodLogOptions, lines int64) (string, error) {
+	options.TailLines, options.LimitBytes = &lines, new(int64(logBytes))
+	content, err := w.Client.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &options).Do(ctx).Raw()
+	if err != nil {
+		return "", err
+	}
+	return string(content), nil
 }
 
 // Logs returns the log of each container of a Job's pods, or of a Pod.

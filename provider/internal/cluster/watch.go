@@ -148,7 +148,7 @@ func (w *Watch) Look(name, uid string) Sighting {
 	return sighting
 }
 
-// OwnedBy lists the objects that have the given owner.
+// OwnedBy lists the objects that have the given owner, or the events that are about it.
 func (w *Watch) OwnedBy(uid string) []object.Fields {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -231,7 +231,7 @@ func (w *Watch) store(item object.Fields, deleted bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	old := w.objects[name]
-	for _, owner := range old.List("metadata", "ownerReferences") {
+	for _, owner := range owners(old) {
 		delete(w.owned[owner.Str("uid")], name)
 	}
 	if old != nil && old.UID() != item.UID() {
@@ -242,7 +242,7 @@ func (w *Watch) store(item object.Fields, deleted bool) {
 		w.gone[item.UID()] = item
 	} else {
 		w.objects[name] = item
-		for _, owner := range item.List("metadata", "ownerReferences") {
+		for _, owner := range owners(item) {
 			if w.owned[owner.Str("uid")] == nil {
 				w.owned[owner.Str("uid")] = map[string]object.Fields{}
 			}
@@ -253,4 +253,11 @@ func (w *Watch) store(item object.Fields, deleted bool) {
 		close(changed)
 		delete(w.changed, name)
 	}
+}
+
+func owners(item object.Fields) []object.Fields {
+	if item.ID().Is(object.Event) {
+		return []object.Fields{item.Map("involvedObject")}
+	}
+	return item.List("metadata", "ownerReferences")
 }

@@ -115,6 +115,15 @@ func (s Shipper) Write(ctx context.Context, o *object.Object, live object.Fields
 	return writer.Put(ctx, body, false)
 }
 
+// Restore writes an earlier version of a CRD that the release has written since.
+func (s Shipper) Restore(ctx context.Context, o *object.Object, live object.Fields) error {
+	_, token, ships := strings.Cut(live.Annotation(usedBy+s.mark()), " ")
+	if hash := stamp.Hash(o.Body, ""); ships && !s.HasWritten(live, hash) {
+		return s.Write(ctx, o, live, hash, token)
+	}
+	return nil
+}
+
 // Describe says what writing o does to live. found says that the release has not shipped it before.
 func Describe(o *object.Object, live object.Fields, found bool) string {
 	words := []string{o.String() + " is updated"}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/rollback"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
@@ -31,8 +31,8 @@ type attempt struct {
 	hooks []*hooks.Hook
 
 	// The Release's step sets these, in a goroutine of its own. revision is nil unless Helm's is to be written.
-	opened, unrecorded atomic.Bool
-	revision           atomic.Pointer[helmrelease.Release]
+	opened, unrecorded, hasFallback atomic.Bool
+	revision                        atomic.Pointer[helmrelease.Release]
 
 	aside     sync.Once
 	wentAside bool
@@ -64,6 +64,10 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	if err != nil {
 		return err
 	}
+	fallback, err := a.saveFallback(ctx)
+	if err != nil {
+		return err
+	}
 	rival := ""
 	book, err := a.Seen.Store.Edit(ctx, true, func(book *release.Book) {
 		// Another chart has begun to install the same release since this one looked.
@@ -73,6 +77,9 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 		rival = ""
 		a.setToken(book, step)
 		book.Render, book.RenderParts = name, parts
+		if a.Seen.Keeper() != lifecycle.Chartwave || fallback != nil {
+			book.Fallback, book.Rollback = fallback, nil
+		}
 		a.begin(book)
 	})
 	if err != nil {
@@ -81,6 +88,7 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	if rival != "" {
 		return errors.New(lifecycle.ClaimedBy(a.Seen.Release, rival, a.Seen.Chart))
 	}
+	a.hasFallback.Store(book.Fallback != nil)
 	a.opened.Store(true)
 	if book.Closed {
 		return nil
@@ -90,6 +98,24 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 		return a.writeRevision(helmrelease.StatusPendingInstall, "Initial install underway")
 	}
 	return a.writeRevision(helmrelease.StatusPendingUpgrade, "Preparing upgrade")
+}
+
+// saveFallback stores the way back from an upgrade, unless the book has it. The option may be turned on after a failure.
+func (a *attempt) saveFallback(ctx context.Context) (*release.Fallback, error) {
+	if !a.Decision.New || a.Decision.Install || a.Decision.Quiet {
+		return nil, nil
+	}
+	var found []object.ID
+	for _, node := range a.Checked.Plan.Objects() {
+		if a.Checked.Child(node).Found {
+			found = append(found, node.ID)
+		}
+	}
+	fallback, snapshot := rollback.NewFallback(a.Seen, a.Loaded, found)
+	if fallback == nil {
+		return nil, nil
+	}
+	return fallback, a.Seen.Store.SaveSnapshot(ctx, snapshot, a.Seen.Salt, fallback)
 }
 
 func (a *attempt) setToken(book *release.Book, step part.Step) {
@@ -201,7 +227,7 @@ func (a *attempt) finish(ctx context.Context, p progress) error {
 	}
 	book, err := a.Seen.Store.Edit(ctx, false, func(book *release.Book) {
 		book.Finished, book.Closed, book.Installed, book.Layout, book.Provider = true, true, true, a.Loaded.Wanted.Layout, p.provider
-		book.Completed, book.Creating, book.Retained = nil, nil, slices.Clone(a.Checked.Retained)
+		book.Fallback, book.Completed, book.Creating, book.Retained = nil, nil, nil, slices.Clone(a.Checked.Retained)
 		for _, held := range a.Checked.Held {
 			book.Retained = append(book.Retained, held.ID)
 		}
@@ -220,8 +246,7 @@ func (a *attempt) leaveOpen(ctx context.Context, behind []object.ID, p progress)
 
 // fail ends an attempt that met an error.
 func (a *attempt) fail(ctx context.Context, cause string, p progress) error {
-	headline, _, _ := strings.Cut(cause, "\n")
-	return a.stop(ctx, "Failed: "+headline, p)
+	return a.stop(ctx, "Failed: "+text.FirstLine(cause), p)
 }
 
 func (a *attempt) stop(ctx context.Context, description string, p progress) error {

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/rollback"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 )
@@ -20,6 +22,8 @@ type children struct {
 	// placed has an entry for each node. Only the goroutine that applies a node writes to its entry.
 	placed  []placement
 	release engine.URN
+	// digests says that a rollback may follow, which needs them.
+	digests bool
 }
 
 // placement is a child after its step.
@@ -33,6 +37,8 @@ type placement struct {
 	skipAwait       bool
 	// completed says that it is a Job, and has.
 	completed bool
+	// digest is that of what the provider was given.
+	digest string
 }
 
 func newChildren(r Request) *children {
@@ -75,6 +81,9 @@ func (c *children) nodeChild(node *plan.Node) engine.Child {
 	}
 	child := c.newChild(checked.Type, checked.Name, dependencies...)
 	child.Retain, child.Old, child.Replacement, child.IgnoreChanges = node.Retain, checked.Old, checked.Replacement, node.IgnoreChanges
+	if checked.Writes {
+		child.Writes = node.String()
+	}
 	if node.Is(object.Secret) {
 		child.SecretOutputs = []string{"data", "stringData"}
 	}
@@ -106,10 +115,10 @@ func (c *children) applyBy(ctx context.Context, node *plan.Node, applyCRD, apply
 	default:
 		err = applyObject(ctx, node)
 	}
-	if err != nil {
-		return fmt.Errorf("apply %s: %w", node.ID, err)
+	if _, named := errors.AsType[refusal](err); err == nil || named {
+		return err
 	}
-	return nil
+	return fmt.Errorf("apply %s: %w", node.ID, err)
 }
 
 // registerObject returns once the API server has accepted the object. It gives what the provider was given, which
@@ -128,6 +137,9 @@ func (c *children) registerObject(ctx context.Context, node *plan.Node, child en
 	}
 	if node.Is(object.Service) {
 		p.written["spec"] = done.Outputs.At("spec").Plain()
+	}
+	if c.digests {
+		p.digest = rollback.Digest(given.Object())
 	}
 	annotation := func(key string) string { return given.At("metadata", "annotations", key).Str() }
 	p.written.Annotate(object.ContentHash, done.Outputs.At("metadata", "annotations", object.ContentHash).Str())

@@ -15,7 +15,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/source"
 )
@@ -42,9 +41,10 @@ type Request struct {
 	// Companion is the reference to the companion provider, if Checked asks for it.
 	Companion string
 	// Self is the engine's reference to this plugin. A chart's parts must come back to this very process.
-	Self string
-	// Serial is the slot that all charts share at --parallel 1.
-	Serial  *rollout.Slots
+	Self   string
+	Shared *Shared
+	// Opening is set in the run that follows an Again.
+	Opening *Opening
 	Started time.Time
 }
 

@@ -29,11 +29,11 @@ func (c *children) registerPart(ctx context.Context, child engine.Child, state p
 
 // registerOpening registers what precedes the rollout: the chart's own Namespace, which holds the record; the
 // Release; and the held children, for which another chart may be waiting. Under a new URN the Release goes first: if
-// it refuses the rename, the Namespace must not have gained a second owner.
+// it refuses the rename, the Namespace must not have gained a second owner. After a rollback it is there already.
 func (c *children) registerOpening(ctx context.Context, run *rollout.Rollout) error {
-	renamed := c.Seen.Book != nil && c.Seen.Book.Owner != string(c.Chart.URN)
+	releaseFirst := c.release != "" || c.Seen.Book != nil && c.Seen.Book.Owner != string(c.Chart.URN)
 	var home engine.URN
-	if !renamed {
+	if !releaseFirst {
 		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
 			return err
 		}
@@ -41,10 +41,12 @@ func (c *children) registerOpening(ctx context.Context, run *rollout.Rollout) er
 			home = c.at(nodes[0]).urn
 		}
 	}
-	if err := c.registerRelease(ctx, home); err != nil {
-		return err
+	if c.release == "" {
+		if err := c.registerRelease(ctx, home); err != nil {
+			return err
+		}
 	}
-	if renamed {
+	if releaseFirst {
 		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
 			return err
 		}

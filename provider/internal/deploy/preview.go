@@ -108,7 +108,7 @@ func (p *preview) announce() {
 	width := "with no limit"
 	if limit := p.In.Rollout.MaxParallel; limit != nil {
 		width = fmt.Sprintf("%d at a time", *limit)
-	} else if p.Chart.Serial {
+	} else if p.Chart.Serial() {
 		width = "1 at a time"
 	}
 	p.Log.Info(fmt.Sprintf("%s to roll, %s: %s", text.Count(len(rolling), "workload"), width, text.All(rolling)))

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release"
@@ -23,7 +24,10 @@ func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
 	if err := u.checkRename(step); err != nil {
 		return err
 	}
-	if !u.Decision.Opens() {
+	if u.Decision.Action == lifecycle.RollBack {
+		u.owed.Store(&step)
+	}
+	if !u.Decision.Opens() || u.Decision.Action == lifecycle.RollBack {
 		return u.attempt.keepToken(ctx, step)
 	}
 	ours := u.Seen.Release

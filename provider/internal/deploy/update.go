@@ -15,6 +15,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
@@ -38,6 +39,9 @@ type update struct {
 	awaited atomic.Bool
 	// crdsWritten has the names of the CRDs that a Crd's step has dealt with.
 	crdsWritten sync.Map
+	// owed is the Release's step, if that has found a rollback to finish. brake is nil unless one may follow.
+	owed  atomic.Pointer[part.Step]
+	brake *brake
 }
 
 func newUpdate(r Request) *update {
@@ -46,17 +50,17 @@ func newUpdate(r Request) *update {
 	u.waiter = u.newWaiter()
 	u.waiter.Lenient = u.postHooksRun.Load
 	u.rollout = u.newRollout(u, u)
-	u.rollout.Slots, u.rollout.Claims = u.slots(), u.claims()
+	u.rollout.Slots, u.rollout.Claims = u.slots(r.Shared.serial), u.claims()
 	return u
 }
 
 func (u *update) newWaiter() *await.Waiter {
-	return &await.Waiter{Client: u.Seen.Client, Watches: u.Seen.Watches, Stuck: u.In.Stuck(), Warn: u.Log.Warn}
+	return &await.Waiter{Client: u.Seen.Client, Watches: u.Seen.Watches, Stuck: u.In.Stuck(), Warn: u.Log.Warn, Expects: u.expects}
 }
 
 func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 	if err := safely.Call(func() error { return u.phases(ctx) }); err != nil {
-		return nil, u.fail(ctx, err)
+		return nil, u.releaseBrake(u.fail(ctx, err))
 	}
 	if err := u.close(ctx); err != nil {
 		return nil, err
@@ -74,9 +78,10 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 
 // phases goes through a release's phases in order.
 func (u *update) phases(ctx context.Context) error {
-	if err := u.registerOpening(ctx, u.rollout); err != nil {
+	if err := u.open(ctx); err != nil {
 		return err
 	}
+	u.engageBrake()
 	u.timing.add(u.rollout.CriticalPath(plan.HomeStage)...)
 	if err := u.attempt.confirm(ctx); err != nil {
 		return err
@@ -175,13 +180,19 @@ const Farewell = 10 * time.Second
 
 // fail marks the revision failed, since a pending one locks Helm out, and adds to cause what was left undone.
 func (u *update) fail(ctx context.Context, cause error) error {
+	if u.owed.Load() != nil {
+		return cause
+	}
 	if !u.attempt.isOpen() {
 		return errors.Join(cause, u.leftUndone())
 	}
-	interrupted := ctx.Err() != nil
+	running, interrupted := ctx, ctx.Err() != nil
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Farewell)
 	defer cancel()
 	err := u.attempt.fail(ctx, u.Log.Clean(cause.Error()), u.progress(ctx))
+	if u.mayRollBack() && !interrupted && err == nil {
+		return u.retreat(running, cause)
+	}
 	// A destroy of this failed install needs an Uninstall too. The engine refuses it if it is already ending.
 	// Its step writes to the record as well, and the engine would show that failure in place of the cause.
 	if u.Decision.Install && !interrupted && err == nil {

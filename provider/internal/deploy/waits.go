@@ -30,12 +30,15 @@ func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troub
 	if err := u.attempt.beginAside(ctx); err != nil {
 		return err
 	}
-	log, told := u.Log.At(p.urn), false
+	log, told, soak := u.Log.At(p.urn), false, time.Duration(0)
+	if node.IsWorkload() && !u.Decision.Quiet && book != nil && book.Installed {
+		soak = u.In.Soak()
+	}
 	err := u.waiter.Wait(ctx, await.Target{
+		Soak: soak, Settled: !u.stale(node) && u.Checked.Child(node).Before != nil, Pulse: progress,
 		OverQuota: sync.OnceValue(func() error { return u.yieldQuota(ctx, node) }),
 		Written:   p.written, Criteria: node.Criteria, Timeout: u.timeout(node),
-		Progress: func(state string, troubled bool) {
-			progress(troubled)
+		Progress: func(state string) {
 			log.Status(state)
 			told = true
 		},
@@ -46,13 +49,24 @@ func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troub
 	return err
 }
 
-// slots are the user's hard limit; or else, at --parallel 1, the one that the whole stack shares.
-func (u *update) slots() *rollout.Slots {
+// expects reports whether a ConfigMap or a Secret is the chart's, or is named by something of the chart's that a
+// controller may make it for, such as a Certificate.
+func (u *update) expects(id object.ID) bool {
+	return u.Loaded.Index[id] != nil || slices.ContainsFunc(u.Loaded.Result.Objects, func(o *object.Object) (names bool) {
+		if o.IsCustom() || o.Is(object.Ingress) {
+			object.Leaves(map[string]any(o.Body), func(leaf any) { names = names || leaf == id.Name })
+		}
+		return names
+	})
+}
+
+// slots are the user's hard limit; or else, at --parallel 1, the given one.
+func (u *update) slots(serial *rollout.Slots) *rollout.Slots {
 	switch limit := u.In.Rollout.MaxParallel; {
 	case limit != nil:
 		return rollout.HardLimit(*limit)
-	case u.Chart.Serial:
-		return u.Serial
+	case u.Chart.Serial():
+		return serial
 	}
 	return nil
 }

@@ -40,6 +40,10 @@ type Child struct {
 	Retain        bool
 	IgnoreChanges []string
 	SecretOutputs []string
+	// Writes names the object that its step is expected to write, if any.
+	Writes string
+	// OnFailure, if set, is told why the step has failed. The engine does not act on that until it returns.
+	OnFailure func(error)
 }
 
 // Registered is a child after its step.
@@ -56,7 +60,12 @@ func IsKubernetes(resourceType string) bool { return strings.HasPrefix(resourceT
 
 // RegisterChild declares a child, and returns when the engine has done its step.
 func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered, error) {
-	response, err := c.monitor.register(ctx, c.request(child), child.Inputs)
+	req := c.request(child)
+	if child.OnFailure != nil {
+		c.Failures.handlers.Store(c.newURN(string(c.URN), child.Type, child.Name), child.OnFailure)
+		req.Hooks = &pulumirpc.RegisterResourceRequest_ResourceHooksBinding{OnError: []string{c.Failures.name}}
+	}
+	response, err := c.monitor.register(ctx, req, child.Inputs)
 	if err != nil {
 		return Registered{}, err
 	}

@@ -33,14 +33,20 @@ type Declaration struct {
 	Nested       bool
 	// Protect and Retain are its resource options.
 	Protect, Retain bool
-	// Preview says that the run is one, and Serial that it has one worker.
-	Preview, Serial bool
+	// Preview says that the run is one, and Workers is its --parallel.
+	Preview bool
+	Workers int
 }
+
+// Serial reports whether the run has one worker.
+func (d Declaration) Serial() bool { return d.Workers <= 1 }
 
 // Component is a chart that the engine has asked for.
 type Component struct {
 	Declaration
 	Inputs Value
+	// Failures must be set before a child has an OnFailure.
+	Failures *Failures
 
 	req     *pulumirpc.ConstructRequest
 	monitor *monitor
@@ -54,7 +60,7 @@ func OpenComponent(req *pulumirpc.ConstructRequest) (c *Component, err error) {
 	c = &Component{Inputs: Struct(req.GetInputs()), req: req}
 	c.Declaration = Declaration{
 		URN: c.newURN(req.GetParent(), ChartType, req.GetName()), Name: req.GetName(), Nested: parentType(req.GetParent()) != "",
-		Protect: req.GetProtect(), Retain: req.GetRetainOnDelete(), Preview: req.GetDryRun(), Serial: req.GetParallel() <= 1,
+		Protect: req.GetProtect(), Retain: req.GetRetainOnDelete(), Preview: req.GetDryRun(), Workers: int(req.GetParallel()),
 	}
 	c.Identities = c.identities()
 	for _, urn := range c.dependencies() {

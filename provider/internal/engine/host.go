@@ -45,6 +45,8 @@ func (h Host) Log(urn URN) Log {
 			_ = h.Client.Log(ctx, diag.Info, urn, message)
 		case Warning:
 			_ = h.Client.Log(ctx, diag.Warning, urn, message)
+		case Error:
+			_ = h.Client.Log(ctx, diag.Error, urn, message)
 		}
 	})
 }
@@ -57,6 +59,7 @@ const (
 	Status Level = iota
 	Info
 	Warning
+	Error
 )
 
 // Log writes to a resource's row in the CLI. All that chartwave prints goes through its Clean.
@@ -100,3 +103,4 @@ func (l Log) CleanError(err error) error {
 func (l Log) Status(message string) { l.send(Status, l.urn, l.Clean(message)) }
 func (l Log) Info(message string)   { l.send(Info, l.urn, l.Clean(message)) }
 func (l Log) Warn(message string)   { l.send(Warning, l.urn, l.Clean(message)) }
+func (l Log) Error(message string)  { l.send(Error, l.urn, l.Clean(message)) }

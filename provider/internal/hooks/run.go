@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/prune"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
 // Log is where a runner reports.
@@ -186,10 +188,7 @@ func (r *Runner) await(ctx context.Context, event release.HookEvent, j *job) err
 	start := helmtime.Now()
 	var err error
 	if j.runs() || j.Is(object.CRD) {
-		err = r.Waiter.Wait(ctx, await.Target{
-			Written: j.live, Criteria: readiness.Criteria{Completion: true}, Timeout: cmp.Or(j.timeout, r.Timeout),
-			Progress: func(state string, _ bool) { r.Log.Status(fmt.Sprintf("%s hook %s: %s", event, j.id, state)) },
-		})
+		err = r.watch(ctx, event, j)
 	}
 	if ctx.Err() != nil {
 		return cmp.Or(err, context.Cause(ctx))
@@ -213,6 +212,23 @@ func (r *Runner) await(ctx context.Context, event release.HookEvent, j *job) err
 		_, err = r.Edit(ctx, func(journal *Journal) { journal.Done = append(journal.Done, j.key) })
 	}
 	return errors.Join(err, r.restoreTTL(ctx, j))
+}
+
+// watch waits for a hook's end, and shows its state and its log meanwhile.
+func (r *Runner) watch(ctx context.Context, event release.HookEvent, j *job) error {
+	show := func(news string) { r.Log.Status(fmt.Sprintf("%s hook %s: %s", event, j.id, news)) }
+	stop := func() string { return "" }
+	if j.runs() {
+		stop = r.Waiter.Tail(ctx, j.live, show)
+	}
+	err := r.Waiter.Wait(ctx, await.Target{
+		Written: j.live, Criteria: readiness.Criteria{Completion: true}, Timeout: cmp.Or(j.timeout, r.Timeout), Progress: show,
+	})
+	// A Job that runs out of time takes its pod, and so its log, away.
+	if tail := stop(); err != nil && ctx.Err() == nil && tail != "" && !strings.Contains(err.Error(), tail[strings.LastIndex(tail, "\n")+1:]) {
+		return fmt.Errorf("%w\n  its log, while it ran:\n%s", err, text.Indent(tail, "    "))
+	}
+	return err
 }
 
 func (r *Runner) reportTests(jobs []*job) {

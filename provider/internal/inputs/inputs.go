@@ -57,9 +57,11 @@ type Chart struct {
 	UpgradeTrigger      any            `json:"upgradeTrigger"`
 	Hooks               hooks.Settings `json:"hooks"`
 	Rollout             struct {
-		MaxParallel           *int `json:"maxParallel"`
-		RestartOnConfigChange bool `json:"restartOnConfigChange"`
+		MaxParallel           *int  `json:"maxParallel"`
+		RestartOnConfigChange bool  `json:"restartOnConfigChange"`
+		SoakSeconds           int32 `json:"soakSeconds"`
 	} `json:"rollout"`
+	RollbackOnFailure    bool   `json:"rollbackOnFailure"`
 	PruneCustomResources bool   `json:"pruneCustomResources"`
 	CRDsAsResources      bool   `json:"crdsAsResources"`
 	DeleteCRDs           bool   `json:"deleteCrds"`
@@ -125,6 +127,7 @@ func (in *Chart) validate() error {
 	positive("stuckSeconds", int(in.StuckSeconds))
 	positive("hooks.maxParallel", *cmp.Or(in.Hooks.MaxParallel, new(1)))
 	positive("rollout.maxParallel", *cmp.Or(in.Rollout.MaxParallel, new(1)))
+	complain(in.Rollout.SoakSeconds < 0, "input rollout.soakSeconds is %d; expected 0 or more", in.Rollout.SoakSeconds)
 	complain(strings.TrimSpace(in.Chart) == "" && !in.IsUnknown("chart"), "input chart is missing")
 	complain(!slices.Contains([]string{DriftWarn, DriftRepair, DriftIgnore}, in.Drift), `input drift is %q; expected "warn", "repair" or "ignore"`, in.Drift)
 	complain(in.PostRenderer != nil && in.PostRenderer.Command == "", "input postRenderer.command is missing")
@@ -145,6 +148,9 @@ func (in *Chart) Timeout() time.Duration { return time.Duration(in.TimeoutSecond
 
 // Stuck is how long a pod may stay in an error.
 func (in *Chart) Stuck() time.Duration { return time.Duration(in.StuckSeconds) * time.Second }
+
+// Soak is how long an upgraded workload must stay ready.
+func (in *Chart) Soak() time.Duration { return time.Duration(in.Rollout.SoakSeconds) * time.Second }
 
 // Prefix begins the names of the children of the Pulumi resource with the given name.
 func (in *Chart) Prefix(resource string) string { return *cmp.Or(in.ResourcePrefix, &resource) }

@@ -25,6 +25,8 @@ const (
 	Foreign State = "Foreign"
 	// Unknown is any release in a preview that lacks an input or the cluster.
 	Unknown State = "Unknown"
+	// Retreating has a rollback that was cut short.
+	Retreating State = "Retreating"
 	// Inherited has no release yet, but running children of Chart v4.
 	Inherited State = "Inherited"
 	// Vanished was installed, and is not in the cluster any more.
@@ -44,7 +46,7 @@ const (
 )
 
 // States lists them all.
-var States = []State{Claimed, Foreign, Unknown, Inherited, Vanished, Absent, Outdated, Unfinished, Drifted, Rearranged, Current}
+var States = []State{Claimed, Foreign, Unknown, Retreating, Inherited, Vanished, Absent, Outdated, Unfinished, Drifted, Rearranged, Current}
 
 // Action is what a run does about the state. Its value begins the first line of the update.
 type Action string
@@ -57,6 +59,7 @@ const (
 	Adopt       Action = "Adopting"
 	Upgrade     Action = "Upgrading"
 	Resume      Action = "Resuming"
+	RollBack    Action = "Rolling back"
 	Repair      Action = "Repairing"
 	Reconfigure Action = "Reconfiguring"
 	Nothing     Action = ""
@@ -84,6 +87,8 @@ type Wanted struct {
 	Guessed bool
 	// Reused says that the render is that of the book's revision, and SameAsHelm that it gives what Helm last applied.
 	Reused, SameAsHelm bool
+	// Reverted says that it is the one that last ran, before a revision that did not finish.
+	Reverted bool
 	// Salt, Fingerprint, Inputs, Outcome and Layout are as in the book.
 	Salt, Fingerprint, Outcome, Layout string
 	Inputs                             map[string]string
@@ -92,7 +97,7 @@ type Wanted struct {
 	Test   bool
 }
 
-// Decision is a state, and all that follows from it.
+// Decision is a state, and all that follows from it. With RollBack, the rest describes the update that is to follow.
 type Decision struct {
 	State  State
 	Reason string
@@ -113,7 +118,7 @@ type Decision struct {
 func (d Decision) Opens() bool { return d.Action != Nothing && d.Action != Refuse }
 
 // Enforces reports whether every object must end up with the chart's content, not only exist.
-func (d Decision) Enforces() bool { return d.New || d.Action == Resume }
+func (d Decision) Enforces() bool { return d.New || d.Action == Resume || d.Action == RollBack }
 
 // Events lists the hook events to get through, in order.
 func (d Decision) Events() []helmrelease.HookEvent {
@@ -160,6 +165,8 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 	switch keeper := o.Keeper(); {
 	case w.Guessed:
 		return Unknown, Guess, "an input or the cluster is not known"
+	case keeper == Chartwave && o.Book.Rollback != nil:
+		return Retreating, RollBack, fmt.Sprintf("the last update was cut short on its way back to revision %d", o.Book.Fallback.Revision)
 	case keeper == Helm && d.Quiet:
 		return Foreign, Adopt, fmt.Sprintf("Helm's revision %d is what the chart gives", d.Revision-1)
 	case keeper == Helm:
@@ -172,8 +179,12 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 		return Absent, Install, fmt.Sprintf("there is no release %s yet", o.Release)
 	case d.New && d.Install:
 		return Outdated, Install, changes(o.Book, w) + ", and no install has finished yet"
+	case w.Reverted:
+		return Outdated, Upgrade, fmt.Sprintf("%s, back to what revision %d ran", changes(o.Book, w), o.Book.Fallback.Revision)
 	case d.New:
 		return Outdated, Upgrade, changes(o.Book, w)
+	case o.Book.Closed && o.Book.Fallback != nil:
+		return Unfinished, Resume, fmt.Sprintf("the stack's state has yet to follow the rollback of revision %d", d.Revision)
 	case !o.Book.Finished:
 		return Unfinished, Resume, fmt.Sprintf("the last update of revision %d did not finish", d.Revision)
 	case len(o.Unpruned) > 0:
@@ -205,6 +216,8 @@ func changes(book *release.Book, w Wanted) string {
 	switch {
 	case len(changed) > 0:
 		return text.All(changed) + " changed"
+	case book.Fingerprint == "":
+		return "the last rollback failed"
 	case book.Fingerprint != w.Fingerprint:
 		return "the chart or its values changed"
 	}

@@ -16,7 +16,10 @@ const urn = "urn:pulumi:dev::test::chartwave:index:Chart::app"
 // current is a release at revision 2 that the program wants as it is.
 func current() (Observed, Wanted) {
 	inputs := map[string]string{"the chart": "c", "values": "v"}
-	book := &release.Book{Owner: urn, Revision: 2, Attempt: 5, Installed: true, Finished: true, Closed: true, Fingerprint: "f", Layout: "l", Inputs: inputs}
+	book := &release.Book{
+		Owner: urn, Revision: 2, Attempt: 5, Installed: true, Finished: true, Closed: true, Layout: "l",
+		Edition: release.Edition{Fingerprint: "f", Inputs: inputs},
+	}
 	return Observed{Record: Record{
 			Release: object.Owner{Namespace: "ns", Name: "app"}, Chart: urn, Book: book, Proven: true, InState: true, Attempt: 5,
 			History: release.History{{Number: 1, Status: helmrelease.StatusSuperseded}, {Number: 2, Status: helmrelease.StatusDeployed}},
@@ -97,6 +100,15 @@ func TestEveryState(t *testing.T) {
 			o.Book.Hooks.Begin(release.Round(2, 0, ""))
 			o.Book.Hooks.Finish(helmrelease.HookPreUpgrade)
 		}, Unfinished, "Resuming", "2 6 0 [post-upgrade]"},
+		"a rollback was cut short": {func(o *Observed, _ *Wanted) {
+			o.Book.Finished, o.Book.Fallback, o.Book.Rollback = false, &release.Fallback{Revision: 1}, &release.Rollback{}
+		}, Retreating, "Rolling back: the last update was cut short on its way back to revision 1", "2 6 0 []"},
+		"the old program, after a rollback": {func(o *Observed, _ *Wanted) { o.Book.Finished, o.Book.Fallback = false, &release.Fallback{Revision: 2} },
+			Unfinished, "Resuming: the stack's state has yet to follow the rollback", "2 6 0 []"},
+		"the old program, after a failure": {func(o *Observed, w *Wanted) {
+			o.Book.Finished, o.Book.Closed, o.Book.Fallback = false, false, &release.Fallback{Revision: 1}
+			w.Reused, w.Reverted, w.Inputs = false, true, map[string]string{"the chart": "c", "values": "old"}
+		}, Outdated, "Upgrading: values changed, back to what revision 1 ran", "3 6 0 [pre-upgrade post-upgrade]"},
 		"a repair failed":         {func(o *Observed, _ *Wanted) { o.Book.Finished = false }, Unfinished, "Resuming", "2 6 0 []"},
 		"a prune was cut short":   {func(o *Observed, _ *Wanted) { o.Unpruned = web }, Unfinished, "did not prune Deployment ns/web", "2 6 0 []"},
 		"an object is gone":       {func(o *Observed, _ *Wanted) { o.Missing = web }, Drifted, "Repairing: the cluster has lost Deployment ns/web", "2 6 0 []"},

@@ -22,9 +22,11 @@ var (
 	CronJob               = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 	DaemonSet             = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	Deployment            = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	Event                 = schema.GroupKind{Kind: "Event"}
 	HPA                   = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 	Ingress               = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
 	Job                   = schema.GroupKind{Group: "batch", Kind: "Job"}
+	LimitRange            = schema.GroupKind{Kind: "LimitRange"}
 	MutatingWebhook       = schema.GroupKind{Group: admission, Kind: "MutatingWebhookConfiguration"}
 	Namespace             = schema.GroupKind{Kind: "Namespace"}
 	Pod                   = schema.GroupKind{Kind: "Pod"}

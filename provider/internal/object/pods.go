@@ -60,3 +60,27 @@ func (f Fields) Claims() []ID {
 	}
 	return claims
 }
+
+// RequiredMounts lists the ConfigMaps and Secrets without which a pod's volumes cannot be set up.
+func (f Fields) RequiredMounts() []ID {
+	var mounts []ID
+	add := func(kind schema.GroupKind, source Fields, key string) {
+		if source.Str(key) != "" && source["optional"] != true {
+			mounts = append(mounts, Named(kind, f.Str("metadata", "namespace"), source.Str(key)))
+		}
+	}
+	for _, volume := range f.PodTemplate().List("spec", "volumes") {
+		add(ConfigMap, volume.Map("configMap"), "name")
+		add(Secret, volume.Map("secret"), "secretName")
+		for _, source := range volume.List("projected", "sources") {
+			add(ConfigMap, source.Map("configMap"), "name")
+			add(Secret, source.Map("secret"), "name")
+		}
+	}
+	return mounts
+}
+
+// DeletesClaims reports whether the object is a StatefulSet that takes its claims with it when it is deleted.
+func (f Fields) DeletesClaims() bool {
+	return f.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
+}

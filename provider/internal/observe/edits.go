@@ -29,7 +29,7 @@ type Inspection struct {
 
 func (l *Live) inspect(ctx context.Context, seen *Seen, rendered []*object.Object, in *inputs.Chart) {
 	l.Inspections = map[object.ID]Inspection{}
-	reader := &reader{client: seen.Client, lists: map[listKey]map[string]object.Fields{}}
+	reader := newReader(seen.Client)
 	chartScales := scaleTargets(rendered)
 	for _, o := range rendered {
 		subject, ok := seen.subject(o, l.Get(o.ID), in)
@@ -50,6 +50,10 @@ func (l *Live) inspect(ctx context.Context, seen *Seen, rendered []*object.Objec
 			subject.Given == nil && o.IsWorkload()
 		subject.Scaled = disputed && (chartScales[o.ID] || reader.scales(ctx, o.ID))
 		inspection := Inspection{Report: subject.Inspect(), Scaled: subject.Scaled}
+		// An update that was cut short, or a rollback, has left another version than the state's. That is nobody's edit.
+		if hash := subject.Live.Annotation(object.ContentHash); hash != "" && hash != subject.Given.Annotation(object.ContentHash) && seen.Book != nil && !seen.Book.Finished {
+			inspection.Edits = nil
+		}
 		if subject.Live["kind"] != nil {
 			inspection.Whole = subject.Live
 		}
@@ -84,6 +88,15 @@ func (s *Seen) subject(o *object.Object, live object.Fields, in *inputs.Chart) (
 	return subject, (owner == s.Release || owner == object.Owner{}) && (crd.Shipper{Owner: s.Release}).HasWritten(live, stamp.Hash(draft.Body, ""))
 }
 
+// Autoscaled tells which of some objects an autoscaler in the cluster targets.
+func (s *Seen) Autoscaled(ctx context.Context, ids []object.ID) map[object.ID]bool {
+	reader, scaled := newReader(s.Client), map[object.ID]bool{}
+	for _, id := range ids {
+		scaled[id] = (id.IsWorkload() || id.IsCustom()) && reader.scales(ctx, id)
+	}
+	return scaled
+}
+
 var scaledObject = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
 
 // scaleTargets finds what the autoscalers among objects scale.
@@ -111,6 +124,10 @@ type reader struct {
 	client   *cluster.Client
 	lists    map[listKey]map[string]object.Fields
 	warnings []string
+}
+
+func newReader(client *cluster.Client) *reader {
+	return &reader{client: client, lists: map[listKey]map[string]object.Fields{}}
 }
 
 type listKey struct {

@@ -55,14 +55,23 @@ func (o Objects) Lacks(id object.ID) bool {
 
 // Look finds objects in the cluster. Without a cluster, nothing is known of any.
 func (s *Seen) Look(ctx context.Context, ids []object.ID) Objects {
-	objects := NewObjects(make(map[object.ID]object.Fields, len(ids)))
 	if s.lister == nil {
-		return objects
+		return Objects{}
 	}
-	problems := []error{s.lister.list(ctx, ids)}
+	return s.lister.look(ctx, ids)
+}
+
+// LookAgain is Look for when the run has written since.
+func (s *Seen) LookAgain(ctx context.Context, ids []object.ID) Objects {
+	return newLister(s.Client, s.Watches).look(ctx, ids)
+}
+
+func (l *lister) look(ctx context.Context, ids []object.ID) Objects {
+	objects := NewObjects(make(map[object.ID]object.Fields, len(ids)))
+	problems := []error{l.list(ctx, ids)}
 	told := map[*scope]bool{}
 	for _, id := range ids {
-		switch listed := s.lister.scopes[scopeOf(id)]; {
+		switch listed := l.scopes[scopeOf(id)]; {
 		case listed == nil || render.Nameless(id):
 		case listed.err == nil:
 			objects.found[id] = listed.get(id.Name)

@@ -47,6 +47,8 @@ type Seen struct {
 	// Stored is the render of chartwave's revision, and Helms the latest revision if that is Helm's. Either may be nil.
 	Stored *release.Render
 	Helms  *helmrelease.Release
+	// Earlier is the render that last ran, if a later revision has not finished.
+	Earlier *release.Render
 	// Salt keys the hashes of secret content.
 	Salt string
 	// NewProvider says that the children's provider is not the one that the book names.
@@ -139,7 +141,10 @@ func (s *Seen) readRevision(ctx context.Context) (err error) {
 			s.Description = s.Helms.Info.Description
 		}
 	case lifecycle.Chartwave:
-		s.Stored, err = s.Store.Render(ctx, s.Book)
+		s.Stored, err = s.Store.Render(ctx, s.Book.Edition)
+		if fallback := s.Book.Fallback; err == nil && fallback != nil && !s.Book.Closed {
+			s.Earlier, err = s.Store.Render(ctx, fallback.Edition)
+		}
 	}
 	return err
 }

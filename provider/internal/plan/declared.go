@@ -35,7 +35,7 @@ func (g *graph) addDependsOn() error {
 			id := object.Named(target.GroupKind, target.Namespace, target.Name)
 			if on := g.byID[id]; on != nil {
 				g.require(node, on, "depends-on annotation")
-			} else if !slices.Contains(g.options.Excluded, id) {
+			} else if !g.options.Partial && !slices.Contains(g.options.Excluded, id) {
 				problems = append(problems, nodeError(node, g.noSuchObject(id, len(problems))))
 			}
 		}
@@ -71,7 +71,7 @@ func (g *graph) addRules() error {
 		var targets []*Node
 		for j, match := range rule.DependsOn {
 			matched := g.matching(match)
-			if len(matched) == 0 {
+			if len(matched) == 0 && !g.options.Partial {
 				problems = append(problems, fmt.Errorf("rules[%d].dependsOn[%d] %s matches no object of the chart", i, j, match))
 			}
 			targets = append(targets, matched...)

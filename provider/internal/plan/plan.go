@@ -98,6 +98,8 @@ type Options struct {
 	Installed map[schema.GroupKind]object.Fields
 	// Excluded objects may still be named by a depends-on annotation.
 	Excluded []object.ID
+	// Partial says that an edge may name what is not among the objects, as when the rules are newer than they are.
+	Partial bool
 }
 
 // Build plans objects, which must have distinct identities. It reports all bad annotations at once.

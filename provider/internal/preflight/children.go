@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
@@ -58,6 +59,12 @@ type Child struct {
 // IsObject reports whether the child is a resource of the Kubernetes provider.
 func (c *Child) IsObject() bool { return engine.IsKubernetes(c.Type) }
 
+// isStale reports whether the cluster has another of the chart's versions of the object than the state.
+func (c *Child) isStale() bool {
+	hash := c.Live.Annotation(object.ContentHash)
+	return c.Old != nil && hash != "" && hash != c.Old.Hash
+}
+
 // Importable kinds are brought into the state with Pulumi's import, which works on every version of the provider.
 // On others, such as a Service, the fields that the server fills in make an import plan a replacement.
 func Importable(id object.ID) bool { return id.HoldsData() }
@@ -92,6 +99,7 @@ func (r Request) prepare(node *plan.Node, child Child) Child {
 	if !child.IsObject() {
 		stamp.DropForeignFields(node.Object)
 		child.Rewrite = r.undoesEdits(node.ID)
+		child.Writes = child.Rewrite || r.Decision.Opens() && !crd.Shipper{Owner: r.Seen.Release}.HasWritten(child.Live, stamp.Hash(node.Body, ""))
 		return child
 	}
 	child.Found = child.Old == nil && child.Live != nil
@@ -107,6 +115,7 @@ func (r Request) prepare(node *plan.Node, child Child) Child {
 	child.Fixed = r.fixedChanges(node, child)
 	child.Discard = r.discard(node, child)
 	child = r.yield(node, child)
+	child.Ignored = append(child.Ignored, r.staleFixed(node, child)...)
 	child.Replacement = r.replacement(node, child)
 	manager := node.Body.Annotation(object.FieldManager)
 	if child.Old != nil && child.Old.Manager != manager && manager != "" {
@@ -148,7 +157,6 @@ func (r Request) stamp(node *plan.Node, child Child) {
 // replacement settles how the engine may replace a child, should anything lead it to: a changed field, `--replace`,
 // or a new provider.
 func (r Request) replacement(node *plan.Node, child Child) engine.Replacement {
-	liveHash := child.Live.Annotation(object.ContentHash)
 	switch {
 	case child.Old == nil:
 		return engine.DeleteFirst
@@ -161,7 +169,7 @@ func (r Request) replacement(node *plan.Node, child Child) engine.Replacement {
 	// Chart v4 has left no word of its provider, and no change of a custom resource calls for a replacement.
 	case node.HoldsData() && !node.AllowReplace, node.IsCustom() && r.Decision.State == lifecycle.Inherited:
 		return engine.Never
-	case node.Is(object.Job, object.Pod) && child.Rewrite && liveHash != "" && liveHash != child.Old.Hash:
+	case node.Is(object.Job, object.Pod) && child.isStale() && child.Live.Annotation(object.ContentHash) != node.Body.Annotation(object.ContentHash):
 		return engine.OnAnyChange
 	case r.providerShifts() && (!r.Seen.Kube.ReplacesData(node.ID) || !r.changesData(node, &child)):
 		return engine.Never

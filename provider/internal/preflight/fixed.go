@@ -2,11 +2,13 @@ package preflight
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -36,8 +38,7 @@ var fixedFields = map[schema.GroupKind][]string{
 
 // fixedChanges lists the fixed fields in which an object that is about to be written differs from the live one.
 func (r Request) fixedChanges(node *plan.Node, child Child) []string {
-	paths := fixedFields[node.GroupKind()]
-	if !child.Writes || child.Live == nil || paths == nil && !node.Is(object.ConfigMap) {
+	if !child.Writes || child.Live == nil || fixedPaths(node.ID, true) == nil {
 		return nil
 	}
 	inspection, want := r.Live.Inspections[node.ID], drift.Stored(r.Loaded.Index[node.ID].Body)
@@ -47,11 +48,11 @@ func (r Request) fixedChanges(node *plan.Node, child Child) []string {
 	if child.Found || r.Seen.Helms != nil && inspection.Whole != nil {
 		have = inspection.Whole
 	}
-	if node.Is(object.ConfigMap, object.Secret) && have["immutable"] == true {
-		paths = append(slices.Clone(paths), "data", "binaryData", "immutable")
-	}
 	previous := r.Loaded.Previous[node.ID]
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+	if child.isStale() && inspection.Whole != nil {
+		have = inspection.Whole
+	}
+	return slices.DeleteFunc(fixedPaths(node.ID, have["immutable"] == true), func(path string) bool {
 		keys := strings.Split(path, ".")
 		edited := child.Rewrite && slices.ContainsFunc(inspection.Edits, func(edit drift.Edit) bool { return strings.HasPrefix(edit.Path.String()+".", path+".") })
 		if edited || have == nil || slices.Contains(node.IgnoreChanges, path) {
@@ -64,6 +65,39 @@ func (r Request) fixedChanges(node *plan.Node, child Child) []string {
 		// To spell out what an object has anyway, such as its clusterIP, changes nothing.
 		before := drift.Stored(previous.Body).Get(keys...)
 		return reflect.DeepEqual(before, wanted) || before == nil && drift.Satisfies(held, wanted)
+	})
+}
+
+// staleFixed lists the fixed fields that are right in the cluster and wrong in the state, as a rollback leaves them.
+// The engine would replace the object for those. Ignored for one update, they are read from the cluster.
+func (r Request) staleFixed(node *plan.Node, child Child) []string {
+	if !child.isStale() || len(child.Fixed) > 0 {
+		return nil
+	}
+	want, given := drift.Stored(node.Body), drift.Stored(child.Old.Inputs())
+	return slices.DeleteFunc(fixedPaths(node.ID, given["immutable"] == true), func(path string) bool {
+		keys := strings.Split(path, ".")
+		return drift.Satisfies(given.Get(keys...), want.Get(keys...)) && drift.Satisfies(want.Get(keys...), given.Get(keys...))
+	})
+}
+
+func fixedPaths(id object.ID, immutable bool) []string {
+	paths := slices.Clone(fixedFields[id.GroupKind()])
+	if id.Is(object.ConfigMap, object.Secret) && immutable {
+		paths = append(paths, "data", "binaryData", "immutable")
+	}
+	return paths
+}
+
+// RefusesFixedField reports whether the API server has refused a write for a field that only a replacement can change.
+func RefusesFixedField(id object.ID, err error) bool {
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || refusal.ErrStatus.Details == nil {
+		return false
+	}
+	return slices.ContainsFunc(refusal.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool {
+		return id.Is(object.StatefulSet) && cause.Field == "spec" ||
+			slices.ContainsFunc(fixedPaths(id, true), func(path string) bool { return strings.HasPrefix(cause.Field, path) })
 	})
 }
 

@@ -62,7 +62,9 @@ func (r Request) prune(checked *Checked) Pruning {
 	p.sortStrays(r, guard)
 	for _, id := range leaving {
 		entry := r.Seen.Stack.Objects[id]
-		reprieve := guard.Keeps(prune.Candidate{Cause: prune.LeftChart, Object: &object.Object{ID: id, Body: entry.Inputs()}, Live: r.Live.Get(id)})
+		reprieve := guard.Keeps(prune.Candidate{
+			Cause: prune.LeftChart, Object: &object.Object{ID: id, Body: entry.Inputs()}, Live: r.Live.Get(id), Spared: r.Seen.Book.Spares(id),
+		})
 		if reprieve == nil || r.relocates() {
 			p.Pruned = append(p.Pruned, id)
 			continue

@@ -19,7 +19,7 @@ type Cause int
 const (
 	// LeftChart is an old child that the render lacks. The engine deletes it, by its name.
 	LeftChart Cause = iota
-	// Stray is an object that an unfinished attempt, or Helm, has added to the release without the stack's state hearing of it.
+	// Stray is an object that a failed or unfinished attempt, or Helm, has added to the release. chartwave deletes it itself.
 	Stray
 	// Unshipped is a CRD whose Crd part is being deleted.
 	Unshipped
@@ -34,6 +34,8 @@ type Candidate struct {
 	// Object is as chartwave last wrote it, and Live is its metadata in the cluster, or nil.
 	*object.Object
 	Live object.Fields
+	// Spared says that a rollback has left it, so that going back to the old program must not take it either.
+	Spared bool
 }
 
 // Guard is what the checks know of the run. What a caller does not know, it leaves out.
@@ -149,7 +151,7 @@ func retained(g Guard, c Candidate) string {
 
 // holdsData spares what no preview has shown as deleted.
 func holdsData(_ Guard, c Candidate) string {
-	return when((c.Cause == Stray || c.Cause == HookLeftover) && c.HoldsData(), "it may hold data")
+	return when((c.Cause == Stray || c.Cause == HookLeftover) && (c.HoldsData() || c.Live.DeletesClaims()) || c.Spared && c.HoldsData(), "it may hold data")
 }
 
 // protected does for a stray what the engine does for a child.

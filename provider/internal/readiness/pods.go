@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 )
@@ -19,7 +20,12 @@ const (
 	ImageFault
 	ConfigFault
 	CrashFault
+	MountFault
+	// CreateFault is that of a pod which its controller cannot make.
+	CreateFault
 )
+
+const oomKilled = "OOMKilled"
 
 var faults = map[string]Fault{
 	"ErrImagePull": ImageFault, "ImagePullBackOff": ImageFault, "InvalidImageName": ImageFault,
@@ -57,11 +63,34 @@ func (t Trouble) String() string {
 	return s
 }
 
+// Brief is the trouble in a status line. A container's own reason says enough.
+func (t Trouble) Brief() string {
+	if t.Container != "" || t.Message == "" {
+		return t.Reason
+	}
+	return t.Reason + ": " + t.Message
+}
+
+// Lasting words a fault that has gone on for too long.
+func (t Trouble) Lasting(long time.Duration) string {
+	switch t.Fault {
+	case CreateFault:
+		return fmt.Sprintf("for %s its pods could not be created: %s", long, t.Message)
+	case MountFault:
+		return fmt.Sprintf("a pod has been stuck in %s for %s: %s", t.Reason, long, t.Message)
+	}
+	return fmt.Sprintf("a pod has been stuck in %s for %s", t.Reason, long)
+}
+
 // Diagnose explains a pod that is in trouble. It returns false for one that is healthy or merely starting.
 func Diagnose(pod object.Fields) (Trouble, bool) {
 	trouble := Trouble{Pod: pod.ID(), UID: pod.UID()}
 	for _, container := range append(pod.List("status", "initContainerStatuses"), pod.List("status", "containerStatuses")...) {
 		trouble.Container = container.Str("name")
+		if last := container.Map("lastState", "terminated"); last.Str("reason") == oomKilled && container["ready"] != true && container.Map("state", "terminated") == nil {
+			trouble.Reason, trouble.Fault, trouble.ExitCode, trouble.Restarted = oomKilled, CrashFault, last.Count("exitCode"), true
+			return trouble, true
+		}
 		if state := container.Map("state", "waiting"); faults[state.Str("reason")] != NoFault {
 			trouble.Reason, trouble.Message = state.Str("reason"), state.Str("message")
 			trouble.Fault = faults[trouble.Reason]
@@ -72,7 +101,7 @@ func Diagnose(pod object.Fields) (Trouble, bool) {
 		if state := container.Map("state", "terminated"); state.Count("exitCode") != 0 {
 			trouble.Reason, trouble.Message = cmp.Or(state.Str("reason"), "Error"), state.Str("message")
 			trouble.ExitCode = state.Count("exitCode")
-			if pod.Str("status", "phase") != "Failed" && container.Count("restartCount") > 0 {
+			if pod.Str("status", "phase") != "Failed" && (container.Count("restartCount") > 0 || trouble.Reason == oomKilled) {
 				trouble.Fault = CrashFault
 			}
 			return trouble, true
@@ -94,11 +123,8 @@ func CurrentPods(live object.Fields, ownedBy func(uid string) []object.Fields) [
 	}
 	var pods []object.Fields
 	if id.Is(object.Deployment) {
-		const revision = "deployment.kubernetes.io/revision"
-		for _, set := range ownedBy(live.UID()) {
-			if set.Annotation(revision) == live.Annotation(revision) {
-				pods = append(pods, ownedBy(set.UID())...)
-			}
+		if set := CurrentReplicaSet(live, ownedBy); set != nil {
+			pods = slices.Clone(ownedBy(set.UID()))
 		}
 	} else {
 		pods = slices.Clone(ownedBy(live.UID()))
@@ -111,6 +137,35 @@ func CurrentPods(live object.Fields, ownedBy func(uid string) []object.Fields) [
 	})
 	slices.SortFunc(pods, func(a, b object.Fields) int { return a.ID().Compare(b.ID()) })
 	return pods
+}
+
+// CurrentReplicaSet returns that of a Deployment's present template, or nil.
+func CurrentReplicaSet(live object.Fields, ownedBy func(uid string) []object.Fields) object.Fields {
+	const revision = "deployment.kubernetes.io/revision"
+	for _, set := range ownedBy(live.UID()) {
+		if set.Annotation(revision) == live.Annotation(revision) {
+			return set
+		}
+	}
+	return nil
+}
+
+// Restarts counts those of a pod's containers.
+func Restarts(pod object.Fields) (count int64) {
+	for _, container := range slices.Concat(pod.List("status", "initContainerStatuses"), pod.List("status", "containerStatuses")) {
+		count += container.Count("restartCount")
+	}
+	return count
+}
+
+// ReadySince is when the last of some ready pods became so, or zero if that is not known.
+func ReadySince(pods []object.Fields) (since time.Time) {
+	for _, pod := range pods {
+		if changed, _ := time.Parse(time.RFC3339, pod.Condition("Ready").Str("lastTransitionTime")); changed.After(since) {
+			since = changed
+		}
+	}
+	return since
 }
 
 // DiagnoseAll explains each of pods that is in trouble.

@@ -1,6 +1,8 @@
 package readiness
 
-import "github.com/chartwave/pulumi-chartwave/provider/internal/object"
+import (
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+)
 
 // replicas are a workload's pod counts.
 type replicas struct{ wanted, existing, updated, ready int64 }
@@ -63,4 +65,18 @@ func Serving(live object.Fields) bool { return live != nil && countReplicas(live
 func Rolling(live object.Fields) bool {
 	counts := countReplicas(live)
 	return counts.existing > counts.updated && judgeWorkload(live).State != Ready
+}
+
+// LacksPods reports whether the controller of a StatefulSet, a DaemonSet or a Job should be making a pod just now.
+// Unlike a ReplicaSet's, it tells only in an event why it cannot.
+func LacksPods(live object.Fields) bool {
+	switch id, counts := live.ID(), countReplicas(live); {
+	case id.Is(object.Job):
+		return live.Count("status", "active") == 0 && len(live.List("status", "conditions")) == 0
+	case id.Is(object.DaemonSet):
+		return counts.existing < counts.wanted || live.Count("status", "observedGeneration") < live.Generation()
+	case id.Is(object.StatefulSet):
+		return counts.existing < counts.wanted && counts.ready == counts.existing
+	}
+	return false
 }

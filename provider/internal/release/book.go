@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -63,16 +64,12 @@ type Book struct {
 	Closed        bool      `json:"closed,omitempty"`
 	FirstDeployed time.Time `json:"firstDeployed,omitzero"`
 
-	// Fingerprint covers what goes into the templates, and Outcome the manifest after post-rendering.
-	Fingerprint string `json:"fingerprint"`
-	Outcome     string `json:"outcome"`
-	// Inputs has a hash of each thing that Fingerprint covers, to tell the user which has changed.
-	Inputs map[string]string `json:"inputs,omitempty"`
+	Edition
 	// Layout covers the inputs that change the children's place in the stack but not the render.
 	Layout string `json:"layout"`
-	// Render names the stored render, which is in RenderParts Secrets.
-	Render      string `json:"render"`
-	RenderParts int    `json:"renderParts"`
+	// Fallback and Rollback may be nil.
+	Fallback *Fallback `json:"fallback,omitempty"`
+	Rollback *Rollback `json:"rollback,omitempty"`
 
 	// CRDChildren are the CRDs that are Kubernetes resources in the stack's state, and must stay so.
 	CRDChildren []string `json:"crdChildren,omitempty"`
@@ -85,6 +82,23 @@ type Book struct {
 	// Completed are the Jobs that an unfinished rollout saw complete, and that may since have expired.
 	Completed []object.ID   `json:"completed,omitempty"`
 	Hooks     hooks.Journal `json:"hooks"`
+}
+
+// Edition is what a revision was made from, and what came of it.
+type Edition struct {
+	// Fingerprint covers what goes into the templates, and Outcome the manifest after post-rendering.
+	Fingerprint string `json:"fingerprint"`
+	Outcome     string `json:"outcome"`
+	// Inputs has a hash of each thing that Fingerprint covers, to tell the user which has changed.
+	Inputs map[string]string `json:"inputs,omitempty"`
+	// Render names the stored render, which is in RenderParts Secrets.
+	Render      string `json:"render"`
+	RenderParts int    `json:"renderParts"`
+}
+
+// Spares reports whether a rollback has left an object that the failed revision added. The book may be nil.
+func (b *Book) Spares(id object.ID) bool {
+	return b != nil && b.Fallback != nil && slices.Contains(b.Fallback.Spared, id)
 }
 
 // Round names a revision in the hooks' journal. The salt and the life tell it from the same revision of an earlier

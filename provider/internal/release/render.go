@@ -38,6 +38,10 @@ func (s *Store) partName(render string, part int) string {
 // SaveRender writes a render, and returns its name and the number of its parts. Until the book names it, it has
 // no effect.
 func (s *Store) SaveRender(ctx context.Context, stored Render, salt string) (name string, parts int, err error) {
+	return save(ctx, s, stored, salt)
+}
+
+func save[T any](ctx context.Context, s *Store, stored T, salt string) (name string, parts int, err error) {
 	packed, err := pack(stored)
 	if err != nil {
 		return "", 0, err
@@ -54,14 +58,18 @@ func (s *Store) SaveRender(ctx context.Context, stored Render, salt string) (nam
 	return name, parts, nil
 }
 
-// Render reads the render that a book names. It returns nil if a part of it has been deleted.
-func (s *Store) Render(ctx context.Context, book *Book) (*Render, error) {
-	if book.RenderParts == 0 {
+// Render reads an edition's render. It returns nil if a part of it has been deleted.
+func (s *Store) Render(ctx context.Context, edition Edition) (*Render, error) {
+	return read[Render](ctx, s, edition.Render, edition.RenderParts)
+}
+
+func read[T any](ctx context.Context, s *Store, name string, parts int) (*T, error) {
+	if parts == 0 {
 		return nil, nil
 	}
 	var packed bytes.Buffer
-	for part := range book.RenderParts {
-		secret, err := s.secrets.Get(ctx, s.partName(book.Render, part), metav1.GetOptions{})
+	for part := range parts {
+		secret, err := s.secrets.Get(ctx, s.partName(name, part), metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			return nil, nil
 		} else if err != nil {
@@ -69,15 +77,15 @@ func (s *Store) Render(ctx context.Context, book *Book) (*Render, error) {
 		}
 		packed.Write(secret.Data["render"])
 	}
-	stored := &Render{}
+	stored := new(T)
 	if err := unpack(packed.Bytes(), stored); err != nil {
 		return nil, fmt.Errorf("Secret %s/%s is damaged (%w); delete it to render the chart afresh",
-			s.owner.Namespace, s.partName(book.Render, 0), err)
+			s.owner.Namespace, s.partName(name, 0), err)
 	}
 	return stored, nil
 }
 
-// DropRendersBut deletes every stored render but the named one.
+// DropRendersBut deletes every stored render and snapshot but the named one.
 func (s *Store) DropRendersBut(ctx context.Context, keep string) error {
 	var names []string
 	err := s.client.ListMetadata(ctx, object.Secret, s.owner.Namespace, Label+"="+s.owner.Name, func(secret *metav1.PartialObjectMetadata) {

@@ -122,7 +122,7 @@ func (s *Stack) Run() error {
 	e := &fakeEngine{Stack: s, registered: map[engine.URN]bool{}}
 	e.mode = deploy.New(deploy.Request{
 		Chart: r.Chart, In: r.In, Secrets: r.Secrets, Seen: r.Seen, Loaded: r.Loaded, Decision: r.Decision, Checked: checked,
-		Live: r.Live, Engine: e, Log: s.Messages.Log(),
+		Live: r.Live, Shared: deploy.NewShared(), Engine: e, Log: s.Messages.Log(),
 	})
 	if _, err := e.mode.Deploy(s.t.Context()); err != nil {
 		return err

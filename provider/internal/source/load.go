@@ -71,6 +71,8 @@ type Loaded struct {
 	Stored   release.Render
 	// Previous holds the objects of the revision before, if they are known.
 	Previous map[object.ID]*object.Object
+	// RollbackHooks are that revision's hooks for going back to it.
+	RollbackHooks []*helmrelease.Hook
 	// Abandoned are the objects of Helm's revision that the chart does not render.
 	Abandoned []object.ID
 	Wanted    lifecycle.Wanted
@@ -81,9 +83,9 @@ type Loaded struct {
 type rendering struct {
 	result *render.Result
 	pins   []render.Pin
-	// reused and sameAsHelm are as in lifecycle.Wanted.
-	reused, sameAsHelm bool
-	warnings           []string
+	// reused, reverted and sameAsHelm are as in lifecycle.Wanted.
+	reused, reverted, sameAsHelm bool
+	warnings                     []string
 }
 
 func (r rendering) pinned() *render.Result { return r.result.Pinned(r.pins) }
@@ -97,9 +99,9 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	previous := t.previous(ctx, chosen)
+	previous, previousHooks := t.previous(ctx, chosen)
 	switch {
-	case chosen.reused:
+	case chosen.result != nil:
 	case r.Seen.Keeper() == lifecycle.Helm:
 		chosen, err = t.adopt(ctx)
 	default:
@@ -114,6 +116,12 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	}
 	if r.Seen.Helms != nil {
 		previous, loaded.Abandoned = t.helmsObjects(loaded.Index)
+		previousHooks = t.helmsHooks()
+	}
+	// What an earlier revision's hooks have become under today's rules must not keep a later one out.
+	prepared, _ := hooks.Prepare(previousHooks, r.In.Rules)
+	if loaded.RollbackHooks, err = hooks.Freeze(prepared, helmrelease.HookPreRollback, helmrelease.HookPostRollback); err != nil {
+		return nil, err
 	}
 	if r.Seen.Book == nil && len(loaded.Abandoned) > 0 {
 		loaded.Warnings = append(loaded.Warnings,
@@ -148,48 +156,15 @@ func (r Request) fingerprint() (string, map[string]string) {
 	return stamp.Hash(pieces, ""), hashes
 }
 
-// reuse returns the stored render, or nothing if the inputs or what comes of them have changed.
-func (t templater) reuse(ctx context.Context, fingerprint string) (rendering, error) {
-	stored, book := t.Seen.Stored, t.Seen.Book
-	if stored == nil || book.Fingerprint != fingerprint {
-		return rendering{}, nil
-	}
-	for _, value := range stored.Secrets {
-		t.Secrets.AddStrings(string(value))
-	}
-	result, warnings, err := t.complete(ctx, stored.Output)
-	if err != nil {
-		return rendering{}, err
-	}
-	again := rendering{result: result, pins: stored.Pins, reused: true, warnings: warnings}
-	if manifest, err := again.pinned().Manifest(); err != nil || stamp.Hash(manifest, "") != book.Outcome {
-		return rendering{}, err
-	}
-	return again, nil
-}
-
-// previous gives the objects of the book's revision. A post-renderer's changes are not in the stored render, and
-// a revision that never closed may not have been applied.
-func (t templater) previous(ctx context.Context, chosen rendering) map[object.ID]*object.Object {
-	stored := t.Seen.Stored
-	switch {
-	case stored == nil || t.In.PostRenderer != nil || !t.Seen.Book.Closed:
-		return nil
-	case chosen.reused:
-		return object.Index(chosen.pinned().Objects)
-	}
-	result, err := t.chart.Finish(ctx, stored.Output, t.finishing(render.OfflineScope))
-	if err != nil {
-		return nil
-	}
-	return object.Index(result.Pinned(stored.Pins).Objects)
-}
-
 // afresh renders a new revision. An install keeps the generated values of the objects that it finds in place: those
 // of Chart v4, and those that an earlier release retained.
 func (t templater) afresh(ctx context.Context) (rendering, error) {
 	revision, install := t.Seen.Next()
 	request := t.request(revision, !install)
+	if book := t.Seen.Book; t.Seen.Keeper() == lifecycle.Chartwave && book.Fallback != nil && book.Fallback.Render == "" {
+		// What last ran is still Helm's revision, so this is another try at its adoption.
+		return t.renderPinned(ctx, request)
+	}
 	fresh, err := t.render(ctx, request)
 	if err != nil || t.Seen.Keeper() != lifecycle.Nobody {
 		return fresh, err
@@ -233,7 +208,7 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 		l.Stored.Secrets = append(l.Stored.Secrets, []byte(value))
 	}
 	l.Wanted = lifecycle.Wanted{
-		Adopt: t.In.Adopts(), Reused: chosen.reused, SameAsHelm: chosen.sameAsHelm, Salt: t.Seen.Salt,
+		Adopt: t.In.Adopts(), Reused: chosen.reused, Reverted: chosen.reverted, SameAsHelm: chosen.sameAsHelm, Salt: t.Seen.Salt,
 		Outcome: stamp.Hash(l.Manifest, ""), Layout: t.layout(l), Events: hooks.Events(l.Hooks, t.In.Hooks), Test: t.In.Hooks.Test,
 	}
 	return l, t.announce(result)

@@ -42,12 +42,7 @@ func (t templater) renderPinned(ctx context.Context, request render.Request) (re
 func (t templater) helmsObjects(rendered map[object.ID]*object.Object) (all map[object.ID]*object.Object, abandoned []object.ID) {
 	objects, _ := render.Parse(t.Seen.Helms.Manifest, "")
 	for _, o := range objects {
-		if namespaced, err := t.Seen.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
-			o.Namespace = cmp.Or(o.Namespace, t.release.Namespace)
-		} else {
-			o.Namespace = ""
-		}
-		if rendered[o.ID] == nil {
+		if t.place(o); rendered[o.ID] == nil {
 			abandoned = append(abandoned, o.ID)
 		}
 	}
@@ -56,6 +51,25 @@ func (t templater) helmsObjects(rendered map[object.ID]*object.Object) (all map[
 		return nil, abandoned
 	}
 	return object.Index(objects), abandoned
+}
+
+func (t templater) helmsHooks() []render.Hook {
+	parsed, _ := render.ParseHooks(t.Seen.Helms.Hooks)
+	for _, hook := range parsed {
+		t.place(hook.Object)
+	}
+	return parsed
+}
+
+// place gives an object of Helm's record the namespace that it has in the cluster.
+func (t templater) place(o *object.Object) {
+	if namespaced, err := t.Seen.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
+		o.Namespace = cmp.Or(o.Namespace, t.release.Namespace)
+		o.Body.Set(o.Namespace, "metadata", "namespace")
+	} else {
+		o.Namespace = ""
+		delete(o.Body.Map("metadata"), "namespace")
+	}
 }
 
 // generated renders a second time, to find what is generated, and pins that at its live value. That render is made

@@ -78,7 +78,7 @@ func CheckVolume(node *plan.Node, live, previous object.Fields) error {
 // CheckClaimOwner refuses to replace a StatefulSet that takes its claims with it when it is deleted. previous is
 // the same object as it was last applied.
 func CheckClaimOwner(node *plan.Node, previous object.Fields) error {
-	if node.AllowReplace || previous.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") != "Delete" {
+	if node.AllowReplace || !previous.DeletesClaims() {
 		return nil
 	}
 	for _, field := range []string{"podManagementPolicy", "revisionHistoryLimit", "selector", "serviceName", "volumeClaimTemplates"} {

@@ -28,6 +28,12 @@ func Line(s string) string {
 	return strings.NewReplacer("\n", `\n`, "\t", " ").Replace(Plain(s))
 }
 
+// FirstLine is s up to its first line break.
+func FirstLine(s string) string {
+	line, _, _ := strings.Cut(s, "\n")
+	return line
+}
+
 // Indent prefixes each line of s.
 func Indent(s, prefix string) string {
 	return prefix + strings.ReplaceAll(strings.TrimRight(s, "\n"), "\n", "\n"+prefix)

@@ -92,7 +92,7 @@ func find(ctx context.Context, step part.Step, token func(*release.Book) string)
 	stored := &release.Render{}
 	step.Hooks.Disabled = step.Hooks.Disabled || os.Getenv(skipHooks) == "true"
 	if !step.Hooks.Disabled {
-		found, err := u.store.Render(ctx, u.book)
+		found, err := u.store.Render(ctx, u.book.Edition)
 		if err != nil {
 			return nil, err
 		}

@@ -100,6 +100,8 @@ type chartArgs struct {
 	RepositoryOpts *RepositoryOpts `pulumi:"repositoryOpts"`
 	// The prefix of the children's names. Default: the resource's name.
 	ResourcePrefix *string `pulumi:"resourcePrefix"`
+	// When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
+	RollbackOnFailure *bool `pulumi:"rollbackOnFailure"`
 	// How upgrades roll.
 	Rollout *Rollout `pulumi:"rollout"`
 	// Order and settings for a chart that you cannot edit.
@@ -168,6 +170,8 @@ type ChartArgs struct {
 	RepositoryOpts RepositoryOptsPtrInput
 	// The prefix of the children's names. Default: the resource's name.
 	ResourcePrefix pulumi.StringPtrInput
+	// When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
+	RollbackOnFailure pulumi.BoolPtrInput
 	// How upgrades roll.
 	Rollout RolloutPtrInput
 	// Order and settings for a chart that you cannot edit.

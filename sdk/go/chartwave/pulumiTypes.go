@@ -949,6 +949,8 @@ type Rollout struct {
 	MaxParallel *int `pulumi:"maxParallel"`
 	// Roll a workload when a ConfigMap or a Secret of the chart that its pods use changes.
 	RestartOnConfigChange *bool `pulumi:"restartOnConfigChange"`
+	// How long each workload must stay ready in an upgrade, before it counts as ready and returns its slot. A pod that crashes meanwhile fails the upgrade. Default: 0.
+	SoakSeconds *int `pulumi:"soakSeconds"`
 }
 
 // RolloutInput is an input type that accepts RolloutArgs and RolloutOutput values.
@@ -968,6 +970,8 @@ type RolloutArgs struct {
 	MaxParallel pulumi.IntPtrInput `pulumi:"maxParallel"`
 	// Roll a workload when a ConfigMap or a Secret of the chart that its pods use changes.
 	RestartOnConfigChange pulumi.BoolPtrInput `pulumi:"restartOnConfigChange"`
+	// How long each workload must stay ready in an upgrade, before it counts as ready and returns its slot. A pod that crashes meanwhile fails the upgrade. Default: 0.
+	SoakSeconds pulumi.IntPtrInput `pulumi:"soakSeconds"`
 }
 
 func (RolloutArgs) ElementType() reflect.Type {
@@ -1058,6 +1062,11 @@ func (o RolloutOutput) RestartOnConfigChange() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rollout) *bool { return v.RestartOnConfigChange }).(pulumi.BoolPtrOutput)
 }
 
+// How long each workload must stay ready in an upgrade, before it counts as ready and returns its slot. A pod that crashes meanwhile fails the upgrade. Default: 0.
+func (o RolloutOutput) SoakSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v Rollout) *int { return v.SoakSeconds }).(pulumi.IntPtrOutput)
+}
+
 type RolloutPtrOutput struct{ *pulumi.OutputState }
 
 func (RolloutPtrOutput) ElementType() reflect.Type {
@@ -1100,6 +1109,16 @@ func (o RolloutPtrOutput) RestartOnConfigChange() pulumi.BoolPtrOutput {
 		}
 		return v.RestartOnConfigChange
 	}).(pulumi.BoolPtrOutput)
+}
+
+// How long each workload must stay ready in an upgrade, before it counts as ready and returns its slot. A pod that crashes meanwhile fails the upgrade. Default: 0.
+func (o RolloutPtrOutput) SoakSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Rollout) *int {
+		if v == nil {
+			return nil
+		}
+		return v.SoakSeconds
+	}).(pulumi.IntPtrOutput)
 }
 
 // Adjusts the objects of a chart that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `exclude`, `annotations` and `timeoutSeconds` apply to hooks too.

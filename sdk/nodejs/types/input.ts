@@ -117,6 +117,10 @@ export interface RolloutArgs {
      * Roll a workload when a ConfigMap or a Secret of the chart that its pods use changes.
      */
     restartOnConfigChange?: pulumi.Input<boolean | undefined>;
+    /**
+     * How long each workload must stay ready in an upgrade, before it counts as ready and returns its slot. A pod that crashes meanwhile fails the upgrade. Default: 0.
+     */
+    soakSeconds?: pulumi.Input<number | undefined>;
 }
 
 /**

@@ -28,7 +28,7 @@ import (
 )
 
 var kinds = []schema.GroupKind{
-	object.ConfigMap, object.Secret, object.Service, object.Pod, object.PVC, object.Namespace, {Kind: "Event"},
+	object.ConfigMap, object.Secret, object.Service, object.Pod, object.PVC, object.Namespace, object.Event,
 	object.Deployment, object.ReplicaSet, object.StatefulSet, object.Job, object.CRD, {Group: "example.com", Kind: "Widget"},
 }
 
