@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -15,6 +16,8 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/rehearse"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/review"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/siblings"
@@ -24,11 +27,14 @@ import (
 
 // run is what one chart's steps are given. None of it changes, but that Load may add to the secrets.
 type run struct {
-	server   *server
-	chart    *engine.Component
-	in       *inputs.Chart
-	kube     engine.KubeProvider
-	secrets  *secrecy.Set
+	server *server
+	chart  *engine.Component
+	in     *inputs.Chart
+	kube   engine.KubeProvider
+	// secrets may show in a render; credentials are only kept out of messages.
+	secrets, credentials *secrecy.Set
+	// declare registers the chart itself, once.
+	declare  func() error
 	siblings *siblings.Chart
 	log      engine.Log
 	started  time.Time
@@ -45,10 +51,9 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		return nil, err
 	}
 	defer chart.Close()
-	// Secrets may show in a render; credentials are only kept out of messages.
 	secrets, credentials := &secrecy.Set{}, &secrecy.Set{}
 	r := run{
-		server: s, chart: chart, secrets: secrets, siblings: s.siblings.Join(chart.Declaration),
+		server: s, chart: chart, secrets: secrets, credentials: credentials, siblings: s.siblings.Join(chart.Declaration),
 		log: s.host.Log(chart.URN).Hiding(secrets, credentials), started: time.Now(),
 	}
 	defer r.siblings.Leave()
@@ -71,11 +76,15 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 				return err
 			}
 		}
+		r.declare = sync.OnceValue(func() error { return chart.Register(ctx) })
 		response, err = r.construct(ctx)
 		return err
 	})
 	if err != nil {
 		s.shared.AwaitRollbacks()
+		if ctx.Err() == nil && s.lifetime.Err() == nil && !errors.Is(err, engine.ErrEnded) {
+			s.shared.Fail(chart.Name)
+		}
 	}
 	return response, r.log.CleanError(err)
 }
@@ -88,10 +97,8 @@ func (r run) construct(ctx context.Context) (*pulumirpc.ConstructResponse, error
 		return nil, err
 	}
 	r.server.charts.Store(r.chart.URN, declared{mode, r.log})
-	if r.opening == nil {
-		if err := r.chart.Register(ctx); err != nil {
-			return nil, err
-		}
+	if err := r.declare(); err != nil {
+		return nil, err
 	}
 	outputs, err := mode.Deploy(ctx)
 	if again, ok := errors.AsType[deploy.Again](err); ok {
@@ -109,10 +116,13 @@ func (r run) construct(ctx context.Context) (*pulumirpc.ConstructResponse, error
 
 // prepare takes the steps that write nothing, and returns the mode in which to act.
 func (r run) prepare(ctx context.Context) (deploy.Mode, error) {
-	opening := safely.Start(func() (*source.Chart, error) { return r.open(ctx) })
-	seen, err := observe.Release(ctx, observe.Request{
-		Chart: r.chart, In: r.in, Kube: r.kube, State: func() ([]*engine.Entry, error) { return r.server.readState(ctx, r.chart) },
+	observed := safely.Start(func() (*observe.Seen, error) {
+		return observe.Release(ctx, observe.Request{
+			Chart: r.chart, In: r.in, Kube: r.kube, State: func() ([]*engine.Entry, error) { return r.server.readState(ctx, r.chart) },
+		})
 	})
+	opening := safely.Start(func() (*source.Chart, error) { return r.open(ctx, observed) })
+	seen, err := observed()
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +144,7 @@ func (r run) prepare(ctx context.Context) (deploy.Mode, error) {
 }
 
 // open returns nil if the inputs do not say which chart it is.
-func (r run) open(ctx context.Context) (*source.Chart, error) {
+func (r run) open(ctx context.Context, observed func() (*observe.Seen, error)) (*source.Chart, error) {
 	if source.Blind(r.in) {
 		return nil, nil
 	}
@@ -142,7 +152,7 @@ func (r run) open(ctx context.Context) (*source.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	return source.Open(ctx, from, r.in)
+	return source.Obtain(ctx, from, r.in, observed)
 }
 
 // plan is Load, the second round of Observe, Decide and Check.
@@ -164,11 +174,12 @@ func (r run) plan(
 	if headline := decision.Headline(); headline != "" && seen.Store != nil {
 		r.log.Info(headline)
 	}
-	r.warn(loaded.Warnings)
-	checked, err := preflight.Check(ctx, preflight.Request{
+	decided := preflight.Request{
 		Chart: r.chart.Declaration, In: r.in, Secrets: r.secrets, Seen: seen, Loaded: loaded, Live: live, Decision: decision,
 		Ask: observe.Inquiry{Seen: seen, Chart: r.chart},
-	})
+	}
+	checked, rehearsal, err := r.check(ctx, decided)
+	r.warn(slices.Concat(review.IdleOptions(decided.Chart), loaded.Warnings))
 	if err != nil {
 		return nil, err
 	}
@@ -180,8 +191,31 @@ func (r run) plan(
 	if err != nil {
 		return nil, err
 	}
-	request.Loaded, request.Decision, request.Live, request.Checked = loaded, decision, live, checked
+	request.Loaded, request.Decision, request.Live, request.Checked, request.Rehearsal = loaded, decision, live, checked, rehearsal
 	return deploy.New(request), nil
+}
+
+// check plans the release, tries the plan on the API server, and tells the user what will come of it.
+func (r run) check(ctx context.Context, decided preflight.Request) (checked *preflight.Checked, rehearsal rehearse.Result, err error) {
+	if checked, err = preflight.Check(ctx, decided); err != nil || r.kube.RendersToDirectory() {
+		return checked, rehearsal, err
+	}
+	// The transforms reach a child through its parent.
+	if err := r.declare(); err != nil {
+		return nil, rehearsal, err
+	}
+	rehearsal = rehearse.Run(ctx, rehearse.Request{
+		Request: decided, Checked: checked, Shipped: r.siblings.Ships, Hidden: r.credentials,
+		Transform: func(ctx context.Context, child engine.Child) (engine.Transformed, error) {
+			return r.server.transform(ctx, r.chart, child)
+		},
+	})
+	told := review.Request{Request: decided, Checked: checked, Rehearsal: rehearsal}
+	if r.chart.Preview && decided.Decision.Enforces() {
+		told.Deployed = decided.Seen.LastDeployed()
+	}
+	review.Tell(told, r.log)
+	return checked, rehearsal, nil
 }
 
 // guess previews a chart that lacks an input or its cluster. Where even a guess fails, the up may yet succeed.

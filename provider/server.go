@@ -37,10 +37,11 @@ type server struct {
 	active sync.RWMutex
 	// charts maps the URN of each chart that the program has declared to its declared.
 	charts sync.Map
-	// What the charts share: the engine's workers, their CRDs, an error hook, and one reading of the stack's state.
-	shared   *deploy.Shared
-	failures atomic.Pointer[func() (*engine.Failures, error)]
-	siblings siblings.Run
+	// What the charts share: the engine's workers, their CRDs, an error hook, a stack transform, and one reading of the stack's state.
+	shared     *deploy.Shared
+	failures   atomic.Pointer[func() (*engine.Failures, error)]
+	transforms atomic.Pointer[func() (*engine.Transforms, error)]
+	siblings   siblings.Run
 	// companions maps the name of each to a function that declares it once.
 	companions sync.Map
 	state      struct {
@@ -139,4 +140,14 @@ func (s *server) companion(ctx context.Context, chart *engine.Component, kube en
 func (s *server) listenForFailures(ctx context.Context, chart *engine.Component) (*engine.Failures, error) {
 	s.failures.CompareAndSwap(nil, new(sync.OnceValues(func() (*engine.Failures, error) { return chart.ListenForFailures(ctx, s.self) })))
 	return (*s.failures.Load())()
+}
+
+// transform tells what the program's transforms make of a child. The first chart to ask registers what that needs.
+func (s *server) transform(ctx context.Context, chart *engine.Component, child engine.Child) (engine.Transformed, error) {
+	s.transforms.CompareAndSwap(nil, new(sync.OnceValues(func() (*engine.Transforms, error) { return chart.WatchTransforms(ctx) })))
+	transforms, err := (*s.transforms.Load())()
+	if err != nil {
+		return engine.Transformed{}, err
+	}
+	return chart.Transform(ctx, transforms, child)
 }

@@ -1,6 +1,6 @@
 // Command bench times chartwave beside Chart v4 and Helm on one machine, and prints each ratio with its goal.
 //
-//	go run ./tests/bench [services] [hooks] [prometheus] [scale] [drift] [back] [release]
+//	go run ./tests/bench [services] [hooks] [prometheus] [scale] [drift] [back] [dryruns] [release]
 package main
 
 import (
@@ -14,7 +14,7 @@ import (
 var scenarios = []struct {
 	name string
 	run  func(*bench)
-}{{"services", services}, {"hooks", hooks}, {"prometheus", prometheus}, {"scale", scale}, {"drift", drift}, {"back", back}, {"release", sinceRelease}}
+}{{"services", services}, {"hooks", hooks}, {"prometheus", prometheus}, {"scale", scale}, {"drift", drift}, {"back", back}, {"dryruns", dryRuns}, {"release", sinceRelease}}
 
 func main() {
 	log.SetFlags(0)

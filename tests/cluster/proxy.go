@@ -1,7 +1,7 @@
 package cluster
 
 import (
-	"time"
+	"bytes"
 	"crypto/tls"
 	"io"
 	"log"
@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/rest"
 )
@@ -20,8 +21,10 @@ type Proxy struct {
 	*httptest.Server
 	// Reads counts chartwave's own GET requests, and Writes all requests of any client that change something.
 	Reads, Writes atomic.Int64
-	down          atomic.Bool
-	trap          atomic.Pointer[trap]
+	// Spy, if set, is shown each of those writes.
+	Spy  atomic.Pointer[func(*http.Request)]
+	down atomic.Bool
+	trap atomic.Pointer[trap]
 }
 
 type trap struct {
@@ -61,8 +64,12 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 		switch {
 		case p.down.Load():
 			panic(http.ErrAbortHandler)
-		case r.Method != http.MethodGet && !r.URL.Query().Has("dryRun"):
+		case isDryRun(r):
+		case r.Method != http.MethodGet:
 			p.Writes.Add(1)
+			if spy := p.Spy.Load(); spy != nil {
+				(*spy)(r)
+			}
 			if t := p.trap.Load(); t != nil && t.matches(r) && p.trap.CompareAndSwap(t, nil) {
 				forward.ServeHTTP(httptest.NewRecorder(), r)
 				close(t.sprung)
@@ -81,6 +88,16 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 	p.TLS, p.EnableHTTP2, p.Config.ErrorLog = &tls.Config{Certificates: []tls.Certificate{pair}}, true, forward.ErrorLog
 	p.StartTLS()
 	return p, nil
+}
+
+// isDryRun also reads the options that a delete has in its body.
+func isDryRun(r *http.Request) bool {
+	if r.Method != http.MethodDelete {
+		return r.URL.Query().Has("dryRun")
+	}
+	options, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(options))
+	return bytes.Contains(options, []byte(`"dryRun"`))
 }
 
 // SetDown breaks every connection and refuses new requests, or ends that.

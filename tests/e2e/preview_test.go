@@ -19,10 +19,24 @@ type previewStep struct {
 	Op       string
 	URN      string
 	NewState struct{ Inputs map[string]any }
+	OldState struct{ RetainOnDelete bool }
 }
 
-// steps previews, and returns the steps of the Kubernetes children by "Kind/name", and the messages.
-func (l *lab) steps() (map[string]previewStep, string) {
+// ref is "Kind/name" for a step on a chart's object, and else "".
+func (s previewStep) ref() string {
+	parts := strings.Split(s.URN, "::")
+	name := parts[3][strings.LastIndexAny(parts[3], ":/")+1:]
+	switch {
+	case strings.HasSuffix(parts[2], ":Crd"):
+		return "CustomResourceDefinition/" + name
+	case strings.Contains(parts[2], "Chart$kubernetes:"):
+		return parts[2][strings.LastIndex(parts[2], ":")+1:] + "/" + name
+	}
+	return ""
+}
+
+// digest previews, and returns all steps and the messages.
+func (l *lab) digest() ([]previewStep, string) {
 	output := l.preview("--json", "--show-sames")
 	var digest struct {
 		Steps       []previewStep
@@ -30,14 +44,20 @@ func (l *lab) steps() (map[string]previewStep, string) {
 	}
 	_, document, _ := strings.Cut(output, "{")
 	require.NoError(l.t, json.NewDecoder(strings.NewReader("{"+document)).Decode(&digest), output)
+	return digest.Steps, fmt.Sprint(digest.Diagnostics)
+}
+
+// steps previews, and returns the steps of the Kubernetes children by "Kind/name", and the messages.
+func (l *lab) steps() (map[string]previewStep, string) {
+	all, messages := l.digest()
 	steps := map[string]previewStep{}
-	for _, step := range digest.Steps {
+	for _, step := range all {
 		assert.NotEqual(l.t, "delete", step.Op, step.URN)
-		if parts := strings.Split(step.URN, "::"); strings.Contains(parts[2], "Chart$kubernetes:") {
-			steps[parts[2][strings.LastIndex(parts[2], ":")+1:]+"/"+parts[3][strings.LastIndexAny(parts[3], ":/")+1:]] = step
+		if strings.Contains(step.URN, "Chart$kubernetes:") {
+			steps[step.ref()] = step
 		}
 	}
-	return steps, fmt.Sprint(digest.Diagnostics)
+	return steps, messages
 }
 
 func ops(steps map[string]previewStep) map[string]string {

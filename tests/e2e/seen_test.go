@@ -39,12 +39,17 @@ var kinds = map[string]string{
 // unrecordedKinds are served late, or of no interest to the history.
 var unrecordedKinds = map[string]string{
 	"ScaledObject": "scaledobjects.v1alpha1.keda.sh", "ResourceQuota": "resourcequotas.v1.",
-	"MutatingWebhookConfiguration": "mutatingwebhookconfigurations.v1.admissionregistration.k8s.io",
+	"ValidatingAdmissionPolicy":        "validatingadmissionpolicies.v1.admissionregistration.k8s.io",
+	"ValidatingAdmissionPolicyBinding": "validatingadmissionpolicybindings.v1.admissionregistration.k8s.io",
+	"MutatingWebhookConfiguration":     "mutatingwebhookconfigurations.v1.admissionregistration.k8s.io",
 }
 
 var recordedKinds = slices.Collect(maps.Values(kinds))
 
-var clusterScoped = []string{"Namespace", "ClusterRole", "CustomResourceDefinition", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"}
+var clusterScoped = []string{
+	"Namespace", "ClusterRole", "CustomResourceDefinition", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration",
+	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
+}
 
 func parseResource(name string) schema.GroupVersionResource {
 	resource, _ := schema.ParseResourceArg(name)

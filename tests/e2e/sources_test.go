@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
@@ -146,4 +147,39 @@ func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 
 	charts["plain"]["repositoryOpts"], charts["newest"]["keyring"] = signIn("one", ""), pulumi.NewFileAsset(stranger)
 	assert.Contains(t, l.upFails(), "signature made by unknown entity")
+}
+
+func TestARepositoryThatIsDownDoesNotBlockTheStack(t *testing.T) {
+	l := newLab(t)
+	l.chart(configMap("settings", "v{{ .Values.version }}"))
+	packages := t.TempDir()
+	for _, version := range []string{"1.0.0", "1.1.0"} {
+		l.helm("package", l.dir, "--version", version, "-d", packages)
+	}
+	l.helm("repo", "index", packages)
+	var requests atomic.Int32
+	repository := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		http.FileServer(http.Dir(packages)).ServeHTTP(w, r)
+	}))
+	defer repository.Close()
+	l.args["chart"], l.args["version"], l.args["repositoryOpts"] = "app", "1.0.0", Args{"repo": repository.URL}
+	l.up()
+	l.args["version"] = "1.1.0"
+	l.up()
+	requests.Store(0)
+	l.up("--expect-no-changes")
+	assert.Zero(t, requests.Load())
+
+	repository.Close()
+	l.args["version"] = "1.0.0"
+	assert.Contains(t, l.up(), "warning: using the copy of app 1.0.0 that was pulled before", "the cache has what the record no longer does")
+
+	l.Env = append(l.Env, "PULUMI_HOME="+t.TempDir())
+	assert.NotContains(t, l.up("--expect-no-changes"), "pulled before", "another machine has the record")
+	l.args["values"] = Args{"version": 2}
+	assert.Regexp(t, "pulled before: .*connection refused", l.up())
+	assert.Equal(t, "v2", l.data("ConfigMap/settings"))
+	l.destroy()
+	assert.Empty(t, l.names("Secret"))
 }

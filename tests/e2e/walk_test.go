@@ -259,7 +259,7 @@ func (w *walk) converge() {
 	}
 	w.write()
 	w.edited, w.helmed = false, false
-	w.must(w.Run(append([]string{"up"}, w.workers()...)...))
+	w.upAsPreviewed(w.proxy, w.workers()...)
 	rendered := w.helm("template", "app", w.dir, "--no-hooks", "--set", fmt.Sprintf("version=%d,colour=%s", w.now.version, w.now.colour))
 	var wanted []string
 	for document := range strings.SplitSeq(strings.TrimPrefix(rendered, "---\n"), "\n---\n") {

@@ -69,7 +69,7 @@ func connect(ctx context.Context, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	streaming.QPS, streaming.Burst = cmp.Or(config.QPS, 50), cmp.Or(config.Burst, 120)
+	streaming.QPS, streaming.Burst = cmp.Or(config.QPS, 1000), cmp.Or(config.Burst, 2000)
 	streaming.UserAgent = Agent
 	streaming.WarningHandlerWithContext = rest.NoWarnings{}
 	limited := rest.CopyConfig(streaming)

@@ -130,6 +130,15 @@ func (c *Client) StartDelete(ctx context.Context, id object.ID, uid string, depe
 	return unlessAbsent("delete", id, err)
 }
 
+// TryDelete asks whether an object could be deleted.
+func (c *Client) TryDelete(ctx context.Context, id object.ID) error {
+	resource, err := c.Resource(id.GroupKind().WithVersion(""), id.Namespace)
+	if err == nil {
+		err = resource.Delete(ctx, id.Name, metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
+	}
+	return unlessAbsent("delete", id, err)
+}
+
 // AwaitGone waits for the end of the object with the given UID, which is being deleted.
 func (c *Client) AwaitGone(ctx context.Context, id object.ID, uid string, timeout time.Duration) error {
 	var live object.Fields

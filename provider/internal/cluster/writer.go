@@ -33,10 +33,17 @@ const HookManager = "chartwave-hooks"
 type Writer struct {
 	client  *Client
 	manager string
+	dryRun  []string
 }
 
 // Writer returns the writer with the given field manager.
-func (c *Client) Writer(manager string) Writer { return Writer{c, manager} }
+func (c *Client) Writer(manager string) Writer { return Writer{client: c, manager: manager} }
+
+// DryRun is the same writer, but that its Create and Apply only ask what would come of them.
+func (w Writer) DryRun() Writer {
+	w.dryRun = []string{metav1.DryRunAll}
+	return w
+}
 
 // Create makes an object.
 func (w Writer) Create(ctx context.Context, body object.Fields) (object.Fields, error) {
@@ -44,7 +51,7 @@ func (w Writer) Create(ctx context.Context, body object.Fields) (object.Fields, 
 	if err != nil {
 		return nil, fmt.Errorf("create %s: %w", body.ID(), err)
 	}
-	live, err := resource.Create(ctx, &unstructured.Unstructured{Object: body}, metav1.CreateOptions{FieldManager: w.manager})
+	live, err := resource.Create(ctx, &unstructured.Unstructured{Object: body}, metav1.CreateOptions{FieldManager: w.manager, DryRun: w.dryRun})
 	if err != nil {
 		return nil, fmt.Errorf("create %s: %w", body.ID(), err)
 	}
@@ -58,7 +65,7 @@ func (w Writer) Apply(ctx context.Context, body object.Fields) (object.Fields, e
 	if err != nil {
 		return nil, fmt.Errorf("apply %s: %w", id, err)
 	}
-	live, err := resource.Apply(ctx, id.Name, &unstructured.Unstructured{Object: body}, metav1.ApplyOptions{FieldManager: w.manager, Force: true})
+	live, err := resource.Apply(ctx, id.Name, &unstructured.Unstructured{Object: body}, metav1.ApplyOptions{FieldManager: w.manager, Force: true, DryRun: w.dryRun})
 	if err != nil {
 		return nil, fmt.Errorf("apply %s: %w", id, err)
 	}

@@ -64,6 +64,10 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	if err != nil {
 		return err
 	}
+	archive, err := a.Seen.Store.SaveArchive(ctx, a.Loaded.Archive, a.Loaded.Origin, a.Seen.Book)
+	if err != nil {
+		return err
+	}
 	fallback, err := a.saveFallback(ctx)
 	if err != nil {
 		return err
@@ -76,7 +80,7 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 		}
 		rival = ""
 		a.setToken(book, step)
-		book.Render, book.RenderParts = name, parts
+		book.Render, book.RenderParts, book.Archive = name, parts, archive
 		if a.Seen.Keeper() != lifecycle.Chartwave || fallback != nil {
 			book.Fallback, book.Rollback = fallback, nil
 		}
@@ -235,7 +239,7 @@ func (a *attempt) finish(ctx context.Context, p progress) error {
 	if err != nil || a.Seen.Book == nil {
 		return err
 	}
-	return a.Seen.Store.DropRendersBut(ctx, book.Render)
+	return a.Seen.Store.DropRendersBut(ctx, book.Render, book.Archive.Name)
 }
 
 // leaveOpen ends an attempt from which children were left out.

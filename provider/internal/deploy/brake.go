@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
 // Shared is what all charts of a run have in common.
@@ -19,10 +21,23 @@ type Shared struct {
 	makeTurns sync.Once
 	// rollbacks is held for reading by each that is under way.
 	rollbacks sync.RWMutex
+	// failed names the first chart that has failed.
+	failed atomic.Pointer[string]
 }
 
 // NewShared is for the start of a run.
 func NewShared() *Shared { return &Shared{serial: rollout.OneAtATime()} }
+
+// Fail notes that a chart has failed, which ends the update for all.
+func (s *Shared) Fail(chart string) { s.failed.CompareAndSwap(nil, &chart) }
+
+// whyEnded words the reason for which the engine has called a chart off.
+func (s *Shared) whyEnded(cause error) string {
+	if chart := s.failed.Load(); chart != nil {
+		return fmt.Sprintf("chart %q failed", *chart)
+	}
+	return text.FirstLine(cause.Error())
+}
 
 // AwaitRollbacks returns once no chart is rolling back. An error ends the whole update, and so must wait for that.
 func (s *Shared) AwaitRollbacks() {

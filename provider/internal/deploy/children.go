@@ -35,8 +35,8 @@ type placement struct {
 	// changed says that this run wrote to it, and behind that it does not carry this render: it was not targeted.
 	changed, behind bool
 	skipAwait       bool
-	// completed says that it is a Job, and has.
-	completed bool
+	// completed says that it is a Job, and has. underWay says that its wait was called off.
+	completed, underWay bool
 	// digest is that of what the provider was given.
 	digest string
 }
@@ -63,7 +63,8 @@ func (noWait) Await(context.Context, *plan.Node, func(bool)) error { return nil 
 
 // newChild fills in what follows from a resource's type.
 func (c *children) newChild(resourceType, name string, dependencies ...engine.URN) engine.Child {
-	child := engine.Child{Type: resourceType, Name: name, Component: resourceType == part.GateType, DependsOn: dependencies}
+	child := engine.Child{Type: resourceType, Name: name, Component: part.IsLabel(resourceType), DependsOn: dependencies}
+	child.Unprotected = resourceType == part.DeleteHooksType
 	if engine.IsKubernetes(resourceType) {
 		child.Provider = c.Seen.Kube.Ref
 	} else if !child.Component {

@@ -15,6 +15,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/rehearse"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/source"
 )
@@ -27,14 +28,15 @@ type Engine interface {
 
 // Request is the results of the earlier steps, and what to act with.
 type Request struct {
-	Chart    engine.Declaration
-	In       *inputs.Chart
-	Secrets  *secrecy.Set
-	Seen     *observe.Seen
-	Loaded   *source.Loaded
-	Decision lifecycle.Decision
-	Live     *observe.Live
-	Checked  *preflight.Checked
+	Chart     engine.Declaration
+	In        *inputs.Chart
+	Secrets   *secrecy.Set
+	Seen      *observe.Seen
+	Loaded    *source.Loaded
+	Decision  lifecycle.Decision
+	Live      *observe.Live
+	Checked   *preflight.Checked
+	Rehearsal rehearse.Result
 
 	Engine Engine
 	Log    engine.Log

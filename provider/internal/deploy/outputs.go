@@ -5,6 +5,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
 )
@@ -32,13 +33,6 @@ func (c *children) plannedOutputs() map[string]any {
 		outputs["revision"], outputs["plan"] = c.Decision.Revision, c.waves()
 	}
 	return outputs
-}
-
-// addLiveOutputs adds those that follow from the cluster.
-func (c *children) addLiveOutputs(outputs map[string]any) (err error) {
-	outputs["allCurrent"] = c.allCurrent()
-	outputs["addresses"], err = c.addresses()
-	return err
 }
 
 func (c *children) resources() []any {
@@ -78,6 +72,8 @@ func (c *children) notes() any {
 	return notes
 }
 
+func addressKey(node *plan.Node) string { return node.Kind + "/" + node.Path() }
+
 func (c *children) addresses() (map[string]any, error) {
 	addresses := map[string]any{}
 	for _, node := range c.Checked.Plan.Objects() {
@@ -93,7 +89,7 @@ func (c *children) addresses() (map[string]any, error) {
 			live = watch.Get(live.ID().Name)
 		}
 		if address := readiness.Address(live); address != "" {
-			addresses[node.Kind+"/"+node.Path()] = engine.ConcealValue(address, c.Secrets)
+			addresses[addressKey(node)] = engine.ConcealValue(address, c.Secrets)
 		}
 	}
 	return addresses, nil

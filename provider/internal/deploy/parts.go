@@ -5,15 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
 // This file registers the chart's parts, and holds what their steps do alike in an update and in a preview.
@@ -29,9 +34,9 @@ func (c *children) registerPart(ctx context.Context, child engine.Child, state p
 
 // registerOpening registers what precedes the rollout: the chart's own Namespace, which holds the record; the
 // Release; and the held children, for which another chart may be waiting. Under a new URN the Release goes first: if
-// it refuses the rename, the Namespace must not have gained a second owner. After a rollback it is there already.
+// it refuses the rename, the Namespace must not have gained a second owner. So it does when the dry runs have failed. After a rollback it is there already.
 func (c *children) registerOpening(ctx context.Context, run *rollout.Rollout) error {
-	releaseFirst := c.release != "" || c.Seen.Book != nil && c.Seen.Book.Owner != string(c.Chart.URN)
+	releaseFirst := c.release != "" || c.Rehearsal.Refusal != nil || c.Seen.Book != nil && c.Seen.Book.Owner != string(c.Chart.URN)
 	var home engine.URN
 	if !releaseFirst {
 		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
@@ -76,14 +81,45 @@ func (c *children) registerRelease(ctx context.Context, home engine.URN) error {
 	return nil
 }
 
-// checkRename refuses a new URN that has no alias. Only the Release's step can tell, since the engine also follows
-// the aliases of a chart's parents.
-func (c *children) checkRename(step part.Step) error {
+// admit has the refusals that only the Release's step may make. One is a new URN that has no alias: the engine also
+// follows the aliases of a chart's parents. The other is the dry runs', which must not stop a destroy, a refresh, a
+// rollback, or an update that targets something else.
+func (c *children) admit(step part.Step) error {
 	book := c.Seen.Book
 	if book != nil && book.Owner != string(c.Chart.URN) && (step.Old == nil || step.Old.Release() != c.Loaded.Release) {
 		return errors.New(lifecycle.ClaimedBy(c.Loaded.Release, book.Owner, string(c.Chart.URN)))
 	}
-	return nil
+	if c.Decision.Action == lifecycle.RollBack {
+		return nil
+	}
+	return c.Rehearsal.Refusal
+}
+
+// registerClosing registers what follows the rollout.
+func (c *children) registerClosing(ctx context.Context) error {
+	if err := c.registerUninstall(ctx); err != nil {
+		return err
+	}
+	return c.registerDeleteHooks(ctx)
+}
+
+// registerDeleteHooks puts the delete hooks in a resource's name. A preview of a destroy calls no provider, and shows
+// nothing else. A stack that lacks the resource gets it with its next change.
+func (c *children) registerDeleteHooks(ctx context.Context) error {
+	var events []string
+	for _, event := range []helmrelease.HookEvent{helmrelease.HookPreDelete, helmrelease.HookPostDelete} {
+		if batches := hooks.Schedule(c.Loaded.Hooks, event, c.In.Hooks); len(batches) > 0 {
+			events = append(events, fmt.Sprintf("%s %s", event, hooks.Describe(batches)))
+		}
+	}
+	old := c.Seen.Stack.DeleteHooks
+	if len(events) == 0 || c.Chart.Retain || c.Loaded.Wanted.Guessed || old == nil && !c.Decision.Opens() {
+		return nil
+	}
+	child := c.newChild(part.DeleteHooksType, c.Chart.Name+part.DeleteHooksInfix+text.Line(c.Log.Clean(strings.Join(events, "; "))))
+	child.Old, child.Inputs = old, map[string]any{"metadata": part.Metadata("")}
+	_, err := c.Engine.RegisterChild(ctx, child)
+	return err
 }
 
 // registerUninstall depends on the chart, not on each child: the engine expands that for the order of deletion,

@@ -3,16 +3,13 @@ package deploy
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
 )
 
 // preview is the mode that registers all that an update would, and writes nothing.
@@ -22,7 +19,6 @@ type preview struct {
 }
 
 func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
-	p.announce()
 	run := p.newRollout(p, noWait{})
 	if err := p.registerOpening(ctx, run); err != nil {
 		return nil, err
@@ -32,7 +28,7 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 			return nil, err
 		}
 	}
-	if err := p.registerUninstall(ctx); err != nil {
+	if err := p.registerClosing(ctx); err != nil {
 		return nil, err
 	}
 	outputs := p.plannedOutputs()
@@ -40,10 +36,13 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 	if !p.Decision.New {
 		outputs["notes"] = p.notes()
 	}
-	if p.Decision.Opens() {
-		return outputs, nil
+	if !p.Decision.Opens() {
+		outputs["allCurrent"] = p.allCurrent()
 	}
-	return outputs, p.addLiveOutputs(outputs)
+	if !p.Loaded.Wanted.Guessed {
+		outputs["addresses"] = p.keptAddresses()
+	}
+	return outputs, nil
 }
 
 func (p *preview) Apply(ctx context.Context, node *plan.Node) error {
@@ -58,7 +57,8 @@ func (p *preview) Apply(ctx context.Context, node *plan.Node) error {
 func (p *preview) applyObject(ctx context.Context, node *plan.Node) error {
 	checked := p.Checked.Child(node)
 	child, sent := p.objectChild(node, checked.Found), node.Object
-	untriable := restoredFirst(checked) || checked.Discard != "" || len(checked.Displaces)+len(checked.Fixed) > 0 || checked.Claim != nil && checked.Claim.Defaults != nil
+	child.HideDiffs = p.folded(node)
+	untriable := p.Rehearsal.Of(node).Deferred || restoredFirst(checked) || checked.Discard != "" || len(checked.Displaces)+len(checked.Fixed) > 0 || checked.Claim != nil && checked.Claim.Defaults != nil
 	if checked.TakeOver || checked.Claim != nil || untriable {
 		sent = node.Draft()
 	}
@@ -76,47 +76,40 @@ func (p *preview) applyObject(ctx context.Context, node *plan.Node) error {
 	return err
 }
 
-func (p *preview) WriteRelease(_ context.Context, step part.Step) error { return p.checkRename(step) }
+func (p *preview) WriteRelease(_ context.Context, step part.Step) error { return p.admit(step) }
 
 func (p *preview) WriteCRD(ctx context.Context, step part.Step) error {
 	_, _, err := p.inspectCRD(ctx, step)
 	return err
 }
 
-// announce tells what the diffs do not: the hooks, and the order in which workloads roll.
-func (p *preview) announce() {
-	if adopted := p.Seen.Helms; adopted != nil {
-		p.Log.Info(fmt.Sprintf("takes over Helm's release %s at revision %d; the objects shown as created exist, and are kept", p.Seen.Release, adopted.Version))
+// folded picks the annotations of ours that a diff folds away, so that at most two lines of it are about them.
+func (p *preview) folded(node *plan.Node) []string {
+	checked := p.Checked.Child(node)
+	switch {
+	case checked.Old == nil || !checked.Writes:
+		return nil
+	case node.Body.PodTemplate() != nil && !p.Rehearsal.Of(node).Annotated:
+		return []string{"metadata.annotations"}
 	}
-	for _, event := range p.Decision.Events() {
-		var batches []string
-		for _, batch := range hooks.Schedule(p.Loaded.Hooks, event, p.In.Hooks) {
-			if batches = append(batches, text.All(batch)); len(batch) > 1 {
-				batches[len(batches)-1] += " (in parallel)"
-			}
-		}
-		p.Log.Info(fmt.Sprintf("%s hooks to run: %s", event, strings.Join(batches, "; then ")))
-	}
-	rolling := slices.DeleteFunc(p.Checked.Plan.Objects(), func(node *plan.Node) bool {
-		return !p.stale(node) && !p.revertsPods(node) || p.Checked.Child(node).Before.Annotation(object.SpecHash) == ""
-	})
-	if len(rolling) == 0 {
-		return
-	}
-	claims := p.claims()
-	slices.SortStableFunc(rolling, func(a, b *plan.Node) int { return cmp.Or(a.Wave-b.Wave, int(claims[a]-claims[b])) })
-	width := "with no limit"
-	if limit := p.In.Rollout.MaxParallel; limit != nil {
-		width = fmt.Sprintf("%d at a time", *limit)
-	} else if p.Chart.Serial() {
-		width = "1 at a time"
-	}
-	p.Log.Info(fmt.Sprintf("%s to roll, %s: %s", text.Count(len(rolling), "workload"), width, text.All(rolling)))
+	return []string{`metadata.annotations["` + object.WaitFor + `"]`}
 }
 
-// revertsPods reports whether an edit to a workload's pod template is about to be undone.
-func (p *preview) revertsPods(node *plan.Node) bool {
-	return p.Checked.Child(node).Rewrite && slices.ContainsFunc(p.Live.Inspections[node.ID].Edits, func(edit drift.Edit) bool {
-		return drift.Path{"spec", "template"}.Contains(edit.Path)
-	})
+// keptAddresses has the address of each Service and Ingress that keeps it. The others are unknown.
+func (p *preview) keptAddresses() map[string]any {
+	addresses := map[string]any{}
+	for _, node := range p.Checked.Plan.Objects() {
+		if !node.Is(object.Service, object.Ingress) || node.Body.Str("spec", "clusterIP") == "None" {
+			continue
+		}
+		address := ""
+		if watch, err := p.Seen.Watches.Of(node.Body.GVK(), node.Namespace); err == nil && !p.Rehearsal.Of(node).Readdressed {
+			address = readiness.Address(watch.Get(node.Name))
+		}
+		// One that has none gets none, unless the update waits for it.
+		if child := p.Checked.Child(node); address != "" || child.Writes || p.Seen.Book == nil || !p.Seen.Book.Finished {
+			addresses[addressKey(node)] = engine.ConcealValue(cmp.Or(address, object.Unknown), p.Secrets)
+		}
+	}
+	return addresses
 }

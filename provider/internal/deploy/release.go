@@ -21,7 +21,7 @@ import (
 
 // WriteRelease opens the attempt, if the run makes one.
 func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
-	if err := u.checkRename(step); err != nil {
+	if err := u.admit(step); err != nil {
 		return err
 	}
 	if u.Decision.Action == lifecycle.RollBack {
@@ -43,7 +43,6 @@ func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
 	if err != nil || step.Old == nil || step.Old.Release() == ours {
 		return err
 	}
-	step.Log.Warn(fmt.Sprintf("release %s becomes %s: the old record is dropped, and no delete hook runs", step.Old.Release(), ours))
 	abandoned := part.Step{State: *step.Old, Log: step.Log}
 	abandoned.Connection, abandoned.Hooks.Disabled = step.Connection, true
 	return uninstall.Finish(ctx, abandoned, u.Wants)

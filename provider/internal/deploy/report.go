@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
@@ -28,6 +30,33 @@ func (u *update) leftUndone() error {
 	return errors.New(message)
 }
 
+// whereStopped tells how an attempt that was called off has left the cluster.
+func (u *update) whereStopped(why string) string {
+	objects := u.Checked.Plan.Objects()
+	where := fmt.Sprintf("with %d of %s applied", len(objects)-len(u.rollout.Unapplied()), text.Count(len(objects), "object"))
+	running := slices.DeleteFunc(objects, func(node *plan.Node) bool { return !u.at(node).underWay })
+	var names []string
+	if event := u.event.Load(); event != nil {
+		where = fmt.Sprintf("in its %s hooks, %s", *event, where)
+		for _, hook := range u.hooks {
+			if hook.Helm.LastRun.Phase == helmrelease.HookPhaseRunning {
+				names = append(names, "hook "+hook.String())
+			}
+		}
+	}
+	lines := []string{fmt.Sprintf("revision %d stopped %s: %s", u.Decision.Revision, where, why)}
+	for _, node := range running {
+		names = append(names, node.String())
+	}
+	if len(names) > 0 {
+		lines = append(lines, "still under way in the cluster: "+text.List(names))
+	}
+	if undone := u.leftUndone(); undone != nil {
+		lines = append(lines, undone.Error())
+	}
+	return strings.Join(append(lines, "`pulumi up` resumes it"), "\n")
+}
+
 // timing collects the candidates for the critical path.
 type timing struct {
 	mu    sync.Mutex
@@ -43,7 +72,7 @@ func (t *timing) add(steps ...rollout.Step) {
 const shownSteps = 12
 
 // summarize tells where the time of an update went.
-func (t *timing) summarize(log engine.Log, revision int, started time.Time) {
+func (t *timing) summarize(log engine.Log, revision int, started time.Time, dryRuns time.Duration) {
 	if len(t.steps) == 0 {
 		return
 	}
@@ -55,7 +84,7 @@ func (t *timing) summarize(log engine.Log, revision int, started time.Time) {
 			path = slices.Insert(path, 0, step)
 		}
 	}
-	path = slices.Insert(path, 0, rollout.Step{What: "render, plan and record", Start: started, End: path[0].Start})
+	path = slices.Insert(path, 0, rollout.Step{What: fmt.Sprintf("render, plan and record, of which dry runs %.2fs", dryRuns.Seconds()), Start: started, End: path[0].Start})
 	lines := []string{fmt.Sprintf("revision %d ready in %.1fs; critical path:", revision, time.Since(started).Seconds())}
 	if len(path) > shownSteps {
 		middle := path[shownSteps/2 : len(path)-shownSteps/2+1]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,6 +36,8 @@ type update struct {
 
 	// postHooksRun says that a pod's trouble may be the want of what a hook is about to make.
 	postHooksRun atomic.Bool
+	// event is the hook event that has begun and not succeeded, if any.
+	event atomic.Pointer[helmrelease.HookEvent]
 	// awaited says that this run has waited for an object.
 	awaited atomic.Bool
 	// crdsWritten has the names of the CRDs that a Crd's step has dealt with.
@@ -66,14 +69,15 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 		return nil, err
 	}
 	if u.awaited.Load() || u.attempt.hasRevision() {
-		u.timing.summarize(u.Log, u.Decision.Revision, u.Started)
+		u.timing.summarize(u.Log, u.Decision.Revision, u.Started, u.Rehearsal.Took)
 	}
-	if err := u.registerUninstall(ctx); err != nil {
+	if err := u.registerClosing(ctx); err != nil {
 		return nil, err
 	}
 	outputs := u.plannedOutputs()
-	outputs["notes"] = u.notes()
-	return outputs, u.addLiveOutputs(outputs)
+	addresses, err := u.addresses()
+	outputs["notes"], outputs["allCurrent"], outputs["addresses"] = u.notes(), u.allCurrent(), addresses
+	return outputs, err
 }
 
 // phases goes through a release's phases in order.
@@ -84,6 +88,9 @@ func (u *update) phases(ctx context.Context) error {
 	u.engageBrake()
 	u.timing.add(u.rollout.CriticalPath(plan.HomeStage)...)
 	if err := u.attempt.confirm(ctx); err != nil {
+		return err
+	}
+	if err := u.outlastHooks(ctx); err != nil {
 		return err
 	}
 	if err := u.runStage(ctx, plan.CRDStage, nil); err != nil {
@@ -123,13 +130,30 @@ func (u *update) runStage(ctx context.Context, stage plan.Stage, whenApplied fun
 // proceeds reports whether the attempt is open, and no child so far has been left out of the update.
 func (u *update) proceeds() bool { return u.attempt.isOpen() && len(u.behind()) == 0 }
 
+// outlastHooks lets the pre hooks of an earlier revision end, so that a migration is neither cut short nor overtaken.
+func (u *update) outlastHooks(ctx context.Context) error {
+	round := release.Round(u.Decision.Revision, u.Decision.Life, u.Seen.Salt)
+	for _, live := range u.Live.Running {
+		if u.attempt.isOpen() && hooks.Precedes(live) && !strings.HasPrefix(live.Annotation(object.HookRun), round+"/") {
+			if err := u.hookRunner().Outlast(ctx, live); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // runHooks runs an event, which may be "".
 func (u *update) runHooks(ctx context.Context, event helmrelease.HookEvent) error {
 	if event == "" || !u.proceeds() {
 		return nil
 	}
 	start := time.Now()
+	u.event.Store(&event)
 	err := u.hookRunner().Run(ctx, event)
+	if err == nil {
+		u.event.Store(nil)
+	}
 	u.timing.add(rollout.Step{What: fmt.Sprintf("%s hooks", event), Start: start, End: time.Now()})
 	return err
 }
@@ -186,19 +210,31 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	if !u.attempt.isOpen() {
 		return errors.Join(cause, u.leftUndone())
 	}
-	running, interrupted := ctx, ctx.Err() != nil
+	if ctx.Err() != nil || errors.Is(cause, engine.ErrEnded) {
+		return u.stopShort(ctx, cause)
+	}
+	running := ctx
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Farewell)
 	defer cancel()
 	err := u.attempt.fail(ctx, u.Log.Clean(cause.Error()), u.progress(ctx))
-	if u.mayRollBack() && !interrupted && err == nil {
+	if u.mayRollBack() && err == nil {
 		return u.retreat(running, cause)
 	}
 	// A destroy of this failed install needs an Uninstall too. The engine refuses it if it is already ending.
 	// Its step writes to the record as well, and the engine would show that failure in place of the cause.
-	if u.Decision.Install && !interrupted && err == nil {
+	if u.Decision.Install && err == nil {
 		_ = u.registerUninstall(ctx)
 	}
 	return errors.Join(cause, u.leftUndone(), err)
+}
+
+// stopShort ends an attempt that the engine has called off. The engine shows no error of ours by now, but a warning.
+func (u *update) stopShort(ctx context.Context, cause error) error {
+	why := u.Shared.whyEnded(cause)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Farewell)
+	defer cancel()
+	u.Log.Warn(u.whereStopped(why))
+	return errors.Join(errors.New(why), u.attempt.stop(ctx, "Stopped: "+u.Log.Clean(why), u.progress(ctx)))
 }
 
 // progress sums up how far the children have come.

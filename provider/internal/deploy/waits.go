@@ -12,6 +12,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
 // This file decides which children are awaited, and which must take a slot.
@@ -43,8 +44,11 @@ func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troub
 			told = true
 		},
 	})
-	if p.completed = err == nil && node.Is(object.Job); err == nil && told {
+	p.completed, p.underWay = err == nil && node.Is(object.Job), err != nil && ctx.Err() != nil
+	if err == nil && told {
 		log.Status("ready")
+	} else if err != nil && !p.underWay {
+		log.Error(text.FirstLine(err.Error()))
 	}
 	return err
 }

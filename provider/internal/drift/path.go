@@ -137,6 +137,19 @@ func Set(body object.Fields, path Path, value any) {
 	}
 }
 
+// Keep gives the fields of a body that the patterns name the values that they have in another.
+func Keep(body, from object.Fields, patterns []string) {
+	want, have := map[string]any(Stored(body)), map[string]any(Stored(from))
+	for _, pattern := range Patterns(patterns) {
+		for _, path := range expand(want, pattern, nil) {
+			Set(body, path, at(have, want, path))
+		}
+	}
+}
+
+// Alike reports whether two values differ at most in their spelling.
+func Alike(a, b any) bool { return Satisfies(a, b) && Satisfies(b, a) }
+
 // Has reports whether a body has a field at a path of another.
 func Has(body, other object.Fields, path Path) bool {
 	return at(map[string]any(Stored(body)), map[string]any(Stored(other)), path) != nil

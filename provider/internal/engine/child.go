@@ -26,7 +26,7 @@ const (
 // Child is a resource below a chart.
 type Child struct {
 	Type, Name string
-	// Component is a child with no provider and no inputs.
+	// Component is a child with no provider.
 	Component bool
 	// Provider is a reference, or "" for the default one.
 	Provider  string
@@ -40,6 +40,10 @@ type Child struct {
 	Retain        bool
 	IgnoreChanges []string
 	SecretOutputs []string
+	// HideDiffs are paths whose changes the CLI folds into one line each.
+	HideDiffs []string
+	// Unprotected keeps the chart's protect from it.
+	Unprotected bool
 	// Writes names the object that its step is expected to write, if any.
 	Writes string
 	// OnFailure, if set, is told why the step has failed. The engine does not act on that until it returns.
@@ -79,12 +83,15 @@ func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered,
 func (c *Component) request(child Child) *pulumirpc.RegisterResourceRequest {
 	req := &pulumirpc.RegisterResourceRequest{
 		Type: child.Type, Name: child.Name, Parent: string(c.URN), Custom: !child.Component, Provider: child.Provider,
-		ImportId: child.Import, IgnoreChanges: child.IgnoreChanges, AdditionalSecretOutputs: child.SecretOutputs,
+		ImportId: child.Import, IgnoreChanges: child.IgnoreChanges, AdditionalSecretOutputs: child.SecretOutputs, HideDiffs: child.HideDiffs,
 	}
 	for _, urn := range child.DependsOn {
 		if urn != "" {
 			req.Dependencies = append(req.Dependencies, string(urn))
 		}
+	}
+	if child.Unprotected {
+		req.Protect = new(false)
 	}
 	if child.Retain {
 		req.RetainOnDelete = new(true)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -33,6 +34,8 @@ type Declaration struct {
 	Nested       bool
 	// Protect and Retain are its resource options.
 	Protect, Retain bool
+	// Idle names the resource options that it has been given, and that do nothing on a component.
+	Idle []string
 	// Preview says that the run is one, and Workers is its --parallel.
 	Preview bool
 	Workers int
@@ -62,12 +65,20 @@ func OpenComponent(req *pulumirpc.ConstructRequest) (c *Component, err error) {
 		URN: c.newURN(req.GetParent(), ChartType, req.GetName()), Name: req.GetName(), Nested: parentType(req.GetParent()) != "",
 		Protect: req.GetProtect(), Retain: req.GetRetainOnDelete(), Preview: req.GetDryRun(), Workers: int(req.GetParallel()),
 	}
-	c.Identities = c.identities()
+	c.Identities, c.Idle = c.identities(), idleOptions(req)
 	for _, urn := range c.dependencies() {
 		c.Dependencies = append(c.Dependencies, URN(urn))
 	}
 	c.monitor, err = dialMonitor(req.GetMonitorEndpoint())
 	return c, err
+}
+
+func idleOptions(req *pulumirpc.ConstructRequest) []string {
+	given := map[string]bool{
+		"ignoreChanges": len(req.GetIgnoreChanges()) > 0, "replaceOnChanges": len(req.GetReplaceOnChanges()) > 0,
+		"customTimeouts": proto.Size(req.GetCustomTimeouts()) > 0, "deleteBeforeReplace": req.GetDeleteBeforeReplace(),
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(given)), func(name string) bool { return !given[name] })
 }
 
 // Close ends the connection.

@@ -57,3 +57,17 @@ func ConcealValue(value any, secrets *secrecy.Set) any {
 	}
 	return value
 }
+
+// CollectSecrets adds each secret below the value to secrets.
+func (v Value) CollectSecrets(secrets *secrecy.Set) {
+	if v.IsSecret() {
+		secrets.Add(v.Plain())
+		return
+	}
+	for _, child := range v.Fields() {
+		child.CollectSecrets(secrets)
+	}
+	for _, child := range v.Items() {
+		child.CollectSecrets(secrets)
+	}
+}

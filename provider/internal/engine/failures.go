@@ -8,16 +8,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 )
 
 // Failures tells of a child's step that has failed, before the engine acts on that: it then ends the update, and soon
 // afterwards this process. It is an error hook, which all charts of a run share.
 type Failures struct {
-	pulumirpc.UnimplementedCallbacksServer
 	name string
 	// handlers maps a child's URN to its OnFailure.
 	handlers sync.Map
@@ -28,12 +25,8 @@ func (c *Component) ListenForFailures(ctx context.Context, instance string) (*Fa
 	// The state keeps the name. Should a delete fail in a run without the hook, the engine shows that in place of the cause.
 	sum := sha256.Sum256([]byte(providerURN(instance)))
 	f := &Failures{name: fmt.Sprintf("chartwave-rollback-%x (to see why this delete failed, run the program with rollbackOnFailure)", sum[:2])}
-	server, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(server *grpc.Server) error {
-		pulumirpc.RegisterCallbacksServer(server, f)
-		return nil
-	}})
+	callback, err := serveCallback(f.tell)
 	if err == nil {
-		callback := &pulumirpc.Callback{Target: fmt.Sprint("127.0.0.1:", server.Port), Token: "failed"}
 		_, err = c.monitor.client.RegisterErrorHook(ctx, &pulumirpc.RegisterErrorHookRequest{Name: f.name, Callback: callback})
 	}
 	if err != nil {
@@ -42,14 +35,13 @@ func (c *Component) ListenForFailures(ctx context.Context, instance string) (*Fa
 	return f, nil
 }
 
-// Invoke is the engine's call. It never asks for a retry.
-func (f *Failures) Invoke(_ context.Context, call *pulumirpc.CallbackInvokeRequest) (*pulumirpc.CallbackInvokeResponse, error) {
+func (f *Failures) tell(request []byte) error {
 	failure := &pulumirpc.ErrorHookRequest{}
-	if err := proto.Unmarshal(call.GetRequest(), failure); err != nil {
-		return nil, err
+	if err := proto.Unmarshal(request, failure); err != nil {
+		return err
 	}
 	if handler, ok := f.handlers.LoadAndDelete(URN(failure.GetUrn())); ok {
 		handler.(func(error))(errors.New(strings.Join(failure.GetErrors(), "\n")))
 	}
-	return &pulumirpc.CallbackInvokeResponse{}, nil
+	return nil
 }

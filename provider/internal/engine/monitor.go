@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -19,6 +20,9 @@ type monitor struct {
 	client pulumirpc.ResourceMonitorClient
 	conn   *grpc.ClientConn
 }
+
+// ErrEnded is the answer to a registration once the engine has stopped taking any. It does not say why.
+var ErrEnded = errors.New("Pulumi has ended the update")
 
 func dialMonitor(address string) (*monitor, error) {
 	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()), rpcutil.GrpcChannelOptions())
@@ -45,6 +49,8 @@ func (m *monitor) register(
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
+	case status.Code(err) == codes.Unavailable:
+		return nil, ErrEnded
 	case err != nil:
 		return nil, errors.New(status.Convert(err).Message())
 	case response.GetResult() != pulumirpc.Result_SUCCESS:

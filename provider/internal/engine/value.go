@@ -32,14 +32,22 @@ func Reference(urn URN, id string) map[string]any {
 func (v Value) signature() string { return v.Field(resource.SigKey).wire.GetStringValue() }
 
 // IsSecret reports whether the value as a whole is secret.
-func (v Value) IsSecret() bool { return v.signature() == resource.SecretSig }
+func (v Value) IsSecret() bool {
+	return v.signature() == resource.SecretSig || v.isOutput() && v.Field("secret").wire.GetBoolValue()
+}
+
+// isOutput reports whether the value comes with its dependencies, as it may from a transform.
+func (v Value) isOutput() bool { return v.signature() == resource.OutputValueSig }
 
 // IsOpaque reports whether the value is an asset, an archive or a resource.
 func (v Value) IsOpaque() bool { return v.signature() != "" && !v.IsSecret() }
 
 // Revealed is what a secret holds, or else the value itself.
 func (v Value) Revealed() Value {
-	for v.IsSecret() {
+	for v.IsSecret() || v.isOutput() {
+		if v.isOutput() && v.Field("value").wire == nil {
+			return Value{structpb.NewStringValue(object.Unknown)}
+		}
 		v = v.Field("value")
 	}
 	return v

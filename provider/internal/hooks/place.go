@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -54,7 +55,9 @@ func (r *Runner) place(ctx context.Context, j *job, left []Leftover) error {
 	case !j.runs() && !j.deletes(release.HookBeforeHookCreation):
 		err = r.apply(ctx, j)
 	default:
-		err = r.Client.Delete(ctx, j.id, live.UID(), r.Timeout)
+		if err = r.Outlast(ctx, live); err == nil {
+			err = r.Client.Delete(ctx, j.id, live.UID(), r.Timeout)
+		}
 	}
 	if err == nil && j.live == nil {
 		err = r.create(ctx, j, left)
@@ -116,6 +119,10 @@ func (r *Runner) create(ctx context.Context, j *job, left []Leftover) error {
 		sibling := earlier.Family != "" && earlier.Family == j.family() && earlier.Kind == j.Kind && earlier.Namespace == j.Namespace
 		if !sibling || strings.HasPrefix(j.mark, earlier.Round+"/") || !j.deletes(release.HookBeforeHookCreation) {
 			continue
+		}
+		live, err := r.Client.Get(ctx, earlier.ID, "")
+		if err = cmp.Or(err, r.Outlast(ctx, live)); err != nil {
+			return err
 		}
 		if err := r.remove(ctx, earlier.ID, prune.HookPolicy); err != nil {
 			return err

@@ -188,6 +188,7 @@ func (r *Runner) await(ctx context.Context, event release.HookEvent, j *job) err
 	start := helmtime.Now()
 	var err error
 	if j.runs() || j.Is(object.CRD) {
+		r.noteRun(j, release.HookExecution{StartedAt: start, Phase: release.HookPhaseRunning})
 		err = r.watch(ctx, event, j)
 	}
 	if ctx.Err() != nil {
@@ -197,9 +198,7 @@ func (r *Runner) await(ctx context.Context, event release.HookEvent, j *job) err
 	if err != nil {
 		phase, policy = release.HookPhaseFailed, release.HookOutputOnFailed
 	}
-	r.mu.Lock()
-	j.Helm.LastRun = release.HookExecution{StartedAt: start, CompletedAt: helmtime.Now(), Phase: phase}
-	r.mu.Unlock()
+	r.noteRun(j, release.HookExecution{StartedAt: start, CompletedAt: helmtime.Now(), Phase: phase})
 	if !j.runs() {
 		return err
 	}
@@ -212,6 +211,12 @@ func (r *Runner) await(ctx context.Context, event release.HookEvent, j *job) err
 		_, err = r.Edit(ctx, func(journal *Journal) { journal.Done = append(journal.Done, j.key) })
 	}
 	return errors.Join(err, r.restoreTTL(ctx, j))
+}
+
+func (r *Runner) noteRun(j *job, run release.HookExecution) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	j.Helm.LastRun = run
 }
 
 // watch waits for a hook's end, and shows its state and its log meanwhile.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/release"
@@ -14,6 +15,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
 // Settings are the chart's hooks input.
@@ -174,6 +176,27 @@ func Schedule(hooks []*Hook, event release.HookEvent, settings Settings) []Batch
 		}
 	}
 	return batches
+}
+
+// Describe names the Jobs and Pods of some batches, and counts the other objects.
+func Describe(batches []Batch) string {
+	var steps []string
+	others := 0
+	for _, batch := range batches {
+		switch {
+		case !batch[0].runs():
+			others++
+		case len(batch) > 1:
+			steps = append(steps, text.All(batch)+" (in parallel)")
+		default:
+			steps = append(steps, batch[0].String())
+		}
+	}
+	words, counted := strings.Join(steps, "; then "), text.Count(others, "supporting object")
+	if others > 0 && words != "" {
+		return words + "; with " + counted
+	}
+	return cmp.Or(words, counted)
 }
 
 // Around returns the events before and after an install or an upgrade.

@@ -94,7 +94,7 @@ func Read(given engine.Value, secrets, credentials *secrecy.Set) (in *Chart, err
 	fields := given.Object()
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if name != "values" && name != "valueYamlFiles" {
-			collectSecrets(given.Field(name), credentials)
+			given.Field(name).CollectSecrets(credentials)
 		}
 		if object.HasUnknown(fields[name]) {
 			in.Unknown = append(in.Unknown, name)

@@ -100,17 +100,3 @@ func readValue(given engine.Value, path string, secrets *secrecy.Set) (value any
 	}
 	return given.Plain(), nil
 }
-
-// collectSecrets adds each secret below a value to secrets.
-func collectSecrets(given engine.Value, secrets *secrecy.Set) {
-	if given.IsSecret() {
-		secrets.Add(given.Plain())
-		return
-	}
-	for _, child := range given.Fields() {
-		collectSecrets(child, secrets)
-	}
-	for _, child := range given.Items() {
-		collectSecrets(child, secrets)
-	}
-}

@@ -39,6 +39,8 @@ type Inventory struct {
 	Parts   []*Part
 	// Release and Uninstall are among Parts, or nil.
 	Release, Uninstall *Part
+	// DeleteHooks is the component of that name, or nil.
+	DeleteHooks *engine.Entry
 	// AllParts are the Release and Uninstall parts of every chart, and HelmReleases the helm.v3.Release resources.
 	AllParts     []*Part
 	HelmReleases []*engine.Entry
@@ -96,6 +98,9 @@ func Take(entries []*engine.Entry, chart Chart) Inventory {
 			if own {
 				inv.Parts = append(inv.Parts, newPart(e))
 			}
+			if own && e.Type() == part.DeleteHooksType {
+				inv.DeleteHooks = e
+			}
 		case own:
 			inv.Objects[e.ID] = e
 		case inv.isMarked(e, chart):
@@ -119,6 +124,8 @@ func (inv Inventory) belongs(e *engine.Entry, identity engine.URN, chart Chart) 
 		return false
 	case e.Type() == part.GateType:
 		return strings.HasPrefix(e.URN.Name(), identity.Name()+part.GateInfix)
+	case e.Type() == part.DeleteHooksType:
+		return strings.HasPrefix(e.URN.Name(), identity.Name()+part.DeleteHooksInfix)
 	}
 	prefixes, owners := []string{*cmp.Or(chart.Prefix, new(identity.Name()))}, []object.Owner{chart.Owner, {}}
 	if inv.Release != nil {

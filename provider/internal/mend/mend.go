@@ -33,15 +33,47 @@ func Objects(objects []*object.Object, crd func(*object.Object) object.Fields) (
 // Unknown warns of the fields that an object of a built-in kind cannot have. The Kubernetes provider drops them
 // silently, as Helm 3 does.
 func Unknown(o *object.Object) []string {
-	typed, err := scheme.Scheme.New(o.Body.GVK())
+	if _, unknown := decode(o.Body); len(unknown) > 0 {
+		return []string{fmt.Sprintf("%s (%s): left out: %s", o.ID, o.Source, text.List(unknown))}
+	}
+	return nil
+}
+
+func decode(body object.Fields) (typed runtime.Object, unknown []error) {
+	typed, err := scheme.Scheme.New(body.GVK())
 	if err != nil {
-		return nil
+		return nil, nil
 	}
-	strict, ok := runtime.AsStrictDecodingError(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(o.Body, typed, true))
-	if !ok {
-		return nil
+	if strict, ok := runtime.AsStrictDecodingError(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(body, typed, true)); ok {
+		unknown = strict.Errors()
 	}
-	return []string{fmt.Sprintf("%s (%s): left out: %s", o.ID, o.Source, text.List(strict.Errors()))}
+	return typed, unknown
+}
+
+// DropUnknown removes those fields, as the provider would.
+func DropUnknown(body object.Fields) {
+	if typed, unknown := decode(body); len(unknown) > 0 {
+		known, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // it was made from the like
+		intersect(map[string]any(body), known)
+	}
+}
+
+func intersect(value, known any) {
+	switch v := value.(type) {
+	case map[string]any:
+		fields, _ := known.(map[string]any)
+		for key, child := range v {
+			if _, ok := fields[key]; !ok {
+				delete(v, key)
+			}
+			intersect(child, fields[key])
+		}
+	case []any:
+		items, _ := known.([]any)
+		for i := range min(len(v), len(items)) {
+			intersect(v[i], items[i])
+		}
+	}
 }
 
 // metadataFields are those that a chart may give a custom resource.

@@ -11,6 +11,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
@@ -43,6 +44,8 @@ type Live struct {
 	Inspections map[object.ID]Inspection
 	// Expired are the Jobs that finished, and that their time to live has removed.
 	Expired []object.ID
+	// Running are the hooks that an earlier update has left running.
+	Running []object.Fields
 	// Facts are what the decision goes by.
 	Facts    lifecycle.Observed
 	Warnings []string
@@ -66,7 +69,13 @@ func Cluster(ctx context.Context, seen *Seen, wanted Wanted) (*Live, error) {
 		live.Unrecorded = slices.Concat(seen.Book.Creating, wanted.Abandoned)
 	}
 	ids := slices.Concat(object.IDs(rendered), live.Leaving, live.Unrecorded)
-	live.Objects = seen.Look(ctx, ids)
+	left := seen.leftHooks()
+	live.Objects = seen.Look(ctx, slices.Concat(ids, left))
+	for _, id := range left {
+		if hooks.Runs(live.Get(id)) {
+			live.Running = append(live.Running, live.Get(id))
+		}
+	}
 	live.compare(seen, rendered)
 	if seen.Store == nil {
 		return live, nil
@@ -74,6 +83,19 @@ func Cluster(ctx context.Context, seen *Seen, wanted Wanted) (*Live, error) {
 	live.inspect(ctx, seen, rendered, wanted.In)
 	live.Move = seen.move(ctx, live.Objects)
 	return live, live.readCRDs(ctx, seen, ids, object.Definitions(rendered))
+}
+
+// leftHooks lists the hook Jobs and Pods that an unfinished release may have.
+func (s *Seen) leftHooks() (ids []object.ID) {
+	if s.Book == nil || s.Book.Finished {
+		return nil
+	}
+	for _, left := range s.Book.Hooks.Left {
+		if left.Is(object.Job, object.Pod) {
+			ids = append(ids, left.ID)
+		}
+	}
+	return ids
 }
 
 func (s *Seen) leaving(rendered []*object.Object, prefix string) []object.ID {

@@ -169,3 +169,12 @@ func Imagined(owner object.Owner, installed bool) *Seen {
 
 // HasCompanion reports whether the stack has the companion of the chart's provider.
 func (s *Seen) HasCompanion() bool { return slices.Contains(s.Stack.Providers, s.Kube.CompanionName()) }
+
+// LastDeployed reads the newest revision that finished. It returns nil if there is none, or none that can be read.
+func (s *Seen) LastDeployed() *helmrelease.Release {
+	if s.Store == nil || s.Keeper() == lifecycle.Nobody || s.History.Deployed().Number == 0 {
+		return nil
+	}
+	revision, _ := s.Store.Revision(s.History.Deployed().Number)
+	return revision
+}

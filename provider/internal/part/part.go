@@ -15,16 +15,25 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 )
 
-// The types of the parts, and of the component that stands between two sync waves.
+// The types of the parts, of the component that stands between two sync waves, and of the one that names the delete hooks.
 const (
-	ReleaseType   = "chartwave:index:Release"
-	UninstallType = "chartwave:index:Uninstall"
-	CRDType       = "chartwave:index:Crd"
-	GateType      = "chartwave:index:Gate"
+	ReleaseType     = "chartwave:index:Release"
+	UninstallType   = "chartwave:index:Uninstall"
+	CRDType         = "chartwave:index:Crd"
+	GateType        = "chartwave:index:Gate"
+	DeleteHooksType = "chartwave:index:DeleteHooks"
 )
 
-// GateInfix follows the chart's name in a gate's.
-const GateInfix = ":before-"
+// These follow the chart's name in those of the two components.
+const (
+	GateInfix        = ":before-"
+	DeleteHooksInfix = ": runs "
+)
+
+// IsLabel reports whether a type is that of one of the components, which have a name and no more.
+func IsLabel(resourceType string) bool {
+	return resourceType == GateType || resourceType == DeleteHooksType
+}
 
 // TokenOutput is a part's one output that is no input.
 const TokenOutput = "token"

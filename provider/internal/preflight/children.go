@@ -48,6 +48,8 @@ type Child struct {
 	// Fixed are the changed fields that call for a replacement, and Replacement is how the engine may make one.
 	Fixed       []string
 	Replacement engine.Replacement
+	// Wiped says that it is a volume which a rule allows to be replaced, and that this is needed.
+	Wiped bool
 	// Discard is how chartwave deletes the object before its write, or "".
 	Discard metav1.DeletionPropagation
 	// Displaces are other objects that it deletes first.

@@ -46,7 +46,7 @@ func (r Request) displace(checked *Checked) {
 			}
 			if len(shared) > 0 {
 				child.Displaces = append(child.Displaces, displaced)
-				checked.Notes = append(checked.Notes, fmt.Sprintf("%s is deleted before %s is written, which needs %s", id, node.ID, shared[0]))
+				checked.Replacements = append(checked.Replacements, fmt.Sprintf("%s is deleted before %s is written, which needs %s", id, node.ID, shared[0]))
 			}
 		}
 	}

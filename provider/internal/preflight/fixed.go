@@ -77,7 +77,7 @@ func (r Request) staleFixed(node *plan.Node, child Child) []string {
 	want, given := drift.Stored(node.Body), drift.Stored(child.Old.Inputs())
 	return slices.DeleteFunc(fixedPaths(node.ID, given["immutable"] == true), func(path string) bool {
 		keys := strings.Split(path, ".")
-		return drift.Satisfies(given.Get(keys...), want.Get(keys...)) && drift.Satisfies(want.Get(keys...), given.Get(keys...))
+		return drift.Alike(given.Get(keys...), want.Get(keys...))
 	})
 }
 
@@ -129,6 +129,8 @@ func (r Request) describeReplacement(node *plan.Node, child Child) []string {
 	switch {
 	case len(child.Fixed) == 0 && child.Discard != "":
 		return []string{fmt.Sprintf("%s has failed, and runs again", node.ID)}
+	case len(child.Fixed) == 0 && r.changesData(node, &child) && r.Seen.Kube.ReplacesData(node.ID):
+		return []string{fmt.Sprintf("%s is replaced, since the Kubernetes provider is set not to change its data in place", node.ID)}
 	case len(child.Fixed) == 0:
 		return nil
 	case child.Discard == metav1.DeletePropagationOrphan:

@@ -160,7 +160,9 @@ func (r Request) holdUnguessed(checked *Checked) Pruning {
 	var names []string
 	for _, held := range HoldAll(r.Seen, r.Chart, r.In) {
 		if kind := held.Type(); kind != part.ReleaseType && kind != part.UninstallType && r.Loaded.Index[held.ID] == nil && !taken[kind+"::"+held.URN.Name()] {
-			p.Held, names = append(p.Held, held), append(names, held.URN.Name())
+			if p.Held = append(p.Held, held); kind != part.DeleteHooksType {
+				names = append(names, held.URN.Name())
+			}
 		}
 	}
 	if len(names) > 0 {

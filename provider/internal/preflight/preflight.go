@@ -57,7 +57,8 @@ type Checked struct {
 	Creating    []object.ID
 	CRDChildren []string
 	Sharers     []string
-	Warnings    []string
+	// Replacements and Warnings are for the user.
+	Replacements, Warnings []string
 }
 
 // Child returns a node's child.
@@ -88,7 +89,7 @@ func Check(ctx context.Context, r Request) (*Checked, error) {
 		child := checked.Child(node)
 		*child = r.prepare(node, *child)
 		undone, drifted := r.describeEdits(node.ID)
-		notes = append(notes, slices.Concat(undone, r.describeReplacement(node, *child))...)
+		notes, checked.Replacements = append(notes, undone...), append(checked.Replacements, r.describeReplacement(node, *child)...)
 		checked.Warnings = append(checked.Warnings, slices.Concat(r.exposure(node), drifted)...)
 		if node.Is(object.CRD) && child.IsObject() {
 			checked.CRDChildren = append(checked.CRDChildren, node.Name)

@@ -35,7 +35,7 @@ func (r Request) checkChildren(ctx context.Context, checked *Checked) error {
 			problems = append(problems, r.checkOwner(node, child.Live))
 		}
 		if node.Is(object.PVC, object.PV) {
-			problems = append(problems, r.checkVolume(ctx, node))
+			problems = append(problems, r.checkVolume(ctx, node, child))
 		} else if node.Is(object.StatefulSet) && (child.Old != nil || len(child.Fixed) > 0) {
 			problems = append(problems, stamp.CheckClaimOwner(node, r.lastBody(node, child)))
 		}
@@ -97,7 +97,7 @@ func (r Request) lastBody(node *plan.Node, child *Child) object.Fields {
 	return child.Old.Inputs()
 }
 
-func (r Request) checkVolume(ctx context.Context, node *plan.Node) error {
+func (r Request) checkVolume(ctx context.Context, node *plan.Node, child *Child) error {
 	live, err := r.Ask.Whole(ctx, node.ID)
 	if err != nil {
 		return err
@@ -109,7 +109,7 @@ func (r Request) checkVolume(ctx context.Context, node *plan.Node) error {
 	if err := stamp.CheckVolume(node, live, previous); err == nil || !node.AllowReplace {
 		return err
 	}
-	if !node.Is(object.PVC) {
+	if child.Wiped = true; !node.Is(object.PVC) {
 		return nil
 	}
 	// The provider would wait in vain for the deletion of a claim that is in use.

@@ -151,7 +151,7 @@ func retained(g Guard, c Candidate) string {
 
 // holdsData spares what no preview has shown as deleted.
 func holdsData(_ Guard, c Candidate) string {
-	return when((c.Cause == Stray || c.Cause == HookLeftover) && (c.HoldsData() || c.Live.DeletesClaims()) || c.Spared && c.HoldsData(), "it may hold data")
+	return when((c.Cause == Stray || c.Cause == HookLeftover || c.Spared) && (c.HoldsData() || c.Live.DeletesClaims()), "it may hold data")
 }
 
 // protected does for a stray what the engine does for a child.

@@ -94,6 +94,8 @@ type Edition struct {
 	// Render names the stored render, which is in RenderParts Secrets.
 	Render      string `json:"render"`
 	RenderParts int    `json:"renderParts"`
+	// Archive is empty for a local chart.
+	Archive Archive `json:"archive,omitzero"`
 }
 
 // Spares reports whether a rollback has left an object that the failed revision added. The book may be nil.
@@ -220,10 +222,10 @@ func (s *Store) Purge(ctx context.Context) error {
 			return err
 		}
 	}
-	if _, err := s.Edit(ctx, false, func(book *Book) { book.Render, book.RenderParts = "", 0 }); err != nil {
+	if _, err := s.Edit(ctx, false, func(book *Book) { book.Render, book.RenderParts, book.Archive = "", 0, Archive{} }); err != nil {
 		return err
 	}
-	if err := s.DropRendersBut(ctx, ""); err != nil {
+	if err := s.DropRendersBut(ctx); err != nil {
 		return err
 	}
 	return s.delete(ctx, s.bookName())

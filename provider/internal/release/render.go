@@ -85,11 +85,12 @@ func read[T any](ctx context.Context, s *Store, name string, parts int) (*T, err
 	return stored, nil
 }
 
-// DropRendersBut deletes every stored render and snapshot but the named one.
-func (s *Store) DropRendersBut(ctx context.Context, keep string) error {
+// DropRendersBut deletes every stored render, snapshot and archive but the named ones.
+func (s *Store) DropRendersBut(ctx context.Context, keep ...string) error {
 	var names []string
 	err := s.client.ListMetadata(ctx, object.Secret, s.owner.Namespace, Label+"="+s.owner.Name, func(secret *metav1.PartialObjectMetadata) {
-		if rest, ok := strings.CutPrefix(secret.Name, s.bookName()+".render-"); ok && !strings.HasPrefix(rest, keep+"-") {
+		rest, ok := strings.CutPrefix(secret.Name, s.bookName()+".render-")
+		if name, _, _ := strings.Cut(rest, "-"); ok && !slices.Contains(keep, name) {
 			names = append(names, secret.Name)
 		}
 	})

@@ -12,8 +12,8 @@ import (
 // Two renders of one chart differ exactly where something is generated or stands in for an unknown. This file
 // finds those fields.
 
-// twins pairs the objects of a with those of b: by identity, and else by their order within a template.
-func twins(a, b []*object.Object) map[*object.Object]*object.Object {
+// Twins pairs the objects of a with those of b: by identity, and else by their order within a template.
+func Twins(a, b []*object.Object) map[*object.Object]*object.Object {
 	type origin struct{ source, kind string }
 	inA, inB := object.Index(a), object.Index(b)
 	strays := map[origin][]*object.Object{}

@@ -8,7 +8,10 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/cli"
@@ -53,6 +56,8 @@ type fetcher struct {
 	registry                           *registry.Client
 	scratch                            string
 	keyring, caFile, certFile, keyFile string
+	// archive is what was downloaded, if anything.
+	archive []byte
 }
 
 func newFetcher(source Source) (*fetcher, error) {
@@ -155,8 +160,33 @@ func (f *fetcher) locate() (string, error) {
 		return "", err
 	}
 	path, _, err := download.DownloadTo(name, f.Version, f.scratch)
+	if err != nil {
+		return "", cmp.Or(f.whichIsMissing(name, download.RepositoryCache, err), err)
+	}
+	f.archive, err = os.ReadFile(path)
 	return path, err
 }
+
+// whichIsMissing tells a wrong name from a wrong version after Helm has failed. It returns nil if it was neither.
+func (f *fetcher) whichIsMissing(name, indexes string, cause error) error {
+	if address, isOCI := strings.CutPrefix(name, "oci://"); isOCI && notFound.MatchString(cause.Error()) {
+		tags, err := f.registry.Tags(address)
+		if err == nil && len(tags) > 0 && !slices.Contains(tags, f.Version) {
+			return noSuchVersion(path.Dir(address), f.Version, tags)
+		} else if len(tags) == 0 && (err == nil || notFound.MatchString(err.Error())) {
+			return fmt.Errorf("the repository %s has no chart of that name", path.Dir(address))
+		}
+	}
+	alias, chart, _ := strings.Cut(name, "/")
+	if index, err := repo.LoadIndexFile(filepath.Join(indexes, helmpath.CacheIndexFile(alias))); err == nil {
+		if _, err := index.Get(chart, f.Version); err != nil {
+			return fmt.Errorf("%w. If it is new, run `helm repo update`", explainMissing(index, alias, chart, f.Version))
+		}
+	}
+	return nil
+}
+
+var notFound = regexp.MustCompile(`(?i)not found|\b404\b|could not locate a version|unable to locate any tags`)
 
 // findInRepo returns the URL of a chart in the repository given by its address.
 func (f *fetcher) findInRepo(name string, download *downloader.ChartDownloader) (string, error) {
@@ -173,7 +203,7 @@ func (f *fetcher) findInRepo(name string, download *downloader.ChartDownloader) 
 	}
 	version, err := index.Get(name, f.Version)
 	if err != nil || len(version.URLs) == 0 {
-		return "", fmt.Errorf("the repository %s has no such chart at version %q", withoutPassword(f.Repo), cmp.Or(f.Version, "latest"))
+		return "", explainMissing(index, withoutPassword(f.Repo), name, f.Version)
 	}
 	address, err := repo.ResolveReferenceURL(f.Repo, version.URLs[0])
 	if err != nil {

@@ -27,7 +27,7 @@ type Pin struct {
 func (r *Result) Generated(other *Result, live func(*object.Object) (object.Fields, error)) ([]Pin, error) {
 	var pins []Pin
 	var problems []error
-	paired, changing := twins(r.Objects, other.Objects), map[object.ID]bool{}
+	paired, changing := Twins(r.Objects, other.Objects), map[object.ID]bool{}
 	for _, o := range r.Objects {
 		twin := paired[o]
 		if twin == nil || twin.ID != o.ID || reflect.DeepEqual(o.Body, twin.Body) {

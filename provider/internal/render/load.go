@@ -2,6 +2,7 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -15,13 +16,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/downloader"
 	"helm.sh/helm/v3/pkg/getter"
 	"helm.sh/helm/v3/pkg/ignore"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
 )
 
 // Limits on a chart, far above real ones. Helm adds its own: 100 MiB unpacked, and 5 MiB for one file.
@@ -38,22 +40,45 @@ const (
 // Chart is a loaded chart.
 type Chart struct {
 	Metadata *chart.Metadata
-	files    []*loader.BufferedFile
+	// Archive is the chart as it was downloaded, or nil for a local one.
+	Archive []byte
+	files   []*loader.BufferedFile
 	// unused saves Configure its first parse.
 	unused *chart.Chart
 }
 
 // Load finds the chart, downloads it if need be, and checks that it can be installed.
 func Load(ctx context.Context, source Source) (*Chart, error) {
-	loaded, err := bounded(ctx, func() (*chart.Chart, error) { return load(source) })
+	loaded, err := bounded(ctx, func() (*Chart, error) {
+		f, err := newFetcher(source)
+		if err != nil {
+			return nil, err
+		}
+		defer f.close()
+		loaded, err := f.load()
+		return newChart(loaded, f.archive), err
+	})
 	if err != nil {
-		return nil, fmt.Errorf("load chart %q: %w", withoutPassword(source.Chart), err)
+		return nil, fmt.Errorf("load chart %q: %w", withoutPassword(source.Chart), markUnavailable(err))
 	}
-	c := &Chart{Metadata: loaded.Metadata, unused: loaded}
+	return loaded, nil
+}
+
+// Unpack loads an archive that Load has given before.
+func Unpack(archive []byte) (*Chart, error) {
+	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
+	return newChart(loaded, archive), err
+}
+
+func newChart(loaded *chart.Chart, archive []byte) *Chart {
+	if loaded == nil {
+		return nil
+	}
+	c := &Chart{Metadata: loaded.Metadata, Archive: archive, unused: loaded}
 	for _, file := range loaded.Raw {
 		c.files = append(c.files, &loader.BufferedFile{Name: file.Name, Data: file.Data})
 	}
-	return c, nil
+	return c
 }
 
 // Digest identifies the chart's content, wherever it came from.
@@ -70,12 +95,7 @@ func (c *Chart) Digest() []byte {
 // folders keeps a chart from reading a folder whose dependencies another is updating.
 var folders sync.RWMutex
 
-func load(source Source) (*chart.Chart, error) {
-	f, err := newFetcher(source)
-	if err != nil {
-		return nil, err
-	}
-	defer f.close()
+func (f *fetcher) load() (*chart.Chart, error) {
 	path, err := f.locate()
 	if err != nil {
 		return nil, err
@@ -96,7 +116,7 @@ func load(source Source) (*chart.Chart, error) {
 	if missing == nil {
 		return loaded, nil
 	}
-	if !source.DependencyUpdate && loaded.Lock == nil {
+	if !f.DependencyUpdate && loaded.Lock == nil {
 		return nil, fmt.Errorf("%w; set dependencyUpdate, or run `helm dependency build`", missing)
 	}
 	return f.fetchDependencies(path)

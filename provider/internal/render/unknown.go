@@ -80,7 +80,7 @@ const UnknownName = "[unknown]"
 
 // MarkUnknown makes each field in which r differs from other unknown, and adds the objects that only other has.
 func (r *Result) MarkUnknown(other *Result) {
-	paired := twins(r.Objects, other.Objects)
+	paired := Twins(r.Objects, other.Objects)
 	taken := map[*object.Object]bool{}
 	for o, twin := range paired {
 		taken[twin] = true
@@ -108,7 +108,7 @@ func (r *Result) MarkUnknown(other *Result) {
 
 // MaskNames replaces, in the identities of r, the parts of each name that differ in other.
 func (r *Result) MaskNames(other *Result) {
-	for o, twin := range twins(r.Objects, other.Objects) {
+	for o, twin := range Twins(r.Objects, other.Objects) {
 		o.Name, o.Namespace = mask(o.Name, twin.Name), mask(o.Namespace, twin.Namespace)
 	}
 	for i := range min(len(r.Hooks), len(other.Hooks)) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster/clustertest"
@@ -25,7 +26,9 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/rehearse"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/review"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/source"
 )
@@ -119,10 +122,17 @@ func (s *Stack) Run() error {
 		return err
 	}
 	s.Messages = &enginetest.Messages{}
+	rehearsal := rehearse.Run(s.t.Context(), rehearse.Request{
+		Request: r, Checked: checked, Shipped: func(schema.GroupKind) bool { return false }, Hidden: &secrecy.Set{},
+		Transform: func(_ context.Context, child engine.Child) (engine.Transformed, error) {
+			return engine.Transformed{Inputs: enginetest.Value(child.Inputs), IgnoreChanges: child.IgnoreChanges}, nil
+		},
+	})
+	review.Tell(review.Request{Request: r, Checked: checked, Rehearsal: rehearsal, Deployed: r.Seen.LastDeployed()}, s.Messages.Log())
 	e := &fakeEngine{Stack: s, registered: map[engine.URN]bool{}}
 	e.mode = deploy.New(deploy.Request{
 		Chart: r.Chart, In: r.In, Secrets: r.Secrets, Seen: r.Seen, Loaded: r.Loaded, Decision: r.Decision, Checked: checked,
-		Live: r.Live, Shared: deploy.NewShared(), Engine: e, Log: s.Messages.Log(),
+		Rehearsal: rehearsal, Live: r.Live, Shared: deploy.NewShared(), Engine: e, Log: s.Messages.Log(),
 	})
 	if _, err := e.mode.Deploy(s.t.Context()); err != nil {
 		return err

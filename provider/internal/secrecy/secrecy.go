@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
@@ -32,14 +33,22 @@ type Set struct {
 	// forms are found anywhere, longest first; words only between word boundaries.
 	forms []string
 	words *regexp.Regexp
+	flag  atomic.Bool
 }
 
 // Add takes each string and number below value as secret. A boolean leaves no trace that could be followed.
 func (s *Set) Add(value any) {
 	var texts []string
-	object.Leaves(value, func(leaf any) { texts = append(texts, spellings(leaf)...) })
+	object.Leaves(value, func(leaf any) {
+		if texts = append(texts, spellings(leaf)...); leaf == true || leaf == false {
+			s.flag.Store(true)
+		}
+	})
 	s.AddStrings(texts...)
 }
+
+// HasFlag reports whether a boolean has been added.
+func (s *Set) HasFlag() bool { return s.flag.Load() }
 
 func spellings(leaf any) []string {
 	switch v := leaf.(type) {

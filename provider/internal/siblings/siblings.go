@@ -115,3 +115,14 @@ func (c *Chart) Definition(ctx context.Context, gvk schema.GroupVersionKind) (de
 	})
 	return definition, found
 }
+
+// Ships reports whether another chart of the run has announced a kind's CRD.
+func (c *Chart) Ships(kind schema.GroupKind) (found bool) {
+	c.set(func() {
+		for _, other := range c.run.charts {
+			_, ships := other.definitions[kind]
+			found = found || ships && other != c
+		}
+	})
+	return found
+}

@@ -28,6 +28,9 @@ type Chart struct {
 	*render.Chart
 	// configured is nil if an input is unknown.
 	configured *render.Configured
+	// origin is as render.Source gives it.
+	origin   string
+	warnings []string
 }
 
 // Open fetches a chart and applies the values.
@@ -36,9 +39,12 @@ func Open(ctx context.Context, from render.Source, in *inputs.Chart) (*Chart, er
 	if err != nil {
 		return nil, err
 	}
-	chart := &Chart{Chart: loaded}
+	return configure(&Chart{Chart: loaded}, in)
+}
+
+func configure(chart *Chart, in *inputs.Chart) (_ *Chart, err error) {
 	if len(in.Unknown) == 0 {
-		chart.configured, err = loaded.Configure(in.Values, in.SkipCRDs)
+		chart.configured, err = chart.Configure(in.Values, in.SkipCRDs)
 	}
 	return chart, err
 }
@@ -62,6 +68,9 @@ type Loaded struct {
 	// Release is the one that was observed, but for what a guess does not know of it.
 	Release object.Owner
 	Chart   *render.Configured
+	// Archive is the chart as it was downloaded from Origin, if it was.
+	Archive []byte
+	Origin  string
 	Result  *render.Result
 	// Index has the result's objects by identity.
 	Index map[object.ID]*object.Object
@@ -184,10 +193,11 @@ func (t templater) afresh(ctx context.Context) (rendering, error) {
 func (t templater) finish(chosen rendering) (*Loaded, error) {
 	result := chosen.pinned()
 	l := &Loaded{Release: t.release, Chart: t.chart, Result: result, Stored: release.Render{Output: result.Output, Pins: chosen.pins}}
+	l.Archive, l.Origin = t.Chart.Archive, t.Chart.origin
 	if t.Chart.Metadata.Deprecated {
 		l.Warnings = []string{fmt.Sprintf("chart %q is deprecated", t.Chart.Metadata.Name)}
 	}
-	l.Warnings = slices.Concat(l.Warnings, chosen.warnings, result.Output.Warnings, plan.Unmatched(t.In.Rules, result.Everything()))
+	l.Warnings = slices.Concat(l.Warnings, t.Chart.warnings, chosen.warnings, result.Output.Warnings, plan.Unmatched(t.In.Rules, result.Everything()))
 	var err error
 	if l.Manifest, err = result.Manifest(); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ package clustertest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -234,6 +235,8 @@ func (s *Server) serve(r *http.Request, id object.ID) (object.Fields, *apierrors
 		return live, nil
 	case uid != "" && uid != live.UID():
 		return nil, apierrors.NewConflict(resource, id.Name, io.EOF)
+	case r.URL.Query().Has("dryRun") || body["dryRun"] != nil:
+		return s.try(id, body)
 	case r.Method == http.MethodDelete:
 		s.remove(id)
 		return live, nil
@@ -247,6 +250,14 @@ func (s *Server) serve(r *http.Request, id object.ID) (object.Fields, *apierrors
 		s.react(body)
 	}
 	return s.store(body), nil
+}
+
+// try answers a dry run. It refuses an object with the annotation "refuse", in those words.
+func (s *Server) try(id object.ID, body object.Fields) (object.Fields, *apierrors.StatusError) {
+	if words := body.Annotation("refuse"); words != "" {
+		return nil, apierrors.NewForbidden(schema.GroupResource{Resource: plural(id.GroupKind())}, id.Name, errors.New(words))
+	}
+	return body, nil
 }
 
 // decode reads JSON, or the typed client's Protobuf.

@@ -1,0 +1,87 @@
+package rehearse
+
+import (
+	"maps"
+	"reflect"
+	"regexp"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
+)
+
+// This file tells what a write comes to.
+
+// write is one object, as it would be sent.
+type write struct {
+	node  *plan.Node
+	child *preflight.Child
+	// before is what was sent last time, or nil.
+	body, before object.Fields
+}
+
+func (w write) isReplaced() bool {
+	return len(w.child.Fixed) > 0 || w.child.Discard != "" || w.child.Doomed != "" || w.child.Wiped
+}
+
+// sheds reports whether a refusal may be for fields of the live object that will be gone by the real write.
+func (w write) sheds(err error) bool {
+	return w.child.Live != nil && (w.child.TakeOver || w.child.Claim != nil || w.node.Is(object.Pod) || preflight.RefusesFixedField(w.node.ID, err))
+}
+
+// guess goes by the hashes, for an object that cannot be tried.
+func guess(node *plan.Node, child *preflight.Child) Trial {
+	hash := child.Before.Annotation(object.SpecHash)
+	return Trial{Rolls: hash != "" && hash != node.Body.Annotation(object.SpecHash), Readdressed: true, Annotated: true}
+}
+
+// foretell is given the object as the dry run returned it, or nil.
+func (w write) foretell(outcome object.Fields) Trial {
+	return Trial{
+		Rolls: w.rolls(outcome), Readdressed: w.child.Live == nil || w.isReplaced() || !reflect.DeepEqual(addressing(w.body), addressing(w.before)),
+		Annotated: !maps.Equal(theirAnnotations(w.body), theirAnnotations(w.before)),
+	}
+}
+
+func (w write) rolls(outcome object.Fields) bool {
+	live := w.child.Before
+	if !w.node.IsWorkload() || live == nil || w.body.Get("spec", "paused") == true || w.body.Str("spec", "updateStrategy", "type") == "OnDelete" {
+		return false
+	}
+	template := func(body object.Fields) any { return map[string]any(body.PodTemplate()) }
+	switch {
+	case !w.child.Writes && drift.Alike(template(w.body), template(w.before)):
+		return false
+	case outcome == nil:
+		return !drift.Satisfies(template(live), template(w.body)) || !drift.Satisfies(template(w.body), template(w.before))
+	case !reflect.DeepEqual(template(outcome), template(live)):
+		return true
+	}
+	// The dry run has left the fields that the chart drops and another manager still has.
+	return w.child.TakeOver && !drift.Satisfies(template(w.body), template(w.before))
+}
+
+// placing matches the annotations by which controllers choose a load balancer.
+var placing = regexp.MustCompile(`(?i)load-?balancer|ingress\.class|/scheme|/group\.name|static-ip|metallb|lbipam`)
+
+// addressing picks the fields that decide a Service's or an Ingress's address.
+func addressing(body object.Fields) map[string]string {
+	fields := body.StringMap("metadata", "annotations")
+	maps.DeleteFunc(fields, func(key, _ string) bool { return !placing.MatchString(key) })
+	for _, key := range []string{"loadBalancerIP", "loadBalancerClass", "externalName", "ingressClassName"} {
+		fields[key] = body.Str("spec", key)
+	}
+	if kind := body.Str("spec", "type"); kind == "LoadBalancer" || kind == "ExternalName" {
+		fields["type"] = kind
+	}
+	return fields
+}
+
+func theirAnnotations(body object.Fields) map[string]string {
+	annotations := body.StringMap("metadata", "annotations")
+	for _, key := range []string{object.ContentHash, object.SpecHash, object.ConfigHash, object.Rewrite, object.WaitFor} {
+		delete(annotations, key)
+	}
+	return annotations
+}
