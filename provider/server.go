@@ -3,7 +3,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log"
 	"sync"
@@ -94,8 +93,8 @@ func (s *server) Configure(_ context.Context, req *pulumirpc.ConfigureRequest) (
 }
 
 // Cancel ends every wait. The engine may kill the plugin as soon as it returns, so it lets the charts finish.
-func (s *server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
-	s.cancel(errors.New("the update was cancelled"))
+func (s *server) Cancel(ctx context.Context, _ *emptypb.Empty) (*emptypb.Empty, error) {
+	s.cancel(engine.WhyCalledOff(ctx))
 	idle := make(chan struct{})
 	safely.Go(func() error {
 		s.active.Lock()

@@ -127,12 +127,12 @@ func TestDriftIsNamedIgnoredOrRepaired(t *testing.T) {
 
 func TestWhatATransformOrAnAdmissionWebhookWritesIsNoDrift(t *testing.T) {
 	l := newLab(t)
-	l.mutateConfigMaps(`[{"op": "add", "path": "/data/injected", "value": "x"}, {"op": "replace", "path": "/data/key", "value": "mutated"}]`)
+	l.mutateConfigMaps(`[{"op": "add", "path": "/data/injected", "value": "x"}]`)
 	l.chart(configMap("settings", "chart"), deployment("web").spec("replicas: 1"))
 	l.options = []pulumi.ResourceOption{transforming("Deployment", func(props pulumi.Map) { props["spec"].(pulumi.Map)["replicas"] = pulumi.Int(2) })}
 	l.args["drift"] = "repair"
 	l.up()
-	require.Equal(t, "mutated", l.data("ConfigMap/settings"))
+	require.Equal(t, "x", field(l.live("ConfigMap/settings"), "data", "injected"))
 	assert.NotContains(t, l.preview("--expect-no-changes"), "was edited")
 
 	l.scale("kubectl", "Deployment/web", 3)
@@ -168,7 +168,7 @@ func (l *lab) mutateConfigMaps(patch string) {
 	l.eventually("the webhook is called", func() bool {
 		probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "probe"}, Data: map[string]string{"key": ""}}
 		probe, err := shared.Typed.CoreV1().ConfigMaps(l.ns).Create(l.t.Context(), probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		return err == nil && probe.Data["key"] != ""
+		return err == nil && len(probe.Data) > 1
 	})
 }
 

@@ -5,6 +5,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/cli"
+	"helm.sh/helm/v3/pkg/kube"
 )
 
 // These tests pass a release back and forth between chartwave and the programs that embed Helm.
@@ -35,11 +39,17 @@ func TestOneUpdateAdoptsAndUpgradesWhoeverInstalled(t *testing.T) {
 		"Helm 4": func(l *lab) { l.helm4("install", "app", l.dir) },
 		// Helm's field manager is the name of the program that it runs in.
 		"Flux": func(l *lab) {
-			command, err := l.Command("helm", "install", "app", l.dir, "-n", l.ns)
+			kube.ManagedFieldsManager = "helm-controller"
+			settings, config := cli.New(), &action.Configuration{}
+			settings.KubeConfig = shared.Kubeconfig
+			settings.SetNamespace(l.ns)
+			require.NoError(l.t, config.Init(settings.RESTClientGetter(), l.ns, "secret", l.t.Logf))
+			install := action.NewInstall(config)
+			install.ReleaseName, install.Namespace = "app", l.ns
+			chart, err := loader.Load(l.dir)
 			require.NoError(l.t, err)
-			command.Args[0] = "helm-controller"
-			output, err := command.CombinedOutput()
-			require.NoError(l.t, err, string(output))
+			_, err = install.Run(chart, nil)
+			require.NoError(l.t, err)
 			require.Equal(l.t, "helm-controller", l.live("ConfigMap/settings").GetManagedFields()[0].Manager)
 		},
 	} {

@@ -34,7 +34,11 @@ func TestMain(m *testing.M) {
 	if err := tools.BuildPlugin(); err != nil {
 		log.Fatal(err)
 	}
-	var err error
+	// The control plane and each command inherit this, and spend far less time collecting garbage.
+	err := os.Setenv("GOGC", "400")
+	if err != nil {
+		log.Fatal(err)
+	}
 	if shared, err = cluster.Start(cluster.Options{}); err != nil {
 		log.Fatal(err)
 	}

@@ -37,6 +37,7 @@ func TestAPreviewShowsHooksAndValuesAndHidesSecrets(t *testing.T) {
 
 	named := "pre-delete Job " + l.ns + "/goodbye"
 	assert.NotContains(t, output, named)
+	l.Env = append(l.Env, "PULUMI_SKIP_CONFIRMATIONS=false")
 	assert.Contains(t, l.must(l.Run("destroy", "--preview-only")), named)
 	l.Program = func(*pulumi.Context) error { return nil }
 	assert.Contains(t, l.preview(), named)
@@ -72,7 +73,7 @@ func TestAChangedValueShowsLittleOfOursAndLeavesADependentChartAlone(t *testing.
 	for _, diff := range strings.Split(output, "~ kubernetes:")[1:] {
 		assert.LessOrEqual(t, len(regexp.MustCompile(`(?m)^ *[~+-] .*(chartwave/|pulumi.com/|\(hidden\))`).FindAllString(diff, -1)), 2, diff)
 	}
-	assert.Regexp(t, `(?s)version *: "" => "2".*"app:1" => "app:2"`, output)
+	assert.Regexp(t, `(?s)version *: "2".*"app:1" => "app:2"`, output)
 
 	l.args["values"] = Args{"type": "LoadBalancer"}
 	steps, _ = l.steps()

@@ -147,6 +147,11 @@ func TestARollbackUndoesReplacements(t *testing.T) {
 	l.preview("--expect-no-changes")
 	assert.Equal(t, before, l.uids(kinds...))
 	assert.Len(t, l.creations("Pod"), pods)
+
+	old[2] = db("1Gi").annotate("later", "change")
+	l.chart(old...)
+	l.previewAndUp()
+	assert.Equal(t, before["StatefulSet/db"], l.live("StatefulSet/db").GetUID())
 }
 
 func TestAKilledRollbackIsFinishedByTheNextUp(t *testing.T) {

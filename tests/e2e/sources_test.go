@@ -175,7 +175,7 @@ func TestARepositoryThatIsDownDoesNotBlockTheStack(t *testing.T) {
 	l.args["version"] = "1.0.0"
 	assert.Contains(t, l.up(), "warning: using the copy of app 1.0.0 that was pulled before", "the cache has what the record no longer does")
 
-	l.Env = append(l.Env, "PULUMI_HOME="+t.TempDir())
+	require.NoError(t, os.RemoveAll(filepath.Join(l.Home, "pulumi", "chartwave")))
 	assert.NotContains(t, l.up("--expect-no-changes"), "pulled before", "another machine has the record")
 	l.args["values"] = Args{"version": 2}
 	assert.Regexp(t, "pulled before: .*connection refused", l.up())

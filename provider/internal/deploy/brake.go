@@ -2,9 +2,11 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
@@ -32,9 +34,17 @@ func NewShared() *Shared { return &Shared{serial: rollout.OneAtATime()} }
 func (s *Shared) Fail(chart string) { s.failed.CompareAndSwap(nil, &chart) }
 
 // whyEnded words the reason for which the engine has called a chart off.
-func (s *Shared) whyEnded(cause error) string {
-	if chart := s.failed.Load(); chart != nil {
+func (s *Shared) whyEnded(ctx context.Context, cause error) string {
+	// A registration may be turned down a moment before the call that says why.
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Second):
+	}
+	switch why, chart := context.Cause(ctx), s.failed.Load(); {
+	case chart != nil:
 		return fmt.Sprintf("chart %q failed", *chart)
+	case errors.Is(why, engine.ErrCancelled), why != nil && !errors.Is(cause, engine.ErrEnded):
+		return why.Error()
 	}
 	return text.FirstLine(cause.Error())
 }

@@ -230,7 +230,7 @@ func (u *update) fail(ctx context.Context, cause error) error {
 
 // stopShort ends an attempt that the engine has called off. The engine shows no error of ours by now, but a warning.
 func (u *update) stopShort(ctx context.Context, cause error) error {
-	why := u.Shared.whyEnded(cause)
+	why := u.Shared.whyEnded(ctx, cause)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Farewell)
 	defer cancel()
 	u.Log.Warn(u.whereStopped(why))

@@ -76,7 +76,20 @@ func (s Subject) lost(all []manager) []field {
 	if s.Given == nil {
 		return nil
 	}
-	return slices.DeleteFunc(fields(s.Given, all), func(f field) bool { return s.held(f) || isEmpty(f.value) && len(f.holders) == 0 })
+	var lost []field
+	for _, f := range fields(s.Given, all) {
+		entries, _ := f.value.(map[string]any)
+		switch {
+		case !s.held(f) && (!isEmpty(f.value) || len(f.holders) > 0):
+			lost = append(lost, f)
+		case s.Want.ID().IsCustom() && isEmpty(at(map[string]any(s.Live), map[string]any(s.Given), f.path)):
+			// In a custom resource, a map that has lost its last entry looks like one that is managed as a whole.
+			for _, key := range slices.Sorted(maps.Keys(entries)) {
+				lost = append(lost, field{path: below(f.path, key), value: entries[key]})
+			}
+		}
+	}
+	return lost
 }
 
 // Suspect reports, from the metadata alone, whether Inspect needs the whole object. It seldom does.

@@ -144,6 +144,11 @@ func Keep(body, from object.Fields, patterns []string) {
 		for _, path := range expand(want, pattern, nil) {
 			Set(body, path, at(have, want, path))
 		}
+		for _, path := range expand(have, pattern, nil) {
+			if at(want, have, path) == nil {
+				Set(body, path, at(have, have, path))
+			}
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -21,8 +22,21 @@ type monitor struct {
 	conn   *grpc.ClientConn
 }
 
-// ErrEnded is the answer to a registration once the engine has stopped taking any. It does not say why.
-var ErrEnded = errors.New("Pulumi has ended the update")
+// The ways in which the engine calls a chart off. ErrEnded is its answer to a registration, which does not say why.
+var (
+	ErrEnded       = errors.New("Pulumi has ended the update, since this step or another failed")
+	ErrCancelled   = errors.New("the update was cancelled")
+	ErrOtherFailed = errors.New("another resource failed")
+)
+
+// WhyCalledOff reads the context of the engine's call of Cancel. That allows 30 seconds after Ctrl-C, and 5 when the
+// engine closes its plugins, which finds a chart at work only if the update has failed.
+func WhyCalledOff(ctx context.Context) error {
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < 10*time.Second {
+		return ErrOtherFailed
+	}
+	return ErrCancelled
+}
 
 func dialMonitor(address string) (*monitor, error) {
 	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()), rpcutil.GrpcChannelOptions())

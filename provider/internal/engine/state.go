@@ -29,8 +29,8 @@ type Entry struct {
 	UID string
 	// Owner is the release that it is, or belongs to.
 	Owner object.Owner
-	// Hash and Rewrite are the annotations that a child was last given, and Manager its field manager.
-	Hash, Rewrite, Manager string
+	// Hash, Rewrite and AsInCluster are the annotations that a child was last given, and Manager its field manager.
+	Hash, Rewrite, AsInCluster, Manager string
 	// Retained says that the engine will not delete the child's object.
 	Retained bool
 	// packed holds a child's inputs in the wire format, which is a fraction of their decoded size.
@@ -129,7 +129,7 @@ func newEntry(urn URN, outputs Value) *Entry {
 		inputs = outputs.At("__inputs")
 		given := object.Fields{"metadata": map[string]any{"annotations": inputs.At("metadata", "annotations").Plain()}}
 		e.Owner, e.Manager = given.Owner(), str("__fieldManager")
-		e.Hash, e.Rewrite = given.Annotation(object.ContentHash), given.Annotation(object.Rewrite)
+		e.Hash, e.Rewrite, e.AsInCluster = given.Annotation(object.ContentHash), given.Annotation(object.Rewrite), given.Annotation(object.AsInCluster)
 		e.Retained = e.InChart() &&
 			(given.Annotation(object.Retained) != "" || given.Annotation("helm.sh/resource-policy") == "keep" && e.Owner == object.Owner{})
 	case !e.InChart():

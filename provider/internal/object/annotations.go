@@ -36,6 +36,8 @@ const (
 	// Rewrite holds the attempt that found the cluster without what the stack's state claims. The engine compares
 	// inputs with inputs, so without a change of its own it would not write the object again.
 	Rewrite = "chartwave/rewrite"
+	// AsInCluster lists the fixed fields that the stack's state has from the cluster, and the engine must overlook.
+	AsInCluster = "chartwave/as-in-cluster"
 	// HookRun names the run of an event that made a hook object.
 	HookRun = "chartwave/hook-run"
 	// Lent marks an ordinary object that holds, for now, the content of a hook of the same name.

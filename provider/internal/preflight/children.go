@@ -117,7 +117,7 @@ func (r Request) prepare(node *plan.Node, child Child) Child {
 	child.Fixed = r.fixedChanges(node, child)
 	child.Discard = r.discard(node, child)
 	child = r.yield(node, child)
-	child.Ignored = append(child.Ignored, r.staleFixed(node, child)...)
+	child.Ignored = append(child.Ignored, r.overlookStale(node, child)...)
 	child.Replacement = r.replacement(node, child)
 	manager := node.Body.Annotation(object.FieldManager)
 	if child.Old != nil && child.Old.Manager != manager && manager != "" {

@@ -69,16 +69,39 @@ func (r Request) fixedChanges(node *plan.Node, child Child) []string {
 }
 
 // staleFixed lists the fixed fields that are right in the cluster and wrong in the state, as a rollback leaves them.
-// The engine would replace the object for those. Ignored for one update, they are read from the cluster.
+// The engine would replace the object for those. Once they are ignored, the provider reads them from the cluster with
+// all their defaults, so they stay ignored for as long as the object lives.
 func (r Request) staleFixed(node *plan.Node, child Child) []string {
-	if !child.isStale() || len(child.Fixed) > 0 {
+	if child.Old == nil || child.Missing || child.Discard != "" || len(child.Fixed) > 0 {
 		return nil
+	}
+	ignored := strings.Fields(child.Old.AsInCluster)
+	if !child.isStale() {
+		return ignored
 	}
 	want, given := drift.Stored(node.Body), drift.Stored(child.Old.Inputs())
 	return slices.DeleteFunc(fixedPaths(node.ID, given["immutable"] == true), func(path string) bool {
 		keys := strings.Split(path, ".")
-		return drift.Alike(given.Get(keys...), want.Get(keys...))
+		return !slices.Contains(ignored, path) && drift.Alike(given.Get(keys...), want.Get(keys...))
 	})
+}
+
+// overlookStale marks the object with its stale fields, and returns those that the engine is to ignore.
+func (r Request) overlookStale(node *plan.Node, child Child) []string {
+	stale := r.staleFixed(node, child)
+	if len(stale) == 0 {
+		return nil
+	}
+	node.Body.Annotate(object.AsInCluster, strings.Join(stale, " "))
+	if !node.Is(object.Job) || child.isStale() {
+		return stale
+	}
+	// The provider cannot ignore the labels that the API server gives a Job's pods, so it is sent them back.
+	for _, path := range stale {
+		keys := strings.Split(path, ".")
+		node.Body.Set(child.Old.Inputs().Get(keys...), keys...)
+	}
+	return nil
 }
 
 func fixedPaths(id object.ID, immutable bool) []string {

@@ -25,9 +25,9 @@ func (w write) isReplaced() bool {
 	return len(w.child.Fixed) > 0 || w.child.Discard != "" || w.child.Doomed != "" || w.child.Wiped
 }
 
-// sheds reports whether a refusal may be for fields of the live object that will be gone by the real write.
+// sheds reports whether a refusal may be for fields of the live object that the real write removes first, or leaves alone.
 func (w write) sheds(err error) bool {
-	return w.child.Live != nil && (w.child.TakeOver || w.child.Claim != nil || w.node.Is(object.Pod) || preflight.RefusesFixedField(w.node.ID, err))
+	return w.child.Live != nil && (w.child.TakeOver || w.child.Claim != nil || w.node.Is(object.Pod, object.PVC, object.PV) || preflight.RefusesFixedField(w.node.ID, err))
 }
 
 // guess goes by the hashes, for an object that cannot be tried.
@@ -80,7 +80,7 @@ func addressing(body object.Fields) map[string]string {
 
 func theirAnnotations(body object.Fields) map[string]string {
 	annotations := body.StringMap("metadata", "annotations")
-	for _, key := range []string{object.ContentHash, object.SpecHash, object.ConfigHash, object.Rewrite, object.WaitFor} {
+	for _, key := range []string{object.ContentHash, object.SpecHash, object.ConfigHash, object.Rewrite, object.AsInCluster, object.WaitFor} {
 		delete(annotations, key)
 	}
 	return annotations

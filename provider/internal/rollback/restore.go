@@ -180,6 +180,8 @@ func (r *restorer) write(ctx context.Context, node *plan.Node, body, live object
 	}
 	written, err := writer.Apply(ctx, body)
 	switch {
+	case err == nil && written.Str("spec", "clusterIP") == "None" && body.Str("spec", "clusterIP") != "None":
+		// The API server keeps a clusterIP that a write leaves out.
 	case live == nil || !apierrors.IsInvalid(err):
 		return written, err
 	case node.HoldsData():

@@ -57,5 +57,6 @@ func NewFallback(seen *observe.Seen, loaded *source.Loaded, found []object.ID) (
 func Digest(given object.Fields) string {
 	body := object.New(given, "").Draft().Body
 	delete(body.Map("metadata", "annotations"), object.Rewrite)
+	delete(body.Map("metadata", "annotations"), object.AsInCluster)
 	return stamp.Hash(body, "")
 }

@@ -64,7 +64,11 @@ func New(t *testing.T, specs ...string) *Stack {
 
 // Write replaces the chart's objects. Their strings may hold template actions.
 func (s *Stack) Write(specs ...string) {
-	manifest, err := render.Serialize(objecttest.Objects(specs...))
+	objects := objecttest.Objects(specs...)
+	for _, o := range objects {
+		o.Source = "app/templates/all.yaml"
+	}
+	manifest, err := render.Serialize(objects)
 	require.NoError(s.t, err)
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.In.Chart, "templates", "all.yaml"), []byte(manifest), 0o600))
 }
