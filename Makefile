@@ -12,7 +12,7 @@ PREFIX ?= $(HOME)/.local
 DIST ?= $(CURDIR)/dist
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build race-plugin install tools demo test unit race e2e charts walk bench fuzz lint generate check-generated npm dist
+.PHONY: build race-plugin install tools demo test unit race e2e e2e-compact charts walk bench fuzz lint generate check-generated npm dist
 
 build:
 	$(GO_BUILD) -o '$(BIN)/' $(COMMANDS)
@@ -45,7 +45,10 @@ race:
 # These mostly wait for simulated pods, so they run wider than the machine is.
 e2e: tools build race-plugin $(NODE)/node_modules
 	@tests/tools/install helm4
-	go test -count=1 -parallel 8 -timeout 60m -v ./tests/e2e | awk -f tests/tools/progress.awk
+	go test -count=1 -parallel 8 -timeout 60m -v ./tests/e2e $(E2E_FLAGS) | awk -f tests/tools/progress.awk
+
+e2e-compact: E2E_FLAGS := -compact
+e2e-compact: e2e
 
 SEEDS ?= 40
 FIRST_SEED ?= 100

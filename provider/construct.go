@@ -13,7 +13,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/deploy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rehearse"
@@ -91,7 +90,10 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 
 // construct decides everything before the first registration, so that bad input changes nothing, and then acts.
 func (r run) construct(ctx context.Context) (*pulumirpc.ConstructResponse, error) {
-	warm := r.chart.WarmUp(ctx, r.kube)
+	warm := func() error { return nil }
+	if !r.in.Compact {
+		warm = r.chart.WarmUp(ctx, r.kube)
+	}
 	mode, err := r.prepare(ctx)
 	if err != nil {
 		return nil, err
@@ -170,15 +172,16 @@ func (r run) plan(
 	if err != nil {
 		return nil, err
 	}
-	decision := lifecycle.Decide(live.Facts, loaded.Wanted)
-	if headline := decision.Headline(); headline != "" && seen.Store != nil {
+	decided, checked, err := preflight.Settle(ctx, preflight.Request{
+		Chart: r.chart.Declaration, In: r.in, Secrets: r.secrets, Seen: seen, Loaded: loaded, Live: live, Ask: observe.Inquiry{Seen: seen, Chart: r.chart},
+	})
+	if headline := decided.Decision.Headline(); headline != "" && seen.Store != nil {
 		r.log.Info(headline)
 	}
-	decided := preflight.Request{
-		Chart: r.chart.Declaration, In: r.in, Secrets: r.secrets, Seen: seen, Loaded: loaded, Live: live, Decision: decision,
-		Ask: observe.Inquiry{Seen: seen, Chart: r.chart},
+	var rehearsal rehearse.Result
+	if err == nil && !r.kube.RendersToDirectory() {
+		rehearsal, err = r.rehearse(ctx, decided, checked)
 	}
-	checked, rehearsal, err := r.check(ctx, decided)
 	r.warn(slices.Concat(review.IdleOptions(decided.Chart), loaded.Warnings))
 	if err != nil {
 		return nil, err
@@ -191,20 +194,17 @@ func (r run) plan(
 	if err != nil {
 		return nil, err
 	}
-	request.Loaded, request.Decision, request.Live, request.Checked, request.Rehearsal = loaded, decision, live, checked, rehearsal
+	request.Loaded, request.Decision, request.Live, request.Checked, request.Rehearsal = loaded, decided.Decision, live, checked, rehearsal
 	return deploy.New(request), nil
 }
 
-// check plans the release, tries the plan on the API server, and tells the user what will come of it.
-func (r run) check(ctx context.Context, decided preflight.Request) (checked *preflight.Checked, rehearsal rehearse.Result, err error) {
-	if checked, err = preflight.Check(ctx, decided); err != nil || r.kube.RendersToDirectory() {
-		return checked, rehearsal, err
-	}
+// rehearse tries the plan on the API server, and tells the user what will come of it.
+func (r run) rehearse(ctx context.Context, decided preflight.Request, checked *preflight.Checked) (rehearse.Result, error) {
 	// The transforms reach a child through its parent.
 	if err := r.declare(); err != nil {
-		return nil, rehearsal, err
+		return rehearse.Result{}, err
 	}
-	rehearsal = rehearse.Run(ctx, rehearse.Request{
+	rehearsal := rehearse.Run(ctx, rehearse.Request{
 		Request: decided, Checked: checked, Shipped: r.siblings.Ships, Hidden: r.credentials,
 		Transform: func(ctx context.Context, child engine.Child) (engine.Transformed, error) {
 			return r.server.transform(ctx, r.chart, child)
@@ -215,7 +215,7 @@ func (r run) check(ctx context.Context, decided preflight.Request) (checked *pre
 		told.Deployed = decided.Seen.LastDeployed()
 	}
 	review.Tell(told, r.log)
-	return checked, rehearsal, nil
+	return rehearsal, nil
 }
 
 // guess previews a chart that lacks an input or its cluster. Where even a guess fails, the up may yet succeed.

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -38,6 +39,9 @@ var behaviours = map[string]behaviour{
 		return uninstall.Begin(ctx, step)
 	}},
 	part.CRDType: {part.Run.WriteCRD, deleteCRD},
+	part.ObjectsType: {part.Run.WriteObjects, func(ctx context.Context, step part.Step, run part.Run) error {
+		return uninstall.Objects(ctx, step, wantedBy(run))
+	}},
 }
 
 func behaviourOf(urn string) (behaviour, error) {
@@ -49,15 +53,17 @@ func behaviourOf(urn string) (behaviour, error) {
 	return does, nil
 }
 
+func wantedBy(run part.Run) func(object.ID) bool {
+	return func(id object.ID) bool { return run != nil && run.Wants(id) }
+}
+
 // deleteCRD is reached only with deleteCrds.
 func deleteCRD(ctx context.Context, step part.Step, run part.Run) error {
 	client, err := cluster.Connect(ctx, step.Connection)
 	if err != nil {
 		return err
 	}
-	note, err := crd.Shipper{Client: client, Owner: step.Release()}.LetGo(ctx, step.CRD, step.Token, func(id object.ID) bool {
-		return run != nil && run.Wants(id)
-	})
+	note, err := crd.Shipper{Client: client, Owner: step.Release()}.LetGo(ctx, step.CRD, step.Token, wantedBy(run))
 	if note != "" {
 		step.Log.Info(note)
 	}
@@ -73,6 +79,10 @@ func (s *server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumir
 }
 
 func (s *server) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	if isObjects(req.GetUrn()) {
+		// The engine then compares the inputs, field by field.
+		return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_UNKNOWN}, nil
+	}
 	olds, news := engine.Struct(req.GetOlds()).Object(), engine.Struct(req.GetNews()).Object()
 	delete(olds, part.TokenOutput)
 	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}
@@ -96,16 +106,23 @@ func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pul
 }
 
 func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
-	old, err := part.Decode(engine.Struct(req.GetOlds()).Object())
-	if err != nil {
-		return nil, err
+	olds := engine.Struct(req.GetOlds())
+	// A helm.v3.Release whose place the Release takes has no token, and nothing else that a part could use.
+	token, old := rand.Text(), (*part.State)(nil)
+	if olds.At(part.TokenOutput).Str() != "" {
+		state, err := part.Decode(olds.Object())
+		if err != nil {
+			return nil, err
+		}
+		token, old = state.Token, &state
 	}
-	outputs, err := s.write(ctx, req.GetUrn(), req.GetNews(), old.Token, &old, req.GetPreview())
+	outputs, err := s.write(ctx, req.GetUrn(), req.GetNews(), token, old, req.GetPreview())
 	return &pulumirpc.UpdateResponse{Properties: outputs}, err
 }
 
-// write runs a create or an update, and returns the part's outputs: its inputs and its token.
+// write runs a create or an update, and returns the part's outputs: its inputs, its token and any members.
 func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct, token string, old *part.State, preview bool) (*structpb.Struct, error) {
+	maps.DeleteFunc(inputs.GetFields(), func(key string, _ *structpb.Value) bool { return part.IsObjectKey(key) })
 	does, step, run, err := s.newStep(urn, inputs)
 	step.Token, step.Old = token, old
 	switch {
@@ -118,9 +135,16 @@ func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct,
 	case !preview:
 		return nil, errors.New("this resource is a part of a chartwave Chart, and cannot be declared on its own")
 	}
-	engine.SetString(inputs, part.TokenOutput, token)
-	return inputs, nil
+	if isObjects(urn) && !preview {
+		packed, err := engine.PackMembers(run.Members())
+		if err = cmp.Or(err, engine.Set(inputs, engine.MembersOutput, packed)); err != nil {
+			return nil, err
+		}
+	}
+	return inputs, engine.Set(inputs, part.TokenOutput, token)
 }
+
+func isObjects(urn string) bool { return engine.URN(urn).Type() == part.ObjectsType }
 
 func (s *server) newStep(urn string, state *structpb.Struct) (does behaviour, step part.Step, run part.Run, err error) {
 	if does, err = behaviourOf(urn); err != nil {
@@ -136,6 +160,9 @@ func (s *server) newStep(urn string, state *structpb.Struct) (does behaviour, st
 
 func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
 	does, step, run, err := s.newStep(req.GetUrn(), req.GetProperties())
+	if err == nil && isObjects(req.GetUrn()) {
+		step.Members, err = engine.Members(engine.URN(req.GetUrn()), engine.Struct(req.GetProperties()))
+	}
 	if err != nil {
 		return nil, err
 	}

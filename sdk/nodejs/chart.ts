@@ -93,6 +93,7 @@ export class Chart extends pulumi.ComponentResource {
             resourceInputs["adopt"] = args?.adopt;
             resourceInputs["apiVersions"] = args?.apiVersions;
             resourceInputs["chart"] = args?.chart;
+            resourceInputs["compact"] = args?.compact;
             resourceInputs["crdsAsResources"] = args?.crdsAsResources;
             resourceInputs["createNamespace"] = args?.createNamespace;
             resourceInputs["deleteCrds"] = args?.deleteCrds;
@@ -161,6 +162,10 @@ export interface ChartArgs {
      * A folder, an archive, a URL, `repo/name`, an `oci://` reference, or a name in `repositoryOpts.repo`.
      */
     chart: pulumi.Input<string>;
+    /**
+     * Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+     */
+    compact?: pulumi.Input<boolean | undefined>;
     /**
      * Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
      */

@@ -49,7 +49,7 @@ func TestAFailureConditionOnACRDEndsTheWaitForItsInstance(t *testing.T) {
 }
 
 func TestAnObjectKeepsItsUIDAcrossAPIVersions(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	old := l.widget("one")
 	old.apiVersion = l.group() + "/v1beta1"
 	autoscaler := document{apiVersion: "autoscaling/v1", kind: "HorizontalPodAutoscaler", name: "web"}.

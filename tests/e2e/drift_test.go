@@ -126,7 +126,7 @@ func TestDriftIsNamedIgnoredOrRepaired(t *testing.T) {
 }
 
 func TestWhatATransformOrAnAdmissionWebhookWritesIsNoDrift(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.mutateConfigMaps(`[{"op": "add", "path": "/data/injected", "value": "x"}]`)
 	l.chart(configMap("settings", "chart"), deployment("web").spec("replicas: 1"))
 	l.options = []pulumi.ResourceOption{transforming("Deployment", func(props pulumi.Map) { props["spec"].(pulumi.Map)["replicas"] = pulumi.Int(2) })}

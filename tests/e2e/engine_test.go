@@ -16,7 +16,7 @@ import (
 )
 
 func TestTargetedUpdatesLeaveTheRecordTrue(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.chart(deployment("a").versioned().sim("start", "1s"), deployment("b").versioned(), job("migrate").hook("pre-upgrade"), job("announce").hook("post-upgrade"))
 	l.up()
 	l.args["values"] = Args{"version": 2}
@@ -62,7 +62,7 @@ func TestRefreshBringsBackADeletedObjectAndAwaitsIt(t *testing.T) {
 }
 
 func TestTransformsReachTheChildren(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.chart(deployment("never").sim("needs", "ConfigMap/never"), deployment("web").sim("start", "1s"))
 	team := "shop"
 	l.options = []pulumi.ResourceOption{pulumi.Transforms([]pulumi.ResourceTransform{

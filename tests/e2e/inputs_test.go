@@ -16,7 +16,7 @@ import (
 )
 
 func TestManifestsAsPeopleWriteThem(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.file("templates/list.yaml", "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: ConfigMap, metadata: {name: one}}\n"+
 		"- {apiVersion: v1, kind: ConfigMap, metadata: {name: two}}\n---\napiVersion: v1\nkind: List\nitems: []\n")
 	l.file("templates/windows.yaml", "\ufeff---\r\n# nothing\r\n---\r\napiVersion: v1\r\nkind: Service\r\nmetadata:\r\n  name: windows\r\n  annotations:\r\n"+
@@ -156,7 +156,7 @@ func TestAVolumeIsNeverReplacedUnlessARuleAllowsIt(t *testing.T) {
 }
 
 func TestAnUnknownInputInARealUpDeletesNothing(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.chart(configMap("settings", "{{ .Values.from }}"), deployment("web"))
 	l.up()
 	before := l.uids("ConfigMap", "Deployment")
@@ -186,7 +186,7 @@ func TestAPostRendererRunsEveryTimeAndItsChangeIsAnUpgrade(t *testing.T) {
 }
 
 func TestRenderYamlToDirectoryNeedsNoCluster(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.useKubeconfig(nowhere())
 	l.file("crds/widget.yaml", manifest(l.widgetCRD()))
 	l.chart(deployment("web"), l.widget("one"), job("migrate").hook("pre-install"), pod("check").hook("test"))

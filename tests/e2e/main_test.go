@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"maps"
@@ -30,6 +31,11 @@ import (
 // shared serves every test, each in a namespace of its own.
 var shared *cluster.Cluster
 
+// pristine is the stack of which each lab gets a copy.
+var pristine *stack.Stack
+
+var allCompact = flag.Bool("compact", false, "run every test that needs no child in compact mode")
+
 func TestMain(m *testing.M) {
 	if err := tools.BuildPlugin(); err != nil {
 		log.Fatal(err)
@@ -42,6 +48,13 @@ func TestMain(m *testing.M) {
 	if shared, err = cluster.Start(cluster.Options{}); err != nil {
 		log.Fatal(err)
 	}
+	home, err := os.MkdirTemp("", "chartwave-stack-")
+	if err == nil {
+		pristine, err = stack.New(home, "", shared.Kubeconfig)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	for _, kind := range recordedKinds {
 		go record(ctx, kind)
@@ -49,6 +62,7 @@ func TestMain(m *testing.M) {
 	code := m.Run()
 	cancel()
 	shared.Stop()
+	_ = os.RemoveAll(home)
 	os.Exit(code)
 }
 
@@ -74,15 +88,25 @@ func newLab(t *testing.T) *lab {
 	return newSerialLab(t)
 }
 
+// newChildLab is for a test of what needs each object to be a child, and so is never compact.
+func newChildLab(t *testing.T) *lab {
+	l := newLab(t)
+	delete(l.args, "compact")
+	return l
+}
+
 func newSerialLab(t *testing.T) *lab {
 	l := &lab{t: t, ns: fmt.Sprint("lab", labs.Add(1)), dir: t.TempDir(), chartType: stack.Chartwave, name: "app"}
 	var err error
-	l.Stack, err = stack.New(t.TempDir(), "", shared.Kubeconfig)
+	l.Stack, err = pristine.Copy(t.TempDir())
 	require.NoError(t, err)
 	_, err = shared.Typed.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: l.ns}}, metav1.CreateOptions{})
 	require.NoError(t, err)
 	l.eventually("the default ServiceAccount exists", func() bool { return l.get("ServiceAccount/default") != nil })
 	l.args = Args{"chart": l.dir, "namespace": l.ns, "timeoutSeconds": 180}
+	if *allCompact || strings.HasPrefix(t.Name(), "TestInCompactMode/") {
+		l.args["compact"] = true
+	}
 	l.file("Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\n")
 	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx) }
 	return l

@@ -17,7 +17,7 @@ import (
 // In these tests the engine has a reason of its own to delete, by name, an object that is still wanted.
 
 func TestReplacingAChildLeavesItsObjectInPlace(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.chart(service("web"), claim("data", "ReadWriteOnce"))
 	l.up()
 	before := l.uids("Service", "PersistentVolumeClaim")
@@ -125,7 +125,7 @@ func TestAProviderThatIsPointedAtAnotherClusterInstallsThere(t *testing.T) {
 func TestACRDThatMovesIntoTheChartKeepsItsInstances(t *testing.T) {
 	for name, shareFirst := range map[string]bool{"in one update": false, "in two": true} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newChildLab(t)
 			inGroup := true
 			l.Program = func(ctx *pulumi.Context) error {
 				if !inGroup {
@@ -179,7 +179,7 @@ func TestACRDWhoseWriteWasSkippedIsWrittenOnceItsOwnerHasGone(t *testing.T) {
 func TestAVolumeMovesBetweenTwoCharts(t *testing.T) {
 	for name, flags := range map[string][]string{"plain": nil, "with a refresh": {"--refresh"}} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newChildLab(t)
 			data := claim("data", "ReadWriteOnce")
 			l.chart(configMap("first", ""), data)
 			other := l.otherChart(configMap("second", ""))
@@ -231,8 +231,6 @@ func TestAReleaseResourceWithAnotherDriverIsNotUninstalled(t *testing.T) {
 	before := l.uids("PersistentVolumeClaim", "Deployment")
 
 	l.Program, l.args["adopt"] = func(ctx *pulumi.Context) error { return l.declare(ctx) }, true
-	assert.Contains(t, l.upFails(), "Drop that first: pulumi state delete")
-	l.must(l.Run("state", "delete", l.urn("Release", "app")))
 	l.up()
 	assert.Equal(t, before, l.uids("PersistentVolumeClaim", "Deployment"))
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func TestTriplesAreAllAppliedWithinOnePodStart(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	var documents []any
 	for _, name := range []string{"a", "b", "c"} {
 		// No pod starts before the last object exists, so any wait between the applies would hang.

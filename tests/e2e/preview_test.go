@@ -19,7 +19,11 @@ type previewStep struct {
 	Op       string
 	URN      string
 	NewState struct{ Inputs map[string]any }
-	OldState struct{ RetainOnDelete bool }
+	OldState struct {
+		RetainOnDelete bool
+		Inputs         map[string]any
+	}
+	DiffReasons []string
 }
 
 // ref is "Kind/name" for a step on a chart's object, and else "".
@@ -69,7 +73,7 @@ func ops(steps map[string]previewStep) map[string]string {
 }
 
 func TestAnUnknownValueMakesOnlyItsFieldsUnknown(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.file("values.yaml", "host: db\nexternal: false\n")
 	l.file("values.schema.json", `{"properties": {"host": {"pattern": "^[a-z]"}}}`)
 	l.chart(deployment("web").container(`env: [{ name: A, value: "{{ .Values.host | sha256sum }}" }, { name: B, value: known }]`),
@@ -100,7 +104,7 @@ func TestAnUnknownValueMakesOnlyItsFieldsUnknown(t *testing.T) {
 }
 
 func TestAFirstPreviewShowsChildrenInANamespaceThatIsNotKnown(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.chart(service("web"), secret("password", "x"))
 	l.Program = func(ctx *pulumi.Context) error {
 		l.args["namespace"] = l.source(ctx, "source").ApplyT(func(string) string { return l.ns })
@@ -111,7 +115,7 @@ func TestAFirstPreviewShowsChildrenInANamespaceThatIsNotKnown(t *testing.T) {
 }
 
 func TestAChartPreviewsWithTheCRDOfAnother(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	definitions := l.otherChart(l.widgetCRD(), l.crd("Gadget", "Cluster", "v1"))
 	l.chart(l.widget("one"), l.custom("Gadget", "one"))
 	l.Program = func(ctx *pulumi.Context) error {
@@ -125,7 +129,7 @@ func TestAChartPreviewsWithTheCRDOfAnother(t *testing.T) {
 }
 
 func TestAPreviewGoesOnWithoutItsClusterAndAnUpDoesNot(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.generated()
 	l.file("crds/widget.yaml", manifest(l.widgetCRD()))
 	l.chart(`{{ if lookup "v1" "Namespace" "" "default" }}` + "\n" + configMap("online", "").String() + "\n{{ end }}")

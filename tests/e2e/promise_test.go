@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"maps"
 	"net/http"
 	"path"
 	"reflect"
@@ -48,6 +49,8 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 			promised.Written = append(promised.Written, step.ref())
 		}
 	}
+	changed, listed := memberChanges(steps)
+	promised.Written = append(promised.Written, changed...)
 
 	var done effects
 	var mu sync.Mutex
@@ -81,10 +84,38 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 	for _, name := range l.creations("Job")[jobs:] {
 		done.Hooks = append(done.Hooks, "Job/"+name)
 	}
+	// An object that enters or leaves the Objects resource in a switch of mode is not always written.
+	promised.Written = append(promised.Written, slices.DeleteFunc(listed, func(ref string) bool { return !slices.Contains(done.Written, ref) })...)
 	// Of a rollback that is owed, the preview says only that it comes first.
 	if !strings.Contains(messages, "Rolling back: ") {
 		require.Equal(l.t, promised.sorted(), done.sorted(), "%s\n%s", messages, output)
 	}
+}
+
+// memberChanges reads the step on the Objects resource: the objects whose diff it shows, and, while children come or
+// go, those that it only gains or loses.
+func memberChanges(steps []previewStep) (changed, listed []string) {
+	switching := slices.ContainsFunc(steps, func(step previewStep) bool { return step.ref() != "" })
+	for _, step := range steps {
+		if !strings.Contains(step.URN, ":Objects::") {
+			continue
+		}
+		before, after := step.OldState.Inputs, step.NewState.Inputs
+		keys := step.DiffReasons
+		if step.Op == "create" || step.Op == "delete" {
+			keys = slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+		}
+		for _, key := range keys {
+			kind, name, isObject := strings.Cut(key, " ")
+			kind, _, _ = strings.Cut(kind, ".")
+			if ref := kind + "/" + path.Base(name); isObject && switching && (before[key] == nil || after[key] == nil || step.Op == "delete") {
+				listed = append(listed, ref)
+			} else if isObject {
+				changed = append(changed, ref)
+			}
+		}
+	}
+	return changed, listed
 }
 
 func podTemplate(o *unstructured.Unstructured) any {

@@ -66,7 +66,7 @@ func TestAMissingPermissionIsRefusedBeforeAnyHook(t *testing.T) {
 }
 
 func TestWhatCannotBeJudgedYetIsNoRefusal(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	withSchema := func(properties string) string {
 		return strings.Replace(l.widgetCRD().String(), "x-kubernetes-preserve-unknown-fields: true",
 			"properties: { spec: { type: object, properties: { "+properties+" } } }", 1)

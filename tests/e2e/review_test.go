@@ -44,7 +44,7 @@ func TestAPreviewShowsHooksAndValuesAndHidesSecrets(t *testing.T) {
 }
 
 func TestAChangedValueShowsLittleOfOursAndLeavesADependentChartAlone(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.chart(deployment("db").versioned().spec("replicas: {{ .Values.replicas | default 1 }}"),
 		service("db").annotate("version", "{{ .Values.version }}").spec("type: {{ .Values.type | default `ClusterIP` }}"))
 	user := l.otherChart(deployment("web").container("args: ['{{ .Values.database }}']"), job("migrate").hook("pre-upgrade"))
@@ -81,7 +81,7 @@ func TestAChangedValueShowsLittleOfOursAndLeavesADependentChartAlone(t *testing.
 }
 
 func TestConsequencesComeFirst(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	hostname := "one"
 	l.options = []pulumi.ResourceOption{transforming("StatefulSet", func(props pulumi.Map) {
 		props["spec"].(pulumi.Map)["template"].(pulumi.Map)["spec"].(pulumi.Map)["hostname"] = pulumi.String(hostname)

@@ -40,7 +40,7 @@ func (l *lab) upgradeWorks() {
 }
 
 func TestSwitchingFromChartV4IsChangingTheType(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.production()
 	delete(l.args, "timeoutSeconds")
 	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, strictProvider(ctx, Args{})) }
@@ -65,7 +65,7 @@ func TestSwitchingFromChartV4IsChangingTheType(t *testing.T) {
 }
 
 func TestASwitchFromChartV4ThatDropsACRDKeepsIt(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.chart(l.widgetCRD(), deployment("web"))
 	delete(l.args, "timeoutSeconds")
 	l.chartType = stack.ChartV4
@@ -81,7 +81,7 @@ func TestASwitchFromChartV4ThatDropsACRDKeepsIt(t *testing.T) {
 }
 
 func TestAdoptingFromHelmAndGoingBack(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	l.production()
 	l.helm("install", "app", l.dir, "--wait", "--wait-for-jobs")
 	before := l.snapshot()
@@ -134,29 +134,18 @@ func TestAdoptingWithChangedValuesIsAnUpgradeThatKeepsGeneratedOnes(t *testing.T
 	assert.Empty(t, l.names("Job", "Deployment", "Secret"))
 }
 
-func TestAdoptingFromAReleaseResource(t *testing.T) {
-	for recipe, drop := range map[string]func(*lab){
-		"state delete": func(l *lab) { l.must(l.Run("state", "delete", l.urn("Release", "app"))) },
-		"retainOnDelete": func(l *lab) {
-			l.Program = l.helmRelease(pulumi.RetainOnDelete(true))
-			l.up()
-			l.Program = func(*pulumi.Context) error { return nil }
-			l.up()
-		},
-	} {
-		t.Run(recipe, func(t *testing.T) {
+func TestAReleaseResourceGivesWayInOneUpdate(t *testing.T) {
+	for mode, compact := range map[string]bool{"ordinary": false, "compact": true} {
+		t.Run(mode, func(t *testing.T) {
 			l := newLab(t)
 			l.production()
 			l.Program = l.helmRelease()
 			l.up()
 			before := l.snapshot()
 
-			chart := func(ctx *pulumi.Context) error { return l.declare(ctx) }
-			l.Program, l.args["adopt"] = chart, true
-			assert.Contains(t, l.upFails(), "Drop that first: pulumi state delete '"+l.urn("Release", "app")+"'")
-			drop(l)
-			l.Program = chart
-			l.up()
+			l.args["adopt"], l.args["compact"] = true, compact
+			l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx) }
+			assert.NotContains(t, l.previewAndUp(), "v3:Release app delet")
 			assert.Equal(t, before, l.snapshot())
 			l.preview("--expect-no-changes")
 			l.upgradeWorks()
@@ -164,10 +153,10 @@ func TestAdoptingFromAReleaseResource(t *testing.T) {
 	}
 }
 
-func (l *lab) helmRelease(options ...pulumi.ResourceOption) pulumi.RunFunc {
+func (l *lab) helmRelease() pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
 		args := Args{"chart": l.dir, "name": "app", "namespace": l.ns, "waitForJobs": true}
-		return ctx.RegisterResource("kubernetes:helm.sh/v3:Release", "app", stack.ToInput(args), &pulumi.CustomResourceState{}, options...)
+		return ctx.RegisterResource("kubernetes:helm.sh/v3:Release", "app", stack.ToInput(args), &pulumi.CustomResourceState{})
 	}
 }
 

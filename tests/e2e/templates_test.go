@@ -34,7 +34,7 @@ func TestATemplateThatRunsAwayMeetsALimit(t *testing.T) {
 func TestTemplatesSeeTheCRDsOfTheChartsThatTheyDependOn(t *testing.T) {
 	for _, workers := range []string{"1", "16"} {
 		t.Run("-p "+workers, func(t *testing.T) {
-			l := newLab(t)
+			l := newChildLab(t)
 			definitions := l.otherChart(l.widgetCRD())
 			l.chart(configMap("{{ .Release.Name }}", `has-{{ .Capabilities.APIVersions.Has "`+l.group()+`/v1/Widget" }}`))
 			l.Program = func(ctx *pulumi.Context) error {

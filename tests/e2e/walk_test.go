@@ -37,7 +37,7 @@ type program struct {
 	// broken gives the Deployment pods that never start.
 	broken bool
 	// These are options.
-	limited, restarts, afterReady, repairs, rollsBack bool
+	limited, restarts, afterReady, repairs, rollsBack, compact bool
 }
 
 // walk takes a release through random moves. A seed fixes the moves, though not the timing of an interruption.
@@ -67,6 +67,7 @@ var moves = map[string]func(*walk){
 		option := []*bool{&w.now.limited, &w.now.restarts, &w.now.afterReady, &w.now.repairs, &w.now.rollsBack}[w.random.IntN(5)]
 		*option = !*option
 	},
+	"switch the mode": func(w *walk) { w.now.compact = !w.now.compact },
 	"fail a pod": func(w *walk) {
 		w.changeValues()
 		w.now.broken = true
@@ -115,7 +116,7 @@ var moves = map[string]func(*walk){
 func TestARandomWalkAlwaysConverges(t *testing.T) {
 	for seed := *walkFirst; seed < *walkFirst+*walkSeeds; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			w := &walk{lab: newLab(t), random: rand.New(rand.NewPCG(seed, 0)), now: program{version: 1, port: 80, colour: "red"}}
+			w := &walk{lab: newLab(t), random: rand.New(rand.NewPCG(seed, 0)), now: program{version: 1, port: 80, colour: "red", compact: seed%2 == 0}}
 			w.expectKills()
 			w.proxy = w.throughProxy()
 			w.converge()
@@ -177,7 +178,7 @@ func (w *walk) write() {
 	}
 	w.args["values"], w.args["rollout"] = Args{"version": p.version, "colour": p.colour}, rollout
 	w.args["hooks"], w.args["stuckSeconds"] = Args{"afterReady": p.afterReady}, 2
-	w.args["rollbackOnFailure"] = p.rollsBack
+	w.args["rollbackOnFailure"], w.args["compact"] = p.rollsBack, p.compact
 	w.args["adopt"], w.args["drift"] = w.helmed, map[bool]string{true: "repair", false: "warn"}[p.repairs]
 	if !p.broken {
 		w.earlier = append(w.earlier, p)
@@ -259,7 +260,9 @@ func (w *walk) converge() {
 	}
 	w.write()
 	w.edited, w.helmed = false, false
-	w.upAsPreviewed(w.proxy, w.workers()...)
+	if w.upAsPreviewed(w.proxy, w.workers()...); w.now.compact && w.hasChildren() {
+		w.upAsPreviewed(w.proxy, w.workers()...)
+	}
 	rendered := w.helm("template", "app", w.dir, "--no-hooks", "--set", fmt.Sprintf("version=%d,colour=%s", w.now.version, w.now.colour))
 	var wanted []string
 	for document := range strings.SplitSeq(strings.TrimPrefix(rendered, "---\n"), "\n---\n") {

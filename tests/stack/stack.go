@@ -3,6 +3,7 @@ package stack
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type Stack struct {
 	Program pulumi.RunFunc
 	// Env is added to the commands' environment.
 	Env []string
+	// Backend, if set, is the URL of a backend other than the folder in Home.
+	Backend string
 	// Echo, if set, is given the commands' output as it comes.
 	Echo io.Writer
 }
@@ -51,6 +54,11 @@ func New(home, dir, kubeconfig string) (*Stack, error) {
 	return s, err
 }
 
+// Copy makes another stack of an empty project's, without the time that Pulumi takes for that. Both have one key.
+func (s *Stack) Copy(home string) (*Stack, error) {
+	return &Stack{Dir: home, Home: home, Env: append(slices.Clone(s.Env), "PULUMI_STACK=dev")}, os.CopyFS(home, os.DirFS(s.Home))
+}
+
 // Command prepares one of the tools to run in the stack's surroundings.
 func (s *Stack) Command(tool string, args ...string) (*exec.Cmd, error) {
 	command, err := tools.Command(tool, args...)
@@ -63,7 +71,7 @@ func (s *Stack) Command(tool string, args ...string) (*exec.Cmd, error) {
 	command.Dir = s.Dir
 	command.Env = slices.Concat(inherited, []string{
 		"PATH=" + tools.Bin() + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"PULUMI_HOME=" + filepath.Join(s.Home, "pulumi"), "PULUMI_BACKEND_URL=file://" + s.Home, "PULUMI_CONFIG_PASSPHRASE=test",
+		"PULUMI_HOME=" + filepath.Join(s.Home, "pulumi"), "PULUMI_BACKEND_URL=" + cmp.Or(s.Backend, "file://"+s.Home), "PULUMI_CONFIG_PASSPHRASE=test",
 		"PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true", "PULUMI_SKIP_CONFIRMATIONS=true",
 		"HELM_CONFIG_HOME=" + filepath.Join(s.Home, "helm", "config"), "HELM_CACHE_HOME=" + filepath.Join(s.Home, "helm", "cache"),
 		"HELM_DATA_HOME=" + filepath.Join(s.Home, "helm", "data"), "DOCKER_CONFIG=" + filepath.Join(s.Home, "helm", "docker"),

@@ -24,10 +24,12 @@ func (u *update) applyCRD(ctx context.Context, node *plan.Node) error {
 	}
 	// The engine had no step for it, yet the cluster lacks it: somebody deleted or edited it, or a write was skipped or cut short.
 	p, child := u.at(node), u.Checked.Child(node)
-	lacks := child.Rewrite || !u.shipper().HasWritten(child.Live, hash)
+	p.behind = p.behind || child.Direct && child.Writes && !u.attempt.isOpen()
+	lacks := child.Rewrite || child.Direct && child.Writes || !u.shipper().HasWritten(child.Live, hash)
 	if _, dealtWith := u.crdsWritten.Load(node.Name); !dealtWith && u.attempt.isOpen() && !p.behind && lacks {
-		state := part.State{CRD: node.Name, Token: token}
-		err = u.WriteCRD(ctx, part.Step{State: state, Old: &state, Log: u.Log.At(p.urn)})
+		if err = u.WriteCRD(ctx, u.crdStep(node, token)); err != nil {
+			p.member = nil
+		}
 	}
 	written, _ := u.crdsWritten.Load(node.Name)
 	p.changed = written == true
@@ -59,17 +61,14 @@ func (u *update) applyObject(ctx context.Context, node *plan.Node) error {
 	if watch != nil {
 		before = watch.Get(node.Name)
 	}
-	given, err := u.registerObject(ctx, node, u.objectChild(node, found), node.Object)
-	if err != nil {
+	write := u.writeDirectly
+	if !u.Checked.Child(node).Direct {
+		write = func(ctx context.Context, node *plan.Node) error { return u.writeAsChild(ctx, node, found) }
+	}
+	if err := write(ctx, node); err != nil {
 		return err
 	}
 	p := u.at(node)
-	if u.Checked.Child(node).Rewrite && ignoresAnnotations(node) && u.attempt.isOpen() {
-		// The engine was told to overlook the annotation that asks for this write.
-		if p.written, err = u.writer(node).Apply(ctx, given.Object()); err != nil {
-			return err
-		}
-	}
 	if watch == nil || p.written.ID() != node.ID {
 		p.changed = u.attempt.isOpen() && !p.behind
 		return nil
@@ -84,6 +83,15 @@ func (u *update) applyObject(ctx context.Context, node *plan.Node) error {
 		}
 	}
 	return nil
+}
+
+func (u *update) writeAsChild(ctx context.Context, node *plan.Node, found bool) error {
+	given, err := u.registerObject(ctx, node, u.objectChild(node, found), node.Object)
+	if err == nil && u.Checked.Child(node).Rewrite && ignoresAnnotations(node) && u.attempt.isOpen() {
+		// The engine was told to overlook the annotation that asks for this write.
+		u.at(node).written, err = u.writer(node).Apply(ctx, given.Object())
+	}
+	return err
 }
 
 func (u *update) writer(node *plan.Node) cluster.Writer {

@@ -29,10 +29,15 @@ func (a asItIs) Deploy(ctx context.Context) (map[string]any, error) {
 		}
 	}
 	isEnd := func(held preflight.Held) bool {
-		return held.Type() == part.ReleaseType || held.Type() == part.UninstallType
+		return held.Type() == part.ReleaseType || held.Type() == part.UninstallType || held.Type() == part.ObjectsType
 	}
 	if err := a.registerHeld(ctx, slices.DeleteFunc(slices.Clone(all), isEnd)); err != nil {
 		return nil, err
+	}
+	if a.Seen.Stack.Holder != nil {
+		if err := a.holdMembers(ctx); err != nil {
+			return nil, err
+		}
 	}
 	for _, held := range all {
 		if held.Type() != part.UninstallType {

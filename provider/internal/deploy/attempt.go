@@ -147,6 +147,9 @@ func (a *attempt) begin(book *release.Book) {
 	if a.Seen.Keeper() != lifecycle.Chartwave {
 		book.Completed = nil
 	}
+	if holder := a.Seen.Stack.Holder; holder != nil && (a.In.Compact || a.Seen.Book == nil) {
+		book.ObjectsToken = holder.State.Token
+	}
 	for _, id := range a.Live.Expired {
 		noteJob(book, id, true)
 	}
@@ -232,6 +235,9 @@ func (a *attempt) finish(ctx context.Context, p progress) error {
 	book, err := a.Seen.Store.Edit(ctx, false, func(book *release.Book) {
 		book.Finished, book.Closed, book.Installed, book.Layout, book.Provider = true, true, true, a.Loaded.Wanted.Layout, p.provider
 		book.Fallback, book.Completed, book.Creating, book.Retained = nil, nil, nil, slices.Clone(a.Checked.Retained)
+		if !a.In.Compact {
+			book.ObjectsToken = ""
+		}
 		for _, held := range a.Checked.Held {
 			book.Retained = append(book.Retained, held.ID)
 		}
@@ -243,8 +249,8 @@ func (a *attempt) finish(ctx context.Context, p progress) error {
 }
 
 // leaveOpen ends an attempt from which children were left out.
-func (a *attempt) leaveOpen(ctx context.Context, behind []object.ID, p progress) error {
-	a.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", a.Decision.Revision, text.List(behind)))
+func (a *attempt) leaveOpen(ctx context.Context, behind string, p progress) error {
+	a.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", a.Decision.Revision, behind))
 	return a.stop(ctx, "Some objects were left out of the update", p)
 }
 

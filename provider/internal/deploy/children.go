@@ -24,6 +24,8 @@ type children struct {
 	release engine.URN
 	// digests says that a rollback may follow, which needs them.
 	digests bool
+	// members are those that the Objects resource is being registered with.
+	members []engine.Member
 }
 
 // placement is a child after its step.
@@ -39,6 +41,8 @@ type placement struct {
 	completed, underWay bool
 	// digest is that of what the provider was given.
 	digest string
+	// member is set once it is written, in a compact chart.
+	member *engine.Member
 }
 
 func newChildren(r Request) *children {
@@ -82,6 +86,9 @@ func (c *children) nodeChild(node *plan.Node) engine.Child {
 	}
 	child := c.newChild(checked.Type, checked.Name, dependencies...)
 	child.Retain, child.Old, child.Replacement, child.IgnoreChanges = node.Retain, checked.Old, checked.Replacement, node.IgnoreChanges
+	if checked.HandsOver {
+		child.Retain, child.Unprotected = true, true
+	}
 	if checked.Writes {
 		child.Writes = node.String()
 	}
@@ -106,12 +113,13 @@ func (c *children) objectChild(node *plan.Node, found bool) engine.Child {
 
 // applyBy registers a gate, and leaves the other two kinds of node to the mode.
 func (c *children) applyBy(ctx context.Context, node *plan.Node, applyCRD, applyObject func(context.Context, *plan.Node) error) (err error) {
-	switch c.Checked.Child(node).Type {
-	case part.GateType:
+	switch child := c.Checked.Child(node); {
+	case node.Gate && child.Direct:
+	case node.Gate:
 		var done engine.Registered
 		done, err = c.Engine.RegisterChild(ctx, c.nodeChild(node))
 		c.at(node).urn = done.URN
-	case part.CRDType:
+	case child.Type == part.CRDType:
 		err = applyCRD(ctx, node)
 	default:
 		err = applyObject(ctx, node)
@@ -125,6 +133,11 @@ func (c *children) applyBy(ctx context.Context, node *plan.Node, applyCRD, apply
 // registerObject returns once the API server has accepted the object. It gives what the provider was given, which
 // is the object after any transforms.
 func (c *children) registerObject(ctx context.Context, node *plan.Node, child engine.Child, sent *object.Object) (engine.Value, error) {
+	handsOver := c.Checked.Child(node).HandsOver
+	if handsOver {
+		sent = sent.Draft()
+		sent.Body.Annotate(object.HandedOver, "true")
+	}
 	child.Inputs = engine.Conceal(sent, c.Secrets)
 	done, err := c.Engine.RegisterChild(ctx, child)
 	if err != nil {
@@ -151,6 +164,9 @@ func (c *children) registerObject(ctx context.Context, node *plan.Node, child en
 	marked := !ignoresAnnotations(node) && (hash != "" || child.Old != nil && child.Old.Owner == object.Owner{})
 	p.behind = done.Skipped || p.id == "" ||
 		marked && (hash != node.Body.Annotation(object.ContentHash) || annotation(object.Rewrite) != node.Body.Annotation(object.Rewrite))
+	if handsOver {
+		c.enlistObject(node)
+	}
 	return given, nil
 }
 
@@ -174,6 +190,9 @@ func (c *children) registerHeld(ctx context.Context, all []preflight.Held) error
 	var registrations safely.Group
 	registrations.SetLimit(16)
 	for _, held := range all {
+		if held.Holder != "" {
+			continue
+		}
 		registrations.Go(func() error {
 			_, err := c.Engine.RegisterChild(ctx, c.heldChild(held, c.release))
 			return err
@@ -189,6 +208,7 @@ func (c *children) heldChild(held preflight.Held, dependencies ...engine.URN) en
 		delete(child.Inputs, part.TokenOutput)
 		child.Inputs["metadata"] = part.Metadata(held.Owner.Name)
 	}
+	child.Unprotected = child.Unprotected || held.HandedOver
 	if held.Untouched {
 		child.IgnoreChanges, child.Replacement = []string{"*"}, held.Replacement
 	}

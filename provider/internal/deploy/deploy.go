@@ -87,4 +87,5 @@ type inert struct{}
 func (inert) WriteRelease(context.Context, part.Step) error   { return nil }
 func (inert) WriteUninstall(context.Context, part.Step) error { return nil }
 func (inert) WriteCRD(context.Context, part.Step) error       { return nil }
+func (inert) WriteObjects(context.Context, part.Step) error   { return nil }
 func (inert) Wants(object.ID) bool                            { return false }

@@ -38,7 +38,7 @@ func (c *children) plannedOutputs() map[string]any {
 func (c *children) resources() []any {
 	references := []any{}
 	for _, node := range c.Checked.Plan.Objects() {
-		if c.Checked.Child(node).IsObject() {
+		if child := c.Checked.Child(node); child.IsObject() && !child.Direct {
 			references = append(references, engine.Reference(c.at(node).urn, c.at(node).id))
 		}
 	}
@@ -81,7 +81,7 @@ func (c *children) addresses() (map[string]any, error) {
 			continue
 		}
 		live := c.at(node).written
-		if readiness.HasOwnRule(node.Object) {
+		if readiness.HasOwnRule(node.Object) || live["spec"] == nil {
 			watch, err := c.Seen.Watches.Of(node.Body.GVK(), live.ID().Namespace)
 			if err != nil {
 				return nil, err

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,10 @@ import (
 // This file registers the chart's parts, and holds what their steps do alike in an update and in a preview.
 
 func (c *children) registerPart(ctx context.Context, child engine.Child, state part.State, extra map[string]any) (done engine.Registered, err error) {
-	state.Name, state.Namespace = c.Loaded.Release.Name, c.Loaded.Release.Namespace
+	state.Name, state.Namespace = c.Seen.Release.Name, c.Seen.Release.Namespace
+	if c.Loaded != nil {
+		state.Name, state.Namespace = c.Loaded.Release.Name, c.Loaded.Release.Namespace
+	}
 	state.Owner, state.Connection = c.Chart.URN, c.Seen.Kube.Connection()
 	if child.Inputs, err = state.Inputs(extra); err != nil {
 		return done, err
@@ -69,6 +73,7 @@ func (c *children) registerRelease(ctx context.Context, home engine.URN) error {
 		extra["revision"], extra["attempt"] = object.Unknown, object.Unknown
 	}
 	child := c.newChild(part.ReleaseType, c.Chart.Name, home)
+	child.Old = c.Checked.Predecessor
 	// A refused rename has left the new component in the state, and the engine no longer follows its alias.
 	if last := c.Seen.Stack.Release; last != nil {
 		child.Old = last.Entry
@@ -137,11 +142,29 @@ func (c *children) registerCRD(ctx context.Context, node *plan.Node) (hash, toke
 		versions = append(versions, version)
 	}
 	child, hash := c.nodeChild(node), stamp.Hash(node.Body, "")
-	child.IgnoreChanges = nil
-	done, err := c.registerPart(ctx, child, part.State{CRD: node.Name}, map[string]any{"versions": versions, "hash": hash})
+	checked, inputs := c.Checked.Child(node), map[string]any{"versions": versions, "hash": hash}
+	if checked.Direct {
+		return hash, c.placeCRD(node, inputs), nil
+	}
+	if child.IgnoreChanges = nil; checked.HandsOver {
+		inputs[engine.HandedOverInput] = true
+	}
+	done, err := c.registerPart(ctx, child, part.State{CRD: node.Name}, inputs)
 	p := c.at(node)
 	p.urn, p.written, p.behind = done.URN, node.Body, done.Skipped || done.Outputs.At("hash").Str() != hash
-	return hash, done.Outputs.At(part.TokenOutput).Str(), err
+	if token = done.Outputs.At(part.TokenOutput).Str(); checked.HandsOver && err == nil {
+		c.enlistCRD(node, inputs, token)
+	}
+	return hash, token, err
+}
+
+// crdStep stands in for a Crd's step where the engine makes none.
+func (c *children) crdStep(node *plan.Node, token string) part.Step {
+	step := part.Step{State: part.State{CRD: node.Name, Token: token}, Log: c.Log.At(cmp.Or(c.at(node).urn, c.Chart.URN))}
+	if c.Seen.Stack.HasCRD(node.ID) {
+		step.Old = &step.State
+	}
+	return step
 }
 
 func (c *children) shipper() crd.Shipper {

@@ -28,6 +28,11 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 			return nil, err
 		}
 	}
+	if p.In.Compact || p.isGuarded() {
+		if _, err := p.registerMembers(ctx, p.gather(true)); err != nil {
+			return nil, err
+		}
+	}
 	if err := p.registerClosing(ctx); err != nil {
 		return nil, err
 	}
@@ -47,7 +52,10 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 
 func (p *preview) Apply(ctx context.Context, node *plan.Node) error {
 	return p.applyBy(ctx, node, func(ctx context.Context, node *plan.Node) error {
-		_, _, err := p.registerCRD(ctx, node)
+		_, token, err := p.registerCRD(ctx, node)
+		if child := p.Checked.Child(node); err == nil && child.Direct && child.Writes {
+			return p.WriteCRD(ctx, p.crdStep(node, token))
+		}
 		return err
 	}, p.applyObject)
 }
@@ -56,6 +64,10 @@ func (p *preview) Apply(ctx context.Context, node *plan.Node) error {
 // its write against the cluster as it is.
 func (p *preview) applyObject(ctx context.Context, node *plan.Node) error {
 	checked := p.Checked.Child(node)
+	if checked.Direct {
+		p.enlistObject(node)
+		return nil
+	}
 	child, sent := p.objectChild(node, checked.Found), node.Object
 	child.HideDiffs = p.folded(node)
 	untriable := p.Rehearsal.Of(node).Deferred || restoredFirst(checked) || checked.Discard != "" || len(checked.Displaces)+len(checked.Fixed) > 0 || checked.Claim != nil && checked.Claim.Defaults != nil

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/await"
@@ -21,6 +22,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
 // update is the mode that changes the cluster. Construct also runs in a targeted update, a refresh and a destroy,
@@ -45,10 +47,14 @@ type update struct {
 	// owed is the Release's step, if that has found a rollback to finish. brake is nil unless one may follow.
 	owed  atomic.Pointer[part.Step]
 	brake *brake
+	// recorded says that the state has the members as they are. sometimes paces their status lines.
+	recorded  bool
+	sometimes rate.Sometimes
 }
 
 func newUpdate(r Request) *update {
 	u := &update{children: newChildren(r), hooks: hooks.Copy(r.Loaded.Hooks)}
+	u.sometimes.Interval = statusPause
 	u.attempt = &attempt{Request: r, hooks: u.hooks}
 	u.waiter = u.newWaiter()
 	u.waiter.Lenient = u.postHooksRun.Load
@@ -63,6 +69,9 @@ func (u *update) newWaiter() *await.Waiter {
 
 func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 	if err := safely.Call(func() error { return u.phases(ctx) }); err != nil {
+		return nil, u.releaseBrake(u.fail(ctx, err))
+	}
+	if err := u.recordMembers(ctx, u.proceeds()); err != nil {
 		return nil, u.releaseBrake(u.fail(ctx, err))
 	}
 	if err := u.close(ctx); err != nil {
@@ -166,9 +175,9 @@ func (u *update) hookRunner() *hooks.Runner {
 	}
 }
 
-// prune deletes the strays, and lets go of the claims that the engine is about to prune.
+// prune deletes the strays, lets go of the claims that are about to be pruned, and prunes what the engine will not.
 func (u *update) prune(ctx context.Context) error {
-	if !u.proceeds() || u.Seen.Book == nil {
+	if !u.proceeds() {
 		return nil
 	}
 	for _, stray := range u.Checked.Strays {
@@ -182,10 +191,12 @@ func (u *update) prune(ctx context.Context) error {
 			claims[id] = true
 		}
 	}
-	if len(claims) == 0 {
-		return nil
+	if len(claims) > 0 && u.Seen.Book != nil {
+		if err := u.hookRunner().Unmount(ctx, u.Seen.Book.Hooks.Left, func(claim object.ID) bool { return claims[claim] }); err != nil {
+			return err
+		}
 	}
-	return u.hookRunner().Unmount(ctx, u.Seen.Book.Hooks.Left, func(claim object.ID) bool { return claims[claim] })
+	return u.pruneMembers(ctx)
 }
 
 // close ends a run that met no error.
@@ -194,7 +205,10 @@ func (u *update) close(ctx context.Context) error {
 		return u.attempt.endAside(ctx)
 	}
 	if behind := u.behind(); len(behind) > 0 {
-		return u.attempt.leaveOpen(ctx, behind, u.progress(ctx))
+		return u.attempt.leaveOpen(ctx, text.List(behind), u.progress(ctx))
+	}
+	if u.In.Compact && !u.recorded {
+		return u.attempt.leaveOpen(ctx, "the chart's Objects resource", u.progress(ctx))
 	}
 	return u.attempt.finish(ctx, u.progress(ctx))
 }
@@ -216,6 +230,10 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	running := ctx
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Farewell)
 	defer cancel()
+	if u.In.Compact {
+		// Where this fails too, the book names what the state has missed.
+		_ = u.recordMembers(ctx, false)
+	}
 	err := u.attempt.fail(ctx, u.Log.Clean(cause.Error()), u.progress(ctx))
 	if u.mayRollBack() && err == nil {
 		return u.retreat(running, cause)
@@ -246,7 +264,8 @@ func (u *update) progress(ctx context.Context) progress {
 		if placed.id == "" {
 			continue
 		}
-		if p.tracked[node.ID] = true; !u.Checked.Child(node).Companion {
+		child := u.Checked.Child(node)
+		if p.tracked[node.ID] = u.recorded || !child.Direct && !child.HandsOver; !child.Companion {
 			first = cmp.Or(first, placed.urn)
 		}
 		// A Job that was not awaited has had its run all the same.

@@ -31,7 +31,8 @@ func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troub
 	if err := u.attempt.beginAside(ctx); err != nil {
 		return err
 	}
-	log, told, soak := u.Log.At(p.urn), false, time.Duration(0)
+	show, log := u.reporter(node)
+	told, soak := false, time.Duration(0)
 	if node.IsWorkload() && !u.Decision.Quiet && book != nil && book.Installed {
 		soak = u.In.Soak()
 	}
@@ -40,14 +41,14 @@ func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troub
 		OverQuota: sync.OnceValue(func() error { return u.yieldQuota(ctx, node) }),
 		Written:   p.written, Criteria: node.Criteria, Timeout: u.timeout(node),
 		Progress: func(state string) {
-			log.Status(state)
+			show(state)
 			told = true
 		},
 	})
 	p.completed, p.underWay = err == nil && node.Is(object.Job), err != nil && ctx.Err() != nil
 	if err == nil && told {
-		log.Status("ready")
-	} else if err != nil && !p.underWay {
+		show("ready")
+	} else if err != nil && !p.underWay && p.urn != "" {
 		log.Error(text.FirstLine(err.Error()))
 	}
 	return err

@@ -19,7 +19,7 @@ import (
 // restoredFirst reports whether an object that is gone must be put back before the engine's step, which protect
 // allows to be an update only.
 func restoredFirst(child *preflight.Child) bool {
-	return child.Old != nil && child.Rewrite && (child.Missing || child.Discard != "") && child.Replacement == engine.DeleteFirst
+	return !child.Direct && child.Old != nil && child.Rewrite && (child.Missing || child.Discard != "") && child.Replacement == engine.DeleteFirst
 }
 
 // makeWay reports whether an object is there that the state lacks.

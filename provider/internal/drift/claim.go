@@ -56,6 +56,18 @@ func (c Claim) Patch(live object.Fields) object.Fields {
 	return patch
 }
 
+// Yield prepares a body for a forced write that must leave the ignored fields as they are in live.
+func Yield(body, live object.Fields, ignored []string, ours string) {
+	Keep(body, live, ignored)
+	patterns := Patterns(ignored)
+	for _, f := range fields(body, managers(live)) {
+		// To send another manager's value back could undo its next write.
+		if len(f.holders) > 0 && covered(patterns, f.path) && !slices.ContainsFunc(f.holders, func(m manager) bool { return m.name == ours }) {
+			Set(body, f.path, nil)
+		}
+	}
+}
+
 func (s fieldSet) make(name string) fieldSet {
 	if s.child(name) == nil {
 		s[name] = map[string]any{}

@@ -36,6 +36,8 @@ type Declaration struct {
 	Protect, Retain bool
 	// Idle names the resource options that it has been given, and that do nothing on a component.
 	Idle []string
+	// SelfManaged says that the backend is a folder or a bucket, which gets the whole state at every step.
+	SelfManaged bool
 	// Preview says that the run is one, and Workers is its --parallel.
 	Preview bool
 	Workers int
@@ -65,7 +67,8 @@ func OpenComponent(req *pulumirpc.ConstructRequest) (c *Component, err error) {
 		URN: c.newURN(req.GetParent(), ChartType, req.GetName()), Name: req.GetName(), Nested: parentType(req.GetParent()) != "",
 		Protect: req.GetProtect(), Retain: req.GetRetainOnDelete(), Preview: req.GetDryRun(), Workers: int(req.GetParallel()),
 	}
-	c.Identities, c.Idle = c.identities(), idleOptions(req)
+	// Those backends know one organization, by this name.
+	c.Identities, c.Idle, c.SelfManaged = c.identities(), idleOptions(req), req.GetOrganization() == "organization"
 	for _, urn := range c.dependencies() {
 		c.Dependencies = append(c.Dependencies, URN(urn))
 	}

@@ -18,6 +18,9 @@ import (
 // HelmReleaseType is the type of a helm.v3.Release.
 const HelmReleaseType = "kubernetes:helm.sh/v3:Release"
 
+// HandedOverInput is to a part what the annotation object.HandedOver is to an object.
+const HandedOverInput = "handedOver"
+
 // Entry is a resource in the stack's state: a Kubernetes resource, a Kubernetes provider, a helm.v3.Release, a chart,
 // or a part of one.
 type Entry struct {
@@ -33,6 +36,11 @@ type Entry struct {
 	Hash, Rewrite, AsInCluster, Manager string
 	// Retained says that the engine will not delete the child's object.
 	Retained bool
+	// HandedOver says that it will not either, since the child is becoming a member.
+	HandedOver bool
+	// Holder is the Objects resource that has it as a member, or "" for a resource of its own.
+	Holder URN
+	member Member
 	// packed holds a child's inputs in the wire format, which is a fraction of their decoded size.
 	packed []byte
 }
@@ -98,6 +106,11 @@ func Entries(state Value) []*Entry {
 		if e := newEntry(URN(urn), outputs); e != nil {
 			entries = append(entries, e)
 		}
+		if URN(urn).Type() == ObjectsType {
+			// Objects that the state has lost are taken up again, and never deleted.
+			members, _ := Members(URN(urn), outputs)
+			entries = append(entries, members...)
+		}
 	}
 	for _, e := range entries {
 		// Only a chart's outputs have the IDs. A child that they lack was created, which gives it this one.
@@ -130,12 +143,13 @@ func newEntry(urn URN, outputs Value) *Entry {
 		given := object.Fields{"metadata": map[string]any{"annotations": inputs.At("metadata", "annotations").Plain()}}
 		e.Owner, e.Manager = given.Owner(), str("__fieldManager")
 		e.Hash, e.Rewrite, e.AsInCluster = given.Annotation(object.ContentHash), given.Annotation(object.Rewrite), given.Annotation(object.AsInCluster)
+		e.HandedOver = given.Annotation(object.HandedOver) != ""
 		e.Retained = e.InChart() &&
 			(given.Annotation(object.Retained) != "" || given.Annotation("helm.sh/resource-policy") == "keep" && e.Owner == object.Owner{})
 	case !e.InChart():
 		return nil
 	default:
-		e.Owner = object.Owner{Namespace: str("namespace"), Name: str("name")}
+		e.Owner, e.HandedOver = object.Owner{Namespace: str("namespace"), Name: str("name")}, outputs.At(HandedOverInput).Plain() == true
 	}
 	if e.InChart() {
 		e.packed, _ = proto.Marshal(inputs.wire.GetStructValue()) // it came off the wire

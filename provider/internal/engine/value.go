@@ -150,7 +150,8 @@ func (a *Asset) UnmarshalJSON(encoded []byte) error {
 	return err
 }
 
-// SetString adds a string to the properties of an RPC.
-func SetString(wire *structpb.Struct, key, value string) {
-	wire.Fields[key] = structpb.NewStringValue(value)
+// Set adds a value to the properties of an RPC.
+func Set(wire *structpb.Struct, key string, value any) (err error) {
+	wire.Fields[key], err = structpb.NewValue(value)
+	return err
 }

@@ -61,6 +61,7 @@ type Chart struct {
 		RestartOnConfigChange bool  `json:"restartOnConfigChange"`
 		SoakSeconds           int32 `json:"soakSeconds"`
 	} `json:"rollout"`
+	Compact              bool   `json:"compact"`
 	RollbackOnFailure    bool   `json:"rollbackOnFailure"`
 	PruneCustomResources bool   `json:"pruneCustomResources"`
 	CRDsAsResources      bool   `json:"crdsAsResources"`

@@ -21,6 +21,9 @@ type Chart struct {
 	Owner  object.Owner
 	// CRDs are those that its record says are Kubernetes resources.
 	CRDs []string
+	// Compact is its input of that name, and ObjectsToken is as in its record.
+	Compact      bool
+	ObjectsToken string
 }
 
 // Part is a chart's part in the state.
@@ -37,8 +40,8 @@ type Inventory struct {
 	// Objects are the chart's Kubernetes children, and Parts its other ones.
 	Objects map[object.ID]*engine.Entry
 	Parts   []*Part
-	// Release and Uninstall are among Parts, or nil.
-	Release, Uninstall *Part
+	// Release, Uninstall and Holder, which is the Objects resource, are among Parts, or nil.
+	Release, Uninstall, Holder *Part
 	// DeleteHooks is the component of that name, or nil.
 	DeleteHooks *engine.Entry
 	// AllParts are the Release and Uninstall parts of every chart, and HelmReleases the helm.v3.Release resources.
@@ -72,7 +75,7 @@ func Take(entries []*engine.Entry, chart Chart) Inventory {
 		}
 		p := newPart(e)
 		inv.AllParts = append(inv.AllParts, p)
-		if !slices.ContainsFunc(chart.Identities, func(urn engine.URN) bool { return under(e, urn) && e.URN.Name() == urn.Name() }) {
+		if !chart.hasPart(e) {
 			continue
 		}
 		if inv.Parts = append(inv.Parts, p); e.Type() == part.ReleaseType {
@@ -81,9 +84,11 @@ func Take(entries []*engine.Entry, chart Chart) Inventory {
 			inv.Uninstall = p
 		}
 	}
+	inv.findHolder(entries, chart)
 	for _, e := range entries {
-		own := slices.ContainsFunc(chart.Identities, func(urn engine.URN) bool { return inv.belongs(e, urn, chart) })
+		own := e.Holder == "" && slices.ContainsFunc(chart.Identities, func(urn engine.URN) bool { return inv.belongs(e, urn, chart) })
 		switch {
+		case e.Holder != "", e.Type() == part.ObjectsType:
 		case e.IsProvider():
 			if e.ParentType() == "" {
 				inv.Providers = append(inv.Providers, e.URN.Name())
@@ -109,7 +114,13 @@ func Take(entries []*engine.Entry, chart Chart) Inventory {
 			inv.Others = append(inv.Others, e)
 		}
 	}
+	inv.addMembers(entries, chart)
 	return inv
+}
+
+// hasPart reports whether e is one of the parts that bear the chart's name.
+func (c Chart) hasPart(e *engine.Entry) bool {
+	return slices.ContainsFunc(c.Identities, func(urn engine.URN) bool { return under(e, urn) && e.URN.Name() == urn.Name() })
 }
 
 func under(e *engine.Entry, chart engine.URN) bool {
@@ -186,7 +197,15 @@ func (inv Inventory) Find(id object.ID, live object.Fields) *engine.Entry {
 
 // HasCRD reports whether the chart has a Crd part for the CRD.
 func (inv Inventory) HasCRD(id object.ID) bool {
-	return id.Is(object.CRD) && slices.ContainsFunc(inv.Parts, func(p *Part) bool { return p.State.CRD == id.Name })
+	return inv.CRD(id) != nil
+}
+
+// CRD returns that part, or nil.
+func (inv Inventory) CRD(id object.ID) *Part {
+	if i := slices.IndexFunc(inv.Parts, func(p *Part) bool { return p.State.CRD == id.Name }); i >= 0 && id.Is(object.CRD) {
+		return inv.Parts[i]
+	}
+	return nil
 }
 
 // HasToken reports whether a Release or an Uninstall of the stack has one of the tokens.

@@ -78,6 +78,8 @@ type Observed struct {
 	Edited []object.ID
 	// Unpruned children have left the chart, and are still to be deleted.
 	Unpruned []object.ID
+	// Unwritten says that Check has found writes which only an attempt may make: those of a compact chart.
+	Unwritten bool
 }
 
 // Wanted is what the program asks for.
@@ -199,6 +201,8 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 		return Rearranged, Reconfigure, fmt.Sprintf("the tests of revision %d have not run", d.Revision)
 	case o.NewProvider:
 		return Rearranged, Reconfigure, "the Kubernetes provider changed"
+	case o.Unwritten:
+		return Rearranged, Reconfigure, "an option or a rule changed"
 	case o.Book.Layout != w.Layout || !o.InState:
 		return Rearranged, Reconfigure, "the chart's place in the stack, its delete hooks or its secrets changed"
 	}

@@ -38,6 +38,8 @@ const (
 	Rewrite = "chartwave/rewrite"
 	// AsInCluster lists the fixed fields that the stack's state has from the cluster, and the engine must overlook.
 	AsInCluster = "chartwave/as-in-cluster"
+	// HandedOver records that the state has retainOnDelete for a child only because the chart is turning compact.
+	HandedOver = "chartwave/handed-over"
 	// HookRun names the run of an event that made a hook object.
 	HookRun = "chartwave/hook-run"
 	// Lent marks an ordinary object that holds, for now, the content of a hook of the same name.

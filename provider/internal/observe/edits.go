@@ -76,7 +76,10 @@ func (s *Seen) subject(o *object.Object, live object.Fields, in *inputs.Chart) (
 		return manager == cluster.ChildManager || manager == "pulumi-kubernetes" || entry != nil && manager == entry.Manager
 	}
 	if entry != nil || !o.Is(object.CRD) {
-		subject.Given = entry.Inputs()
+		// A member that becomes a child is taken over like any object that exists.
+		if entry == nil || entry.Holder == "" || in.Compact {
+			subject.Given = entry.Inputs()
+		}
 		return subject, true
 	}
 	// The state has no body of a CRD. The last release's is the one to compare, if that is known to be the same.

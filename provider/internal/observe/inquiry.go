@@ -57,3 +57,8 @@ func (q Inquiry) Declared(ctx context.Context, urns []engine.URN) map[engine.URN
 	})
 	return providers
 }
+
+// DeclaredYet is Declared for one resource, without the wait.
+func (q Inquiry) DeclaredYet(ctx context.Context, urn engine.URN) (provider string, declared bool) {
+	return q.Chart.Declared(ctx, urn)
+}

@@ -109,9 +109,9 @@ func (s *Seen) readRecord(ctx context.Context, r Request) error {
 }
 
 func (s *Seen) readStack(entries []*engine.Entry, r Request) {
-	chart := inventory.Chart{Identities: r.Chart.Identities, Prefix: r.In.ResourcePrefix, Owner: s.Release}
+	chart := inventory.Chart{Identities: r.Chart.Identities, Prefix: r.In.ResourcePrefix, Owner: s.Release, Compact: r.In.Compact}
 	if s.Book != nil {
-		chart.CRDs = s.Book.CRDChildren
+		chart.CRDs, chart.ObjectsToken = s.Book.CRDChildren, s.Book.ObjectsToken
 	}
 	s.Stack = inventory.Take(entries, chart)
 	last := s.Stack.Release

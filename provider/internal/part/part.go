@@ -1,4 +1,4 @@
-// Package part describes a chart's three custom resources: Release, Uninstall and Crd. The engine runs their steps
+// Package part describes a chart's custom resources: Release, Uninstall, Crd and Objects. The engine runs their steps
 // when it does not run Construct, and skips them when a chart is not targeted.
 //
 // No change of inputs replaces a part. Each create draws a token and writes it to the cluster, and a delete acts
@@ -8,6 +8,7 @@ package part
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
@@ -20,6 +21,7 @@ const (
 	ReleaseType     = "chartwave:index:Release"
 	UninstallType   = "chartwave:index:Uninstall"
 	CRDType         = "chartwave:index:Crd"
+	ObjectsType     = engine.ObjectsType
 	GateType        = "chartwave:index:Gate"
 	DeleteHooksType = "chartwave:index:DeleteHooks"
 )
@@ -50,6 +52,8 @@ type State struct {
 	// Skipped is set on the Uninstall by an update that could not reach the cluster.
 	Skipped bool   `json:"skipped,omitempty"`
 	CRD     string `json:"crd,omitempty"`
+	// Protected mirrors that option of the Objects resource, which a provider cannot read from the state.
+	Protected bool `json:"protected,omitempty"`
 }
 
 // Deletion holds the inputs that a destroy needs, since it does not see the program.
@@ -62,10 +66,13 @@ type Deletion struct {
 // Release is the release that the part belongs to.
 func (s State) Release() object.Owner { return object.Owner{Namespace: s.Namespace, Name: s.Name} }
 
+// IsObjectKey reports whether an input of the Objects resource shows an object, as "Service shop/web" does.
+func IsObjectKey(key string) bool { return strings.Contains(key, " ") }
+
 // Decode leaves out what a preview does not know.
 func Decode(fields object.Fields) (State, error) {
 	known := maps.Clone(fields)
-	maps.DeleteFunc(known, func(_ string, value any) bool { return object.HasUnknown(value) })
+	maps.DeleteFunc(known, func(key string, value any) bool { return IsObjectKey(key) || object.HasUnknown(value) })
 	return object.Convert[State](known)
 }
 
@@ -91,15 +98,20 @@ type Step struct {
 	State
 	// Old is nil in a create and a delete.
 	Old *State
-	Log engine.Log
+	// Members are those of an Objects resource that is being deleted.
+	Members []*engine.Entry
+	Log     engine.Log
 }
 
 // Run is what a part's step may ask of the run that has declared its chart.
 type Run interface {
-	// WriteRelease, WriteUninstall and WriteCRD are the parts' creates and updates.
+	// These are the parts' creates and updates.
 	WriteRelease(context.Context, Step) error
 	WriteUninstall(context.Context, Step) error
 	WriteCRD(context.Context, Step) error
+	WriteObjects(context.Context, Step) error
+	// Members are what the Objects resource is to hold. Like a CRD's body, they reach its step inside the process.
+	Members() []engine.Member
 	// Deletion and Connection give the program's settings, which are newer than the state's under `destroy --run-program`.
 	Deletion() Deletion
 	Connection() cluster.Config

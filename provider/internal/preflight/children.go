@@ -54,6 +54,9 @@ type Child struct {
 	Discard metav1.DeletionPropagation
 	// Displaces are other objects that it deletes first.
 	Displaces []Displaced
+	// Direct says that it is a member of the Objects resource, and no resource of its own. HandsOver says that it is
+	// about to be.
+	Direct, HandsOver bool
 	// Companion says that the child goes through the companion provider.
 	Companion bool
 }
@@ -74,7 +77,7 @@ func Importable(id object.ID) bool { return id.HoldsData() }
 // name gives Chart v4's type and name, but for a CRD that is kept out of the state.
 func (r Request) name(node *plan.Node) Child {
 	if node.Gate {
-		return Child{Type: part.GateType, Name: r.Chart.Name + part.GateInfix + node.Name}
+		return Child{Type: part.GateType, Name: r.Chart.Name + part.GateInfix + node.Name, Direct: r.In.Compact && !r.Seen.Kube.RendersToDirectory()}
 	}
 	id, gvk := node.ID, node.Body.GVK()
 	id.Namespace = cmp.Or(id.Namespace, node.StrayNamespace)
@@ -86,6 +89,7 @@ func (r Request) name(node *plan.Node) Child {
 		return child
 	}
 	child.Old = r.Seen.Stack.Find(node.ID, r.Live.Get(node.ID))
+	child = r.route(node, child)
 	// To drop a CRD from the state would delete it, and all its instances with it.
 	if node.Is(object.CRD) && child.Old == nil && !r.In.CRDsAsResources {
 		child.Type = part.CRDType
@@ -102,6 +106,9 @@ func (r Request) prepare(node *plan.Node, child Child) Child {
 		stamp.DropForeignFields(node.Object)
 		child.Rewrite = r.undoesEdits(node.ID)
 		child.Writes = child.Rewrite || r.Decision.Opens() && !crd.Shipper{Owner: r.Seen.Release}.HasWritten(child.Live, stamp.Hash(node.Body, ""))
+		if old := r.Seen.Stack.CRD(node.ID); child.Direct && (old == nil || old.Inputs().Str("hash") != stamp.Hash(node.Body, "")) {
+			child.Writes = true
+		}
 		return child
 	}
 	child.Found = child.Old == nil && child.Live != nil
@@ -117,7 +124,9 @@ func (r Request) prepare(node *plan.Node, child Child) Child {
 	child.Fixed = r.fixedChanges(node, child)
 	child.Discard = r.discard(node, child)
 	child = r.yield(node, child)
-	child.Ignored = append(child.Ignored, r.overlookStale(node, child)...)
+	if !child.Direct {
+		child.Ignored = append(child.Ignored, r.overlookStale(node, child)...)
+	}
 	child.Replacement = r.replacement(node, child)
 	manager := node.Body.Annotation(object.FieldManager)
 	if child.Old != nil && child.Old.Manager != manager && manager != "" {
@@ -162,7 +171,7 @@ func (r Request) replacement(node *plan.Node, child Child) engine.Replacement {
 	switch {
 	case child.Old == nil:
 		return engine.DeleteFirst
-	case r.relocates():
+	case r.relocates() && !child.Direct:
 		return engine.CreateFirst
 	case (child.Missing || child.Discard != "" || len(child.Fixed) > 0) && !r.Chart.Protect:
 		return engine.OnAnyChange

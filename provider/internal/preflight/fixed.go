@@ -152,7 +152,7 @@ func (r Request) describeReplacement(node *plan.Node, child Child) []string {
 	switch {
 	case len(child.Fixed) == 0 && child.Discard != "":
 		return []string{fmt.Sprintf("%s has failed, and runs again", node.ID)}
-	case len(child.Fixed) == 0 && r.changesData(node, &child) && r.Seen.Kube.ReplacesData(node.ID):
+	case len(child.Fixed) == 0 && !child.Direct && r.changesData(node, &child) && r.Seen.Kube.ReplacesData(node.ID):
 		return []string{fmt.Sprintf("%s is replaced, since the Kubernetes provider is set not to change its data in place", node.ID)}
 	case len(child.Fixed) == 0:
 		return nil

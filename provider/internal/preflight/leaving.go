@@ -70,16 +70,18 @@ func (r Request) prune(checked *Checked) Pruning {
 			continue
 		}
 		guard.InUse[id.Namespace] = true
-		held := Held{Entry: entry, Retain: true, Untouched: true}
-		if r.Live.Get(id) != nil {
-			held.Replacement = engine.Never
-		}
-		p.Held = append(p.Held, held)
 		note := fmt.Sprintf("%s has left the chart and is retained", id)
 		if reprieve.Check != prune.Retained {
 			note += ", since " + reprieve.Reason
 		}
-		p.Notes = append(p.Notes, note+"; the next update drops it from the state")
+		if !entry.Direct() {
+			held := Held{Entry: entry, Retain: true, Untouched: true}
+			if r.Live.Get(id) != nil {
+				held.Replacement = engine.Never
+			}
+			p.Held, note = append(p.Held, held), note+"; the next update drops it from the state"
+		}
+		p.Notes = append(p.Notes, note)
 		if reprieve.Check == prune.NowAHook {
 			p.Inherited = append(p.Inherited, id)
 		}
@@ -142,10 +144,11 @@ func (r Request) guard() prune.Guard {
 func HoldAll(seen *observe.Seen, chart engine.Declaration, in *inputs.Chart) []Held {
 	var held []Held
 	for _, p := range seen.Stack.Parts {
-		held = append(held, Held{Entry: p.Entry, Retain: chart.Retain || p.Type() == part.CRDType && (!in.DeleteCRDs || seen.Skipped)})
+		held = append(held, Held{Entry: p.Entry, Retain: chart.Retain || p.HandedOver || p.Type() == part.CRDType && (!in.DeleteCRDs || seen.Skipped)})
 	}
 	for _, id := range object.SortedIDs(seen.Stack.Objects) {
-		held = append(held, Held{Entry: seen.Stack.Objects[id], Retain: chart.Retain || seen.Stack.Objects[id].Retained})
+		e := seen.Stack.Objects[id]
+		held = append(held, Held{Entry: e, Retain: chart.Retain || e.Retained || e.HandedOver})
 	}
 	return held
 }
@@ -159,7 +162,7 @@ func (r Request) holdUnguessed(checked *Checked) Pruning {
 	var p Pruning
 	var names []string
 	for _, held := range HoldAll(r.Seen, r.Chart, r.In) {
-		if kind := held.Type(); kind != part.ReleaseType && kind != part.UninstallType && r.Loaded.Index[held.ID] == nil && !taken[kind+"::"+held.URN.Name()] {
+		if kind := held.Type(); kind != part.ReleaseType && kind != part.UninstallType && kind != part.ObjectsType && r.Loaded.Index[held.ID] == nil && !taken[kind+"::"+held.URN.Name()] {
 			if p.Held = append(p.Held, held); kind != part.DeleteHooksType {
 				names = append(names, held.URN.Name())
 			}

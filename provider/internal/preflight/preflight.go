@@ -29,6 +29,7 @@ type Inquiry interface {
 	Whole(context.Context, object.ID) (object.Fields, error)
 	Mounter(ctx context.Context, claim object.ID) (string, error)
 	Declared(context.Context, []engine.URN) map[engine.URN]string
+	DeclaredYet(context.Context, engine.URN) (provider string, declared bool)
 }
 
 // Request is the results of the earlier steps.
@@ -51,6 +52,8 @@ type Checked struct {
 	// Children has an entry for each of the plan's nodes, in their order.
 	Children []Child
 	Pruning
+	// Predecessor is the helm.v3.Release that the Release continues, or nil.
+	Predecessor *engine.Entry
 	// Companion says that the companion provider is to be declared.
 	Companion bool
 	// Creating, CRDChildren and Sharers are for the book.
@@ -66,6 +69,20 @@ func (c *Checked) Child(node *plan.Node) *Child { return &c.Children[node.Positi
 
 // Refusal is a no that rests on the cluster or the state, and so stands even where the render was a guess.
 type Refusal struct{ error }
+
+// Settle decides, and checks. Should that find a compact chart's objects changed although nothing else is, it does both
+// again. It returns the request with its decision.
+func Settle(ctx context.Context, r Request) (Request, *Checked, error) {
+	facts := r.Live.Facts
+	r.Decision = lifecycle.Decide(facts, r.Loaded.Wanted)
+	checked, err := Check(ctx, r)
+	if err == nil && !r.Decision.Opens() && r.unwritten(checked) {
+		facts.Unwritten = true
+		r.Decision = lifecycle.Decide(facts, r.Loaded.Wanted)
+		checked, err = Check(ctx, r)
+	}
+	return r, checked, err
+}
 
 // Check plans the release.
 func Check(ctx context.Context, r Request) (*Checked, error) {
@@ -96,12 +113,12 @@ func Check(ctx context.Context, r Request) (*Checked, error) {
 		}
 	}
 	checked.Pruning = r.prune(checked)
-	checked.Notes = append(notes, checked.Notes...)
+	checked.Notes = slices.Concat(r.describeMode(checked), notes, checked.Notes)
 	r.displace(checked)
 	checked.Creating = r.creating(checked)
 	var rivalry error
 	checked.Sharers, rivalry = r.checkRivals(ctx, checked)
-	if err := errors.Join(r.checkAddress(), rivalry, r.checkChildren(ctx, checked), r.chooseProviders(checked)); err != nil {
+	if err := errors.Join(r.checkAddress(), rivalry, r.checkChildren(ctx, checked), r.checkProtected(checked), r.chooseProviders(checked)); err != nil {
 		return nil, Refusal{err}
 	}
 	return checked, nil
@@ -192,7 +209,7 @@ func (r Request) creating(checked *Checked) []object.ID {
 		}
 	}
 	for _, node := range checked.Plan.Objects() {
-		if child := checked.Child(node); child.IsObject() && child.Old == nil && (!child.Found || earlier[node.ID]) {
+		if child := checked.Child(node); child.IsObject() && (child.HandsOver || child.Old == nil && (!child.Found || earlier[node.ID])) {
 			ids = append(ids, node.ID)
 		}
 	}

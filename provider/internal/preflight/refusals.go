@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
@@ -47,11 +49,14 @@ func (r Request) checkChildren(ctx context.Context, checked *Checked) error {
 // going would be a change; and then all ConfigMaps and Secrets use it, in case a transform changes their data.
 func (r Request) chooseProviders(checked *Checked) error {
 	kube := r.Seen.Kube
-	checked.Companion = r.Seen.HasCompanion()
+	checked.Companion = r.Seen.HasCompanion() && (!r.In.Compact || r.hasChildren())
 	upsertNeedsCompanion, refusal := kube.Upserts()
 	var upserted []object.ID
 	for _, node := range checked.Plan.Objects() {
 		child := checked.Child(node)
+		if child.Direct {
+			continue
+		}
 		changesData := r.changesData(node, child)
 		// The create of a replacement meets the old object if the engine may not delete that.
 		retainedAndReplaced := changesData && kube.ReplacesData(node.ID) && (child.Old.Retained || r.Chart.Retain)
@@ -67,6 +72,11 @@ func (r Request) chooseProviders(checked *Checked) error {
 		return fmt.Errorf("this update must take over %s, but %w", text.List(upserted), refusal)
 	}
 	return nil
+}
+
+// hasChildren reports whether the engine still writes any of the chart's objects.
+func (r Request) hasChildren() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.Seen.Stack.Objects)), func(e *engine.Entry) bool { return !e.Direct() })
 }
 
 // checkOwner decides whether an object that exists, but is not in the state, may become a child.

@@ -34,20 +34,24 @@ func (r Request) checkAddress() error {
 }
 
 func (r Request) anyChildLives() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(r.Seen.Stack.Objects)), func(id object.ID) bool { return r.Live.Get(id) != nil })
+	return slices.ContainsFunc(slices.Collect(maps.Keys(r.Seen.Stack.Objects)), func(id object.ID) bool {
+		return r.Live.Get(id) != nil && r.Seen.Stack.Objects[id].Holder == ""
+	})
 }
 
 func (r Request) moveWarnings() []string {
 	owner := r.Seen.Release
 	uninstall := fmt.Sprintf("`helm uninstall %s -n %s`", owner.Name, owner.Namespace)
 	switch {
+	case r.In.Compact && !r.hasChildren() && r.Live.Move == observe.Relocated:
+		return []string{fmt.Sprintf("the Kubernetes provider now reaches another cluster. Release %s stays in the old one until you run %s there", owner, uninstall)}
 	case r.relocates():
 		return []string{fmt.Sprintf("the Kubernetes provider now reaches another cluster. Pulumi deletes the objects of release %s from the old one, "+
 			"and no delete hook runs; its record stays there until you run %s", owner, uninstall)}
 	case r.Decision.State == lifecycle.Vanished && r.Seen.Book == nil:
 		return []string{fmt.Sprintf("if the Kubernetes provider now reaches another cluster, release %s stays in the old one until you run %s there",
 			owner, uninstall)}
-	case r.Seen.NewProvider || r.Live.Move == observe.Readdressed:
+	case (r.Seen.NewProvider || r.Live.Move == observe.Readdressed) && (!r.In.Compact || r.hasChildren()):
 		return []string{"the Kubernetes provider has changed, and the cluster has not. Should Pulumi want to replace the objects for that, which " +
 			"would delete them, it stops instead, with an error about `import`. Then run `pulumi up` again"}
 	}
@@ -97,7 +101,7 @@ func (r Request) rivals(checked *Checked) map[engine.URN]rival {
 	rivals := map[engine.URN]rival{}
 	for _, node := range checked.Plan.Objects() {
 		child := checked.Child(node)
-		entries := slices.DeleteFunc(others[node.ID], func(e *engine.Entry) bool { return e.Retained || !r.inThisCluster(e, child.Live) })
+		entries := slices.DeleteFunc(others[node.ID], func(e *engine.Entry) bool { return e.Retained || e.HandedOver || !r.inThisCluster(e, child.Live) })
 		if node.Is(object.CRD) && child.Live.Owner() != r.Seen.Release && !child.Live.Kept() {
 			entries = append(entries, r.helmReleases(child.Live.Owner())...)
 		}
@@ -123,22 +127,38 @@ func (r Request) helmReleases(owner object.Owner) []*engine.Entry {
 	return slices.DeleteFunc(slices.Clone(r.Seen.Stack.HelmReleases), func(e *engine.Entry) bool { return e.Owner != owner || owner == object.Owner{} })
 }
 
-// checkHelmReleases refuses to take over from a helm.v3.Release that is in the state, wherever that keeps its record.
+// checkHelmReleases finds the helm.v3.Release that the chart takes over from, wherever that keeps its record. Its
+// deletion would uninstall the release, so the Release takes its place in the state.
 func (r Request) checkHelmReleases(ctx context.Context, checked *Checked) error {
 	takesOver := r.Seen.Helms != nil || r.Seen.Keeper() == lifecycle.Nobody &&
 		slices.ContainsFunc(checked.Children, func(child Child) bool { return child.Live.Owner() == r.Seen.Release })
-	if !takesOver {
+	// Without the cluster, a preview goes by the name.
+	if !takesOver && (r.Seen.Store != nil || !r.In.Adopt) {
 		return nil
 	}
-	for _, e := range r.helmReleases(r.Seen.Release) {
-		// One that the program still declares with another provider is a namesake in another cluster.
-		if r.Seen.Kube.Ref != "" {
-			if provider, declared := r.Ask.Declared(ctx, []engine.URN{e.URN})[e.URN]; declared && provider != r.Seen.Kube.Ref {
-				continue
-			}
+	candidates := r.helmReleases(r.Seen.Release)
+	if i := slices.IndexFunc(candidates, func(e *engine.Entry) bool { return e.URN.Name() == r.Chart.Name }); i >= 0 {
+		// The others are another cluster's, unless this one is.
+		if _, declared := r.Ask.DeclaredYet(ctx, candidates[i].URN); !declared {
+			candidates = candidates[i : i+1]
 		}
-		return fmt.Errorf("release %s is still in this stack's state as a helm.v3.Release, whose deletion would uninstall it. "+
-			"Drop that first: pulumi state delete %s", r.Seen.Release, text.ShellQuote(string(e.URN)))
+	}
+	for _, e := range candidates {
+		// Under another name it may yet be declared, as a namesake in another cluster.
+		provider, declared := r.Ask.DeclaredYet(ctx, e.URN)
+		if !declared && r.Seen.Kube.Ref != "" && e.URN.Name() != r.Chart.Name {
+			provider, declared = r.Ask.Declared(ctx, []engine.URN{e.URN})[e.URN]
+		}
+		switch {
+		case declared && r.Seen.Kube.Ref != "" && provider != r.Seen.Kube.Ref:
+		case declared:
+			return fmt.Errorf("the program also declares release %s as the helm.v3.Release %q; remove that", r.Seen.Release, e.URN.Name())
+		case checked.Predecessor != nil || r.Seen.Stack.Release != nil:
+			return fmt.Errorf("release %s is still in this stack's state as a helm.v3.Release, whose deletion would uninstall it. "+
+				"Drop that first: pulumi state delete %s", r.Seen.Release, text.ShellQuote(string(e.URN)))
+		default:
+			checked.Predecessor = e
+		}
 	}
 	return nil
 }

@@ -21,6 +21,8 @@ const (
 	LeftChart Cause = iota
 	// Stray is an object that a failed or unfinished attempt, or Helm, has added to the release. chartwave deletes it itself.
 	Stray
+	// Member is an object of a compact chart that is being pruned or destroyed. Whether it is retained has been settled.
+	Member
 	// Unshipped is a CRD whose Crd part is being deleted.
 	Unshipped
 	// HookPolicy is a hook object whose delete policy applies, and HookLeftover one whose release is going.
@@ -121,7 +123,7 @@ func notOurs(g Guard, c Candidate) string {
 		return fmt.Sprintf("it belongs to release %s now", owner)
 	case c.isHook() && !c.Live.IsHook():
 		return "it is no hook"
-	case c.Cause == Stray && owner == object.Owner{}:
+	case (c.Cause == Stray || c.Cause == Member && c.Live.Annotation(object.ContentHash) == "") && owner == object.Owner{}:
 		return "it belongs to no release"
 	}
 	return ""
@@ -135,7 +137,7 @@ func shipped(g Guard, _ Candidate) string {
 }
 
 func retained(g Guard, c Candidate) string {
-	if c.Live == nil || c.Cause == HookPolicy {
+	if c.Live == nil || c.Cause == HookPolicy || c.Cause == Member {
 		return ""
 	}
 	if c.Cause == Unshipped || c.Cause == HookLeftover {

@@ -80,7 +80,7 @@ func addressing(body object.Fields) map[string]string {
 
 func theirAnnotations(body object.Fields) map[string]string {
 	annotations := body.StringMap("metadata", "annotations")
-	for _, key := range []string{object.ContentHash, object.SpecHash, object.ConfigHash, object.Rewrite, object.AsInCluster, object.WaitFor} {
+	for _, key := range []string{object.ContentHash, object.SpecHash, object.ConfigHash, object.Rewrite, object.AsInCluster, object.HandedOver, object.WaitFor} {
 		delete(annotations, key)
 	}
 	return annotations

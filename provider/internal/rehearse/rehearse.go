@@ -91,7 +91,7 @@ func Run(ctx context.Context, request Request) Result {
 	var tasks []func() error
 	for _, node := range nodes {
 		// A preview also looks for what only a transform changes.
-		if r.Checked.Child(node).Writes || r.Chart.Preview {
+		if child := r.Checked.Child(node); child.Writes || r.Chart.Preview && !child.Direct {
 			tasks = append(tasks, func() (err error) {
 				result.trials[node.Position], err = r.tryNode(ctx, node)
 				return named(node.ID.String(), node.Source, err)
@@ -173,22 +173,25 @@ func (r rehearsal) tryNode(ctx context.Context, node *plan.Node) (Trial, error) 
 
 // transformed gives the body that the provider would send, or false if that cannot be known yet.
 func (r rehearsal) transformed(ctx context.Context, w write) (object.Fields, bool) {
-	given, err := r.Transform(ctx, engine.Child{
-		Type: w.child.Type, Name: w.child.Name, Provider: r.Seen.Kube.Ref, Inputs: engine.Conceal(w.node.Object, r.Secrets), IgnoreChanges: w.child.Ignored,
-	})
-	body := given.Inputs.Object()
-	// A transform that fails does so again when the child is registered.
-	if err != nil || body.ID() != w.node.ID || object.HasUnknown(map[string]any(body)) && !object.HasUnknown(map[string]any(w.node.Body)) {
-		return nil, false
-	}
-	if !w.node.Is(object.Secret) {
-		given.Inputs.CollectSecrets(r.Hidden)
+	body, ignored := w.node.Draft().Body, w.child.Ignored
+	if !w.child.Direct {
+		given, err := r.Transform(ctx, engine.Child{
+			Type: w.child.Type, Name: w.child.Name, Provider: r.Seen.Kube.Ref, Inputs: engine.Conceal(w.node.Object, r.Secrets), IgnoreChanges: ignored,
+		})
+		body, ignored = given.Inputs.Object(), given.IgnoreChanges
+		// A transform that fails does so again when the child is registered.
+		if err != nil || body.ID() != w.node.ID || object.HasUnknown(map[string]any(body)) && !object.HasUnknown(map[string]any(w.node.Body)) {
+			return nil, false
+		}
+		if !w.node.Is(object.Secret) {
+			given.Inputs.CollectSecrets(r.Hidden)
+		}
 	}
 	mend.DropUnknown(body)
 	if present := r.Live.Inspections[w.node.ID].Whole; w.child.Old != nil && present != nil && w.child.Writes {
-		drift.Keep(body, present, given.IgnoreChanges)
+		drift.Keep(body, present, ignored)
 	} else if w.child.Old != nil {
-		drift.Keep(body, w.before, given.IgnoreChanges)
+		drift.Keep(body, w.before, ignored)
 	}
 	return body, true
 }

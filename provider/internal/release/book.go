@@ -44,6 +44,8 @@ type Book struct {
 	// ReleaseToken and UninstallToken tell the present Release and Uninstall resources from replaced ones.
 	ReleaseToken   string `json:"releaseToken"`
 	UninstallToken string `json:"uninstallToken,omitempty"`
+	// ObjectsToken is that of the Objects resource for as long as its deletion is to take the objects along.
+	ObjectsToken string `json:"objectsToken,omitempty"`
 	// Unrecorded says that the stack's state may not have ReleaseToken yet.
 	Unrecorded bool `json:"unrecorded,omitempty"`
 	// Provider is the engine's reference to the children's provider, if a change of address could replace it.

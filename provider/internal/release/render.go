@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/packing"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
 )
 
@@ -42,7 +43,7 @@ func (s *Store) SaveRender(ctx context.Context, stored Render, salt string) (nam
 }
 
 func save[T any](ctx context.Context, s *Store, stored T, salt string) (name string, parts int, err error) {
-	packed, err := pack(stored)
+	packed, err := packing.Pack(stored)
 	if err != nil {
 		return "", 0, err
 	}
@@ -78,7 +79,7 @@ func read[T any](ctx context.Context, s *Store, name string, parts int) (*T, err
 		packed.Write(secret.Data["render"])
 	}
 	stored := new(T)
-	if err := unpack(packed.Bytes(), stored); err != nil {
+	if err := packing.Unpack(packed.Bytes(), stored); err != nil {
 		return nil, fmt.Errorf("Secret %s/%s is damaged (%w); delete it to render the chart afresh",
 			s.owner.Namespace, s.partName(name, 0), err)
 	}

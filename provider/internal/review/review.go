@@ -73,6 +73,12 @@ func (r Request) losses() []string {
 			lost = append(lost, "the volumes of "+id.String())
 		}
 	}
+	for _, p := range r.Seen.Stack.Parts {
+		id := object.Named(object.CRD, "", p.State.CRD)
+		if id.Name != "" && r.Loaded.Index[id] == nil && r.In.DeleteCRDs && !p.Retained && !r.Chart.Retain && !r.Loaded.Wanted.Guessed {
+			lost = append(lost, id.String()+" and all objects of it, unless it is retained or shared")
+		}
+	}
 	for _, node := range r.Checked.Plan.Objects() {
 		if child := r.Checked.Child(node); child.Wiped {
 			lost = append(lost, node.String()+" (replaced by an empty one)")

@@ -113,6 +113,8 @@ type inquiry struct{ observe.Inquiry }
 
 func (inquiry) Declared(context.Context, []engine.URN) map[engine.URN]string { return nil }
 
+func (inquiry) DeclaredYet(context.Context, engine.URN) (string, bool) { return "", false }
+
 // Check takes the steps up to Check.
 func (s *Stack) Check() (*preflight.Checked, error) {
 	return preflight.Check(s.t.Context(), s.Decide())

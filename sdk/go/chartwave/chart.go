@@ -64,6 +64,8 @@ type chartArgs struct {
 	ApiVersions []string `pulumi:"apiVersions"`
 	// A folder, an archive, a URL, `repo/name`, an `oci://` reference, or a name in `repositoryOpts.repo`.
 	Chart string `pulumi:"chart"`
+	// Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+	Compact *bool `pulumi:"compact"`
 	// Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
 	CrdsAsResources *bool `pulumi:"crdsAsResources"`
 	// Create the namespace if it is missing. As with Helm, it is never deleted.
@@ -134,6 +136,8 @@ type ChartArgs struct {
 	ApiVersions pulumi.StringArrayInput
 	// A folder, an archive, a URL, `repo/name`, an `oci://` reference, or a name in `repositoryOpts.repo`.
 	Chart pulumi.StringInput
+	// Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+	Compact pulumi.BoolPtrInput
 	// Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
 	CrdsAsResources pulumi.BoolPtrInput
 	// Create the namespace if it is missing. As with Helm, it is never deleted.

@@ -1,0 +1,158 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// TestInCompactMode repeats the tests that tell most about it. `make e2e-compact` repeats them all.
+func TestInCompactMode(t *testing.T) {
+	t.Parallel()
+	if *allCompact {
+		return
+	}
+	for name, test := range map[string]func(*testing.T){
+		"edits": TestAnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet, "fixed fields": TestObjectsWhoseFixedFieldsChangeAreReplacedAsThePreviewSays,
+		"pruning": TestPruningComesLastAndSparesWhatIsRetained, "rollback": TestARollbackUndoesReplacements,
+		"teardown": TestAnInstanceComesAfterItsWebhookAndGoesBeforeItsOperator,
+	} {
+		t.Run(name, test)
+	}
+}
+
+func newCompactLab(t *testing.T) *lab {
+	l := newLab(t)
+	l.args["compact"] = true
+	return l
+}
+
+func (l *lab) hasChildren() bool {
+	return slices.ContainsFunc(l.resources(), func(r apitype.ResourceV3) bool { return previewStep{URN: string(r.URN)}.ref() != "" })
+}
+
+func TestACompactChartIsAFewResourcesWithADiffForEachObject(t *testing.T) {
+	l := newCompactLab(t)
+	l.detectRaces()
+	stays := []any{secret("login", "{{ .Values.password }}"), job("goodbye").hook("pre-delete"), l.widgetCRD(), l.widget("one"),
+		deployment("web").versioned().container("args: ['--password={{ .Values.password }}']")}
+	for i := range 20 {
+		name := fmt.Sprint("s", i)
+		stays = append(stays, deployment(name), service(name), configMap(name, ""))
+	}
+	l.chart(append(stays, service("old"), service("reshaped"))...)
+	l.args["values"] = Args{"password": pulumi.ToSecret("first-hunter2")}
+	l.up()
+	assert.LessOrEqual(t, len(l.resources()), 8)
+	assert.Len(t, l.output("addresses"), 22)
+	l.preview("--expect-no-changes")
+
+	l.chart(append(stays, configMap("new", "fresh"), service("reshaped").spec("clusterIP: None"))...)
+	l.args["values"] = Args{"version": 2, "password": pulumi.ToSecret("second-hunter2")}
+	output := l.preview("--diff")
+	for _, want := range []string{
+		`(?s)~ Deployment \S+/web *: \{[^}]*image: "app:1" => "app:2"`, `- Service \S+/old`, `\+ ConfigMap \S+/new`,
+		`(?s)~ Service \S+/reshaped *: \{.*\+ replaced`, `(?s)~ Secret \S+/login *: \{[^}]*key: \[secret\] => \[secret\]`,
+	} {
+		assert.Regexp(t, want, strings.ReplaceAll(output, "}", ""))
+	}
+	assert.NotContains(t, output, "/s7")
+	output += l.up()
+	state, err := os.ReadFile(l.StateFile())
+	require.NoError(t, err)
+	assert.NotRegexp(t, "hunter2|aHVudGVyM|h1bnRlcj|odW50ZXIy", output+string(state))
+	assert.Nil(t, l.get("Service/old"))
+	assert.Equal(t, "second-hunter2", l.data("Secret/login"))
+	l.up("--refresh", "--expect-no-changes")
+
+	l.destroy()
+	assert.Empty(t, l.names("Deployment", "Service", "ConfigMap", "Secret", "Widget", "Pod"))
+	l.live(l.widgetCRDRef())
+}
+
+func TestCompactIsTurnedOnAndOffWithNothingRecreated(t *testing.T) {
+	l := newChildLab(t)
+	l.expectKills()
+	proxy := l.throughProxy()
+	l.production()
+	l.options = []pulumi.ResourceOption{pulumi.Protect(true)}
+	l.up("-p", "8")
+	before := l.snapshot()
+
+	l.args["compact"] = true
+	l.kill(l.upUntil(proxy, "apply", "/services/web"))
+	assert.Contains(t, l.previewAndUp(), "turning compact takes two updates")
+	assert.True(t, l.hasChildren())
+	assert.NotContains(t, l.previewAndUp(), "takes two updates")
+	assert.False(t, l.hasChildren())
+	l.preview("--expect-no-changes")
+	assert.Equal(t, before, l.snapshot())
+
+	delete(l.args, "compact")
+	l.kill(l.upUntil(proxy, "apply", "/services/web"))
+	assert.Regexp(t, "leaving compact mode.*it takes a second update", l.previewAndUp())
+	l.previewAndUp()
+	l.preview("--expect-no-changes")
+	assert.Equal(t, before, l.snapshot())
+	assert.Equal(t, []string{"1 deployed"}, l.revisions())
+}
+
+func TestADestroyBetweenTheTwoUpdatesLeavesNothing(t *testing.T) {
+	l := newChildLab(t)
+	l.chart(deployment("web"), claim("data", "ReadWriteOnce"), configMap("kept", "").keep())
+	l.up()
+	l.args["compact"] = true
+	l.up()
+	l.destroy()
+	assert.Equal(t, []string{"ConfigMap/kept"}, l.names("Deployment", "PersistentVolumeClaim", "ConfigMap", "Secret"))
+}
+
+func TestACompactInstallThatIsKilledConverges(t *testing.T) {
+	l := newCompactLab(t)
+	l.expectKills()
+	proxy := l.throughProxy()
+	l.chart(claim("data", "ReadWriteOnce"), service("web"), deployment("web").pod(mounting("data")), deployment("later").after("apps/Deployment/web"))
+	l.kill(l.upUntil(proxy, "apply", "/deployments/web"))
+	claims := l.uids("PersistentVolumeClaim")
+	l.up()
+	assert.True(t, l.isReady("Deployment/later"))
+	assert.Equal(t, claims, l.uids("PersistentVolumeClaim"))
+	l.destroy()
+	assert.Empty(t, l.names("Deployment", "Service", "PersistentVolumeClaim", "Secret"))
+}
+
+func TestACompactChartObeysTheEngine(t *testing.T) {
+	l := newCompactLab(t)
+	l.chart(claim("data", "ReadWriteOnce"), configMap("settings", "v{{ .Values.version }}"), service("web"))
+	l.options = []pulumi.ResourceOption{pulumi.Protect(true)}
+	l.up()
+	before := l.uids("PersistentVolumeClaim", "ConfigMap", "Service")
+	l.chart(configMap("settings", "v{{ .Values.version }}"), service("web"))
+	assert.Regexp(t, `would delete PersistentVolumeClaim \S+/data, and the chart is protected`, l.upFails())
+	assert.Contains(t, l.mustFail(l.Run("destroy")), "protect")
+
+	l.chart(claim("data", "ReadWriteOnce"), configMap("settings", "v{{ .Values.version }}"), service("web"))
+	l.options, l.args["rules"] = nil, []any{Args{"match": Args{"kind": "Service"}, "annotations": Args{"by": "rule"}}}
+	assert.Contains(t, l.up(), "Reconfiguring: an option or a rule changed")
+	assert.Equal(t, "rule", l.live("Service/web").GetAnnotations()["by"])
+	l.up("--replace", l.urn("Objects", "app"))
+
+	l.args["values"] = Args{"version": 2}
+	l.up("--target", l.urn("Objects", "app"))
+	assert.Equal(t, "v", l.data("ConfigMap/settings"), "nothing is written without the Release")
+	assert.Contains(t, l.up("--exclude", l.urn("Objects", "app")), "stays unfinished")
+	delete(l.args, "values")
+	l.options = []pulumi.ResourceOption{pulumi.RetainOnDelete(true)}
+	l.chart(configMap("settings", "v{{ .Values.version }}"), service("web"))
+	l.up()
+	assert.Equal(t, "v", l.data("ConfigMap/settings"))
+	l.destroy()
+	assert.Equal(t, before, l.uids("PersistentVolumeClaim", "ConfigMap", "Service"))
+}
