@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,6 +25,7 @@ type bench struct {
 	cluster    *cluster.Cluster
 	kubeconfig string
 	trials     int
+	servers    []*httptest.Server
 }
 
 // failure carries an error from check to measure, so that a scenario reads as its steps alone.
@@ -59,6 +61,10 @@ func measure(scenario func(*bench)) (err error) {
 }
 
 func (b *bench) stopCluster() {
+	for _, server := range b.servers {
+		server.Close()
+	}
+	b.servers = nil
 	if b.cluster != nil {
 		b.cluster.Stop()
 		b.cluster = nil

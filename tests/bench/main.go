@@ -1,6 +1,6 @@
 // Command bench times chartwave beside Chart v4 and Helm on one machine, and prints each ratio with its goal.
 //
-//	go run ./tests/bench [services] [hooks] [prometheus] [scale] [drift] [back] [dryruns] [release]
+//	go run ./tests/bench [SCENARIO...]
 package main
 
 import (
@@ -14,7 +14,11 @@ import (
 var scenarios = []struct {
 	name string
 	run  func(*bench)
-}{{"services", services}, {"hooks", hooks}, {"prometheus", prometheus}, {"scale", scale}, {"drift", drift}, {"back", back}, {"dryruns", dryRuns}, {"release", sinceRelease}}
+}{
+	{"services", services}, {"hooks", hooks}, {"prometheus", prometheus}, {"scale", scale}, {"drift", drift}, {"back", back}, {"dryruns", dryRuns},
+	{"compact-prometheus", compactPrometheus}, {"compact-50", compactServices(50)}, {"compact-200", compactServices(200)},
+	{"compact-1000", compactServices(1000)}, {"growth", growth}, {"release", sinceRelease},
+}
 
 func main() {
 	log.SetFlags(0)

@@ -19,7 +19,7 @@ import (
 )
 
 // servicesChart is n × (ConfigMap, Service, Deployment), with pods that take 2 s or the value podStart. With
-// the value broken, their image cannot be pulled.
+// the value broken, their image cannot be pulled, and the value tag is that of the first one's image.
 func (b *bench) servicesChart(n int) string {
 	return b.writeChart(fmt.Sprintf(`{{ range until %d }}
 ---
@@ -37,7 +37,7 @@ spec:
   selector: {matchLabels: {app: s{{ . }} }}
   template:
     metadata: {labels: {app: s{{ . }} }, annotations: {sim/start: {{ $.Values.podStart | default "2s" }}{{ if $.Values.broken }}, sim/error: ImagePullBackOff{{ end }} }}
-    spec: {containers: [{name: main, image: app, envFrom: [{configMapRef: {name: s{{ . }} }}]}]}
+    spec: {containers: [{name: main, image: "app{{ if and $.Values.tag (eq . 0) }}:{{ $.Values.tag }}{{ end }}", envFrom: [{configMapRef: {name: s{{ . }} }}]}]}
 {{ end }}`, n))
 }
 

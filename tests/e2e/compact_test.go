@@ -16,9 +16,6 @@ import (
 // TestInCompactMode repeats the tests that tell most about it. `make e2e-compact` repeats them all.
 func TestInCompactMode(t *testing.T) {
 	t.Parallel()
-	if *allCompact {
-		return
-	}
 	for name, test := range map[string]func(*testing.T){
 		"edits": TestAnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet, "fixed fields": TestObjectsWhoseFixedFieldsChangeAreReplacedAsThePreviewSays,
 		"pruning": TestPruningComesLastAndSparesWhatIsRetained, "rollback": TestARollbackUndoesReplacements,

@@ -116,7 +116,7 @@ func TestRetainedCRDsAndVolumesAreTakenUpOnPurpose(t *testing.T) {
 		"out of state": {false, true}, "as resources": {true, true}, "out of state, before 4.29": {false, false}, "as resources, before 4.29": {true, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newChildLab(t)
 			l.chart(l.widgetCRD(), claim("data", "ReadWriteOnce").keep().annotate("version", "{{ .Values.version }}"), l.widget("one"))
 			l.args["crdsAsResources"] = c.asResources
 			if c.strict {

@@ -51,7 +51,7 @@ func TestANewAddressForTheSameClusterDeletesNothing(t *testing.T) {
 	const refusal = "has another address or CA but reaches the same cluster"
 
 	t.Run("a clusterIdentifier comes first", func(t *testing.T) {
-		l := newLab(t)
+		l := newChildLab(t)
 		settings, other, nothingLost := setUp(l, true)
 		defer nothingLost()
 		first := settings["kubeconfig"]
@@ -66,7 +66,7 @@ func TestANewAddressForTheSameClusterDeletesNothing(t *testing.T) {
 		assert.Contains(t, l.upFails(), `Set it back to "production"`)
 	})
 	t.Run("a clusterIdentifier comes with it", func(t *testing.T) {
-		l := newLab(t)
+		l := newChildLab(t)
 		settings, other, nothingLost := setUp(l, true)
 		defer nothingLost()
 		settings["kubeconfig"], settings["clusterIdentifier"] = other, "production"
@@ -75,7 +75,7 @@ func TestANewAddressForTheSameClusterDeletesNothing(t *testing.T) {
 		l.preview("--expect-no-changes")
 	})
 	t.Run("a mistyped address is corrected", func(t *testing.T) {
-		l := newLab(t)
+		l := newChildLab(t)
 		settings, _, nothingLost := setUp(l, true)
 		defer nothingLost()
 		first := settings["kubeconfig"]
@@ -87,7 +87,7 @@ func TestANewAddressForTheSameClusterDeletesNothing(t *testing.T) {
 		l.preview("--expect-no-changes")
 	})
 	t.Run("the default provider", func(t *testing.T) {
-		l := newLab(t)
+		l := newChildLab(t)
 		_, other, nothingLost := setUp(l, false)
 		defer nothingLost()
 		l.preview("--expect-no-changes")
@@ -98,7 +98,7 @@ func TestANewAddressForTheSameClusterDeletesNothing(t *testing.T) {
 }
 
 func TestAProviderThatIsPointedAtAnotherClusterInstallsThere(t *testing.T) {
-	l := newLab(t)
+	l := newChildLab(t)
 	second, err := cluster.Start(cluster.Options{})
 	require.NoError(t, err)
 	t.Cleanup(second.Stop)

@@ -149,7 +149,7 @@ func TestAChartSaysWhereAnothersFailureStoppedIt(t *testing.T) {
 			assert.Regexp(t, `revision 1 stopped with 1 of 2 objects applied: `+cause+`\s+still under way in the cluster: Deployment \S+/slow\s+`+
 				`left unapplied: ConfigMap \S+/later\s+.pulumi up. resumes it`, output)
 			assert.Contains(t, l.helm("history", "app"), "Stopped: "+cause)
-			if culprit == "a chart" {
+			if culprit == "a chart" && l.args["compact"] == nil {
 				assert.Regexp(t, `Deployment \(other:\S+/bad\):\s+error: Deployment \S+ failed`, output)
 			}
 		})

@@ -29,6 +29,10 @@ func TestAFailedUpgradeIsRolledBackAndTheStateStaysTrue(t *testing.T) {
 	l := newAtomicLab(t)
 	l.detectRaces()
 	l.options = []pulumi.ResourceOption{transforming("Deployment", func(props pulumi.Map) { props["spec"].(pulumi.Map)["replicas"] = pulumi.Int(2) })}
+	replicas := 2
+	if l.args["compact"] == true {
+		replicas = 1 // no transform reaches a member
+	}
 	l.chart(
 		deployment("a").versioned(), brokenIf(deployment("b").versioned()), deployment("c").versioned(),
 		configMap("settings", "v{{ .Values.version }}"), secret("password", "{{ randAlphaNum 16 }}"), l.widgetCRD().annotate("version", "v{{ .Values.version }}"),
@@ -42,7 +46,7 @@ func TestAFailedUpgradeIsRolledBackAndTheStateStaysTrue(t *testing.T) {
 	isAsBefore := func() {
 		t.Helper()
 		for _, ref := range []string{"Deployment/a", "Deployment/b", "Deployment/c"} {
-			assert.Equal(t, []any{"app:1", 2, true}, []any{l.image(ref), l.replicas(ref), l.isReady(ref)}, ref)
+			assert.Equal(t, []any{"app:1", replicas, true}, []any{l.image(ref), l.replicas(ref), l.isReady(ref)}, ref)
 		}
 		assert.Equal(t, []string{"v", password, "v"}, []string{l.data("ConfigMap/settings"), l.data("Secret/password"), l.live(l.widgetCRDRef()).GetAnnotations()["version"]})
 		assert.Equal(t, dropped, l.uids("Service"))

@@ -25,6 +25,9 @@ import (
 // which the provider, from 4.29 on, turns the fields of its own create into applied ones.
 const ChildManager = "pulumi-kubernetes-chartwave"
 
+// Creating is the manager under which that provider creates, and whose fields it takes for its own at the next write.
+const Creating = "pulumi-kubernetes"
+
 // HookManager is the field manager of hook objects.
 const HookManager = "chartwave-hooks"
 

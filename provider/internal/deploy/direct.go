@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
@@ -64,6 +63,11 @@ func (u *update) write(ctx context.Context, node *plan.Node, body object.Fields)
 	child, writer := u.Checked.Child(node), u.writer(node)
 	stays := child.Live != nil && child.Discard == ""
 	replaceable := stays && !u.Chart.Protect && !u.Chart.Retain && child.Old != nil && !child.Old.Retained
+	if stays && slices.ContainsFunc(child.Live.List("metadata", "managedFields"), func(entry object.Fields) bool { return entry.Str("manager") == cluster.Creating }) {
+		if err := writer.TakeOver(ctx, node.ID, body.GVK().Version, cluster.Creating); err != nil {
+			return nil, err
+		}
+	}
 	if !replaceable || !child.Wiped && child.Replacement != engine.OnAnyChange {
 		if stays && len(child.Ignored) > 0 {
 			live, err := u.Seen.Client.Get(ctx, node.ID, body.GVK().Version)
@@ -122,12 +126,16 @@ func (u *update) recordMembers(ctx context.Context, ended bool) (err error) {
 	return err
 }
 
+// WriteObjects gives the book a new token. An attempt that opens renews an old one.
 func (u *update) WriteObjects(ctx context.Context, step part.Step) error {
+	if step.Old != nil {
+		return nil
+	}
 	return u.attempt.edit(ctx, func(book *release.Book) { book.ObjectsToken = step.Token })
 }
 
-// statusPause is how often a member's wait is shown. They all share the chart's row.
-const statusPause = time.Second
+// Members share the chart's row. Past this many status lines, it gets one a second.
+const statusBurst = 50
 
 // reporter gives the function that shows how a node's wait stands, and the log for its failure.
 func (u *update) reporter(node *plan.Node) (show func(string), log engine.Log) {
@@ -136,15 +144,8 @@ func (u *update) reporter(node *plan.Node) (show func(string), log engine.Log) {
 		return log.Status, log
 	}
 	return func(state string) {
-		if state == "ready" {
-			return
-		}
-		// A reason follows a colon, and is always shown.
-		tell := func() { u.Log.Status(fmt.Sprintf("%s: %s", node.ID, state)) }
-		if strings.Contains(state, ": ") || strings.HasPrefix(state, "ready") {
-			tell()
-		} else {
-			u.sometimes.Do(tell)
+		if state != "ready" && u.statuses.Allow() {
+			u.Log.Status(fmt.Sprintf("%s: %s", node.ID, state))
 		}
 	}, u.Log
 }

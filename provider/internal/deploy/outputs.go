@@ -83,7 +83,13 @@ func (c *children) addresses() (map[string]any, error) {
 		live := c.at(node).written
 		if readiness.HasOwnRule(node.Object) || live["spec"] == nil {
 			watch, err := c.Seen.Watches.Of(node.Body.GVK(), live.ID().Namespace)
-			if err != nil {
+			if err != nil && !c.Checked.Child(node).Writes {
+				// The run has warned that the kind may not be listed, and the last address stands.
+				if last := c.Seen.Stack.Chart.Inputs().Get("addresses", addressKey(node)); last != nil {
+					addresses[addressKey(node)] = engine.ConcealValue(last, c.Secrets)
+				}
+				continue
+			} else if err != nil {
 				return nil, err
 			}
 			live = watch.Get(live.ID().Name)

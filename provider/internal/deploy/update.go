@@ -47,14 +47,14 @@ type update struct {
 	// owed is the Release's step, if that has found a rollback to finish. brake is nil unless one may follow.
 	owed  atomic.Pointer[part.Step]
 	brake *brake
-	// recorded says that the state has the members as they are. sometimes paces their status lines.
-	recorded  bool
-	sometimes rate.Sometimes
+	// recorded says that the state has the members as they are. statuses paces their status lines.
+	recorded bool
+	statuses *rate.Limiter
 }
 
 func newUpdate(r Request) *update {
 	u := &update{children: newChildren(r), hooks: hooks.Copy(r.Loaded.Hooks)}
-	u.sometimes.Interval = statusPause
+	u.statuses = rate.NewLimiter(1, statusBurst)
 	u.attempt = &attempt{Request: r, hooks: u.hooks}
 	u.waiter = u.newWaiter()
 	u.waiter.Lenient = u.postHooksRun.Load
@@ -230,8 +230,8 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	running := ctx
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Farewell)
 	defer cancel()
-	if u.In.Compact {
-		// Where this fails too, the book names what the state has missed.
+	// The engine would show a failure of this step in place of the cause. Without it, the book names what the state has missed.
+	if _, err := u.Seen.Store.Book(ctx); u.In.Compact && err == nil {
 		_ = u.recordMembers(ctx, false)
 	}
 	err := u.attempt.fail(ctx, u.Log.Clean(cause.Error()), u.progress(ctx))

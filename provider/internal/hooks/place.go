@@ -193,7 +193,7 @@ func (r *Runner) setContent(ctx context.Context, j *job, from object.Fields, len
 			body.Annotate(object.Lent, "true")
 		}
 		// Should the managers not be restored, the Kubernetes provider takes this one's fields for its own.
-		_, err = resource.Update(ctx, live, metav1.UpdateOptions{FieldManager: "pulumi-kubernetes"})
+		_, err = resource.Update(ctx, live, metav1.UpdateOptions{FieldManager: cluster.Creating})
 		return err
 	})
 	if err != nil {

@@ -73,7 +73,7 @@ func (s *Seen) subject(o *object.Object, live object.Fields, in *inputs.Chart) (
 	entry := s.Stack.Find(o.ID, live)
 	// From 4.29 on, the Kubernetes provider creates under a name of its own.
 	subject.Ours = func(manager string) bool {
-		return manager == cluster.ChildManager || manager == "pulumi-kubernetes" || entry != nil && manager == entry.Manager
+		return manager == cluster.ChildManager || manager == cluster.Creating || entry != nil && manager == entry.Manager
 	}
 	if entry != nil || !o.Is(object.CRD) {
 		// A member that becomes a child is taken over like any object that exists.
