@@ -5,6 +5,7 @@ VERSION := $(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' schema.json)
 BIN := $(CURDIR)/.tools/bin
 NODE := $(CURDIR)/.tools/node
 COMMANDS := ./provider/cmd/pulumi-resource-chartwave ./provider/cmd/chartwave
+PYTHON := $(BIN)/chartwave-python
 GO_BUILD := go build -ldflags '-s -w'
 
 PULUMI_HOME ?= $(HOME)/.pulumi
@@ -12,7 +13,7 @@ PREFIX ?= $(HOME)/.local
 DIST ?= $(CURDIR)/dist
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build race-plugin install tools demo test unit race e2e e2e-compact charts walk bench fuzz lint generate check-generated npm dist
+.PHONY: build build-demo wheel manual race-plugin install tools demo test unit race e2e e2e-compact charts walk bench fuzz lint generate check-generated npm dist
 
 build:
 	$(GO_BUILD) -o '$(BIN)/' $(COMMANDS)
@@ -28,13 +29,19 @@ install: build
 	@echo 'Installed the plugin $(VERSION) in $(PULUMI_HOME)/plugins, and the chartwave command in $(PREFIX)/bin.'
 
 tools:
-	@tests/tools/install pulumi kubernetes_provider cluster helm
+	@tests/tools/install pulumi hosts kubernetes_provider cluster helm
 
-demo: tools build
-	go run ./tests/demo
+demo:
+	@tests/tools/install demo
+	@$(MAKE) --silent build-demo
+	@'$(BIN)/demo'
+
+build-demo:
+	go list -deps ./provider/cmd/pulumi-resource-chartwave ./tests/demo >/dev/null 2>&1 || true
+	$(GO_BUILD) -o '$(BIN)/' ./provider/cmd/pulumi-resource-chartwave ./tests/demo
 
 # The public charts are not part of the project. CHARTWAVE_CHARTS names a folder of them: see docs/architecture.md.
-test: race e2e $(if $(CHARTWAVE_CHARTS),charts)
+test: race manual e2e $(if $(CHARTWAVE_CHARTS),charts)
 
 unit:
 	go test -count=1 ./provider/...
@@ -42,9 +49,12 @@ unit:
 race:
 	CGO_ENABLED=1 go test -count=1 -race ./provider/...
 
+manual: build $(NODE)/node_modules
+	go test -count=1 ./tests/manual
+
 # These mostly wait for simulated pods, so they run wider than the machine is.
 e2e: tools build race-plugin $(NODE)/node_modules
-	@tests/tools/install helm4
+	@tests/tools/install helm4 python
 	go test -count=1 -parallel 8 -timeout 60m -v ./tests/e2e $(E2E_FLAGS) | awk -f tests/tools/progress.awk
 
 e2e-compact: E2E_FLAGS := -compact
@@ -55,7 +65,8 @@ FIRST_SEED ?= 100
 walk: tools build
 	go test -count=1 -parallel 4 -timeout 0 -v ./tests/e2e -run RandomWalk -walk-first $(FIRST_SEED) -walk-seeds $(SEEDS) -walk-rounds 6 | awk -f tests/tools/progress.awk
 
-charts: tools build
+charts: tools build $(NODE)/node_modules
+	@tests/tools/install python
 	go test -count=1 -parallel 4 -timeout 60m -v -tags charts ./tests/charts | awk -f tests/tools/progress.awk
 
 bench: tools build
@@ -68,7 +79,7 @@ fuzz:
 		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; done
 
 lint: npm
-	@tests/tools/install linter
+	@tests/tools/install linter python
 	'$(BIN)/golangci-lint' run ./...
 	cd examples/go && '$(BIN)/golangci-lint' run --config ../../.golangci.yml ./...
 	go vet -tags charts ./...
@@ -78,9 +89,11 @@ lint: npm
 	rm -rf '$(NODE)/node_modules/@chartwave' && mkdir '$(NODE)/node_modules/@chartwave'
 	cp -R '$(NODE)/sdk/bin' '$(NODE)/node_modules/@chartwave/pulumi'
 	cd '$(NODE)' && npx tsc --noEmit
+	'$(PYTHON)' -m ruff check --no-cache examples/python
+	MYPYPATH=sdk/python '$(PYTHON)' -m mypy --strict --implicit-reexport --follow-imports=silent --cache-dir .tools/mypy examples/python/__main__.py
 
 generate:
-	rm -rf sdk/go sdk/nodejs
+	rm -rf sdk/go sdk/nodejs sdk/python
 	go run ./provider/cmd/generate .
 
 check-generated:
@@ -88,6 +101,7 @@ check-generated:
 	go run ./provider/cmd/generate .tools/generated
 	diff -r .tools/generated/sdk/go sdk/go
 	diff -r .tools/generated/sdk/nodejs sdk/nodejs
+	diff -r .tools/generated/sdk/python sdk/python
 	diff .tools/generated/docs/reference.md docs/reference.md
 
 $(NODE)/node_modules: tests/tools/node/package.json tests/tools/node/package-lock.json
@@ -100,7 +114,14 @@ npm: $(NODE)/node_modules
 	cd '$(NODE)/sdk' && ../node_modules/.bin/tsc && cp package.json README.md '$(CURDIR)/LICENSE' bin/
 	cd '$(NODE)/sdk/bin' && npm pack --silent --pack-destination '$(abspath $(DIST))'
 
-dist: npm
+wheel:
+	@tests/tools/install python
+	rm -rf .tools/wheel && cp -R sdk/python .tools/wheel && cp LICENSE .tools/wheel/
+	'$(PYTHON)' -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir '$(DIST)' .tools/wheel
+
+dist: npm wheel
+	rm -rf .tools/stage && mkdir -p .tools/stage/chartwave-sdk && cp -R LICENSE sdk/go sdk/go.mod sdk/go.sum .tools/stage/chartwave-sdk/
+	tar -czf '$(DIST)/chartwave-go-v$(VERSION).tar.gz' -C .tools/stage chartwave-sdk
 	@set -e; for platform in $(PLATFORMS); do \
 		echo "Building for $$platform..."; stage=.tools/stage/$$platform; mkdir -p $$stage; cp LICENSE $$stage/; \
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(GO_BUILD) -o $$stage/ $(COMMANDS); \

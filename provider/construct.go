@@ -12,8 +12,10 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/deploy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rehearse"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/review"
@@ -41,7 +43,7 @@ type run struct {
 	opening *deploy.Opening
 }
 
-// Construct builds a Chart. It holds none of the engine's workers, so all waiting happens here.
+// Construct builds a Chart or a Manifests. It holds none of the engine's workers, so all waiting happens here.
 func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest) (response *pulumirpc.ConstructResponse, err error) {
 	s.active.RLock()
 	defer s.active.RUnlock()
@@ -60,7 +62,7 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		if err := s.host.RequireCLI(ctx); err != nil {
 			return err
 		}
-		if r.in, err = inputs.Read(chart.Inputs, secrets, credentials); err != nil {
+		if r.in, err = inputs.Read(string(chart.URN.Type()), chart.Inputs, secrets, credentials); err != nil {
 			return err
 		}
 		// Rendering without the input would register the wrong children, and the engine would delete the right ones.
@@ -113,6 +115,10 @@ func (r run) construct(ctx context.Context) (*pulumirpc.ConstructResponse, error
 	if err := warm(); err != nil {
 		return nil, err
 	}
+	if r.in.Manifests != nil {
+		delete(outputs, "version")
+		delete(outputs, "notes")
+	}
 	return r.chart.Respond(ctx, outputs)
 }
 
@@ -147,8 +153,11 @@ func (r run) prepare(ctx context.Context) (deploy.Mode, error) {
 
 // open returns nil if the inputs do not say which chart it is.
 func (r run) open(ctx context.Context, observed func() (*observe.Seen, error)) (*source.Chart, error) {
-	if source.Blind(r.in) {
+	if r.in.Blind {
 		return nil, nil
+	}
+	if r.in.Manifests != nil {
+		return source.OpenManifests(ctx, r.in)
 	}
 	from, err := r.in.Source(r.kube.HelmPaths())
 	if err != nil {
@@ -164,6 +173,7 @@ func (r run) plan(
 	prefix := r.in.Prefix(r.chart.Name)
 	loaded, err := load(ctx, source.Request{
 		Chart: chart, In: r.in, Seen: seen, Prefix: prefix, Preview: r.chart.Preview, Siblings: r.siblings, Secrets: r.secrets,
+		Status: r.log.Status,
 	})
 	if err != nil {
 		return nil, err
@@ -177,6 +187,10 @@ func (r run) plan(
 	})
 	if headline := decided.Decision.Headline(); headline != "" && seen.Store != nil {
 		r.log.Info(headline)
+	}
+	if err == nil {
+		early := hooks.Objects(loaded.Hooks, r.in.Hooks, decided.Decision.Pre)
+		err = r.siblings.Planned(plan.Chart{Name: r.chart.Name, Plan: checked.Plan, Early: early})
 	}
 	var rehearsal rehearse.Result
 	if err == nil && !r.kube.RendersToDirectory() {

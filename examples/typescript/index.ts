@@ -7,6 +7,7 @@ const shop = new chartwave.Chart("shop", {
     namespace: "shop",
     createNamespace: true,
     values: { tag: new pulumi.Config().get("tag") ?? "1.27" },
+    unsetValues: ["resources.limits"],
     rules: [{ match: { kind: "Deployment" }, dependsOn: [{ subchart: "database" }] }],
     rollout: { maxParallel: 2 },
     hooks: { afterReady: true },

@@ -15,6 +15,7 @@ resources:
       createNamespace: true
       values:
         tag: ${tag}
+      unsetValues: [resources.limits]
       rules:
         - match: {kind: Deployment}
           dependsOn: [{subchart: database}]

@@ -98,15 +98,20 @@ export class Chart extends pulumi.ComponentResource {
             resourceInputs["createNamespace"] = args?.createNamespace;
             resourceInputs["deleteCrds"] = args?.deleteCrds;
             resourceInputs["dependencyUpdate"] = args?.dependencyUpdate;
+            resourceInputs["description"] = args?.description;
             resourceInputs["devel"] = args?.devel;
             resourceInputs["drift"] = args?.drift;
             resourceInputs["hooks"] = args?.hooks;
             resourceInputs["includeHooks"] = args?.includeHooks;
+            resourceInputs["insecureSkipTlsVerify"] = args?.insecureSkipTlsVerify;
             resourceInputs["keyring"] = args?.keyring;
             resourceInputs["kubeVersion"] = args?.kubeVersion;
+            resourceInputs["labels"] = args?.labels;
+            resourceInputs["maxHistory"] = args?.maxHistory;
             resourceInputs["name"] = args?.name;
             resourceInputs["namespace"] = args?.namespace;
             resourceInputs["orderingAnnotations"] = args?.orderingAnnotations;
+            resourceInputs["passCredentials"] = args?.passCredentials;
             resourceInputs["plainHttp"] = args?.plainHttp;
             resourceInputs["postRenderer"] = args?.postRenderer;
             resourceInputs["pruneCustomResources"] = args?.pruneCustomResources;
@@ -117,8 +122,10 @@ export class Chart extends pulumi.ComponentResource {
             resourceInputs["rules"] = args?.rules;
             resourceInputs["skipAwait"] = args?.skipAwait;
             resourceInputs["skipCrds"] = args?.skipCrds;
+            resourceInputs["skipSchemaValidation"] = args?.skipSchemaValidation;
             resourceInputs["stuckSeconds"] = args?.stuckSeconds;
             resourceInputs["timeoutSeconds"] = args?.timeoutSeconds;
+            resourceInputs["unsetValues"] = args?.unsetValues;
             resourceInputs["upgradeTrigger"] = args?.upgradeTrigger;
             resourceInputs["valueYamlFiles"] = args?.valueYamlFiles;
             resourceInputs["values"] = args?.values;
@@ -183,11 +190,15 @@ export interface ChartArgs {
      */
     dependencyUpdate?: pulumi.Input<boolean | undefined>;
     /**
+     * What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
+     */
+    description?: pulumi.Input<string | undefined>;
+    /**
      * Consider pre-release versions too, if `version` is not set.
      */
     devel?: pulumi.Input<boolean | undefined>;
     /**
-     * What to do about an object that someone has edited, while the program has not changed: `warn` (the default) names the fields and who wrote them, `repair` puts the chart's values back, and `ignore` does neither. An upgrade always puts them back.
+     * What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
      */
     drift?: pulumi.Input<string | undefined>;
     /**
@@ -199,6 +210,10 @@ export interface ChartArgs {
      */
     includeHooks?: pulumi.Input<boolean | undefined>;
     /**
+     * Accept any certificate of the repository or the registry.
+     */
+    insecureSkipTlsVerify?: pulumi.Input<boolean | undefined>;
+    /**
      * The public keys for `verify`. Default: GnuPG's `pubring.gpg`.
      */
     keyring?: pulumi.Input<pulumi.asset.Asset | pulumi.asset.Archive | undefined>;
@@ -206,6 +221,14 @@ export interface ChartArgs {
      * The Kubernetes version that templates see. Default: the cluster's.
      */
     kubeVersion?: pulumi.Input<string | undefined>;
+    /**
+     * Labels of the release, for `helm list --selector`. They do not go on its objects.
+     */
+    labels?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * How many revisions `helm history` keeps, or 0 for all. Default: 10.
+     */
+    maxHistory?: pulumi.Input<number | undefined>;
     /**
      * The release's name. Default: the resource's name, or one derived from it if Helm would refuse that.
      */
@@ -215,9 +238,13 @@ export interface ChartArgs {
      */
     namespace?: pulumi.Input<string | undefined>;
     /**
-     * Other tools' ordering annotations to obey: `argocd` (`argocd.argoproj.io/sync-wave`) and `werf` (`werf.io/weight`).
+     * Other tools' ordering annotations to obey: `argocd` (sync waves), `werf` (weights) and `helm` (the resource groups, subchart order and readiness checks of Helm's draft HIP-25).
      */
     orderingAnnotations?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * Give the repository's password to any host that its index names for the chart.
+     */
+    passCredentials?: pulumi.Input<boolean | undefined>;
     /**
      * Reach an OCI registry without TLS.
      */
@@ -235,7 +262,7 @@ export interface ChartArgs {
      */
     repositoryOpts?: pulumi.Input<inputs.RepositoryOptsArgs | undefined>;
     /**
-     * The prefix of the children's names. Default: the resource's name.
+     * The prefix of the Pulumi name of each object. Default: the resource's name.
      */
     resourcePrefix?: pulumi.Input<string | undefined>;
     /**
@@ -247,17 +274,21 @@ export interface ChartArgs {
      */
     rollout?: pulumi.Input<inputs.RolloutArgs | undefined>;
     /**
-     * Order and settings for a chart that you cannot edit.
+     * Order, patches and settings for objects that you cannot edit.
      */
     rules?: pulumi.Input<pulumi.Input<inputs.RuleArgs>[] | undefined>;
     /**
-     * Wait for no object but CRDs and hooks.
+     * Wait for no object but CRDs and hooks. An external object need only exist.
      */
     skipAwait?: pulumi.Input<boolean | undefined>;
     /**
      * Leave out the chart's `crds/` folders.
      */
     skipCrds?: pulumi.Input<boolean | undefined>;
+    /**
+     * Do not check the values against the chart's `values.schema.json`.
+     */
+    skipSchemaValidation?: pulumi.Input<boolean | undefined>;
     /**
      * How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
      */
@@ -267,6 +298,10 @@ export interface ChartArgs {
      */
     timeoutSeconds?: pulumi.Input<number | undefined>;
     /**
+     * Values to remove, the chart's defaults included, as `--set PATH=null` does: `resources.limits`, or `podLabels["example.com/tier"]`.
+     */
+    unsetValues?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
      * Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
      */
     upgradeTrigger?: any | undefined;
@@ -275,7 +310,7 @@ export interface ChartArgs {
      */
     valueYamlFiles?: pulumi.Input<pulumi.Input<pulumi.asset.Asset | pulumi.asset.Archive>[] | undefined>;
     /**
-     * Values, over those of `valueYamlFiles`. `null` removes a default, and an asset stands for its content.
+     * Values, over those of `valueYamlFiles`. An asset stands for its content. To remove a default, use `unsetValues`.
      */
     values?: pulumi.Input<{[key: string]: any} | undefined>;
     /**

@@ -10,6 +10,11 @@ export type Chart = import("./chart").Chart;
 export const Chart: typeof import("./chart").Chart = null as any;
 utilities.lazyLoad(exports, ["Chart"], () => require("./chart"));
 
+export { ManifestsArgs } from "./manifests";
+export type Manifests = import("./manifests").Manifests;
+export const Manifests: typeof import("./manifests").Manifests = null as any;
+utilities.lazyLoad(exports, ["Manifests"], () => require("./manifests"));
+
 export { ProviderArgs } from "./provider";
 export type Provider = import("./provider").Provider;
 export const Provider: typeof import("./provider").Provider = null as any;
@@ -29,6 +34,8 @@ const _module = {
         switch (type) {
             case "chartwave:index:Chart":
                 return new Chart(name, <any>undefined, { urn })
+            case "chartwave:index:Manifests":
+                return new Manifests(name, <any>undefined, { urn })
             default:
                 throw new Error(`unknown resource type ${type}`);
         }

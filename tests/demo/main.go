@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -28,6 +29,16 @@ func wasRolledBack(err error) error {
 	return errors.Join(errors.New("the bad upgrade was not rolled back"), err)
 }
 
+// spareProvider makes the chart compact if Pulumi's Kubernetes provider is not at hand, since that takes long to build.
+func spareProvider(program string) error {
+	if _, missing := tools.Command("pulumi-resource-kubernetes"); missing == nil {
+		return nil
+	}
+	fmt.Println("Pulumi's Kubernetes provider is not installed, so the demo sets `compact: true`. After `make tools`, each object gets a row.")
+	content, err := os.ReadFile(program)
+	return cmp.Or(err, os.WriteFile(program, bytes.Replace(content, []byte("      rules:"), []byte("      compact: true\n      rules:"), 1), 0o600))
+}
+
 func main() {
 	if err := run(); err != nil {
 		log.Fatal(err)
@@ -48,7 +59,10 @@ func run() error {
 			return err
 		}
 	}
-	fmt.Println("Starting etcd, an API server, a controller manager, a scheduler and three simulated nodes...")
+	if err := spareProvider(filepath.Join(home, "yaml", "Pulumi.yaml")); err != nil {
+		return err
+	}
+	fmt.Println("Starting etcd, an API server, a controller manager, a scheduler and three simulated nodes. The demo takes about a minute.")
 	c, err := cluster.Start(cluster.Options{})
 	if err != nil {
 		return err

@@ -19,6 +19,7 @@ func TestInCompactMode(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"edits": TestAnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet, "fixed fields": TestObjectsWhoseFixedFieldsChangeAreReplacedAsThePreviewSays,
 		"pruning": TestPruningComesLastAndSparesWhatIsRetained, "rollback": TestARollbackUndoesReplacements,
+		"external": TestAnObjectWaitsForASecretThatSomeoneElseMakes, "manifests": TestManifestsAreUpgradedRepairedAndRolledBackLikeAChart,
 		"teardown": TestAnInstanceComesAfterItsWebhookAndGoesBeforeItsOperator,
 	} {
 		t.Run(name, test)

@@ -31,7 +31,7 @@ func TestAnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet(t *testing.T) {
 	}}
 	l.up("-p", "8")
 
-	l.setImage("Deployment/web", "app:hotfix")
+	l.hotfix("Deployment/web")
 	l.scale("kubectl", "Deployment/web", 3)
 	l.patchAs("kubectl-annotate", "Deployment/web", `{"metadata": {"annotations": {"ticket": "mine"}}}`)
 	l.patchAs("kubectl-rollout", "Deployment/restarted", `{"spec": {"template": {"metadata": {"annotations": {"kubectl.kubernetes.io/restartedAt": "now"}}}}}`)
@@ -93,7 +93,7 @@ func TestDriftIsNamedIgnoredOrRepaired(t *testing.T) {
 	l.patch("Widget/one", `{"spec": {"size": null}}`)
 	l.patch(l.widgetCRDRef(), `{"metadata": {"annotations": {"by": "someone"}}}`)
 	for _, ref := range []string{"Deployment/a", "Deployment/b"} {
-		l.setImage(ref, "app:hotfix")
+		l.hotfix(ref)
 		l.awaitReady(ref)
 	}
 
@@ -188,7 +188,7 @@ func TestReplicasStayWithAnyAutoscaler(t *testing.T) {
 	}
 
 	l.args["drift"] = "repair"
-	l.setImage("Deployment/keda", "app:hotfix")
+	l.hotfix("Deployment/keda")
 	assert.NotContains(t, l.previewAndUp(), "spec.replicas")
 	assert.Equal(t, "app:1", l.image("Deployment/keda"))
 	assert.Equal(t, []int{3, 2, 4}, counts())

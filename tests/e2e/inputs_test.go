@@ -85,8 +85,8 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 	}{
 		{manifest(configMap("a", "").after("/ConfigMap/b"), configMap("b", "").after("/ConfigMap/a")), nil,
 			[]string{"dependency cycle: ConfigMap " + l.ns + "/b", "waits for ConfigMap " + l.ns + "/a (depends-on annotation)"}},
-		{manifest(configMap("a", "").after("/ConfigMap/setings"), configMap("settings", "").annotate("config.kubernetes.io/depends-on", "a")), nil,
-			[]string{`the nearest is "/namespaces/` + l.ns + `/ConfigMap/settings"`, `depends-on is "a"; expected GROUP/`}},
+		{manifest(configMap("a", "").after("apps/ConfigMap/settings"), configMap("settings", "").annotate("config.kubernetes.io/depends-on", "a")), nil,
+			[]string{`did you mean "/namespaces/` + l.ns + `/ConfigMap/settings"`, `depends-on is "a"; expected GROUP/`}},
 		{manifest(configMap("fixed", "other")), nil, []string{"rendered twice", "app/templates/all.yaml", "app/templates/fixed.yaml"}},
 		{"kind: ConfigMap\nmetadata:\n  name: a\n data: {}\n", nil, []string{"app/templates/all.yaml", "line 3"}},
 		{manifest(document{apiVersion: "nothing.example.com/v1", kind: "Thing", name: "a"}), nil, []string{"the cluster does not serve Thing"}},
@@ -99,6 +99,9 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: " + strings.Repeat("[", 250) + strings.Repeat("]", 250) + "}", nil,
 			[]string{"levels deep; the limit is 200"}},
 		{`# {{ repeat 68000000 "x" }}`, nil, []string{"the limit is 64 MiB"}},
+		{good, Args{"rules": []any{Args{"match": Args{"name": "a"}, "patch": []any{Args{"op": "remove", "path": "/data/nothing"}}}}},
+			[]string{"ConfigMap " + l.ns + "/a (app/templates/all.yaml): rules[0].patch does not apply", "/data/nothing"}},
+		{good, Args{"rules": []any{Args{"patch": "metadata: {name: b}"}}}, []string{"it changes the object's kind, name or namespace"}},
 		{good, Args{"chart": "./missing"}, []string{"there is no folder or archive at"}},
 		{good, Args{"postRenderer": Args{"command": "true"}}, []string{"printed no object"}},
 	} {

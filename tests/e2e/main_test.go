@@ -115,7 +115,7 @@ func newSerialLab(t *testing.T) *lab {
 // declare declares the lab's chart, and exports its outputs.
 func (l *lab) declare(ctx *pulumi.Context, options ...pulumi.ResourceOption) error {
 	chart, err := stack.NewChart(ctx, l.chartType, l.name, l.args, slices.Concat(l.options, options)...)
-	if err == nil && l.chartType == stack.Chartwave {
+	if err == nil && strings.HasPrefix(l.chartType, "chartwave:") {
 		ctx.Export("chart", chart.Outputs)
 	}
 	return err
@@ -197,15 +197,15 @@ func (l *lab) helm(args ...string) string {
 	return l.must(l.Helm(append(args, "-n", l.ns)...))
 }
 
-func (l *lab) helm4(args ...string) string {
+func (l *lab) helm4(args ...string) {
 	l.t.Helper()
-	return l.must(l.Helm4(append(args, "-n", l.ns)...))
+	l.must(l.Helm4(append(args, "-n", l.ns)...))
 }
 
 // previewAndUp is an update as a user makes it, which stops if its preview fails.
-func (l *lab) previewAndUp(flags ...string) string {
+func (l *lab) previewAndUp() string {
 	l.t.Helper()
-	return l.must(l.Run(append([]string{"up", "-p", "1"}, flags...)...))
+	return l.must(l.Run("up", "-p", "1"))
 }
 
 // plan runs `chartwave plan` on the lab's chart.

@@ -141,10 +141,10 @@ func (l *lab) replicas(ref string) int {
 
 func (l *lab) isReady(ref string) bool { return sighting{Unstructured: l.live(ref)}.ready() }
 
-// setImage and scale are kubectl's commands of those names.
-func (l *lab) setImage(ref, image string) {
+// hotfix is `kubectl set image` to app:hotfix, and scale is `kubectl scale`.
+func (l *lab) hotfix(ref string) {
 	l.t.Helper()
-	l.patchAs("kubectl-set", ref, `[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "`+image+`"}]`)
+	l.patchAs("kubectl-set", ref, `[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "app:hotfix"}]`)
 }
 
 func (l *lab) scale(manager, ref string, replicas int) {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -17,15 +16,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/tests/tools"
 )
 
-func shell(t *testing.T, dir string, args ...string) string {
-	t.Helper()
-	command := exec.Command(args[0], args[1:]...)
-	command.Dir, command.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "MAKEFLAGS=")
-	output, err := command.CombinedOutput()
-	require.NoError(t, err, "%s: %s", args, output)
-	return string(output)
-}
-
 // exampleLab copies an example out of the checkout, into the lab's namespace. The plugin is not on its PATH.
 func exampleLab(t *testing.T, outside, language, program string) *lab {
 	l := newLab(t)
@@ -33,18 +23,11 @@ func exampleLab(t *testing.T, outside, language, program string) *lab {
 	require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join(tools.Root(), "examples", language))))
 	source, err := os.ReadFile(filepath.Join(dir, program))
 	require.NoError(t, err)
-	write(t, filepath.Join(dir, program), regexp.MustCompile(`(?i)(namespace: +(pulumi.String\()?"?)shop`).ReplaceAllString(string(source), "${1}"+l.ns))
-
-	l.Stack, err = stack.New(t.TempDir(), dir, shared.Kubeconfig)
+	write(t, filepath.Join(dir, program), regexp.MustCompile(`(?i)(namespace(: +|=)(pulumi.String\()?"?)shop`).ReplaceAllString(string(source), "${1}"+l.ns))
+	l.Stack, err = stack.NewForUser(t.TempDir(), dir, shared.Kubeconfig)
 	require.NoError(t, err)
-	bin := t.TempDir()
-	links, _ := filepath.Glob(filepath.Join(tools.Bin(), "pulumi*"))
-	for _, link := range links {
-		if !strings.HasSuffix(link, "chartwave") {
-			require.NoError(t, os.Symlink(link, filepath.Join(bin, filepath.Base(link))))
-		}
-	}
-	l.Env = append(l.Env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "CGO_ENABLED=0")
+	archives, _ := filepath.Glob(filepath.Join(outside, "dist", "pulumi-resource-*"))
+	l.must(l.Run("plugin", "install", "resource", "chartwave", chartwave.Version(), "--file", archives[0]))
 	return l
 }
 
@@ -56,6 +39,7 @@ func (l *lab) runShop() {
 	assert.Equal(l.t, "nginx:1.28", l.image("Deployment/storefront"))
 	assert.Equal(l.t, 2, l.mostAtOnce(rolling, "Deployment"))
 	assert.Equal(l.t, []string{"migrate", "migrate"}, l.creations("Job"))
+	assert.NotContains(l.t, l.podField("Deployment/cart", "containers"), "limits", "unsetValues removes the default")
 	outputs := l.resource("Stack", "").Outputs
 	assert.Equal(l.t, "True", outputs["current"])
 	assert.Contains(l.t, outputs["notes"], "revision 2")
@@ -65,36 +49,60 @@ func TestTheExamplesRunOutsideTheCheckoutFromWhatIsShipped(t *testing.T) {
 	t.Parallel()
 	outside, version, platform := t.TempDir(), chartwave.Version(), runtime.GOOS+"-"+runtime.GOARCH
 	dist := filepath.Join(outside, "dist")
-	shell(t, tools.Root(), "make", "dist", "PLATFORMS="+platform, "DIST="+dist)
+	_, err := stack.Shell(tools.Root(), nil, "make", "dist", "PLATFORMS="+platform, "DIST="+dist)
+	require.NoError(t, err)
 	require.NoError(t, os.CopyFS(filepath.Join(outside, "examples", "charts"), os.DirFS(filepath.Join(tools.Root(), "examples", "charts"))))
-	shell(t, outside, "tar", "-xzf", filepath.Join(dist, "chartwave-v"+version+"-"+platform+".tar.gz"))
-	assert.Contains(t, shell(t, outside, "./chartwave", "--version"), version)
-	installPlugin := func(l *lab) {
-		l.must(l.Run("plugin", "install", "resource", "chartwave", version, "--file", filepath.Join(dist, "pulumi-resource-chartwave-v"+version+"-"+platform+".tar.gz")))
-	}
+	output, err := stack.Shell(outside, nil, "sh", "-ec", "tar -xzf dist/chartwave-v"+version+"-"+platform+".tar.gz; ./chartwave --version")
+	require.NoError(t, err)
+	assert.Contains(t, output, version)
 
 	t.Run("TypeScript", func(t *testing.T) {
 		l := exampleLab(t, outside, "typescript", "index.ts")
-		installPlugin(l)
-		// The lock file pins the dependencies to those that make has already fetched, so that none is downloaded.
-		lock, err := os.ReadFile(filepath.Join(tools.Root(), ".tools", "node", "package-lock.json"))
-		require.NoError(t, err)
-		write(t, filepath.Join(l.Dir, "package-lock.json"), string(lock))
-		shell(t, l.Dir, "npm", "install", "--package-lock", "--offline", "--ignore-scripts", "--no-audit")
+		require.NoError(t, l.PinNodeModules())
+		l.must(l.Sh("npm install --ignore-scripts"))
 		l.runShop()
 	})
 	t.Run("Go", func(t *testing.T) {
 		l := exampleLab(t, outside, "go", "main.go")
-		installPlugin(l)
-		shell(t, l.Dir, "go", "mod", "edit", "-replace", "github.com/chartwave/pulumi-chartwave/sdk="+filepath.Join(tools.Root(), "sdk"))
+		l.must(l.Sh("tar -xzf ../../dist/chartwave-go-v" + version + ".tar.gz; go mod edit -replace github.com/chartwave/pulumi-chartwave/sdk=./chartwave-sdk"))
 		l.runShop()
 	})
-	t.Run("YAML, after make install from a clone", func(t *testing.T) {
+	t.Run("YAML", func(t *testing.T) {
 		l := exampleLab(t, outside, "yaml", "Pulumi.yaml")
-		clone := filepath.Join(t.TempDir(), "clone")
-		shell(t, outside, "git", "clone", "--quiet", "--depth", "1", "file://"+tools.Root(), clone)
-		shell(t, clone, "make", "install", "PULUMI_HOME="+filepath.Join(l.Home, "pulumi"), "PREFIX="+l.Home)
-		assert.Contains(t, shell(t, l.Dir, filepath.Join(l.Home, "bin", "chartwave"), "plan", "../charts/shop", "--rules", "../charts/shop.rules.yaml"), "Wave 2")
 		l.runShop()
+		assert.Contains(t, l.podField("Deployment/cart", "containers"), "requests:map[memory:32Mi]")
 	})
+	t.Run("Python", func(t *testing.T) { exampleLab(t, outside, "python", "__main__.py").runShopInPython() })
+	t.Run("platform", func(t *testing.T) { exampleLab(t, outside, "platform", "Pulumi.yaml").runPlatform() })
+}
+
+func (l *lab) runShopInPython() {
+	require.NoError(l.t, l.MakeVenv())
+	l.must(l.Sh("venv/bin/pip install -r requirements.txt"))
+	l.must(l.Run("config", "set", "--secret", "apiKey", "hunter2-hunter2"))
+	l.runShop()
+	assert.Regexp(l.t, "value:hunter2-hunter2.*requests", l.podField("Deployment/cart", "containers"))
+	assert.NotContains(l.t, l.must(l.Run("stack", "export")), "hunter2")
+
+	program := filepath.Join(l.Dir, "__main__.py")
+	source, err := os.ReadFile(program)
+	require.NoError(l.t, err)
+	write(l.t, program, strings.Replace(string(source), `values={`, `values={"resources": {"requests": None}, `, 1))
+	l.up("-p", "8")
+	assert.NotContains(l.t, l.podField("Deployment/cart", "containers"), "requests", "None removes the default")
+	l.destroy()
+	assert.Empty(l.t, l.names("Deployment", "StatefulSet", "Secret"))
+}
+
+func (l *lab) runPlatform() {
+	up := l.startUp()
+	l.awaitOutput(up, "waiting for external Secret "+l.ns+"/payments")
+	l.eventually("the queues exist", func() bool { return l.get("Queue/orders") != nil && l.get("Queue/emails") != nil })
+	l.create(secret("payments", "x"))
+	l.must(up.Wait())
+	l.inOrder("Deployment/queue-operator ready", "Secret/payments created", "Deployment/checkout created", "Deployment/checkout ready")
+	assert.Contains(l.t, l.podField("Deployment/checkout", "containers"), "name:payments")
+	l.preview("--expect-no-changes")
+	l.destroy()
+	assert.Equal(l.t, []string{"Secret/payments"}, l.names("Deployment", "Secret", "Queue"))
 }

@@ -188,3 +188,22 @@ func TestNewCredentialsAloneStartNoUpgrade(t *testing.T) {
 	l.destroy()
 	assert.Len(t, l.creations("Job"), 1)
 }
+
+func TestTheReleaseHasItsLabelsItsDescriptionAndNoMoreHistoryThanAsked(t *testing.T) {
+	l := newLab(t)
+	l.chart(configMap("settings", "{{ .Values.replicas }}"))
+	l.file("values.schema.json", `{"properties": {"replicas": {"type": "integer"}}}`)
+	l.args = l.with(Args{"maxHistory": 2, "labels": Args{"team": "shop"}, "description": "first words", "skipSchemaValidation": true})
+	for _, replicas := range []string{"one", "two", "three"} {
+		l.args["values"] = Args{"replicas": replicas}
+		l.up()
+	}
+	assert.Equal(t, "app\n", l.helm("list", "--short", "--selector", "team=shop"))
+
+	l.args["labels"], l.args["description"] = Args{"team": "web"}, "other words"
+	l.up()
+	assert.Equal(t, []string{"2 superseded", "3 deployed"}, l.revisions())
+	assert.Regexp(t, `(?s)first words.*other words`, l.helm("history", "app"))
+	assert.Equal(t, "app\n", l.helm("list", "--short", "--selector", "team=web"))
+	l.preview("--expect-no-changes")
+}

@@ -95,9 +95,9 @@ func TestConsequencesComeFirst(t *testing.T) {
 	assert.Regexp(t, `1 workload to roll, .*: StatefulSet \S+/db`, l.preview())
 
 	l.chart(statefulSet("db"), service("web").spec("clusterIP: None"), l.widgetCRD())
-	output := l.preview()
+	_, diagnostics, _ := strings.Cut(l.preview(), "Diagnostics:")
 	assert.Regexp(t, `Chart \(app\):\s+Upgrading: the chart changed\s+warning: to be deleted, with any data: PersistentVolumeClaim \S+/data, Widget \S+/one\s+`+
-		`Service \S+/web is replaced, .*\s+1 workload to roll, .*\s+warning: rules`, output[strings.Index(output, "Diagnostics:"):])
+		`Service \S+/web is replaced, .*\s+1 workload to roll, .*\s+warning: rules`, diagnostics)
 
 	l.name, l.options = "shop", append(l.options, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String("app")}}))
 	l.chart(configMap("{{ .Release.Name }}", ""))

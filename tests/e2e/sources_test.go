@@ -183,3 +183,28 @@ func TestARepositoryThatIsDownDoesNotBlockTheStack(t *testing.T) {
 	l.destroy()
 	assert.Empty(t, l.names("Secret"))
 }
+
+func TestAnUnknownCertificateAndAnotherHostAreTrustedOnlyOnRequest(t *testing.T) {
+	l := newLab(t)
+	l.chart(configMap("{{ .Release.Name }}", ""))
+	packages := t.TempDir()
+	l.helm("package", l.dir, "-d", packages)
+	archive, err := os.ReadFile(filepath.Join(packages, "app-1.0.0.tgz"))
+	require.NoError(t, err)
+	files := private("repo", http.FileServer(http.Dir(packages)))
+	index, downloads, oci := httptest.NewTLSServer(files), httptest.NewTLSServer(files), httptest.NewTLSServer(ociRegistry(archive))
+	for _, server := range []*httptest.Server{index, downloads, oci} {
+		defer server.Close()
+	}
+	l.helm("repo", "index", packages, "--url", downloads.URL)
+
+	l.args["chart"], l.args["repositoryOpts"] = "app", Args{"repo": index.URL, "username": "repo", "password": "repo-password"}
+	assert.Contains(t, l.upFails(), "or set insecureSkipTlsVerify")
+	l.args["insecureSkipTlsVerify"] = true
+	assert.Contains(t, l.upFails(), "set passCredentials")
+	l.args["passCredentials"] = true
+	l.up()
+	l.args["repositoryOpts"] = Args{"repo": "oci://" + oci.Listener.Addr().String() + "/charts"}
+	l.up()
+	l.live("ConfigMap/app")
+}

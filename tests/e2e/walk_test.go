@@ -197,7 +197,7 @@ func (w *walk) edit() {
 	}
 	switch w.edited = true; w.random.IntN(3) {
 	case 0:
-		w.setImage("Deployment/web", "app:hotfix")
+		w.hotfix("Deployment/web")
 	case 1:
 		w.scale("kubectl", "Deployment/web", 2)
 	default:

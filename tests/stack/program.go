@@ -51,8 +51,9 @@ func (h *languageHost) Run(ctx context.Context, req *pulumirpc.RunRequest) (*pul
 	return response, nil
 }
 
-// The types of the two chart resources.
+// The types of the resources that stand for a chart.
 const (
+	Manifests = "chartwave:index:Manifests"
 	Chartwave = "chartwave:index:Chart"
 	ChartV4   = "kubernetes:helm.sh/v4:Chart"
 )

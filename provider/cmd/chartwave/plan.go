@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/manifests"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
@@ -31,7 +33,7 @@ type planFlags struct {
 	postRenderer                render.PostRenderer
 	hooks                       hooks.Settings
 	keyring, ca, cert, key      string
-	skipCRDs                    bool
+	skipCRDs, skipSchema        bool
 	ordering                    []string
 	rulesFile, why, outputStyle string
 }
@@ -42,7 +44,8 @@ func planCommand() *cobra.Command {
 		Use:   "plan [NAME] CHART",
 		Short: "Print a chart's hooks and waves, in the order of an up",
 		Long: "Print a chart's hooks and waves, in the order of an up. It takes the arguments of `helm template`,\n" +
-			"and fails on a cycle or a bad annotation.",
+			"and fails on a cycle or a bad annotation. In place of a chart it takes a file, a glob or a folder of manifests,\n" +
+			"or a folder for Kustomize.",
 		Example: "  chartwave plan shop ./shop -n shop -f values.yaml\n  chartwave plan ./shop --why Deployment/web\n" +
 			"  chartwave plan ./shop -o dot | dot -Tsvg > plan.svg",
 		Args: cobra.RangeArgs(1, 2),
@@ -63,6 +66,9 @@ func planCommand() *cobra.Command {
 	flags.StringVar(&p.cert, "cert-file", "", "a client certificate for the repository")
 	flags.StringVar(&p.key, "key-file", "", "the client certificate's key")
 	flags.BoolVar(&p.source.PlainHTTP, "plain-http", false, "reach an OCI registry without TLS")
+	flags.BoolVar(&p.source.Insecure, "insecure-skip-tls-verify", false, "accept any certificate of the repository")
+	flags.BoolVar(&p.source.PassCredentials, "pass-credentials", false, "give the password to any host that the index names")
+	flags.BoolVar(&p.skipSchema, "skip-schema-validation", false, "do not check the values against values.schema.json")
 	flags.BoolVar(&p.source.Verify, "verify", false, "check the chart's provenance file")
 	flags.StringVar(&p.keyring, "keyring", "", "the public keys for --verify")
 	flags.BoolVar(&p.source.DependencyUpdate, "dependency-update", false, "fetch the dependencies that the chart's folder lacks")
@@ -71,7 +77,7 @@ func planCommand() *cobra.Command {
 	flags.StringArrayVar(&p.postRenderer.Args, "post-renderer-args", nil, "an argument for the post-renderer")
 	flags.BoolVar(&p.hooks.Disabled, "no-hooks", false, "leave out the hooks")
 	flags.BoolVar(&p.hooks.Parallel, "parallel-hooks", false, "as the input hooks.parallel")
-	flags.StringSliceVar(&p.ordering, "ordering-annotations", nil, "as the input orderingAnnotations: argocd, werf")
+	flags.StringSliceVar(&p.ordering, "ordering-annotations", nil, "as the input orderingAnnotations: argocd, werf, helm")
 	flags.StringVar(&p.rulesFile, "rules", "", "a YAML or JSON `file` with the list that the input rules takes")
 	flags.StringVar(&p.why, "why", "", "explain what comes before one object, given as `KIND/NAME` or KIND/NAMESPACE/NAME")
 	flags.StringVarP(&p.outputStyle, "output", "o", "text", "text, json, dot or mermaid")
@@ -118,7 +124,7 @@ func (p *planFlags) build(command *cobra.Command) (*explain.Report, error) {
 	}
 	in := inputs.Defaults()
 	in.Values, in.Rules, in.OrderingAnnotations, in.SkipCRDs, in.Hooks = values, rules, p.ordering, p.skipCRDs, p.hooks
-	in.KubeVersion, in.APIVersions = p.request.KubeVersion, p.request.ExtraAPIs
+	in.KubeVersion, in.APIVersions, in.SkipSchemaValidation = p.request.KubeVersion, p.request.ExtraAPIs, p.skipSchema
 	if p.postRenderer.Command != "" {
 		in.PostRenderer = &p.postRenderer
 	}
@@ -129,7 +135,7 @@ func (p *planFlags) build(command *cobra.Command) (*explain.Report, error) {
 func (p *planFlags) plan(command *cobra.Command, in *inputs.Chart) (*explain.Report, error) {
 	ctx, secrets := command.Context(), &secrecy.Set{}
 	seen := observe.Imagined(object.Owner{Name: p.request.Name, Namespace: p.request.Namespace}, p.request.Upgrade)
-	chart, err := source.Open(ctx, p.source, in)
+	chart, err := p.open(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -152,10 +158,32 @@ func (p *planFlags) plan(command *cobra.Command, in *inputs.Chart) (*explain.Rep
 	for _, warning := range checked.Warnings {
 		command.PrintErrln("warning:", text.Line(warning))
 	}
+	for _, node := range checked.Plan.External {
+		if node.Hint != "" {
+			command.PrintErrln("warning:", text.Line(node.Describe()+" is waited for; "+node.Hint))
+		}
+	}
+	name := chart.Metadata.Name + "-" + chart.Metadata.Version
+	if in.Manifests != nil {
+		name = p.source.Chart
+	}
 	return &explain.Report{
-		Release: seen.Release, Chart: chart.Metadata.Name + "-" + chart.Metadata.Version,
+		Release: seen.Release, Chart: name,
 		Install: decision.Install, Plan: checked.Plan, Hooks: loaded.Hooks, Settings: p.hooks,
 	}, nil
+}
+
+func (p *planFlags) open(ctx context.Context, in *inputs.Chart) (*source.Chart, error) {
+	if p.source.Repo == "" {
+		in.Manifests = manifests.At(p.source.Chart)
+	}
+	if in.Manifests == nil {
+		return source.Open(ctx, p.source, in)
+	}
+	if len(in.Values) > 0 {
+		return nil, fmt.Errorf("%s has no Chart.yaml, and plain manifests take no values", p.source.Chart)
+	}
+	return source.OpenManifests(ctx, in)
 }
 
 func (p *planFlags) readCredentials() error {

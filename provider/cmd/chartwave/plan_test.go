@@ -156,18 +156,34 @@ func TestBadInputExitsNonZero(t *testing.T) {
 	}
 	for want, args := range map[string][]string{
 		"dependency cycle":                                    {chartOf(t, tangled), "--rules", file("\ufeffrules:\r\n- {match: {kind: Deployment}, dependsOn: [{kind: Service}]}")},
-		"names \"a/b/c\", which is no object":                 {chartOf(t, strings.Replace(tangled, "apps/namespaces/default/Deployment/web", "a/b/c", 1))},
+		`the group "a" has no kind b`:                         {chartOf(t, strings.Replace(tangled, "apps/namespaces/default/Deployment/web", "a/b/c", 1))},
 		`chartwave/parallel is "maybe"`:                       {shop, "--rules", file("- annotations: {chartwave/parallel: maybe}")},
 		`the nearest is "dependsOn"`:                          {shop, "--rules", file("- dependson: []")},
 		"rules.skipAwait: expected true or false, got string": {shop, "--rules", file("- skipAwait: 'yes'")},
 		"the nearest is Deployment/cart":                      {shop, "--why", "Deployment/kart"},
 		"expected text, json, dot or mermaid":                 {shop, "-o", "svg"},
-		`expected "argocd" or "werf"`:                         {shop, "--ordering-annotations", "flux"},
+		`expected "argocd", "werf" or "helm"`:                 {shop, "--ordering-annotations", "flux"},
 	} {
 		output, code := command(t, args...)
 		assert.Equal(t, 1, code, want)
 		assert.Contains(t, output, want)
 	}
+}
+
+func TestPlanTakesManifestsAndShowsExternalEdges(t *testing.T) {
+	folder := filepath.Join(chartOf(t, strings.Replace(tangled, "Deployment/web", "Deployment/wep", 1)+
+		"---\n{apiVersion: v1, kind: Pod, metadata: {name: first, annotations: {helm.sh/hook: pre-install, config.kubernetes.io/depends-on: /Namespace/db}}}"), "templates")
+	for _, place := range []string{folder, filepath.Join(folder, "a.yaml"), filepath.Join(folder, "*.yaml")} {
+		output := succeeds(t, place)
+		for _, want := range []string{"Service web  (after external Deployment wep)", "Pod first  (after external Namespace db)", `did you mean "apps/namespaces/default/Deployment/web"`} {
+			assert.Contains(t, output, want)
+		}
+	}
+	assert.Contains(t, succeeds(t, folder, "--why", "Service/web"), "waits for external Deployment wep to be ready")
+	assert.Contains(t, succeeds(t, folder, "-o", "json"), `"external": true`)
+	assert.Contains(t, succeeds(t, folder, "-o", "mermaid"), "n1 ==> n2")
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "kustomization.yaml"), []byte("{resources: [a.yaml], namePrefix: x-}"), 0o600))
+	assert.Contains(t, succeeds(t, folder), "Deployment x-web")
 }
 
 func FuzzParseRules(f *testing.F) {

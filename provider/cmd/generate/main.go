@@ -1,4 +1,4 @@
-// Command generate writes what is derived from schema.json: the Go and Node.js SDKs, and the reference page.
+// Command generate writes what is derived from schema.json: the Go, Node.js and Python SDKs, and the reference page.
 //
 //	go run ./provider/cmd/generate DIR
 package main
@@ -15,6 +15,7 @@ import (
 
 	gogen "github.com/pulumi/pulumi/pkg/v3/codegen/go"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/nodejs"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
 	chartwave "github.com/chartwave/pulumi-chartwave"
@@ -46,6 +47,14 @@ func generate(root string) error {
 	}
 	generators := map[string]func(*schema.Package) (map[string][]byte, error){
 		"sdk/go": func(pkg *schema.Package) (map[string][]byte, error) { return gogen.GeneratePackage(tool, pkg, nil) },
+		"sdk/python": func(pkg *schema.Package) (map[string][]byte, error) {
+			files, err := python.GeneratePackage(tool, pkg, nil, nil)
+			if err == nil {
+				// The generated pyproject.toml names one.
+				files["README.md"] = []byte(spec.Description + "\n")
+			}
+			return files, err
+		},
 		"sdk/nodejs": func(pkg *schema.Package) (map[string][]byte, error) {
 			return nodejs.GeneratePackage(tool, pkg, nil, nil, false, nil)
 		},

@@ -189,7 +189,7 @@ func noteJob(book *release.Book, id object.ID, completed bool) {
 func (a *attempt) newRevision(book *release.Book) *helmrelease.Release {
 	revision := &helmrelease.Release{
 		Name: a.Seen.Release.Name, Namespace: a.Seen.Release.Namespace, Version: a.Decision.Revision,
-		Chart: a.Loaded.Chart.Helm, Config: a.In.Values, Manifest: a.Loaded.Manifest,
+		Chart: a.Loaded.Chart.Helm, Config: a.In.Values, Manifest: a.Loaded.Manifest, Labels: a.In.Labels,
 		Info: &helmrelease.Info{FirstDeployed: helmtime.Time{Time: book.FirstDeployed}, LastDeployed: helmtime.Now(), Notes: a.Loaded.Result.Output.Notes},
 	}
 	for _, hook := range a.hooks {
@@ -218,7 +218,7 @@ func (a *attempt) conclude(ctx context.Context, status helmrelease.Status, descr
 	if err := a.writeRevision(status, description); err != nil {
 		return err
 	}
-	return a.Seen.Store.Retire(ctx, a.Decision.Revision, status == helmrelease.StatusDeployed)
+	return a.Seen.Store.Retire(ctx, a.Decision.Revision, a.In.MaxHistory, status == helmrelease.StatusDeployed)
 }
 
 // finish ends an attempt in which every child has come to carry the render, and is ready.
@@ -229,8 +229,13 @@ func (a *attempt) finish(ctx context.Context, p progress) error {
 	} else if a.Decision.Install {
 		description = "Install complete"
 	}
-	if err := a.conclude(ctx, helmrelease.StatusDeployed, description); err != nil {
+	if err := a.conclude(ctx, helmrelease.StatusDeployed, cmp.Or(a.In.Description, description)); err != nil {
 		return err
+	}
+	if !a.hasRevision() && a.Seen.Book != nil && a.Seen.Book.Layout != a.Loaded.Wanted.Layout {
+		if err := a.Seen.Store.Relabel(a.Decision.Revision, a.In.Labels, a.In.Description); err != nil {
+			return err
+		}
 	}
 	book, err := a.Seen.Store.Edit(ctx, false, func(book *release.Book) {
 		book.Finished, book.Closed, book.Installed, book.Layout, book.Provider = true, true, true, a.Loaded.Wanted.Layout, p.provider

@@ -97,7 +97,7 @@ func (u *update) rollBack(ctx context.Context) (string, error) {
 	defer u.Shared.rollbacks.RUnlock()
 	request := rollback.Request{
 		Seen: u.Seen, In: u.In, Log: u.Log, Protected: u.Chart.Protect || u.Chart.Retain, Slots: u.slots(rollout.OneAtATime()),
-		Given: map[object.ID]string{}, CRDs: u.Live.CRDs,
+		Given: map[object.ID]string{}, CRDs: u.Live.CRDs, Subcharts: u.Loaded.Subcharts,
 	}
 	for _, node := range u.Checked.Plan.Objects() {
 		request.Planned = append(request.Planned, node.ID)

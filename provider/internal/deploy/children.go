@@ -114,7 +114,7 @@ func (c *children) objectChild(node *plan.Node, found bool) engine.Child {
 // applyBy registers a gate, and leaves the other two kinds of node to the mode.
 func (c *children) applyBy(ctx context.Context, node *plan.Node, applyCRD, applyObject func(context.Context, *plan.Node) error) (err error) {
 	switch child := c.Checked.Child(node); {
-	case node.Gate && child.Direct:
+	case node.External, node.Gate && child.Direct:
 	case node.Gate:
 		var done engine.Registered
 		done, err = c.Engine.RegisterChild(ctx, c.nodeChild(node))

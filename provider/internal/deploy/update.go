@@ -170,7 +170,7 @@ func (u *update) runHooks(ctx context.Context, event helmrelease.HookEvent) erro
 func (u *update) hookRunner() *hooks.Runner {
 	return &hooks.Runner{
 		Client: u.Seen.Client, Owner: u.Seen.Release, Hooks: u.hooks, Settings: u.In.Hooks, Timeout: u.In.Timeout(), Waiter: u.newWaiter(),
-		Ordinary: u.Loaded.Index, Inherited: u.Checked.Inherited, Log: u.Log,
+		Ordinary: u.Loaded.Index, Inherited: u.Checked.Inherited, Log: u.Log, Before: u.awaitHookNeeds,
 		Edit: u.Seen.Store.EditJournal(release.Round(u.Decision.Revision, u.Decision.Life, u.Seen.Salt)),
 	}
 }

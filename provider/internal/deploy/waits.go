@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/await"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
@@ -22,6 +23,9 @@ func (u *update) timeout(node *plan.Node) time.Duration { return cmp.Or(node.Tim
 // Await waits for an object if this run changed it, or the last rollout did not finish. An update that changes
 // nothing must not fail because a pod is unhealthy today.
 func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troubled bool)) error {
+	if node.External {
+		return u.awaitExternal(ctx, node)
+	}
 	p, book := u.at(node), u.Seen.Book
 	resuming := u.attempt.isOpen() && book != nil && !book.Finished && !slices.Contains(book.Completed, node.ID)
 	if p.skipAwait || p.behind || !p.changed && !resuming {
@@ -52,6 +56,31 @@ func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troub
 		log.Error(text.FirstLine(err.Error()))
 	}
 	return err
+}
+
+// awaitExternal waits for an object outside the chart if something that needs it is about to be written. The chart's own
+// Namespace is written before an attempt opens.
+func (u *update) awaitExternal(ctx context.Context, node *plan.Node) error {
+	if !u.attempt.isOpen() && node.Stage != plan.HomeStage || len(u.Checked.Awaiting(node)) == 0 {
+		return nil
+	}
+	u.awaited.Store(true)
+	return u.waitExternal(ctx, node)
+}
+
+// awaitHookNeeds waits for the external objects of a hook.
+func (u *update) awaitHookNeeds(ctx context.Context, hook *hooks.Hook) error {
+	for _, edge := range u.Checked.Plan.HookNeeds[hook.Object] {
+		if err := u.waitExternal(ctx, edge.On); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *update) waitExternal(ctx context.Context, node *plan.Node) error {
+	defer u.Log.Status("")
+	return u.waiter.WaitExternal(ctx, await.External{Node: node, Timeout: u.timeout(node), Progress: u.Log.Status})
 }
 
 // expects reports whether a ConfigMap or a Secret is the chart's, or is named by something of the chart's that a

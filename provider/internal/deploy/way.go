@@ -47,7 +47,11 @@ func (u *update) makeWay(ctx context.Context, node *plan.Node) (found bool, err 
 		}
 	}
 	if takeOver {
-		if err := u.writer(node).TakeOver(ctx, node.ID, version, append(drift.Deployers(child.Live), child.Manager)...); err != nil {
+		deployers := append(drift.Deployers(child.Live), child.Manager)
+		if child.Found && u.In.Manifests != nil {
+			deployers = append(deployers, "kubectl", "kubectl-client-side-apply")
+		}
+		if err := u.writer(node).TakeOver(ctx, node.ID, version, deployers...); err != nil {
 			return false, err
 		}
 	}

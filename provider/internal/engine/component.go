@@ -17,11 +17,21 @@ import (
 // URN names a resource of a stack.
 type URN = resource.URN
 
-// The types of the two charts.
+// The types of the two components, and of Pulumi's own chart.
 const (
-	ChartType   = "chartwave:index:Chart"
-	ChartV4Type = "kubernetes:helm.sh/v4:Chart"
+	ChartType     = "chartwave:index:Chart"
+	ManifestsType = "chartwave:index:Manifests"
+	ChartV4Type   = "kubernetes:helm.sh/v4:Chart"
 )
+
+// predecessors are the types that each component continues without an alias. Their children have the same names.
+var predecessors = map[string][]string{
+	ChartType:     {ChartV4Type},
+	ManifestsType: {"kubernetes:yaml/v2:ConfigGroup", "kubernetes:yaml/v2:ConfigFile", "kubernetes:kustomize/v2:Directory"},
+}
+
+// IsChart reports whether a type is one of the two components. Past Load, a Manifests is a chart like any other.
+func IsChart(resourceType string) bool { return predecessors[resourceType] != nil }
 
 // Declaration is how the program has declared a chart, its inputs aside.
 type Declaration struct {
@@ -59,12 +69,12 @@ type Component struct {
 
 // OpenComponent reads the request, and connects to its engine.
 func OpenComponent(req *pulumirpc.ConstructRequest) (c *Component, err error) {
-	if req.GetType() != ChartType {
+	if !IsChart(req.GetType()) {
 		return nil, fmt.Errorf("chartwave has no component %q", req.GetType())
 	}
 	c = &Component{Inputs: Struct(req.GetInputs()), req: req}
 	c.Declaration = Declaration{
-		URN: c.newURN(req.GetParent(), ChartType, req.GetName()), Name: req.GetName(), Nested: parentType(req.GetParent()) != "",
+		URN: c.newURN(req.GetParent(), req.GetType(), req.GetName()), Name: req.GetName(), Nested: parentType(req.GetParent()) != "",
 		Protect: req.GetProtect(), Retain: req.GetRetainOnDelete(), Preview: req.GetDryRun(), Workers: int(req.GetParallel()),
 	}
 	// Those backends know one organization, by this name.
@@ -106,15 +116,18 @@ func (c *Component) dependencies() []string {
 	return dependencies
 }
 
-// aliases are the program's, and for each identity the same as a Chart v4, so that switching needs no alias.
+// aliases are the program's, and for each identity the same under each predecessor's type.
 func (c *Component) aliases() []*pulumirpc.Alias {
-	aliases := append(slices.Clone(c.req.GetAliases()), &pulumirpc.Alias{
-		Alias: &pulumirpc.Alias_Spec_{Spec: &pulumirpc.Alias_Spec{Type: ChartV4Type}},
-	})
-	for _, alias := range c.req.GetAliases() {
+	aliases, specs := slices.Clone(c.req.GetAliases()), []*pulumirpc.Alias_Spec{{}}
+	for _, alias := range aliases {
 		if spec := alias.GetSpec(); spec != nil && spec.GetType() == "" {
+			specs = append(specs, spec)
+		}
+	}
+	for _, spec := range specs {
+		for _, predecessor := range predecessors[c.req.GetType()] {
 			spec = proto.CloneOf(spec)
-			spec.Type = ChartV4Type
+			spec.Type = predecessor
 			aliases = append(aliases, &pulumirpc.Alias{Alias: &pulumirpc.Alias_Spec_{Spec: spec}})
 		}
 	}
@@ -135,7 +148,7 @@ func (c *Component) identities() []URN {
 		if spec.GetNoParent() {
 			parent = ""
 		}
-		urns = append(urns, c.newURN(parent, cmp.Or(spec.GetType(), ChartType), cmp.Or(spec.GetName(), c.Name)))
+		urns = append(urns, c.newURN(parent, cmp.Or(spec.GetType(), c.req.GetType()), cmp.Or(spec.GetName(), c.Name)))
 	}
 	return urns
 }
@@ -143,7 +156,7 @@ func (c *Component) identities() []URN {
 // Register declares the chart itself.
 func (c *Component) Register(ctx context.Context) error {
 	req := &pulumirpc.RegisterResourceRequest{
-		Type: ChartType, Name: c.Name, Parent: c.req.GetParent(), Aliases: c.aliases(), Dependencies: c.dependencies(),
+		Type: c.req.GetType(), Name: c.Name, Parent: c.req.GetParent(), Aliases: c.aliases(), Dependencies: c.dependencies(),
 		Providers: c.req.GetProviders(), Protect: c.req.Protect, RetainOnDelete: c.req.RetainOnDelete,
 		DeletedWith: c.req.GetDeletedWith(), ReplaceWith: c.req.GetReplaceWith(),
 	}

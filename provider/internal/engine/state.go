@@ -75,10 +75,13 @@ func (e *Entry) ParentType() string {
 	return chain[:max(0, strings.LastIndex(chain, resource.URNTypeDelimiter))]
 }
 
-// InChart reports whether the resource's parent is a chart of either type.
-func (e *Entry) InChart() bool {
-	return strings.HasSuffix(e.ParentType(), ChartType) || strings.HasSuffix(e.ParentType(), ChartV4Type)
+func (e *Entry) parent() string {
+	chain := e.ParentType()
+	return chain[strings.LastIndex(chain, resource.URNTypeDelimiter)+1:]
 }
+
+// InChart reports whether the resource's parent is one of the two components, or a Chart v4.
+func (e *Entry) InChart() bool { return IsChart(e.parent()) || e.parent() == ChartV4Type }
 
 // ReadState reads the stack's state, of which the engine shows a component nothing by itself.
 func (c *Component) ReadState(ctx context.Context) ([]*Entry, error) {
@@ -129,7 +132,7 @@ func newEntry(urn URN, outputs Value) *Entry {
 		return e
 	case e.IsProvider():
 		return e
-	case e.Type() == ChartType:
+	case IsChart(e.Type()):
 		e.packed, _ = proto.Marshal(outputs.wire.GetStructValue())
 		return e
 	case IsKubernetes(e.Type()):
@@ -151,7 +154,7 @@ func newEntry(urn URN, outputs Value) *Entry {
 	default:
 		e.Owner, e.HandedOver = object.Owner{Namespace: str("namespace"), Name: str("name")}, outputs.At(HandedOverInput).Plain() == true
 	}
-	if e.InChart() {
+	if e.InChart() || slices.Contains(predecessors[ManifestsType], e.parent()) {
 		e.packed, _ = proto.Marshal(inputs.wire.GetStructValue()) // it came off the wire
 	}
 	return e

@@ -87,8 +87,12 @@ func (p *picture) place(g *group, id object.ID) *box {
 func (r *Report) picture() *picture {
 	p := &picture{}
 	pre, post := hooks.Around(r.Install)
-	r.drawHooks(p, pre)
-	boxes := map[*plan.Node]*box{}
+	boxes, outside := map[*plan.Node]*box{}, &group{title: "External"}
+	for _, node := range r.Plan.External {
+		boxes[node] = p.place(outside, node.ID)
+		boxes[node].awaited, p.groups = true, []*group{outside}
+	}
+	r.drawHooks(p, pre, boxes)
 	for i, wave := range r.Plan.Waves() {
 		g := &group{title: fmt.Sprintf("Wave %d", i+1)}
 		for _, node := range wave {
@@ -97,7 +101,7 @@ func (r *Report) picture() *picture {
 		}
 		p.groups = append(p.groups, g)
 	}
-	r.drawHooks(p, post)
+	r.drawHooks(p, post, boxes)
 	at := map[[2]*box]int{}
 	for _, node := range r.Plan.Objects() {
 		for _, edge := range throughGates(node) {
@@ -126,11 +130,14 @@ func throughGates(node *plan.Node) []plan.Edge {
 	return edges
 }
 
-func (r *Report) drawHooks(p *picture, event release.HookEvent) {
+func (r *Report) drawHooks(p *picture, event release.HookEvent, boxes map[*plan.Node]*box) {
 	g := &group{title: string(event) + " hooks", hooks: true}
 	for _, hook := range slices.Concat(hooks.Schedule(r.Hooks, event, r.Settings)...) {
 		b := p.place(g, hook.Shown())
 		b.awaited = hook.Is(object.Job, object.Pod)
+		for _, edge := range r.Plan.HookNeeds[hook.Object] {
+			p.arrows = append(p.arrows, arrow{from: boxes[edge.On], to: b, ready: true})
+		}
 	}
 	if len(g.boxes) > 0 {
 		p.groups = append(p.groups, g)

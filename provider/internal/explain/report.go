@@ -49,6 +49,17 @@ func (r *Report) name(id object.ID) string {
 	return text.Line(id.String())
 }
 
+// target is name for what an edge leads to.
+func (r *Report) target(node *plan.Node) string {
+	switch {
+	case node.Gate:
+		return text.Line(node.Label)
+	case node.External:
+		return "external " + r.name(node.ID)
+	}
+	return r.name(node.ID)
+}
+
 // Text lists the hooks by event and weight, and then the waves.
 func (r *Report) Text() string {
 	var out strings.Builder
@@ -65,9 +76,15 @@ func (r *Report) Text() string {
 				if len(batch) > 1 {
 					out.WriteString("  (in parallel)")
 				}
-				out.WriteString("\n")
+				out.WriteString(r.after(r.Plan.HookNeeds[hook.Object]) + "\n")
 			}
 		}
+	}
+	for i, node := range r.Plan.External {
+		if i == 0 {
+			out.WriteString("\nExternal (waited for, never changed)\n")
+		}
+		fmt.Fprintf(&out, "  %s\n", r.name(node.ID))
 	}
 	for i, wave := range waves {
 		fmt.Fprintf(&out, "\nWave %d\n", i+1)
@@ -82,12 +99,16 @@ func (r *Report) remark(node *plan.Node) string {
 	if node.Stage == plan.CRDStage {
 		return "  (from crds/)"
 	}
+	return r.after(node.Needs)
+}
+
+func (r *Report) after(edges []plan.Edge) string {
 	var awaited []string
-	for _, edge := range node.Needs {
-		if edge.On.Gate {
-			awaited = append(awaited, "everything below "+edge.On.Name)
+	for _, edge := range edges {
+		if edge.On.External {
+			awaited = slices.Insert(awaited, 0, r.target(edge.On))
 		} else if edge.Until == plan.Ready && !edge.On.Is(object.CRD, object.Namespace) {
-			awaited = append(awaited, r.name(edge.On.ID))
+			awaited = append(awaited, r.target(edge.On))
 		}
 	}
 	if len(awaited) > 3 {
@@ -100,10 +121,11 @@ func (r *Report) remark(node *plan.Node) string {
 }
 
 type jsonEdge struct {
-	On     object.ID  `json:"on"`
-	Until  plan.Event `json:"until"`
-	Reason string     `json:"reason"`
-	Soft   bool       `json:"soft,omitempty"`
+	On       object.ID  `json:"on"`
+	Until    plan.Event `json:"until"`
+	Reason   string     `json:"reason"`
+	Soft     bool       `json:"soft,omitempty"`
+	External bool       `json:"external,omitempty"`
 }
 
 type jsonNode struct {
@@ -123,6 +145,7 @@ type jsonBatch struct {
 	Event   release.HookEvent `json:"event"`
 	Weight  int               `json:"weight"`
 	Objects []object.ID       `json:"objects"`
+	Needs   []jsonEdge        `json:"needs,omitempty"`
 }
 
 // JSON has all that Text has, and every edge.
@@ -134,12 +157,14 @@ func (r *Report) JSON() string {
 		Hooks     []jsonBatch `json:"hooks"`
 		Waves     []jsonWave  `json:"waves"`
 		Gates     []jsonNode  `json:"gates,omitempty"`
+		External  []object.ID `json:"external,omitempty"`
 	}{Name: r.Release.Name, Namespace: r.Release.Namespace, Chart: r.Chart, Hooks: []jsonBatch{}, Waves: []jsonWave{}}
 	for _, w := range when {
 		for _, batch := range hooks.Schedule(r.Hooks, w.event, r.Settings) {
 			entry := jsonBatch{Event: w.event, Weight: batch[0].Helm.Weight}
 			for _, hook := range batch {
 				entry.Objects = append(entry.Objects, hook.Shown())
+				entry.Needs = append(entry.Needs, jsonEdges(r.Plan.HookNeeds[hook.Object])...)
 			}
 			document.Hooks = append(document.Hooks, entry)
 		}
@@ -147,22 +172,26 @@ func (r *Report) JSON() string {
 	for i, wave := range r.Plan.Waves() {
 		document.Waves = append(document.Waves, jsonWave{Wave: i + 1, Objects: jsonNodes(wave)})
 	}
+	for _, node := range r.Plan.External {
+		document.External = append(document.External, node.ID)
+	}
 	document.Gates = jsonNodes(slices.DeleteFunc(slices.Clone(r.Plan.Nodes), func(node *plan.Node) bool { return !node.Gate }))
 	encoded, _ := json.MarshalIndent(document, "", "  ") // it has only strings, numbers and lists
 	return string(encoded) + "\n"
 }
 
-func jsonNodes(nodes []*plan.Node) []jsonNode {
-	convert := func(edges []plan.Edge) []jsonEdge {
-		converted := []jsonEdge{}
-		for _, edge := range edges {
-			converted = append(converted, jsonEdge{edge.On.ID, edge.Until, edge.Reason, edge.Soft})
-		}
-		return converted
+func jsonEdges(edges []plan.Edge) []jsonEdge {
+	converted := []jsonEdge{}
+	for _, edge := range edges {
+		converted = append(converted, jsonEdge{edge.On.ID, edge.Until, edge.Reason, edge.Soft, edge.On.External})
 	}
+	return converted
+}
+
+func jsonNodes(nodes []*plan.Node) []jsonNode {
 	var converted []jsonNode
 	for _, node := range nodes {
-		converted = append(converted, jsonNode{node.ID, node.Source, node.Awaited, convert(node.Needs), convert(node.Dropped)})
+		converted = append(converted, jsonNode{node.ID, node.Source, node.Awaited, jsonEdges(node.Needs), jsonEdges(node.Dropped)})
 	}
 	return converted
 }

@@ -70,10 +70,7 @@ func (r *Report) chain(target *plan.Node) string {
 }
 
 func (r *Report) describe(edge plan.Edge) string {
-	name, until := r.name(edge.On.ID), string(edge.Until)
-	if edge.On.Gate {
-		name = "everything below " + edge.On.Name
-	}
+	name, until := r.target(edge.On), string(edge.Until)
 	if edge.Soft {
 		until += ", for at most stuckSeconds"
 	}

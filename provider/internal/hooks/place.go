@@ -23,6 +23,11 @@ const ttl = "ttlSecondsAfterFinished"
 
 // place makes the hook's object exist, and sets j.live.
 func (r *Runner) place(ctx context.Context, j *job, left []Leftover) error {
+	if r.Before != nil {
+		if err := r.Before(ctx, j.Hook); err != nil {
+			return err
+		}
+	}
 	if j.runs() {
 		// The watch starts first, so that it cannot miss a Pod that ends at once.
 		if _, err := r.Waiter.Watches.Of(j.Body.GVK(), j.Namespace); err != nil {

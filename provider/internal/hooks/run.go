@@ -44,6 +44,8 @@ type Runner struct {
 	Ordinary map[object.ID]*object.Object
 	// Inherited were children of the chart, and are hooks now.
 	Inherited []object.ID
+	// Before, if set, returns once a hook may start.
+	Before func(context.Context, *Hook) error
 	// Edit changes the stored journal, and returns it.
 	Edit func(context.Context, func(*Journal)) (Journal, error)
 	Log  Log

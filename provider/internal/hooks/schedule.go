@@ -206,3 +206,13 @@ func Around(install bool) (pre, post release.HookEvent) {
 	}
 	return release.HookPreUpgrade, release.HookPostUpgrade
 }
+
+// Objects gives the objects of the hooks that run at any of the events.
+func Objects(hooks []*Hook, settings Settings, events ...release.HookEvent) (objects []*object.Object) {
+	for _, hook := range hooks {
+		if !settings.Disabled && slices.ContainsFunc(events, hook.on) {
+			objects = append(objects, hook.Object)
+		}
+	}
+	return objects
+}

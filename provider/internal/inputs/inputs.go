@@ -1,8 +1,9 @@
-// Package inputs reads and checks what a program gives a Chart.
+// Package inputs reads and checks what a program gives a Chart or a Manifests.
 package inputs
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,18 +12,24 @@ import (
 	"time"
 
 	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	chartwave "github.com/chartwave/pulumi-chartwave"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/manifests"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/strict"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
-// Chart holds a Chart's inputs, as schema.json describes them.
+// Chart holds the inputs of either resource, as schema.json describes them.
 type Chart struct {
 	Chart          string `json:"chart"`
 	Version        string `json:"version"`
@@ -37,15 +44,19 @@ type Chart struct {
 		CertFile *engine.Asset `json:"certFile"`
 		KeyFile  *engine.Asset `json:"keyFile"`
 	} `json:"repositoryOpts"`
-	PlainHTTP        bool                 `json:"plainHttp"`
-	DependencyUpdate bool                 `json:"dependencyUpdate"`
-	Verify           bool                 `json:"verify"`
-	Keyring          *engine.Asset        `json:"keyring"`
-	SkipCRDs         bool                 `json:"skipCrds"`
-	PostRenderer     *render.PostRenderer `json:"postRenderer"`
-	ResourcePrefix   *string              `json:"resourcePrefix"`
-	SkipAwait        bool                 `json:"skipAwait"`
-	IncludeHooks     bool                 `json:"includeHooks"`
+	PlainHTTP             bool                 `json:"plainHttp"`
+	InsecureSkipTLSVerify bool                 `json:"insecureSkipTlsVerify"`
+	PassCredentials       bool                 `json:"passCredentials"`
+	SkipSchemaValidation  bool                 `json:"skipSchemaValidation"`
+	UnsetValues           []string             `json:"unsetValues"`
+	DependencyUpdate      bool                 `json:"dependencyUpdate"`
+	Verify                bool                 `json:"verify"`
+	Keyring               *engine.Asset        `json:"keyring"`
+	SkipCRDs              bool                 `json:"skipCrds"`
+	PostRenderer          *render.PostRenderer `json:"postRenderer"`
+	ResourcePrefix        *string              `json:"resourcePrefix"`
+	SkipAwait             bool                 `json:"skipAwait"`
+	IncludeHooks          bool                 `json:"includeHooks"`
 
 	CreateNamespace     bool           `json:"createNamespace"`
 	KubeVersion         string         `json:"kubeVersion"`
@@ -69,11 +80,18 @@ type Chart struct {
 	Adopt                bool   `json:"adopt"`
 	Drift                string `json:"drift"`
 
-	// Values are valueYamlFiles and values, merged.
+	MaxHistory  int               `json:"maxHistory"`
+	Labels      map[string]string `json:"labels"`
+	Description string            `json:"description"`
+
+	// Manifests is nil for a Chart.
+	Manifests *manifests.Source `json:"-"`
+
+	// Values are valueYamlFiles, values and unsetValues, merged.
 	Values render.Values `json:"-"`
-	// Unknown names the inputs that are not known, or not wholly. NoValues says that nothing is known of values.
-	Unknown  []string `json:"-"`
-	NoValues bool     `json:"-"`
+	// Unknown names the inputs that are not known, or not wholly. Blind says that too little is known even for a guess.
+	Unknown []string `json:"-"`
+	Blind   bool     `json:"-"`
 }
 
 // The values of drift.
@@ -85,35 +103,67 @@ const (
 
 // Defaults are the inputs of a program that gives none.
 func Defaults() *Chart {
-	return &Chart{TimeoutSeconds: 600, StuckSeconds: 120, PruneCustomResources: true, Drift: DriftWarn}
+	return &Chart{TimeoutSeconds: 600, StuckSeconds: 120, PruneCustomResources: true, Drift: DriftWarn, MaxHistory: 10}
 }
 
-// Read checks and decodes the inputs. One that holds an unknown is left at its default, values aside. What is secret
-// in the values goes into secrets, since a render may show it, and all else that is secret into credentials.
-func Read(given engine.Value, secrets, credentials *secrecy.Set) (in *Chart, err error) {
+// content are the inputs that end up in objects, and have readers of their own.
+var content = []string{"values", "valueYamlFiles", "yaml", "objs"}
+
+// Read checks and decodes the inputs of a resource of the given type. One that holds an unknown is left at its default,
+// unless it is content or the rules. What is secret in content or in a patch goes into secrets, since a render may show
+// it, and all else that is secret into credentials.
+func Read(resourceType string, given engine.Value, secrets, credentials *secrecy.Set) (in *Chart, err error) {
 	in = Defaults()
 	fields := given.Object()
+	strays := dropStrays(resourceType, fields)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if name != "values" && name != "valueYamlFiles" {
+		if !slices.Contains(content, name) || name == "yaml" {
 			given.Field(name).CollectSecrets(credentials)
 		}
 		if object.HasUnknown(fields[name]) {
 			in.Unknown = append(in.Unknown, name)
+		}
+		if in.IsUnknown(name) || slices.Contains(content, name) {
 			delete(fields, name)
 		}
 	}
-	delete(fields, "values")
-	delete(fields, "valueYamlFiles")
-	if err := strict.Decode(fields, in, "values", "valueYamlFiles"); err != nil {
+	if fields["rules"], in.Blind, err = readRules(given.Field("rules"), secrets); err != nil {
+		return nil, err
+	}
+	if resourceType == engine.ManifestsType {
+		err = in.readManifests(given, fields, secrets)
+	}
+	if err := errors.Join(strays, err, strict.Decode(fields, in)); err != nil {
 		return nil, err
 	}
 	credentials.AddStrings(in.RepositoryOpts.Password)
 	if err := in.validate(); err != nil {
 		return nil, err
 	}
-	in.NoValues = given.At("values").Plain() == object.Unknown
-	in.Values, err = readValues(given, secrets)
+	in.Blind = in.Blind || given.At("values").Plain() == object.Unknown ||
+		in.IsUnknown("chart", "version", "devel", "repositoryOpts", "plainHttp", "keyring", "valueYamlFiles", "unsetValues", "postRenderer")
+	if in.Values, err = readValues(given, secrets); err != nil {
+		return nil, err
+	}
+	in.Values, err = unset(in.Values, in.UnsetValues)
 	return in, err
+}
+
+// dropStrays takes out the fields that the resource does not have, and names them.
+func dropStrays(resourceType string, fields object.Fields) error {
+	var schema object.Fields
+	if err := json.Unmarshal([]byte(chartwave.Schema), &schema); err != nil {
+		return err
+	}
+	known := schema.Map("resources", resourceType, "inputProperties")
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if known[name] == nil {
+			problems = append(problems, strict.NoSuchInput(name, name, slices.Collect(maps.Keys(known))))
+			delete(fields, name)
+		}
+	}
+	return errors.Join(problems...)
 }
 
 func (in *Chart) validate() error {
@@ -129,7 +179,10 @@ func (in *Chart) validate() error {
 	positive("hooks.maxParallel", *cmp.Or(in.Hooks.MaxParallel, new(1)))
 	positive("rollout.maxParallel", *cmp.Or(in.Rollout.MaxParallel, new(1)))
 	complain(in.Rollout.SoakSeconds < 0, "input rollout.soakSeconds is %d; expected 0 or more", in.Rollout.SoakSeconds)
-	complain(strings.TrimSpace(in.Chart) == "" && !in.IsUnknown("chart"), "input chart is missing")
+	complain(strings.TrimSpace(in.Chart) == "" && !in.IsUnknown("chart") && in.Manifests == nil, "input chart is missing")
+	complain(in.MaxHistory < 0, "input maxHistory is %d; expected 0, for no limit, or more", in.MaxHistory)
+	complain(driver.ContainsSystemLabels(in.Labels), "input labels has one of Helm's own, which are %s; rename it", text.All(driver.GetSystemLabels()))
+	problems = append(problems, metavalidation.ValidateLabels(in.Labels, field.NewPath("input labels")).ToAggregate())
 	complain(!slices.Contains([]string{DriftWarn, DriftRepair, DriftIgnore}, in.Drift), `input drift is %q; expected "warn", "repair" or "ignore"`, in.Drift)
 	complain(in.PostRenderer != nil && in.PostRenderer.Command == "", "input postRenderer.command is missing")
 	complain(in.Name != "" && chartutil.ValidateReleaseName(in.Name) != nil,
@@ -167,6 +220,7 @@ func (in *Chart) Source(paths render.HelmPaths) (render.Source, error) {
 	source := render.Source{
 		Chart: in.Chart, Version: in.Version, Devel: in.Devel, PlainHTTP: in.PlainHTTP, DependencyUpdate: in.DependencyUpdate,
 		Verify: in.Verify, Repo: opts.Repo, Username: opts.Username, Password: opts.Password, Paths: paths,
+		Insecure: in.InsecureSkipTLSVerify, PassCredentials: in.PassCredentials,
 	}
 	var problems [4]error
 	source.Keyring, problems[0] = readAsset(in.Keyring, "keyring")

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
@@ -99,4 +101,22 @@ func readValue(given engine.Value, path string, secrets *secrecy.Set) (value any
 		return list, nil
 	}
 	return given.Plain(), nil
+}
+
+// unset removes the chart's defaults at the given paths. A null in values does the same, but not every SDK sends one.
+func unset(values render.Values, paths []string) (render.Values, error) {
+	for i, spelt := range paths {
+		steps, err := resource.ParsePropertyPath(spelt)
+		var keys []string
+		for _, step := range steps {
+			if key, ok := step.(string); ok {
+				keys = append(keys, key)
+			}
+		}
+		if err != nil || len(keys) == 0 || len(keys) < len(steps) {
+			return nil, fmt.Errorf(`input unsetValues[%d] is %q; expected a path of keys, such as resources.limits or podLabels["example.com/tier"]`, i, spelt)
+		}
+		values = render.Unset(values, keys)
+	}
+	return values, nil
 }

@@ -93,7 +93,7 @@ func Take(entries []*engine.Entry, chart Chart) Inventory {
 			if e.ParentType() == "" {
 				inv.Providers = append(inv.Providers, e.URN.Name())
 			}
-		case e.Type() == engine.ChartType:
+		case engine.IsChart(e.Type()):
 			if slices.Contains(chart.Identities, e.URN) {
 				inv.Chart = e
 			}

@@ -27,7 +27,7 @@ const (
 	Unknown State = "Unknown"
 	// Retreating has a rollback that was cut short.
 	Retreating State = "Retreating"
-	// Inherited has no release yet, but running children of Chart v4.
+	// Inherited has no release yet, but running children of Chart v4, a ConfigGroup or the like.
 	Inherited State = "Inherited"
 	// Vanished was installed, and is not in the cluster any more.
 	Vanished State = "Vanished"
@@ -174,7 +174,7 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 	case keeper == Helm:
 		return Foreign, Adopt, fmt.Sprintf("the chart gives other objects than Helm's revision %d", d.Revision-1)
 	case keeper == Nobody && o.Inherited:
-		return Inherited, Adopt, "the objects were a Chart v4's"
+		return Inherited, Adopt, "the objects were those of Pulumi's own chart or YAML resource"
 	case keeper == Nobody && (o.InState || o.Book != nil):
 		return Vanished, Install, fmt.Sprintf("release %s is not in this cluster any more", o.Release)
 	case keeper == Nobody:
@@ -204,7 +204,7 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 	case o.Unwritten:
 		return Rearranged, Reconfigure, "an option or a rule changed"
 	case o.Book.Layout != w.Layout || !o.InState:
-		return Rearranged, Reconfigure, "the chart's place in the stack, its delete hooks or its secrets changed"
+		return Rearranged, Reconfigure, "the chart's place in the stack, its delete hooks, its secrets, its labels or its description changed"
 	}
 	return Current, Nothing, "nothing changed"
 }
@@ -212,8 +212,8 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 // changes says why the book's revision is not the wanted one.
 func changes(book *release.Book, w Wanted) string {
 	var changed []string
-	for _, name := range slices.Sorted(maps.Keys(book.Inputs)) {
-		if book.Inputs[name] != w.Inputs[name] {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(book.Inputs)), maps.Keys(w.Inputs))))) {
+		if book.Inputs != nil && book.Inputs[name] != w.Inputs[name] {
 			changed = append(changed, name)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"sigs.k8s.io/yaml"
 )
 
 // Annotations that chartwave reads.
@@ -18,6 +20,16 @@ const (
 	Prunable       = "chartwave/prunable"
 	KranePrunable  = "kubernetes-deploy.shopify.io/prunable"
 	HelmHook       = "helm.sh/hook"
+)
+
+// The annotations of Helm's proposal for sequencing, HIP-25.
+const (
+	ResourceGroup    = "helm.sh/resource-group"
+	ReadinessSuccess = "helm.sh/readiness-success"
+	ReadinessFailure = "helm.sh/readiness-failure"
+	// HelmAfterGroups has two slashes, which no API server accepts. It is sent as AfterGroups.
+	HelmAfterGroups = "helm.sh/depends-on/resource-groups"
+	AfterGroups     = "chartwave/depends-on-groups"
 )
 
 // Annotations that chartwave writes.
@@ -99,4 +111,18 @@ func (f Fields) Timeout() (time.Duration, error) {
 		return 0, fmt.Errorf("annotation %s is %q; expected a whole number above 0", TimeoutSeconds, value)
 	}
 	return time.Duration(seconds) * time.Second, nil
+}
+
+// ParseList reads an annotation that holds a list of strings, in JSON or YAML. One item may also stand alone.
+func ParseList(value string) (items []string, err error) {
+	if value = strings.TrimSpace(value); value == "" {
+		return nil, nil
+	}
+	if !strings.HasPrefix(value, "[") && !strings.HasPrefix(value, "- ") {
+		return []string{value}, nil
+	}
+	if yaml.Unmarshal([]byte(value), &items) != nil {
+		return nil, fmt.Errorf(`%q is not a list of strings, such as ["a", "b"]`, value)
+	}
+	return items, nil
 }

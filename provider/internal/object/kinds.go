@@ -2,6 +2,7 @@ package object
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -69,6 +70,21 @@ var clusterScoped = []string{
 
 // BuiltinNamespaced gives the scope of one of Kubernetes' own kinds, for when there is no cluster to ask.
 func BuiltinNamespaced(kind string) bool { return !slices.Contains(clusterScoped, kind) }
+
+// Builtin finds one of Kubernetes' own kinds by its name, in any case.
+func Builtin(kind string) (found schema.GroupKind, ok bool) {
+	known := []schema.GroupKind{CRD, APIService}
+	for gvk := range scheme.Scheme.AllKnownTypes() {
+		known = append(known, gvk.GroupKind())
+	}
+	for _, candidate := range known {
+		// The group "extensions" is no longer served, and the core group has the Event that is meant.
+		if strings.EqualFold(candidate.Kind, kind) && candidate.Group != "extensions" && (!ok || candidate.Group < found.Group) {
+			found, ok = candidate, true
+		}
+	}
+	return found, ok
+}
 
 // Definition is what a CRD says about its instances.
 type Definition struct {

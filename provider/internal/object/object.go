@@ -64,6 +64,8 @@ type Object struct {
 	StrayNamespace string `json:"-"`
 	// Preinstalled marks the content of a crds/ folder, which goes in before any hook.
 	Preinstalled bool `json:"-"`
+	// External marks a stand-in for an object outside the chart, which something in it waits for.
+	External bool `json:"-"`
 }
 
 // New wraps a decoded document.

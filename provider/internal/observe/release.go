@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
@@ -155,6 +156,15 @@ func (s *Seen) Cluster() string {
 		return s.Client.Address
 	}
 	return fmt.Sprint("provider ", s.Kube.Ref)
+}
+
+// Scope tells whether the cluster served a kind when it was last asked, and whether that is namespaced.
+func (s *Seen) Scope(kind schema.GroupKind) (served, namespaced bool) {
+	if s.Client == nil || !s.Client.Serves(kind.WithVersion("")) {
+		return false, false
+	}
+	namespaced, err := s.Client.Namespaced(kind.WithVersion(""))
+	return err == nil, namespaced
 }
 
 // Imagined is a release in no cluster: one that is absent, or else one that has been installed once.

@@ -22,6 +22,12 @@ type graph struct {
 	required []candidate
 	// inferred is strongest first: an earlier edge wins a cycle.
 	inferred []candidate
+	// weakest are inferred edges that go behind all others.
+	weakest []candidate
+	// external nodes join nodes last, so that no edge is inferred from them.
+	external  map[object.ID]*Node
+	hookNeeds map[*object.Object][]Edge
+	warnings  []string
 }
 
 type candidate struct {
@@ -31,6 +37,7 @@ type candidate struct {
 
 func newGraph(objects []*object.Object, options Options) *graph {
 	g := &graph{options: options, byID: make(map[object.ID]*Node, len(objects)), crds: map[schema.GroupKind]*Node{}}
+	g.external, g.hookNeeds = map[object.ID]*Node{}, map[*object.Object][]Edge{}
 	sorted := slices.SortedFunc(slices.Values(objects), func(a, b *object.Object) int { return a.Compare(b.ID) })
 	for _, o := range sorted {
 		node := g.add(&Node{Object: o, Stage: MainStage})
@@ -53,6 +60,15 @@ func (g *graph) add(node *Node) *Node {
 	node.Position = len(g.nodes)
 	g.nodes = append(g.nodes, node)
 	return node
+}
+
+// addGate adds a node that is ready once all its members are. name must be the same in every run, as it names a child.
+func (g *graph) addGate(name, label, reason string, members []*Node) *Node {
+	gate := g.add(&Node{Object: &object.Object{ID: object.ID{Kind: "Gate", Name: name}}, Gate: true, Label: label, Stage: MainStage})
+	for _, member := range members {
+		g.require(gate, member, reason)
+	}
+	return gate
 }
 
 func (g *graph) require(from, on *Node, reason string) {
@@ -83,7 +99,7 @@ func (g *graph) resolve() error {
 		if c.On.Stage > c.from.Stage {
 			if required {
 				return fmt.Errorf("%s cannot wait for %s (%s): the release's Namespace and the CRDs in crds/ precede all else",
-					c.from.ID, c.On.ID, c.Reason)
+					c.from.ID, c.On.Describe(), c.Reason)
 			}
 			continue
 		}
@@ -165,9 +181,9 @@ func findPath(from, to *Node, component []int) ([]Edge, bool) {
 
 func cycleError(start *Node, path []Edge) error {
 	var message strings.Builder
-	fmt.Fprintf(&message, "dependency cycle: %s", start.ID)
+	fmt.Fprintf(&message, "dependency cycle: %s", start.Describe())
 	for _, edge := range path {
-		fmt.Fprintf(&message, "\n  waits for %s (%s)", edge.On.ID, edge.Reason)
+		fmt.Fprintf(&message, "\n  waits for %s (%s)", edge.On.Describe(), edge.Reason)
 	}
 	return errors.New(message.String())
 }

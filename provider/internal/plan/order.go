@@ -41,7 +41,7 @@ func (g *graph) markAwaited() {
 	}
 	for _, node := range g.nodes {
 		conditions := len(node.Criteria.WaitFor)+len(node.Criteria.FailWhen) > 0
-		node.Awaited = !node.Gate && !node.SkipAwait && (conditions || readiness.HasOwnRule(node.Object) ||
+		node.Awaited = node.External || !node.Gate && !node.SkipAwait && (conditions || readiness.HasOwnRule(node.Object) ||
 			(needed[node.Position] || g.options.AwaitAll) && !readiness.HasNoStatus(node.Object))
 	}
 }

@@ -44,12 +44,15 @@ type Edge struct {
 	Soft bool
 }
 
-// Node is one object with all that was decided about it, or a gate.
+// Node is one object with all that was decided about it, or a gate. One that is External is only ever read.
 type Node struct {
 	*object.Object
-	// Gate marks a node without an object that stands between two values of an ordering annotation, so that
-	// n objects after m others take n+m edges.
+	// Gate marks a node without an object that stands for a set of objects, so that n objects after m others take
+	// n+m edges. Label names that set.
 	Gate  bool
+	Label string
+	// Hint, on an external node, names an object of the chart that may have been meant.
+	Hint  string
 	Stage Stage
 	// Wave is the node's depth in ready-edges.
 	Wave int
@@ -77,10 +80,29 @@ type Node struct {
 	dependsOn string
 }
 
+// InChart reports whether the node is one of the chart's objects.
+func (n *Node) InChart() bool { return !n.Gate && !n.External }
+
+// Describe names the node in a message.
+func (n *Node) Describe() string {
+	if n.Gate {
+		return n.Label
+	}
+	if n.External {
+		return "external " + n.String()
+	}
+	return n.String()
+}
+
 // Plan is the order of a chart's objects.
 type Plan struct {
 	// Nodes are in an order that an up can follow: by wave, and never before a node they need.
 	Nodes []*Node
+	// External are the objects outside the chart that something waits for. Those that only hooks need are not in Nodes.
+	External []*Node
+	// HookNeeds has the edges of hooks, which all lead to those.
+	HookNeeds map[*object.Object][]Edge
+	Warnings  []string
 }
 
 // Options are what a plan depends on besides its objects.
@@ -98,34 +120,43 @@ type Options struct {
 	Installed map[schema.GroupKind]object.Fields
 	// Excluded objects may still be named by a depends-on annotation.
 	Excluded []object.ID
-	// Partial says that an edge may name what is not among the objects, as when the rules are newer than they are.
+	// Hooks may wait for external objects. They get no node.
+	Hooks []*object.Object
+	// Subcharts is the order that the chart's own Chart.yaml files ask for.
+	Subcharts []SubchartOrder
+	// Kinds, which may be nil, tells whether the cluster serves a kind, and whether that is namespaced.
+	Kinds func(schema.GroupKind) (served, namespaced bool)
+	// Partial ignores each edge that names what is not among the objects, as when the rules are newer than they are.
 	Partial bool
 }
 
 // Build plans objects, which must have distinct identities. It reports all bad annotations at once.
 func Build(objects []*object.Object, options Options) (*Plan, error) {
 	g := newGraph(objects, options)
-	if err := errors.Join(g.configure(), g.addDependsOn(), g.addRules(), g.addOrderingAnnotations()); err != nil {
+	if err := errors.Join(g.configure(), g.addDependsOn(), g.addRules(), g.addLevels(), g.addSequence()); err != nil {
 		return nil, err
 	}
+	g.addHookNeeds()
 	g.addDefinitions()
 	g.addServiceBackends()
 	g.addWebhooks()
 	g.addReferences()
 	g.addOperators()
-	if err := g.resolve(); err != nil {
+	g.inferred = append(g.inferred, g.weakest...)
+	external, err := g.addExternal()
+	if err = cmp.Or(err, g.resolve()); err != nil {
 		return nil, err
 	}
 	g.markAwaited()
-	return &Plan{Nodes: g.order()}, nil
+	return &Plan{Nodes: g.order(), External: external, HookNeeds: g.hookNeeds, Warnings: g.warnings}, nil
 }
 
-// Objects returns the nodes that are not gates.
+// Objects returns the nodes of the chart's own objects.
 func (p *Plan) Objects() []*Node {
-	return slices.DeleteFunc(slices.Clone(p.Nodes), func(n *Node) bool { return n.Gate })
+	return slices.DeleteFunc(slices.Clone(p.Nodes), func(n *Node) bool { return !n.InChart() })
 }
 
-// Waves groups the objects by wave, leaving out waves that hold only gates.
+// Waves groups the objects by wave, leaving out waves that hold none.
 func (p *Plan) Waves() [][]*Node {
 	var waves [][]*Node
 	last := -1

@@ -130,7 +130,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 			"Job a " + after("batch/namespaces/ns/Job/b"), "Job b " + after("batch/namespaces/ns/Job/c"), "Job c " + after("batch/namespaces/ns/Job/a"), "Job bystander",
 		},
 		"dependency cycle: Job ns/a\n  waits for Job ns/a":     {"Job a " + after("batch/namespaces/ns/Job/a")},
-		`the nearest is "apps/namespaces/ns/Deployment/web"`:   {web, "Job a " + after("/namespaces/ns/Deployment/web")},
+		`did you mean "apps/namespaces/ns/Deployment/web"`:     {web, "Job a " + after("/namespaces/ns/Deployment/web")},
 		`pulumi.com/timeoutSeconds is "soon"`:                  {annotated("pulumi.com/timeoutSeconds: soon")},
 		`pulumi.com/waitFor: "Ready": expected condition=TYPE`: {annotated("pulumi.com/waitFor: Ready")},
 		`sync-wave is "1.5"; expected an integer`:              {annotated(`argocd.argoproj.io/sync-wave: "1.5"`)},

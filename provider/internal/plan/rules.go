@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/patch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/readiness"
 )
 
@@ -26,6 +28,8 @@ type Match struct {
 	Labels    map[string]string `json:"labels"`
 	// Subchart is a subchart's name or alias, at any depth.
 	Subchart string `json:"subchart"`
+	// External selects among the objects outside the chart that something waits for. In a dependsOn, it names one.
+	External bool `json:"external,omitempty"`
 }
 
 // Rule adjusts the objects of a chart that the user cannot edit. Where rules disagree, the later one wins, and
@@ -42,11 +46,12 @@ type Rule struct {
 	Retain         *bool             `json:"retain"`
 	Annotations    map[string]string `json:"annotations"`
 	IgnoreChanges  []string          `json:"ignoreChanges"`
+	Patch          json.RawMessage   `json:"patch,omitempty"`
 }
 
 // Matches reports whether m selects o.
 func (m Match) Matches(o *object.Object) bool {
-	if m.Group != nil && *m.Group != o.Group && (*m.Group != "core" || o.Group != "") ||
+	if m.External != o.External || m.Group != nil && *m.Group != o.Group && (*m.Group != "core" || o.Group != "") ||
 		m.Kind != "" && !strings.EqualFold(m.Kind, o.Kind) ||
 		m.Namespace != "" && m.Namespace != o.Namespace ||
 		m.Subchart != "" && !slices.Contains(o.Subcharts(), m.Subchart) {
@@ -63,6 +68,9 @@ func (m Match) Matches(o *object.Object) bool {
 
 func (m Match) String() string {
 	var fields []string
+	if m.External {
+		fields = append(fields, "external: true")
+	}
 	if m.Group != nil {
 		fields = append(fields, fmt.Sprintf("group: %q", *m.Group))
 	}
@@ -89,6 +97,17 @@ func ValidateRules(rules []Rule) error {
 		check("match.name", validateGlob(rule.Match.Name))
 		for j, match := range rule.DependsOn {
 			check(fmt.Sprintf("dependsOn[%d].name", j), validateGlob(match.Name))
+			if match.External {
+				_, err := match.outsider()
+				check(fmt.Sprintf("dependsOn[%d]", j), err)
+			}
+		}
+		if rule.patches() {
+			_, err := patch.Decode(rule.Patch)
+			check("patch", err)
+		}
+		if rule.Match.External && (rule.patches() || rule.DependsOn != nil || rule.Annotations != nil) {
+			check("match", errors.New("an external object is never changed, so its rule may have only waitFor, failWhen, timeoutSeconds and skipAwait"))
 		}
 		_, err := readiness.ParseConditions(rule.WaitFor)
 		check("waitFor", err)
@@ -117,7 +136,7 @@ func validateGlob(glob string) error {
 func Unmatched(rules []Rule, objects []*object.Object) []string {
 	var warnings []string
 	for i, rule := range rules {
-		if !slices.ContainsFunc(objects, rule.Match.Matches) {
+		if !rule.Match.External && !slices.ContainsFunc(objects, rule.Match.Matches) {
 			warnings = append(warnings, fmt.Sprintf("rules[%d].match %s matches no object of the chart", i, rule.Match))
 		}
 	}
@@ -154,6 +173,9 @@ func Annotate(rules []Rule, o *object.Object) {
 			continue
 		}
 		for key, value := range rule.Annotations {
+			if key == object.HelmAfterGroups {
+				key = object.AfterGroups
+			}
 			if key != object.Parallel || !serial {
 				o.Body.Annotate(key, value)
 			}

@@ -53,7 +53,7 @@ func (g *graph) configureNode(node *Node) error {
 	}
 	node.IgnoreChanges = Ignored(g.options.Rules, node.Object)
 	crd := g.definition(node.GroupKind())
-	var problems [5]error
+	var problems [6]error
 	node.Timeout, problems[0] = node.Body.Timeout()
 	node.Retain, problems[1] = g.options.Retention.Retains(node.Object, crd, g.options.Rules)
 	node.Criteria.WaitFor, problems[2] = conditions(node.Body, crd, object.WaitFor)
@@ -62,6 +62,8 @@ func (g *graph) configureNode(node *Node) error {
 		// A CRD's conditions are meant for its instances.
 		node.Criteria = readiness.Criteria{}
 		_, problems[4] = prunable(node.Body)
+	} else {
+		problems[5] = g.helmCriteria(node)
 	}
 	return errors.Join(problems[:]...)
 }

@@ -76,6 +76,9 @@ func Importable(id object.ID) bool { return id.HoldsData() }
 
 // name gives Chart v4's type and name, but for a CRD that is kept out of the state.
 func (r Request) name(node *plan.Node) Child {
+	if node.External {
+		return Child{Direct: true}
+	}
 	if node.Gate {
 		return Child{Type: part.GateType, Name: r.Chart.Name + part.GateInfix + node.Name, Direct: r.In.Compact && !r.Seen.Kube.RendersToDirectory()}
 	}

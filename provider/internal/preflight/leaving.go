@@ -53,6 +53,9 @@ func (r Request) prune(checked *Checked) Pruning {
 	}
 	var p Pruning
 	guard := r.guard()
+	for _, node := range checked.Plan.External {
+		guard.Awaited = append(guard.Awaited, node.ID)
+	}
 	if book := r.Seen.Book; book != nil {
 		p.Retained = slices.DeleteFunc(slices.Clone(book.Retained), func(id object.ID) bool { return r.Seen.Stack.Objects[id] == nil || guard.Wanted(id) })
 	}
@@ -131,6 +134,12 @@ func (r Request) guard() prune.Guard {
 	}
 	for id, e := range r.Seen.Stack.Objects {
 		guard.InUse[id.Namespace] = guard.InUse[id.Namespace] || r.Seen.Retains(e)
+	}
+	for _, hook := range r.Loaded.Hooks {
+		// A ConfigGroup has made even the hooks its children.
+		if r.Decision.State == lifecycle.Inherited {
+			guard.Hooks = append(guard.Hooks, hook.ID)
+		}
 	}
 	for _, event := range r.Decision.Events() {
 		for _, hook := range slices.Concat(hooks.Schedule(r.Loaded.Hooks, event, r.In.Hooks)...) {

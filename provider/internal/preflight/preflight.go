@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/mend"
@@ -67,6 +68,13 @@ type Checked struct {
 // Child returns a node's child.
 func (c *Checked) Child(node *plan.Node) *Child { return &c.Children[node.Position] }
 
+// Awaiting lists the objects that wait for an external one and are to be written. Nothing else need wait for it again.
+func (c *Checked) Awaiting(external *plan.Node) []*plan.Node {
+	return slices.DeleteFunc(c.Plan.Objects(), func(node *plan.Node) bool {
+		return !c.Child(node).Writes || !slices.ContainsFunc(node.Needs, func(edge plan.Edge) bool { return edge.On == external })
+	})
+}
+
 // Refusal is a no that rests on the cluster or the state, and so stands even where the render was a guess.
 type Refusal struct{ error }
 
@@ -90,12 +98,15 @@ func Check(ctx context.Context, r Request) (*Checked, error) {
 		return r.checkFiles()
 	}
 	options := r.planOptions()
-	options.Installed = r.Live.CRDs
+	options.Installed, options.Kinds = r.Live.CRDs, r.Seen.Scope
+	// A destroy and a rollback wait for nothing outside: it may be gone, or be the very thing that has failed.
+	options.Hooks = hooks.Objects(r.Loaded.Hooks, r.In.Hooks,
+		helmrelease.HookPreInstall, helmrelease.HookPostInstall, helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade, helmrelease.HookTest)
 	checked, err := r.plan(r.Loaded.Result.Objects, options)
 	if err != nil {
 		return nil, err
 	}
-	checked.Warnings = slices.Concat(r.Live.Warnings, r.moveWarnings(), r.mend(checked.Plan))
+	checked.Warnings = slices.Concat(r.Live.Warnings, r.moveWarnings(), r.mend(checked.Plan), checked.Plan.Warnings)
 	if unlisted := r.Live.Unlisted; unlisted != nil && r.Decision.Opens() {
 		return nil, Refusal{unlisted}
 	} else if unlisted != nil {
@@ -158,6 +169,7 @@ func (r Request) planOptions() plan.Options {
 	return plan.Options{
 		Rules: r.In.Rules, Namespace: r.Loaded.Release.Namespace, SkipAwait: r.In.SkipAwait, AwaitAll: awaitAll(),
 		OrderingAnnotations: r.In.OrderingAnnotations, Retention: r.In.Retention(), Excluded: r.Loaded.Result.ExcludedIDs(),
+		Subcharts: r.Loaded.Subcharts,
 	}
 }
 

@@ -84,7 +84,9 @@ func (r Request) checkOwner(node *plan.Node, live object.Fields) error {
 	ours, owner, wasHook := r.Loaded.Release, live.Owner(), live.Annotation(object.HelmHook) != ""
 	twin := slices.ContainsFunc(r.Loaded.Hooks, func(h *hooks.Hook) bool { return h.ID == node.ID })
 	switch {
-	case owner == object.Owner{} && (node.Is(object.CRD) || wasHook && twin):
+	case owner == object.Owner{} && (node.Is(object.CRD) || wasHook && twin || r.In.Manifests != nil && r.In.Adopts()):
+	case owner == object.Owner{} && r.In.Manifests != nil:
+		return fmt.Errorf("%s exists and belongs to no release. Delete it, exclude it with a rule, or set `adopt: true` to take it over", node.ID)
 	case owner == object.Owner{}:
 		return fmt.Errorf("%s exists and belongs to no release. Delete it, exclude it with a rule, or give it to this release "+
 			"with the annotations %s=%s and %s=%s", node.ID, object.ReleaseName, ours.Name, object.ReleaseNamespace, ours.Namespace)

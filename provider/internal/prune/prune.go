@@ -47,6 +47,8 @@ type Guard struct {
 	// Wanted reports whether the run wants the object. Hooks are the hook objects that it makes.
 	Wanted func(object.ID) bool
 	Hooks  []object.ID
+	// Awaited are the objects outside the chart that it waits for.
+	Awaited []object.ID
 	// Retention, Rules and CRDs, the metadata of custom kinds' definitions, decide what is retained.
 	Retention plan.Retention
 	Rules     []plan.Rule
@@ -71,6 +73,7 @@ type Reprieve struct {
 const (
 	StillWanted  = "still-wanted"
 	NowAHook     = "now-a-hook"
+	Awaited      = "awaited"
 	NotOurs      = "not-ours"
 	Shipped      = "shipped"
 	Retained     = "retained"
@@ -84,7 +87,7 @@ var checks = []struct {
 	name  string
 	keeps func(Guard, Candidate) string
 }{
-	{StillWanted, stillWanted}, {NowAHook, nowAHook}, {NotOurs, notOurs}, {Shipped, shipped},
+	{StillWanted, stillWanted}, {NowAHook, nowAHook}, {Awaited, awaited}, {NotOurs, notOurs}, {Shipped, shipped},
 	{Retained, retained}, {HoldsData, holdsData}, {Protected, protected}, {SheltersSome, shelters},
 }
 
@@ -113,6 +116,10 @@ func stillWanted(g Guard, c Candidate) string {
 
 func nowAHook(g Guard, c Candidate) string {
 	return when(!c.isHook() && c.Cause != Unshipped && (slices.Contains(g.Hooks, c.ID) || c.Live.IsHook()), "it is a hook now")
+}
+
+func awaited(g Guard, c Candidate) string {
+	return when(slices.Contains(g.Awaited, c.ID), "the chart waits for it as an external object")
 }
 
 // notOurs looks at the object that has the name now, which need not be the one that chartwave made.

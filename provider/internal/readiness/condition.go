@@ -19,6 +19,8 @@ type Condition struct {
 	conditionType string
 	// want is the value to match. For a path, "" asks only that the field exists.
 	want string
+	// either, if set, is all that counts: any one of them must hold.
+	either []comparison
 }
 
 func (c Condition) String() string { return c.text }
@@ -80,6 +82,9 @@ func parseCondition(text string) (Condition, error) {
 
 // Check reports whether the condition holds, and what was found in its place.
 func (c Condition) Check(live object.Fields) (holds bool, found string) {
+	if c.either != nil {
+		return checkEither(c.either, live)
+	}
 	if c.path == nil {
 		condition := live.Condition(c.conditionType)
 		if observed, ok := condition.Int("observedGeneration"); ok && observed < live.Generation() {

@@ -124,7 +124,7 @@ func FuzzParseConditions(f *testing.F) {
 		for i, c := range parsed {
 			if c.path != nil {
 				_, value, _ := strings.Cut(expressions[i], "}=")
-				require.Equal(t, value, c.want)
+				require.Equal(t, c.want, value)
 				continue
 			}
 			require.Contains(t, []string{"condition=" + c.conditionType + "=" + c.want, "condition=" + c.conditionType}, expressions[i])

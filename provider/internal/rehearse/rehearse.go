@@ -94,7 +94,7 @@ func Run(ctx context.Context, request Request) Result {
 		if child := r.Checked.Child(node); child.Writes || r.Chart.Preview && !child.Direct {
 			tasks = append(tasks, func() (err error) {
 				result.trials[node.Position], err = r.tryNode(ctx, node)
-				return named(node.ID.String(), node.Source, err)
+				return named(node.String(), node.Source, err)
 			})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -17,8 +18,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 )
-
-const keptRevisions = 10
 
 // Revision is a line of `helm history`.
 type Revision struct {
@@ -125,9 +124,24 @@ func tooLarge(err error) bool {
 	return apierrors.IsRequestEntityTooLargeError(err) || apierrors.HasStatusCause(err, metav1.CauseTypeTooLong)
 }
 
+// Relabel gives a revision other labels, and another description unless that is "".
+func (s *Store) Relabel(number int, labels map[string]string, description string) error {
+	revision, err := s.Revision(number)
+	if err != nil {
+		return err
+	}
+	description = cmp.Or(description, revision.Info.Description)
+	if maps.Equal(revision.Labels, labels) && revision.Info.Description == description {
+		return nil
+	}
+	revision.Labels, revision.Info.Description = labels, description
+	_, err = s.PutRevision(revision)
+	return err
+}
+
 // Retire deals with the revisions before current: none stays pending, none stays deployed if current is, and
-// only the newest ten and the last that finished are kept.
-func (s *Store) Retire(ctx context.Context, current int, deployed bool) error {
+// only the newest few and the last that finished are kept. With a limit of 0, all are.
+func (s *Store) Retire(ctx context.Context, current, limit int, deployed bool) error {
 	history, err := s.History(ctx)
 	if err != nil {
 		return err
@@ -136,7 +150,7 @@ func (s *Store) Retire(ctx context.Context, current int, deployed bool) error {
 		var status helmrelease.Status
 		switch {
 		case old.Number >= current:
-		case i < len(history)-keptRevisions && old != history.Deployed():
+		case limit > 0 && i < len(history)-limit && old != history.Deployed():
 			err = s.delete(ctx, s.revisionName(old.Number))
 		case old.Status.IsPending():
 			status = helmrelease.StatusFailed

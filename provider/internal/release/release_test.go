@@ -7,13 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"helm.sh/helm/v3/pkg/chartutil"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/stamp"
 )
 
 func TestDerivedNamesAreValidDistinctAndFixed(t *testing.T) {

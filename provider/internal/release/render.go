@@ -15,6 +15,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/packing"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
 )
 
@@ -25,6 +26,8 @@ const partSize = 900 << 10
 type Render struct {
 	Output render.Output `json:"output"`
 	Pins   []render.Pin  `json:"pins,omitempty"`
+	// Patches are those that the revision had.
+	Patches plan.Patches `json:"patches,omitempty"`
 	// DeleteHooks, Twins and Secrets serve a destroy, which sees neither the chart nor its inputs.
 	DeleteHooks []*helmrelease.Hook `json:"deleteHooks,omitempty"`
 	// Twins are the ordinary objects that share a name with a delete hook.

@@ -98,6 +98,7 @@ func (r *Result) SameObjects(manifest, namespace string) bool {
 	ours := object.Index(r.Objects)
 	maps.DeleteFunc(ours, func(_ object.ID, o *object.Object) bool { return o.Preinstalled })
 	for _, o := range theirs {
+		legalize(o.Body)
 		setNamespace(o, ours[object.Named(o.GroupKind(), "", o.Name)] == nil, namespace)
 		if twin := ours[o.ID]; tidyMetadata(o) != nil || twin == nil || !reflect.DeepEqual(twin.Body, o.Body) {
 			return false

@@ -33,9 +33,11 @@ type Source struct {
 	PlainHTTP        bool
 	DependencyUpdate bool
 	Verify           bool
-	Repo             string
-	Username         string
-	Password         string
+	// Insecure accepts any certificate. PassCredentials gives the password to whichever host the index names.
+	Insecure, PassCredentials bool
+	Repo                      string
+	Username                  string
+	Password                  string
 	// Keyring, CA, Cert and Key are file contents.
 	Keyring, CA, Cert, Key []byte
 	Paths                  HelmPaths
@@ -70,6 +72,9 @@ func newFetcher(source Source) (*fetcher, error) {
 	f.settings.RegistryConfig = cmp.Or(source.Paths.RegistryConfig, f.settings.RegistryConfig)
 	f.settings.RepositoryConfig = cmp.Or(source.Paths.RepositoryConfig, f.settings.RepositoryConfig)
 	f.settings.RepositoryCache = cmp.Or(source.Paths.RepositoryCache, f.settings.RepositoryCache)
+	if f.Insecure {
+		f.CA = nil
+	}
 	if f.Version == "" && f.Devel {
 		f.Version = ">0.0.0-0"
 	}
@@ -109,9 +114,9 @@ func (f *fetcher) newRegistryClient() (*registry.Client, error) {
 	if f.PlainHTTP {
 		options = append(options, registry.ClientOptPlainHTTP())
 	}
-	if f.CA != nil || f.Cert != nil {
+	if f.CA != nil || f.Cert != nil || f.Insecure {
 		transport, err := rest.TransportFor(&rest.Config{
-			TLSClientConfig: rest.TLSClientConfig{CAData: f.CA, CertData: f.Cert, KeyData: f.Key},
+			TLSClientConfig: rest.TLSClientConfig{CAData: f.CA, CertData: f.Cert, KeyData: f.Key, Insecure: f.Insecure},
 		})
 		if err != nil {
 			return nil, fmt.Errorf("repositoryOpts: %w", err)
@@ -142,6 +147,7 @@ func (f *fetcher) locate() (string, error) {
 		Options: []getter.Option{
 			getter.WithTLSClientConfig(f.certFile, f.keyFile, f.caFile), getter.WithPlainHTTP(f.PlainHTTP),
 			getter.WithBasicAuth(f.Username, f.Password), getter.WithRegistryClient(f.registry),
+			getter.WithInsecureSkipVerifyTLS(f.Insecure), getter.WithPassCredentialsAll(f.PassCredentials),
 		},
 	}
 	if f.Verify {
@@ -192,7 +198,7 @@ var notFound = regexp.MustCompile(`(?i)not found|\b404\b|could not locate a vers
 func (f *fetcher) findInRepo(name string, download *downloader.ChartDownloader) (string, error) {
 	path, err := f.downloadIndex(&repo.Entry{
 		Name: "repository", URL: f.Repo, Username: f.Username, Password: f.Password,
-		CAFile: f.caFile, CertFile: f.certFile, KeyFile: f.keyFile,
+		CAFile: f.caFile, CertFile: f.certFile, KeyFile: f.keyFile, PassCredentialsAll: f.PassCredentials,
 	})
 	if err != nil {
 		return "", err
@@ -210,7 +216,7 @@ func (f *fetcher) findInRepo(name string, download *downloader.ChartDownloader) 
 		return "", err
 	}
 	// An index may point at another host, which must not be given the repository's password.
-	if origin(address) != origin(f.Repo) {
+	if origin(address) != origin(f.Repo) && !f.PassCredentials {
 		download.Options = append(download.Options, getter.WithBasicAuth("", ""))
 	}
 	download.RepositoryConfig = filepath.Join(f.scratch, "no-repositories")
@@ -250,6 +256,7 @@ func (f *fetcher) borrowCredentials(address string, download *downloader.ChartDo
 }
 
 func (f *fetcher) downloadIndex(entry *repo.Entry) (string, error) {
+	entry.InsecureSkipTLSverify = entry.InsecureSkipTLSverify || f.Insecure
 	repository, err := repo.NewChartRepository(entry, getter.All(f.settings))
 	if err != nil {
 		return "", err

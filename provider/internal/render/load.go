@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -45,11 +46,13 @@ type Chart struct {
 	files   []*loader.BufferedFile
 	// unused saves Configure its first parse.
 	unused *chart.Chart
+	// plain is all that a chart without templates gives, or nil.
+	plain *Output
 }
 
 // Load finds the chart, downloads it if need be, and checks that it can be installed.
 func Load(ctx context.Context, source Source) (*Chart, error) {
-	loaded, err := bounded(ctx, func() (*Chart, error) {
+	loaded, err := Bounded(ctx, func() (*Chart, error) {
 		f, err := newFetcher(source)
 		if err != nil {
 			return nil, err
@@ -59,7 +62,7 @@ func Load(ctx context.Context, source Source) (*Chart, error) {
 		return newChart(loaded, f.archive), err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("load chart %q: %w", withoutPassword(source.Chart), markUnavailable(err))
+		return nil, fmt.Errorf("load chart %q: %w", withoutPassword(source.Chart), advise(markUnavailable(err)))
 	}
 	return loaded, nil
 }
@@ -83,6 +86,9 @@ func newChart(loaded *chart.Chart, archive []byte) *Chart {
 
 // Digest identifies the chart's content, wherever it came from.
 func (c *Chart) Digest() []byte {
+	if c.plain != nil {
+		return c.plain.digest
+	}
 	hash := sha256.New()
 	byName := func(a, b *loader.BufferedFile) int { return cmp.Compare(a.Name, b.Name) }
 	for _, file := range slices.SortedFunc(slices.Values(c.files), byName) {
@@ -105,6 +111,11 @@ func (f *fetcher) load() (*chart.Chart, error) {
 	}
 	folders.RLock()
 	loaded, err := loader.Load(path)
+	if err != nil && strings.Contains(err.Error(), "Metadata.annotations") {
+		if quoted, again := f.loadQuoted(path); again == nil {
+			loaded, err = quoted, nil
+		}
+	}
 	folders.RUnlock()
 	if err != nil {
 		return nil, err
@@ -172,8 +183,8 @@ func checkFolderSize(root string) error {
 
 var errTooSlow = fmt.Errorf("gave up after %s", MaxStepTime)
 
-// bounded runs a call into Helm, which takes no context and may panic on a malformed chart.
-func bounded[T any](ctx context.Context, call func() (T, error)) (T, error) {
+// Bounded runs a call into Helm or Kustomize, which take no context and may panic on malformed input.
+func Bounded[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, MaxStepTime, errTooSlow)
 	defer cancel()
 	var value T
@@ -181,7 +192,7 @@ func bounded[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	safely.Go(func() (err error) {
 		defer func() {
 			if r := recover(); r != nil {
-				err = errors.New("Helm could not handle it: " + fmt.Sprint(r))
+				err = errors.New("it is malformed: " + fmt.Sprint(r))
 			}
 		}()
 		value, err = call()

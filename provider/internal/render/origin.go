@@ -38,6 +38,21 @@ func markUnavailable(err error) error {
 	return err
 }
 
+// advise says how to mend a failed download, where an input can.
+func advise(err error) error {
+	switch said := err.Error(); {
+	case strings.Contains(said, "x509: "):
+		return fmt.Errorf("%w. Give the server's CA as repositoryOpts.caFile, or set insecureSkipTlsVerify", err)
+	case strings.Contains(said, "server gave HTTP response to HTTPS client"):
+		return fmt.Errorf("%w. For a registry without TLS, set plainHttp", err)
+	case unauthorized.MatchString(said):
+		return fmt.Errorf("%w. Check repositoryOpts.username and password; if the chart is on another host than the index, set passCredentials", err)
+	}
+	return err
+}
+
+var unauthorized = regexp.MustCompile(`( : |status code |status: )40[13]\b|basic credential not found`)
+
 // Origin stands for all that decides which chart is downloaded, and how it is verified. It is "" for a local chart.
 func (s Source) Origin() string {
 	name, address := strings.TrimSpace(s.Chart), s.Repo

@@ -151,7 +151,7 @@ func expand(decoded any, source string) ([]*object.Object, error) {
 		return expandList(body, items, source)
 	}
 	if body.Str("kind") == "" || body.GVK().Version == "" {
-		return nil, fmt.Errorf("the object %q lacks an apiVersion or a kind", body.Str("metadata", "name"))
+		return nil, fmt.Errorf("the object %q lacks an apiVersion or a kind; give it both", body.Str("metadata", "name"))
 	}
 	if gvk := body.GVK(); gvk.Group == "core" {
 		body["apiVersion"] = gvk.Version

@@ -1,16 +1,13 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,20 +15,16 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 )
 
-// PostRenderer is a program that rewrites the manifest.
-type PostRenderer struct {
-	Command string   `json:"command"`
-	Args    []string `json:"args"`
-}
-
 // Finishing is what happens to the templates' output.
 type Finishing struct {
 	Namespace    string
 	PostRenderer *PostRenderer
-	// Scope tells whether a kind that the chart does not define is namespaced.
-	Scope func(schema.GroupVersionKind) (bool, error)
+	// Scope tells whether an object, of a kind that the chart does not define, is namespaced.
+	Scope func(*object.Object) (bool, error)
 	// Exclude leaves objects and hooks out. It may be nil.
 	Exclude func(*object.Object) bool
+	// Patch changes an object or a hook in place, and reports whether it has. It may be nil.
+	Patch func(*object.Object) (bool, error)
 	// StandIns says that the values hold stand-ins for unknowns, so fields may have the wrong type.
 	StandIns bool
 }
@@ -91,7 +84,11 @@ func (c *Configured) Finish(ctx context.Context, output Output, f Finishing) (*R
 	if result.Hooks, err = ParseHooks(output.Hooks); err != nil {
 		return nil, err
 	}
-	if err := result.place(f); err != nil {
+	result.place(f)
+	if err := result.patch(f); err != nil {
+		return nil, err
+	}
+	if err := result.check(f); err != nil {
 		return nil, err
 	}
 	return result, result.mergeDuplicates()
@@ -112,74 +109,54 @@ func ParseHooks(hooks []*release.Hook) ([]Hook, error) {
 	return parsed, nil
 }
 
-// run feeds the manifest through the program. Many drop comments, so sources are restored from before.
-func (p *PostRenderer) run(ctx context.Context, manifest string, before []*object.Object) ([]*object.Object, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, MaxStepTime, errTooSlow)
-	defer cancel()
-	command := exec.CommandContext(ctx, p.Command, p.Args...)
-	var stdout, stderr bytes.Buffer
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(manifest), &stdout, &stderr
-	command.WaitDelay = time.Second
-	if err := command.Run(); err != nil {
-		return nil, fmt.Errorf("post-renderer %q: %w\n%s", p.Command, cmp.Or(context.Cause(ctx), err), stderr.String())
-	}
-	if stdout.Len() > MaxRenderBytes {
-		return nil, fmt.Errorf("post-renderer %q printed more than the limit of %d MiB", p.Command, MaxRenderBytes>>20)
-	}
-	after, err := Parse(stdout.String(), "the post-renderer's output")
-	if err != nil {
-		return nil, err
-	}
-	if len(after) == 0 && len(before) > 0 {
-		return nil, fmt.Errorf("post-renderer %q printed no object, which would delete the whole release", p.Command)
-	}
-	origins := map[object.ID]*object.Object{}
-	for _, o := range before {
-		origins[o.ID], origins[object.Named(o.GroupKind(), "", o.Name)] = o, o
-	}
-	for _, o := range after {
-		if origin := cmp.Or(origins[o.ID], origins[object.Named(o.GroupKind(), "", o.Name)]); origin != nil {
-			o.Source, o.Preinstalled = origin.Source, origin.Preinstalled
-		}
-	}
-	return after, nil
-}
-
-// place checks each object, gives it its namespace and applies the exclusions.
-func (r *Result) place(f Finishing) error {
+// place gives each object its namespace, and applies the exclusions. A kind that is not served is left for check.
+func (r *Result) place(f Finishing) {
 	definitions := object.Definitions(r.Everything())
-	var problems []error
 	drop := func(o *object.Object, hook bool) bool {
 		namespaced, err := f.scope(o, definitions)
 		if err != nil {
-			namespaced, _ = OfflineScope(o.Body.GVK())
+			namespaced, _ = OfflineScope(o)
 		}
 		setNamespace(o, namespaced, f.Namespace)
-		if f.Exclude != nil && f.Exclude(o) {
-			r.Excluded, r.rewritten = append(r.Excluded, o), r.rewritten || !hook
-			return true
+		if f.Exclude == nil || !f.Exclude(o) {
+			return false
 		}
-		// A hook's kind may come with an earlier hook, or its event may never happen.
-		if hook {
-			err = nil
-		}
+		r.Excluded, r.rewritten = append(r.Excluded, o), r.rewritten || !hook
+		return true
+	}
+	r.Objects = slices.DeleteFunc(r.Objects, func(o *object.Object) bool { return drop(o, false) })
+	r.Hooks = slices.DeleteFunc(r.Hooks, func(h Hook) bool { return drop(h.Object, true) })
+}
+
+// check refuses the objects that no cluster would take.
+func (r *Result) check(f Finishing) error {
+	definitions := object.Definitions(r.Everything())
+	var problems []error
+	check := func(o *object.Object, hook bool, err error) {
 		if !f.StandIns {
 			err = errors.Join(err, tidyMetadata(o), checkName(o, hook))
 		}
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%s (%s): %w", o.ID, o.Source, err))
 		}
-		return false
 	}
-	r.Objects = slices.DeleteFunc(r.Objects, func(o *object.Object) bool { return drop(o, false) })
-	r.Hooks = slices.DeleteFunc(r.Hooks, func(h Hook) bool { return drop(h.Object, true) })
+	for _, o := range r.Objects {
+		_, err := f.scope(o, definitions)
+		r.rewritten = legalize(o.Body) || r.rewritten
+		check(o, false, err)
+	}
+	// A hook's kind may come with an earlier hook, or its event may never happen.
+	for _, hook := range r.Hooks {
+		legalize(hook.Body)
+		check(hook.Object, true, nil)
+	}
 	return errors.Join(problems...)
 }
 
 func (f Finishing) scope(o *object.Object, definitions map[schema.GroupKind]object.Definition) (bool, error) {
 	definition, ok := definitions[o.GroupKind()]
 	if !ok {
-		return f.Scope(o.Body.GVK())
+		return f.Scope(o)
 	}
 	if version := o.Body.GVK().Version; !slices.Contains(definition.Versions, version) {
 		return false, fmt.Errorf("its CRD serves %s, not %s", strings.Join(definition.Versions, ", "), version)
@@ -188,8 +165,8 @@ func (f Finishing) scope(o *object.Object, definitions map[schema.GroupKind]obje
 }
 
 // OfflineScope is a Scope for when there is no cluster. It takes an unfamiliar kind as namespaced, as most are.
-func OfflineScope(gvk schema.GroupVersionKind) (bool, error) {
-	return object.Named(gvk.GroupKind(), "", "").IsCustom() || object.BuiltinNamespaced(gvk.Kind), nil
+func OfflineScope(o *object.Object) (bool, error) {
+	return o.IsCustom() || object.BuiltinNamespaced(o.Kind), nil
 }
 
 func setNamespace(o *object.Object, namespaced bool, fallback string) {

@@ -32,10 +32,14 @@ type Configured struct {
 	// crds is the content of the crds/ folders, and crdManifest its text.
 	crds        []*object.Object
 	crdManifest string
+	plain       *Output
 }
 
 // Configure applies values to the chart.
 func (c *Chart) Configure(values Values, skipCRDs bool) (*Configured, error) {
+	if c.plain != nil {
+		return &Configured{Helm: &chart.Chart{Metadata: c.Metadata}, plain: c.plain}, nil
+	}
 	if err := checkDepth("values", values); err != nil {
 		return nil, err
 	}
@@ -91,7 +95,7 @@ type Request struct {
 	ExtraAPIs []string
 	// Lookup serves the lookup function; with nil it finds nothing.
 	Lookup Lookup
-	// SkipSchema leaves values.schema.json out, since it would refuse a stand-in for an unknown value.
+	// SkipSchema leaves values.schema.json out.
 	SkipSchema bool
 }
 
@@ -102,10 +106,15 @@ type Output struct {
 	Notes    string          `json:"notes,omitempty"`
 	// Warnings are not stored, so a render that is reused does not repeat them.
 	Warnings []string `json:"-"`
+	// digest is set for plain manifests.
+	digest []byte
 }
 
 // Template runs the chart's templates.
 func (c *Configured) Template(ctx context.Context, request Request) (Output, error) {
+	if c.plain != nil {
+		return *c.plain, nil
+	}
 	output, err := c.template(ctx, request)
 	if err != nil {
 		return Output{}, fmt.Errorf("render chart %q: %w", c.Helm.Name(), err)
@@ -129,6 +138,7 @@ func (c *Configured) template(ctx context.Context, request Request) (Output, err
 	}
 	output := Output{Notes: files[path.Join(c.Helm.Name(), "templates", "NOTES.txt")]}
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	legalizeFiles(files)
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
 		return Output{}, cmp.Or(quoteBadYAML(files), err)

@@ -34,12 +34,12 @@ type Request struct {
 
 // Tell says the gravest first. What an update shows as it happens, only a preview says.
 func Tell(r Request, log engine.Log) {
-	for _, warning := range slices.Concat(r.renaming(), r.losses(), r.runningHooks()) {
+	for _, warning := range slices.Concat(r.renaming(), r.losses(), r.runningHooks(), r.slips()) {
 		log.Warn(warning)
 	}
 	notes := r.Checked.Replacements
 	if r.Chart.Preview {
-		notes = slices.Concat(notes, r.adoption(), r.rolls(), r.hookLists(), r.changes())
+		notes = slices.Concat(notes, r.adoption(), r.externalWaits(), r.rolls(), r.hookLists(), r.changes())
 	}
 	for _, note := range notes {
 		log.Info(note)

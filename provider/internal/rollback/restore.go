@@ -95,7 +95,7 @@ func (r *run) order(objects []*object.Object) (*plan.Plan, error) {
 	}
 	return plan.Build(drafts, plan.Options{
 		Rules: r.In.Rules, Namespace: r.Seen.Release.Namespace, SkipAwait: r.In.SkipAwait, OrderingAnnotations: r.In.OrderingAnnotations,
-		Installed: r.CRDs, Partial: true,
+		Installed: r.CRDs, Subcharts: r.Subcharts, Partial: true,
 	})
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
@@ -39,6 +40,8 @@ type Request struct {
 	Given   map[object.ID]string
 	// CRDs are the definitions of their custom kinds.
 	CRDs map[schema.GroupKind]object.Fields
+	// Subcharts is as in plan.Options.
+	Subcharts []plan.SubchartOrder
 }
 
 // Begin writes down that a rollback is owed. From here on the book describes the revision that it leads to.
@@ -152,7 +155,7 @@ func (r *run) succeed(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	return r.Seen.Store.Retire(ctx, r.book.Revision, true)
+	return r.Seen.Store.Retire(ctx, r.book.Revision, r.In.MaxHistory, true)
 }
 
 // farewell is how long a rollback that has stopped has to say so in the record.

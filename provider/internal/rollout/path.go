@@ -44,7 +44,7 @@ func (r *Rollout) CriticalPath(stage plan.Stage) []Step {
 		switch waited := until == plan.Ready && node.Awaited; {
 		case node.Gate:
 		case waited:
-			steps, merging = append(steps, Step{node.String() + " ready", s.started, s.ready}), false
+			steps, merging = append(steps, Step{node.Describe() + " ready", s.started, s.ready}), false
 		case merging:
 			steps[len(steps)-1].Start = s.started
 		default:

@@ -1,4 +1,4 @@
-// Package siblings tells the charts of one run about each other's CRDs, which the cluster may not have yet.
+// Package siblings tells the charts of one run about each other's CRDs, which the cluster may not have yet, and plans.
 package siblings
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 )
 
 // grace is how long a program is given to declare the chart that brings a missing kind.
@@ -37,6 +38,8 @@ type Chart struct {
 	definitions     map[schema.GroupKind]object.Definition
 	// brought are the APIs that the cluster gets from this chart in this run.
 	brought []string
+	// planned is set only if the chart waits for something outside it.
+	planned plan.Chart
 }
 
 // Join adds a chart.
@@ -125,4 +128,21 @@ func (c *Chart) Ships(kind schema.GroupKind) (found bool) {
 		}
 	})
 	return found
+}
+
+// Planned tells the others of the chart's plan. It returns any cycle that this closes through theirs.
+func (c *Chart) Planned(own plan.Chart) error {
+	if len(own.External) == 0 {
+		return nil
+	}
+	var others []plan.Chart
+	c.set(func() {
+		c.planned = own
+		for _, urn := range slices.Sorted(maps.Keys(c.run.charts)) {
+			if other := c.run.charts[urn]; other != c && other.cluster == c.cluster && other.planned.Plan != nil {
+				others = append(others, other.planned)
+			}
+		}
+	})
+	return plan.CycleAcross(own, others)
 }

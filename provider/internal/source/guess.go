@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
@@ -14,15 +13,10 @@ import (
 
 // This file loads a chart for a preview that lacks an input or its cluster.
 
-// Blind reports whether the inputs do not even say which chart it is, and with which values.
-func Blind(in *inputs.Chart) bool {
-	return in.NoValues || in.IsUnknown("chart", "version", "devel", "repositoryOpts", "plainHttp", "keyring", "valueYamlFiles", "postRenderer")
-}
-
 // Guess renders twice, with different stand-ins for what is unknown. Where the two differ, so may the up.
 func Guess(ctx context.Context, r Request) (*Loaded, error) {
 	hasChildren := len(r.Seen.Stack.Objects) > 0
-	if Blind(r.In) || hasChildren && r.In.IsUnknown("name", "namespace", "resourcePrefix") {
+	if r.In.Blind || hasChildren && r.In.IsUnknown("name", "namespace", "resourcePrefix") {
 		return nil, fmt.Errorf("input %s is not known", text.List(r.In.Unknown))
 	}
 	var t templater

@@ -42,6 +42,15 @@ func Open(ctx context.Context, from render.Source, in *inputs.Chart) (*Chart, er
 	return configure(&Chart{Chart: loaded}, in)
 }
 
+// OpenManifests is Open for plain manifests.
+func OpenManifests(ctx context.Context, in *inputs.Chart) (*Chart, error) {
+	loaded, err := in.Manifests.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return configure(&Chart{Chart: loaded}, in)
+}
+
 func configure(chart *Chart, in *inputs.Chart) (_ *Chart, err error) {
 	if len(in.Unknown) == 0 {
 		chart.configured, err = chart.Configure(in.Values, in.SkipCRDs)
@@ -61,6 +70,8 @@ type Request struct {
 	Siblings *siblings.Chart
 	// Secrets gains what lookup puts in the render, even if the load then fails.
 	Secrets *secrecy.Set
+	// Status, which is needed only with a cluster, says what the load waits for.
+	Status func(string)
 }
 
 // Loaded is the release as the program wants it.
@@ -75,6 +86,8 @@ type Loaded struct {
 	// Index has the result's objects by identity.
 	Index map[object.ID]*object.Object
 	Hooks []*hooks.Hook
+	// Subcharts is empty unless the inputs ask for Helm's sequencing.
+	Subcharts []plan.SubchartOrder
 	// Manifest goes into Helm's record, and Stored into chartwave's.
 	Manifest string
 	Stored   release.Render
@@ -158,6 +171,12 @@ func LoadStable(ctx context.Context, r Request) (*Loaded, error) {
 func (r Request) fingerprint() (string, map[string]string) {
 	names := []string{"the chart", "values", "kubeVersion", "apiVersions", "upgradeTrigger"}
 	pieces := []any{r.Chart.Digest(), r.In.Values, r.In.KubeVersion, r.In.APIVersions, r.In.UpgradeTrigger}
+	if r.In.Manifests != nil {
+		names[0] = "the manifests"
+	}
+	if patches := plan.PatchesOf(r.In.Rules); patches != nil {
+		names, pieces = append(names, "patches"), append(pieces, patches.Content())
+	}
 	hashes := map[string]string{}
 	for i, name := range names {
 		hashes[name] = stamp.Hash(pieces[i], r.Seen.Salt)
@@ -192,7 +211,7 @@ func (t templater) afresh(ctx context.Context) (rendering, error) {
 // finish prepares the hooks of the chosen render, and derives what is stored and what is compared.
 func (t templater) finish(chosen rendering) (*Loaded, error) {
 	result := chosen.pinned()
-	l := &Loaded{Release: t.release, Chart: t.chart, Result: result, Stored: release.Render{Output: result.Output, Pins: chosen.pins}}
+	l := &Loaded{Release: t.release, Chart: t.chart, Result: result, Stored: release.Render{Output: result.Output, Pins: chosen.pins, Patches: plan.PatchesOf(t.In.Rules)}}
 	l.Archive, l.Origin = t.Chart.Archive, t.Chart.origin
 	if t.Chart.Metadata.Deprecated {
 		l.Warnings = []string{fmt.Sprintf("chart %q is deprecated", t.Chart.Metadata.Name)}
@@ -207,6 +226,11 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 	}
 	if l.Stored.DeleteHooks, err = hooks.Freeze(l.Hooks, helmrelease.HookPreDelete, helmrelease.HookPostDelete); err != nil {
 		return nil, err
+	}
+	if plan.ReadsHelm(t.In.OrderingAnnotations) {
+		if l.Subcharts, err = t.chart.SubchartOrder(); err != nil {
+			return nil, err
+		}
 	}
 	l.Index = object.Index(result.Objects)
 	for _, hook := range l.Hooks {
@@ -224,7 +248,7 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 	return l, t.announce(result)
 }
 
-// layout covers what changes the children's place in the stack, or a destroy, without a new render.
+// layout covers what changes the children's place in the stack, a destroy, or Helm's record, without a new render.
 func (t templater) layout(l *Loaded) string {
 	var placed []string
 	for _, o := range l.Result.Objects {
@@ -233,5 +257,9 @@ func (t templater) layout(l *Loaded) string {
 		}
 	}
 	slices.Sort(placed)
-	return stamp.Hash([]any{t.Seen.Chart, t.Prefix, t.In.CRDsAsResources, placed, l.Stored.DeleteHooks, t.Secrets.Strings()}, t.Seen.Salt)
+	pieces := []any{t.Seen.Chart, t.Prefix, t.In.CRDsAsResources, placed, l.Stored.DeleteHooks, t.Secrets.Strings()}
+	if len(t.In.Labels) > 0 || t.In.Description != "" {
+		pieces = append(pieces, t.In.Labels, t.In.Description)
+	}
+	return stamp.Hash(pieces, t.Seen.Salt)
 }

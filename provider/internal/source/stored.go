@@ -56,7 +56,13 @@ func (t templater) previous(ctx context.Context, chosen rendering) (map[object.I
 		return object.Index(chosen.pinned().Objects), nil
 	}
 	finishing := t.finishing(render.OfflineScope)
-	finishing.PostRenderer = nil
+	// crds/ is not in the stored render either, and the old patches may not fit today's.
+	finishing.PostRenderer, finishing.Patch = nil, func(o *object.Object) (bool, error) {
+		if o.Preinstalled {
+			return false, nil
+		}
+		return stored.Patches.Apply(o)
+	}
 	result, err := t.chart.Finish(ctx, stored.Output, finishing)
 	if err != nil {
 		return nil, nil

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
@@ -30,7 +32,9 @@ func newTemplater(r Request, chart *render.Configured, release object.Owner) tem
 func (t templater) request(revision int, upgrade bool) render.Request {
 	return render.Request{
 		Name: t.release.Name, Namespace: t.release.Namespace, Revision: revision, Upgrade: upgrade,
-		KubeVersion: t.In.KubeVersion, ExtraAPIs: t.In.APIVersions, SkipSchema: t.In.IsUnknown("values"),
+		KubeVersion: t.In.KubeVersion, ExtraAPIs: t.In.APIVersions,
+		// The schema would refuse a stand-in for an unknown value.
+		SkipSchema: t.In.SkipSchemaValidation || t.In.IsUnknown("values"),
 	}
 }
 
@@ -99,12 +103,17 @@ func (t templater) announce(result *render.Result) (err error) {
 
 // complete post-renders and parses the templates' output.
 func (t templater) complete(ctx context.Context, output render.Output) (result *render.Result, warnings []string, err error) {
-	answers := map[schema.GroupVersionKind]scope{}
-	result, err = t.chart.Finish(ctx, output, t.finishing(func(gvk schema.GroupVersionKind) (bool, error) {
-		answer, known := answers[gvk]
+	type question struct {
+		gvk     schema.GroupVersionKind
+		patient bool
+	}
+	answers := map[question]scope{}
+	result, err = t.chart.Finish(ctx, output, t.finishing(func(o *object.Object) (bool, error) {
+		asked := question{o.Body.GVK(), plan.HasExternal(t.In.Rules, o) && o.Body.Annotation(object.HelmHook) == "" && !plan.Excludes(t.In.Rules, o)}
+		answer, known := answers[asked]
 		if !known {
-			answer = t.scope(ctx, gvk)
-			if answers[gvk] = answer; answer.warning != "" {
+			answer = t.scope(ctx, o, asked.patient)
+			if answers[asked] = answer; answer.warning != "" && !slices.Contains(warnings, answer.warning) {
 				warnings = append(warnings, answer.warning)
 			}
 		}
@@ -113,9 +122,9 @@ func (t templater) complete(ctx context.Context, output render.Output) (result *
 	return result, warnings, err
 }
 
-func (t templater) finishing(scope func(schema.GroupVersionKind) (bool, error)) render.Finishing {
+func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Finishing {
 	return render.Finishing{
-		Namespace: t.release.Namespace, PostRenderer: t.In.PostRenderer, Scope: scope,
+		Namespace: t.release.Namespace, PostRenderer: t.In.PostRenderer, Scope: scope, Patch: plan.PatchesOf(t.In.Rules).Apply,
 		Exclude:  func(o *object.Object) bool { return plan.Excludes(t.In.Rules, o) },
 		StandIns: t.In.IsUnknown("values", "name", "namespace"),
 	}
@@ -128,27 +137,53 @@ type scope struct {
 	err        error
 }
 
-func (t templater) scope(ctx context.Context, gvk schema.GroupVersionKind) scope {
+// scope waits for the kind of an object that is patient: it waits for something outside the chart, which may bring its CRD.
+func (t templater) scope(ctx context.Context, o *object.Object, patient bool) scope {
+	gvk := o.Body.GVK()
 	if t.Seen.Client != nil {
 		if namespaced, err := t.Seen.Client.Namespaced(gvk); !meta.IsNoMatchError(err) {
 			return scope{namespaced: namespaced, err: err}
 		}
 	}
-	custom := object.Named(gvk.GroupKind(), "", "").IsCustom()
+	custom := o.IsCustom()
 	if custom && t.Siblings != nil {
 		if definition, ok := t.Siblings.Definition(ctx, gvk); ok {
 			return scope{namespaced: definition.Namespaced}
 		}
 	}
 	var guess scope
-	guess.namespaced, guess.err = render.OfflineScope(gvk)
+	guess.namespaced, guess.err = render.OfflineScope(o)
 	missing := fmt.Errorf("the cluster does not serve %s in %s, and no chart of this run defines it", gvk.Kind, gvk.GroupVersion())
 	switch {
 	case t.Seen.Store == nil:
 	case custom && t.Preview:
 		guess.warning = missing.Error() + "; the preview takes it to be namespaced, and to come with another resource"
+	case custom && patient:
+		return t.awaitScope(ctx, gvk, missing)
+	case custom:
+		guess.err = fmt.Errorf("%w. Install its CRD first, or make the object wait for that as an external dependency", missing)
 	default:
-		guess.err = missing
+		guess.err = fmt.Errorf("%w. Take a newer chart, or patch its apiVersion with a rule", missing)
 	}
 	return guess
+}
+
+func (t templater) awaitScope(ctx context.Context, gvk schema.GroupVersionKind, missing error) (found scope) {
+	t.Status(fmt.Sprintf("waiting for the CRD of %s in %s", gvk.Kind, gvk.GroupVersion()))
+	defer t.Status("")
+	found.err = cluster.Poll(ctx, t.In.Timeout(), func() (bool, error) {
+		if t.Siblings != nil {
+			if definition, ok := t.Siblings.Definition(ctx, gvk); ok {
+				found.namespaced = definition.Namespaced
+				return true, nil
+			}
+		}
+		namespaced, err := t.Seen.Client.Namespaced(gvk)
+		found.namespaced = namespaced
+		return err == nil, nil
+	})
+	if errors.Is(found.err, cluster.ErrTimeout) {
+		found.err = fmt.Errorf("after %s, %w. Install its CRD, or raise timeoutSeconds", t.In.Timeout(), missing)
+	}
+	return found
 }

@@ -15,8 +15,7 @@ import (
 )
 
 // Decode fills the struct that into points to. A field that it lacks is an error, and so is one of another type.
-// also names fields that the caller has read itself, and that a misspelt one may have meant.
-func Decode(fields map[string]any, into any, also ...string) error {
+func Decode(fields map[string]any, into any) error {
 	encoded, err := json.Marshal(fields)
 	if err != nil {
 		return err
@@ -28,14 +27,15 @@ func Decode(fields map[string]any, into any, also ...string) error {
 	for i, stray := range strays {
 		if field, ok := errors.AsType[strictjson.FieldError](stray); ok {
 			path := strings.Split(field.FieldPath(), ".")
-			known := names(reflect.TypeOf(into), path[:len(path)-1])
-			if len(path) == 1 {
-				known = append(known, also...)
-			}
-			strays[i] = fmt.Errorf("there is no input %q; the nearest is %q", field.FieldPath(), text.Nearest(path[len(path)-1], known))
+			strays[i] = NoSuchInput(field.FieldPath(), path[len(path)-1], names(reflect.TypeOf(into), path[:len(path)-1]))
 		}
 	}
 	return errors.Join(strays...)
+}
+
+// NoSuchInput words a field, at the given path, that is none of the known ones.
+func NoSuchInput(path, name string, known []string) error {
+	return fmt.Errorf("there is no input %q; the nearest is %q", path, text.Nearest(name, known))
 }
 
 // names lists the fields of the struct at path.

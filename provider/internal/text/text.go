@@ -78,5 +78,10 @@ func Nearest(word string, candidates []string) string {
 	return best
 }
 
+// Alike reports whether two names differ by no more than a slip of the hand.
+func Alike(a, b string) bool {
+	return levenshtein.Distance(strings.ToLower(a), strings.ToLower(b), nil) <= min(2, len(a)/3)
+}
+
 // ShellQuote makes s one word of a POSIX shell command.
 func ShellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -74,24 +74,34 @@ type chartArgs struct {
 	DeleteCrds *bool `pulumi:"deleteCrds"`
 	// Fetch the dependencies that a chart's folder lacks.
 	DependencyUpdate *bool `pulumi:"dependencyUpdate"`
+	// What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
+	Description *string `pulumi:"description"`
 	// Consider pre-release versions too, if `version` is not set.
 	Devel *bool `pulumi:"devel"`
-	// What to do about an object that someone has edited, while the program has not changed: `warn` (the default) names the fields and who wrote them, `repair` puts the chart's values back, and `ignore` does neither. An upgrade always puts them back.
+	// What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
 	Drift *string `pulumi:"drift"`
 	// How hooks and tests run.
 	Hooks *Hooks `pulumi:"hooks"`
 	// With `renderYamlToDirectory`, write the hooks as well, tests aside.
 	IncludeHooks *bool `pulumi:"includeHooks"`
+	// Accept any certificate of the repository or the registry.
+	InsecureSkipTlsVerify *bool `pulumi:"insecureSkipTlsVerify"`
 	// The public keys for `verify`. Default: GnuPG's `pubring.gpg`.
 	Keyring pulumi.AssetOrArchive `pulumi:"keyring"`
 	// The Kubernetes version that templates see. Default: the cluster's.
 	KubeVersion *string `pulumi:"kubeVersion"`
+	// Labels of the release, for `helm list --selector`. They do not go on its objects.
+	Labels map[string]string `pulumi:"labels"`
+	// How many revisions `helm history` keeps, or 0 for all. Default: 10.
+	MaxHistory *int `pulumi:"maxHistory"`
 	// The release's name. Default: the resource's name, or one derived from it if Helm would refuse that.
 	Name *string `pulumi:"name"`
 	// The release's namespace. Default: the Kubernetes provider's.
 	Namespace *string `pulumi:"namespace"`
-	// Other tools' ordering annotations to obey: `argocd` (`argocd.argoproj.io/sync-wave`) and `werf` (`werf.io/weight`).
+	// Other tools' ordering annotations to obey: `argocd` (sync waves), `werf` (weights) and `helm` (the resource groups, subchart order and readiness checks of Helm's draft HIP-25).
 	OrderingAnnotations []string `pulumi:"orderingAnnotations"`
+	// Give the repository's password to any host that its index names for the chart.
+	PassCredentials *bool `pulumi:"passCredentials"`
 	// Reach an OCI registry without TLS.
 	PlainHttp *bool `pulumi:"plainHttp"`
 	// A program that rewrites the manifest.
@@ -100,27 +110,31 @@ type chartArgs struct {
 	PruneCustomResources *bool `pulumi:"pruneCustomResources"`
 	// The chart's repository and its credentials.
 	RepositoryOpts *RepositoryOpts `pulumi:"repositoryOpts"`
-	// The prefix of the children's names. Default: the resource's name.
+	// The prefix of the Pulumi name of each object. Default: the resource's name.
 	ResourcePrefix *string `pulumi:"resourcePrefix"`
 	// When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
 	RollbackOnFailure *bool `pulumi:"rollbackOnFailure"`
 	// How upgrades roll.
 	Rollout *Rollout `pulumi:"rollout"`
-	// Order and settings for a chart that you cannot edit.
+	// Order, patches and settings for objects that you cannot edit.
 	Rules []Rule `pulumi:"rules"`
-	// Wait for no object but CRDs and hooks.
+	// Wait for no object but CRDs and hooks. An external object need only exist.
 	SkipAwait *bool `pulumi:"skipAwait"`
 	// Leave out the chart's `crds/` folders.
 	SkipCrds *bool `pulumi:"skipCrds"`
+	// Do not check the values against the chart's `values.schema.json`.
+	SkipSchemaValidation *bool `pulumi:"skipSchemaValidation"`
 	// How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
 	StuckSeconds *int `pulumi:"stuckSeconds"`
 	// The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
 	TimeoutSeconds *int `pulumi:"timeoutSeconds"`
+	// Values to remove, the chart's defaults included, as `--set PATH=null` does: `resources.limits`, or `podLabels["example.com/tier"]`.
+	UnsetValues []string `pulumi:"unsetValues"`
 	// Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
 	UpgradeTrigger interface{} `pulumi:"upgradeTrigger"`
 	// Values files; a later one wins.
 	ValueYamlFiles []pulumi.AssetOrArchive `pulumi:"valueYamlFiles"`
-	// Values, over those of `valueYamlFiles`. `null` removes a default, and an asset stands for its content.
+	// Values, over those of `valueYamlFiles`. An asset stands for its content. To remove a default, use `unsetValues`.
 	Values map[string]interface{} `pulumi:"values"`
 	// Check the chart's provenance file.
 	Verify *bool `pulumi:"verify"`
@@ -146,24 +160,34 @@ type ChartArgs struct {
 	DeleteCrds pulumi.BoolPtrInput
 	// Fetch the dependencies that a chart's folder lacks.
 	DependencyUpdate pulumi.BoolPtrInput
+	// What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
+	Description pulumi.StringPtrInput
 	// Consider pre-release versions too, if `version` is not set.
 	Devel pulumi.BoolPtrInput
-	// What to do about an object that someone has edited, while the program has not changed: `warn` (the default) names the fields and who wrote them, `repair` puts the chart's values back, and `ignore` does neither. An upgrade always puts them back.
+	// What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
 	Drift pulumi.StringPtrInput
 	// How hooks and tests run.
 	Hooks HooksPtrInput
 	// With `renderYamlToDirectory`, write the hooks as well, tests aside.
 	IncludeHooks pulumi.BoolPtrInput
+	// Accept any certificate of the repository or the registry.
+	InsecureSkipTlsVerify pulumi.BoolPtrInput
 	// The public keys for `verify`. Default: GnuPG's `pubring.gpg`.
 	Keyring pulumi.AssetOrArchiveInput
 	// The Kubernetes version that templates see. Default: the cluster's.
 	KubeVersion pulumi.StringPtrInput
+	// Labels of the release, for `helm list --selector`. They do not go on its objects.
+	Labels pulumi.StringMapInput
+	// How many revisions `helm history` keeps, or 0 for all. Default: 10.
+	MaxHistory pulumi.IntPtrInput
 	// The release's name. Default: the resource's name, or one derived from it if Helm would refuse that.
 	Name pulumi.StringPtrInput
 	// The release's namespace. Default: the Kubernetes provider's.
 	Namespace pulumi.StringPtrInput
-	// Other tools' ordering annotations to obey: `argocd` (`argocd.argoproj.io/sync-wave`) and `werf` (`werf.io/weight`).
+	// Other tools' ordering annotations to obey: `argocd` (sync waves), `werf` (weights) and `helm` (the resource groups, subchart order and readiness checks of Helm's draft HIP-25).
 	OrderingAnnotations pulumi.StringArrayInput
+	// Give the repository's password to any host that its index names for the chart.
+	PassCredentials pulumi.BoolPtrInput
 	// Reach an OCI registry without TLS.
 	PlainHttp pulumi.BoolPtrInput
 	// A program that rewrites the manifest.
@@ -172,27 +196,31 @@ type ChartArgs struct {
 	PruneCustomResources pulumi.BoolPtrInput
 	// The chart's repository and its credentials.
 	RepositoryOpts RepositoryOptsPtrInput
-	// The prefix of the children's names. Default: the resource's name.
+	// The prefix of the Pulumi name of each object. Default: the resource's name.
 	ResourcePrefix pulumi.StringPtrInput
 	// When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
 	RollbackOnFailure pulumi.BoolPtrInput
 	// How upgrades roll.
 	Rollout RolloutPtrInput
-	// Order and settings for a chart that you cannot edit.
+	// Order, patches and settings for objects that you cannot edit.
 	Rules RuleArrayInput
-	// Wait for no object but CRDs and hooks.
+	// Wait for no object but CRDs and hooks. An external object need only exist.
 	SkipAwait pulumi.BoolPtrInput
 	// Leave out the chart's `crds/` folders.
 	SkipCrds pulumi.BoolPtrInput
+	// Do not check the values against the chart's `values.schema.json`.
+	SkipSchemaValidation pulumi.BoolPtrInput
 	// How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
 	StuckSeconds pulumi.IntPtrInput
 	// The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
 	TimeoutSeconds pulumi.IntPtrInput
+	// Values to remove, the chart's defaults included, as `--set PATH=null` does: `resources.limits`, or `podLabels["example.com/tier"]`.
+	UnsetValues pulumi.StringArrayInput
 	// Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
 	UpgradeTrigger pulumi.Input
 	// Values files; a later one wins.
 	ValueYamlFiles pulumi.AssetOrArchiveArrayInput
-	// Values, over those of `valueYamlFiles`. `null` removes a default, and an asset stands for its content.
+	// Values, over those of `valueYamlFiles`. An asset stands for its content. To remove a default, use `unsetValues`.
 	Values pulumi.MapInput
 	// Check the chart's provenance file.
 	Verify pulumi.BoolPtrInput

@@ -23,6 +23,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 	switch typ {
 	case "chartwave:index:Chart":
 		r = &Chart{}
+	case "chartwave:index:Manifests":
+		r = &Manifests{}
 	default:
 		return nil, fmt.Errorf("unknown resource type: %s", typ)
 	}

@@ -271,6 +271,8 @@ func (o HooksPtrOutput) Test() pulumi.BoolPtrOutput {
 
 // Selects the objects that have all of the given fields. An empty match selects everything.
 type Match struct {
+	// In `dependsOn`: this is one object outside the release, given by `kind`, an exact `name` and, for a custom kind, `group`; `namespace` defaults to the release's. In `match`: select among such objects, to set `waitFor`, `failWhen`, `timeoutSeconds` or `skipAwait`.
+	External *bool `pulumi:"external"`
 	// The API group; `""` or `core` for the core group.
 	Group *string `pulumi:"group"`
 	// The kind, such as `Deployment`.
@@ -298,6 +300,8 @@ type MatchInput interface {
 
 // Selects the objects that have all of the given fields. An empty match selects everything.
 type MatchArgs struct {
+	// In `dependsOn`: this is one object outside the release, given by `kind`, an exact `name` and, for a custom kind, `group`; `namespace` defaults to the release's. In `match`: select among such objects, to set `waitFor`, `failWhen`, `timeoutSeconds` or `skipAwait`.
+	External pulumi.BoolPtrInput `pulumi:"external"`
 	// The API group; `""` or `core` for the core group.
 	Group pulumi.StringPtrInput `pulumi:"group"`
 	// The kind, such as `Deployment`.
@@ -415,6 +419,11 @@ func (o MatchOutput) ToMatchPtrOutputWithContext(ctx context.Context) MatchPtrOu
 	}).(MatchPtrOutput)
 }
 
+// In `dependsOn`: this is one object outside the release, given by `kind`, an exact `name` and, for a custom kind, `group`; `namespace` defaults to the release's. In `match`: select among such objects, to set `waitFor`, `failWhen`, `timeoutSeconds` or `skipAwait`.
+func (o MatchOutput) External() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v Match) *bool { return v.External }).(pulumi.BoolPtrOutput)
+}
+
 // The API group; `""` or `core` for the core group.
 func (o MatchOutput) Group() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Match) *string { return v.Group }).(pulumi.StringPtrOutput)
@@ -467,6 +476,16 @@ func (o MatchPtrOutput) Elem() MatchOutput {
 		var ret Match
 		return ret
 	}).(MatchOutput)
+}
+
+// In `dependsOn`: this is one object outside the release, given by `kind`, an exact `name` and, for a custom kind, `group`; `namespace` defaults to the release's. In `match`: select among such objects, to set `waitFor`, `failWhen`, `timeoutSeconds` or `skipAwait`.
+func (o MatchPtrOutput) External() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Match) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.External
+	}).(pulumi.BoolPtrOutput)
 }
 
 // The API group; `""` or `core` for the core group.
@@ -949,7 +968,7 @@ type Rollout struct {
 	MaxParallel *int `pulumi:"maxParallel"`
 	// Roll a workload when a ConfigMap or a Secret of the chart that its pods use changes.
 	RestartOnConfigChange *bool `pulumi:"restartOnConfigChange"`
-	// How long each workload must stay ready in an upgrade, before it counts as ready and returns its slot. A pod that crashes meanwhile fails the upgrade. Default: 0.
+	// How long each workload must stay ready in an upgrade, before it counts as ready and the next may start. A pod that crashes meanwhile fails the upgrade. Default: 0.
 	SoakSeconds *int `pulumi:"soakSeconds"`
 }
 
@@ -970,7 +989,7 @@ type RolloutArgs struct {
 	MaxParallel pulumi.IntPtrInput `pulumi:"maxParallel"`
 	// Roll a workload when a ConfigMap or a Secret of the chart that its pods use changes.
 	RestartOnConfigChange pulumi.BoolPtrInput `pulumi:"restartOnConfigChange"`
-	// How long each workload must stay ready in an upgrade, before it counts as ready and returns its slot. A pod that crashes meanwhile fails the upgrade. Default: 0.
+	// How long each workload must stay ready in an upgrade, before it counts as ready and the next may start. A pod that crashes meanwhile fails the upgrade. Default: 0.
 	SoakSeconds pulumi.IntPtrInput `pulumi:"soakSeconds"`
 }
 
@@ -1062,7 +1081,7 @@ func (o RolloutOutput) RestartOnConfigChange() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rollout) *bool { return v.RestartOnConfigChange }).(pulumi.BoolPtrOutput)
 }
 
-// How long each workload must stay ready in an upgrade, before it counts as ready and returns its slot. A pod that crashes meanwhile fails the upgrade. Default: 0.
+// How long each workload must stay ready in an upgrade, before it counts as ready and the next may start. A pod that crashes meanwhile fails the upgrade. Default: 0.
 func (o RolloutOutput) SoakSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v Rollout) *int { return v.SoakSeconds }).(pulumi.IntPtrOutput)
 }
@@ -1111,7 +1130,7 @@ func (o RolloutPtrOutput) RestartOnConfigChange() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
-// How long each workload must stay ready in an upgrade, before it counts as ready and returns its slot. A pod that crashes meanwhile fails the upgrade. Default: 0.
+// How long each workload must stay ready in an upgrade, before it counts as ready and the next may start. A pod that crashes meanwhile fails the upgrade. Default: 0.
 func (o RolloutPtrOutput) SoakSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *Rollout) *int {
 		if v == nil {
@@ -1121,13 +1140,13 @@ func (o RolloutPtrOutput) SoakSeconds() pulumi.IntPtrOutput {
 	}).(pulumi.IntPtrOutput)
 }
 
-// Adjusts the objects of a chart that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `exclude`, `annotations` and `timeoutSeconds` apply to hooks too.
+// Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
 type Rule struct {
 	// Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
 	AllowReplace *bool `pulumi:"allowReplace"`
 	// Annotations to add.
 	Annotations map[string]string `pulumi:"annotations"`
-	// The objects that must be ready first. One that matches nothing is an error. These objects never wait under this same rule.
+	// The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
 	DependsOn []Match `pulumi:"dependsOn"`
 	// Leave the objects out of the release.
 	Exclude *bool `pulumi:"exclude"`
@@ -1135,15 +1154,17 @@ type Rule struct {
 	FailWhen *string `pulumi:"failWhen"`
 	// Paths whose changes Pulumi ignores, such as `spec.replicas`.
 	IgnoreChanges []string `pulumi:"ignoreChanges"`
-	// The objects that the rule is for. If it matches none, there is a warning.
+	// The objects that the rule is for. If it matches none, there is a warning. Default: all.
 	Match *Match `pulumi:"match"`
-	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them.
+	// A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
+	Patch interface{} `pulumi:"patch"`
+	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
 	Retain *bool `pulumi:"retain"`
 	// Do not wait for the objects to be ready.
 	SkipAwait *bool `pulumi:"skipAwait"`
-	// How long to wait for each object.
+	// How long to wait for each object. Default: the resource's `timeoutSeconds`.
 	TimeoutSeconds *int `pulumi:"timeoutSeconds"`
-	// What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold.
+	// What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold. Default: the kind's own meaning.
 	WaitFor *string `pulumi:"waitFor"`
 }
 
@@ -1158,13 +1179,13 @@ type RuleInput interface {
 	ToRuleOutputWithContext(context.Context) RuleOutput
 }
 
-// Adjusts the objects of a chart that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `exclude`, `annotations` and `timeoutSeconds` apply to hooks too.
+// Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
 type RuleArgs struct {
 	// Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
 	AllowReplace pulumi.BoolPtrInput `pulumi:"allowReplace"`
 	// Annotations to add.
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
-	// The objects that must be ready first. One that matches nothing is an error. These objects never wait under this same rule.
+	// The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
 	DependsOn MatchArrayInput `pulumi:"dependsOn"`
 	// Leave the objects out of the release.
 	Exclude pulumi.BoolPtrInput `pulumi:"exclude"`
@@ -1172,15 +1193,17 @@ type RuleArgs struct {
 	FailWhen pulumi.StringPtrInput `pulumi:"failWhen"`
 	// Paths whose changes Pulumi ignores, such as `spec.replicas`.
 	IgnoreChanges pulumi.StringArrayInput `pulumi:"ignoreChanges"`
-	// The objects that the rule is for. If it matches none, there is a warning.
+	// The objects that the rule is for. If it matches none, there is a warning. Default: all.
 	Match MatchPtrInput `pulumi:"match"`
-	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them.
+	// A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
+	Patch pulumi.Input `pulumi:"patch"`
+	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
 	Retain pulumi.BoolPtrInput `pulumi:"retain"`
 	// Do not wait for the objects to be ready.
 	SkipAwait pulumi.BoolPtrInput `pulumi:"skipAwait"`
-	// How long to wait for each object.
+	// How long to wait for each object. Default: the resource's `timeoutSeconds`.
 	TimeoutSeconds pulumi.IntPtrInput `pulumi:"timeoutSeconds"`
-	// What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold.
+	// What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold. Default: the kind's own meaning.
 	WaitFor pulumi.StringPtrInput `pulumi:"waitFor"`
 }
 
@@ -1221,7 +1244,7 @@ func (i RuleArray) ToRuleArrayOutputWithContext(ctx context.Context) RuleArrayOu
 	return pulumi.ToOutputWithContext(ctx, i).(RuleArrayOutput)
 }
 
-// Adjusts the objects of a chart that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `exclude`, `annotations` and `timeoutSeconds` apply to hooks too.
+// Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
 type RuleOutput struct{ *pulumi.OutputState }
 
 func (RuleOutput) ElementType() reflect.Type {
@@ -1246,7 +1269,7 @@ func (o RuleOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v Rule) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
 }
 
-// The objects that must be ready first. One that matches nothing is an error. These objects never wait under this same rule.
+// The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
 func (o RuleOutput) DependsOn() MatchArrayOutput {
 	return o.ApplyT(func(v Rule) []Match { return v.DependsOn }).(MatchArrayOutput)
 }
@@ -1266,12 +1289,17 @@ func (o RuleOutput) IgnoreChanges() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v Rule) []string { return v.IgnoreChanges }).(pulumi.StringArrayOutput)
 }
 
-// The objects that the rule is for. If it matches none, there is a warning.
+// The objects that the rule is for. If it matches none, there is a warning. Default: all.
 func (o RuleOutput) Match() MatchPtrOutput {
 	return o.ApplyT(func(v Rule) *Match { return v.Match }).(MatchPtrOutput)
 }
 
-// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them.
+// A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
+func (o RuleOutput) Patch() pulumi.AnyOutput {
+	return o.ApplyT(func(v Rule) interface{} { return v.Patch }).(pulumi.AnyOutput)
+}
+
+// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
 func (o RuleOutput) Retain() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.Retain }).(pulumi.BoolPtrOutput)
 }
@@ -1281,12 +1309,12 @@ func (o RuleOutput) SkipAwait() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.SkipAwait }).(pulumi.BoolPtrOutput)
 }
 
-// How long to wait for each object.
+// How long to wait for each object. Default: the resource's `timeoutSeconds`.
 func (o RuleOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v Rule) *int { return v.TimeoutSeconds }).(pulumi.IntPtrOutput)
 }
 
-// What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold.
+// What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold. Default: the kind's own meaning.
 func (o RuleOutput) WaitFor() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Rule) *string { return v.WaitFor }).(pulumi.StringPtrOutput)
 }

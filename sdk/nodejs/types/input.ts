@@ -36,6 +36,10 @@ export interface HooksArgs {
  */
 export interface MatchArgs {
     /**
+     * In `dependsOn`: this is one object outside the release, given by `kind`, an exact `name` and, for a custom kind, `group`; `namespace` defaults to the release's. In `match`: select among such objects, to set `waitFor`, `failWhen`, `timeoutSeconds` or `skipAwait`.
+     */
+    external?: pulumi.Input<boolean | undefined>;
+    /**
      * The API group; `""` or `core` for the core group.
      */
     group?: pulumi.Input<string | undefined>;
@@ -118,13 +122,13 @@ export interface RolloutArgs {
      */
     restartOnConfigChange?: pulumi.Input<boolean | undefined>;
     /**
-     * How long each workload must stay ready in an upgrade, before it counts as ready and returns its slot. A pod that crashes meanwhile fails the upgrade. Default: 0.
+     * How long each workload must stay ready in an upgrade, before it counts as ready and the next may start. A pod that crashes meanwhile fails the upgrade. Default: 0.
      */
     soakSeconds?: pulumi.Input<number | undefined>;
 }
 
 /**
- * Adjusts the objects of a chart that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `exclude`, `annotations` and `timeoutSeconds` apply to hooks too.
+ * Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
  */
 export interface RuleArgs {
     /**
@@ -136,7 +140,7 @@ export interface RuleArgs {
      */
     annotations?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
-     * The objects that must be ready first. One that matches nothing is an error. These objects never wait under this same rule.
+     * The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
      */
     dependsOn?: pulumi.Input<pulumi.Input<inputs.MatchArgs>[] | undefined>;
     /**
@@ -152,11 +156,15 @@ export interface RuleArgs {
      */
     ignoreChanges?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * The objects that the rule is for. If it matches none, there is a warning.
+     * The objects that the rule is for. If it matches none, there is a warning. Default: all.
      */
     match?: pulumi.Input<inputs.MatchArgs | undefined>;
     /**
-     * Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them.
+     * A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
+     */
+    patch?: any | undefined;
+    /**
+     * Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
      */
     retain?: pulumi.Input<boolean | undefined>;
     /**
@@ -164,11 +172,11 @@ export interface RuleArgs {
      */
     skipAwait?: pulumi.Input<boolean | undefined>;
     /**
-     * How long to wait for each object.
+     * How long to wait for each object. Default: the resource's `timeoutSeconds`.
      */
     timeoutSeconds?: pulumi.Input<number | undefined>;
     /**
-     * What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold.
+     * What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold. Default: the kind's own meaning.
      */
     waitFor?: pulumi.Input<string | undefined>;
 }

@@ -23,4 +23,8 @@ spec:
         - name: main
           image: nginx:{{ $.Values.tag }}
           envFrom: [{secretRef: {name: database}}]
+          {{- with $.Values.apiKey }}
+          env: [{name: API_KEY, value: {{ quote . }}}]
+          {{- end }}
+          resources: {{ toJson $.Values.resources }}
 {{- end }}
