@@ -49,7 +49,7 @@ unit:
 race:
 	CGO_ENABLED=1 go test -count=1 -race ./provider/...
 
-manual: build $(NODE)/node_modules
+manual: tools build $(NODE)/node_modules
 	go test -count=1 ./tests/manual
 
 # These mostly wait for simulated pods, so they run wider than the machine is.

@@ -17,7 +17,7 @@ func main() {
 			Namespace:       pulumi.String("shop"),
 			CreateNamespace: pulumi.Bool(true),
 			Values:          pulumi.Map{"tag": pulumi.String(cmp.Or(config.Get(ctx, "tag"), "1.27"))},
-			UnsetValues: pulumi.ToStringArray([]string{"resources.limits"}),
+			UnsetValues:     pulumi.ToStringArray([]string{"resources.limits"}),
 			Rules: chartwave.RuleArray{chartwave.RuleArgs{
 				Match:     chartwave.MatchArgs{Kind: pulumi.String("Deployment")},
 				DependsOn: chartwave.MatchArray{chartwave.MatchArgs{Subchart: pulumi.String("database")}},

@@ -61,7 +61,7 @@ func back(b *bench) {
 		helm("helm upgrade --atomic, defaults"),
 		ours("chartwave, stuckSeconds 20", stack.Args{"stuckSeconds": 20}),
 		ours("chartwave, stuckSeconds 20, maxParallel 1", stack.Args{"stuckSeconds": 20, "rollout": stack.Args{"maxParallel": 1}}),
-		helm("helm upgrade --atomic --timeout 20s, limits lifted", "--timeout", "20s", "--qps", "1000", "--burst-limit", "2000"),
+		helm("helm upgrade --atomic --timeout 20s, limits lifted", "--timeout", "20s", "--qps", liftedQPS, "--burst-limit", liftedBurst),
 	} {
 		// Their starts are apart, so that no two are busy at once.
 		start()

@@ -122,8 +122,13 @@ var criticalPath = regexp.MustCompile(`(?m)^ *revision \d+ ready in .*\n(?: +[\d
 
 func (t *trial) printCriticalPath() { fmt.Print(criticalPath.FindString(t.output)) }
 
+// These are the limits on requests that every contender gets.
+const liftedQPS, liftedBurst = "1000", "2000"
+
 func (t *trial) helm() float64 {
-	return seconds(func() { must(t.Helm("install", "bench", t.chart, "-n", t.namespace, "--wait")) })
+	return seconds(func() {
+		must(t.Helm("install", "bench", t.chart, "-n", t.namespace, "--wait", "--qps", liftedQPS, "--burst-limit", liftedBurst))
+	})
 }
 
 func (t *trial) exportMegabytes() float64 { return float64(len(must(t.Run("stack", "export")))) / 1e6 }

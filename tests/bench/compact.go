@@ -27,9 +27,6 @@ func (t times) print(who string) times {
 	return t
 }
 
-// lifted are the limits on requests that every contender gets.
-const liftedQPS, liftedBurst = "1000", "2000"
-
 func (r race) helm(run func(*trial, ...string) (string, error), flags ...string) (took times) {
 	r.freshCluster()
 	t := r.newTrial(r.chart, "", nil)

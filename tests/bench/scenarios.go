@@ -50,7 +50,7 @@ func services(b *bench) {
 		}), "s")
 	}
 	helm := func(chart string) float64 {
-		return figure("helm install --wait", median(func() float64 { return b.newTrial(chart, "", nil).helm() }), "s")
+		return figure("helm install --wait, limits lifted", median(func() float64 { return b.newTrial(chart, "", nil).helm() }), "s")
 	}
 	fmt.Println("\n10 services, time to ready")
 	b.freshCluster()
@@ -82,7 +82,7 @@ metadata: {name: hook{{ . }}, annotations: {helm.sh/hook: pre-install, chartwave
 spec: {template: {metadata: {annotations: {sim/run: 3s}}, spec: {restartPolicy: Never, containers: [{name: main, image: app}]}}}
 {{ end }}`)
 	ours := figure("chartwave, -p 1", median(func() float64 { return b.newTrial(chart, stack.Chartwave, nil).up(1) }), "s")
-	atLeast("Helm / chartwave", figure("helm install --wait", b.newTrial(chart, "", nil).helm(), "s")/ours, 4)
+	atLeast("Helm / chartwave", figure("helm install --wait, limits lifted", b.newTrial(chart, "", nil).helm(), "s")/ours, 4)
 }
 
 // prometheusChart returns "" if that chart is not at hand, and says so.
@@ -119,7 +119,7 @@ func prometheus(b *bench) {
 	}
 	install := figure("chartwave, with hooks", middle(installs), "s")
 	atLeast("Chart v4 / chartwave", figure("Chart v4, skipAwait, no hooks", middle(v4Installs), "s")/install, 2.5)
-	atMost("chartwave / Helm", install/figure("helm install --wait", middle(helms), "s"), 1.5)
+	atMost("chartwave / Helm", install/figure("helm install --wait, limits lifted", middle(helms), "s"), 1.5)
 	unchanged := figure("chartwave, unchanged up", middle(repeats), "s")
 	atLeast("unchanged up, Chart v4 / chartwave", figure("Chart v4, unchanged up", middle(v4Repeats), "s")/unchanged, 2.5)
 	atMost("exported state, chartwave / Chart v4",

@@ -152,7 +152,7 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 		state += ": " + worst.Brief()
 	}
 	if time.Since(w.start) >= w.Timeout {
-		return true, w.explain(ctx, live, fmt.Errorf("%s is not ready after %s: %s", w.id, w.Timeout, state))
+		return true, w.explain(ctx, live, fmt.Errorf("%s is not ready after %s: %s\n  If it only needs longer, raise timeoutSeconds.", w.id, w.Timeout, state))
 	}
 	if w.Pulse != nil && live != nil && (state != w.state || soaking) {
 		w.Pulse(worst.Fault != readiness.NoFault)

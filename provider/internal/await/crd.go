@@ -21,7 +21,7 @@ func (w *Waiter) established(ctx context.Context, target Target) error {
 			return fmt.Errorf("%s %w: %s", id, ErrFailed, names.Str("message"))
 		}
 		if err == nil && live.Condition("Established").Str("status") != "True" {
-			return fmt.Errorf("%s is not established", id)
+			return fmt.Errorf("%s is not established; see its status.conditions", id)
 		}
 		return err
 	})

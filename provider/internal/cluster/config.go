@@ -68,7 +68,7 @@ func (c Config) parse() (*api.Config, error) {
 		content = read
 	} else if len(path) < 256 && !strings.ContainsAny(path, "\n{") {
 		// Anything else is content, which is secret and must not be quoted as a path.
-		return nil, fmt.Errorf("read the kubeconfig: %w", err)
+		return nil, fmt.Errorf("read the kubeconfig: %w. Set KUBECONFIG, or the Kubernetes provider's kubeconfig and context", err)
 	}
 	parsed, err := clientcmd.Load(content)
 	if err != nil {

@@ -147,7 +147,7 @@ func (c *Client) AwaitGone(ctx context.Context, id object.ID, uid string, timeou
 		return live.UID() != uid, err
 	})
 	if errors.Is(err, ErrTimeout) {
-		return fmt.Errorf("%s is still there %s after its deletion; its finalizers are %v", id, timeout, live.Strings("metadata", "finalizers"))
+		return fmt.Errorf("%s is still there %s after its deletion; its finalizers are %v. Check that their controllers run", id, timeout, live.Strings("metadata", "finalizers"))
 	}
 	return err
 }

@@ -77,7 +77,7 @@ func TestEveryState(t *testing.T) {
 		"from Chart v4": {func(o *Observed, w *Wanted) {
 			absent(o, w)
 			o.Inherited = true
-		}, Inherited, "Adopting: the objects were a Chart v4's", "1 1 0 []"},
+		}, Inherited, "Adopting: the objects were those of Pulumi's own chart or YAML resource", "1 1 0 []"},
 		"helm uninstall": {func(o *Observed, w *Wanted) {
 			o.History, w.Reused = nil, false
 			o.Book.Hooks.Begin(release.Round(1, 0, ""))

@@ -63,7 +63,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestBadFilesAreNamedWithTheirLine(t *testing.T) {
 	for want, content := range map[string]string{
 		`a.yaml: line 10: the object "b" lacks an apiVersion or a kind`: settings("a") + "---\n# a comment\napiVersion: v1\nmetadata: {name: b}",
-		"line 10: ": settings("a") + "---\na: b\n\tc: d\n", "a.yaml: line 1: a document is not a map": "<html>", "line 2: ": "{\"a\": 1,\n\"b\" 2 ]",
+		"line 10: ": settings("a") + "---\na: b\n\tc: d\n", "a.yaml: line 1: a document is not a map": "<html>", "line 2: ": "{\"a\": 1,\n\"b\": @}",
 		"a.yaml: line 9: a second kind": settings("a") + settings("b"), "a.yaml: line 1: Pod: metadata.name is missing": "{apiVersion: v1, kind: Pod}",
 		"give its folder as the input kustomize": "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}",
 		"the limit of 64 MiB":                    strings.Repeat("#", render.MaxRenderBytes+1),

@@ -60,7 +60,7 @@ func CycleAcross(own Chart, others []Chart) error {
 		name := fmt.Sprintf("%s of chart %q", at.node.Describe(), at.chart.Name)
 		path = append(path, fmt.Sprintf("\n  waits for %s (%s)", name, reason))
 		if start, again := entered[at.node]; again {
-			return errors.New("dependency cycle: " + name + strings.Join(path[start:], ""))
+			return errors.New("dependency cycle: " + name + strings.Join(path[start:], "") + "\nDrop one of these waits")
 		}
 		entered[at.node] = len(path)
 		for _, edge := range at.chart.needs(at.node) {

@@ -185,5 +185,5 @@ func cycleError(start *Node, path []Edge) error {
 	for _, edge := range path {
 		fmt.Fprintf(&message, "\n  waits for %s (%s)", edge.On.Describe(), edge.Reason)
 	}
-	return errors.New(message.String())
+	return errors.New(message.String() + "\nDrop one of these waits")
 }

@@ -35,6 +35,7 @@ func TestEveryCheck(t *testing.T) {
 		"what is gone is not retained":         {LeftChart, "CustomResourceDefinition", gone, Guard{}, ""},
 		"the run wants it":                     {Unshipped, "CustomResourceDefinition", "", Guard{Wanted: func(object.ID) bool { return true }}, StillWanted},
 		"a hook is about to make it":           {LeftChart, "ConfigMap", gone, Guard{Hooks: settings}, NowAHook},
+		"the chart waits for it":               {LeftChart, "ConfigMap", child, Guard{Awaited: settings}, Awaited},
 		"a hook has made it":                   {LeftChart, "ConfigMap", hook, Guard{}, NowAHook},
 		"another release has it":               {LeftChart, "PersistentVolumeClaim", theirs, Guard{}, NotOurs},
 		"somebody else made it":                {Stray, "ConfigMap", "", Guard{}, NotOurs},

@@ -159,7 +159,7 @@ func (f Finishing) scope(o *object.Object, definitions map[schema.GroupKind]obje
 		return f.Scope(o)
 	}
 	if version := o.Body.GVK().Version; !slices.Contains(definition.Versions, version) {
-		return false, fmt.Errorf("its CRD serves %s, not %s", strings.Join(definition.Versions, ", "), version)
+		return false, fmt.Errorf("its CRD serves %s, not %s; change its apiVersion", strings.Join(definition.Versions, ", "), version)
 	}
 	return definition.Namespaced, nil
 }
@@ -205,7 +205,7 @@ func (r *Result) mergeDuplicates() error {
 			return false
 		}
 		if !reflect.DeepEqual(earlier.Body, o.Body) {
-			problems = append(problems, fmt.Errorf("%s is rendered twice with different content, by %s and by %s",
+			problems = append(problems, fmt.Errorf("%s is rendered twice with different content, by %s and by %s; rename one, or turn one off",
 				o.ID, earlier.Source, o.Source))
 		}
 		r.rewritten = true

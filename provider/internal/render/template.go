@@ -173,7 +173,7 @@ func (c *Configured) capabilities(request Request) (capabilities, error) {
 		return capabilities{}, fmt.Errorf("kubeVersion is %q; expected a version such as 1.34.0", request.KubeVersion)
 	}
 	if wanted := c.Helm.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
-		return capabilities{}, fmt.Errorf("it requires Kubernetes %s, but the version is %s", wanted, version)
+		return capabilities{}, fmt.Errorf("it requires Kubernetes %s, but the version is %s; take another version of the chart, or override kubeVersion", wanted, version)
 	}
 	served := request.Served
 	if served == nil {
