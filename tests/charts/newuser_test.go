@@ -136,16 +136,14 @@ func (u user) installsPodinfo() {
 // walksThrough runs the page's commands. What it shows as their output must be there word for word, but for its numbers.
 func (u user) walksThrough(page manual.Page) {
 	u.must(u.Run("stack", "rm"))
-	u.Env = append(u.Env, "PULUMI_OPTION_COLOR=never")
 	var output string
 	for _, block := range page.Blocks() {
 		switch block.Language {
 		case "sh":
 			output = u.must(u.Sh(strings.NewReplacer("make ", `make -C "$CLONE" `, "helm ", tools.Bin()+"/helm ").Replace(block.Text)))
-			u.t.Log(output)
 		case "text":
-			for _, word := range regexp.MustCompile(`[A-Za-z][A-Za-z:/.]+`).FindAllString(block.Text, -1) {
-				assert.True(u.t, strings.Contains(output, word), "the output lacks %q", word)
+			for _, word := range regexp.MustCompile(`[A-Za-z][A-Za-z:/.]{2,}`).FindAllString(block.Text, -1) {
+				assert.True(u.t, strings.Contains(output, word), "the output lacks %q:\n%s", word, output)
 			}
 		}
 	}

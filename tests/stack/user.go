@@ -63,6 +63,8 @@ func (s *Stack) PinNodeModules() error {
 
 // MakeVenv gives the project a virtual environment in which Pulumi's own SDK can be imported.
 func (s *Stack) MakeVenv() error {
+	// The host that the tests build is too old to be told of it by today's CLI.
+	s.Env = append(s.Env, "PULUMI_PYTHON_CMD="+filepath.Join(s.Dir, "venv", "bin", "python"))
 	const packages = ` -c 'import site; print(site.getsitepackages()[0])'`
 	_, err := Shell(s.Dir, []string{"PYTHON=" + filepath.Join(tools.Bin(), "chartwave-python")}, "sh", "-ec",
 		`"$PYTHON" -m venv venv; "$PYTHON"`+packages+` >"$(venv/bin/python`+packages+`)/tools.pth"`)
