@@ -143,7 +143,7 @@ func (u user) walksThrough(page manual.Page) {
 			output = u.must(u.Sh(strings.NewReplacer("make ", `make -C "$CLONE" `, "helm ", tools.Bin()+"/helm ").Replace(block.Text)))
 		case "text":
 			for _, word := range regexp.MustCompile(`[A-Za-z][A-Za-z:/.]{2,}`).FindAllString(block.Text, -1) {
-				assert.True(u.t, strings.Contains(output, word), "the output lacks %q:\n%s", word, output)
+				assert.Contains(u.t, output, word)
 			}
 		}
 	}

@@ -124,11 +124,14 @@ func TestTheTableHasHelmsFlagsAndOurInputs(t *testing.T) {
 	for _, flag := range flags {
 		assert.True(t, flag[1] == "--help" || strings.Contains(string(table), "`"+flag[1]+"`"), "the table lacks %s", flag[1])
 	}
-	reference := string(Read(t, "docs/reference.md"))
+	var inputs []string
+	for _, row := range Read(t, "docs/reference.md").Rows() {
+		inputs = append(inputs, Quoted(row[0])...)
+	}
 	for _, row := range table.Rows() {
 		for _, input := range Quoted(row[2]) {
 			for name := range strings.SplitSeq(input, ".") {
-				assert.True(t, strings.Contains(reference, "\n| `"+name+"` |"), "there is no input %s", input)
+				assert.Contains(t, inputs, name)
 			}
 		}
 	}
