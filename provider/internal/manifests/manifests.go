@@ -18,6 +18,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
 )
 
 // Source is where the objects are.
@@ -43,6 +44,9 @@ func (s Source) Load(ctx context.Context) (*render.Chart, error) {
 		if err := errors.Join(problems...); err != nil {
 			return nil, err
 		}
+		if len(r.objects) == 0 && len(r.names) > 0 {
+			return nil, fmt.Errorf("there is no object in %s, which would delete the whole release; if you mean that, remove the resource", text.List(r.names))
+		}
 		return render.Plain(r.objects)
 	})
 }
@@ -50,6 +54,8 @@ func (s Source) Load(ctx context.Context) (*render.Chart, error) {
 // reader gathers objects.
 type reader struct {
 	objects []*object.Object
+	// names are those of all that was read, as messages give them.
+	names []string
 	// seen has the files that were read, since two entries may match one. size counts their bytes.
 	seen map[string]bool
 	size int
@@ -60,7 +66,7 @@ func (r *reader) add(name string, content []byte) error {
 		return fmt.Errorf("%s: the manifests hold more than the limit of %d MiB", name, render.MaxRenderBytes>>20)
 	}
 	objects, err := render.ParseFile(name, content)
-	r.objects = append(r.objects, objects...)
+	r.objects, r.names = append(r.objects, objects...), append(r.names, name)
 	return err
 }
 
@@ -116,7 +122,8 @@ func find(entry string) (files []string, err error) {
 			files = append(files, match)
 			continue
 		}
-		below, err := doublestar.Glob(os.DirFS(match), "**/*.{yaml,yml,json}", doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
+		below, err := doublestar.Glob(os.DirFS(match), "**/*.{yaml,yml,json}",
+			doublestar.WithCaseInsensitive(), doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
 		if err != nil {
 			return nil, err
 		}
@@ -145,7 +152,7 @@ func At(place string) *Source {
 	case has(chartutil.ChartfileName):
 	case slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), has):
 		return &Source{Kustomize: place}
-	case err == nil && info.IsDir(), slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(address)), strings.Contains(address, "*"):
+	case err == nil && info.IsDir(), slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(address))), strings.Contains(address, "*"):
 		return &Source{Files: []string{place}}
 	}
 	return nil

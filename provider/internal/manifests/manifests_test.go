@@ -51,11 +51,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"k8s/a.yaml": "\ufeff" + strings.ReplaceAll("---\n# nothing\n---\n"+settings("a")+"---\n", "\n", "\r\n"), "k8s/empty.yml": "",
 		"k8s/deep/b.json": asJSON("b") + asJSON("c"), "k8s/d.json": "[" + asJSON("d") + "]", "k8s/README.md": "no manifest", "k8s/.git/x.json": "3",
 		"k8s/e.yaml":                 "apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(settings("e"), "\n", "\n  "),
+		"k8s/F.YAML":                 strings.ReplaceAll(settings("f")+"---\n"+settings("g"), "\n", "\r"),
 		"overlay/kustomization.yaml": "namePrefix: x-\nresources: [../k8s/a.yaml]",
 	})
 	server := httptest.NewServer(http.FileServer(http.Dir("k8s")))
 	defer server.Close()
-	assert.Equal(t, []string{"a", "b", "c", "d", "e"}, names(t, Source{Files: []string{"k8s", "k8s/a.yaml"}}))
+	assert.Equal(t, []string{"a", "b", "c", "d", "e", "f", "g"}, names(t, Source{Files: []string{"k8s", "k8s/a.yaml"}}))
 	assert.Equal(t, []string{"b", "c"}, names(t, Source{Files: []string{"k8s/**/b.*"}}))
 	assert.Equal(t, []string{"d", "x-a"}, names(t, Source{Files: []string{server.URL + "/d.json?token=1"}, Kustomize: "overlay"}))
 }
@@ -66,6 +67,7 @@ func TestBadFilesAreNamedWithTheirLine(t *testing.T) {
 		"line 10: ": settings("a") + "---\na: b\n\tc: d\n", "a.yaml: line 1: a document is not a map": "<html>", "line 2: ": "{\"a\": 1,\n\"b\": @}",
 		"a.yaml: line 9: a second kind": settings("a") + settings("b"), "a.yaml: line 1: Pod: metadata.name is missing": "{apiVersion: v1, kind: Pod}",
 		"give its folder as the input kustomize": "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}",
+		"there is no object in a.yaml":           "",
 		"the limit of 64 MiB":                    strings.Repeat("#", render.MaxRenderBytes+1),
 	} {
 		folder(t, map[string]string{"a.yaml": content})

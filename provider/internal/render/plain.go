@@ -27,7 +27,7 @@ import (
 func ParseFile(name string, content []byte) ([]*object.Object, error) {
 	var objects []*object.Object
 	var problems []error
-	documents := splitDocuments(DecodeText(content))
+	documents := splitFile(content)
 	if len(documents) > MaxObjects {
 		return nil, fmt.Errorf("%s: %w", name, tooManyObjects(len(documents)))
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,10 +25,15 @@ func DecodeText(content []byte) string {
 	return string(decoded)
 }
 
+// splitFile knows all the line ends that YAML does.
+func splitFile(content []byte) []document {
+	return splitDocuments(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(DecodeText(content)))
+}
+
 // DecodeDocuments reads the documents of a YAML file that are not empty.
 func DecodeDocuments(content []byte) ([]any, error) {
 	var documents []any
-	for _, document := range splitDocuments(DecodeText(content)) {
+	for _, document := range splitFile(content) {
 		var decoded any
 		if err := document.decode(func(text []byte) error { return yaml.Unmarshal(text, &decoded) }); err != nil {
 			return nil, err
