@@ -52,7 +52,8 @@ func TestACycleAcrossChartsIsPrinted(t *testing.T) {
 		`dependency cycle: Job ns/x of chart "two"
   waits for Job ns/y of chart "two" (depends-on annotation)
   waits for Job ns/a of chart "one" (depends-on annotation)
-  waits for Job ns/x of chart "two" (depends-on annotation)`)
+  waits for Job ns/x of chart "two" (depends-on annotation)
+Drop one of these waits`)
 
 	hook := objecttest.Objects("Job pre " + on("a"))
 	assert.ErrorContains(t, CycleAcross(one, []Chart{{Name: "two", Plan: build(t, Options{Hooks: hook}, "Job x"), Early: hook}}), "on the hook Job ns/pre")
