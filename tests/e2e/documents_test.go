@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // document builds a small manifest. Its parts are YAML in flow style, and may hold template actions.
@@ -185,6 +186,13 @@ func (l *lab) widget(name string) document { return l.custom("Widget", name) }
 // unless renders a document when a value is not set.
 func unless(value string, d document) string {
 	return fmt.Sprintf("{{ if not .Values.%s }}\n%s\n{{ end }}", value, d)
+}
+
+var hostPorts atomic.Int32
+
+// hostPort asks for a port that no other test has, since all share the nodes.
+func hostPort() string {
+	return fmt.Sprintf("ports: [{ containerPort: 80, hostPort: %d }]", 9000+hostPorts.Add(1))
 }
 
 func mounting(claim string) string {

@@ -99,13 +99,14 @@ func TestAStatefulSetRecoversFromABadImage(t *testing.T) {
 }
 
 func TestWhatStandsInTheWayOfItsSuccessorGoesFirst(t *testing.T) {
+	ports := hostPort()
 	for name, c := range map[string]struct {
 		kind    string
 		named   func(name string) document
 		besides []any
 	}{
 		"a host port": {kind: "DaemonSet", named: func(name string) document {
-			return workload("DaemonSet", name).container("ports: [{ containerPort: 80, hostPort: 9180 }]")
+			return workload("DaemonSet", name).container(ports)
 		}},
 		"a node port": {kind: "Service", named: func(name string) document {
 			return document{apiVersion: "v1", kind: "Service", name: name}.spec("type: NodePort, ports: [{ port: 80, nodePort: 30007 }]")

@@ -126,9 +126,8 @@ func TestARollbackUndoesReplacements(t *testing.T) {
 	db := func(size string) document {
 		return statefulSet("db").spec("volumeClaimTemplates: [{ metadata: { name: data }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: " + size + " } } } }]")
 	}
-	agent := func(name string) document {
-		return workload("DaemonSet", name).container("ports: [{ containerPort: 80, hostPort: 9181 }]")
-	}
+	ports := hostPort()
+	agent := func(name string) document { return workload("DaemonSet", name).container(ports) }
 	old := []any{deployment("web"), service("web"), db("1Gi"), agent("old"), deployment("scaled").versioned().spec("replicas: 1"), autoscaler("scaled", 1), job("once").versioned()}
 	l.chart(old...)
 	l.up("-p", "8")
