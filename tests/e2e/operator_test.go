@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -49,13 +48,16 @@ type operator struct {
 	admitted, refused atomic.Int32
 }
 
+// operators counts those started. Kubernetes takes the first address of its range, and hands out no other of the first 256.
+var operators atomic.Int32
+
 // startOperator serves the webhook on the loopback address that the Service is to have.
 func (l *lab) startOperator() *operator {
 	certificate, key, err := cert.GenerateSelfSignedCertKey("operator."+l.ns+".svc", nil, nil)
 	require.NoError(l.t, err)
 	pair, err := tls.X509KeyPair(certificate, key)
 	require.NoError(l.t, err)
-	listener, err := tls.Listen("tcp", "127.96.0."+strings.TrimPrefix(l.ns, "lab")+":0", &tls.Config{Certificates: []tls.Certificate{pair}})
+	listener, err := tls.Listen("tcp", fmt.Sprintf("127.96.0.%d:0", 1+operators.Add(1)), &tls.Config{Certificates: []tls.Certificate{pair}})
 	require.NoError(l.t, err)
 	o := &operator{lab: l, address: listener.Addr().(*net.TCPAddr), caBundle: base64.StdEncoding.EncodeToString(certificate)}
 	server := &http.Server{Handler: o, ReadHeaderTimeout: time.Minute}
