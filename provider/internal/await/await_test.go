@@ -92,12 +92,28 @@ func TestACRDIsReadyOnceItIsEstablished(t *testing.T) {
 		"{type: NamesAccepted, status: 'False', message: taken}": "failed: taken",
 		"{type: Established, status: 'False'}":                   "is not established",
 	} {
-		s := clustertest.New(t)
-		written := s.Put(objecttest.Body("CustomResourceDefinition a {status: {conditions: [" + condition + "]}}"))
-		if err := newWaiter(t, s).Wait(t.Context(), Target{Written: written, Timeout: 200 * time.Millisecond}); want == "" {
-			assert.NoError(t, err)
-		} else {
-			assert.ErrorContains(t, err, want)
+		// Discovery names only the first.
+		for _, plural := range []string{"widgets", "gadgets"} {
+			s := clustertest.New(t)
+			if err := newWaiter(t, s).Wait(t.Context(), Target{Written: putCRD(s, plural, condition), Timeout: 200 * time.Millisecond}); want == "" {
+				assert.NoError(t, err)
+			} else {
+				assert.ErrorContains(t, err, want)
+			}
 		}
 	}
+}
+
+func TestACRDIsNotDownloadedUntilDiscoveryNamesIt(t *testing.T) {
+	for plural, want := range map[string]error{"widgets": nil, "gadgets": context.DeadlineExceeded} {
+		s := clustertest.New(t)
+		ctx, cancel := context.WithTimeout(t.Context(), crdPatience/5)
+		assert.ErrorIs(t, newWaiter(t, s).Wait(ctx, Target{Written: putCRD(s, plural, "{type: Established, status: 'True'}"), Timeout: time.Hour}), want)
+		cancel()
+	}
+}
+
+func putCRD(s *clustertest.Server, plural, condition string) object.Fields {
+	return s.Put(objecttest.Body("CustomResourceDefinition a {spec: {group: example.com, names: {plural: " + plural + "}, versions: [{name: v1}]}, " +
+		"status: {conditions: [" + condition + "]}}"))
 }

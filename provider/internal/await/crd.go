@@ -10,11 +10,21 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 )
 
-// established waits for a CRD. It polls, since a watch would download every CRD of the cluster.
+// crdPatience is how long a CRD may be missing from discovery before its status is read for the reason.
+const crdPatience = 10 * time.Second
+
+// established waits for a CRD. Its status comes only with its schema, which can be a megabyte, and a watch would download
+// every CRD of the cluster. So discovery is asked first, and as a rule one read confirms its answer.
 func (w *Waiter) established(ctx context.Context, target Target) error {
 	id := target.Written.ID()
+	if definition := object.Define(target.Written); len(definition.Versions) > 0 {
+		resource := schema.GroupVersionResource{Group: definition.Kind.Group, Version: definition.Versions[0], Resource: definition.Plural}
+		// However this wait ends, the status has the last word.
+		_ = cluster.Poll(ctx, min(crdPatience, target.Timeout), func() (bool, error) { return w.Client.Discovers(ctx, resource), nil })
+	}
 	return poll(ctx, target.Timeout, func() error {
 		live, err := w.Client.Get(ctx, id, "")
 		if names := live.Condition("NamesAccepted"); names.Str("status") == "False" {

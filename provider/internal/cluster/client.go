@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
@@ -119,6 +121,13 @@ func (c *Client) Mapping(gvk schema.GroupVersionKind) (*meta.RESTMapping, error)
 func (c *Client) Serves(gvk schema.GroupVersionKind) bool {
 	_, err := c.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
 	return !meta.IsNoMatchError(err)
+}
+
+// Discovers reports whether the cluster names a custom resource among those of its group and version just now.
+func (c *Client) Discovers(ctx context.Context, resource schema.GroupVersionResource) bool {
+	var list metav1.APIResourceList
+	err := c.Typed.Discovery().RESTClient().Get().AbsPath("/apis", resource.Group, resource.Version).Do(ctx).Into(&list)
+	return err == nil && slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource })
 }
 
 // Namespaced reports whether objects of a kind live in namespaces.
