@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -27,16 +28,39 @@ func (t times) print(who string) times {
 	return t
 }
 
+// patience is the time limit of each command, in seconds.
+const patience = 540
+
+// withinPatience times a command. One that runs out of time takes +Inf, so that a slow contender does not end the race.
+func withinPatience(command func() error) float64 {
+	var err error
+	if took := seconds(func() { err = command() }); err == nil || took < patience {
+		check(err)
+		return took
+	}
+	return math.Inf(1)
+}
+
+// after times a command that builds on the one before it. It has no time if that one did not finish.
+func after(before float64, command func() error) float64 {
+	if before < math.Inf(1) {
+		return withinPatience(command)
+	}
+	return math.NaN()
+}
+
 func (r race) helm(run func(*trial, ...string) (string, error), flags ...string) (took times) {
 	r.freshCluster()
 	t := r.newTrial(r.chart, "", nil)
-	once := func(verb string, more ...string) float64 {
-		return seconds(func() {
-			must(run(t, slices.Concat([]string{verb, "bench", r.chart, "-n", t.namespace, "--wait", "--timeout", "9m"}, flags, more)...))
-		})
+	command := func(verb string, more ...string) func() error {
+		return func() error {
+			_, err := run(t, slices.Concat([]string{verb, "bench", r.chart, "-n", t.namespace, "--wait", "--timeout", fmt.Sprint(patience, "s")}, flags, more)...)
+			return err
+		}
 	}
-	if took.install = once("install"); len(flags) > 0 {
-		took.upgrade, took.unchanged = once("upgrade", "--set", r.set), once("upgrade", "--set", r.set)
+	if took.install = withinPatience(command("install")); len(flags) > 0 {
+		took.upgrade = after(took.install, command("upgrade", "--set", r.set))
+		took.unchanged = after(took.upgrade, command("upgrade", "--set", r.set))
 	}
 	return took
 }
@@ -46,7 +70,7 @@ func (r race) start(chartType string, args stack.Args, remote bool, env ...strin
 	t := r.newTrial(r.chart, chartType, args)
 	t.Env = slices.Concat(t.Env, env, []string{"PULUMI_K8S_CLIENT_QPS=" + liftedQPS, "PULUMI_K8S_CLIENT_BURST=" + liftedBurst})
 	if chartType == helmRelease {
-		t.args["name"], t.args["timeout"] = "bench", 540
+		t.args["name"], t.args["timeout"] = "bench", patience
 		t.Program = func(ctx *pulumi.Context) error {
 			return ctx.RegisterResource(helmRelease, "bench", stack.ToInput(t.args), &pulumi.CustomResourceState{})
 		}
@@ -61,11 +85,16 @@ const helmRelease = "kubernetes:helm.sh/v3:Release"
 
 func (r race) pulumi(chartType string, args stack.Args, remote bool, env ...string) (took times) {
 	t, _ := r.start(chartType, args, remote, env...)
-	if took.install = t.up(8); args["compact"] == true {
+	up := func() (err error) {
+		t.output, err = t.Run("up", "--skip-preview", "-p", "8")
+		return err
+	}
+	if took.install = withinPatience(up); args["compact"] == true {
 		t.printCriticalPath()
 	}
 	t.args["values"] = r.values
-	took.upgrade, took.unchanged = t.up(8), t.up(8)
+	took.upgrade = after(took.install, up)
+	took.unchanged = after(took.upgrade, up)
 	return took
 }
 
