@@ -3,8 +3,11 @@ run:
   build-tags: [charts]
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, nolintlint, revive, testifylint, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, errorlint, forbidigo, gocritic, misspell, nilerr, nolintlint, revive, testifylint, unconvert, unparam, usestdlibvars]
   settings:
+    forbidigo:
+      forbid:
+        - {pattern: '^log\.(Fatal|Print)', msg: "importing Pulumi silences the standard logger; use cmdutil.Exit"}
     staticcheck:
       # An error may begin with a proper name, such as Helm or Secret.
       checks: [all, -ST1005]

@@ -70,6 +70,7 @@ charts: tools build $(NODE)/node_modules
 	go test -count=1 -parallel 4 -timeout 60m -v -tags charts ./tests/charts | awk -f tests/tools/progress.awk
 
 bench: tools build
+	@tests/tools/install helm4
 	go run ./tests/bench $(ONLY)
 	go test -run '^$$' -bench Scaling -benchtime 20x ./provider/internal/plan
 

@@ -5,10 +5,11 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"os"
 	"runtime"
 	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/cmdutil"
 )
 
 var scenarios = []struct {
@@ -21,14 +22,13 @@ var scenarios = []struct {
 }
 
 func main() {
-	log.SetFlags(0)
 	fmt.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, scenario := range scenarios {
 		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], scenario.name) {
 			continue
 		}
 		if err := measure(scenario.run); err != nil {
-			log.Fatalf("%s: %v", scenario.name, err)
+			cmdutil.Exit(fmt.Errorf("%s: %w", scenario.name, err))
 		}
 	}
 }

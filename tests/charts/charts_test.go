@@ -5,13 +5,13 @@ package charts
 
 import (
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/cmdutil"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -28,7 +28,7 @@ var folder = os.Getenv("CHARTWAVE_CHARTS")
 
 func TestMain(m *testing.M) {
 	if err := tools.BuildPlugin(); err != nil {
-		log.Fatal(err)
+		cmdutil.Exit(err)
 	}
 	os.Exit(m.Run())
 }

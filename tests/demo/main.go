@@ -8,11 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/cmdutil"
 
 	"github.com/chartwave/pulumi-chartwave/tests/cluster"
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
@@ -41,7 +42,7 @@ func spareProvider(program string) error {
 
 func main() {
 	if err := run(); err != nil {
-		log.Fatal(err)
+		cmdutil.Exit(err)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/cmdutil"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -38,22 +38,22 @@ var allCompact = flag.Bool("compact", false, "run every test that needs no child
 
 func TestMain(m *testing.M) {
 	if err := tools.BuildPlugin(); err != nil {
-		log.Fatal(err)
+		cmdutil.Exit(err)
 	}
 	// The control plane and each command inherit this, and spend far less time collecting garbage.
 	err := os.Setenv("GOGC", "400")
 	if err != nil {
-		log.Fatal(err)
+		cmdutil.Exit(err)
 	}
 	if shared, err = cluster.Start(cluster.Options{}); err != nil {
-		log.Fatal(err)
+		cmdutil.Exit(err)
 	}
 	home, err := os.MkdirTemp("", "chartwave-stack-")
 	if err == nil {
 		pristine, err = stack.New(home, "", shared.Kubeconfig)
 	}
 	if err != nil {
-		log.Fatal(err)
+		cmdutil.Exit(err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	for _, kind := range recordedKinds {

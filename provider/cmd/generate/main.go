@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/codegen/nodejs"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/cmdutil"
 
 	chartwave "github.com/chartwave/pulumi-chartwave"
 )
@@ -25,10 +25,10 @@ const tool = "Pulumi's code generator"
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: generate DIR")
+		cmdutil.ExitError("usage: generate DIR")
 	}
 	if err := generate(os.Args[1]); err != nil {
-		log.Fatal(err)
+		cmdutil.Exit(err)
 	}
 }
 

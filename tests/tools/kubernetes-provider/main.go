@@ -3,7 +3,6 @@
 package main
 
 import (
-	"log"
 	"os"
 
 	"github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/provider"
@@ -12,11 +11,11 @@ import (
 func main() {
 	self, err := os.Executable()
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	schema, err := os.ReadFile(self + ".schema.json")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	provider.Serve("kubernetes", "v4.24.1", schema, nil)
 }
