@@ -114,9 +114,12 @@ func seconds(run func()) float64 {
 	return time.Since(start).Seconds()
 }
 
-func (t *trial) up(workers int) float64 {
-	return seconds(func() { t.output = must(t.Run("up", "--skip-preview", "-p", fmt.Sprint(workers))) })
+func (t *trial) tryUp(workers int) (err error) {
+	t.output, err = t.Run("up", "--skip-preview", "-p", fmt.Sprint(workers))
+	return err
 }
+
+func (t *trial) up(workers int) float64 { return seconds(func() { check(t.tryUp(workers)) }) }
 
 var criticalPath = regexp.MustCompile(`(?m)^ *revision \d+ ready in .*\n(?: +[\d.]+s  .*\n)+`)
 

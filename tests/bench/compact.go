@@ -28,10 +28,10 @@ func (t times) print(who string) times {
 	return t
 }
 
-// patience is the time limit of each command, in seconds.
+// patience is the timeout of Helm and of helm.v3.Release, in seconds.
 const patience = 540
 
-// withinPatience times a command. One that runs out of time takes +Inf, so that a slow contender does not end the race.
+// withinPatience times a command. One that fails after that long takes +Inf, so that a slow contender does not end the race.
 func withinPatience(command func() error) float64 {
 	var err error
 	if took := seconds(func() { err = command() }); err == nil || took < patience {
@@ -85,10 +85,7 @@ const helmRelease = "kubernetes:helm.sh/v3:Release"
 
 func (r race) pulumi(chartType string, args stack.Args, remote bool, env ...string) (took times) {
 	t, _ := r.start(chartType, args, remote, env...)
-	up := func() (err error) {
-		t.output, err = t.Run("up", "--skip-preview", "-p", "8")
-		return err
-	}
+	up := func() error { return t.tryUp(8) }
 	if took.install = withinPatience(up); args["compact"] == true {
 		t.printCriticalPath()
 	}
