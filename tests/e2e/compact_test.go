@@ -154,3 +154,20 @@ func TestACompactChartObeysTheEngine(t *testing.T) {
 	l.destroy()
 	assert.Equal(t, before, l.uids("PersistentVolumeClaim", "ConfigMap", "Service"))
 }
+
+func TestALargeChartOnASelfManagedBackendIsAdvisedToBeCompact(t *testing.T) {
+	l := newChildLab(t)
+	const advice = "`compact: true` is much faster"
+	var documents []any
+	for i := range 100 {
+		documents = append(documents, configMap(fmt.Sprint("c", i), ""))
+	}
+	l.chart(documents[:99]...)
+	assert.NotContains(t, l.preview(), advice)
+
+	l.chart(documents...)
+	assert.Contains(t, l.preview(), "each of the chart's 100 objects; "+advice)
+
+	l.args["compact"] = true
+	assert.NotContains(t, l.preview(), advice)
+}
