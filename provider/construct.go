@@ -260,7 +260,7 @@ func (r run) request(ctx context.Context, seen *observe.Seen, companion bool) (r
 		Engine: r.chart, Log: r.log, Self: r.server.self, Shared: r.server.shared, Opening: r.opening, Started: r.started,
 	}
 	if companion {
-		request.Companion, err = r.server.companion(ctx, r.chart, r.kube)
+		request.Companion, err = r.chart.RegisterCompanion(ctx, r.kube)
 	}
 	return request, err
 }

@@ -41,8 +41,6 @@ type server struct {
 	failures   atomic.Pointer[func() (*engine.Failures, error)]
 	transforms atomic.Pointer[func() (*engine.Transforms, error)]
 	siblings   siblings.Run
-	// companions maps the name of each to a function that declares it once.
-	companions sync.Map
 	state      struct {
 		once sync.Once
 		wait func() ([]*engine.Entry, error)
@@ -61,10 +59,15 @@ func Serve() error {
 	log.SetOutput(io.Discard)
 	klog.SetLogger(logr.Discard())
 	return sdkprovider.Main("chartwave", func(host *sdkprovider.HostClient) (pulumirpc.ResourceProviderServer, error) {
-		s := &server{host: engine.Host{Client: host}, shared: deploy.NewShared()}
-		s.lifetime, s.cancel = context.WithCancelCause(context.Background())
-		return s, nil
+		return New(host), nil
 	})
+}
+
+// New makes an instance of the provider, for one deployment of the engine that host reaches.
+func New(host *sdkprovider.HostClient) pulumirpc.ResourceProviderServer {
+	s := &server{host: engine.Host{Client: host}, shared: deploy.NewShared()}
+	s.lifetime, s.cancel = context.WithCancelCause(context.Background())
+	return s
 }
 
 func (s *server) Handshake(context.Context, *pulumirpc.ProviderHandshakeRequest) (*pulumirpc.ProviderHandshakeResponse, error) {
@@ -101,9 +104,14 @@ func (s *server) Cancel(ctx context.Context, _ *emptypb.Empty) (*emptypb.Empty, 
 		defer s.active.Unlock()
 		return nil
 	}, func(error) { close(idle) })
+	patience := deploy.Farewell
+	if deadline, ok := ctx.Deadline(); ok {
+		// The engine reports a plugin that has not answered by then as one that "exited prematurely".
+		patience = min(patience, time.Until(deadline)-time.Second)
+	}
 	select {
 	case <-idle:
-	case <-time.After(deploy.Farewell):
+	case <-time.After(patience):
 	}
 	return &emptypb.Empty{}, nil
 }
@@ -127,12 +135,6 @@ func (s *server) chart(urn engine.URN) (declared, bool) {
 func (s *server) readState(ctx context.Context, chart *engine.Component) ([]*engine.Entry, error) {
 	s.state.once.Do(func() { s.state.wait = safely.Start(func() ([]*engine.Entry, error) { return chart.ReadState(ctx) }) })
 	return s.state.wait()
-}
-
-// companion declares a provider's companion once, through whichever chart asks first, and returns the reference to it.
-func (s *server) companion(ctx context.Context, chart *engine.Component, kube engine.KubeProvider) (string, error) {
-	declare, _ := s.companions.LoadOrStore(kube.CompanionName(), sync.OnceValues(func() (string, error) { return chart.RegisterCompanion(ctx, kube) }))
-	return declare.(func() (string, error))()
 }
 
 // listenForFailures registers the error hook once, through whichever chart asks first.

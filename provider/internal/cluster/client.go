@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -37,11 +38,12 @@ const Agent = "chartwave"
 // ErrUnreachable wraps the reason why Connect failed, unless the cluster has answered and said no.
 var ErrUnreachable = errors.New("the cluster is unreachable")
 
-// Client is a connection to one cluster. Every request but a watch has a time limit.
+// Client is a connection to one cluster. Every request but a watch has a time limit, and is tried again.
 type Client struct {
 	// Address and Version are the API server's.
-	Address, Version string
-	Typed            kubernetes.Interface
+	Address string
+	Version version.Info
+	Typed   kubernetes.Interface
 
 	dynamic   dynamic.Interface
 	streaming dynamic.Interface
@@ -75,7 +77,9 @@ func connect(ctx context.Context, config Config) (*Client, error) {
 	streaming.UserAgent = Agent
 	streaming.WarningHandlerWithContext = rest.NoWarnings{}
 	limited := rest.CopyConfig(streaming)
-	limited.Timeout = cmp.Or(time.Duration(config.TimeoutSeconds)*time.Second, requestTimeout)
+	limited.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return retrier{next: next, timeout: cmp.Or(time.Duration(config.TimeoutSeconds)*time.Second, requestTimeout)}
+	})
 
 	c := &Client{Address: streaming.Host}
 	var problems [4]error
@@ -95,11 +99,9 @@ func connect(ctx context.Context, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	var info version.Info
-	if err := json.Unmarshal(body, &info); err != nil {
+	if err := json.Unmarshal(body, &c.Version); err != nil {
 		return nil, fmt.Errorf("%s is no Kubernetes API server: %w", streaming.Host, err)
 	}
-	c.Version = info.GitVersion
 	return c, nil
 }
 

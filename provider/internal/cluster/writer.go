@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/csaupgrade"
@@ -25,8 +27,14 @@ import (
 // which the provider, from 4.29 on, turns the fields of its own create into applied ones.
 const ChildManager = "pulumi-kubernetes-chartwave"
 
-// Creating is the manager under which that provider creates, and whose fields it takes for its own at the next write.
+// Creating is the manager under which that provider creates. It moves those fields to the child's manager in its first
+// update of the object. Until then, an apply by the child's manager cannot remove one.
 const Creating = "pulumi-kubernetes"
+
+// IsAsCreated reports whether an object still has fields under Creating.
+func IsAsCreated(live object.Fields) bool {
+	return slices.ContainsFunc(live.List("metadata", "managedFields"), func(entry object.Fields) bool { return entry.Str("manager") == Creating })
+}
 
 // HookManager is the field manager of hook objects.
 const HookManager = "chartwave-hooks"
@@ -42,7 +50,7 @@ type Writer struct {
 // Writer returns the writer with the given field manager.
 func (c *Client) Writer(manager string) Writer { return Writer{client: c, manager: manager} }
 
-// DryRun is the same writer, but that its Create and Apply only ask what would come of them.
+// DryRun is the same writer, but that its Create, Apply and Change only ask what would come of them.
 func (w Writer) DryRun() Writer {
 	w.dryRun = []string{metav1.DryRunAll}
 	return w
@@ -75,6 +83,33 @@ func (w Writer) Apply(ctx context.Context, body object.Fields) (object.Fields, e
 	return live.Object, nil
 }
 
+// Overwrite is Apply for a child's object, which the Kubernetes provider may have created. live may be nil.
+func (w Writer) Overwrite(ctx context.Context, body, live object.Fields) (object.Fields, error) {
+	if IsAsCreated(live) {
+		if err := w.TakeOver(ctx, body.ID(), body.GVK().Version); err != nil {
+			return nil, err
+		}
+	}
+	return w.Apply(ctx, body)
+}
+
+// Change sends a merge patch that sets the fields of body, and removes those that only before has, whoever manages them.
+func (w Writer) Change(ctx context.Context, before, body object.Fields) (object.Fields, error) {
+	id := body.ID()
+	resource, err := w.client.Resource(body.GVK(), id.Namespace)
+	original, beforeErr := json.Marshal(before)
+	modified, bodyErr := json.Marshal(body)
+	patch, patchErr := jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, nil)
+	if err := cmp.Or(err, beforeErr, bodyErr, patchErr); err != nil {
+		return nil, fmt.Errorf("patch %s: %w", id, err)
+	}
+	live, err := resource.Patch(ctx, id.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: w.manager, DryRun: w.dryRun})
+	if err != nil {
+		return nil, fmt.Errorf("patch %s: %w", id, err)
+	}
+	return live.Object, nil
+}
+
 // Creator is the field manager under which Put creates for the given one.
 func Creator(manager string) string { return manager + "-create" }
 
@@ -92,15 +127,15 @@ func (w Writer) Put(ctx context.Context, body object.Fields, absent bool) error 
 	return err
 }
 
-// TakeOver gives the writer's manager the fields that Helm, a hook, or the named earlier managers have on an object.
-// Its next apply can then change and remove them without a conflict.
+// TakeOver gives the writer's manager the fields that Helm, a hook, the Kubernetes provider's create, or the named
+// earlier managers have on an object. Its next apply can then change and remove them without a conflict.
 func (w Writer) TakeOver(ctx context.Context, id object.ID, version string, earlier ...string) error {
 	return w.Amend(ctx, id, version, func(fields object.Fields) (object.Fields, error) {
 		live, former := &unstructured.Unstructured{Object: fields}, sets.New[string]()
 		entries := live.GetManagedFields()
 		for i, entry := range entries {
 			replaced := slices.Contains(earlier, entry.Manager) ||
-				slices.Contains([]string{"helm", "pulumi-resource-kubernetes", HookManager}, strings.TrimSuffix(entry.Manager, ".exe"))
+				slices.Contains([]string{"helm", "pulumi-resource-kubernetes", Creating, HookManager}, strings.TrimSuffix(entry.Manager, ".exe"))
 			if replaced && entry.Subresource == "" && entry.Manager != w.manager {
 				// csaupgrade merges only entries of this operation.
 				entries[i].Operation = metav1.ManagedFieldsOperationUpdate

@@ -89,7 +89,7 @@ func (u *update) writeAsChild(ctx context.Context, node *plan.Node, found bool) 
 	given, err := u.registerObject(ctx, node, u.objectChild(node, found), node.Object)
 	if err == nil && u.Checked.Child(node).Rewrite && ignoresAnnotations(node) && u.attempt.isOpen() {
 		// The engine was told to overlook the annotation that asks for this write.
-		u.at(node).written, err = u.writer(node).Apply(ctx, given.Object())
+		u.at(node).written, err = u.writer(node).Overwrite(ctx, given.Object(), u.Checked.Child(node).Live)
 	}
 	return err
 }

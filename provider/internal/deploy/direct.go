@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
@@ -63,11 +62,6 @@ func (u *update) write(ctx context.Context, node *plan.Node, body object.Fields)
 	child, writer := u.Checked.Child(node), u.writer(node)
 	stays := child.Live != nil && child.Discard == ""
 	replaceable := stays && !u.Chart.Protect && !u.Chart.Retain && child.Old != nil && !child.Old.Retained
-	if stays && slices.ContainsFunc(child.Live.List("metadata", "managedFields"), func(entry object.Fields) bool { return entry.Str("manager") == cluster.Creating }) {
-		if err := writer.TakeOver(ctx, node.ID, body.GVK().Version, cluster.Creating); err != nil {
-			return nil, err
-		}
-	}
 	if !replaceable || !child.Wiped && child.Replacement != engine.OnAnyChange {
 		if stays && len(child.Ignored) > 0 {
 			live, err := u.Seen.Client.Get(ctx, node.ID, body.GVK().Version)
@@ -77,7 +71,7 @@ func (u *update) write(ctx context.Context, node *plan.Node, body object.Fields)
 				drift.Yield(body, live, child.Ignored, body.Annotation(object.FieldManager))
 			}
 		}
-		written, err := writer.Apply(ctx, body)
+		written, err := writer.Overwrite(ctx, body, child.Live)
 		// Nearly all of a Pod is fixed.
 		if !replaceable || !node.Is(object.Pod) || !apierrors.IsInvalid(err) {
 			return written, unwrapped(err)

@@ -70,7 +70,7 @@ func (p *preview) applyObject(ctx context.Context, node *plan.Node) error {
 	}
 	child, sent := p.objectChild(node, checked.Found), node.Object
 	child.HideDiffs = p.folded(node)
-	untriable := p.Rehearsal.Of(node).Deferred || restoredFirst(checked) || checked.Discard != "" || len(checked.Displaces)+len(checked.Fixed) > 0 || checked.Claim != nil && checked.Claim.Defaults != nil
+	untriable := p.Rehearsal.Of(node).Deferred || checked.RestoredFirst() || checked.Discard != "" || len(checked.Displaces)+len(checked.Fixed) > 0 || checked.Claim != nil && checked.Claim.Defaults != nil
 	if checked.TakeOver || checked.Claim != nil || untriable {
 		sent = node.Draft()
 	}

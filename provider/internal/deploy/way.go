@@ -8,19 +8,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
 )
 
 // This file does to the cluster what must come before the Kubernetes provider's write.
-
-// restoredFirst reports whether an object that is gone must be put back before the engine's step, which protect
-// allows to be an update only.
-func restoredFirst(child *preflight.Child) bool {
-	return !child.Direct && child.Old != nil && child.Rewrite && (child.Missing || child.Discard != "") && child.Replacement == engine.DeleteFirst
-}
 
 // makeWay reports whether an object is there that the state lacks.
 func (u *update) makeWay(ctx context.Context, node *plan.Node) (found bool, err error) {
@@ -31,7 +24,7 @@ func (u *update) makeWay(ctx context.Context, node *plan.Node) (found bool, err 
 			return false, err
 		}
 		switch {
-		case restoredFirst(child):
+		case child.RestoredFirst():
 			_, err := u.writer(node).Apply(ctx, child.Old.Inputs())
 			return false, err
 		case child.Discard != "":

@@ -67,7 +67,7 @@ func (k KubeProvider) CompanionName() string {
 	return fmt.Sprintf("chartwave-%s-%x", k.URN.Name(), sum[:3])
 }
 
-// RegisterCompanion declares the companion, and returns the reference to it.
+// RegisterCompanion declares the companion, unless another chart has, and returns the reference to it.
 func (c *Component) RegisterCompanion(ctx context.Context, k KubeProvider) (string, error) {
 	inputs := maps.Clone(map[string]any(k.settings))
 	maps.DeleteFunc(inputs, func(name string, _ any) bool { return strings.HasPrefix(name, "__") || name == "version" })
@@ -86,9 +86,9 @@ func (c *Component) RegisterCompanion(ctx context.Context, k KubeProvider) (stri
 	if k.Ref != "" {
 		req.Dependencies = []string{string(k.URN)}
 	}
-	response, err := c.monitor.register(ctx, req, inputs)
+	urn, id, err := c.registerOnce(ctx, req, inputs)
 	if err != nil {
 		return "", fmt.Errorf("declare the provider %s: %w", req.GetName(), err)
 	}
-	return response.GetUrn() + "::" + cmp.Or(response.GetId(), object.Unknown), nil
+	return string(urn) + "::" + cmp.Or(id, object.Unknown), nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/release"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
@@ -135,7 +136,13 @@ func (r *Runner) create(ctx context.Context, j *job, left []Leftover) error {
 		j.ousted = append(j.ousted, earlier.ID)
 	}
 	var err error
-	j.live, err = r.Client.Writer(cluster.HookManager).Create(ctx, r.body(j))
+	if j.live, err = r.Client.Writer(cluster.HookManager).Create(ctx, r.body(j)); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	// A create whose answer was lost is sent again, and then finds its own object.
+	if live, _ := r.Client.Get(ctx, j.id, j.Body.GVK().Version); live.Annotation(object.HookRun) == j.tryMark {
+		j.live, err = live, nil
+	}
 	return err
 }
 

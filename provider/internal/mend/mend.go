@@ -17,6 +17,9 @@ import (
 // Objects mends a chart's objects in place, and warns of each change. crd returns a custom kind's definition, or nil.
 func Objects(objects []*object.Object, crd func(*object.Object) object.Fields) (warnings []string) {
 	for _, o := range objects {
+		if o.Is(object.Secret, object.ConfigMap) {
+			fillNullData(o.Body)
+		}
 		var notes []string
 		if o.IsCustom() {
 			notes = dropUndeclared(o, crd(o))
@@ -82,10 +85,8 @@ var metadataFields = []string{"name", "generateName", "namespace", "labels", "an
 // dropUndeclared removes the fields that a custom resource's CRD lacks, as the API server would on a create.
 func dropUndeclared(o *object.Object, crd object.Fields) []string {
 	var dropped []string
-	for _, version := range crd.List("spec", "versions") {
-		if schema := version.Map("schema", "openAPIV3Schema"); version.Str("name") == o.Body.GVK().Version && schema != nil {
-			dropped = prune(map[string]any(o.Body), schema, "", true)
-		}
+	if schema := schemaOf(o.Body, crd); schema != nil {
+		dropped = prune(map[string]any(o.Body), schema, "", true)
 	}
 	for _, key := range slices.Sorted(maps.Keys(o.Body.Map("metadata"))) {
 		if !slices.Contains(metadataFields, key) {
@@ -99,6 +100,28 @@ func dropUndeclared(o *object.Object, crd object.Fields) []string {
 	return []string{"left out, since its CRD has no such field: " + text.List(dropped)}
 }
 
+// schemaOf returns the schema that a CRD has for the version of a custom resource, or nil.
+func schemaOf(body, crd object.Fields) object.Fields {
+	for _, version := range crd.List("spec", "versions") {
+		if version.Str("name") == body.GVK().Version {
+			return version.Map("schema", "openAPIV3Schema")
+		}
+	}
+	return nil
+}
+
+// fieldSchema returns the schema of an object's field, or nil if it has none.
+func fieldSchema(schema object.Fields, key string) object.Fields {
+	if declared := schema.Map("properties", key); declared != nil {
+		return declared
+	}
+	return schema.Map("additionalProperties")
+}
+
+func preservesUnknown(schema object.Fields) bool {
+	return schema["x-kubernetes-preserve-unknown-fields"] == true || schema["additionalProperties"] == true
+}
+
 func prune(value any, schema object.Fields, path string, isResource bool) (dropped []string) {
 	if items, ok := value.([]any); ok && schema.Map("items") != nil {
 		for i, item := range items {
@@ -108,15 +131,12 @@ func prune(value any, schema object.Fields, path string, isResource bool) (dropp
 	fields, _ := value.(map[string]any)
 	isResource = isResource || schema["x-kubernetes-embedded-resource"] == true
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		declared, at := schema.Map("properties", key), strings.TrimPrefix(path+"."+key, ".")
-		if declared == nil {
-			declared = schema.Map("additionalProperties")
-		}
+		declared, at := fieldSchema(schema, key), strings.TrimPrefix(path+"."+key, ".")
 		switch {
 		case isResource && (key == "apiVersion" || key == "kind" || key == "metadata"):
 		case declared != nil:
 			dropped = append(dropped, prune(fields[key], declared, at, false)...)
-		case schema["x-kubernetes-preserve-unknown-fields"] != true && schema["additionalProperties"] != true:
+		case !preservesUnknown(schema):
 			delete(fields, key)
 			dropped = append(dropped, at)
 		}
@@ -136,9 +156,9 @@ func Defaults(want, live object.Fields) [][]string {
 	return nil
 }
 
-// DropEmptyLists removes the empty lists that the API server returns as null, which the Kubernetes provider would
-// show as a change for ever.
-func DropEmptyLists(o *object.Object) {
+// DropEmpty removes the empty lists and maps that the API server does not return. The Kubernetes provider would show
+// each as a change for ever, and replace a Secret for it.
+func DropEmpty(o *object.Object) {
 	drop := func(holder object.Fields, key string) {
 		if list, ok := holder[key].([]any); ok && len(list) == 0 {
 			delete(holder, key)
@@ -146,6 +166,11 @@ func DropEmptyLists(o *object.Object) {
 	}
 	if o.IsCustom() {
 		return
+	}
+	for _, key := range dataFields {
+		if entries := o.Body.Map(key); o.Is(object.Secret, object.ConfigMap) && entries != nil && len(entries) == 0 {
+			delete(o.Body, key)
+		}
 	}
 	for _, key := range []string{"rules", "endpoints", "ports"} {
 		drop(o.Body, key)

@@ -48,3 +48,28 @@ func TestADefaultThatContradictsTheChart(t *testing.T) {
 	assert.Equal(t, [][]string{{"spec", "strategy", "rollingUpdate"}}, mend.Defaults(objecttest.Body("Deployment d {spec: {strategy: {type: Recreate}}}"), live))
 	assert.Nil(t, mend.Defaults(objecttest.Body("Deployment d"), live))
 }
+
+func TestDropNulls(t *testing.T) {
+	crd := objecttest.Body(`CustomResourceDefinition widgets {spec: {versions: [{name: v1, schema: {openAPIV3Schema: {properties: {spec: {properties: {
+		size: {}, unset: {nullable: true}, free: {x-kubernetes-preserve-unknown-fields: true}, parts: {items: {properties: {a: {}}}}}}}}}}]}}`)
+	const nulls = "Pod p {metadata: {labels: {a: null}}, spec: {containers: [{env: null, resources: null}], volumes: [{emptyDir: null}]}}"
+	for name, c := range map[string]struct{ before, last, after string }{
+		"new":              {nulls, "", "Pod p {metadata: {labels: {}}, spec: {containers: [{}], volumes: [{}]}}"},
+		"dropped before":   {nulls, "Pod p {spec: {containers: [{}]}}", "Pod p {metadata: {labels: {}}, spec: {containers: [{}], volumes: [{}]}}"},
+		"had other values": {nulls, "Pod p {metadata: {labels: {a: b}}, spec: {volumes: [{emptyDir: {}}]}}", "Pod p {metadata: {labels: {}}, spec: {containers: [{}], volumes: [{}]}}"},
+		"written as zeroes": {nulls, "Pod p {metadata: {labels: {a: ''}}, spec: {containers: [{resources: {}}]}}",
+			"Pod p {metadata: {labels: {a: ''}}, spec: {containers: [{resources: {}}], volumes: [{}]}}"},
+		"a zero that is defaulted": {"Service s {spec: {ports: [{targetPort: null}]}}", "Service s {spec: {ports: [{targetPort: 0}]}}", "Service s {spec: {ports: [{}]}}"},
+		"custom": {"Widget w {metadata: {labels: null}, spec: {size: null, unset: null, free: {a: [{b: null}]}, parts: [{a: null}]}}", "",
+			"Widget w {spec: {unset: null, free: {a: [{b: null}]}, parts: [{}]}}"},
+	} {
+		body := objecttest.Body(c.before)
+		mend.DropNulls(body, crd, func() object.Fields {
+			if c.last == "" {
+				return nil
+			}
+			return objecttest.Body(c.last)
+		})
+		assert.Equal(t, objecttest.Body(c.after), body, name)
+	}
+}

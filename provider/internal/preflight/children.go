@@ -12,6 +12,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/mend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
@@ -64,6 +65,12 @@ type Child struct {
 // IsObject reports whether the child is a resource of the Kubernetes provider.
 func (c *Child) IsObject() bool { return engine.IsKubernetes(c.Type) }
 
+// RestoredFirst reports whether an object that is gone must be put back before the engine's step, which protect allows
+// to be an update only.
+func (c *Child) RestoredFirst() bool {
+	return !c.Direct && c.Old != nil && c.Rewrite && (c.Missing || c.Discard != "") && c.Replacement == engine.DeleteFirst
+}
+
 // isStale reports whether the cluster has another of the chart's versions of the object than the state.
 func (c *Child) isStale() bool {
 	hash := c.Live.Annotation(object.ContentHash)
@@ -101,7 +108,8 @@ func (r Request) name(node *plan.Node) Child {
 }
 
 // prepare compares a child with the cluster, and gives the node's object the form in which it is sent.
-func (r Request) prepare(node *plan.Node, child Child) Child {
+// definition is the CRD of a custom resource, or nil.
+func (r Request) prepare(node *plan.Node, child Child, definition object.Fields) Child {
 	if child.Live = r.Live.Get(node.ID); child.Live.Terminating() {
 		child.Live, child.Doomed = nil, child.Live.UID()
 	}
@@ -123,6 +131,13 @@ func (r Request) prepare(node *plan.Node, child Child) Child {
 		}
 	}
 	r.stamp(node, child)
+	// This comes after the content hash, which stays as the stack's state has it.
+	mend.DropNulls(node.Body, definition, func() object.Fields {
+		if child.Found {
+			return r.Live.Inspections[node.ID].Whole
+		}
+		return child.Old.Inputs()
+	})
 	child.Writes = child.Old == nil || child.Rewrite || node.Body.Annotation(object.ContentHash) != child.Old.Hash
 	child.Fixed = r.fixedChanges(node, child)
 	child.Discard = r.discard(node, child)

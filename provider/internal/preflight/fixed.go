@@ -134,10 +134,16 @@ func (r Request) discard(node *plan.Node, child Child) metav1.DeletionPropagatio
 		return ""
 	case node.Is(object.StatefulSet) && !slices.Contains(child.Fixed, "spec.selector"):
 		return metav1.DeletePropagationOrphan
-	case child.Found:
+	case child.Found, r.deletesWithoutWaiting(child):
 		return metav1.DeletePropagationForeground
 	}
 	return ""
+}
+
+// deletesWithoutWaiting reports whether the Kubernetes provider would create a child's replacement while the old object
+// is still there, as skipAwait has it do.
+func (r Request) deletesWithoutWaiting(child Child) bool {
+	return !child.Direct && !child.Old.Retained && !r.Chart.Retain && child.Old.Inputs().Annotation(object.SkipAwait) == "true"
 }
 
 // hasFailed reports whether the object is a Job or a Pod that has failed, and so would fail every wait for ever.

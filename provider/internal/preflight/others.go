@@ -39,7 +39,7 @@ func (r Request) describeEdits(id object.ID) (notes, warnings []string) {
 func (r Request) yield(node *plan.Node, child Child) Child {
 	inspection := r.Live.Inspections[node.ID]
 	child.Ignored = slices.Concat(node.IgnoreChanges, stamp.VolumeIgnores(node))
-	mend.DropEmptyLists(node.Object)
+	mend.DropEmpty(node.Object)
 	omitted := slices.Clone(inspection.Filled)
 	// Once what it held is no longer managed, the server drops an empty rollingUpdate, and the provider would miss it.
 	for _, strategy := range []string{"strategy", "updateStrategy"} {
@@ -95,14 +95,17 @@ func (r Request) yieldReplicas(node *plan.Node, child Child) Child {
 	return child
 }
 
-// changesData reports whether a write changes what a ConfigMap or a Secret holds. As it is set by default, the
-// Kubernetes provider would delete the object for that, with the keys that others have added.
+// changesData reports whether the Kubernetes provider may see a change in what a ConfigMap or a Secret holds. As it is
+// set by default, it would delete the object for that, with the keys that others have added. To it, a field that is
+// empty or null differs from one that is missing.
 func (r Request) changesData(node *plan.Node, child *Child) bool {
-	if !node.Is(object.ConfigMap, object.Secret) || !child.Writes || child.Old == nil || child.Live == nil {
+	if !node.Is(object.ConfigMap, object.Secret) || child.Old == nil || child.Live == nil {
 		return false
 	}
 	want, given := drift.Stored(node.Body), drift.Stored(child.Old.Inputs())
 	return slices.ContainsFunc([]string{"data", "binaryData"}, func(field string) bool {
-		return len(want.Map(field))+len(given.Map(field)) > 0 && !reflect.DeepEqual(want[field], given[field])
+		before, had := given[field]
+		after, has := want[field]
+		return had != has || child.Writes && !reflect.DeepEqual(before, after)
 	})
 }

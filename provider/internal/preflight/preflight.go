@@ -106,7 +106,8 @@ func Check(ctx context.Context, r Request) (*Checked, error) {
 	if err != nil {
 		return nil, err
 	}
-	checked.Warnings = slices.Concat(r.Live.Warnings, r.moveWarnings(), r.mend(checked.Plan), checked.Plan.Warnings)
+	crds := r.definitions()
+	checked.Warnings = slices.Concat(r.Live.Warnings, r.moveWarnings(), r.mend(checked.Plan, crds), checked.Plan.Warnings)
 	if unlisted := r.Live.Unlisted; unlisted != nil && r.Decision.Opens() {
 		return nil, Refusal{unlisted}
 	} else if unlisted != nil {
@@ -115,7 +116,7 @@ func Check(ctx context.Context, r Request) (*Checked, error) {
 	var notes []string
 	for _, node := range checked.Plan.Objects() {
 		child := checked.Child(node)
-		*child = r.prepare(node, *child)
+		*child = r.prepare(node, *child, crds[node.GroupKind()])
 		undone, drifted := r.describeEdits(node.ID)
 		notes, checked.Replacements = append(notes, undone...), append(checked.Replacements, r.describeReplacement(node, *child)...)
 		checked.Warnings = append(checked.Warnings, slices.Concat(r.exposure(node), drifted)...)
@@ -192,15 +193,23 @@ func (r Request) plan(objects []*object.Object, options plan.Options) (*Checked,
 	return checked, nil
 }
 
-// mend makes the plan's objects acceptable to server-side apply. It warns once, when they are new.
-func (r Request) mend(planned *plan.Plan) []string {
-	var objects []*object.Object
+// definitions gives the CRD of each custom kind: the chart's, or else the cluster's.
+func (r Request) definitions() map[schema.GroupKind]object.Fields {
 	crds := map[schema.GroupKind]object.Fields{}
 	maps.Copy(crds, r.Live.CRDs)
-	for _, node := range planned.Objects() {
-		if objects = append(objects, node.Object); node.Is(object.CRD) {
-			crds[object.Define(node.Body).Kind] = node.Body
+	for _, o := range r.Loaded.Result.Objects {
+		if o.Is(object.CRD) {
+			crds[object.Define(o.Body).Kind] = o.Body
 		}
+	}
+	return crds
+}
+
+// mend makes the plan's objects acceptable to server-side apply. It warns once, when they are new.
+func (r Request) mend(planned *plan.Plan, crds map[schema.GroupKind]object.Fields) []string {
+	var objects []*object.Object
+	for _, node := range planned.Objects() {
+		objects = append(objects, node.Object)
 	}
 	warnings := mend.Objects(objects, func(o *object.Object) object.Fields { return crds[o.GroupKind()] })
 	if !r.Decision.New {

@@ -63,6 +63,9 @@ func (r Request) chooseProviders(checked *Checked) error {
 		if child.Found && child.Discard == "" && !Importable(node.ID) || retainedAndReplaced {
 			upserted, child.Companion = append(upserted, node.ID), upsertNeedsCompanion
 		}
+		if r.mayMeetItsObject(node, child) {
+			child.Companion = upsertNeedsCompanion
+		}
 		if node.Is(object.ConfigMap, object.Secret) && kube.NeedsCompanionFor(node.ID) && (changesData || r.Seen.HasCompanion()) {
 			child.Companion = true
 		}
@@ -72,6 +75,17 @@ func (r Request) chooseProviders(checked *Checked) error {
 		return fmt.Errorf("this update must take over %s, but %w", text.List(upserted), refusal)
 	}
 	return nil
+}
+
+// mayMeetItsObject reports whether the engine may create a child whose object exists by then, for a reason that a run
+// cannot see beforehand. From 4.29 on, the Kubernetes provider fails on that.
+func (r Request) mayMeetItsObject(node *plan.Node, child *Child) bool {
+	// A controller makes these in every new Namespace.
+	automatic := node.Is(object.ServiceAccount) && node.Name == "default" || node.Is(object.ConfigMap) && node.Name == "kube-root-ca.crt"
+	// Under --replace, the engine does not delete the object of a retained child. One that holds data it may not replace.
+	retained := (node.Retain || r.Chart.Retain) && (!node.HoldsData() || node.AllowReplace)
+	// Under --refresh, the engine has dropped from the state the child whose object is put back first.
+	return child.IsObject() && (automatic || retained || child.RestoredFirst())
 }
 
 // hasChildren reports whether the engine still writes any of the chart's objects.

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"regexp"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
@@ -23,6 +24,12 @@ type write struct {
 
 func (w write) isReplaced() bool {
 	return len(w.child.Fixed) > 0 || w.child.Discard != "" || w.child.Doomed != "" || w.child.Wiped
+}
+
+// keepsDroppedFields reports whether a dry run of an apply leaves the fields that the chart has dropped. Another
+// manager has them until the real write.
+func (w write) keepsDroppedFields() bool {
+	return w.child.TakeOver || cluster.IsAsCreated(w.child.Live)
 }
 
 // sheds reports whether a refusal may be for fields of the live object that the real write removes first, or leaves alone.
@@ -58,8 +65,7 @@ func (w write) rolls(outcome object.Fields) bool {
 	case !reflect.DeepEqual(template(outcome), template(live)):
 		return true
 	}
-	// The dry run has left the fields that the chart drops and another manager still has.
-	return w.child.TakeOver && !drift.Satisfies(template(w.body), template(w.before))
+	return w.keepsDroppedFields() && !drift.Satisfies(template(w.body), template(w.before))
 }
 
 // placing matches the annotations by which controllers choose a load balancer.

@@ -54,7 +54,7 @@ type Result struct {
 
 // Trial is what is known of one object's write.
 type Trial struct {
-	// Deferred says that the API server refuses it for now, for a reason that the run may remove.
+	// Deferred says that the API server refuses a plain apply of it for now, for a reason that the run may remove.
 	Deferred bool
 	// Rolls says that a workload's pods are made anew, and Readdressed that a Service or an Ingress may get a new address.
 	Rolls, Readdressed bool
@@ -161,13 +161,13 @@ func (r rehearsal) tryNode(ctx context.Context, node *plan.Node) (Trial, error) 
 	if !child.Writes && drift.Alike(map[string]any(drift.Stored(w.body)), map[string]any(drift.Stored(w.before))) {
 		return Trial{}, nil
 	}
-	outcome, err := r.send(ctx, w)
+	outcome, applies, err := r.send(ctx, w)
 	trial := w.foretell(outcome)
 	if r.coming.stands(node.Object, err) && !r.coming.awaitsWebhook(node) && (len(child.Displaces) == 0 || isMalformed(err)) {
 		return trial, err
 	}
 	// The Kubernetes provider's own preview gets over a missing kind, namespace or permission.
-	trial.Deferred = err != nil && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) && !strings.HasPrefix(answer(err), "namespaces ")
+	trial.Deferred = !applies && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) && !strings.HasPrefix(answer(err), "namespaces ")
 	return trial, nil
 }
 
@@ -196,19 +196,27 @@ func (r rehearsal) transformed(ctx context.Context, w write) (object.Fields, boo
 	return body, true
 }
 
-// send makes the dry run, and returns the object as it would be, if that is to be had.
-func (r rehearsal) send(ctx context.Context, w write) (object.Fields, error) {
+// send makes the dry run, and returns the object as it would be, if that is to be had. applies says that the
+// Kubernetes provider's own dry run would pass too.
+func (r rehearsal) send(ctx context.Context, w write) (outcome object.Fields, applies bool, err error) {
 	if !r.Seen.Client.Serves(w.body.GVK()) {
-		return nil, &meta.NoKindMatchError{GroupKind: w.node.GroupKind()}
+		return nil, false, &meta.NoKindMatchError{GroupKind: w.node.GroupKind()}
 	}
 	writer := r.Seen.Client.Writer(cmp.Or(w.body.Annotation(object.FieldManager), cluster.ChildManager)).DryRun()
-	if !w.isReplaced() {
-		outcome, err := writer.Apply(ctx, w.body)
-		if !apierrors.IsInvalid(err) || !w.sheds(err) {
-			return outcome, err
-		}
+	if w.isReplaced() {
+		err = createBeside(ctx, writer, w.body)
+		return nil, err == nil, err
 	}
-	return nil, createBeside(ctx, writer, w.body)
+	if outcome, err = writer.Apply(ctx, w.body); err == nil {
+		return outcome, true, nil
+	}
+	if isNo(err) && !lacksPermission(err) && w.keepsDroppedFields() && w.before != nil {
+		outcome, err = writer.Change(ctx, drift.Stored(w.before), drift.Stored(w.body))
+	}
+	if apierrors.IsInvalid(err) && w.sheds(err) {
+		err = createBeside(ctx, writer, w.body)
+	}
+	return outcome, false, err
 }
 
 // createBeside tries an object as if its namesake were gone. The API server looks for that last of all.

@@ -168,6 +168,7 @@ func (s *Store) Edit(ctx context.Context, create bool, change func(*Book)) (*Boo
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var book *Book
+	var encoded []byte
 	overtaken := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err := retry.OnError(retry.DefaultBackoff, overtaken, func() error {
 		secret, err := s.secrets.Get(ctx, s.bookName(), metav1.GetOptions{})
@@ -177,12 +178,13 @@ func (s *Store) Edit(ctx context.Context, create bool, change func(*Book)) (*Boo
 		} else if err == nil {
 			book, err = s.decodeBook(secret)
 		}
-		if err != nil {
+		// A write whose answer was lost is sent again, and then conflicts with itself.
+		if err != nil || encoded != nil && bytes.Equal(encoded, secret.Data["book"]) {
 			return err
 		}
 		change(book)
 		book.Format = Format
-		encoded, err := json.Marshal(book)
+		encoded, err = json.Marshal(book)
 		if err != nil || bytes.Equal(encoded, secret.Data["book"]) {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
+	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
@@ -88,8 +89,9 @@ type Request struct {
 	Namespace string
 	Revision  int
 	Upgrade   bool
-	// KubeVersion is "" for OfflineKubeVersion.
+	// KubeVersion, unless it is "", overrides the version of the Server. That is nil without a cluster.
 	KubeVersion string
+	Server      *version.Info
 	// Served are the cluster's APIs; nil means the built-in ones. ExtraAPIs are added to either.
 	Served    []string
 	ExtraAPIs []string
@@ -168,12 +170,17 @@ func checkRenderSize(files map[string]string) error {
 }
 
 func (c *Configured) capabilities(request Request) (capabilities, error) {
-	version, err := chartutil.ParseKubeVersion(cmp.Or(request.KubeVersion, OfflineKubeVersion))
+	server := cmp.Or(request.Server, &version.Info{GitVersion: OfflineKubeVersion})
+	seen, err := chartutil.ParseKubeVersion(cmp.Or(request.KubeVersion, server.GitVersion))
 	if err != nil {
 		return capabilities{}, fmt.Errorf("kubeVersion is %q; expected a version such as 1.34.0", request.KubeVersion)
 	}
-	if wanted := c.Helm.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
-		return capabilities{}, fmt.Errorf("it requires Kubernetes %s, but the version is %s; take another version of the chart, or override kubeVersion", wanted, version)
+	if wanted := c.Helm.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, seen.String()) {
+		return capabilities{}, fmt.Errorf("it requires Kubernetes %s, but the version is %s; take another version of the chart, or override kubeVersion", wanted, seen)
+	}
+	// Templates see a server's version whole, as Helm's do: some look for a suffix such as "-gke".
+	if request.Server != nil && request.KubeVersion == "" {
+		seen = &chartutil.KubeVersion{Version: server.GitVersion, Major: server.Major, Minor: server.Minor}
 	}
 	served := request.Served
 	if served == nil {
@@ -185,5 +192,5 @@ func (c *Configured) capabilities(request Request) (capabilities, error) {
 		apis = append(apis, definition.APIs()...)
 	}
 	slices.Sort(apis)
-	return capabilities{KubeVersion: *version, APIVersions: slices.Compact(apis)}, nil
+	return capabilities{KubeVersion: *seen, APIVersions: slices.Compact(apis)}, nil
 }

@@ -148,10 +148,11 @@ func (r *restorer) Apply(ctx context.Context, node *plan.Node) error {
 // body is the old object, with the present values of the fields that stay with others.
 func (r *restorer) body(node *plan.Node, live object.Fields) object.Fields {
 	body := r.wanted[node.ID].Draft().Body
+	mend.DropNulls(body, r.CRDs[node.GroupKind()], func() object.Fields { return live })
 	if live == nil {
 		return body
 	}
-	ours := func(manager string) bool { return manager == managerOf(body) }
+	ours := func(manager string) bool { return manager == managerOf(body) || manager == cluster.Creating }
 	report := drift.Subject{Want: body, Live: live, Ignored: node.IgnoreChanges, Ours: ours}.Inspect()
 	for _, path := range report.Filled {
 		drift.Set(body, path, nil)
@@ -178,7 +179,7 @@ func (r *restorer) write(ctx context.Context, node *plan.Node, body, live object
 			return nil, err
 		}
 	}
-	written, err := writer.Apply(ctx, body)
+	written, err := writer.Overwrite(ctx, body, live)
 	switch {
 	case err == nil && written.Str("spec", "clusterIP") == "None" && body.Str("spec", "clusterIP") != "None":
 		// The API server keeps a clusterIP that a write leaves out.

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +68,7 @@ func (t templater) render(ctx context.Context, request render.Request) (renderin
 
 func (t templater) template(ctx context.Context, request render.Request) (output render.Output, err error) {
 	if client := t.Seen.Client; client != nil {
-		request.KubeVersion = cmp.Or(request.KubeVersion, client.Version)
+		request.Server = &client.Version
 		if request.Served, err = client.APIs(); err != nil {
 			return output, err
 		}
