@@ -13,7 +13,7 @@ PREFIX ?= $(HOME)/.local
 DIST ?= $(CURDIR)/dist
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build build-demo wheel manual race-plugin install tools demo test unit race e2e e2e-compact charts walk bench fuzz lint generate check-generated npm dist
+.PHONY: build build-demo wheel manual race-plugin install tools demo test test-all unit race e2e e2e-compact e2e-cli charts walk bench fuzz lint generate check-generated npm dist
 
 build:
 	$(GO_BUILD) -o '$(BIN)/' $(COMMANDS)
@@ -43,6 +43,9 @@ build-demo:
 # The public charts are not part of the project. CHARTWAVE_CHARTS names a folder of them: see docs/architecture.md.
 test: race manual e2e $(if $(CHARTWAVE_CHARTS),charts)
 
+test-all: CHARTS_FLAGS := -all
+test-all: test
+
 unit:
 	go test -count=1 ./provider/...
 
@@ -60,14 +63,18 @@ e2e: tools build race-plugin $(NODE)/node_modules
 e2e-compact: E2E_FLAGS := -compact
 e2e-compact: e2e
 
-SEEDS ?= 40
+e2e-cli: E2E_FLAGS := -cli
+e2e-cli: e2e
+
+SEEDS ?= 100
+CLI_SEEDS ?= 4
 FIRST_SEED ?= 100
 walk: tools build
-	go test -count=1 -parallel 4 -timeout 0 -v ./tests/e2e -run RandomWalk -walk-first $(FIRST_SEED) -walk-seeds $(SEEDS) -walk-rounds 6 | awk -f tests/tools/progress.awk
+	go test -count=1 -parallel 4 -timeout 0 -v ./tests/e2e -run RandomWalk -walk-first $(FIRST_SEED) -walk-seeds $(SEEDS) -walk-cli-seeds $(CLI_SEEDS) | awk -f tests/tools/progress.awk
 
 charts: tools build $(NODE)/node_modules
 	@tests/tools/install python
-	go test -count=1 -parallel 4 -timeout 60m -v -tags charts ./tests/charts | awk -f tests/tools/progress.awk
+	go test -count=1 -parallel 4 -timeout 60m -v -tags charts ./tests/charts $(CHARTS_FLAGS) | awk -f tests/tools/progress.awk
 
 bench: tools build
 	@tests/tools/install helm4

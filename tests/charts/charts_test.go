@@ -4,6 +4,7 @@
 package charts
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,11 +21,22 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
 	"github.com/chartwave/pulumi-chartwave/tests/tools"
 )
 
 var folder = os.Getenv("CHARTWAVE_CHARTS")
+
+var all = flag.Bool("all", false, "install every chart of the folder, not only a few")
+
+// few are the charts that are installed unless all are asked for.
+var few = []string{"argo-cd", "harbor", "cert-manager"}
+
+// chosen picks those of the named charts that this run installs.
+func chosen(names ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return !*all && !slices.Contains(few, name) })
+}
 
 func TestMain(m *testing.M) {
 	if err := tools.BuildPlugin(); err != nil {
@@ -64,6 +76,16 @@ func newPublic(t *testing.T, c *cluster.Cluster, name string) *public {
 		_, err := stack.NewChart(ctx, p.chartType, p.ns, p.args)
 		return err
 	}
+	watcher := &invariant.Watcher{
+		Cluster: c, Stack: p.Stack, Namespace: func() string { return p.ns },
+		// Which chart an object without a namespace is from, the audit log does not tell.
+		Covers: func(namespace, _ string) bool { return namespace == p.ns },
+		Report: func(violations []invariant.Violation, output string, err error) {
+			assert.NoError(t, err, "check the invariants")
+			assert.Empty(t, violations, output)
+		},
+	}
+	p.Observe = watcher.Observe
 	return p
 }
 
@@ -80,13 +102,17 @@ func (p *public) list(resource string) []unstructured.Unstructured {
 	return list.Items
 }
 
-func TestEachChartMatchesHelmAndInstallsWithOneWorker(t *testing.T) {
+func TestEachChartInstallsUpgradesAndLeaves(t *testing.T) {
+	t.Parallel()
 	archives, err := filepath.Glob(filepath.Join(folder, "*.tgz"))
 	require.NoError(t, err)
 	require.NotEmpty(t, archives, "CHARTWAVE_CHARTS must name a folder of charts")
 	shared := startCluster(t)
+	var names []string
 	for _, archive := range archives {
-		name := strings.TrimSuffix(filepath.Base(archive), ".tgz")
+		names = append(names, strings.TrimSuffix(filepath.Base(archive), ".tgz"))
+	}
+	for _, name := range chosen(names...) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := shared
@@ -108,10 +134,38 @@ func TestEachChartMatchesHelmAndInstallsWithOneWorker(t *testing.T) {
 				assert.Contains(t, fmt.Sprint(ingress.Object["status"]), cluster.Address)
 			}
 			p.must(p.Run("preview", "--expect-no-changes"))
+			p.changeAndDropFields()
+			p.must(p.Run("preview", "--expect-no-changes"))
 			p.must(p.Run("destroy", "--skip-preview", "-p", "16"))
 			assert.Empty(t, p.list("deployments.v1.apps"))
 			assert.Empty(t, p.list("jobs.v1.batch"))
 			assert.Empty(t, p.must(p.Helm("list", "--short", "--all", "-n", p.ns)))
 		})
+	}
+}
+
+// changeAndDropFields upgrades any chart in fields that its install has written: each Service's first port changes,
+// and each workload loses its security context and a label.
+func (p *public) changeAndDropFields() {
+	const port, label = 18080, "app.kubernetes.io/managed-by"
+	rules := []any{stack.Args{"match": stack.Args{"kind": "Service"}, "patch": fmt.Sprintf("[{op: replace, path: /spec/ports/0/port, value: %d}]", port)}}
+	for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet"} {
+		patch := fmt.Sprintf("{metadata: {labels: {%s: null}}, spec: {template: {spec: {securityContext: null, priorityClassName: system-cluster-critical}}}}", label)
+		rules = append(rules, stack.Args{"match": stack.Args{"kind": kind}, "patch": patch})
+	}
+	p.args["rules"] = rules
+	p.must(p.Run("up", "-p", "8"))
+
+	workloads := slices.Concat(p.list("deployments.v1.apps"), p.list("statefulsets.v1.apps"), p.list("daemonsets.v1.apps"))
+	require.NotEmpty(p.t, workloads)
+	for _, workload := range workloads {
+		pod, _, _ := unstructured.NestedMap(workload.Object, "spec", "template", "spec")
+		assert.NotContains(p.t, workload.GetLabels(), label, workload.GetName())
+		assert.Empty(p.t, pod["securityContext"], workload.GetName())
+		assert.Equal(p.t, "system-cluster-critical", pod["priorityClassName"], workload.GetName())
+	}
+	for _, service := range p.list("services.v1.") {
+		ports, _, _ := unstructured.NestedSlice(service.Object, "spec", "ports")
+		assert.EqualValues(p.t, port, ports[0].(map[string]any)["port"], service.GetName())
 	}
 }

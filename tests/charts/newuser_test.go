@@ -95,6 +95,7 @@ var projects = []struct {
 }
 
 func TestANewUserFollowsTheManual(t *testing.T) {
+	t.Parallel()
 	o, readme := newOutside(t), manual.Read(t, "README.md")
 	for column, route := range map[int]string{1: "clone", 2: "packages"} {
 		for _, project := range projects {

@@ -50,6 +50,7 @@ func (p *public) settle() {
 }
 
 func TestSwitchingDisturbsNothing(t *testing.T) {
+	t.Parallel()
 	for origin, install := range map[string]func(*public){
 		"Chart v4": func(p *public) {
 			p.chartType = stack.ChartV4
@@ -63,7 +64,7 @@ func TestSwitchingDisturbsNothing(t *testing.T) {
 	} {
 		t.Run(origin, func(t *testing.T) {
 			c := startCluster(t)
-			for _, name := range []string{"bitnami-redis", "harbor", "ingress-nginx", "cert-manager"} {
+			for _, name := range chosen("bitnami-redis", "harbor", "ingress-nginx", "cert-manager") {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
 					p := newPublic(t, c, name)

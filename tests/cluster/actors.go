@@ -40,7 +40,7 @@ type actors struct {
 }
 
 // startActors returns the port of the kubelet.
-func (c *Cluster) startActors(ctx context.Context, certificate, key []byte) (int, error) {
+func startActors(ctx context.Context, c *Cluster, certificate, key []byte) (int, error) {
 	a := actors{c, informers.NewSharedInformerFactory(c.Typed, 0), map[types.UID]time.Time{}}
 	core := a.seen.Core().V1()
 	core.Pods().Informer()

@@ -50,6 +50,7 @@ type Cluster struct {
 	dir       string
 	processes []*exec.Cmd
 	cancel    context.CancelFunc
+	audit     auditLog
 }
 
 // Start brings a cluster up, with three nodes and the storage classes "standard" (the default) and "late".
@@ -88,12 +89,14 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	token := rand.Text()
+	token, controllerToken := rand.Text(), rand.Text()
 	certFile, keyFile, tokens := c.path("tls.crt"), c.path("tls.key"), c.path("tokens.csv")
 	c.Config = &rest.Config{
 		Host: "https://127.0.0.1:" + ports[2], BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
 		QPS: -1, WarningHandlerWithContext: rest.NoWarnings{},
 	}
+	controllerConfig := c.KubeconfigFor(c.Config.Host, "")
+	controllerConfig.AuthInfos["test"].Token = controllerToken
 	apiserver := []string{
 		"--etcd-servers", etcd, "--secure-port", ports[2], "--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1",
 		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "127.96.0.0/16",
@@ -101,12 +104,15 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 		"--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile, "--service-account-issuer", "https://127.0.0.1",
 		"--kubelet-preferred-address-types", "InternalIP", "--allow-privileged", "--enable-priority-and-fairness=false",
 	}
+	apiserver = append(apiserver, "--audit-policy-file", c.path("audit.yaml"), "--audit-log-path", c.path("audit.json"), "--audit-log-maxsize", "0")
 	if options.NoWebhooks {
 		apiserver = append(apiserver, "--disable-admission-plugins", "MutatingAdmissionWebhook,ValidatingAdmissionWebhook")
 	}
 	err = errors.Join(
 		os.WriteFile(certFile, certificate, 0o600), os.WriteFile(keyFile, key, 0o600),
-		os.WriteFile(tokens, []byte(token+",admin,admin,system:masters\n"), 0o600),
+		os.WriteFile(tokens, fmt.Appendf(nil, "%s,admin,admin,system:masters\n%s,%s,%[3]s,system:masters\n", token, controllerToken, controllerUser), 0o600),
+		os.WriteFile(c.path("audit.yaml"), []byte(auditPolicy), 0o600),
+		clientcmd.WriteToFile(controllerConfig, c.path("controllers")),
 		clientcmd.WriteToFile(c.KubeconfigFor(c.Config.Host, ""), c.Kubeconfig),
 		c.run("etcd", "--data-dir", c.path("etcd"), "--unsafe-no-fsync", "--listen-client-urls", etcd, "--advertise-client-urls", etcd,
 			"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers),
@@ -119,7 +125,9 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 	if err := until(ctx, "the API server", func() error { return c.Typed.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() }); err != nil {
 		return err
 	}
-	kubeletPort, err := c.startActors(ctx, certificate, key)
+	asController := rest.CopyConfig(c.Config)
+	asController.BearerToken = controllerToken
+	kubeletPort, err := startActors(ctx, &Cluster{Typed: kubernetes.NewForConfigOrDie(asController)}, certificate, key)
 	if err != nil {
 		return err
 	}
@@ -127,13 +135,13 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 }
 
 func (c *Cluster) startControllers(ctx context.Context, stages string) error {
-	common := []string{"--kubeconfig", c.Kubeconfig, "--secure-port", "0", "--leader-elect=false", "--kube-api-qps", "5000", "--kube-api-burst", "10000"}
+	common := []string{"--kubeconfig", c.path("controllers"), "--secure-port", "0", "--leader-elect=false", "--kube-api-qps", "5000", "--kube-api-burst", "10000"}
 	err := errors.Join(
 		os.WriteFile(c.path("stages.yaml"), []byte(stages), 0o600),
 		c.run("kube-controller-manager", append(common, "--service-account-private-key-file", c.path("tls.key"), "--root-ca-file", c.path("tls.crt"),
 			"--node-monitor-grace-period", "1h")...),
 		c.run("kube-scheduler", common...),
-		c.run("kwok", "--kubeconfig", c.Kubeconfig, "--config", c.path("stages.yaml"), "--manage-all-nodes", "--node-ip", "127.0.0.1", "--cidr", "10.244.0.1/16"),
+		c.run("kwok", "--kubeconfig", c.path("controllers"), "--config", c.path("stages.yaml"), "--manage-all-nodes", "--node-ip", "127.0.0.1", "--cidr", "10.244.0.1/16"),
 		c.populate(ctx),
 	)
 	if err != nil {

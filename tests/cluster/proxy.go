@@ -22,9 +22,11 @@ type Proxy struct {
 	// Reads counts chartwave's own GET requests, and Writes all requests of any client that change something.
 	Reads, Writes atomic.Int64
 	// Spy, if set, is shown each of those writes.
-	Spy  atomic.Pointer[func(*http.Request)]
-	down atomic.Bool
-	trap atomic.Pointer[trap]
+	Spy atomic.Pointer[func(*http.Request)]
+	// Intercept, if set, is given each request but the dry runs, and the handler that would pass it on.
+	Intercept atomic.Pointer[func(w http.ResponseWriter, r *http.Request, server http.Handler)]
+	down      atomic.Bool
+	trap      atomic.Pointer[trap]
 }
 
 type trap struct {
@@ -65,6 +67,8 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 		case p.down.Load():
 			panic(http.ErrAbortHandler)
 		case isDryRun(r):
+			forward.ServeHTTP(w, r)
+			return
 		case r.Method != http.MethodGet:
 			p.Writes.Add(1)
 			if spy := p.Spy.Load(); spy != nil {
@@ -82,6 +86,10 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 			}
 		case r.UserAgent() == "chartwave":
 			p.Reads.Add(1)
+		}
+		if intercept := p.Intercept.Load(); intercept != nil {
+			(*intercept)(w, r, forward)
+			return
 		}
 		forward.ServeHTTP(w, r)
 	}))
@@ -111,4 +119,38 @@ func (p *Proxy) SetDown(down bool) {
 func (p *Proxy) Stop() {
 	p.SetDown(true)
 	p.Close()
+}
+
+// Fault is a way for a request to go wrong.
+type Fault func(w http.ResponseWriter, r *http.Request, server http.Handler)
+
+// ServerError answers with a 500, and does not pass the request on.
+func ServerError(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusInternalServerError)
+	_, _ = io.WriteString(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 500, "message": "etcdserver: leader changed"}`)
+}
+
+// LostAnswer passes the request on, and breaks the connection in place of its answer.
+func LostAnswer(_ http.ResponseWriter, r *http.Request, server http.Handler) {
+	server.ServeHTTP(httptest.NewRecorder(), r)
+	panic(http.ErrAbortHandler)
+}
+
+// Silence never answers.
+func Silence(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+	_, _ = io.Copy(io.Discard, r.Body)
+	<-r.Context().Done()
+}
+
+// Inject gives the fault to each request that matches, until the function that it returns is called.
+func (p *Proxy) Inject(fault Fault, matches func(*http.Request) bool) (stop func()) {
+	p.Intercept.Store(new(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if matches(r) {
+			fault(w, r, server)
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	}))
+	return func() { p.Intercept.Store(nil) }
 }

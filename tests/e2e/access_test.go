@@ -16,7 +16,7 @@ import (
 // These tests lose their way to the cluster.
 
 func TestAnExpiredTokenIsNoUnreachableClusterAndBlocksNoDestroy(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	l.create(serviceAccount("deployer"))
 	l.create(role("deployer", `[{ apiGroups: ["*"], resources: ["*"], verbs: ["*"] }]`))
 	l.create(roleBinding("deployer", "{ kind: ServiceAccount, name: deployer }"))
@@ -51,7 +51,7 @@ func TestAnExpiredTokenIsNoUnreachableClusterAndBlocksNoDestroy(t *testing.T) {
 }
 
 func TestSkipUpdateUnreachablePassesAChartOver(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	proxy := l.throughProxy()
 	l.Program = func(ctx *pulumi.Context) error {
 		return l.declare(ctx, kubeProvider(ctx, "cluster", Args{"skipUpdateUnreachable": true}))

@@ -127,7 +127,7 @@ func TestACompactInstallThatIsKilledConverges(t *testing.T) {
 }
 
 func TestACompactChartObeysTheEngine(t *testing.T) {
-	l := newCompactLab(t)
+	l := newCompactLab(t).onCLI()
 	l.chart(claim("data", "ReadWriteOnce"), configMap("settings", "v{{ .Values.version }}"), service("web"))
 	l.options = []pulumi.ResourceOption{pulumi.Protect(true)}
 	l.up()

@@ -105,22 +105,16 @@ func TestPruneCustomResourcesDecidesWhereTheCRDDoesNot(t *testing.T) {
 	assert.Equal(t, []string{"Widget/x"}, l.names("Widget", "Cheap"))
 }
 
-// strictProvider declares a provider that chartwave must take for one whose create fails on an existing object.
-// The plugin on PATH serves it, as it does any version.
-func strictProvider(ctx *pulumi.Context, args Args) pulumi.ResourceOption {
-	return kubeProvider(ctx, "strict", args, pulumi.Version("4.29.0"))
-}
-
 func TestRetainedCRDsAndVolumesAreTakenUpOnPurpose(t *testing.T) {
-	for name, c := range map[string]struct{ asResources, strict bool }{
-		"out of state": {false, true}, "as resources": {true, true}, "out of state, before 4.29": {false, false}, "as resources, before 4.29": {true, false},
+	for name, c := range map[string]struct{ asResources, oldProvider bool }{
+		"out of state": {false, false}, "as resources": {true, false}, "out of state, before 4.29": {false, true}, "as resources, before 4.29": {true, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newChildLab(t)
 			l.chart(l.widgetCRD(), claim("data", "ReadWriteOnce").keep().annotate("version", "{{ .Values.version }}"), l.widget("one"))
 			l.args["crdsAsResources"] = c.asResources
-			if c.strict {
-				l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, strictProvider(ctx, Args{})) }
+			if c.oldProvider {
+				l.onOldProvider()
 			}
 			l.up()
 			volume, crd := l.live("PersistentVolumeClaim/data").GetUID(), l.live(l.widgetCRDRef()).GetUID()

@@ -126,7 +126,7 @@ func TestDriftIsNamedIgnoredOrRepaired(t *testing.T) {
 }
 
 func TestWhatATransformOrAnAdmissionWebhookWritesIsNoDrift(t *testing.T) {
-	l := newChildLab(t)
+	l := newChildLab(t).onCLI()
 	l.mutateConfigMaps(`[{"op": "add", "path": "/data/injected", "value": "x"}]`)
 	l.chart(configMap("settings", "chart"), deployment("web").spec("replicas: 1"))
 	l.options = []pulumi.ResourceOption{transforming("Deployment", func(props pulumi.Map) { props["spec"].(pulumi.Map)["replicas"] = pulumi.Int(2) })}
@@ -202,7 +202,7 @@ func TestReplicasStayWithAnyAutoscaler(t *testing.T) {
 }
 
 func TestAKindThatMayNotBeListedIsAWarningWhenNothingChanges(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	l.chart(service("web"), configMap("settings", "chart"))
 	l.up()
 	l.patch("ConfigMap/settings", `{"data": {"key": "edited"}}`)

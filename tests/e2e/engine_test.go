@@ -16,7 +16,7 @@ import (
 )
 
 func TestTargetedUpdatesLeaveTheRecordTrue(t *testing.T) {
-	l := newChildLab(t)
+	l := newChildLab(t).onCLI()
 	l.chart(deployment("a").versioned().sim("start", "1s"), deployment("b").versioned(), job("migrate").hook("pre-upgrade"), job("announce").hook("post-upgrade"))
 	l.up()
 	l.args["values"] = Args{"version": 2}
@@ -62,7 +62,7 @@ func TestRefreshBringsBackADeletedObjectAndAwaitsIt(t *testing.T) {
 }
 
 func TestTransformsReachTheChildren(t *testing.T) {
-	l := newChildLab(t)
+	l := newChildLab(t).onCLI()
 	l.chart(deployment("never").sim("needs", "ConfigMap/never"), deployment("web").sim("start", "1s"))
 	team := "shop"
 	l.options = []pulumi.ResourceOption{pulumi.Transforms([]pulumi.ResourceTransform{
@@ -130,7 +130,7 @@ func TestTwoClustersInOneStack(t *testing.T) {
 }
 
 func TestTheStacksConfigurationChoosesTheClusterOfTheDefaultProvider(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	l.useKubeconfig(nowhere())
 	l.chart(deployment("web"), job("goodbye").hook("pre-delete"))
 	delete(l.args, "namespace")
@@ -141,7 +141,7 @@ func TestTheStacksConfigurationChoosesTheClusterOfTheDefaultProvider(t *testing.
 }
 
 func TestADestroyLetsGoOfAVanishedClusterOnlyIfAsked(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	proxy := l.throughProxy()
 	l.chart(l.widgetCRD())
 	l.args["deleteCrds"] = true

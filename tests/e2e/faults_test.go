@@ -12,6 +12,7 @@ import (
 // expectKills keeps the file backend from rewriting the state's metadata file in place. It cannot open the stack if
 // a kill tears that.
 func (l *lab) expectKills() {
+	l.onCLI()
 	l.Env = append(l.Env, "PULUMI_BACKEND_URL=file://"+l.Home+"?metadata=skip")
 	l.must(l.Run("stack", "select", "dev"))
 }

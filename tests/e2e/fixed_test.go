@@ -7,12 +7,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
 // These tests make changes that an object cannot simply be given.
 
 func TestWhatServerSideApplyWouldRefuseIsTaken(t *testing.T) {
 	l := newLab(t)
+	l.expect(invariant.SucceedsTruly, `\S+ differs in \S+\.(colour|env|ports|imagePullSecrets)$`) // as it warns
 	strict := strings.Replace(l.widgetCRD().String(), "x-kubernetes-preserve-unknown-fields: true",
 		"properties: { spec: { type: object, properties: { size: { type: integer } } } }", 1)
 	web := deployment("web").versioned().spec("colour: red").pod("imagePullSecrets: [{ name: a }, { name: a }]").

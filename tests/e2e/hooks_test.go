@@ -8,6 +8,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
 func TestSupportObjectsComeFirstAndAreCleanedUpAfterTheWholeEvent(t *testing.T) {
@@ -34,6 +36,7 @@ func TestSupportObjectsComeFirstAndAreCleanedUpAfterTheWholeEvent(t *testing.T) 
 
 func TestOneRenderServesAHookSecretAndAWebhook(t *testing.T) {
 	l := newLab(t)
+	l.expect(invariant.HidesSecrets, `the state shows "LS0t`) // the certificate, which is public
 	l.file("templates/all.yaml", `{{ $ca := genCA "webhook" 1 -}}`+"\n"+manifest(
 		secret("certificate", "{{ $ca.Cert | b64enc }}").hook("pre-install,pre-upgrade"),
 		l.webhook("{{ $ca.Cert | b64enc }}", 443),
@@ -258,7 +261,7 @@ func TestAFinishedHookDoesNotHoldUpTheDeletionOfItsClaim(t *testing.T) {
 func TestADestroyCanGetPastABrokenDeleteHook(t *testing.T) {
 	for way, destroy := range map[string]func(*lab){
 		"the switch": func(l *lab) {
-			l.Env = append(l.Env, "CHARTWAVE_SKIP_DELETE_HOOKS=true")
+			l.onCLI().Env = append(l.Env, "CHARTWAVE_SKIP_DELETE_HOOKS=true")
 			l.destroy()
 		},
 		"the input": func(l *lab) {

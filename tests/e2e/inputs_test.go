@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 	"github.com/chartwave/pulumi-chartwave/tests/tools"
 )
 
@@ -41,7 +42,7 @@ func TestManifestsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestValuesMeanWhatTheyMeanInAHelmValuesFile(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	defaults := "map: {a: 1, b: 2}\nlist: [1]\nfileMap: {a: 1, b: 2}\nfileList: [1]\nboth: default\n"
 	show := `{{ omit .Values "sub" "global" | toJson }} {{ .Values.big }}`
 	l.file("values.yaml", defaults)
@@ -132,6 +133,7 @@ func TestAConfigMapChangeKeepsItsDeployment(t *testing.T) {
 
 func TestAVolumeIsNeverReplacedUnlessARuleAllowsIt(t *testing.T) {
 	l := newLab(t)
+	l.expect(invariant.DeletesSafely, `PersistentVolumeClaim/data holds data`) // a rule allows it in the end
 	l.chart(claim("data", "ReadWriteOnce"), configMap("witness", "1"))
 	l.up()
 	uid := l.live("PersistentVolumeClaim/data").GetUID()

@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"bytes"
+	"encoding/json"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -20,8 +23,8 @@ import (
 func (l *lab) upUntil(proxy *cluster.Proxy, verb, path string) *stack.Process {
 	l.t.Helper()
 	done := proxy.Swallow(func(r *http.Request) bool {
-		applies := strings.HasPrefix(r.Header.Get("Content-Type"), "application/apply-patch")
-		return strings.HasSuffix(r.URL.Path, path) && (verb == "apply" && applies || verb == "delete" && r.Method == http.MethodDelete)
+		did, target := describeWrite(r)
+		return did == verb && strings.HasSuffix(target, path)
 	})
 	up := l.startUp()
 	select {
@@ -30,6 +33,24 @@ func (l *lab) upUntil(proxy *cluster.Proxy, verb, path string) *stack.Process {
 		require.FailNow(l.t, "the write never came", up.Output())
 	}
 	return up
+}
+
+// describeWrite tells an "apply", which may be a create, from a "delete", and gives the path of its object.
+func describeWrite(r *http.Request) (verb, path string) {
+	switch {
+	case r.Method == http.MethodDelete:
+		return "delete", r.URL.Path
+	case strings.HasPrefix(r.Header.Get("Content-Type"), "application/apply-patch"):
+		return "apply", r.URL.Path
+	case r.Method == http.MethodPost:
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		var created struct{ Metadata struct{ Name string } }
+		if json.Unmarshal(body, &created) == nil {
+			return "apply", r.URL.Path + "/" + created.Metadata.Name
+		}
+	}
+	return "", ""
 }
 
 func eachInterruption(t *testing.T, test func(l *lab, proxy *cluster.Proxy, interrupt func(*stack.Process))) {

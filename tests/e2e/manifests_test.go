@@ -24,7 +24,7 @@ func newManifestsLab(t *testing.T) *lab {
 }
 
 func TestAFolderWithACRDAnInstanceAndPodsThatNeedEachOtherInstallsWithOneWorker(t *testing.T) {
-	l := newManifestsLab(t)
+	l := newManifestsLab(t).onCLI()
 	const alert = "{{ $labels.instance }} is down"
 	peers := "Service/left,Service/right"
 	l.file("a.yaml", manifest(l.widget("one"), deployment("left").sim("needs", peers), service("left"), configMap("alerts", alert)))
@@ -85,7 +85,7 @@ func TestManifestsAreUpgradedRepairedAndRolledBackLikeAChart(t *testing.T) {
 func TestPulumisOwnYAMLResourcesGiveWayWithNothingRecreated(t *testing.T) {
 	for _, kind := range []string{"yaml/v2:ConfigGroup", "yaml/v2:ConfigFile", "kustomize/v2:Directory"} {
 		t.Run(filepath.Base(kind), func(t *testing.T) {
-			l := newManifestsLab(t)
+			l := newManifestsLab(t).onCLI()
 			file, ours := filepath.Join(l.dir, "all.yaml"), l.with(Args{})
 			documents := []any{
 				l.widgetCRD(), l.widget("one"), deployment("web"), service("web"), claim("data", "ReadWriteOnce"), secret("password", "x"),

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
 )
 
@@ -87,7 +88,7 @@ func TestANewAddressForTheSameClusterDeletesNothing(t *testing.T) {
 		l.preview("--expect-no-changes")
 	})
 	t.Run("the default provider", func(t *testing.T) {
-		l := newChildLab(t)
+		l := newChildLab(t).onCLI()
 		_, other, nothingLost := setUp(l, false)
 		defer nothingLost()
 		l.preview("--expect-no-changes")
@@ -99,6 +100,8 @@ func TestANewAddressForTheSameClusterDeletesNothing(t *testing.T) {
 
 func TestAProviderThatIsPointedAtAnotherClusterInstallsThere(t *testing.T) {
 	l := newChildLab(t)
+	l.expect(invariant.SucceedsTruly, `\w+/web is missing`)
+	l.expect(invariant.DeletesSafely, `\w+/web is still wanted`) // in the other cluster
 	second, err := cluster.Start(cluster.Options{})
 	require.NoError(t, err)
 	t.Cleanup(second.Stop)
@@ -222,7 +225,7 @@ func TestAConfigMapThatBecomesAHookStays(t *testing.T) {
 }
 
 func TestAReleaseResourceWithAnotherDriverIsNotUninstalled(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	l.chart(claim("data", "ReadWriteOnce"), deployment("web"))
 	l.Env = append(l.Env, "PULUMI_K8S_HELM_DRIVER=configmap")
 	l.Program = l.helmRelease()

@@ -3,7 +3,6 @@ package e2e
 import (
 	"testing"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -54,7 +53,6 @@ func TestANamespaceOutlivesTheReleaseIfAKeptVolumeIsInIt(t *testing.T) {
 	l.ns += "-shelter"
 	l.args["namespace"] = l.ns
 	l.chart(document{apiVersion: "v1", kind: "Namespace", name: l.ns}, claim("data", "ReadWriteOnce").keep(), configMap("plain", ""))
-	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, strictProvider(ctx, Args{})) }
 	l.up()
 	volume := l.live("PersistentVolumeClaim/data").GetUID()
 	l.destroy()

@@ -16,7 +16,7 @@ import (
 )
 
 func TestTriplesAreAllAppliedWithinOnePodStart(t *testing.T) {
-	l := newChildLab(t)
+	l := newChildLab(t).onCLI()
 	var documents []any
 	for _, name := range []string{"a", "b", "c"} {
 		// No pod starts before the last object exists, so any wait between the applies would hang.
@@ -45,7 +45,7 @@ func TestTriplesAreAllAppliedWithinOnePodStart(t *testing.T) {
 }
 
 func TestUndeclaredNeedsNeverBlockOneWorker(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	peers := "Service/left,Service/right"
 	l.chart(
 		statefulSet("left").sim("needs", peers), statefulSet("right").sim("needs", peers),
@@ -71,7 +71,7 @@ func TestUndeclaredNeedsNeverBlockOneWorker(t *testing.T) {
 }
 
 func TestTwoChartsThatNeedEachOtherFinishWithOneWorker(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	l.chart(service("a"), deployment("a").sim("needs", "Endpoints/b,Deployment/b"), configMap("from-a", ""))
 	other := l.otherChart(service("b"), deployment("b").sim("needs", "Service/a,ConfigMap/from-a"), deployment("c").sim("needs", "Endpoints/a,Deployment/a"))
 	l.Program = func(ctx *pulumi.Context) error {

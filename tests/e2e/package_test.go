@@ -26,6 +26,7 @@ func exampleLab(t *testing.T, outside, language, program string) *lab {
 	write(t, filepath.Join(dir, program), regexp.MustCompile(`(?i)(namespace(: +|=)(pulumi.String\()?"?)shop`).ReplaceAllString(string(source), "${1}"+l.ns))
 	l.Stack, err = stack.NewForUser(t.TempDir(), dir, shared.Kubeconfig)
 	require.NoError(t, err)
+	l.watch()
 	archives, _ := filepath.Glob(filepath.Join(outside, "dist", "pulumi-resource-*"))
 	l.must(l.Run("plugin", "install", "resource", "chartwave", chartwave.Version(), "--file", archives[0]))
 	return l

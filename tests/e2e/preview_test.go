@@ -129,7 +129,7 @@ func TestAChartPreviewsWithTheCRDOfAnother(t *testing.T) {
 }
 
 func TestAPreviewGoesOnWithoutItsClusterAndAnUpDoesNot(t *testing.T) {
-	l := newChildLab(t)
+	l := newChildLab(t).onCLI()
 	l.generated()
 	l.file("crds/widget.yaml", manifest(l.widgetCRD()))
 	l.chart(`{{ if lookup "v1" "Namespace" "" "default" }}` + "\n" + configMap("online", "").String() + "\n{{ end }}")

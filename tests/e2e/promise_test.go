@@ -59,22 +59,21 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 		resources[parseResource(resource).Resource] = kind
 	}
 	proxy.Spy.Store(new(func(r *http.Request) {
-		kind, name := resources[path.Base(path.Dir(r.URL.Path))], path.Base(r.URL.Path)
-		if r.Method == http.MethodPost && name == "customresourcedefinitions" {
-			kind, name = resources[name], "widgets."+l.group()
-		} else if r.Method != http.MethodDelete && !strings.HasPrefix(r.Header.Get("Content-Type"), "application/apply-patch") {
+		verb, target := describeWrite(r)
+		if verb == "" {
 			return
 		}
+		kind, name := resources[path.Base(path.Dir(target))], path.Base(target)
 		mu.Lock()
 		defer mu.Unlock()
-		// Jobs are hooks here, and Secrets the record.
-		if kind != "Job" && kind != "Secret" && kind != "Pod" {
+		// Jobs are hooks here. The record is written with neither an apply nor JSON, but is deleted like any object.
+		if kind != "Job" && kind != "Pod" && !strings.HasPrefix(name, "sh.helm.") && !strings.HasPrefix(name, "chartwave.") {
 			done.Written = append(done.Written, kind+"/"+name)
 		}
 	}))
 	defer proxy.Spy.Store(nil)
 	before, jobs := slices.Concat(l.list("Deployment"), l.list("StatefulSet")), len(l.creations("Job"))
-	output := l.up(flags...)
+	output := l.must(l.Run(upArgs(flags...)...))
 	for _, old := range before {
 		ref := old.GetKind() + "/" + old.GetName()
 		if now := l.get(ref); now != nil && now.GetUID() == old.GetUID() && !reflect.DeepEqual(podTemplate(&old), podTemplate(now)) {

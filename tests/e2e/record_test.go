@@ -125,7 +125,7 @@ func TestARenderTooLargeForASecretStillInstalls(t *testing.T) {
 }
 
 func TestARenameNeedsAnAliasAndThenKeepsEverything(t *testing.T) {
-	l := newChildLab(t)
+	l := newChildLab(t).onCLI()
 	l.args["name"] = "app"
 	l.file("crds/widget.yaml", manifest(l.widgetCRD()))
 	l.chart(claim("data", "ReadWriteOnce"), deployment("web"), job("hook").hook("pre-install,pre-upgrade,pre-delete,post-delete"))

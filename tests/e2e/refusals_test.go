@@ -56,7 +56,7 @@ func TestEveryRefusalComesFirstAndAtOnce(t *testing.T) {
 }
 
 func TestAMissingPermissionIsRefusedBeforeAnyHook(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	l.chart(configMap("old", ""), job("migrate").hook("pre-upgrade"))
 	l.up()
 	l.restrict(`[{ apiGroups: ["", batch], resources: [secrets, jobs, pods], verbs: ["*"] }, { apiGroups: [""], resources: [services, configmaps], verbs: [get, list, watch] }]`)

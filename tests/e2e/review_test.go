@@ -17,7 +17,7 @@ import (
 // These tests read a preview as a reviewer would.
 
 func TestAPreviewShowsHooksAndValuesAndHidesSecrets(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	l.chart(job("migrate").versioned().hook("pre-upgrade").container("args: ['{{ .Values.dsn }}']"), serviceAccount("migrator").hook("pre-upgrade"),
 		secret("login", "{{ randAlphaNum 12 }}-generated").hook("pre-upgrade"), job("goodbye").hook("pre-delete"))
 	l.args["values"] = Args{"version": 1, "dsn": pulumi.ToSecret("first-hunter2")}
@@ -129,7 +129,7 @@ func TestAMigrationThatWasInterruptedIsNotKilled(t *testing.T) {
 func TestAChartSaysWhereAnothersFailureStoppedIt(t *testing.T) {
 	for culprit, cause := range map[string]string{"a chart": `chart "other" failed`, "a plain resource": "another resource failed"} {
 		t.Run(culprit, func(t *testing.T) {
-			l := newLab(t)
+			l := newLab(t).onCLI()
 			l.chart(deployment("slow").sim("needs", "ConfigMap/never"), configMap("later", "").after("apps/Deployment/slow"))
 			l.Program = func(ctx *pulumi.Context) error {
 				waiting := pulumi.String(l.ns).ToStringOutput().ApplyT(func(ns string) string {

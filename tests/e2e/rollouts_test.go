@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
 )
 
@@ -168,6 +169,7 @@ func TestFieldsThatOthersOwnCauseNoConflict(t *testing.T) {
 
 func upgradeBesideOtherOwners(t *testing.T, flags ...string) {
 	l := newLab(t)
+	l.expect(invariant.SucceedsTruly, `Deployment/manual differs in .spec.replicas`) // a rule ignores it
 	l.chart(deployment("web").versioned().spec("replicas: 1"), autoscaler("web", 1), deployment("manual").versioned().spec("replicas: 1"),
 		l.webhook("", 443).annotate("version", "{{ .Values.version }}"))
 	l.args["rules"] = []any{Args{"match": Args{"name": "manual"}, "ignoreChanges": []any{"spec.replicas"}}}

@@ -15,7 +15,7 @@ import (
 )
 
 func TestSecretsStaySecretWhereverATemplatePutsThem(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	const inline, inFile, lookedUp, folded = "inline-hunter2", "file-hunter2", "lookup-hunter2", "folded-hunter2"
 	const decoded = "decoded-hunter2"
 	l.create(secret("theirs", lookedUp))

@@ -79,7 +79,7 @@ func newKeyring(t *testing.T) string {
 }
 
 func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	l.chart(configMap("{{ .Release.Name }}", "{{ .Chart.Version }}"))
 	packages := t.TempDir()
 	keyring, stranger := newKeyring(t), newKeyring(t)
@@ -150,7 +150,7 @@ func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 }
 
 func TestARepositoryThatIsDownDoesNotBlockTheStack(t *testing.T) {
-	l := newLab(t)
+	l := newLab(t).onCLI()
 	l.chart(configMap("settings", "v{{ .Values.version }}"))
 	packages := t.TempDir()
 	for _, version := range []string{"1.0.0", "1.1.0"} {

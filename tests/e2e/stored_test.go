@@ -27,7 +27,7 @@ func TestWhatEarlierVersionsStoredStillOpens(t *testing.T) {
 		folder, err := filepath.Abs(folder)
 		require.NoError(t, err)
 		t.Run(filepath.Base(folder), func(t *testing.T) {
-			l := newLab(t)
+			l := newLab(t).onCLI()
 			l.ns = filepath.Base(folder)
 			values := Args{"version": 1, "token": pulumi.ToSecret("not-a-real-token")}
 			l.args = Args{"chart": filepath.Join(folder, "chart"), "namespace": l.ns, "createNamespace": true, "values": values}
@@ -50,6 +50,36 @@ func TestWhatEarlierVersionsStoredStillOpens(t *testing.T) {
 	}
 }
 
+// The fixture was recorded by the plugin of format 2, which sent its nulls, and a build of the Kubernetes provider 4.32.
+func TestProviderStackOfAnEarlierVersionHeals(t *testing.T) {
+	l := newChildLab(t).onCLI()
+	folder, err := filepath.Abs("testdata/provider-4.32")
+	require.NoError(t, err)
+	l.ns = "format-2-nulls"
+	l.args = Args{"chart": filepath.Join(folder, "chart"), "namespace": l.ns, "createNamespace": true, "values": Args{"port": 80}}
+	if *recordFormat == filepath.Base(folder) {
+		l.recordFixture(folder)
+		return
+	}
+	l.loadFixture(folder)
+	l.awaitReady("Deployment/web")
+	for _, ref := range []string{"Secret/tokens", "Secret/braces"} {
+		l.patchAs("operator", ref, `{"data": {"key": "dG9rZW4="}}`)
+	}
+	before, login := l.uids("Secret", "Service", "Pod"), l.live("Secret/login").Object["data"]
+
+	l.previewAndUp()
+	l.preview("--expect-no-changes")
+	assert.Equal(t, login, l.live("Secret/login").Object["data"])
+	assert.Nil(t, l.get("ConfigMap/migration"), "no hook ran")
+
+	l.args["values"] = Args{"port": 8080}
+	l.previewAndUp()
+	l.preview("--expect-no-changes")
+	assert.Equal(t, before, l.uids("Secret", "Service", "Pod"))
+	assert.Equal(t, []string{"token", "token"}, []string{l.data("Secret/tokens"), l.data("Secret/braces")})
+}
+
 func (l *lab) loadFixture(folder string) {
 	content, err := os.ReadFile(filepath.Join(folder, "cluster.json"))
 	require.NoError(l.t, err)
@@ -69,8 +99,11 @@ func (l *lab) loadFixture(folder string) {
 func (l *lab) recordFixture(folder string) {
 	require.NoFileExists(l.t, filepath.Join(folder, "state.json"))
 	l.up()
-	objects := []*unstructured.Unstructured{l.live("Namespace/" + l.ns), l.live("CustomResourceDefinition/relics." + l.ns + ".example.com")}
-	for _, ref := range l.names("Secret", "ConfigMap", "Deployment") {
+	objects := []*unstructured.Unstructured{l.live("Namespace/" + l.ns)}
+	if crd := l.get("CustomResourceDefinition/relics." + l.group()); crd != nil {
+		objects = append(objects, crd)
+	}
+	for _, ref := range l.names("Secret", "ConfigMap", "Service", "Deployment") {
 		objects = append(objects, l.live(ref))
 	}
 	for _, o := range objects {

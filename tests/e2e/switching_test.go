@@ -40,10 +40,10 @@ func (l *lab) upgradeWorks() {
 }
 
 func TestSwitchingFromChartV4IsChangingTheType(t *testing.T) {
-	l := newChildLab(t)
+	l := newChildLab(t).onCLI()
 	l.production()
 	delete(l.args, "timeoutSeconds")
-	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, strictProvider(ctx, Args{})) }
+	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, kubeProvider(ctx, "cluster", Args{})) }
 	l.chartType, l.args["skipAwait"] = stack.ChartV4, true
 	l.up("-p", "8")
 	l.when("Job/once ready")
@@ -65,7 +65,7 @@ func TestSwitchingFromChartV4IsChangingTheType(t *testing.T) {
 }
 
 func TestASwitchFromChartV4ThatDropsACRDKeepsIt(t *testing.T) {
-	l := newChildLab(t)
+	l := newChildLab(t).onCLI()
 	l.chart(l.widgetCRD(), deployment("web"))
 	delete(l.args, "timeoutSeconds")
 	l.chartType = stack.ChartV4
@@ -81,13 +81,13 @@ func TestASwitchFromChartV4ThatDropsACRDKeepsIt(t *testing.T) {
 }
 
 func TestAdoptingFromHelmAndGoingBack(t *testing.T) {
-	l := newChildLab(t)
+	l := newChildLab(t).onCLI()
 	l.production()
 	l.helm("install", "app", l.dir, "--wait", "--wait-for-jobs")
 	before := l.snapshot()
 	proxy := l.throughProxy()
 	provider := Args{}
-	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, strictProvider(ctx, provider)) }
+	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, kubeProvider(ctx, "cluster", provider)) }
 
 	assert.Contains(t, l.upFails(), "Set `adopt: true`")
 	l.args["adopt"] = true
@@ -100,8 +100,7 @@ func TestAdoptingFromHelmAndGoingBack(t *testing.T) {
 	l.up()
 	assert.Equal(t, before, l.snapshot())
 	assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
-	// The plugin here would take an object over in any case. One of 4.29 does with this setting.
-	companion := l.resource("kubernetes", "chartwave-strict")
+	companion := l.resource("kubernetes", "chartwave-cluster")
 	assert.Equal(t, "true", companion.Inputs["upsertExistingObjects"])
 	assert.Contains(t, l.resource("Deployment", "web").Provider, string(companion.URN))
 	l.preview("--expect-no-changes")
@@ -137,7 +136,7 @@ func TestAdoptingWithChangedValuesIsAnUpgradeThatKeepsGeneratedOnes(t *testing.T
 func TestAReleaseResourceGivesWayInOneUpdate(t *testing.T) {
 	for mode, compact := range map[string]bool{"ordinary": false, "compact": true} {
 		t.Run(mode, func(t *testing.T) {
-			l := newLab(t)
+			l := newLab(t).onCLI()
 			l.production()
 			l.Program = l.helmRelease()
 			l.up()

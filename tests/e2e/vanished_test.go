@@ -101,6 +101,7 @@ func TestAStackOfTheSameNameInAnotherBackendIsRefused(t *testing.T) {
 	second, err := stack.New(t.TempDir(), "", shared.Kubeconfig)
 	require.NoError(t, err)
 	l.Stack, second.Program = second, first.Program
+	l.watch()
 	proxy := l.throughProxy()
 	l.args["values"], l.args["adopt"] = Args{"version": 2}, true
 	assert.Contains(t, l.upFails(), "in another stack of the same name")

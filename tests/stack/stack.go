@@ -12,11 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
-	"syscall"
-	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -24,8 +20,8 @@ import (
 	"github.com/chartwave/pulumi-chartwave/tests/tools"
 )
 
-// hangLimit ends a command that should have finished long ago.
-const hangLimit = 10 * time.Minute
+// Passphrase encrypts the secrets of every stack.
+const Passphrase = "test"
 
 // Stack is a stack named "dev".
 type Stack struct {
@@ -39,6 +35,10 @@ type Stack struct {
 	Backend string
 	// Echo, if set, is given the commands' output as it comes.
 	Echo io.Writer
+	// Engine, if set, runs the program in place of the CLI. Other commands, such as `stack export`, still use the CLI.
+	Engine Engine
+	// Observe, if set, is called before each command, and what it returns is called after it.
+	Observe func(args []string) (ended func(output string, err error))
 }
 
 // New creates the stack of the project in dir, or of an empty project if dir is "". Its files go under home.
@@ -65,97 +65,23 @@ func (s *Stack) Command(tool string, args ...string) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
+	command.Dir, command.Env = s.Dir, s.Environ()
+	return command, nil
+}
+
+// Environ is the environment of the stack's commands. Of two entries for one variable, the later counts.
+func (s *Stack) Environ() []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "PULUMI_") || strings.HasPrefix(entry, "HELM_")
 	})
-	command.Dir = s.Dir
-	command.Env = slices.Concat(inherited, []string{
+	return slices.Concat(inherited, []string{
 		"PATH=" + tools.Bin() + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"PULUMI_HOME=" + filepath.Join(s.Home, "pulumi"), "PULUMI_BACKEND_URL=" + cmp.Or(s.Backend, "file://"+s.Home), "PULUMI_CONFIG_PASSPHRASE=test",
+		"PULUMI_HOME=" + filepath.Join(s.Home, "pulumi"), "PULUMI_BACKEND_URL=" + cmp.Or(s.Backend, "file://"+s.Home), "PULUMI_CONFIG_PASSPHRASE=" + Passphrase,
 		"PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true", "PULUMI_SKIP_CONFIRMATIONS=true",
 		"HELM_CONFIG_HOME=" + filepath.Join(s.Home, "helm", "config"), "HELM_CACHE_HOME=" + filepath.Join(s.Home, "helm", "cache"),
 		"HELM_DATA_HOME=" + filepath.Join(s.Home, "helm", "data"), "DOCKER_CONFIG=" + filepath.Join(s.Home, "helm", "docker"),
 		"KUBECACHEDIR=" + filepath.Join(s.Home, "kube"), "TMPDIR=" + s.Home,
 	}, s.Env)
-	return command, nil
-}
-
-// Process is a running pulumi command.
-type Process struct {
-	command *exec.Cmd
-	stop    func()
-	mu      sync.Mutex
-	output  bytes.Buffer
-}
-
-// Start runs pulumi in the background.
-func (s *Stack) Start(args ...string) (*Process, error) {
-	p := &Process{stop: func() {}}
-	args = append(slices.Clone(args), "--non-interactive", "--color=never")
-	if s.Program != nil && slices.Contains([]string{"up", "preview", "destroy", "refresh"}, args[0]) {
-		address, stop, err := serveProgram(s.Program)
-		if err != nil {
-			return nil, err
-		}
-		args, p.stop = append(args, "--client", address), stop
-	}
-	var err error
-	if p.command, err = s.Command("pulumi", args...); err != nil {
-		return nil, err
-	}
-	if p.command.Stdout = p; s.Echo != nil {
-		p.command.Stdout = io.MultiWriter(p, s.Echo)
-	}
-	p.command.Stderr, p.command.WaitDelay = p.command.Stdout, 5*time.Second
-	return p, p.command.Start()
-}
-
-func (p *Process) Write(chunk []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.Write(chunk)
-}
-
-// Output is what the command has printed so far.
-func (p *Process) Output() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.String()
-}
-
-// Wait returns the command's output. An error includes it.
-func (p *Process) Wait() (string, error) {
-	defer p.stop()
-	defer time.AfterFunc(hangLimit, p.Kill).Stop()
-	if err := p.command.Wait(); err != nil {
-		return p.Output(), fmt.Errorf("pulumi %s: %w\n%s", strings.Join(p.command.Args[1:], " "), err, p.Output())
-	}
-	return p.Output(), nil
-}
-
-// Interrupt is Ctrl-C.
-func (p *Process) Interrupt() { _ = p.command.Process.Signal(os.Interrupt) }
-
-// Plugins maps the id of each process that the command has started to its name.
-func (p *Process) Plugins() map[int]string {
-	plugins := map[int]string{}
-	table, _ := exec.Command("ps", "-A", "-o", "pid=,ppid=,args=").Output()
-	for line := range strings.Lines(string(table)) {
-		if fields := strings.Fields(line); len(fields) > 2 && fields[1] == strconv.Itoa(p.command.Process.Pid) {
-			pid, _ := strconv.Atoi(fields[0])
-			plugins[pid] = filepath.Base(fields[2])
-		}
-	}
-	return plugins
-}
-
-// Kill ends the command and its plugins, which have process groups of their own, with no chance to clean up.
-func (p *Process) Kill() {
-	_ = p.command.Process.Signal(syscall.SIGSTOP)
-	for pid := range p.Plugins() {
-		_ = syscall.Kill(pid, syscall.SIGKILL)
-	}
-	_ = p.command.Process.Kill()
 }
 
 // Run runs pulumi to its end.

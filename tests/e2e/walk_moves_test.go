@@ -1,0 +1,345 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
+)
+
+// moves are what can happen to a stack. Many leave it unsettled, for the next move to find it so.
+var moves = map[string]func(*walk){
+	"converge": (*walk).converge,
+	"chart": func(w *walk) {
+		w.changeChart()
+		w.update()
+	},
+	"values": func(w *walk) {
+		w.changeValues()
+		w.update()
+	},
+	"option": func(w *walk) {
+		w.flip(&w.now.limited, &w.now.restarts, &w.now.afterReady, &w.now.repairs, &w.now.rollsBack, &w.now.otherWaits)
+	},
+	"mode": func(w *walk) {
+		w.flip(&w.now.compact[inApp], &w.now.compact[inApp], &w.now.compact[inOther], &w.now.compact[inManifests])
+	},
+	"retention":   func(w *walk) { w.flip(&w.now.keeps, &w.now.deletesCRDs) },
+	"immutable":   (*walk).changeImmutable,
+	"protect":     (*walk).toggleProtect,
+	"move":        (*walk).moveObject,
+	"adopt":       (*walk).adopt,
+	"rename":      (*walk).rename,
+	"autoscale":   (*walk).autoscale,
+	"rotate":      (*walk).rotatePassword,
+	"edit":        (*walk).edit,
+	"delete":      (*walk).deleteObject,
+	"helm":        (*walk).helmRollback,
+	"revert":      (*walk).revert,
+	"older-state": (*walk).importOlderState,
+	"refresh":     func(w *walk) { w.update("--refresh") },
+	"bad-pod":     (*walk).failPod,
+	"rollback":    (*walk).rollBack,
+	"bad-hook":    (*walk).failHook,
+	"bad-write":   (*walk).failWrite,
+}
+
+// interruptions are the moves that need the CLI.
+var interruptions = map[string]func(*walk){
+	"kill":          func(w *walk) { w.interrupt(true) },
+	"cancel":        func(w *walk) { w.interrupt(false) },
+	"kill-rollback": (*walk).killRollback,
+}
+
+// flip changes one of some settings, for a later update to apply.
+func (w *walk) flip(settings ...*bool) {
+	setting := settings[w.random.IntN(len(settings))]
+	*setting, w.clean = !*setting, false
+}
+
+func (w *walk) changeChart() {
+	w.unprotect()
+	if w.random.IntN(5) == 0 {
+		w.now.port++
+		return
+	}
+	w.flip(&w.now.extras[0], &w.now.extras[1], &w.now.extras[2], &w.now.hooks)
+}
+
+func (w *walk) changeValues() {
+	if w.now.version, w.clean = w.now.version+1, false; w.random.IntN(3) == 0 {
+		w.now.colour = fmt.Sprint("colour", w.now.version)
+	}
+}
+
+func (w *walk) changeImmutable() {
+	w.unprotect()
+	w.flip(&w.now.reselected, &w.now.headless, &w.now.biggerClaims, &w.now.refrozen)
+}
+
+// toggleProtect takes an update of its own, since the engine goes by the protect in its state.
+func (w *walk) toggleProtect() {
+	w.converge()
+	w.flip(&w.now.protected)
+	w.converge()
+	if !w.now.protected {
+		return
+	}
+	before := w.now
+	w.now.refrozen = !w.now.refrozen
+	require.Contains(w.t, w.failedUpdate(), "protect")
+	w.now = before
+}
+
+func (w *walk) unprotect() {
+	if w.now.protected {
+		w.toggleProtect()
+	}
+}
+
+// giveTo marks an object as a release's, as the manual says to before it moves there.
+func (w *walk) giveTo(release, ref string) {
+	if w.get(ref) != nil && !strings.HasPrefix(ref, "CustomResourceDefinition/") {
+		w.patchAs("kubectl-annotate", ref, fmt.Sprintf(`{"metadata": {"annotations": {"meta.helm.sh/release-name": %q, "meta.helm.sh/release-namespace": %q}}}`, release, w.ns))
+	}
+}
+
+func (w *walk) moveObject() {
+	w.unprotect()
+	w.moveTo(w.random.IntN(len(movable)), home(w.random.IntN(int(nowhereAtAll)+1)))
+}
+
+func (w *walk) moveTo(i int, to home) {
+	from, ref := w.now.homes[i], w.movableRef(i)
+	if from == to {
+		return
+	}
+	// An object that is out of the program may be gone before it is back.
+	if from == nowhereAtAll {
+		w.converge()
+	}
+	if w.now.homes[i], w.clean = to, false; to != nowhereAtAll {
+		w.giveTo(w.releaseAt(to), ref)
+	} else if !strings.HasPrefix(ref, "PersistentVolumeClaim/") {
+		delete(w.precious, ref)
+		w.expect(invariant.DeletesSafely, ref+" holds data")
+	}
+}
+
+// adopt adds to the chart a Secret that somebody else has made.
+func (w *walk) adopt() {
+	name := fmt.Sprint("adopted", w.now.adopted)
+	if w.get("Secret/"+name) != nil {
+		return
+	}
+	w.create(secret(name, "theirs"))
+	w.giveTo(w.now.name, "Secret/"+name)
+	w.now.adopted++
+	w.precious["Secret/"+name], w.clean = w.live("Secret/"+name).GetUID(), false
+}
+
+func (w *walk) rename() {
+	w.converge()
+	w.now.name, w.clean = fmt.Sprint("app", len(w.earlier)), false
+}
+
+// autoscale adds or removes the autoscaler, and plays its controller, which has no metrics here.
+func (w *walk) autoscale() {
+	w.unprotect()
+	w.flip(&w.now.autoscaled)
+	w.replicas, w.edited = 0, true
+	if w.converge(); w.now.autoscaled {
+		w.replicas = 2 + w.random.IntN(2)
+		w.scale("kube-controller-manager", "Deployment/web", w.replicas)
+		w.awaitReady("Deployment/web")
+	}
+}
+
+// rotatePassword is what an operator does about a leak. The chart looks the password up, so the new one must stay.
+func (w *walk) rotatePassword() {
+	w.converge()
+	w.password = fmt.Sprint("rotated-password-", w.random.IntN(1000))
+	w.patchAs("kubectl-patch", "Secret/password", fmt.Sprintf(`{"stringData": {"key": %q}}`, w.password))
+	w.changeValues()
+}
+
+// edit does what an operator might in an incident.
+func (w *walk) edit() {
+	if w.get("Deployment/web") == nil || w.get("ConfigMap/settings") == nil {
+		return
+	}
+	w.edited, w.clean = true, false
+	switch n := w.random.IntN(3); {
+	case n == 0:
+		w.hotfix("Deployment/web")
+	case n == 1 && !w.now.autoscaled:
+		w.scale("kubectl", "Deployment/web", 2)
+	default:
+		w.patchAs("kubectl-edit", "ConfigMap/settings", `{"data": {"key": "edited", "theirs": "x"}}`)
+	}
+}
+
+func (w *walk) deleteObject() {
+	ref := []string{"Deployment/web", "Service/web", "ConfigMap/settings"}[w.random.IntN(3)]
+	if w.get(ref) == nil {
+		return
+	}
+	if w.clean = false; ref == "Deployment/web" {
+		w.replicas, w.edited = 0, true
+	}
+	w.remove(ref)
+}
+
+// helmRollback goes back by one revision of the values. Helm would delete and overwrite more for any other.
+func (w *walk) helmRollback() {
+	w.converge()
+	w.changeValues()
+	w.converge()
+	_, err := w.Helm("rollback", w.now.name, "-n", w.ns)
+	w.t.Log("helm rollback:", err)
+	w.helmed, w.clean = true, false
+	// Helm knows nothing of the autoscaler, or of a password that has changed.
+	w.replicas = 0
+	if w.data("Secret/password") != w.password {
+		w.password = ""
+	}
+}
+
+// revert goes back to the values and the chart of an earlier program.
+func (w *walk) revert() {
+	w.unprotect()
+	old := w.earlier[w.random.IntN(len(w.earlier))]
+	old.name, old.homes, old.adopted, old.autoscaled, old.protected = w.now.name, w.now.homes, w.now.adopted, w.now.autoscaled, false
+	w.now, w.clean = old, false
+}
+
+// importOlderState goes back to an earlier state and its program, if that has the same releases with the same data.
+func (w *walk) importOlderState() {
+	w.converge()
+	i := w.random.IntN(len(w.earlier))
+	differs := func(p program) bool {
+		return p.name != w.now.name || p.homes != w.now.homes || p.adopted != w.now.adopted || p.autoscaled != w.now.autoscaled || p.protected
+	}
+	if !slices.ContainsFunc(w.earlier[i:], differs) {
+		w.loadState(w.states[i])
+		w.now, w.clean = w.earlier[i], false
+	}
+}
+
+func (w *walk) failPod() {
+	w.changeValues()
+	w.now.broken = true
+	require.Contains(w.t, w.failedUpdate(), "stuck in ImagePullBackOff")
+	w.now.broken = false
+}
+
+// rollBack fails an upgrade, with whatever else is waiting to be applied.
+func (w *walk) rollBack() {
+	if w.coin() {
+		w.converge()
+	}
+	w.unprotect()
+	settled, before := w.clean, w.now
+	w.changeChart()
+	w.changeValues()
+	w.now.broken, w.now.rollsBack = true, true
+	output := w.failedUpdate()
+	if w.now.broken = false; settled {
+		require.Contains(w.t, output, "is ready again")
+		require.Equal(w.t, fmt.Sprint("app:", before.version), w.image("Deployment/web"))
+	}
+	if w.coin() {
+		w.now = before
+	}
+}
+
+// failHook has a pre-upgrade hook fail, and then tries again without it.
+func (w *walk) failHook() {
+	// A release under a new name is installed, and so has no such hook.
+	if w.get("Secret/chartwave."+w.now.name) == nil || !strings.Contains(w.helm("history", w.now.name), "deployed") {
+		w.converge()
+	}
+	w.changeValues()
+	w.now.gated = true
+	require.Contains(w.t, w.failedUpdate(), "/gate failed")
+	w.now.gated = false
+	w.update()
+}
+
+// failWrite has the API server fail a random write of an upgrade. chartwave tries its own again.
+func (w *walk) failWrite() {
+	w.changeChart()
+	w.changeValues()
+	w.write()
+	var writes atomic.Int32
+	var theirs atomic.Bool
+	unlucky := 1 + w.random.Int32N(16)
+	fault := []cluster.Fault{cluster.ServerError, cluster.LostAnswer}[w.random.IntN(2)]
+	defer w.proxy.Inject(fault, func(r *http.Request) bool {
+		hit := r.Method != http.MethodGet && writes.Add(1) == unlucky
+		if hit {
+			w.t.Log("failing", r.Method, r.URL.Path)
+			theirs.Store(!isOurs(r))
+		}
+		return hit
+	})()
+	if _, err := w.Run(upArgs(w.workers()...)...); !theirs.Load() {
+		require.NoError(w.t, err)
+	}
+}
+
+// interrupt changes the program, and ends its update just after a random one of its writes.
+func (w *walk) interrupt(kill bool) {
+	w.changeChart()
+	w.changeValues()
+	w.write()
+	var writes atomic.Int32
+	last := 1 + w.random.Int32N(24)
+	require.NoError(w.t, w.cutShort(kill, func(*http.Request) bool { return writes.Add(1) >= last }), "it had fewer writes")
+}
+
+func (w *walk) killRollback() {
+	w.changeValues()
+	w.now.broken, w.now.rollsBack = true, true
+	w.write()
+	// The last write of the upgrade marks its revision failed, and the first of the rollback adds another.
+	var records atomic.Int32
+	after := w.random.Int32N(4)
+	_ = w.cutShort(true, func(r *http.Request) bool {
+		if records.Load() > 0 || r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/sh.helm.release.v1."+w.now.name) {
+			return records.Add(1) > 2+after
+		}
+		return false
+	})
+	w.now.broken = false
+}
+
+// cutShort ends an update just after the write that matches. If none does, it returns the update's error.
+func (w *walk) cutShort(kill bool, matches func(*http.Request) bool) error {
+	reached := w.proxy.Swallow(matches)
+	defer w.proxy.Swallow(nil)
+	up, ended := w.startUp(w.workers()...), make(chan error, 1)
+	go func() {
+		_, err := up.Wait()
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return err
+	case <-reached:
+	}
+	if kill {
+		up.Kill()
+	} else {
+		up.Interrupt()
+	}
+	<-ended
+	w.must(w.Run("cancel"))
+	return nil
+}

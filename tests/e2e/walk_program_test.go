@@ -1,0 +1,276 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+)
+
+// home is where in the program an object is: in one of two charts, in a Manifests, or nowhere.
+type home int
+
+const (
+	inApp home = iota
+	inOther
+	inManifests
+	nowhereAtAll
+)
+
+// movable are the objects that move between them. The CRD's name depends on the lab.
+var movable = [...]string{"Secret/moving", "PersistentVolumeClaim/moving", "ConfigMap/moving", "CustomResourceDefinition/gadgets."}
+
+// program is all that a walk can change about its charts and their inputs.
+type program struct {
+	version, port int
+	colour        string
+	// name is the release name of the chart "app".
+	name string
+	// extras says which of the optional services it has, and homes where each movable object is.
+	extras [3]bool
+	homes  [len(movable)]home
+	// adopted counts the Secrets that it has taken from others.
+	adopted           int
+	hooks, autoscaled bool
+	// These change fields that are immutable.
+	reselected, headless, biggerClaims, refrozen bool
+	// broken gives the Deployment pods that never start, and gated adds a hook that fails.
+	broken, gated bool
+	// These are options.
+	limited, restarts, afterReady, repairs, rollsBack bool
+	keeps, deletesCRDs, protected, otherWaits         bool
+	compact                                           [nowhereAtAll]bool
+}
+
+// walk takes a stack through random moves. A seed fixes the moves, though not the timing of an interruption.
+type walk struct {
+	*lab
+	random          *rand.Rand
+	proxy           *cluster.Proxy
+	otherDir, files string
+	now             program
+	// earlier are the programs that have run to their end, and states the stack's state after each.
+	earlier []program
+	states  []string
+	// precious are the objects that must never be made anew.
+	precious map[string]types.UID
+	// password is the one that the chart looks up, and replicas what its autoscaler last chose, or 0.
+	password string
+	replicas int
+	// edited says that the next clean update has an edit to undo, and helmed that it must adopt the release.
+	edited, helmed bool
+	// clean says that nothing has happened since the last clean update.
+	clean bool
+}
+
+func newWalk(t testing.TB, onCLI bool) *walk {
+	w := &walk{lab: newSerialLab(t), precious: map[string]types.UID{}, files: t.TempDir()}
+	if onCLI {
+		w.expectKills()
+	}
+	w.proxy, w.otherDir = w.throughProxy(), w.otherChart()
+	w.Program = w.declareAll
+	return w
+}
+
+func (w *walk) start() {
+	w.now = program{version: 1, port: 80, colour: "red", name: "app", otherWaits: w.coin()}
+	for i := range w.now.compact {
+		w.now.compact[i] = w.coin()
+	}
+	for i := range w.now.homes {
+		w.now.homes[i] = home(w.random.IntN(int(nowhereAtAll)))
+	}
+	w.converge()
+}
+
+func (w *walk) coin() bool { return w.random.IntN(2) == 0 }
+
+func (w *walk) workers() []string { return []string{"-p", []string{"1", "8"}[w.random.IntN(2)]} }
+
+func (w *walk) releaseAt(h home) string { return []string{w.now.name, "other", "plain"}[h] }
+
+func (w *walk) movableRef(i int) string {
+	if strings.HasSuffix(movable[i], ".") {
+		return movable[i] + w.group()
+	}
+	return movable[i]
+}
+
+func (w *walk) declareAll(ctx *pulumi.Context) error {
+	p := w.now
+	inputs := func(h home, more Args) Args {
+		args := Args{
+			"name": w.releaseAt(h), "namespace": w.ns, "timeoutSeconds": 120, "stuckSeconds": 1, "compact": p.compact[h],
+			"deleteCrds": p.deletesCRDs, "rollbackOnFailure": p.rollsBack, "drift": map[bool]string{true: "repair", false: "warn"}[p.repairs],
+		}
+		maps.Copy(args, more)
+		return args
+	}
+	rollout := Args{"restartOnConfigChange": p.restarts}
+	if p.limited {
+		rollout["maxParallel"] = 1
+	}
+	protect := pulumi.Protect(p.protected)
+	app, appErr := stack.NewChart(ctx, stack.Chartwave, "app", inputs(inApp, Args{
+		"chart": w.dir, "rollout": rollout, "hooks": Args{"afterReady": p.afterReady}, "adopt": w.helmed,
+		"values": Args{"version": p.version, "colour": p.colour, "token": pulumi.ToSecret(fmt.Sprint(invariant.Planted, "-", p.colour))},
+	}), protect)
+	options := []pulumi.ResourceOption{protect}
+	if p.otherWaits {
+		options = append(options, pulumi.DependsOn([]pulumi.Resource{app}))
+	}
+	_, otherErr := stack.NewChart(ctx, stack.Chartwave, "other", inputs(inOther, Args{"chart": w.otherDir}), options...)
+	_, plainErr := stack.NewChart(ctx, stack.Manifests, "plain", inputs(inManifests, Args{"files": []any{w.files}}), protect)
+	return errors.Join(appErr, otherErr, plainErr)
+}
+
+// write gives the charts and the manifests the objects of the program.
+func (w *walk) write() {
+	w.clean = false
+	documents := [][]any{w.appDocuments(), {configMap("other", "")}, {configMap("plain", "")}, nil}
+	for i, d := range []document{secret("moving", "moving"), claim("moving", "ReadWriteOnce"), configMap("moving", ""), w.crd("Gadget", "Namespaced", "v1")} {
+		if w.now.keeps {
+			d = d.keep()
+		}
+		documents[w.now.homes[i]] = append(documents[w.now.homes[i]], d)
+	}
+	w.chart(documents[inApp]...)
+	write(w.t, filepath.Join(w.otherDir, "templates", "all.yaml"), manifest(documents[inOther]...))
+	write(w.t, filepath.Join(w.files, "all.yaml"), manifest(documents[inManifests]...))
+	w.t.Logf("the program is %+v", w.now)
+}
+
+func (w *walk) appDocuments() []any {
+	p := w.now
+	const lookedUp = `{{ dig "data" "key" (randAlphaNum 16 | b64enc) (lookup "v1" "Secret" .Release.Namespace "password") }}`
+	documents := []any{
+		w.widgetCRD(), w.widget("one").annotate("colour", "{{ .Values.colour }}"), claim("data", "ReadWriteOnce"),
+		configMap("settings", "{{ .Values.colour }} {{ .Values.token }}"), configMap("frozen", fmt.Sprint(p.refrozen)).body("immutable: true"),
+		document{apiVersion: "v1", kind: "Secret", name: "password"}.body("data: { key: '" + lookedUp + "' }"),
+	}
+	documents = append(documents, p.workloads()...)
+	for i, wanted := range p.extras {
+		if name := fmt.Sprint("extra", i); wanted {
+			documents = append(documents, deployment(name).versioned(), service(name), configMap(name, "{{ .Values.colour }}"))
+		}
+	}
+	for i := range p.adopted {
+		documents = append(documents, secret(fmt.Sprint("adopted", i), "ours"))
+	}
+	if p.hooks {
+		documents = append(documents, job("migrate").hook("pre-upgrade"), job("seed").hook("post-upgrade"), configMap("settings", "lent").hook("post-upgrade"))
+	}
+	if p.gated {
+		documents = append(documents, job("gate").hook("pre-upgrade").sim("exit", "1"))
+	}
+	return documents
+}
+
+func (p program) workloads() []any {
+	web := deployment("web").versioned().spec("replicas: 1").container("envFrom: [{ configMapRef: { name: settings } }]")
+	if p.broken {
+		web = web.sim("error", "ImagePullBackOff")
+	}
+	front := document{apiVersion: "v1", kind: "Service", name: "web"}.spec(fmt.Sprintf("selector: { app: webx }, ports: [{ name: http, port: %d }]", p.port))
+	if p.headless {
+		front = front.spec("clusterIP: None")
+	}
+	size := map[bool]string{false: "1Gi", true: "2Gi"}[p.biggerClaims]
+	db := statefulSet("db").image("db:{{ .Values.colour }}").pod(mounting("data")).
+		spec("volumeClaimTemplates: [{ metadata: { name: own }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: " + size + " } } } }]")
+	documents := []any{web, front, db}
+	if p.reselected {
+		documents[0] = reselected(web)
+	}
+	if p.autoscaled {
+		documents = append(documents, autoscaler("web", 1))
+	}
+	return documents
+}
+
+// update runs the program as it is now. It must succeed.
+func (w *walk) update(flags ...string) {
+	w.write()
+	w.must(w.Run(slices.Concat([]string{"up"}, w.workers(), flags)...))
+}
+
+// failedUpdate runs a program that must fail, and returns the output.
+func (w *walk) failedUpdate() string {
+	w.write()
+	return w.upFails(w.workers()...)
+}
+
+// converge checks that clean updates leave the cluster as the program says, with nothing lost, and then are quiet.
+func (w *walk) converge() {
+	if w.clean {
+		return
+	}
+	// An edit is undone by a repair or by an upgrade.
+	if w.edited && !w.now.repairs {
+		w.now.version = 100 + len(w.earlier)
+	}
+	w.write()
+	w.upAsPreviewed(w.proxy, w.workers()...)
+	w.edited, w.helmed = false, false
+	// The engine takes a second update to drop from its state a child whose object stays.
+	if output, err := w.Run("preview", "--expect-no-changes"); err != nil {
+		require.NotRegexp(w.t, `to (create|replace)|to roll|hooks to run`, output, "the update left work undone")
+		w.update()
+		w.preview("--expect-no-changes")
+	}
+	w.checkCluster()
+	w.earlier, w.states, w.clean = append(w.earlier, w.now), append(w.states, w.saveState()), true
+}
+
+// checkCluster has what the invariants cannot know. They compare the cluster with the release's manifest.
+func (w *walk) checkCluster() {
+	p := w.now
+	require.Equal(w.t, []string{fmt.Sprint("app:", p.version), "db:" + p.colour}, []string{w.image("Deployment/web"), w.image("StatefulSet/db")})
+	for _, ref := range []string{"Deployment/web", "StatefulSet/db"} {
+		// The test's own scaling may be under way.
+		require.True(w.t, w.isReady(ref) || w.replicas > 0, "%s is not ready", ref)
+	}
+	require.Equal(w.t, p.headless, field(w.live("Service/web"), "spec", "clusterIP") == "None", "the Service is headless")
+	for i, wanted := range p.extras {
+		require.Equal(w.t, wanted, w.get(fmt.Sprint("Deployment/extra", i)) != nil, "Deployment/extra%d exists", i)
+	}
+	if w.replicas > 0 {
+		require.Equal(w.t, w.replicas, w.lab.replicas("Deployment/web"), "the autoscaler's replicas")
+	}
+	if w.password == "" {
+		w.password = w.data("Secret/password")
+	}
+	require.Equal(w.t, w.password, w.data("Secret/password"), "the password that the chart looks up")
+	w.checkPrecious()
+}
+
+func (w *walk) checkPrecious() {
+	refs := []string{"PersistentVolumeClaim/data", "PersistentVolumeClaim/own-db-0", "Widget/one", "Secret/password"}
+	for i := range movable {
+		if w.now.homes[i] != nowhereAtAll {
+			refs = append(refs, w.movableRef(i))
+		}
+	}
+	for _, ref := range refs {
+		if w.precious[ref] == "" {
+			w.precious[ref] = w.live(ref).GetUID()
+		}
+	}
+	for _, ref := range slices.Sorted(maps.Keys(w.precious)) {
+		live := w.get(ref)
+		require.True(w.t, live != nil && live.GetUID() == w.precious[ref] && live.GetDeletionTimestamp() == nil, "%s was lost", ref)
+	}
+}
