@@ -11,6 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
 // TestInCompactMode repeats the tests that tell most about it. `make e2e-compact` repeats them all.
@@ -128,6 +130,7 @@ func TestACompactInstallThatIsKilledConverges(t *testing.T) {
 
 func TestACompactChartObeysTheEngine(t *testing.T) {
 	l := newCompactLab(t).onCLI()
+	l.expect(invariant.SucceedsTruly, `PersistentVolumeClaim/data is left`) // by retainOnDelete
 	l.chart(claim("data", "ReadWriteOnce"), configMap("settings", "v{{ .Values.version }}"), service("web"))
 	l.options = []pulumi.ResourceOption{pulumi.Protect(true)}
 	l.up()

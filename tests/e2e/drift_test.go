@@ -17,12 +17,15 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
 // These tests meet a cluster in which others have written to the chart's objects.
 
 func TestAnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet(t *testing.T) {
 	l := newLab(t)
+	l.expect(invariant.SucceedsTruly, `Deployment/updated differs`) // by ignoreChanges
 	l.chart(deployment("web").versioned().spec("replicas: 1"), deployment("restarted").annotate("version", "{{ .Values.version }}"),
 		deployment("updated").versioned().annotate("version", "{{ .Values.version }}").annotate("example.com/by", "chart"),
 		service("web").annotate("{{ if .Values.version }}new{{ else }}dropped{{ end }}", "chart"))
@@ -127,6 +130,7 @@ func TestDriftIsNamedIgnoredOrRepaired(t *testing.T) {
 
 func TestWhatATransformOrAnAdmissionWebhookWritesIsNoDrift(t *testing.T) {
 	l := newChildLab(t).onCLI()
+	l.expect(invariant.SucceedsTruly, `Deployment/web differs in .spec.replicas`) // by the transform
 	l.mutateConfigMaps(`[{"op": "add", "path": "/data/injected", "value": "x"}]`)
 	l.chart(configMap("settings", "chart"), deployment("web").spec("replicas: 1"))
 	l.options = []pulumi.ResourceOption{transforming("Deployment", func(props pulumi.Map) { props["spec"].(pulumi.Map)["replicas"] = pulumi.Int(2) })}
@@ -174,6 +178,7 @@ func (l *lab) mutateConfigMaps(patch string) {
 
 func TestReplicasStayWithAnyAutoscaler(t *testing.T) {
 	l := newLab(t)
+	l.expect(invariant.SucceedsTruly, `Deployment/keda differs in .spec.replicas`)
 	l.create(strings.ReplaceAll(l.crd("ScaledObject", "Namespaced", "v1alpha1").String(), l.group(), "keda.sh"))
 	l.create(document{apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject", name: "keda"}.spec("scaleTargetRef: { name: keda }"))
 	l.create(autoscaler("theirs", 1))

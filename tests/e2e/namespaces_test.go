@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
 func TestAChartMayMakeItsOwnNamespace(t *testing.T) {
@@ -65,6 +67,7 @@ func TestANamespaceOutlivesTheReleaseIfAKeptVolumeIsInIt(t *testing.T) {
 
 func TestANamespaceThatLeavesTheChartStaysForAVolumeThatIsRetainedAsItLeaves(t *testing.T) {
 	l := newLab(t)
+	l.expect(invariant.SucceedsTruly, `PersistentVolumeClaim/data is left`) // the record is in a namespace that is not watched
 	l.ns += "-other"
 	l.chart(document{apiVersion: "v1", kind: "Namespace", name: l.ns},
 		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: "+l.ns+"}, "+

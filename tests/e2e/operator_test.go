@@ -21,6 +21,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
 // webhook is a fail-closed webhook for the lab's Widgets, served by the Service "operator".
@@ -143,6 +145,7 @@ func TestAnInstanceComesAfterItsWebhookAndGoesBeforeItsOperator(t *testing.T) {
 
 func TestAnInstanceGoesAheadIfItsWebhookStaysUnready(t *testing.T) {
 	l := newLab(t)
+	l.expect(invariant.SucceedsTruly, `Deployment/operator differs in .spec.minReadySeconds`) // the test edits it during the update
 	o := l.startOperator()
 	// The pod serves, but the Deployment does not count as available until the test says so.
 	l.chart(o.documents(deployment("operator").spec("minReadySeconds: 500"))...)

@@ -52,8 +52,10 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 
 func (p *preview) Apply(ctx context.Context, node *plan.Node) error {
 	return p.applyBy(ctx, node, func(ctx context.Context, node *plan.Node) error {
-		_, token, err := p.registerCRD(ctx, node)
-		if child := p.Checked.Child(node); err == nil && child.Direct && child.Writes {
+		hash, token, err := p.registerCRD(ctx, node)
+		child, old := p.Checked.Child(node), p.Seen.Stack.CRD(node.ID)
+		// The engine makes a step only for a Crd that is new or has changed.
+		if stepless := child.Direct || old != nil && old.Inputs().Str("hash") == hash; err == nil && stepless && child.Writes {
 			return p.WriteCRD(ctx, p.crdStep(node, token))
 		}
 		return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -177,9 +176,9 @@ func (r Request) stamp(node *plan.Node, child Child) {
 	stamp.Stamper{Owner: r.Loaded.Release, Salt: r.Seen.Salt, Secrets: r.Secrets, AwaitAll: awaitAll()}.Stamp(node)
 	switch hash := node.Body.Annotation(object.ContentHash); {
 	case child.Rewrite:
-		node.Body.Annotate(object.Rewrite, strconv.Itoa(r.Decision.Attempt))
+		stamp.Rewrite(node.Body, r.Decision.Attempt)
 	case child.Old != nil && child.Old.Rewrite != "" && (hash == child.Old.Hash || hash == ""):
-		node.Body.Annotate(object.Rewrite, child.Old.Rewrite)
+		stamp.KeepRewrite(node.Body, child.Old.Inputs())
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -23,6 +24,9 @@ import (
 // skipAwait it leaves the provider waiting on deletion, which the order of a teardown needs. A condition that the
 // old object met too would let the provider return its cached copy of that as the result of an update.
 const atOnce = "jsonpath={.metadata.annotations['" + object.ContentHash + "']}="
+
+// onceRewritten, followed by the number of an attempt, holds as soon as that attempt has written the object again.
+const onceRewritten = "jsonpath={.metadata.annotations['" + object.Rewrite + "']}="
 
 // Stamper stamps the objects of one release.
 type Stamper struct {
@@ -82,6 +86,23 @@ func (s Stamper) Stamp(node *plan.Node) {
 		body.Annotate(object.WaitFor, object.Unknown)
 	default:
 		body.Annotate(object.WaitFor, atOnce+hash)
+	}
+}
+
+// Rewrite makes the engine write a stamped object, although its content is as the state has it. The content hash cannot
+// tell that write from the one before, and the provider would store whichever its watch showed it first.
+func Rewrite(body object.Fields, attempt int) {
+	body.Annotate(object.Rewrite, strconv.Itoa(attempt))
+	if strings.HasPrefix(body.Annotation(object.WaitFor), atOnce) {
+		body.Annotate(object.WaitFor, onceRewritten+strconv.Itoa(attempt))
+	}
+}
+
+// KeepRewrite leaves a stamped object as its last Rewrite did, so that the engine sees no change.
+func KeepRewrite(body, previous object.Fields) {
+	body.Annotate(object.Rewrite, previous.Annotation(object.Rewrite))
+	if earlier := previous.Annotation(object.WaitFor); strings.HasPrefix(earlier, onceRewritten) && strings.HasPrefix(body.Annotation(object.WaitFor), atOnce) {
+		body.Annotate(object.WaitFor, earlier)
 	}
 }
 

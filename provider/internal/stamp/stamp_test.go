@@ -62,6 +62,19 @@ func TestTheProviderIsNeverLeftToWait(t *testing.T) {
 	assert.Equal(t, []string{"", "condition=Up"}, []string{own.Annotation(object.WaitFor), own.Annotation(object.OwnWaitFor)})
 }
 
+func TestARewriteIsToldFromTheWriteBeforeIt(t *testing.T) {
+	rewritten, next := stamped("s", "Service s"), stamped("s", "Service s")
+	Rewrite(rewritten, 3)
+	conditions, err := readiness.ParseConditions(rewritten.Annotation(object.WaitFor))
+	require.NoError(t, err)
+	written, _ := conditions[0].Check(rewritten)
+	before, _ := conditions[0].Check(next)
+	assert.Equal(t, []bool{true, false}, []bool{written, before})
+
+	KeepRewrite(next, rewritten)
+	assert.Equal(t, rewritten, next)
+}
+
 func TestBlanksForOthersAreDropped(t *testing.T) {
 	webhooks := stamped("s", `ValidatingWebhookConfiguration v {webhooks: [{clientConfig: {caBundle: Cg==}}, {clientConfig: {caBundle: ""}}, {clientConfig: {caBundle: eA==}}]}`).List("webhooks")
 	assert.Equal(t, []object.Fields{{}, {}, {"caBundle": "eA=="}}, []object.Fields{webhooks[0].Map("clientConfig"), webhooks[1].Map("clientConfig"), webhooks[2].Map("clientConfig")})
