@@ -41,10 +41,11 @@ build-demo:
 	$(GO_BUILD) -o '$(BIN)/' ./provider/cmd/pulumi-resource-chartwave ./tests/demo
 
 # The public charts are not part of the project. CHARTWAVE_CHARTS names a folder of them: see docs/architecture.md.
-test: race manual e2e $(if $(CHARTWAVE_CHARTS),charts)
+test:
+	@tests/tools/stages race manual e2e $(if $(CHARTWAVE_CHARTS),charts)
 
-test-all: CHARTS_FLAGS := -all
-test-all: test
+test-all:
+	CHARTS_FLAGS=-all $(MAKE) test
 
 unit:
 	go test -count=1 ./provider/...
