@@ -33,7 +33,7 @@ func (s previewStep) ref() string {
 	switch {
 	case strings.HasSuffix(parts[2], ":Crd"):
 		return "CustomResourceDefinition/" + name
-	case strings.Contains(parts[2], "Chart$kubernetes:"):
+	case strings.Contains(parts[2], "$kubernetes:"):
 		return parts[2][strings.LastIndex(parts[2], ":")+1:] + "/" + name
 	}
 	return ""

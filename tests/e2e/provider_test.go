@@ -140,21 +140,32 @@ func TestProviderCreatedObjectIsTakenUpWithAnotherValue(t *testing.T) {
 		assert.Equal(t, "app:2", l.image("Deployment/web"))
 		l.preview("--expect-no-changes")
 	})
-	t.Run("after a destroy that kept it", func(t *testing.T) {
-		l := newChildLab(t)
-		l.chart(secret("login", "v{{ .Values.version }}"))
-		l.up()
-		l.chart(configMap("other", ""))
-		l.patch("Secret/login", `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}`)
-		l.up()
-		l.destroy()
-		uid := l.live("Secret/login").GetUID()
-		l.chart(secret("login", "v{{ .Values.version }}").keep())
-		l.args["values"] = Args{"version": 2}
-		l.previewAndUp()
-		assert.Equal(t, []any{"v2", uid}, []any{l.data("Secret/login"), l.live("Secret/login").GetUID()})
-		l.preview("--expect-no-changes")
-	})
+	login := document{apiVersion: "v1", kind: "Secret", name: "login"}.body(`data: { key: '{{ printf "v%v" .Values.version | b64enc }}' }`)
+	for name, install := range map[string]func(*lab){
+		"after a destroy that kept it": func(l *lab) {
+			l.chart(login.keep())
+			l.up()
+		},
+		"after it was kept by hand": func(l *lab) {
+			l.chart(login)
+			l.up()
+			l.patch("Secret/login", `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}`)
+			l.chart(configMap("other", ""))
+			l.up()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newChildLab(t)
+			install(l)
+			l.destroy()
+			uid := l.live("Secret/login").GetUID()
+			l.chart(login.keep())
+			l.args["values"] = Args{"version": 2}
+			l.previewAndUp()
+			assert.Equal(t, []any{"v2", uid}, []any{l.data("Secret/login"), l.live("Secret/login").GetUID()})
+			l.preview("--expect-no-changes")
+		})
+	}
 }
 
 func TestProviderRollbackDropsWhatACreateWrote(t *testing.T) {
@@ -162,12 +173,16 @@ func TestProviderRollbackDropsWhatACreateWrote(t *testing.T) {
 	db := func(size string) document {
 		return statefulSet("db").spec("volumeClaimTemplates: [{ metadata: { name: data }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: " + size + " } } } }]")
 	}
-	l.chart(db("1Gi"), reselected(deployment("web")))
+	l.chart(db("1Gi"), statefulSet("cache"), reselected(deployment("web")))
 	l.up("-p", "8")
 	const added = "env: [{ name: ADDED, value: x }]"
-	l.chart(db("2Gi").container(added), deployment("web").container(added), job("hook").hook("post-upgrade").sim("exit", "1"))
+	l.chart(db("2Gi").container(added), deployment("web").container(added), job("hook").hook("post-upgrade").sim("exit", "1"),
+		statefulSet("cache").spec("podManagementPolicy: Parallel").container(added))
 	assert.Contains(t, l.upFails("-p", "8"), "rolled back")
-	assert.NotContains(t, l.podField("StatefulSet/db", "containers")+l.podField("Deployment/web", "containers"), "ADDED")
+	for _, ref := range []string{"StatefulSet/db", "StatefulSet/cache", "Deployment/web"} {
+		assert.NotContains(t, l.podField(ref, "containers"), "ADDED", ref)
+	}
+	assert.Equal(t, "OrderedReady", field(l.live("StatefulSet/cache"), "spec", "podManagementPolicy"))
 }
 
 // In each of these, a create meets an object that exists.
