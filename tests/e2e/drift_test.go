@@ -176,6 +176,22 @@ func (l *lab) mutateConfigMaps(patch string) {
 	})
 }
 
+func TestReplicasGoBackToTheChartWhenItDropsItsAutoscaler(t *testing.T) {
+	for name, newLab := range map[string]func(*testing.T) *lab{"children": newChildLab, "compact": newCompactLab} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			web := deployment("web").spec("replicas: 2")
+			l.chart(web, autoscaler("web", 1))
+			l.up()
+			l.scale("kube-controller-manager", "Deployment/web", 3)
+			l.chart(web)
+			l.previewAndUp()
+			assert.Equal(t, 2, l.replicas("Deployment/web"))
+			l.preview("--expect-no-changes")
+		})
+	}
+}
+
 func TestReplicasStayWithAnyAutoscaler(t *testing.T) {
 	l := newLab(t)
 	l.expect(invariant.SucceedsTruly, `Deployment/keda differs in .spec.replicas`)

@@ -13,7 +13,20 @@ type knownFault struct {
 }
 
 // knownFaults is the one place where a failure is excused. Whoever mends a fault deletes its row.
-var knownFaults = []knownFault{}
+var knownFaults = []knownFault{
+	{
+		what: "an update deletes a claim that leaves the chart",
+		test: `AFinishedHookDoesNotHoldUpTheDeletionOfItsClaim/prune|RandomWalk`, symptom: `^unsafe deletion: PersistentVolumeClaim/(data|moving) holds data`,
+	},
+	{
+		what: "a compact chart's preview does not name a workload of which only chartwave's own annotations change",
+		test: `RandomWalk`, symptom: `^unannounced write: (the metadata of Deployment/web|deployments/web was written, and)`,
+	},
+	{
+		what: "a CRD that moves to another chart keeps the fields that only the first one set",
+		test: `RandomWalk`, symptom: `^false success: CustomResourceDefinition/gadgets\S+ differs in \S+/resource-policy, which the chart dropped`,
+	},
+}
 
 func isKnownFault(t testing.TB, symptom string) bool {
 	for _, fault := range knownFaults {

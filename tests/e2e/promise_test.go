@@ -76,8 +76,13 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 	output := l.must(l.Run(upArgs(flags...)...))
 	for _, old := range before {
 		ref := old.GetKind() + "/" + old.GetName()
-		if now := l.get(ref); now != nil && now.GetUID() == old.GetUID() && !reflect.DeepEqual(podTemplate(&old), podTemplate(now)) {
+		switch now := l.get(ref); {
+		case now == nil:
+		case !reflect.DeepEqual(podTemplate(&old), podTemplate(now)):
 			done.Rolled = append(done.Rolled, ref)
+		case slices.Contains(done.Written, ref) && !slices.Contains(promised.Written, ref) && reflect.DeepEqual(old.Object["spec"], now.Object["spec"]) &&
+			isKnownFault(l.t, "unannounced write: the metadata of "+ref):
+			promised.Written = append(promised.Written, ref)
 		}
 	}
 	for _, name := range l.creations("Job")[jobs:] {

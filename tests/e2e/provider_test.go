@@ -261,5 +261,8 @@ func TestProviderTwoOfChartwavesChangeAConfigMapEach(t *testing.T) {
 	l.args["values"] = Args{"version": 2}
 	l.previewAndUp()
 	assert.Equal(t, []any{"v2", "v2", before}, []any{l.data("ConfigMap/first"), l.data("ConfigMap/second"), l.uids("ConfigMap")})
+	l.args["values"] = Args{"version": 3}
+	l.must(l.Run("up", "--refresh"))
+	assert.Equal(t, []any{"v3", "v3", before}, []any{l.data("ConfigMap/first"), l.data("ConfigMap/second"), l.uids("ConfigMap")})
 	l.preview("--expect-no-changes")
 }

@@ -138,6 +138,10 @@ func (w *walk) adopt() {
 	if w.get("Secret/"+name) != nil {
 		return
 	}
+	// A release that is yet to be installed under its new name would need `adopt` for this.
+	if w.get("Secret/chartwave."+w.now.name) == nil {
+		w.converge()
+	}
 	w.create(secret(name, "theirs"))
 	w.giveTo(w.now.name, "Secret/"+name)
 	w.now.adopted++

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -24,9 +25,24 @@ func (c *Component) registerOnce(ctx context.Context, req *pulumirpc.RegisterRes
 	}
 	defer os.Remove(lock.Path())
 	defer lock.Close()
-	if found, err := c.monitor.ask(ctx, "getResource", "urn", string(urn)); err == nil {
-		return urn, found.At("id").Str(), nil
+	first, err := c.monitor.isFirstToClaim(ctx, "chartwave declares "+string(urn))
+	if err != nil {
+		return "", "", err
+	}
+	if !first {
+		found, err := c.monitor.ask(ctx, "getResource", "urn", string(urn))
+		return urn, found.At("id").Str(), err
 	}
 	response, err := c.monitor.register(ctx, req, inputs)
 	return urn, response.GetId(), err
+}
+
+// isFirstToClaim is true once in a run for each name. It registers a resource hook that nothing uses, since the engine
+// refuses a second of the same name and goes on. getResource cannot tell: it also finds what was only refreshed.
+func (m *monitor) isFirstToClaim(ctx context.Context, name string) (bool, error) {
+	_, err := m.client.RegisterResourceHook(ctx, &pulumirpc.RegisterResourceHookRequest{Name: name, Callback: &pulumirpc.Callback{Target: "127.0.0.1:0"}})
+	if err != nil && strings.Contains(err.Error(), "already registered") {
+		return false, nil
+	}
+	return err == nil, err
 }

@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -48,7 +49,7 @@ func (l *Live) inspect(ctx context.Context, seen *Seen, rendered []*object.Objec
 		disputed := replicas != nil && subject.Live["kind"] != nil && !drift.Satisfies(subject.Live.Get("spec", "replicas"), replicas) ||
 			subject.Given != nil && fmt.Sprint(subject.Given.Get("spec", "replicas")) != fmt.Sprint(replicas) ||
 			subject.Given == nil && o.IsWorkload()
-		subject.Scaled = disputed && (chartScales[o.ID] || reader.scales(ctx, o.ID))
+		subject.Scaled = disputed && (chartScales[o.ID] || reader.scales(ctx, o.ID, seen.goesWithTheRender))
 		inspection := Inspection{Report: subject.Inspect(), Scaled: subject.Scaled}
 		// An update that was cut short, or a rollback, has left another version than the state's. That is nobody's edit.
 		if hash := subject.Live.Annotation(object.ContentHash); hash != "" && hash != subject.Given.Annotation(object.ContentHash) && seen.Book != nil && !seen.Book.Finished {
@@ -95,9 +96,15 @@ func (s *Seen) subject(o *object.Object, live object.Fields, in *inputs.Chart) (
 func (s *Seen) Autoscaled(ctx context.Context, ids []object.ID) map[object.ID]bool {
 	reader, scaled := newReader(s.Client), map[object.ID]bool{}
 	for _, id := range ids {
-		scaled[id] = (id.IsWorkload() || id.IsCustom()) && reader.scales(ctx, id)
+		scaled[id] = (id.IsWorkload() || id.IsCustom()) && reader.scales(ctx, id, func(*object.Object) bool { return false })
 	}
 	return scaled
+}
+
+// goesWithTheRender reports whether a live object is deleted if the chart no longer has it.
+func (s *Seen) goesWithTheRender(live *object.Object) bool {
+	entry := s.Stack.Find(live.ID, live.Body)
+	return entry != nil && !entry.Retained && live.Body.Owner() == s.Release && !live.Body.Kept()
 }
 
 var scaledObject = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
@@ -166,8 +173,8 @@ func (r *reader) whole(ctx context.Context, o *object.Object) object.Fields {
 	return whole
 }
 
-// scales reports whether an autoscaler in the cluster targets the object.
-func (r *reader) scales(ctx context.Context, id object.ID) bool {
+// scales reports whether an autoscaler in the cluster targets the object, other than those to disregard.
+func (r *reader) scales(ctx context.Context, id object.ID, disregard func(*object.Object) bool) bool {
 	var autoscalers []*object.Object
 	for _, kind := range []schema.GroupKind{object.HPA, scaledObject} {
 		if gvk := kind.WithVersion(""); r.client.Serves(gvk) {
@@ -176,5 +183,5 @@ func (r *reader) scales(ctx context.Context, id object.ID) bool {
 			}
 		}
 	}
-	return scaleTargets(autoscalers)[id]
+	return scaleTargets(slices.DeleteFunc(autoscalers, disregard))[id]
 }
