@@ -44,7 +44,7 @@ func (c *command) announces(preview string, write cluster.Write) bool {
 		return true
 	case write.Resource == "namespaces" && write.Verb == "create" && write.Name == c.after.namespace:
 		return true // createNamespace is an input of the Release, which the preview shows
-	case hook && regexp.MustCompile(`hooks to run|: runs |chartwave:index:Release \S+ delete`).MatchString(preview):
+	case hook && regexp.MustCompile(`hooks to run|: runs |chartwave:index:Release \S+ delete|the old record is dropped`).MatchString(preview):
 		return true
 	case strings.Contains(preview, "supporting object") && before != nil && after != nil && before.GetUID() == after.GetUID():
 		return true // a hook may borrow its namesake

@@ -73,7 +73,8 @@ func (s *snapshot) readReleases(records *driver.Secrets) error {
 		}
 		for _, document := range releaseutil.SplitManifests(revision.Manifest) {
 			o := &unstructured.Unstructured{}
-			if err := yaml.Unmarshal([]byte(document), &o.Object); err != nil {
+			// The split has trimmed the line break that ends a last block of text.
+			if err := yaml.Unmarshal([]byte(document+"\n"), &o.Object); err != nil {
 				return err
 			}
 			if o.GetKind() != "" {
