@@ -148,7 +148,11 @@ func TestEachChartInstallsUpgradesAndLeaves(t *testing.T) {
 // and each workload loses its security context and a label.
 func (p *public) changeAndDropFields() {
 	const port, label = 18080, "app.kubernetes.io/managed-by"
-	rules := []any{stack.Args{"match": stack.Args{"kind": "Service"}, "patch": fmt.Sprintf("[{op: replace, path: /spec/ports/0/port, value: %d}]", port)}}
+	var rules []any
+	for name := range p.firstPorts() {
+		patch := fmt.Sprintf("[{op: replace, path: /spec/ports/0/port, value: %d}]", port)
+		rules = append(rules, stack.Args{"match": stack.Args{"kind": "Service", "name": name}, "patch": patch})
+	}
 	for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet"} {
 		patch := fmt.Sprintf("{metadata: {labels: {%s: null}}, spec: {template: {spec: {securityContext: null, priorityClassName: system-cluster-critical}}}}", label)
 		rules = append(rules, stack.Args{"match": stack.Args{"kind": kind}, "patch": patch})
@@ -164,8 +168,18 @@ func (p *public) changeAndDropFields() {
 		assert.Empty(p.t, pod["securityContext"], workload.GetName())
 		assert.Equal(p.t, "system-cluster-critical", pod["priorityClassName"], workload.GetName())
 	}
-	for _, service := range p.list("services.v1.") {
-		ports, _, _ := unstructured.NestedSlice(service.Object, "spec", "ports")
-		assert.EqualValues(p.t, port, ports[0].(map[string]any)["port"], service.GetName())
+	for name, first := range p.firstPorts() {
+		assert.EqualValues(p.t, port, first, name)
 	}
+}
+
+// firstPorts gives the first port of each Service that has one.
+func (p *public) firstPorts() map[string]any {
+	first := map[string]any{}
+	for _, service := range p.list("services.v1.") {
+		if ports, _, _ := unstructured.NestedSlice(service.Object, "spec", "ports"); len(ports) > 0 {
+			first[service.GetName()] = ports[0].(map[string]any)["port"]
+		}
+	}
+	return first
 }
