@@ -261,7 +261,8 @@ func TestAFinishedHookDoesNotHoldUpTheDeletionOfItsClaim(t *testing.T) {
 func TestADestroyCanGetPastABrokenDeleteHook(t *testing.T) {
 	for way, destroy := range map[string]func(*lab){
 		"the switch": func(l *lab) {
-			l.onCLI().Env = append(l.Env, "CHARTWAVE_SKIP_DELETE_HOOKS=true")
+			l.onCLI()
+			l.Env = append(l.Env, "CHARTWAVE_SKIP_DELETE_HOOKS=true")
 			l.destroy()
 		},
 		"the input": func(l *lab) {

@@ -254,9 +254,9 @@ func (l *lab) eventually(what string, condition func() bool) {
 }
 
 // kubeProvider declares an explicit Kubernetes provider.
-func kubeProvider(ctx *pulumi.Context, name string, args Args, options ...pulumi.ResourceOption) pulumi.ResourceOption {
+func kubeProvider(ctx *pulumi.Context, name string, args Args) pulumi.ResourceOption {
 	provider := &pulumi.ProviderResourceState{}
-	if err := ctx.RegisterResource("pulumi:providers:kubernetes", name, stack.ToInput(args), provider, options...); err != nil {
+	if err := ctx.RegisterResource("pulumi:providers:kubernetes", name, stack.ToInput(args), provider); err != nil {
 		panic(err)
 	}
 	return pulumi.Provider(provider)

@@ -167,7 +167,7 @@ func takeSteps(t *testing.T, steps []step, onCLI bool) *attempt {
 	a, done := &attempt{TB: t}, make(chan struct{})
 	go func() {
 		defer close(done)
-		w := newWalk(a, onCLI)
+		w := newWalk(a, onCLI) //nolint:testifylint // an attempt's FailNow ends only this goroutine
 		w.Echo = a
 		for _, s := range steps {
 			a.taken++

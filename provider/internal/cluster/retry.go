@@ -26,7 +26,7 @@ type retrier struct {
 
 func (r retrier) RoundTrip(request *http.Request) (response *http.Response, err error) {
 	stopped := wait.ExponentialBackoffWithContext(request.Context(), retries, func(context.Context) (bool, error) {
-		response, err = r.try(request)
+		response, err = r.try(request) //nolint:bodyclose // try has read and closed it
 		return err == nil && !isPassingFailure(request, response), nil
 	})
 	if response == nil && err == nil {
