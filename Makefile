@@ -50,8 +50,9 @@ test-all:
 unit:
 	go test -count=1 ./provider/...
 
+# Each render is a process, which the race detector would hold for a second as it ends.
 race:
-	CGO_ENABLED=1 go test -count=1 -race ./provider/...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -count=1 -race ./provider/...
 
 manual: tools build $(NODE)/node_modules
 	go test -count=1 ./tests/manual

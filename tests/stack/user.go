@@ -39,7 +39,8 @@ func NewForUser(home, dir, kubeconfig string) (*Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Env = append(s.Env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "CGO_ENABLED=0", "GOPROXY=off",
+	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return dir == tools.Bin() })
+	s.Env = append(s.Env, "PATH="+bin+string(os.PathListSeparator)+strings.Join(path, string(os.PathListSeparator)), "CGO_ENABLED=0", "GOPROXY=off",
 		"npm_config_offline=true", "npm_config_audit=false", "npm_config_package_lock=true",
 		// pip reads the last of these the wrong way round.
 		"PIP_NO_INDEX=1", "PIP_NO_DEPS=1", "PIP_NO_BUILD_ISOLATION=0")

@@ -6,6 +6,8 @@ import (
 	"github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/clients"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -21,6 +23,25 @@ func revealed(value *structpb.Value) *structpb.Value {
 		value = value.GetStructValue().GetFields()["value"]
 	}
 	return value
+}
+
+// revealNulls turns each secret null of a request into a plain one, since 4.24 refuses to read the former.
+func revealNulls(request proto.Message) {
+	request.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		if field.Message() != nil && field.Message().FullName() == "google.protobuf.Struct" && !field.IsList() {
+			revealNullsIn(value.Message().Interface().(*structpb.Struct))
+		}
+		return true
+	})
+}
+
+func revealNullsIn(fields *structpb.Struct) {
+	for key, value := range fields.GetFields() {
+		if _, isNull := revealed(value).GetKind().(*structpb.Value_NullValue); isNull {
+			fields.Fields[key] = structpb.NewNullValue()
+		}
+		revealNullsIn(revealed(value).GetStructValue())
+	}
 }
 
 // plain decodes the properties of a call, without their secrecy.

@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/clients"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/client-go/rest"
 )
@@ -37,6 +38,7 @@ func (w *wrapper) intercept(ctx context.Context, request any, info *grpc.UnarySe
 		}
 		return handle(ctx, request)
 	}
+	revealNulls(request.(proto.Message))
 	var current *write
 	switch r := request.(type) {
 	case *pulumirpc.CreateRequest:
