@@ -74,14 +74,19 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 	defer proxy.Spy.Store(nil)
 	before, jobs := slices.Concat(l.list("Deployment"), l.list("StatefulSet")), len(l.creations("Job"))
 	output := l.must(l.Run(upArgs(flags...)...))
+	sameSpec := map[string]string{}
 	for _, old := range before {
 		ref := old.GetKind() + "/" + old.GetName()
 		switch now := l.get(ref); {
 		case now == nil:
 		case !reflect.DeepEqual(podTemplate(&old), podTemplate(now)):
 			done.Rolled = append(done.Rolled, ref)
-		case slices.Contains(done.Written, ref) && !slices.Contains(promised.Written, ref) && reflect.DeepEqual(old.Object["spec"], now.Object["spec"]) &&
-			isKnownFault(l.t, "unannounced write: the metadata of "+ref):
+		case reflect.DeepEqual(old.Object["spec"], now.Object["spec"]):
+			sameSpec[ref] = " (metadata)"
+		}
+	}
+	for _, ref := range done.Written {
+		if !slices.Contains(promised.Written, ref) && isKnownFault(l.t, "unannounced write: "+ref+sameSpec[ref]+"\n"+output) {
 			promised.Written = append(promised.Written, ref)
 		}
 	}
