@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
 )
 
 // The actors play what KWOK's stages cannot: a load balancer, a volume provisioner, the kubelet's logs (a pod's
@@ -33,15 +34,15 @@ const (
 )
 
 type actors struct {
-	*Cluster
-	seen informers.SharedInformerFactory
+	client kubernetes.Interface
+	seen   informers.SharedInformerFactory
 	// stopping holds when each deleted pod was first seen to be so.
 	stopping map[types.UID]time.Time
 }
 
 // startActors returns the port of the kubelet.
-func startActors(ctx context.Context, c *Cluster, certificate, key []byte) (int, error) {
-	a := actors{c, informers.NewSharedInformerFactory(c.Typed, 0), map[types.UID]time.Time{}}
+func startActors(ctx context.Context, client kubernetes.Interface, certificate, key []byte) (int, error) {
+	a := actors{client, informers.NewSharedInformerFactory(client, 0), map[types.UID]time.Time{}}
 	core := a.seen.Core().V1()
 	core.Pods().Informer()
 	core.Services().Informer()
@@ -60,7 +61,7 @@ func startActors(ctx context.Context, c *Cluster, certificate, key []byte) (int,
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("/containerLogs/{namespace}/{pod}/{container}", func(w http.ResponseWriter, r *http.Request) {
-		if pod, err := c.Typed.CoreV1().Pods(r.PathValue("namespace")).Get(r.Context(), r.PathValue("pod"), metav1.GetOptions{}); err == nil {
+		if pod, err := client.CoreV1().Pods(r.PathValue("namespace")).Get(r.Context(), r.PathValue("pod"), metav1.GetOptions{}); err == nil {
 			fmt.Fprint(w, pod.Annotations["sim/log"])
 		}
 	})
@@ -79,7 +80,7 @@ func (a actors) act(ctx context.Context) {
 			a.stop(ctx, pod)
 		} else if pod.Annotations[needs] != "" && a.met(ctx, pod) {
 			patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:null}}}`, pod.UID, needs)
-			_, _ = a.Typed.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+			_, _ = a.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		}
 	}
 	services, _ := core.Services().Lister().List(all)
@@ -87,7 +88,7 @@ func (a actors) act(ctx context.Context) {
 		if service.Spec.Type == corev1.ServiceTypeLoadBalancer && len(service.Status.LoadBalancer.Ingress) == 0 && a.met(ctx, service) {
 			service = service.DeepCopy()
 			service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: Address}}
-			_, _ = a.Typed.CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{})
+			_, _ = a.client.CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{})
 		}
 	}
 	ingresses, _ := a.seen.Networking().V1().Ingresses().Lister().List(all)
@@ -95,7 +96,7 @@ func (a actors) act(ctx context.Context) {
 		if len(ingress.Status.LoadBalancer.Ingress) == 0 && a.met(ctx, ingress) {
 			ingress = ingress.DeepCopy()
 			ingress.Status.LoadBalancer.Ingress = []networkingv1.IngressLoadBalancerIngress{{IP: Address}}
-			_, _ = a.Typed.NetworkingV1().Ingresses(ingress.Namespace).UpdateStatus(ctx, ingress, metav1.UpdateOptions{})
+			_, _ = a.client.NetworkingV1().Ingresses(ingress.Namespace).UpdateStatus(ctx, ingress, metav1.UpdateOptions{})
 		}
 	}
 	claims, _ := core.PersistentVolumeClaims().Lister().List(all)
@@ -114,7 +115,7 @@ func (a actors) stop(ctx context.Context, pod *corev1.Pod) {
 	delay, _ := time.ParseDuration(pod.Annotations["sim/stop"])
 	// With no grace left, only finalizers hold the pod.
 	if *pod.DeletionGracePeriodSeconds > 0 && time.Since(a.stopping[pod.UID]) >= delay {
-		_ = a.Typed.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{
+		_ = a.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{
 			GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID)),
 		})
 	}
@@ -128,13 +129,13 @@ func (a actors) met(ctx context.Context, needy metav1.Object) bool {
 		case "Service":
 			_, err = a.seen.Core().V1().Services().Lister().Services(namespace).Get(name)
 		case "ConfigMap":
-			_, err = a.Typed.CoreV1().ConfigMaps(namespace).Get(ctx, name, metav1.GetOptions{})
+			_, err = a.client.CoreV1().ConfigMaps(namespace).Get(ctx, name, metav1.GetOptions{})
 		case "Endpoints":
-			if !a.Serving(ctx, namespace, name) {
+			if !a.serving(ctx, namespace, name) {
 				return false
 			}
 		case "Deployment":
-			if live, err := a.Typed.AppsV1().Deployments(namespace).Get(ctx, name, metav1.GetOptions{}); err != nil || live.Status.ReadyReplicas == 0 {
+			if live, err := a.client.AppsV1().Deployments(namespace).Get(ctx, name, metav1.GetOptions{}); err != nil || live.Status.ReadyReplicas == 0 {
 				return false
 			}
 		}
@@ -145,9 +146,9 @@ func (a actors) met(ctx context.Context, needy metav1.Object) bool {
 	return true
 }
 
-// Serving reports whether a Service has a ready pod behind it.
-func (c *Cluster) Serving(ctx context.Context, namespace, service string) bool {
-	list, err := c.Typed.DiscoveryV1().EndpointSlices(namespace).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service})
+// serving reports whether a Service has a ready pod behind it.
+func (a actors) serving(ctx context.Context, namespace, service string) bool {
+	list, err := a.client.DiscoveryV1().EndpointSlices(namespace).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service})
 	if err != nil {
 		return false
 	}
@@ -162,7 +163,7 @@ func (c *Cluster) Serving(ctx context.Context, namespace, service string) bool {
 }
 
 func (a actors) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
-	_, _ = a.Typed.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
+	_, _ = a.client.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: "pvc-" + string(claim.UID)},
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, StorageClassName: *claim.Spec.StorageClassName,

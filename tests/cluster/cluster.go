@@ -127,7 +127,7 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 	}
 	asController := rest.CopyConfig(c.Config)
 	asController.BearerToken = controllerToken
-	kubeletPort, err := startActors(ctx, &Cluster{Typed: kubernetes.NewForConfigOrDie(asController)}, certificate, key)
+	kubeletPort, err := startActors(ctx, kubernetes.NewForConfigOrDie(asController), certificate, key)
 	if err != nil {
 		return err
 	}
