@@ -81,7 +81,7 @@ charts: tools build $(NODE)/node_modules
 bench: tools build
 	@tests/tools/install helm4
 	go run ./tests/bench $(ONLY)
-	go test -run '^$$' -bench Scaling -benchtime 20x ./provider/internal/plan
+	go test -run '^$$' -bench Scaling -benchtime 20x ./provider/internal/order/plan
 
 FUZZTIME ?= 20s
 fuzz:

@@ -10,20 +10,20 @@ import (
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/deploy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/rehearse"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/review"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/siblings"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/source"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/crosschart"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/dryrun"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/summary"
 )
 
 // run is what one chart's steps are given. None of it changes, but that Load may add to the secrets.
@@ -36,7 +36,7 @@ type run struct {
 	secrets, credentials *secrecy.Set
 	// declare registers the chart itself, once.
 	declare  func() error
-	siblings *siblings.Chart
+	siblings *crosschart.Chart
 	log      engine.Log
 	started  time.Time
 	// opening is set when the steps are taken a second time, after a rollback.
@@ -182,7 +182,7 @@ func (r run) plan(
 	if err != nil {
 		return nil, err
 	}
-	decided, checked, err := preflight.Settle(ctx, preflight.Request{
+	decided, checked, err := check.Settle(ctx, check.Request{
 		Chart: r.chart.Declaration, In: r.in, Secrets: r.secrets, Seen: seen, Loaded: loaded, Live: live, Ask: observe.Inquiry{Seen: seen, Chart: r.chart},
 	})
 	if headline := decided.Decision.Headline(); headline != "" && seen.Store != nil {
@@ -192,11 +192,11 @@ func (r run) plan(
 		early := hooks.Objects(loaded.Hooks, r.in.Hooks, decided.Decision.Pre)
 		err = r.siblings.Planned(plan.Chart{Name: r.chart.Name, Plan: checked.Plan, Early: early})
 	}
-	var rehearsal rehearse.Result
+	var rehearsal dryrun.Result
 	if err == nil && !r.kube.RendersToDirectory() {
 		rehearsal, err = r.rehearse(ctx, decided, checked)
 	}
-	r.warn(slices.Concat(review.IdleOptions(decided.Chart), loaded.Warnings))
+	r.warn(slices.Concat(summary.IdleOptions(decided.Chart), loaded.Warnings))
 	if err != nil {
 		return nil, err
 	}
@@ -213,22 +213,22 @@ func (r run) plan(
 }
 
 // rehearse tries the plan on the API server, and tells the user what will come of it.
-func (r run) rehearse(ctx context.Context, decided preflight.Request, checked *preflight.Checked) (rehearse.Result, error) {
+func (r run) rehearse(ctx context.Context, decided check.Request, checked *check.Checked) (dryrun.Result, error) {
 	// The transforms reach a child through its parent.
 	if err := r.declare(); err != nil {
-		return rehearse.Result{}, err
+		return dryrun.Result{}, err
 	}
-	rehearsal := rehearse.Run(ctx, rehearse.Request{
+	rehearsal := dryrun.Run(ctx, dryrun.Request{
 		Request: decided, Checked: checked, Shipped: r.siblings.Ships, Hidden: r.credentials,
 		Transform: func(ctx context.Context, child engine.Child) (engine.Transformed, error) {
 			return r.server.transform(ctx, r.chart, child)
 		},
 	})
-	told := review.Request{Request: decided, Checked: checked, Rehearsal: rehearsal}
+	told := summary.Request{Request: decided, Checked: checked, Rehearsal: rehearsal}
 	if r.chart.Preview && decided.Decision.Enforces() {
 		told.Deployed = decided.Seen.LastDeployed()
 	}
-	review.Tell(told, r.log)
+	summary.Tell(told, r.log)
 	return rehearsal, nil
 }
 
@@ -238,7 +238,7 @@ func (r run) guess(ctx context.Context, seen *observe.Seen, chart *source.Chart)
 		r.log.Warn(fmt.Sprintf("previewing without the cluster, so lookup finds nothing and the capabilities are Kubernetes' defaults: %v", seen.Offline))
 	}
 	mode, err := r.plan(ctx, seen, chart, source.Guess)
-	if _, refused := errors.AsType[preflight.Refusal](err); err == nil || refused {
+	if _, refused := errors.AsType[check.Refusal](err); err == nil || refused {
 		return mode, err
 	}
 	r.log.Warn(fmt.Sprintf("the chart cannot be rendered yet, so the preview shows its last release as it is: %v", err))

@@ -15,12 +15,12 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/cluster"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/crd"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/uninstall"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/uninstall"
 )
 
 // This file is the RPC methods of a chart's parts.

@@ -16,11 +16,11 @@ import (
 	"k8s.io/klog/v2"
 
 	chartwave "github.com/chartwave/pulumi-chartwave"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/deploy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/engine"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/part"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/safely"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/siblings"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/crosschart"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
 )
 
 // server is one instance of the provider, which serves one deployment.
@@ -40,7 +40,7 @@ type server struct {
 	shared     *deploy.Shared
 	failures   atomic.Pointer[func() (*engine.Failures, error)]
 	transforms atomic.Pointer[func() (*engine.Transforms, error)]
-	siblings   siblings.Run
+	siblings   crosschart.Run
 	state      struct {
 		once sync.Once
 		wait func() ([]*engine.Entry, error)

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	chartwave "github.com/chartwave/pulumi-chartwave"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 )
 
 func main() {

@@ -10,20 +10,20 @@ import (
 	"github.com/spf13/cobra"
 	"helm.sh/helm/v3/pkg/chartutil"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/explain"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/hooks"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/inputs"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/lifecycle"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/manifests"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/observe"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/preflight"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/secrecy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/source"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/strict"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/manifests"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/strict"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/explain"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
 )
 
 type planFlags struct {
@@ -151,7 +151,7 @@ func (p *planFlags) plan(command *cobra.Command, in *inputs.Chart) (*explain.Rep
 		return nil, err
 	}
 	decision := lifecycle.Decide(live.Facts, loaded.Wanted)
-	checked, err := preflight.Check(ctx, preflight.Request{In: in, Secrets: secrets, Seen: seen, Loaded: loaded, Live: live, Decision: decision})
+	checked, err := check.Check(ctx, check.Request{In: in, Secrets: secrets, Seen: seen, Loaded: loaded, Live: live, Decision: decision})
 	if err != nil {
 		return nil, err
 	}

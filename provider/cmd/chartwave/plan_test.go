@@ -16,8 +16,8 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/repo"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/explain"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/explain"
 )
 
 const (

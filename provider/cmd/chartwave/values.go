@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 	"helm.sh/helm/v3/pkg/strvals"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 )
 
 // valueFlags are Helm's flags for values. Files go through the provider's own reader, so both see the same.

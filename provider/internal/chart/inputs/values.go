@@ -1,0 +1,122 @@
+package inputs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+)
+
+// readAsset returns the asset's content, or nil for a nil asset.
+func readAsset(a *engine.Asset, input string) (content []byte, err error) {
+	switch {
+	case a == nil:
+		return nil, nil
+	case !a.Valid:
+		err = errors.New("expected an asset, such as a FileAsset or a StringAsset")
+	case a.Path != "":
+		content, err = os.ReadFile(a.Path)
+	case a.URI != "":
+		content, err = render.ReadURL(a.URI)
+	default:
+		content = []byte(a.Text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("input %s: %w", input, err)
+	}
+	return content, nil
+}
+
+// readValues merges valueYamlFiles and values, and adds what is secret in them to secrets. An unknown inside
+// values stays in the result; an input that is unknown as a whole is left out.
+func readValues(given engine.Value, secrets *secrecy.Set) (render.Values, error) {
+	merged := render.Values{}
+	files := given.At("valueYamlFiles")
+	if plain := files.Plain(); plain != nil && files.Items() == nil && plain != object.Unknown {
+		return nil, errors.New("input valueYamlFiles: expected a list of assets")
+	}
+	for i, file := range files.Items() {
+		if object.HasUnknown(file.Plain()) {
+			continue
+		}
+		input, source := fmt.Sprintf("valueYamlFiles[%d]", i), file.Asset()
+		content, err := readAsset(source, input)
+		if err != nil {
+			return nil, err
+		}
+		values, err := render.ParseValues(cmp.Or(source.Path, input), content)
+		if err != nil {
+			return nil, err
+		}
+		if file.IsSecret() || given.Field("valueYamlFiles").IsSecret() {
+			secrets.Add(values)
+		}
+		merged = render.MergeValues(merged, values)
+	}
+	inline, err := readValue(given.Field("values"), "values", secrets)
+	if err != nil {
+		return nil, err
+	}
+	values, ok := inline.(render.Values)
+	if !ok && inline != nil && inline != object.Unknown {
+		return nil, errors.New("input values: expected a map")
+	}
+	return render.MergeValues(merged, values), nil
+}
+
+// readValue decodes one inline value. An asset stands for its content, like Helm's --set-file.
+func readValue(given engine.Value, path string, secrets *secrecy.Set) (value any, err error) {
+	switch fields, items := given.Fields(), given.Items(); {
+	case given.IsSecret():
+		value, err = readValue(given.Revealed(), path, secrets)
+		secrets.Add(value)
+		return value, err
+	case given.IsOpaque() && given.Asset().Valid:
+		content, err := readAsset(given.Asset(), path)
+		return string(content), err
+	case given.IsOpaque():
+		return nil, fmt.Errorf("input %s: an archive or a resource cannot be a Helm value", path)
+	case fields != nil:
+		values := make(map[string]any, len(fields))
+		for key, child := range fields {
+			if values[key], err = readValue(child, path+"."+key, secrets); err != nil {
+				return nil, err
+			}
+		}
+		return values, nil
+	case items != nil:
+		list := make([]any, len(items))
+		for i, child := range items {
+			if list[i], err = readValue(child, fmt.Sprintf("%s[%d]", path, i), secrets); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	}
+	return given.Plain(), nil
+}
+
+// unset removes the chart's defaults at the given paths. A null in values does the same, but not every SDK sends one.
+func unset(values render.Values, paths []string) (render.Values, error) {
+	for i, spelt := range paths {
+		steps, err := resource.ParsePropertyPath(spelt)
+		var keys []string
+		for _, step := range steps {
+			if key, ok := step.(string); ok {
+				keys = append(keys, key)
+			}
+		}
+		if err != nil || len(keys) == 0 || len(keys) < len(steps) {
+			return nil, fmt.Errorf(`input unsetValues[%d] is %q; expected a path of keys, such as resources.limits or podLabels["example.com/tier"]`, i, spelt)
+		}
+		values = render.Unset(values, keys)
+	}
+	return values, nil
+}

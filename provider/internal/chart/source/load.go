@@ -1,0 +1,265 @@
+// Package source is the second step of a run. It turns the inputs into objects, hooks and notes: from the stored
+// render if that still holds, and else from the chart. It writes nothing.
+package source
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/crosschart"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+)
+
+// Chart is a chart that has been fetched. That needs no cluster, so it can be done while the release is observed.
+type Chart struct {
+	*render.Chart
+	// configured is nil if an input is unknown.
+	configured *render.Configured
+	// origin is as render.Source gives it.
+	origin   string
+	warnings []string
+}
+
+// Open fetches a chart and applies the values.
+func Open(ctx context.Context, from render.Source, in *inputs.Chart) (*Chart, error) {
+	loaded, err := render.Load(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	return configure(&Chart{Chart: loaded}, in)
+}
+
+// OpenManifests is Open for plain manifests.
+func OpenManifests(ctx context.Context, in *inputs.Chart) (*Chart, error) {
+	loaded, err := in.Manifests.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return configure(&Chart{Chart: loaded}, in)
+}
+
+func configure(chart *Chart, in *inputs.Chart) (_ *Chart, err error) {
+	if len(in.Unknown) == 0 {
+		chart.configured, err = chart.Configure(in.Values, in.SkipCRDs)
+	}
+	return chart, err
+}
+
+// Request is what a load goes by.
+type Request struct {
+	Chart *Chart
+	In    *inputs.Chart
+	Seen  *observe.Seen
+	// Prefix begins the children's names.
+	Prefix  string
+	Preview bool
+	// Siblings is nil outside a Pulumi run.
+	Siblings *crosschart.Chart
+	// Secrets gains what lookup puts in the render, even if the load then fails.
+	Secrets *secrecy.Set
+	// Status, which is needed only with a cluster, says what the load waits for.
+	Status func(string)
+}
+
+// Loaded is the release as the program wants it.
+type Loaded struct {
+	// Release is the one that was observed, but for what a guess does not know of it.
+	Release object.Owner
+	Chart   *render.Configured
+	// Archive is the chart as it was downloaded from Origin, if it was.
+	Archive []byte
+	Origin  string
+	Result  *render.Result
+	// Index has the result's objects by identity.
+	Index map[object.ID]*object.Object
+	Hooks []*hooks.Hook
+	// Subcharts is empty unless the inputs ask for Helm's sequencing.
+	Subcharts []plan.SubchartOrder
+	// Manifest goes into Helm's record, and Stored into chartwave's.
+	Manifest string
+	Stored   record.Render
+	// Previous holds the objects of the revision before, if they are known.
+	Previous map[object.ID]*object.Object
+	// RollbackHooks are that revision's hooks for going back to it.
+	RollbackHooks []*helmrelease.Hook
+	// Abandoned are the objects of Helm's revision that the chart does not render.
+	Abandoned []object.ID
+	Wanted    lifecycle.Wanted
+	Warnings  []string
+}
+
+// rendering is a render with what is to be pinned in it.
+type rendering struct {
+	result *render.Result
+	pins   []render.Pin
+	// reused, reverted and sameAsHelm are as in lifecycle.Wanted.
+	reused, reverted, sameAsHelm bool
+	warnings                     []string
+}
+
+func (r rendering) pinned() *render.Result { return r.result.Pinned(r.pins) }
+
+// Load reuses the stored render if its inputs are unchanged, which is what keeps randAlphaNum, genCA, now and lookup
+// quiet. Otherwise it renders a new revision.
+func Load(ctx context.Context, r Request) (*Loaded, error) {
+	t := newTemplater(r, r.Chart.configured, r.Seen.Release)
+	fingerprint, parts := r.fingerprint()
+	chosen, err := t.reuse(ctx, fingerprint)
+	if err != nil {
+		return nil, err
+	}
+	previous, previousHooks := t.previous(ctx, chosen)
+	switch {
+	case chosen.result != nil:
+	case r.Seen.Keeper() == lifecycle.Helm:
+		chosen, err = t.adopt(ctx)
+	default:
+		chosen, err = t.afresh(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := t.finish(chosen)
+	if err != nil {
+		return nil, err
+	}
+	if r.Seen.Helms != nil {
+		previous, loaded.Abandoned = t.helmsObjects(loaded.Index)
+		previousHooks = t.helmsHooks()
+	}
+	// What an earlier revision's hooks have become under today's rules must not keep a later one out.
+	prepared, _ := hooks.Prepare(previousHooks, r.In.Rules)
+	if loaded.RollbackHooks, err = hooks.Freeze(prepared, helmrelease.HookPreRollback, helmrelease.HookPostRollback); err != nil {
+		return nil, err
+	}
+	if r.Seen.Book == nil && len(loaded.Abandoned) > 0 {
+		loaded.Warnings = append(loaded.Warnings,
+			"Helm's release has objects that this chart does not render; they stay in the cluster, unmanaged: "+text.List(loaded.Abandoned))
+	}
+	loaded.Previous, loaded.Wanted.Fingerprint, loaded.Wanted.Inputs = previous, fingerprint, parts
+	return loaded, nil
+}
+
+// LoadStable loads twice and masks the names that differ, so that the same input gives the same names.
+func LoadStable(ctx context.Context, r Request) (*Loaded, error) {
+	first, err := Load(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	second, err := Load(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	first.Result.MaskNames(second.Result)
+	return first, nil
+}
+
+// fingerprint covers what goes into the templates, as a whole and piece by piece.
+func (r Request) fingerprint() (string, map[string]string) {
+	names := []string{"the chart", "values", "kubeVersion", "apiVersions", "upgradeTrigger"}
+	pieces := []any{r.Chart.Digest(), r.In.Values, r.In.KubeVersion, r.In.APIVersions, r.In.UpgradeTrigger}
+	if r.In.Manifests != nil {
+		names[0] = "the manifests"
+	}
+	if patches := plan.PatchesOf(r.In.Rules); patches != nil {
+		names, pieces = append(names, "patches"), append(pieces, patches.Content())
+	}
+	hashes := map[string]string{}
+	for i, name := range names {
+		hashes[name] = stamp.Hash(pieces[i], r.Seen.Salt)
+	}
+	return stamp.Hash(pieces, ""), hashes
+}
+
+// afresh renders a new revision. An install keeps the generated values of the objects that it finds in place: those
+// of Chart v4, and those that an earlier release retained.
+func (t templater) afresh(ctx context.Context) (rendering, error) {
+	revision, install := t.Seen.Next()
+	request := t.request(revision, !install)
+	if book := t.Seen.Book; t.Seen.Keeper() == lifecycle.Chartwave && book.Fallback != nil && book.Fallback.Render == "" {
+		// What last ran is still Helm's revision, so this is another try at its adoption.
+		return t.renderPinned(ctx, request)
+	}
+	fresh, err := t.render(ctx, request)
+	if err != nil || t.Seen.Keeper() != lifecycle.Nobody {
+		return fresh, err
+	}
+	// The cluster is about to be looked at in any case, and what fails here is reported then.
+	there := t.Seen.Look(ctx, object.IDs(fresh.result.Objects))
+	if slices.ContainsFunc(fresh.result.Objects, func(o *object.Object) bool {
+		live := there.Get(o.ID)
+		return live != nil && !o.Is(object.CRD) && (t.Seen.Stack.Find(o.ID, live) != nil || live.Owner() == t.release)
+	}) {
+		fresh.pins, err = t.generated(ctx, fresh.result, request)
+	}
+	return fresh, err
+}
+
+// finish prepares the hooks of the chosen render, and derives what is stored and what is compared.
+func (t templater) finish(chosen rendering) (*Loaded, error) {
+	result := chosen.pinned()
+	l := &Loaded{Release: t.release, Chart: t.chart, Result: result, Stored: record.Render{Output: result.Output, Pins: chosen.pins, Patches: plan.PatchesOf(t.In.Rules)}}
+	l.Archive, l.Origin = t.Chart.Archive, t.Chart.origin
+	if t.Chart.Metadata.Deprecated {
+		l.Warnings = []string{fmt.Sprintf("chart %q is deprecated", t.Chart.Metadata.Name)}
+	}
+	l.Warnings = slices.Concat(l.Warnings, t.Chart.warnings, chosen.warnings, result.Output.Warnings, plan.Unmatched(t.In.Rules, result.Everything()))
+	var err error
+	if l.Manifest, err = result.Manifest(); err != nil {
+		return nil, err
+	}
+	if l.Hooks, err = hooks.Prepare(result.Hooks, t.In.Rules); err != nil {
+		return nil, err
+	}
+	if l.Stored.DeleteHooks, err = hooks.Freeze(l.Hooks, helmrelease.HookPreDelete, helmrelease.HookPostDelete); err != nil {
+		return nil, err
+	}
+	if plan.ReadsHelm(t.In.OrderingAnnotations) {
+		if l.Subcharts, err = t.chart.SubchartOrder(); err != nil {
+			return nil, err
+		}
+	}
+	l.Index = object.Index(result.Objects)
+	for _, hook := range l.Hooks {
+		if twin := l.Index[hook.ID]; twin != nil && slices.Contains(hook.Helm.Events, helmrelease.HookPreDelete) {
+			l.Stored.Twins = append(l.Stored.Twins, twin)
+		}
+	}
+	for _, value := range t.Secrets.Strings() {
+		l.Stored.Secrets = append(l.Stored.Secrets, []byte(value))
+	}
+	l.Wanted = lifecycle.Wanted{
+		Adopt: t.In.Adopts(), Reused: chosen.reused, Reverted: chosen.reverted, SameAsHelm: chosen.sameAsHelm, Salt: t.Seen.Salt,
+		Outcome: stamp.Hash(l.Manifest, ""), Layout: t.layout(l), Events: hooks.Events(l.Hooks, t.In.Hooks), Test: t.In.Hooks.Test,
+	}
+	return l, t.announce(result)
+}
+
+// layout covers what changes the children's place in the stack, a destroy, or Helm's record, without a new render.
+func (t templater) layout(l *Loaded) string {
+	var placed []string
+	for _, o := range l.Result.Objects {
+		if o.Preinstalled {
+			placed = append(placed, o.String())
+		}
+	}
+	slices.Sort(placed)
+	pieces := []any{t.Seen.Chart, t.Prefix, t.In.CRDsAsResources, placed, l.Stored.DeleteHooks, t.Secrets.Strings()}
+	if len(t.In.Labels) > 0 || t.In.Description != "" {
+		pieces = append(pieces, t.In.Labels, t.In.Description)
+	}
+	return stamp.Hash(pieces, t.Seen.Salt)
+}

@@ -1,0 +1,51 @@
+package source_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
+)
+
+const generated = "ConfigMap conf {data: {token: '{{ randAlphaNum 12 }}', colour: '{{ .Values.colour }}', at: '{{ .Release.Revision }} {{ .Release.IsUpgrade }}'}}"
+
+func data(s *runtest.Stack) object.Fields {
+	return s.Decide().Loaded.Result.Objects[0].Body.Map("data")
+}
+
+func TestTheStoredRenderServesUntilAnInputChanges(t *testing.T) {
+	s := runtest.New(t, generated)
+	s.Up()
+	installed := s.Cluster.Get(runtest.ID("ConfigMap conf")).Map("data")
+	assert.Equal(t, installed, data(s))
+	assert.Equal(t, "1 false", installed["at"])
+
+	s.In.Values["colour"] = "red"
+	assert.Equal(t, "Upgrading: values changed", s.Decide().Decision.Headline())
+	assert.Equal(t, "2 true", data(s)["at"])
+	assert.NotEqual(t, installed["token"], data(s)["token"])
+	assert.Equal(t, installed, s.Decide().Loaded.Previous[runtest.ID("ConfigMap conf")].Body.Map("data"))
+}
+
+func TestAnInstallKeepsTheGeneratedValuesOfARetainedObject(t *testing.T) {
+	s := runtest.New(t, generated)
+	retained := objecttest.Body("ConfigMap conf {data: {token: live}}")
+	retained.SetOwner(object.Owner{Namespace: "ns", Name: "app"})
+	s.Cluster.Put(retained)
+	assert.Equal(t, "live", data(s)["token"])
+}
+
+func TestWhatLookupTakesFromASecretIsSecret(t *testing.T) {
+	s := runtest.New(t, `ConfigMap c {data: {k: '{{ (lookup "v1" "Secret" "ns" "s").data.used | b64dec }}'}}`)
+	s.Cluster.Put(objecttest.Body("Secret s {data: {used: aHVudGVyMg==, unused: b3RoZXJvbmU=}}"))
+	assert.Equal(t, []string{"hunter2"}, s.Decide().Secrets.Strings())
+}
+
+func TestAGuessLeavesUnknownWhatAnUnknownReaches(t *testing.T) {
+	s := runtest.New(t, generated)
+	s.In.Unknown, s.In.Values["colour"] = []string{"values"}, object.Unknown
+	assert.Equal(t, object.Fields{"token": object.Unknown, "colour": object.Unknown, "at": "1 false"}, data(s))
+}

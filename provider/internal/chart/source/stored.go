@@ -1,0 +1,74 @@
+package source
+
+import (
+	"context"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+)
+
+// This file loads the renders that the record holds.
+
+// reuse returns the render of the book's revision, or else the one that last ran. It returns nothing if the inputs,
+// or what comes of them, are not those of either.
+func (t templater) reuse(ctx context.Context, fingerprint string) (rendering, error) {
+	if t.Seen.Keeper() != lifecycle.Chartwave {
+		return rendering{}, nil
+	}
+	again, err := t.renderAgain(ctx, t.Seen.Stored, t.Seen.Book.Edition, fingerprint)
+	if again.reused = again.result != nil; again.reused || err != nil || t.Seen.Earlier == nil {
+		return again, err
+	}
+	again, err = t.renderAgain(ctx, t.Seen.Earlier, t.Seen.Book.Fallback.Edition, fingerprint)
+	again.reverted = again.result != nil
+	return again, err
+}
+
+func (t templater) renderAgain(ctx context.Context, stored *record.Render, edition record.Edition, fingerprint string) (rendering, error) {
+	if stored == nil || edition.Fingerprint != fingerprint {
+		return rendering{}, nil
+	}
+	for _, value := range stored.Secrets {
+		t.Secrets.AddStrings(string(value))
+	}
+	result, warnings, err := t.complete(ctx, stored.Output)
+	if err != nil {
+		return rendering{}, err
+	}
+	again := rendering{result: result, pins: stored.Pins, warnings: warnings}
+	if manifest, err := again.pinned().Manifest(); err != nil || stamp.Hash(manifest, "") != edition.Outcome {
+		return rendering{}, err
+	}
+	return again, nil
+}
+
+// previous gives the objects and the hooks of the book's revision, unless that never closed and so may not have been
+// applied. A post-renderer's changes are not in the stored render, and it does not see hooks.
+func (t templater) previous(ctx context.Context, chosen rendering) (map[object.ID]*object.Object, []render.Hook) {
+	stored := t.Seen.Stored
+	if stored == nil || !t.Seen.Book.Closed {
+		return nil, nil
+	}
+	if chosen.reused {
+		return object.Index(chosen.pinned().Objects), nil
+	}
+	finishing := t.finishing(render.OfflineScope)
+	// crds/ is not in the stored render either, and the old patches may not fit today's.
+	finishing.PostRenderer, finishing.Patch = nil, func(o *object.Object) (bool, error) {
+		if o.Preinstalled {
+			return false, nil
+		}
+		return stored.Patches.Apply(o)
+	}
+	result, err := t.chart.Finish(ctx, stored.Output, finishing)
+	if err != nil {
+		return nil, nil
+	}
+	if result = result.Pinned(stored.Pins); t.In.PostRenderer != nil {
+		return nil, result.Hooks
+	}
+	return object.Index(result.Objects), result.Hooks
+}

@@ -1,0 +1,188 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+)
+
+// templater renders one configuration of the chart, against the cluster if there is one.
+type templater struct {
+	Request
+	chart   *render.Configured
+	release object.Owner
+}
+
+func newTemplater(r Request, chart *render.Configured, release object.Owner) templater {
+	return templater{Request: r, chart: chart, release: release}
+}
+
+func (t templater) request(revision int, upgrade bool) render.Request {
+	return render.Request{
+		Name: t.release.Name, Namespace: t.release.Namespace, Revision: revision, Upgrade: upgrade,
+		KubeVersion: t.In.KubeVersion, ExtraAPIs: t.In.APIVersions,
+		// The schema would refuse a stand-in for an unknown value.
+		SkipSchema: t.In.SkipSchemaValidation || t.In.IsUnknown("values"),
+	}
+}
+
+// render runs the templates with lookup. Secret data that this puts in their output becomes secret.
+func (t templater) render(ctx context.Context, request render.Request) (rendering, error) {
+	var lookedUp []string
+	if client := t.Seen.Client; client != nil {
+		request.Lookup = func(ctx context.Context, gvk schema.GroupVersionKind, namespace, name string) (object.Fields, error) {
+			found, err := client.Lookup(ctx, gvk, namespace, name)
+			if gvk.GroupKind() == object.Secret {
+				for _, secret := range append(found.List("items"), found) {
+					lookedUp = append(lookedUp, secrecy.SecretData(secret)...)
+				}
+			}
+			return found, err
+		}
+	}
+	output, err := t.template(ctx, request)
+	shown := []string{output.Manifest, output.Notes, fmt.Sprint(err)}
+	for _, hook := range output.Hooks {
+		shown = append(shown, hook.Manifest)
+	}
+	everything := strings.Join(shown, "\n")
+	slices.Sort(lookedUp)
+	t.Secrets.AddStrings(slices.DeleteFunc(slices.Compact(lookedUp), func(value string) bool { return !secrecy.Occurs(value, everything) })...)
+	if err != nil {
+		return rendering{}, err
+	}
+	result, warnings, err := t.complete(ctx, output)
+	return rendering{result: result, warnings: warnings}, err
+}
+
+func (t templater) template(ctx context.Context, request render.Request) (output render.Output, err error) {
+	if client := t.Seen.Client; client != nil {
+		request.Server = &client.Version
+		if request.Served, err = client.APIs(); err != nil {
+			return output, err
+		}
+	}
+	// A chart announces its CRDs before it writes them, so all that the cluster had just now is accounted for.
+	if t.Siblings != nil {
+		added, hidden := t.Siblings.Capabilities(t.Seen.Cluster())
+		request.Served = slices.DeleteFunc(request.Served, func(api string) bool { return slices.Contains(hidden, api) })
+		request.ExtraAPIs = slices.Concat(request.ExtraAPIs, added)
+	}
+	return t.chart.Template(ctx, request)
+}
+
+// announce tells the other charts of the run about this one's CRDs.
+func (t templater) announce(result *render.Result) (err error) {
+	if t.Siblings == nil {
+		return nil
+	}
+	objects := slices.Clone(result.Objects)
+	for _, hook := range result.Hooks {
+		objects = append(objects, hook.Object)
+	}
+	var served []string
+	definitions := object.Definitions(objects)
+	if t.Seen.Client != nil && len(definitions) > 0 {
+		served, err = t.Seen.Client.APIs()
+	}
+	t.Siblings.Announce(t.Seen.Cluster(), definitions, served)
+	return err
+}
+
+// complete post-renders and parses the templates' output.
+func (t templater) complete(ctx context.Context, output render.Output) (result *render.Result, warnings []string, err error) {
+	type question struct {
+		gvk     schema.GroupVersionKind
+		patient bool
+	}
+	answers := map[question]scope{}
+	result, err = t.chart.Finish(ctx, output, t.finishing(func(o *object.Object) (bool, error) {
+		asked := question{o.Body.GVK(), plan.HasExternal(t.In.Rules, o) && o.Body.Annotation(object.HelmHook) == "" && !plan.Excludes(t.In.Rules, o)}
+		answer, known := answers[asked]
+		if !known {
+			answer = t.scope(ctx, o, asked.patient)
+			if answers[asked] = answer; answer.warning != "" && !slices.Contains(warnings, answer.warning) {
+				warnings = append(warnings, answer.warning)
+			}
+		}
+		return answer.namespaced, answer.err
+	}))
+	return result, warnings, err
+}
+
+func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Finishing {
+	return render.Finishing{
+		Namespace: t.release.Namespace, PostRenderer: t.In.PostRenderer, Scope: scope, Patch: plan.PatchesOf(t.In.Rules).Apply,
+		Exclude:  func(o *object.Object) bool { return plan.Excludes(t.In.Rules, o) },
+		StandIns: t.In.IsUnknown("values", "name", "namespace"),
+	}
+}
+
+// scope is whether a kind is namespaced. A child's name depends on it.
+type scope struct {
+	namespaced bool
+	warning    string
+	err        error
+}
+
+// scope waits for the kind of an object that is patient: it waits for something outside the chart, which may bring its CRD.
+func (t templater) scope(ctx context.Context, o *object.Object, patient bool) scope {
+	gvk := o.Body.GVK()
+	if t.Seen.Client != nil {
+		if namespaced, err := t.Seen.Client.Namespaced(gvk); !meta.IsNoMatchError(err) {
+			return scope{namespaced: namespaced, err: err}
+		}
+	}
+	custom := o.IsCustom()
+	if custom && t.Siblings != nil {
+		if definition, ok := t.Siblings.Definition(ctx, gvk); ok {
+			return scope{namespaced: definition.Namespaced}
+		}
+	}
+	var guess scope
+	guess.namespaced, guess.err = render.OfflineScope(o)
+	missing := fmt.Errorf("the cluster does not serve %s in %s, and no chart of this run defines it", gvk.Kind, gvk.GroupVersion())
+	switch {
+	case t.Seen.Store == nil:
+	case custom && t.Preview:
+		guess.warning = missing.Error() + "; the preview takes it to be namespaced, and to come with another resource"
+	case custom && patient:
+		return t.awaitScope(ctx, gvk, missing)
+	case custom:
+		guess.err = fmt.Errorf("%w. Install its CRD first, or make the object wait for that as an external dependency", missing)
+	default:
+		guess.err = fmt.Errorf("%w. Take a newer chart, or patch its apiVersion with a rule", missing)
+	}
+	return guess
+}
+
+func (t templater) awaitScope(ctx context.Context, gvk schema.GroupVersionKind, missing error) (found scope) {
+	t.Status(fmt.Sprintf("waiting for the CRD of %s in %s", gvk.Kind, gvk.GroupVersion()))
+	defer t.Status("")
+	found.err = cluster.Poll(ctx, t.In.Timeout(), func() (bool, error) {
+		if t.Siblings != nil {
+			if definition, ok := t.Siblings.Definition(ctx, gvk); ok {
+				found.namespaced = definition.Namespaced
+				return true, nil
+			}
+		}
+		namespaced, err := t.Seen.Client.Namespaced(gvk)
+		found.namespaced = namespaced
+		return err == nil, nil
+	})
+	if errors.Is(found.err, cluster.ErrTimeout) {
+		found.err = fmt.Errorf("after %s, %w. Install its CRD, or raise timeoutSeconds", t.In.Timeout(), missing)
+	}
+	return found
+}

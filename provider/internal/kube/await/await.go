@@ -1,0 +1,190 @@
+// Package await waits for one object to be ready, tells what it waits for, and explains a failure.
+package await
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
+)
+
+const (
+	// glance is how often a wait looks at its pods, which are mirrored in memory.
+	glance = 500 * time.Millisecond
+	// lull is how long nothing may become ready before the pods are looked at.
+	lull = 3 * time.Second
+	// unseenPatience is how long an object may be missing from its watch before the API server is asked.
+	unseenPatience = 5 * time.Second
+	// relist is how often a mount that is missing is looked for.
+	relist = 2 * time.Second
+)
+
+// Waiter waits for objects of one cluster.
+type Waiter struct {
+	Client  *cluster.Client
+	Watches *cluster.Watches
+	// Stuck is how long a pod may stay in an error.
+	Stuck time.Duration
+	// Lenient, if set, says when a crash or a missing key may be the want of something that is on its way.
+	Lenient func() bool
+	// Expects, if set, says that a ConfigMap or a Secret which is missing may yet be made.
+	Expects func(object.ID) bool
+	Warn    func(string)
+
+	// moved is when an object last became ready, in Unix nanoseconds. suspicious is set once pods are watched.
+	moved      atomic.Int64
+	suspicious atomic.Bool
+	blind      sync.Once
+	classes    sync.Map
+	mountable  mountable
+}
+
+// Target is one wait.
+type Target struct {
+	// Written is the object as the API server returned it. Only its type and metadata are read.
+	Written  object.Fields
+	Criteria readiness.Criteria
+	Timeout  time.Duration
+	// Soak is how long it must stay ready. Settled counts the time for which its pods have been ready already.
+	Soak    time.Duration
+	Settled bool
+	// Progress is called once for each change of state. Pulse, which may be nil, is too, and all through a soak.
+	// troubled says that a pod is in an error.
+	Progress func(state string)
+	Pulse    func(troubled bool)
+	// OverQuota, which may be nil, is called for as long as a quota keeps a Deployment's pods from being made.
+	OverQuota func() error
+}
+
+// ErrFailed marks an error that says that the object itself failed, not that the wait ran out or was cut short.
+var ErrFailed = errors.New("failed")
+
+// Wait returns once the object is ready.
+func (w *Waiter) Wait(ctx context.Context, target Target) error {
+	id := target.Written.ID()
+	if id.Is(object.CRD) {
+		return w.established(ctx, target)
+	}
+	watch, err := w.Watches.Of(target.Written.GVK(), id.Namespace)
+	if err != nil {
+		return fmt.Errorf("wait for %s: %w", id, err)
+	}
+	ticker := time.NewTicker(glance)
+	defer ticker.Stop()
+	wait := &wait{Waiter: w, Target: target, id: id, start: time.Now(), faults: map[faultKey]time.Time{}, evicted: map[string]bool{}}
+	for {
+		sighting := watch.Look(id.Name, target.Written.UID())
+		if done, err := wait.step(ctx, sighting); done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-sighting.Changed:
+		case <-ticker.C:
+		}
+	}
+}
+
+// wait is the state of one call to Wait.
+type wait struct {
+	*Waiter
+	Target
+	id    object.ID
+	start time.Time
+	// faults holds when each was first seen.
+	faults map[faultKey]time.Time
+	// evicted has the UIDs of the pods that unblock has dealt with.
+	evicted   map[string]bool
+	soak      soak
+	state     string
+	confirmed bool
+	// verdict is that on the resource version judged.
+	judged  string
+	verdict readiness.Verdict
+}
+
+func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, err error) {
+	live := sighting.Live
+	verdict := w.judge(ctx, live)
+	ready, err := w.soaked(ctx, live, verdict.State == readiness.Ready)
+	switch {
+	case err != nil:
+		return true, err
+	case sighting.Deleted && !w.id.Is(object.Job, object.Pod):
+		return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
+	case ready:
+		w.moved.Store(time.Now().UnixNano())
+		return true, nil
+	case verdict.State == readiness.Failed:
+		return true, w.explain(ctx, live, fmt.Errorf("%s %w: %s", w.id, ErrFailed, verdict.Detail))
+	case sighting.Deleted:
+		return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
+	case sighting.Refusal != nil:
+		return true, fmt.Errorf("wait for %s: %w", w.id, sighting.Refusal)
+	case live == nil && !w.confirmed && time.Since(w.start) > min(unseenPatience, w.Timeout/2):
+		current, err := w.Client.GetMetadata(ctx, w.id)
+		if w.confirmed = err == nil; w.confirmed && current.UID() != w.Written.UID() {
+			return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
+		}
+	}
+	worst, stuck := w.inspect(ctx, live)
+	if stuck {
+		return true, w.explain(ctx, live, fmt.Errorf("%s %w: %s (%s)", w.id, ErrFailed, worst.Lasting(w.Stuck), verdict.Detail))
+	}
+	w.unblock(ctx, live)
+	if w.OverQuota != nil && strings.Contains(live.Condition("ReplicaFailure").Str("message"), "exceeded quota") {
+		if err := w.OverQuota(); err != nil {
+			return true, err
+		}
+	}
+	state, soaking := verdict.Detail, verdict.State == readiness.Ready
+	if soaking {
+		state = fmt.Sprintf("ready, and must stay so for %s", w.Soak)
+	} else if worst.Reason != "" {
+		state += ": " + worst.Brief()
+	}
+	if time.Since(w.start) >= w.Timeout {
+		return true, w.explain(ctx, live, fmt.Errorf("%s is not ready after %s: %s\n  If it only needs longer, raise timeoutSeconds.", w.id, w.Timeout, state))
+	}
+	if w.Pulse != nil && live != nil && (state != w.state || soaking) {
+		w.Pulse(worst.Fault != readiness.NoFault)
+	}
+	if state != w.state && live != nil {
+		w.state = state
+		w.Progress(state)
+	}
+	return false, nil
+}
+
+// judge gives the verdict on the written object or a later version of it, and remembers it until there is news.
+func (w *wait) judge(ctx context.Context, live object.Fields) readiness.Verdict {
+	if live == nil || live.Generation() < w.Written.Generation() {
+		return readiness.Verdict{Detail: "not seen in the cluster yet"}
+	}
+	if live.Annotation(object.ContentHash) != w.Written.Annotation(object.ContentHash) {
+		if live.ResourceVersion() < w.Written.ResourceVersion() {
+			return readiness.Verdict{Detail: "not seen in the cluster yet"}
+		}
+		return readiness.Verdict{State: readiness.Failed, Detail: "something has overwritten it with another version"}
+	}
+	if live.Terminating() {
+		// A Job that has ended may be on its way out at once.
+		if verdict := readiness.Judge(live, w.Criteria); verdict.State == readiness.Waiting || !w.id.Is(object.Job, object.Pod) {
+			return readiness.Verdict{State: readiness.Failed, Detail: "it was deleted before it was ready"}
+		}
+	}
+	late := w.id.Is(object.PVC) && w.bindsLate(ctx, live)
+	if version := live.Str("metadata", "resourceVersion"); version != w.judged || version == "" || late {
+		w.Criteria.LateBinding = late
+		w.judged, w.verdict = version, readiness.Judge(live, w.Criteria)
+	}
+	return w.verdict
+}

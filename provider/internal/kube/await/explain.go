@@ -1,0 +1,138 @@
+package await
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
+)
+
+const (
+	explainTimeout = 10 * time.Second
+	shownPods      = 3
+	shownEvents    = 5
+	tailLines      = 20
+	logLines       = 1000
+	logBytes       = 256 << 10
+)
+
+// explain adds to cause what an operator would look up first: the pods' reasons, warnings and a log tail.
+func (w *Waiter) explain(ctx context.Context, live object.Fields, cause error) error {
+	if live == nil {
+		return cause
+	}
+	ctx, cancel := context.WithTimeout(ctx, explainTimeout)
+	defer cancel()
+	var report strings.Builder
+	troubles := readiness.DiagnoseAll(w.freshPods(ctx, live))
+	involved := []string{live.UID()}
+	for _, trouble := range troubles[:min(len(troubles), shownPods)] {
+		fmt.Fprintf(&report, "\n  %s", trouble)
+		involved = append(involved, trouble.UID)
+	}
+	if live.ID().Is(object.Deployment) {
+		// A pod that a quota or a policy refuses is reported on the ReplicaSet.
+		if sets, err := w.Watches.Of(object.ReplicaSet.WithVersion("v1"), live.ID().Namespace); err == nil {
+			for _, set := range sets.OwnedBy(live.UID()) {
+				involved = append(involved, set.UID())
+			}
+		}
+	}
+	if events := w.warnings(ctx, live.ID().Namespace, involved); len(events) > 0 {
+		report.WriteString("\n  recent warnings:\n" + text.Indent(strings.Join(events, "\n"), "    "))
+	}
+	if i := slices.IndexFunc(troubles, func(t readiness.Trouble) bool { return t.ExitCode != 0 || t.Restarted }); i >= 0 {
+		options := corev1.PodLogOptions{Container: troubles[i].Container, Previous: troubles[i].Restarted}
+		report.WriteString("\n" + text.Indent(w.log(ctx, troubles[i].Pod, options, tailLines), "  "))
+	} else if pods := w.pods(live); len(pods) > 0 && len(troubles) == 0 {
+		if containers := pods[0].List("spec", "containers"); len(containers) > 0 {
+			options := corev1.PodLogOptions{Container: containers[0].Str("name")}
+			report.WriteString("\n" + text.Indent(w.log(ctx, pods[0].ID(), options, tailLines), "  "))
+		}
+	}
+	return fmt.Errorf("%w%s", cause, report.String())
+}
+
+// freshPods is pods, but a Job's are read anew: the news of its end can outrun that of its pod's.
+func (w *Waiter) freshPods(ctx context.Context, live object.Fields) []object.Fields {
+	if !live.ID().Is(object.Job) {
+		return w.pods(live)
+	}
+	resource, err := w.Client.Resource(object.Pod.WithVersion("v1"), live.ID().Namespace)
+	if err != nil {
+		return nil
+	}
+	selector := labels.Set(live.StringMap("spec", "selector", "matchLabels")).String()
+	list, err := resource.List(ctx, metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return w.pods(live)
+	}
+	var pods []object.Fields
+	for _, item := range list.Items {
+		pods = append(pods, item.Object)
+	}
+	const created = "creationTimestamp"
+	slices.SortStableFunc(pods, func(a, b object.Fields) int {
+		return cmp.Compare(b.Str("metadata", created), a.Str("metadata", created))
+	})
+	return pods
+}
+
+func (w *Waiter) warnings(ctx context.Context, namespace string, uids []string) []string {
+	list, err := w.Client.Typed.CoreV1().Events(cmp.Or(namespace, metav1.NamespaceDefault)).
+		List(ctx, metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning})
+	if err != nil {
+		return []string{"could not be read: " + err.Error()}
+	}
+	events := slices.DeleteFunc(list.Items, func(e corev1.Event) bool { return !slices.Contains(uids, string(e.InvolvedObject.UID)) })
+	slices.SortStableFunc(events, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
+	var lines []string
+	for _, event := range events[max(0, len(events)-shownEvents):] {
+		lines = append(lines, fmt.Sprintf("%s %s: %s: %s", event.InvolvedObject.Kind, event.InvolvedObject.Name, event.Reason, event.Message))
+	}
+	return lines
+}
+
+func (w *Waiter) log(ctx context.Context, pod object.ID, options corev1.PodLogOptions, lines int64) string {
+	heading := fmt.Sprintf("log of %s, container %s:", pod, options.Container)
+	content, err := w.readLog(ctx, pod, options, lines)
+	switch {
+	case err != nil:
+		return heading + " could not be read: " + err.Error()
+	case len(content) == 0:
+		return heading + " empty"
+	}
+	return heading + "\n" + text.Indent(content, "  ")
+}
+
+func (w *Waiter) readLog(ctx context.Context, pod object.ID, options corev1.PodLogOptions, lines int64) (string, error) {
+	options.TailLines, options.LimitBytes = &lines, new(int64(logBytes))
+	content, err := w.Client.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &options).Do(ctx).Raw()
+	if err != nil {
+		return "", err
+	}
+	return string(content), nil
+}
+
+// Logs returns the log of each container of a Job's pods, or of a Pod.
+func (w *Waiter) Logs(ctx context.Context, live object.Fields) []string {
+	ctx, cancel := context.WithTimeout(ctx, explainTimeout)
+	defer cancel()
+	var logs []string
+	for _, pod := range w.freshPods(ctx, live) {
+		for _, container := range pod.List("spec", "containers") {
+			logs = append(logs, w.log(ctx, pod.ID(), corev1.PodLogOptions{Container: container.Str("name")}, logLines))
+		}
+	}
+	return logs
+}

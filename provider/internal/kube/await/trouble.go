@@ -1,0 +1,185 @@
+package await
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
+)
+
+// This file looks below an object, at its pods and its events, for what keeps it from being ready.
+
+type faultKey struct {
+	subject string
+	fault   readiness.Fault
+}
+
+// inspect returns the trouble most worth telling, and whether it has lasted too long. Pods are a cluster's busiest
+// objects, so they are not watched for as long as a rollout keeps moving.
+func (w *wait) inspect(ctx context.Context, live object.Fields) (worst readiness.Trouble, stuck bool) {
+	waited := time.Since(w.start)
+	if waited > w.Stuck/4 || min(waited, time.Since(time.Unix(0, w.moved.Load()))) > lull {
+		w.suspicious.Store(true)
+	}
+	if !w.suspicious.Load() || live == nil {
+		return worst, false
+	}
+	pods := w.pods(live)
+	troubles := slices.Concat(readiness.DiagnoseAll(pods), w.missingMounts(ctx, pods), w.uncreated(live), w.unbound(live))
+	// A crashing pod leaves its error state at every restart. Any other fault is over once it is not seen.
+	maps.DeleteFunc(w.faults, func(key faultKey, _ time.Time) bool {
+		return key.fault >= readiness.MountFault && !slices.ContainsFunc(troubles, func(t readiness.Trouble) bool { return key == faultKey{t.UID, t.Fault} })
+	})
+	for _, trouble := range troubles {
+		if trouble.Fault != readiness.NoFault {
+			key := faultKey{trouble.UID, trouble.Fault}
+			if _, known := w.faults[key]; !known || trouble.Fault != readiness.ImageFault && w.isLenient() {
+				w.faults[key] = time.Now()
+			}
+			if time.Since(w.faults[key]) >= w.Stuck {
+				return trouble, true
+			}
+		}
+		if worst.Fault == readiness.NoFault {
+			worst = trouble
+		}
+	}
+	return worst, false
+}
+
+func (w *Waiter) isLenient() bool { return w.Lenient != nil && w.Lenient() }
+
+// pods lists the current pods of an object.
+func (w *Waiter) pods(live object.Fields) []object.Fields {
+	if live.PodTemplate() == nil {
+		return nil
+	}
+	return readiness.CurrentPods(live, w.ownedBy(live))
+}
+
+// ownedBy lists what an object, or one of its ReplicaSets, controls. Without leave to, the wait goes on without.
+func (w *Waiter) ownedBy(live object.Fields) func(uid string) []object.Fields {
+	id := live.ID()
+	return func(uid string) []object.Fields {
+		kind := object.Pod
+		if id.Is(object.Deployment) && uid == live.UID() {
+			kind = object.ReplicaSet
+		}
+		watch, err := w.Watches.Of(kind.WithVersion("v1"), id.Namespace)
+		if err != nil {
+			w.blind.Do(func() { w.Warn("stuck pods will go unnoticed for as long as they cannot be listed: " + err.Error()) })
+			return nil
+		}
+		return watch.OwnedBy(uid)
+	}
+}
+
+// latestEvent returns an object's newest event with one of the reasons. It returns nil if events may not be read.
+func (w *Waiter) latestEvent(live object.Fields, reasons ...string) (latest object.Fields) {
+	watch, err := w.Watches.Of(object.Event.WithVersion("v1"), live.ID().Namespace)
+	if err != nil {
+		return nil
+	}
+	for _, event := range watch.OwnedBy(live.UID()) {
+		if slices.Contains(reasons, event.Str("reason")) && event.ResourceVersion() > latest.ResourceVersion() {
+			latest = event
+		}
+	}
+	return latest
+}
+
+// uncreated tells of pods that the controller cannot make. Each step that the rollout takes all the same, as under a
+// tight quota, starts the clock anew.
+func (w *wait) uncreated(live object.Fields) []readiness.Trouble {
+	report := live
+	if live.ID().Is(object.Deployment) {
+		report = readiness.CurrentReplicaSet(live, w.ownedBy(live))
+	}
+	if report = report.Condition("ReplicaFailure"); readiness.LacksPods(live) {
+		report = w.latestEvent(live, "FailedCreate")
+	}
+	if report == nil {
+		return nil
+	}
+	return []readiness.Trouble{{Pod: w.id, UID: w.verdict.Detail, Reason: "FailedCreate", Message: report.Str("message"), Fault: readiness.CreateFault}}
+}
+
+// unbound tells why a claim has no volume. One may be on its way, so that is no fault.
+func (w *wait) unbound(live object.Fields) []readiness.Trouble {
+	if !w.id.Is(object.PVC) {
+		return nil
+	}
+	event := w.latestEvent(live, "ProvisioningFailed", "FailedBinding", "ExternalProvisioning", "VolumeMismatch")
+	if event == nil {
+		return nil
+	}
+	return []readiness.Trouble{{Pod: w.id, Reason: event.Str("reason"), Message: event.Str("message")}}
+}
+
+// missingMounts tells of the pending pods that mount a Secret or a ConfigMap which does not exist.
+func (w *wait) missingMounts(ctx context.Context, pods []object.Fields) (troubles []readiness.Trouble) {
+	for _, pod := range pods {
+		if pod.Str("status", "phase") != "Pending" {
+			continue
+		}
+		for _, id := range pod.RequiredMounts() {
+			if w.lacks(ctx, id) {
+				trouble := readiness.Trouble{Pod: pod.ID(), UID: pod.UID(), Reason: "FailedMount", Message: id.String() + " does not exist"}
+				if w.Expects == nil || !w.Expects(id) {
+					trouble.Fault = readiness.MountFault
+				}
+				troubles = append(troubles, trouble)
+			}
+		}
+	}
+	return troubles
+}
+
+// lacks reports whether an object is known not to exist. It lists the kind, at most once in a relist.
+func (w *Waiter) lacks(ctx context.Context, id object.ID) bool {
+	w.mountable.Lock()
+	defer w.mountable.Unlock()
+	scope := object.Named(id.GroupKind(), id.Namespace, "")
+	if known := w.mountable.found; !known[id] && time.Since(w.mountable.listed[scope]) > relist {
+		if known == nil {
+			w.mountable.found, w.mountable.listed = map[object.ID]bool{}, map[object.ID]time.Time{}
+		}
+		err := w.Client.ListMetadata(ctx, id.GroupKind(), id.Namespace, "", func(item *metav1.PartialObjectMetadata) {
+			w.mountable.found[object.Named(id.GroupKind(), id.Namespace, item.Name)] = true
+		})
+		w.mountable.found[scope], w.mountable.listed[scope] = err == nil, time.Now()
+	}
+	return w.mountable.found[scope] && !w.mountable.found[id]
+}
+
+// mountable is what a Waiter has seen of ConfigMaps and Secrets. Under a nameless ID, found says that they can be listed.
+type mountable struct {
+	sync.Mutex
+	found  map[object.ID]bool
+	listed map[object.ID]time.Time
+}
+
+// bindsLate reports whether a pending claim is waiting for a pod. If its class may not be read, it says yes:
+// the pod that needs the claim is awaited anyway.
+func (w *Waiter) bindsLate(ctx context.Context, claim object.Fields) bool {
+	name := claim.Str("spec", "storageClassName")
+	if name == "" || claim.Str("status", "phase") == "Bound" {
+		return false
+	}
+	if late, ok := w.classes.Load(name); ok {
+		return late == true
+	}
+	class, err := w.Client.Get(ctx, object.ID{Group: "storage.k8s.io", Kind: "StorageClass", Name: name}, "v1")
+	late := apierrors.IsForbidden(err) || class.Str("volumeBindingMode") == "WaitForFirstConsumer"
+	if class != nil || late {
+		w.classes.Store(name, late)
+	}
+	return late
+}

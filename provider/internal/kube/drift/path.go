@@ -1,0 +1,195 @@
+// Package drift tells what others have done to an object, and what of that is theirs to keep. It goes by the field
+// managers that the API server records: a field that chartwave wrote and no longer manages has been changed or removed,
+// while a default, or a webhook's doing, never moves one. It is pure.
+package drift
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// Path leads to a field of a body, by keys and indexes. As a pattern it may hold "*".
+type Path = resource.PropertyPath
+
+// Patterns parses the paths of ignoreChanges.
+func Patterns(texts []string) []Path {
+	var patterns []Path
+	for _, text := range texts {
+		if path, err := resource.ParsePropertyPath(text); err == nil && len(path) > 0 {
+			patterns = append(patterns, path)
+		}
+	}
+	return patterns
+}
+
+// covered reports whether a path is, or is below, one of the patterns.
+func covered(patterns []Path, path Path) bool {
+	return slices.ContainsFunc(patterns, func(pattern Path) bool { return pattern.Contains(path) })
+}
+
+func below(path Path, step any) Path { return append(slices.Clip(path), step) }
+
+// Stored returns a body as the cluster stores it, where a Secret's stringData is data. It shares the rest.
+func Stored(body object.Fields) object.Fields {
+	if !body.ID().Is(object.Secret) || body.Map("stringData") == nil {
+		return body
+	}
+	stored, data := maps.Clone(body), map[string]any{}
+	maps.Copy(data, body.Map("data"))
+	for key, value := range body.StringMap("stringData") {
+		if data[key] = base64.StdEncoding.EncodeToString([]byte(value)); value == object.Unknown {
+			data[key] = value
+		}
+	}
+	delete(stored, "stringData")
+	stored["data"] = data
+	return stored
+}
+
+// identifiers are the fields by which the items of Kubernetes' lists are known, the most telling first.
+var identifiers = []string{"mountPath", "containerPort", "port", "name", "ip", "type"}
+
+// at follows a path of want into have, in which the items of a list may have other places.
+func at(have, want any, path Path) any {
+	for _, step := range path {
+		if key, isKey := step.(string); isKey {
+			haves, _ := have.(map[string]any)
+			wants, _ := want.(map[string]any)
+			have, want = haves[key], wants[key]
+			continue
+		}
+		haves, _ := have.([]any)
+		wants, _ := want.([]any)
+		index, _ := step.(int)
+		if index >= len(wants) {
+			return nil
+		}
+		have, want = counterpart(haves, wants[index], index), wants[index]
+	}
+	return have
+}
+
+func counterpart(haves []any, want any, index int) any {
+	item, isMap := want.(map[string]any)
+	key := slices.IndexFunc(identifiers, func(key string) bool { return item[key] != nil })
+	same := func(have any) bool {
+		other, _ := have.(map[string]any)
+		return !isMap && reflect.DeepEqual(have, want) || key >= 0 && Satisfies(other[identifiers[key]], item[identifiers[key]])
+	}
+	switch i := slices.IndexFunc(haves, same); {
+	case index < len(haves) && (same(haves[index]) || isMap && key < 0):
+		return haves[index]
+	case i >= 0:
+		return haves[i]
+	}
+	return nil
+}
+
+// expand lists the fields of a value that a pattern names.
+func expand(value any, pattern, path Path) []Path {
+	if len(pattern) == 0 {
+		return []Path{path}
+	}
+	var paths []Path
+	switch v := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if pattern[0] == key || pattern[0] == "*" {
+				paths = append(paths, expand(v[key], pattern[1:], below(path, key))...)
+			}
+		}
+	case []any:
+		for i, item := range v {
+			if pattern[0] == i || pattern[0] == "*" {
+				paths = append(paths, expand(item, pattern[1:], below(path, i))...)
+			}
+		}
+	}
+	return paths
+}
+
+// Set writes a value at a path of a body. A nil removes a key.
+func Set(body object.Fields, path Path, value any) {
+	if body.ID().Is(object.Secret) && len(path) == 2 && path[0] == "data" {
+		if delete(body.Map("stringData"), fmt.Sprint(path[1])); value != nil {
+			body.Set(value, "data", fmt.Sprint(path[1]))
+		}
+	}
+	root := map[string]any(body)
+	switch parent := at(root, root, path[:len(path)-1]).(type) {
+	case map[string]any:
+		if parent[fmt.Sprint(path[len(path)-1])] = value; value == nil {
+			delete(parent, fmt.Sprint(path[len(path)-1]))
+		}
+	case []any:
+		if index, ok := path[len(path)-1].(int); ok && index < len(parent) && value != nil {
+			parent[index] = value
+		}
+	}
+}
+
+// Keep gives the fields of a body that the patterns name the values that they have in another.
+func Keep(body, from object.Fields, patterns []string) {
+	want, have := map[string]any(Stored(body)), map[string]any(Stored(from))
+	for _, pattern := range Patterns(patterns) {
+		for _, path := range expand(want, pattern, nil) {
+			Set(body, path, at(have, want, path))
+		}
+		for _, path := range expand(have, pattern, nil) {
+			if at(want, have, path) == nil {
+				Set(body, path, at(have, have, path))
+			}
+		}
+	}
+}
+
+// Alike reports whether two values differ at most in their spelling.
+func Alike(a, b any) bool { return Satisfies(a, b) && Satisfies(b, a) }
+
+// Has reports whether a body has a field at a path of another.
+func Has(body, other object.Fields, path Path) bool {
+	return at(map[string]any(Stored(body)), map[string]any(Stored(other)), path) != nil
+}
+
+func isEmpty(value any) bool {
+	v := reflect.ValueOf(value)
+	return !v.IsValid() || v.IsZero() || (v.Kind() == reflect.Map || v.Kind() == reflect.Slice) && v.Len() == 0
+}
+
+// Satisfies reports whether have is want with, at most, defaults added.
+func Satisfies(have, want any) bool { return satisfies(have, want, "") }
+
+// satisfies is told the keys above, since only some strings are quantities, which the API server spells its own way.
+func satisfies(have, want any, keys string) bool {
+	switch w := want.(type) {
+	case nil:
+		return true
+	case map[string]any:
+		fields, _ := have.(map[string]any)
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(w)), func(key string) bool { return !satisfies(fields[key], w[key], keys+"."+key) })
+	case []any:
+		items, _ := have.([]any)
+		return slices.EqualFunc(items, w, func(have, want any) bool { return satisfies(have, want, keys) })
+	}
+	if want == object.Unknown || reflect.DeepEqual(have, want) || have == nil && isEmpty(want) {
+		return true
+	}
+	_, isText := want.(string)
+	order, numeric := compareQuantities(have, want)
+	return numeric && order == 0 && (!isText || strings.Contains(keys, ".resources") || strings.Contains(keys, ".hard") || strings.Contains(keys, "imit"))
+}
+
+func compareQuantities(a, b any) (order int, ok bool) {
+	first, err := apiresource.ParseQuantity(fmt.Sprint(a))
+	second, again := apiresource.ParseQuantity(fmt.Sprint(b))
+	return first.Cmp(second), err == nil && again == nil
+}

@@ -1,0 +1,196 @@
+package readiness
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// Fault is a kind of error that a pod can be stuck in.
+type Fault int
+
+// The faults of a pod. NoFault covers states that are only slow, such as waiting for a node.
+const (
+	NoFault Fault = iota
+	ImageFault
+	ConfigFault
+	CrashFault
+	MountFault
+	// CreateFault is that of a pod which its controller cannot make.
+	CreateFault
+)
+
+const oomKilled = "OOMKilled"
+
+var faults = map[string]Fault{
+	"ErrImagePull": ImageFault, "ImagePullBackOff": ImageFault, "InvalidImageName": ImageFault,
+	"ErrImageNeverPull": ImageFault, "ImageInspectError": ImageFault, "RegistryUnavailable": ImageFault,
+	"CreateContainerConfigError": ConfigFault, "CreateContainerError": ConfigFault,
+	"CrashLoopBackOff": CrashFault, "RunContainerError": CrashFault,
+}
+
+// Trouble is why one pod is not ready.
+type Trouble struct {
+	Pod       object.ID
+	UID       string
+	Container string
+	Reason    string
+	Message   string
+	Fault     Fault
+	// ExitCode is that of the container's last run, or 0.
+	ExitCode int64
+	// Restarted says that the log worth reading is the previous run's.
+	Restarted bool
+}
+
+func (t Trouble) String() string {
+	s := t.Pod.String()
+	if t.Container != "" {
+		s += ", container " + t.Container
+	}
+	s += ": " + t.Reason
+	if t.ExitCode != 0 {
+		s += fmt.Sprintf(" (exit code %d)", t.ExitCode)
+	}
+	if t.Message != "" {
+		s += ": " + t.Message
+	}
+	return s
+}
+
+// Brief is the trouble in a status line. A container's own reason says enough.
+func (t Trouble) Brief() string {
+	if t.Container != "" || t.Message == "" {
+		return t.Reason
+	}
+	return t.Reason + ": " + t.Message
+}
+
+// Lasting words a fault that has gone on for too long.
+func (t Trouble) Lasting(long time.Duration) string {
+	switch t.Fault {
+	case CreateFault:
+		return fmt.Sprintf("for %s its pods could not be created: %s", long, t.Message)
+	case MountFault:
+		return fmt.Sprintf("a pod has been stuck in %s for %s: %s", t.Reason, long, t.Message)
+	}
+	return fmt.Sprintf("a pod has been stuck in %s for %s", t.Reason, long)
+}
+
+// Diagnose explains a pod that is in trouble. It returns false for one that is healthy or merely starting.
+func Diagnose(pod object.Fields) (Trouble, bool) {
+	trouble := Trouble{Pod: pod.ID(), UID: pod.UID()}
+	for _, container := range append(pod.List("status", "initContainerStatuses"), pod.List("status", "containerStatuses")...) {
+		trouble.Container = container.Str("name")
+		if last := container.Map("lastState", "terminated"); last.Str("reason") == oomKilled && container["ready"] != true && container.Map("state", "terminated") == nil {
+			trouble.Reason, trouble.Fault, trouble.ExitCode, trouble.Restarted = oomKilled, CrashFault, last.Count("exitCode"), true
+			return trouble, true
+		}
+		if state := container.Map("state", "waiting"); faults[state.Str("reason")] != NoFault {
+			trouble.Reason, trouble.Message = state.Str("reason"), state.Str("message")
+			trouble.Fault = faults[trouble.Reason]
+			trouble.ExitCode = container.Count("lastState", "terminated", "exitCode")
+			trouble.Restarted = container.Map("lastState", "terminated") != nil
+			return trouble, true
+		}
+		if state := container.Map("state", "terminated"); state.Count("exitCode") != 0 {
+			trouble.Reason, trouble.Message = cmp.Or(state.Str("reason"), "Error"), state.Str("message")
+			trouble.ExitCode = state.Count("exitCode")
+			if pod.Str("status", "phase") != "Failed" && (container.Count("restartCount") > 0 || trouble.Reason == oomKilled) {
+				trouble.Fault = CrashFault
+			}
+			return trouble, true
+		}
+	}
+	if scheduled := pod.Condition("PodScheduled"); scheduled.Str("status") == "False" {
+		trouble.Container, trouble.Reason, trouble.Message = "", scheduled.Str("reason"), scheduled.Str("message")
+		return trouble, true
+	}
+	return Trouble{}, false
+}
+
+// CurrentPods picks the pods that run an object's present template. Pods of an older one are on their way out,
+// and their faults must not fail the change that mends them. ownedBy lists what a UID controls.
+func CurrentPods(live object.Fields, ownedBy func(uid string) []object.Fields) []object.Fields {
+	id := live.ID()
+	if id.Is(object.Pod) {
+		return []object.Fields{live}
+	}
+	var pods []object.Fields
+	if id.Is(object.Deployment) {
+		if set := CurrentReplicaSet(live, ownedBy); set != nil {
+			pods = slices.Clone(ownedBy(set.UID()))
+		}
+	} else {
+		pods = slices.Clone(ownedBy(live.UID()))
+	}
+	pods = slices.DeleteFunc(pods, func(pod object.Fields) bool {
+		label := pod.Map("metadata", "labels").Str
+		return pod.Get("metadata", "deletionTimestamp") != nil ||
+			id.Is(object.StatefulSet) && label("controller-revision-hash") != live.Str("status", "updateRevision") ||
+			id.Is(object.DaemonSet) && label("pod-template-generation") != live.Annotation("deprecated.daemonset.template.generation")
+	})
+	slices.SortFunc(pods, func(a, b object.Fields) int { return a.ID().Compare(b.ID()) })
+	return pods
+}
+
+// CurrentReplicaSet returns that of a Deployment's present template, or nil.
+func CurrentReplicaSet(live object.Fields, ownedBy func(uid string) []object.Fields) object.Fields {
+	const revision = "deployment.kubernetes.io/revision"
+	for _, set := range ownedBy(live.UID()) {
+		if set.Annotation(revision) == live.Annotation(revision) {
+			return set
+		}
+	}
+	return nil
+}
+
+// Restarts counts those of a pod's containers.
+func Restarts(pod object.Fields) (count int64) {
+	for _, container := range slices.Concat(pod.List("status", "initContainerStatuses"), pod.List("status", "containerStatuses")) {
+		count += container.Count("restartCount")
+	}
+	return count
+}
+
+// ReadySince is when the last of some ready pods became so, or zero if that is not known.
+func ReadySince(pods []object.Fields) (since time.Time) {
+	for _, pod := range pods {
+		if changed, _ := time.Parse(time.RFC3339, pod.Condition("Ready").Str("lastTransitionTime")); changed.After(since) {
+			since = changed
+		}
+	}
+	return since
+}
+
+// DiagnoseAll explains each of pods that is in trouble.
+func DiagnoseAll(pods []object.Fields) []Trouble {
+	var troubles []Trouble
+	for _, pod := range pods {
+		if trouble, ok := Diagnose(pod); ok {
+			troubles = append(troubles, trouble)
+		}
+	}
+	return troubles
+}
+
+// Blockers picks, from a StatefulSet's pods, those of an earlier template that will never be ready. A pod of the last
+// template that worked counts only if it is in an error: it may merely be slow.
+func Blockers(live object.Fields, pods []object.Fields) []object.Fields {
+	if live.Count("status", "observedGeneration") < live.Generation() || live.Str("spec", "updateStrategy", "type") == "OnDelete" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(pods), func(pod object.Fields) bool {
+		revision, name := pod.Labels()["controller-revision-hash"], pod.ID().Name
+		ordinal, _ := strconv.ParseInt(name[strings.LastIndex(name, "-")+1:], 10, 64)
+		trouble, _ := Diagnose(pod)
+		return pod.Terminating() || revision == live.Str("status", "updateRevision") || pod.Condition("Ready").Str("status") == "True" ||
+			ordinal < live.Count("spec", "updateStrategy", "rollingUpdate", "partition") ||
+			revision == live.Str("status", "currentRevision") && trouble.Fault == NoFault && trouble.Reason != "Unschedulable"
+	})
+}

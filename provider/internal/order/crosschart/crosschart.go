@@ -1,0 +1,148 @@
+// Package crosschart tells the charts of one run about each other's CRDs, which the cluster may not have yet, and plans.
+package crosschart
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+)
+
+// grace is how long a program is given to declare the chart that brings a missing kind.
+const grace = 2 * time.Second
+
+// Run is the charts of one update or preview. Its zero value has none.
+type Run struct {
+	mu     sync.Mutex
+	charts map[engine.URN]*Chart
+}
+
+// Chart is one of them.
+type Chart struct {
+	run    *Run
+	joined time.Time
+	// before are the charts that it waited for.
+	before map[*Chart]bool
+
+	// The rest is guarded by the run's mutex. rendering says that the chart may yet announce a CRD.
+	rendering, done bool
+	cluster         string
+	definitions     map[schema.GroupKind]object.Definition
+	// brought are the APIs that the cluster gets from this chart in this run.
+	brought []string
+	// planned is set only if the chart waits for something outside it.
+	planned plan.Chart
+}
+
+// Join adds a chart.
+func (r *Run) Join(declared engine.Declaration) *Chart {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := &Chart{run: r, joined: time.Now(), before: map[*Chart]bool{}, rendering: true}
+	// What another kind of resource waited for cannot be seen from here. It may be any chart that is done.
+	opaque := declared.Nested || slices.ContainsFunc(declared.Dependencies, func(urn engine.URN) bool { return r.charts[urn] == nil })
+	for urn, other := range r.charts {
+		if slices.Contains(declared.Dependencies, urn) || opaque && other.done {
+			c.before[other] = true
+			maps.Copy(c.before, other.before)
+		}
+	}
+	if r.charts == nil {
+		r.charts = map[engine.URN]*Chart{}
+	}
+	r.charts[declared.URN] = c
+	return c
+}
+
+func (c *Chart) set(change func()) {
+	c.run.mu.Lock()
+	defer c.run.mu.Unlock()
+	change()
+}
+
+// Announce tells the others of the chart's CRDs, before it writes any. served are the cluster's APIs.
+func (c *Chart) Announce(cluster string, definitions map[schema.GroupKind]object.Definition, served []string) {
+	var brought []string
+	for _, definition := range definitions {
+		brought = append(brought, slices.DeleteFunc(definition.APIs(), func(api string) bool { return slices.Contains(served, api) })...)
+	}
+	c.set(func() { c.rendering, c.cluster, c.definitions, c.brought = false, cluster, definitions, brought })
+}
+
+// Leave says that the chart is done.
+func (c *Chart) Leave() { c.set(func() { c.rendering, c.done = false, true }) }
+
+// Capabilities returns the APIs that the chart's templates must see besides the served ones, and those that they must
+// not. They see the CRDs of the charts that it waited for, and none that another brings in this run: that would
+// depend on which of the two is faster.
+func (c *Chart) Capabilities(cluster string) (added, hidden []string) {
+	c.set(func() {
+		for _, other := range c.run.charts {
+			switch {
+			case other == c || other.cluster != cluster:
+			case c.before[other]:
+				for _, definition := range other.definitions {
+					added = append(added, definition.APIs()...)
+				}
+			default:
+				hidden = append(hidden, other.brought...)
+			}
+		}
+	})
+	return added, hidden
+}
+
+// Definition looks for a kind among the other charts' CRDs, for as long as one of them is still rendering.
+func (c *Chart) Definition(ctx context.Context, gvk schema.GroupVersionKind) (definition object.Definition, found bool) {
+	c.set(func() { c.rendering = false })
+	defer c.set(func() { c.rendering = true })
+	_ = wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
+		pending := time.Since(c.joined) <= grace
+		c.set(func() {
+			for _, other := range c.run.charts {
+				if theirs := other.definitions[gvk.GroupKind()]; slices.Contains(theirs.Versions, gvk.Version) {
+					definition, found = theirs, true
+				}
+				pending = pending || other.rendering
+			}
+		})
+		return found || !pending, nil
+	})
+	return definition, found
+}
+
+// Ships reports whether another chart of the run has announced a kind's CRD.
+func (c *Chart) Ships(kind schema.GroupKind) (found bool) {
+	c.set(func() {
+		for _, other := range c.run.charts {
+			_, ships := other.definitions[kind]
+			found = found || ships && other != c
+		}
+	})
+	return found
+}
+
+// Planned tells the others of the chart's plan. It returns any cycle that this closes through theirs.
+func (c *Chart) Planned(own plan.Chart) error {
+	if len(own.External) == 0 {
+		return nil
+	}
+	var others []plan.Chart
+	c.set(func() {
+		c.planned = own
+		for _, urn := range slices.Sorted(maps.Keys(c.run.charts)) {
+			if other := c.run.charts[urn]; other != c && other.cluster == c.cluster && other.planned.Plan != nil {
+				others = append(others, other.planned)
+			}
+		}
+	})
+	return plan.CycleAcross(own, others)
+}

@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// Retention holds the chart's inputs that decide what outlives the release.
+type Retention struct {
+	KeepCustomResources bool
+	DeleteCRDs          bool
+}
+
+// Retains decides whether o stays in the cluster when it leaves the chart. crd holds the metadata of o's
+// definition, if it has one.
+func (r Retention) Retains(o *object.Object, crd object.Fields, rules []Rule) (bool, error) {
+	retain := o.Is(object.CRD) && !r.DeleteCRDs
+	if o.IsCustom() {
+		prunable, err := prunable(crd)
+		if err != nil {
+			return true, fmt.Errorf("its CRD's %w", err)
+		}
+		retain = !*cmp.Or(prunable, new(!r.KeepCustomResources))
+	}
+	return ruleRetains(rules, o, retain || o.Body.Kept()), nil
+}
+
+// ruleRetains gives the word of the last rule that has one on o.
+func ruleRetains(rules []Rule, o *object.Object, otherwise bool) bool {
+	for _, rule := range rules {
+		if rule.Retain != nil && rule.Match.Matches(o) {
+			otherwise = *rule.Retain
+		}
+	}
+	return otherwise
+}
+
+func prunable(crd object.Fields) (*bool, error) {
+	if flag, err := crd.Flag(object.Prunable); flag != nil || err != nil {
+		return flag, err
+	}
+	return crd.Flag(object.KranePrunable)
+}
+
+// retainShelters retains each Namespace that holds a retained object, which would otherwise go down with it.
+func (g *graph) retainShelters() {
+	for _, node := range g.nodes {
+		if !node.Retain {
+			continue
+		}
+		if shelter := g.byID[object.Named(object.Namespace, "", node.Namespace)]; shelter != nil {
+			shelter.Retain = ruleRetains(g.options.Rules, shelter.Object, true)
+		}
+	}
+}

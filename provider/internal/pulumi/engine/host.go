@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+	sdkprovider "github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc/status"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+)
+
+// Host is the CLI that started the plugin.
+type Host struct{ Client *sdkprovider.HostClient }
+
+// An older CLI sends a component's aliases in another field, and an aliased rename would delete the objects.
+const oldestCLI = "3.243.0"
+
+// RequireCLI refuses a CLI that is too old.
+func (h Host) RequireCLI(ctx context.Context) error {
+	_, err := pulumirpc.NewEngineClient(h.Client.EngineConn()).
+		RequirePulumiVersion(ctx, &pulumirpc.RequirePulumiVersionRequest{PulumiVersionRange: ">=" + oldestCLI})
+	if err != nil {
+		return fmt.Errorf("chartwave needs Pulumi %s or later: %s", oldestCLI, status.Convert(err).Message())
+	}
+	return nil
+}
+
+// Log returns the log of a resource.
+func (h Host) Log(urn URN) Log {
+	return NewLog(urn, func(level Level, urn URN, message string) {
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		// An engine that takes no more messages is ending, which the next registration reports.
+		switch level {
+		case Status:
+			_ = h.Client.LogStatus(ctx, diag.Info, urn, message)
+		case Info:
+			_ = h.Client.Log(ctx, diag.Info, urn, message)
+		case Warning:
+			_ = h.Client.Log(ctx, diag.Warning, urn, message)
+		case Error:
+			_ = h.Client.Log(ctx, diag.Error, urn, message)
+		}
+	})
+}
+
+// Level is the weight of a message.
+type Level int
+
+// A Status is replaced by the next; the others stay.
+const (
+	Status Level = iota
+	Info
+	Warning
+	Error
+)
+
+// Log writes to a resource's row in the CLI. All that chartwave prints goes through its Clean.
+type Log struct {
+	send    func(Level, URN, string)
+	urn     URN
+	secrets []*secrecy.Set
+}
+
+// NewLog makes a log that hands its messages to send.
+func NewLog(urn URN, send func(Level, URN, string)) Log { return Log{send: send, urn: urn} }
+
+// At is the same log on another resource's row.
+func (l Log) At(urn URN) Log {
+	l.urn = urn
+	return l
+}
+
+// Hiding is the same log with more secrets to hide.
+func (l Log) Hiding(secrets ...*secrecy.Set) Log {
+	l.secrets = slices.Concat(l.secrets, secrets)
+	return l
+}
+
+// Clean hides secrets, and makes the rest safe to print.
+func (l Log) Clean(message string) string {
+	for _, secrets := range l.secrets {
+		message = secrets.Redact(message)
+	}
+	return text.Plain(message)
+}
+
+// CleanError is Clean for an error that goes to the engine.
+func (l Log) CleanError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(l.Clean(err.Error()))
+}
+
+func (l Log) Status(message string) { l.send(Status, l.urn, l.Clean(message)) }
+func (l Log) Info(message string)   { l.send(Info, l.urn, l.Clean(message)) }
+func (l Log) Warn(message string)   { l.send(Warning, l.urn, l.Clean(message)) }
+func (l Log) Error(message string)  { l.send(Error, l.urn, l.Clean(message)) }

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// HelmReleaseType is the type of a helm.v3.Release.
+const HelmReleaseType = "kubernetes:helm.sh/v3:Release"
+
+// HandedOverInput is to a part what the annotation object.HandedOver is to an object.
+const HandedOverInput = "handedOver"
+
+// Entry is a resource in the stack's state: a Kubernetes resource, a Kubernetes provider, a helm.v3.Release, a chart,
+// or a part of one.
+type Entry struct {
+	URN URN
+	// ResourceID is the engine's ID of a chart's child.
+	ResourceID string
+	// ID and UID are those of a Kubernetes resource's object.
+	ID  object.ID
+	UID string
+	// Owner is the release that it is, or belongs to.
+	Owner object.Owner
+	// Hash, Rewrite and AsInCluster are the annotations that a child was last given, and Manager its field manager.
+	Hash, Rewrite, AsInCluster, Manager string
+	// Retained says that the engine will not delete the child's object.
+	Retained bool
+	// HandedOver says that it will not either, since the child is becoming a member.
+	HandedOver bool
+	// Holder is the Objects resource that has it as a member, or "" for a resource of its own.
+	Holder URN
+	member Member
+	// packed holds a child's inputs in the wire format, which is a fraction of their decoded size.
+	packed []byte
+}
+
+func (e *Entry) wireInputs() *structpb.Struct {
+	inputs := &structpb.Struct{}
+	_ = proto.Unmarshal(e.packed, inputs) // this process packed them
+	return inputs
+}
+
+// Inputs returns what a chart's child was last given, after any transforms and with secrets in the plain. For a part
+// it includes the outputs, and for a chart it is those. It is nil for a nil entry.
+func (e *Entry) Inputs() object.Fields {
+	if e == nil {
+		return nil
+	}
+	return Struct(e.wireInputs()).Object()
+}
+
+// Unchanged is Inputs with the secrets still marked, to be registered again.
+func (e *Entry) Unchanged() map[string]any { return e.wireInputs().AsMap() }
+
+// Type is the resource's own type.
+func (e *Entry) Type() string { return string(e.URN.Type()) }
+
+// IsProvider reports whether the resource is a Kubernetes provider.
+func (e *Entry) IsProvider() bool { return e.Type() == kubeProviderType }
+
+// ParentType is the chain of types above the resource.
+func (e *Entry) ParentType() string {
+	chain := string(e.URN.QualifiedType())
+	return chain[:max(0, strings.LastIndex(chain, resource.URNTypeDelimiter))]
+}
+
+func (e *Entry) parent() string {
+	chain := e.ParentType()
+	return chain[strings.LastIndex(chain, resource.URNTypeDelimiter)+1:]
+}
+
+// InChart reports whether the resource's parent is one of the two components, or a Chart v4.
+func (e *Entry) InChart() bool { return IsChart(e.parent()) || e.parent() == ChartV4Type }
+
+// ReadState reads the stack's state, of which the engine shows a component nothing by itself.
+func (c *Component) ReadState(ctx context.Context) ([]*Entry, error) {
+	const function = "readStackResourceOutputs"
+	found, err := c.monitor.ask(ctx, function, "stackName", c.req.GetOrganization()+"/"+c.req.GetProject()+"/"+c.req.GetStack())
+	if err != nil {
+		// A self-managed backend in the old layout knows stacks by their name alone.
+		var again error
+		if found, again = c.monitor.ask(ctx, function, "stackName", c.req.GetStack()); again != nil {
+			return nil, fmt.Errorf("read the stack's state: %w", err)
+		}
+	}
+	return Entries(found.At("outputs")), nil
+}
+
+// Entries decodes a map from URNs to resources, each with its "outputs".
+func Entries(state Value) []*Entry {
+	var entries []*Entry
+	resources, ids := state.Fields(), map[URN]string{}
+	for _, urn := range slices.Sorted(maps.Keys(resources)) {
+		outputs := resources[urn].At("outputs")
+		for _, reference := range outputs.At("resources").Items() {
+			ids[URN(reference.At("urn").Str())] = reference.At("id").Str()
+		}
+		if e := newEntry(URN(urn), outputs); e != nil {
+			entries = append(entries, e)
+		}
+		if URN(urn).Type() == ObjectsType {
+			// Objects that the state has lost are taken up again, and never deleted.
+			members, _ := Members(URN(urn), outputs)
+			entries = append(entries, members...)
+		}
+	}
+	for _, e := range entries {
+		// Only a chart's outputs have the IDs. A child that they lack was created, which gives it this one.
+		e.ResourceID = cmp.Or(ids[e.URN], e.ID.Path())
+	}
+	return entries
+}
+
+func newEntry(urn URN, outputs Value) *Entry {
+	e := &Entry{URN: urn}
+	str := func(path ...string) string { return outputs.At(path...).Str() }
+	inputs := outputs
+	switch {
+	case e.Type() == HelmReleaseType:
+		e.Owner = object.Owner{Namespace: str("status", "namespace"), Name: str("status", "name")}
+		return e
+	case e.IsProvider():
+		return e
+	case IsChart(e.Type()):
+		e.packed, _ = proto.Marshal(outputs.wire.GetStructValue())
+		return e
+	case IsKubernetes(e.Type()):
+		head := object.Fields{"apiVersion": str("apiVersion"), "kind": str("kind")}
+		e.ID, e.UID = object.Named(head.GVK().GroupKind(), str("metadata", "namespace"), str("metadata", "name")), str("metadata", "uid")
+		// The deletion of a patch leaves its object.
+		if e.ID.Name == "" || strings.HasSuffix(e.Type(), ":"+e.ID.Kind+"Patch") {
+			return nil
+		}
+		inputs = outputs.At("__inputs")
+		given := object.Fields{"metadata": map[string]any{"annotations": inputs.At("metadata", "annotations").Plain()}}
+		e.Owner, e.Manager = given.Owner(), str("__fieldManager")
+		e.Hash, e.Rewrite, e.AsInCluster = given.Annotation(object.ContentHash), given.Annotation(object.Rewrite), given.Annotation(object.AsInCluster)
+		e.HandedOver = given.Annotation(object.HandedOver) != ""
+		e.Retained = e.InChart() &&
+			(given.Annotation(object.Retained) != "" || given.Annotation("helm.sh/resource-policy") == "keep" && e.Owner == object.Owner{})
+	case !e.InChart():
+		return nil
+	default:
+		e.Owner, e.HandedOver = object.Owner{Namespace: str("namespace"), Name: str("name")}, outputs.At(HandedOverInput).Plain() == true
+	}
+	if e.InChart() || slices.Contains(predecessors[ManifestsType], e.parent()) {
+		e.packed, _ = proto.Marshal(inputs.wire.GetStructValue()) // it came off the wire
+	}
+	return e
+}

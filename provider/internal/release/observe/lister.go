@@ -1,0 +1,138 @@
+package observe
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// lister reads the cluster's objects with one request for each kind and namespace, however often it is asked. The
+// list also proves a permission without which the Kubernetes provider would wait for ever.
+type lister struct {
+	client  *cluster.Client
+	watches *cluster.Watches
+	scopes  map[object.ID]*scope
+}
+
+// scope is the objects of one kind in one namespace.
+type scope struct {
+	get func(name string) object.Fields
+	err error
+}
+
+func newLister(client *cluster.Client, watches *cluster.Watches) *lister {
+	return &lister{client: client, watches: watches, scopes: map[object.ID]*scope{}}
+}
+
+func scopeOf(id object.ID) object.ID { return object.Named(id.GroupKind(), id.Namespace, "") }
+
+// Objects is some of the cluster's objects at one moment: workloads, Jobs and Pods whole, and the metadata of others.
+type Objects struct {
+	// found has nil for an object that does not exist, and no entry for one that could not be looked up.
+	found map[object.ID]object.Fields
+	// Unlisted says which kinds could not be listed.
+	Unlisted error
+}
+
+// NewObjects makes Objects of those that were found, and nil for those that were not.
+func NewObjects(found map[object.ID]object.Fields) Objects { return Objects{found: found} }
+
+// Get returns an object, or nil.
+func (o Objects) Get(id object.ID) object.Fields { return o.found[id] }
+
+// Lacks reports whether an object is known to be gone, or on its way out.
+func (o Objects) Lacks(id object.ID) bool {
+	live, known := o.found[id]
+	return known && (live == nil || live.Terminating())
+}
+
+// Look finds objects in the cluster. Without a cluster, nothing is known of any.
+func (s *Seen) Look(ctx context.Context, ids []object.ID) Objects {
+	if s.lister == nil {
+		return Objects{}
+	}
+	return s.lister.look(ctx, ids)
+}
+
+// LookAgain is Look for when the run has written since.
+func (s *Seen) LookAgain(ctx context.Context, ids []object.ID) Objects {
+	return newLister(s.Client, s.Watches).look(ctx, ids)
+}
+
+func (l *lister) look(ctx context.Context, ids []object.ID) Objects {
+	objects := NewObjects(make(map[object.ID]object.Fields, len(ids)))
+	problems := []error{l.list(ctx, ids)}
+	told := map[*scope]bool{}
+	for _, id := range ids {
+		switch listed := l.scopes[scopeOf(id)]; {
+		case listed == nil || render.Nameless(id):
+		case listed.err == nil:
+			objects.found[id] = listed.get(id.Name)
+		case !told[listed]:
+			problems, told[listed] = append(problems, listed.err), true
+		}
+	}
+	objects.Unlisted = errors.Join(problems...)
+	return objects
+}
+
+func (l *lister) list(ctx context.Context, ids []object.ID) error {
+	var lists safely.Group
+	lists.SetLimit(8)
+	for _, id := range ids {
+		key := scopeOf(id)
+		if l.scopes[key] != nil || render.Nameless(id) {
+			continue
+		}
+		listed := &scope{get: func(string) object.Fields { return nil }}
+		if l.scopes[key] = listed; l.client.Serves(key.GroupKind().WithVersion("")) {
+			lists.Go(func() error {
+				listed.get, listed.err = l.read(ctx, key)
+				return nil
+			})
+		}
+	}
+	return lists.Wait()
+}
+
+func (l *lister) read(ctx context.Context, key object.ID) (get func(string) object.Fields, err error) {
+	if key.IsWorkload() || key.Is(object.Job, object.Pod) {
+		// The waits need this watch anyway.
+		watch, err := l.watches.Of(key.GroupKind().WithVersion("v1"), key.Namespace)
+		return watch.Get, err
+	}
+	items := map[string]*metav1.PartialObjectMetadata{}
+	err = l.client.ListMetadata(ctx, key.GroupKind(), key.Namespace, "", func(item *metav1.PartialObjectMetadata) {
+		// A namespace may hold many objects that are not the chart's, and this annotation holds all of one.
+		delete(item.Annotations, corev1.LastAppliedConfigAnnotation)
+		items[item.Name] = item.DeepCopy()
+	})
+	return func(name string) object.Fields { return trim(items[name]) }, err
+}
+
+// trim decodes what a run goes by. It has no kind, which tells it from a whole object.
+func trim(item *metav1.PartialObjectMetadata) object.Fields {
+	if item == nil {
+		return nil
+	}
+	live := object.Fields{"metadata": map[string]any{"uid": string(item.UID)}}
+	if item.DeletionTimestamp != nil {
+		live.Set(item.DeletionTimestamp.String(), "metadata", "deletionTimestamp")
+	}
+	for key, value := range item.Labels {
+		live.Set(value, "metadata", "labels", key)
+	}
+	for key, value := range item.Annotations {
+		live.Annotate(key, value)
+	}
+	managers, _ := object.Convert[[]any](item.ManagedFields) // they came as JSON
+	live.Set(managers, "metadata", "managedFields")
+	return live
+}

@@ -1,0 +1,55 @@
+package observe_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster/clustertest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
+)
+
+func TestObjectsAreSortedByWhoHasThem(t *testing.T) {
+	stay := []string{"ConfigMap fine", "ConfigMap missing", "ConfigMap going", "ConfigMap untracked", "Job expired {spec: {ttlSecondsAfterFinished: 0}}", "Job deleted"}
+	s := runtest.New(t, append(stay, "ConfigMap leaving")...)
+	s.Up()
+	s.Write(stay...)
+	for _, spec := range []string{"ConfigMap missing", "Job expired", "Job deleted"} {
+		s.Cluster.Remove(runtest.ID(spec))
+	}
+	s.Edit("ConfigMap going", func(live object.Fields) { live.Set("2026-01-01T00:00:00Z", "metadata", "deletionTimestamp") })
+	for urn := range s.State {
+		if urn.Name() == "app:ns/untracked" {
+			delete(s.State, urn)
+		}
+	}
+	live := s.Decide().Live
+	assert.ElementsMatch(t, []object.ID{runtest.ID("ConfigMap missing"), runtest.ID("ConfigMap going"), runtest.ID("Job deleted")}, live.Facts.Missing)
+	assert.Equal(t, [][]object.ID{{runtest.ID("ConfigMap untracked")}, {runtest.ID("ConfigMap leaving")}, {runtest.ID("Job expired")}},
+		[][]object.ID{live.Facts.Untracked, live.Leaving, live.Expired})
+}
+
+func TestAKindThatCannotBeListedIsNotTakenForMissing(t *testing.T) {
+	s := runtest.New(t, "ConfigMap a", "ConfigMap b")
+	s.Up()
+	s.Cluster.Refuse("list configmaps")
+	live := s.Decide().Live
+	require.ErrorContains(t, live.Unlisted, "list ConfigMap objects")
+	assert.Empty(t, live.Facts.Missing)
+}
+
+func TestClustersAreToldApartByWhatIsInThem(t *testing.T) {
+	s := runtest.New(t, "ConfigMap a")
+	s.Up()
+	assert.Equal(t, observe.Stayed, s.Decide().Live.Move)
+	first := s.Cluster
+	first.Config.Kubeconfig = first.Readdressed()
+	assert.Equal(t, observe.Readdressed, s.Decide().Live.Move)
+	first.Remove(runtest.ID("ConfigMap a"))
+	assert.Equal(t, observe.Readdressed, s.Decide().Live.Move, "by its record")
+	s.Cluster = clustertest.New(t)
+	assert.Equal(t, observe.Relocated, s.Decide().Live.Move)
+}

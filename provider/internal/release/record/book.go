@@ -1,0 +1,243 @@
+// Package record keeps the record of a release in its namespace: Helm's own revisions, and chartwave's book
+// beside them.
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+)
+
+// Format is the version of the book and of the stored render. A change to either needs a new version, and a
+// migration in decodeBook.
+const Format = 2
+
+// Label marks the Secrets of a book with the release's name.
+const Label = "chartwave/release"
+
+// Book is what chartwave must remember that Helm's record has no place for.
+type Book struct {
+	Format int `json:"format"`
+	// UID is that of its Secret, and so tells one cluster from another.
+	UID string `json:"-"`
+	// Owner is the URN of the chart resource.
+	Owner string `json:"owner"`
+	// Salt keys the hashes of secret content, which could otherwise be guessed.
+	Salt string `json:"salt"`
+	// ReleaseToken and UninstallToken tell the present Release and Uninstall resources from replaced ones.
+	ReleaseToken   string `json:"releaseToken"`
+	UninstallToken string `json:"uninstallToken,omitempty"`
+	// ObjectsToken is that of the Objects resource for as long as its deletion is to take the objects along.
+	ObjectsToken string `json:"objectsToken,omitempty"`
+	// Unrecorded says that the stack's state may not have ReleaseToken yet.
+	Unrecorded bool `json:"unrecorded,omitempty"`
+	// Provider is the engine's reference to the children's provider, if a change of address could replace it.
+	Provider string `json:"provider,omitempty"`
+	// Life counts the times that the release was installed or adopted anew, since revision numbers may then repeat.
+	Life int `json:"life,omitempty"`
+
+	Revision int `json:"revision"`
+	// Install says that this revision is an install; Installed, that some revision has finished.
+	Install   bool `json:"install,omitempty"`
+	Installed bool `json:"installed,omitempty"`
+	// Quiet says that this revision only takes over what runs already, so that it has no hooks.
+	Quiet bool `json:"quiet,omitempty"`
+	// Attempt counts the runs that opened a revision or went on with one.
+	Attempt int `json:"attempt"`
+	// Finished says that the last rollout ended ready; Closed, that some rollout of this revision did.
+	Finished      bool      `json:"finished,omitempty"`
+	Closed        bool      `json:"closed,omitempty"`
+	FirstDeployed time.Time `json:"firstDeployed,omitzero"`
+
+	Edition
+	// Layout covers the inputs that change the children's place in the stack but not the render.
+	Layout string `json:"layout"`
+	// Fallback and Rollback may be nil.
+	Fallback *Fallback `json:"fallback,omitempty"`
+	Rollback *Rollback `json:"rollback,omitempty"`
+
+	// CRDChildren are the CRDs that are Kubernetes resources in the stack's state, and must stay so.
+	CRDChildren []string `json:"crdChildren,omitempty"`
+	// Creating are the objects that an unfinished attempt may have made without the stack's state knowing.
+	Creating PackedIDs `json:"creating,omitempty"`
+	// Retained are the old children that the last attempt told the engine not to delete.
+	Retained PackedIDs `json:"retained,omitempty"`
+	// Sharers are the URNs of other resources of the stack that manage a CRD of the chart.
+	Sharers []string `json:"sharers,omitempty"`
+	// Completed are the Jobs that an unfinished rollout saw complete, and that may since have expired.
+	Completed []object.ID   `json:"completed,omitempty"`
+	Hooks     hooks.Journal `json:"hooks"`
+}
+
+// Edition is what a revision was made from, and what came of it.
+type Edition struct {
+	// Fingerprint covers what goes into the templates, and Outcome the manifest after post-rendering.
+	Fingerprint string `json:"fingerprint"`
+	Outcome     string `json:"outcome"`
+	// Inputs has a hash of each thing that Fingerprint covers, to tell the user which has changed.
+	Inputs map[string]string `json:"inputs,omitempty"`
+	// Render names the stored render, which is in RenderParts Secrets.
+	Render      string `json:"render"`
+	RenderParts int    `json:"renderParts"`
+	// Archive is empty for a local chart.
+	Archive Archive `json:"archive,omitzero"`
+}
+
+// Spares reports whether a rollback has left an object that the failed revision added. The book may be nil.
+func (b *Book) Spares(id object.ID) bool {
+	return b != nil && b.Fallback != nil && slices.Contains(b.Fallback.Spared, id)
+}
+
+// Round names a revision in the hooks' journal. The salt and the life tell it from the same revision of an earlier
+// install.
+func Round(revision, life int, salt string) string {
+	return fmt.Sprintf("%d-%.6s", revision, stamp.Hash("round"+strings.Repeat("+", life), salt))
+}
+
+// Store reads and writes the record of one release.
+type Store struct {
+	client  *cluster.Client
+	secrets typedcorev1.SecretInterface
+	owner   object.Owner
+	// mu keeps parallel hooks from conflicting over the book.
+	mu sync.Mutex
+}
+
+// NewStore makes a store. It sends no request.
+func NewStore(client *cluster.Client, owner object.Owner) *Store {
+	return &Store{client: client, secrets: client.Typed.CoreV1().Secrets(owner.Namespace), owner: owner}
+}
+
+func (s *Store) bookName() string { return "chartwave." + s.owner.Name }
+
+func (s *Store) secret(name, secretType string, data map[string][]byte) *corev1.Secret {
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{Label: s.owner.Name}},
+		Type:       corev1.SecretType(secretType), Data: data,
+	}
+}
+
+// Book returns the book, or nil if there is none.
+func (s *Store) Book(ctx context.Context) (*Book, error) {
+	secret, err := s.secrets.Get(ctx, s.bookName(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("read the record of release %s: %w", s.owner, err)
+	}
+	return s.decodeBook(secret)
+}
+
+func (s *Store) decodeBook(secret *corev1.Secret) (*Book, error) {
+	var version struct{ Format int }
+	book := &Book{UID: string(secret.UID)}
+	err := json.Unmarshal(secret.Data["book"], &version)
+	if err == nil && version.Format > Format {
+		return nil, fmt.Errorf("the record of release %s has format %d, and this chartwave knows up to %d; upgrade chartwave",
+			s.owner, version.Format, Format)
+	}
+	if err := cmp.Or(err, json.Unmarshal(secret.Data["book"], book)); err != nil || book.Format < 1 {
+		return nil, fmt.Errorf("Secret %s/%s is not a chartwave record; delete it and set `adopt: true` to start a new one",
+			s.owner.Namespace, secret.Name)
+	}
+	if book.Format == 1 {
+		book.Unrecorded = !book.Installed
+	}
+	return book, nil
+}
+
+// Edit changes the book, and returns it. Without a book it fails, unless create is set.
+func (s *Store) Edit(ctx context.Context, create bool, change func(*Book)) (*Book, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var book *Book
+	var encoded []byte
+	overtaken := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	err := retry.OnError(retry.DefaultBackoff, overtaken, func() error {
+		secret, err := s.secrets.Get(ctx, s.bookName(), metav1.GetOptions{})
+		fresh := create && apierrors.IsNotFound(err)
+		if fresh {
+			secret, book, err = s.secret(s.bookName(), "chartwave/book", nil), &Book{}, nil
+		} else if err == nil {
+			book, err = s.decodeBook(secret)
+		}
+		// A write whose answer was lost is sent again, and then conflicts with itself.
+		if err != nil || encoded != nil && bytes.Equal(encoded, secret.Data["book"]) {
+			return err
+		}
+		change(book)
+		book.Format = Format
+		encoded, err = json.Marshal(book)
+		if err != nil || bytes.Equal(encoded, secret.Data["book"]) {
+			return err
+		}
+		if secret.Data = map[string][]byte{"book": encoded}; fresh {
+			_, err = s.secrets.Create(ctx, secret, metav1.CreateOptions{})
+		} else {
+			_, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("write the record of release %s: %w", s.owner, err)
+	}
+	return book, nil
+}
+
+// EditJournal changes the hooks' part of the book, within the given round.
+func (s *Store) EditJournal(round string) func(context.Context, func(*hooks.Journal)) (hooks.Journal, error) {
+	return func(ctx context.Context, change func(*hooks.Journal)) (hooks.Journal, error) {
+		book, err := s.Edit(ctx, false, func(book *Book) {
+			book.Hooks.Begin(round)
+			change(&book.Hooks)
+		})
+		if err != nil {
+			return hooks.Journal{}, err
+		}
+		return book.Hooks, nil
+	}
+}
+
+// Purge deletes the whole record. The book goes last, so that an interrupted purge can be repeated.
+func (s *Store) Purge(ctx context.Context) error {
+	history, err := s.History(ctx)
+	if err != nil {
+		return err
+	}
+	for _, revision := range history {
+		if err := s.delete(ctx, s.revisionName(revision.Number)); err != nil {
+			return err
+		}
+	}
+	if _, err := s.Edit(ctx, false, func(book *Book) { book.Render, book.RenderParts, book.Archive = "", 0, Archive{} }); err != nil {
+		return err
+	}
+	if err := s.DropRendersBut(ctx); err != nil {
+		return err
+	}
+	return s.delete(ctx, s.bookName())
+}
+
+func (s *Store) delete(ctx context.Context, name string) error {
+	if err := s.secrets.Delete(ctx, name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("delete Secret %s/%s of the release record: %w", s.owner.Namespace, name, err)
+	}
+	return nil
+}

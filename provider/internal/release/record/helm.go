@@ -1,0 +1,172 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"helm.sh/helm/v3/pkg/chart"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// Revision is a line of `helm history`.
+type Revision struct {
+	Number int
+	Status helmrelease.Status
+	// Foreign says that chartwave has never written to it.
+	Foreign bool
+}
+
+// History is a release's revisions, oldest first.
+type History []Revision
+
+// Latest returns the newest revision, or the zero value.
+func (h History) Latest() Revision {
+	if len(h) == 0 {
+		return Revision{}
+	}
+	return h[len(h)-1]
+}
+
+// Deployed returns the newest revision that finished, or the zero value.
+func (h History) Deployed() Revision {
+	for _, revision := range slices.Backward(h) {
+		if revision.Status == helmrelease.StatusDeployed || revision.Status == helmrelease.StatusSuperseded {
+			return revision
+		}
+	}
+	return Revision{}
+}
+
+func (s *Store) revisionName(number int) string {
+	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", s.owner.Name, number)
+}
+
+// History lists Helm's revisions by their labels, without reading their content.
+func (s *Store) History(ctx context.Context) (History, error) {
+	var history History
+	selector := "owner=helm,name=" + s.owner.Name
+	err := s.client.ListMetadata(ctx, object.Secret, s.owner.Namespace, selector, func(secret *metav1.PartialObjectMetadata) {
+		if number, err := strconv.Atoi(secret.Labels["version"]); err == nil {
+			ours := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == cluster.Agent }
+			foreign := len(secret.ManagedFields) > 0 && !slices.ContainsFunc(secret.ManagedFields, ours)
+			history = append(history, Revision{number, helmrelease.Status(secret.Labels["status"]), foreign})
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the record of release %s: %w", s.owner, err)
+	}
+	slices.SortFunc(history, func(a, b Revision) int { return cmp.Compare(a.Number, b.Number) })
+	return history, nil
+}
+
+// Revision reads one of Helm's revisions.
+func (s *Store) Revision(number int) (*helmrelease.Release, error) {
+	revision, err := driver.NewSecrets(s.secrets).Get(s.revisionName(number))
+	if err != nil {
+		return nil, fmt.Errorf("read revision %d of release %s: %w", number, s.owner, err)
+	}
+	return revision, nil
+}
+
+// PutRevision writes one of Helm's revisions. If it is too large for a Secret, parts of it are cut, from
+// revision itself, until it fits; the warning says which.
+func (s *Store) PutRevision(revision *helmrelease.Release) (warning string, err error) {
+	cuts := []struct {
+		lost string
+		cut  func()
+	}{
+		{"the chart's files, which only `helm upgrade --reuse-values` and `helm get all` read", func() {
+			revision.Chart = &chart.Chart{Metadata: revision.Chart.Metadata}
+		}},
+		{"the chart's files, the manifest and the hooks: `helm get manifest` is empty, and Helm cannot take the release back", func() {
+			revision.Manifest, revision.Hooks = "", nil
+		}},
+		{"all but its status: `helm get` shows nothing, and Helm cannot take the release back", func() {
+			revision.Config, revision.Info.Notes = nil, ""
+		}},
+	}
+	for err = s.put(revision); tooLarge(err) && len(cuts) > 0; err, cuts = s.put(revision), cuts[1:] {
+		cuts[0].cut()
+		warning = fmt.Sprintf("the release is too large for Helm's record, which therefore lacks %s. chartwave's own record is whole", cuts[0].lost)
+	}
+	if err != nil {
+		return "", fmt.Errorf("write revision %d of release %s: %w", revision.Version, s.owner, err)
+	}
+	return warning, nil
+}
+
+func (s *Store) put(revision *helmrelease.Release) error {
+	secrets, name := driver.NewSecrets(s.secrets), s.revisionName(revision.Version)
+	if !revision.Info.Status.IsPending() {
+		if err := secrets.Update(name, revision); !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	err := secrets.Create(name, revision)
+	if errors.Is(err, driver.ErrReleaseExists) {
+		return secrets.Update(name, revision)
+	}
+	return err
+}
+
+func tooLarge(err error) bool {
+	return apierrors.IsRequestEntityTooLargeError(err) || apierrors.HasStatusCause(err, metav1.CauseTypeTooLong)
+}
+
+// Relabel gives a revision other labels, and another description unless that is "".
+func (s *Store) Relabel(number int, labels map[string]string, description string) error {
+	revision, err := s.Revision(number)
+	if err != nil {
+		return err
+	}
+	description = cmp.Or(description, revision.Info.Description)
+	if maps.Equal(revision.Labels, labels) && revision.Info.Description == description {
+		return nil
+	}
+	revision.Labels, revision.Info.Description = labels, description
+	_, err = s.PutRevision(revision)
+	return err
+}
+
+// Retire deals with the revisions before current: none stays pending, none stays deployed if current is, and
+// only the newest few and the last that finished are kept. With a limit of 0, all are.
+func (s *Store) Retire(ctx context.Context, current, limit int, deployed bool) error {
+	history, err := s.History(ctx)
+	if err != nil {
+		return err
+	}
+	for i, old := range history {
+		var status helmrelease.Status
+		switch {
+		case old.Number >= current:
+		case limit > 0 && i < len(history)-limit && old != history.Deployed():
+			err = s.delete(ctx, s.revisionName(old.Number))
+		case old.Status.IsPending():
+			status = helmrelease.StatusFailed
+		case old.Status == helmrelease.StatusDeployed && deployed:
+			status = helmrelease.StatusSuperseded
+		}
+		if status != "" {
+			var revision *helmrelease.Release
+			if revision, err = s.Revision(old.Number); err == nil {
+				revision.Info.Status = status
+				_, err = s.PutRevision(revision)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

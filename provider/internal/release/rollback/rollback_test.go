@@ -1,0 +1,67 @@
+package rollback_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
+)
+
+const (
+	versioned = "ConfigMap conf {data: {version: 'v{{ .Values.version }}', password: '{{ randAlphaNum 8 }}'}}"
+	constant  = "ConfigMap constant"
+	// failing is a hook whose wait runs out.
+	failing = "Pod check {metadata: {annotations: {helm.sh/hook: post-upgrade, pulumi.com/timeoutSeconds: '1'}}}"
+)
+
+func failedUpgrade(t *testing.T, added ...string) (s *runtest.Stack, before object.Fields) {
+	t.Parallel()
+	s = runtest.New(t, versioned, constant)
+	s.In.RollbackOnFailure, s.In.SkipAwait = true, true
+	s.Up()
+	before = s.Cluster.Get(runtest.ID("ConfigMap conf"))
+	s.Write(append(added, versioned, constant, failing)...)
+	s.In.Values["version"] = "2"
+	require.ErrorContains(t, s.Run(), "rolled back: what revision 1 ran is ready again, as revision 3")
+	return s, before
+}
+
+func TestOnlyWhatTheUpgradeReachedIsWrittenBack(t *testing.T) {
+	s, before := failedUpgrade(t)
+	assert.Equal(t, before["data"], s.Cluster.Get(before.ID())["data"])
+	assert.ElementsMatch(t, []string{"ADDED conf", "ADDED constant", "MODIFIED conf", "MODIFIED conf"}, s.Cluster.History(object.ConfigMap))
+	assert.Equal(t, lifecycle.Upgrade, s.Decide().Decision.Action)
+
+	s.Write(versioned, constant)
+	delete(s.In.Values, "version")
+	assert.Equal(t, lifecycle.Resume, s.Decide().Decision.Action)
+	s.Up()
+	assert.Equal(t, before["data"], s.Cluster.Get(before.ID())["data"])
+	assert.Nil(t, s.Decide().Seen.Book.Fallback)
+}
+
+func TestWhatWasAddedGoesUnlessItMayHoldData(t *testing.T) {
+	stays := map[string]bool{
+		"Service added": false, "StatefulSet plain": false, "PersistentVolumeClaim data": true,
+		"Secret kept {metadata: {annotations: {helm.sh/resource-policy: keep}}}":                  true,
+		"StatefulSet owner {spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}": true,
+	}
+	s, _ := failedUpgrade(t, slices.Collect(maps.Keys(stays))...)
+	for spec, want := range stays {
+		assert.Equal(t, want, s.Cluster.Get(runtest.ID(spec)) != nil, spec)
+	}
+
+	s.Write(versioned, constant)
+	delete(s.In.Values, "version")
+	s.Up()
+	s.Up()
+	for spec, want := range stays {
+		assert.Equal(t, want, s.Cluster.Get(runtest.ID(spec)) != nil, "%s, under the old program", spec)
+	}
+}

@@ -1,0 +1,126 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+)
+
+// This file compares the values and the hooks with those of the last revision. Neither is a resource with a diff.
+
+// changes gives one message for the values, and one for each hook that differs.
+func (r Request) changes() []string {
+	if r.Deployed == nil || r.Loaded.Wanted.Guessed || !r.Decision.Enforces() || r.Decision.Quiet {
+		return nil
+	}
+	parsed, _ := render.ParseHooks(r.Deployed.Hooks) // they were parsed before they ran
+	before, after := r.hookObjects(parsed), r.hookObjects(r.Loaded.Result.Hooks)
+	given, stored := r.secrets(before)
+	var messages []string
+	values := comparison{secrets: []*secrecy.Set{given, stored}, hidesFlags: r.Secrets.HasFlag(), sensitive: credential.MatchString}
+	if values.compare(r.Deployed.Config, r.In.Values, nil); len(values.lines) > 0 {
+		messages = append(messages, values.under("values that change:"))
+	}
+	twins := render.Twins(after, before)
+	for _, hook := range after {
+		fields := comparison{secrets: []*secrecy.Set{given}, sensitive: func(path string) bool {
+			return hook.Is(object.Secret) && !strings.HasPrefix(path, "metadata")
+		}}
+		old := twins[hook]
+		if before = slices.DeleteFunc(before, func(o *object.Object) bool { return o == old }); old == nil {
+			messages = append(messages, fmt.Sprintf("hook %s (%s) is new%s", shown(hook), hook.Source, images(hook)))
+		} else if fields.compare(map[string]any(old.Body), map[string]any(hook.Body), nil); len(fields.lines) > 0 {
+			messages = append(messages, fields.under(fmt.Sprintf("hook %s (%s) changes:", shown(hook), hook.Source)))
+		}
+	}
+	for _, hook := range before {
+		messages = append(messages, fmt.Sprintf("hook %s (%s) is dropped", shown(hook), hook.Source))
+	}
+	return messages
+}
+
+func shown(hook *object.Object) string {
+	return (&hooks.Hook{Hook: render.Hook{Object: hook}}).String()
+}
+
+func images(hook *object.Object) string {
+	var names []string
+	for _, container := range hook.Body.PodTemplate().List("spec", "containers") {
+		names = append(names, container.Str("image"))
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return ", and runs " + text.All(names)
+}
+
+// hookObjects gives both sides one form, and leaves out the hooks that never run.
+func (r Request) hookObjects(all []render.Hook) []*object.Object {
+	var objects []*object.Object
+	for _, hook := range all {
+		o := hook.Draft()
+		if namespaced, err := r.Seen.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
+			o.Namespace = cmp.Or(o.Namespace, r.Seen.Release.Namespace)
+		} else {
+			o.Namespace = ""
+		}
+		delete(o.Body.Map("metadata"), "namespace")
+		plan.Annotate(r.In.Rules, o)
+		isTest := slices.Equal(hook.Helm.Events, []helmrelease.HookEvent{helmrelease.HookTest})
+		if !r.In.Hooks.Disabled && !plan.Excludes(r.In.Rules, o) && (r.In.Hooks.Test || !isTest) {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+// credential matches the path of a value that is hidden although the program has not marked it.
+var credential = regexp.MustCompile(`(?i)passw|passphrase|token|credential|(secret|key)$`)
+
+// A Secret's shorter values are more often a user name or a port than a password.
+const shortPassword = 8
+
+// secrets gives what must not be shown of either revision: anywhere, and in the values.
+func (r Request) secrets(oldHooks []*object.Object) (given *secrecy.Set, stored *secrecy.Set) {
+	anywhere, inSecrets := r.Secrets.Strings(), []string(nil)
+	for _, earlier := range []*record.Render{r.Seen.Stored, r.Seen.Earlier} {
+		for _, value := range cmp.Or(earlier, &record.Render{}).Secrets {
+			anywhere = append(anywhere, string(value))
+		}
+	}
+	objects := slices.Concat(r.Loaded.Result.Everything(), oldHooks, slices.Collect(maps.Values(r.Loaded.Previous)))
+	for id, entry := range r.Seen.Stack.Objects {
+		if id.Is(object.Secret) {
+			objects = append(objects, object.New(entry.Inputs(), ""))
+		}
+	}
+	for _, o := range objects {
+		if o.Is(object.Secret) {
+			inSecrets = append(inSecrets, secrecy.SecretData(o.Body)...)
+		}
+	}
+	// A value may be only a part of what a Secret holds, as a password is of a connection string.
+	held := strings.Join(inSecrets, "\n")
+	object.Leaves([]any{r.Deployed.Config, r.In.Values}, func(leaf any) {
+		if value, ok := leaf.(string); ok && len(value) >= shortPassword && strings.Contains(held, value) {
+			inSecrets = append(inSecrets, value)
+		}
+	})
+	given, stored = &secrecy.Set{}, &secrecy.Set{}
+	stored.AddStrings(inSecrets...)
+	given.AddStrings(append(anywhere, slices.DeleteFunc(inSecrets, func(value string) bool { return len(value) < shortPassword })...)...)
+	return given, stored
+}
