@@ -35,10 +35,10 @@ type run struct {
 	// secrets may show in a render; credentials are only kept out of messages.
 	secrets, credentials *secrecy.Set
 	// declare registers the chart itself, once.
-	declare  func() error
-	siblings *crosschart.Chart
-	log      engine.Log
-	started  time.Time
+	declare     func() error
+	otherCharts *crosschart.Chart
+	log         engine.Log
+	started     time.Time
 	// opening is set when the steps are taken a second time, after a rollback.
 	opening *deploy.Opening
 }
@@ -54,10 +54,10 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 	defer chart.Close()
 	secrets, credentials := &secrecy.Set{}, &secrecy.Set{}
 	r := run{
-		server: s, chart: chart, secrets: secrets, credentials: credentials, siblings: s.siblings.Join(chart.Declaration),
+		server: s, chart: chart, secrets: secrets, credentials: credentials, otherCharts: s.otherCharts.Join(chart.Declaration),
 		log: s.host.Log(chart.URN).Hiding(secrets, credentials), started: time.Now(),
 	}
-	defer r.siblings.Leave()
+	defer r.otherCharts.Leave()
 	err = s.guard(ctx, func(ctx context.Context) (err error) {
 		if err := s.host.RequireCLI(ctx); err != nil {
 			return err
@@ -124,7 +124,7 @@ func (r run) construct(ctx context.Context) (*pulumirpc.ConstructResponse, error
 
 // prepare takes the steps that write nothing, and returns the mode in which to act.
 func (r run) prepare(ctx context.Context) (deploy.Mode, error) {
-	observed := safely.Start(func() (*observe.Seen, error) {
+	observed := safely.Start(func() (*observe.Observed, error) {
 		return observe.Release(ctx, observe.Request{
 			Chart: r.chart, In: r.in, Kube: r.kube, State: func() ([]*engine.Entry, error) { return r.server.readState(ctx, r.chart) },
 		})
@@ -152,7 +152,7 @@ func (r run) prepare(ctx context.Context) (deploy.Mode, error) {
 }
 
 // open returns nil if the inputs do not say which chart it is.
-func (r run) open(ctx context.Context, observed func() (*observe.Seen, error)) (*source.Chart, error) {
+func (r run) open(ctx context.Context, observed func() (*observe.Observed, error)) (*source.Chart, error) {
 	if r.in.Blind {
 		return nil, nil
 	}
@@ -168,11 +168,11 @@ func (r run) open(ctx context.Context, observed func() (*observe.Seen, error)) (
 
 // plan is Load, the second round of Observe, Decide and Check.
 func (r run) plan(
-	ctx context.Context, seen *observe.Seen, chart *source.Chart, load func(context.Context, source.Request) (*source.Loaded, error),
+	ctx context.Context, seen *observe.Observed, chart *source.Chart, load func(context.Context, source.Request) (*source.Loaded, error),
 ) (deploy.Mode, error) {
 	prefix := r.in.Prefix(r.chart.Name)
 	loaded, err := load(ctx, source.Request{
-		Chart: chart, In: r.in, Seen: seen, Prefix: prefix, Preview: r.chart.Preview, Siblings: r.siblings, Secrets: r.secrets,
+		Chart: chart, In: r.in, Observed: seen, Prefix: prefix, Preview: r.chart.Preview, OtherCharts: r.otherCharts, Secrets: r.secrets,
 		Status: r.log.Status,
 	})
 	if err != nil {
@@ -183,14 +183,14 @@ func (r run) plan(
 		return nil, err
 	}
 	decided, checked, err := check.Settle(ctx, check.Request{
-		Chart: r.chart.Declaration, In: r.in, Secrets: r.secrets, Seen: seen, Loaded: loaded, Live: live, Ask: observe.Inquiry{Seen: seen, Chart: r.chart},
+		Chart: r.chart.Declaration, In: r.in, Secrets: r.secrets, Observed: seen, Loaded: loaded, Live: live, Ask: observe.Inquiry{Observed: seen, Chart: r.chart},
 	})
 	if headline := decided.Decision.Headline(); headline != "" && seen.Store != nil {
 		r.log.Info(headline)
 	}
 	if err == nil {
 		early := hooks.Objects(loaded.Hooks, r.in.Hooks, decided.Decision.Pre)
-		err = r.siblings.Planned(plan.Chart{Name: r.chart.Name, Plan: checked.Plan, Early: early})
+		err = r.otherCharts.Planned(plan.Chart{Name: r.chart.Name, Plan: checked.Plan, Early: early})
 	}
 	var rehearsal dryrun.Result
 	if err == nil && !r.kube.RendersToDirectory() {
@@ -204,7 +204,7 @@ func (r run) plan(
 	for _, note := range checked.Notes {
 		r.log.Info(note)
 	}
-	request, err := r.request(ctx, seen, checked.Companion)
+	request, err := r.request(ctx, seen, checked.UpsertProvider)
 	if err != nil {
 		return nil, err
 	}
@@ -219,21 +219,21 @@ func (r run) rehearse(ctx context.Context, decided check.Request, checked *check
 		return dryrun.Result{}, err
 	}
 	rehearsal := dryrun.Run(ctx, dryrun.Request{
-		Request: decided, Checked: checked, Shipped: r.siblings.Ships, Hidden: r.credentials,
+		Request: decided, Checked: checked, Shipped: r.otherCharts.Ships, Hidden: r.credentials,
 		Transform: func(ctx context.Context, child engine.Child) (engine.Transformed, error) {
 			return r.server.transform(ctx, r.chart, child)
 		},
 	})
 	told := summary.Request{Request: decided, Checked: checked, Rehearsal: rehearsal}
 	if r.chart.Preview && decided.Decision.Enforces() {
-		told.Deployed = decided.Seen.LastDeployed()
+		told.Deployed = decided.Observed.LastDeployed()
 	}
 	summary.Tell(told, r.log)
 	return rehearsal, nil
 }
 
 // guess previews a chart that lacks an input or its cluster. Where even a guess fails, the up may yet succeed.
-func (r run) guess(ctx context.Context, seen *observe.Seen, chart *source.Chart) (deploy.Mode, error) {
+func (r run) guess(ctx context.Context, seen *observe.Observed, chart *source.Chart) (deploy.Mode, error) {
 	if seen.Offline != nil && !r.kube.RendersToDirectory() {
 		r.log.Warn(fmt.Sprintf("previewing without the cluster, so lookup finds nothing and the capabilities are Kubernetes' defaults: %v", seen.Offline))
 	}
@@ -245,22 +245,22 @@ func (r run) guess(ctx context.Context, seen *observe.Seen, chart *source.Chart)
 	return r.asItIs(ctx, seen)
 }
 
-func (r run) asItIs(ctx context.Context, seen *observe.Seen) (deploy.Mode, error) {
-	request, err := r.request(ctx, seen, seen.HasCompanion())
+func (r run) asItIs(ctx context.Context, seen *observe.Observed) (deploy.Mode, error) {
+	request, err := r.request(ctx, seen, seen.HasUpsertProvider())
 	if err != nil {
 		return nil, err
 	}
 	return deploy.AsItIs(request), nil
 }
 
-// request gathers what any mode acts with. All has been checked by now, so the companion may be declared.
-func (r run) request(ctx context.Context, seen *observe.Seen, companion bool) (request deploy.Request, err error) {
+// request gathers what any mode acts with. All has been checked by now, so the upsert provider may be declared.
+func (r run) request(ctx context.Context, seen *observe.Observed, upsertProvider bool) (request deploy.Request, err error) {
 	request = deploy.Request{
-		Chart: r.chart.Declaration, In: r.in, Secrets: r.secrets, Seen: seen,
+		Chart: r.chart.Declaration, In: r.in, Secrets: r.secrets, Observed: seen,
 		Engine: r.chart, Log: r.log, Self: r.server.self, Shared: r.server.shared, Opening: r.opening, Started: r.started,
 	}
-	if companion {
-		request.Companion, err = r.chart.RegisterCompanion(ctx, r.kube)
+	if upsertProvider {
+		request.UpsertProvider, err = r.chart.RegisterUpsertProvider(ctx, r.kube)
 	}
 	return request, err
 }

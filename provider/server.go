@@ -37,11 +37,11 @@ type server struct {
 	// charts maps the URN of each chart that the program has declared to its declared.
 	charts sync.Map
 	// What the charts share: the engine's workers, their CRDs, an error hook, a stack transform, and one reading of the stack's state.
-	shared     *deploy.Shared
-	failures   atomic.Pointer[func() (*engine.Failures, error)]
-	transforms atomic.Pointer[func() (*engine.Transforms, error)]
-	siblings   crosschart.Run
-	state      struct {
+	shared      *deploy.Shared
+	failures    atomic.Pointer[func() (*engine.Failures, error)]
+	transforms  atomic.Pointer[func() (*engine.Transforms, error)]
+	otherCharts crosschart.Run
+	state       struct {
 		once sync.Once
 		wait func() ([]*engine.Entry, error)
 	}

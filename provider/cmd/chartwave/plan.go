@@ -139,7 +139,7 @@ func (p *planFlags) plan(command *cobra.Command, in *inputs.Chart) (*explain.Rep
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := source.LoadStable(ctx, source.Request{Chart: chart, In: in, Seen: seen, Secrets: secrets})
+	loaded, err := source.LoadStable(ctx, source.Request{Chart: chart, In: in, Observed: seen, Secrets: secrets})
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func (p *planFlags) plan(command *cobra.Command, in *inputs.Chart) (*explain.Rep
 		return nil, err
 	}
 	decision := lifecycle.Decide(live.Facts, loaded.Wanted)
-	checked, err := check.Check(ctx, check.Request{In: in, Secrets: secrets, Seen: seen, Loaded: loaded, Live: live, Decision: decision})
+	checked, err := check.Check(ctx, check.Request{In: in, Secrets: secrets, Observed: seen, Loaded: loaded, Live: live, Decision: decision})
 	if err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ var content = []string{"values", "valueYamlFiles", "yaml", "objs"}
 func Read(resourceType string, given engine.Value, secrets, credentials *secrecy.Set) (in *Chart, err error) {
 	in = Defaults()
 	fields := given.Object()
-	strays := dropStrays(resourceType, fields)
+	unknownInputs := dropUnknownInputs(resourceType, fields)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if !slices.Contains(content, name) || name == "yaml" {
 			given.Field(name).CollectSecrets(credentials)
@@ -133,7 +133,7 @@ func Read(resourceType string, given engine.Value, secrets, credentials *secrecy
 	if resourceType == engine.ManifestsType {
 		err = in.readManifests(given, fields, secrets)
 	}
-	if err := errors.Join(strays, err, strict.Decode(fields, in)); err != nil {
+	if err := errors.Join(unknownInputs, err, strict.Decode(fields, in)); err != nil {
 		return nil, err
 	}
 	credentials.AddStrings(in.RepositoryOpts.Password)
@@ -149,8 +149,8 @@ func Read(resourceType string, given engine.Value, secrets, credentials *secrecy
 	return in, err
 }
 
-// dropStrays takes out the fields that the resource does not have, and names them.
-func dropStrays(resourceType string, fields object.Fields) error {
+// dropUnknownInputs takes out the fields that the resource does not have, and names them.
+func dropUnknownInputs(resourceType string, fields object.Fields) error {
 	var schema object.Fields
 	if err := json.Unmarshal([]byte(chartwave.Schema), &schema); err != nil {
 		return err

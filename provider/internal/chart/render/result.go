@@ -181,7 +181,7 @@ func setNamespace(o *object.Object, namespaced bool, fallback string) {
 		o.Body.Set(o.Namespace, "metadata", "namespace")
 		return
 	}
-	o.StrayNamespace, o.Namespace = o.Namespace, ""
+	o.IgnoredNamespace, o.Namespace = o.Namespace, ""
 	delete(o.Body.Map("metadata"), "namespace")
 }
 

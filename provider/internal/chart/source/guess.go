@@ -15,7 +15,7 @@ import (
 
 // Guess renders twice, with different stand-ins for what is unknown. Where the two differ, so may the up.
 func Guess(ctx context.Context, r Request) (*Loaded, error) {
-	hasChildren := len(r.Seen.Stack.Objects) > 0
+	hasChildren := len(r.Observed.Stack.Objects) > 0
 	if r.In.Blind || hasChildren && r.In.IsUnknown("name", "namespace", "resourcePrefix") {
 		return nil, fmt.Errorf("input %s is not known", text.List(r.In.Unknown))
 	}
@@ -31,14 +31,14 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 			return nil, err
 		}
 		t = newTemplater(r, configured, standIn(r, "r"+render.StandIns[i], "n"+render.StandIns[i]))
-		if both[i], err = t.render(ctx, t.request(guessRevision(r.Seen))); err != nil {
+		if both[i], err = t.render(ctx, t.request(guessRevision(r.Observed))); err != nil {
 			return nil, err
 		}
 	}
 	first, second := both[0].result, both[1].result
 	if len(r.In.Unknown) == 0 {
 		// Only generated fields differ, and an up that changes nothing would leave those as they are.
-		pins, err := first.Generated(second, func(o *object.Object) (object.Fields, error) { return r.Seen.Stack.Objects[o.ID].Inputs(), nil })
+		pins, err := first.Generated(second, func(o *object.Object) (object.Fields, error) { return r.Observed.Stack.Objects[o.ID].Inputs(), nil })
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 
 // standIn gives the release with the given name and namespace in place of unknown ones.
 func standIn(r Request, name, namespace string) object.Owner {
-	owner := r.Seen.Release
+	owner := r.Observed.Release
 	if r.In.IsUnknown("name") {
 		owner.Name = name
 	}
@@ -70,7 +70,7 @@ func standIn(r Request, name, namespace string) object.Owner {
 }
 
 // guessRevision gives the next revision; or, without the cluster, the last, so that nothing is shown to change for it.
-func guessRevision(seen *observe.Seen) (revision int, upgrade bool) {
+func guessRevision(seen *observe.Observed) (revision int, upgrade bool) {
 	if last := seen.Stack.Release; seen.Client == nil && last != nil && last.Revision > 0 {
 		return last.Revision, last.Revision > 1
 	}

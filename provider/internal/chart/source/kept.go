@@ -25,7 +25,7 @@ import (
 const impatience = 30 * time.Second
 
 // Obtain is Open for a run. observed, which waits for the release's record, is called only for a remote chart.
-func Obtain(ctx context.Context, from render.Source, in *inputs.Chart, observed func() (*observe.Seen, error)) (*Chart, error) {
+func Obtain(ctx context.Context, from render.Source, in *inputs.Chart, observed func() (*observe.Observed, error)) (*Chart, error) {
 	origin := from.Origin()
 	if origin == "" {
 		return Open(ctx, from, in)
@@ -55,24 +55,24 @@ func Obtain(ctx context.Context, from render.Source, in *inputs.Chart, observed 
 	return configure(chart, in)
 }
 
-func editions(seen *observe.Seen) []record.Edition {
-	switch book := seen.Book; {
-	case book == nil:
+func editions(seen *observe.Observed) []record.Edition {
+	switch rec := seen.Record; {
+	case rec == nil:
 		return nil
-	case book.Fallback != nil:
-		return []record.Edition{book.Edition, book.Fallback.Edition}
+	case rec.Fallback != nil:
+		return []record.Edition{rec.Edition, rec.Fallback.Edition}
 	default:
-		return []record.Edition{book.Edition}
+		return []record.Edition{rec.Edition}
 	}
 }
 
-func isUnchanged(chart *render.Chart, in *inputs.Chart, seen *observe.Seen) bool {
-	fingerprint, _ := Request{Chart: &Chart{Chart: chart}, In: in, Seen: seen}.fingerprint()
+func isUnchanged(chart *render.Chart, in *inputs.Chart, seen *observe.Observed) bool {
+	fingerprint, _ := Request{Chart: &Chart{Chart: chart}, In: in, Observed: seen}.fingerprint()
 	return slices.ContainsFunc(editions(seen), func(edition record.Edition) bool { return edition.Fingerprint == fingerprint })
 }
 
 // recall returns a copy, or nil. For a range of versions only the record's will do: the cache's may be older than what runs.
-func recall(ctx context.Context, seen *observe.Seen, origin string, exact bool) *render.Chart {
+func recall(ctx context.Context, seen *observe.Observed, origin string, exact bool) *render.Chart {
 	var archive []byte
 	for _, edition := range editions(seen) {
 		if edition.Archive.Origin == origin && archive == nil {

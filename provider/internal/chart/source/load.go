@@ -60,14 +60,14 @@ func configure(chart *Chart, in *inputs.Chart) (_ *Chart, err error) {
 
 // Request is what a load goes by.
 type Request struct {
-	Chart *Chart
-	In    *inputs.Chart
-	Seen  *observe.Seen
+	Chart    *Chart
+	In       *inputs.Chart
+	Observed *observe.Observed
 	// Prefix begins the children's names.
 	Prefix  string
 	Preview bool
-	// Siblings is nil outside a Pulumi run.
-	Siblings *crosschart.Chart
+	// OtherCharts is nil outside a Pulumi run.
+	OtherCharts *crosschart.Chart
 	// Secrets gains what lookup puts in the render, even if the load then fails.
 	Secrets *secrecy.Set
 	// Status, which is needed only with a cluster, says what the load waits for.
@@ -115,7 +115,7 @@ func (r rendering) pinned() *render.Result { return r.result.Pinned(r.pins) }
 // Load reuses the stored render if its inputs are unchanged, which is what keeps randAlphaNum, genCA, now and lookup
 // quiet. Otherwise it renders a new revision.
 func Load(ctx context.Context, r Request) (*Loaded, error) {
-	t := newTemplater(r, r.Chart.configured, r.Seen.Release)
+	t := newTemplater(r, r.Chart.configured, r.Observed.Release)
 	fingerprint, parts := r.fingerprint()
 	chosen, err := t.reuse(ctx, fingerprint)
 	if err != nil {
@@ -124,7 +124,7 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	previous, previousHooks := t.previous(ctx, chosen)
 	switch {
 	case chosen.result != nil:
-	case r.Seen.Keeper() == lifecycle.Helm:
+	case r.Observed.Author() == lifecycle.Helm:
 		chosen, err = t.adopt(ctx)
 	default:
 		chosen, err = t.afresh(ctx)
@@ -136,7 +136,7 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Seen.Helms != nil {
+	if r.Observed.Helms != nil {
 		previous, loaded.Abandoned = t.helmsObjects(loaded.Index)
 		previousHooks = t.helmsHooks()
 	}
@@ -145,7 +145,7 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	if loaded.RollbackHooks, err = hooks.Freeze(prepared, helmrelease.HookPreRollback, helmrelease.HookPostRollback); err != nil {
 		return nil, err
 	}
-	if r.Seen.Book == nil && len(loaded.Abandoned) > 0 {
+	if r.Observed.Record == nil && len(loaded.Abandoned) > 0 {
 		loaded.Warnings = append(loaded.Warnings,
 			"Helm's release has objects that this chart does not render; they stay in the cluster, unmanaged: "+text.List(loaded.Abandoned))
 	}
@@ -179,7 +179,7 @@ func (r Request) fingerprint() (string, map[string]string) {
 	}
 	hashes := map[string]string{}
 	for i, name := range names {
-		hashes[name] = stamp.Hash(pieces[i], r.Seen.Salt)
+		hashes[name] = stamp.Hash(pieces[i], r.Observed.Salt)
 	}
 	return stamp.Hash(pieces, ""), hashes
 }
@@ -187,21 +187,21 @@ func (r Request) fingerprint() (string, map[string]string) {
 // afresh renders a new revision. An install keeps the generated values of the objects that it finds in place: those
 // of Chart v4, and those that an earlier release retained.
 func (t templater) afresh(ctx context.Context) (rendering, error) {
-	revision, install := t.Seen.Next()
+	revision, install := t.Observed.Next()
 	request := t.request(revision, !install)
-	if book := t.Seen.Book; t.Seen.Keeper() == lifecycle.Chartwave && book.Fallback != nil && book.Fallback.Render == "" {
+	if rec := t.Observed.Record; t.Observed.Author() == lifecycle.Chartwave && rec.Fallback != nil && rec.Fallback.Render == "" {
 		// What last ran is still Helm's revision, so this is another try at its adoption.
 		return t.renderPinned(ctx, request)
 	}
 	fresh, err := t.render(ctx, request)
-	if err != nil || t.Seen.Keeper() != lifecycle.Nobody {
+	if err != nil || t.Observed.Author() != lifecycle.Nobody {
 		return fresh, err
 	}
 	// The cluster is about to be looked at in any case, and what fails here is reported then.
-	there := t.Seen.Look(ctx, object.IDs(fresh.result.Objects))
+	there := t.Observed.Look(ctx, object.IDs(fresh.result.Objects))
 	if slices.ContainsFunc(fresh.result.Objects, func(o *object.Object) bool {
 		live := there.Get(o.ID)
-		return live != nil && !o.Is(object.CRD) && (t.Seen.Stack.Find(o.ID, live) != nil || live.Owner() == t.release)
+		return live != nil && !o.Is(object.CRD) && (t.Observed.Stack.Find(o.ID, live) != nil || live.Owner() == t.release)
 	}) {
 		fresh.pins, err = t.generated(ctx, fresh.result, request)
 	}
@@ -242,7 +242,7 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 		l.Stored.Secrets = append(l.Stored.Secrets, []byte(value))
 	}
 	l.Wanted = lifecycle.Wanted{
-		Adopt: t.In.Adopts(), Reused: chosen.reused, Reverted: chosen.reverted, SameAsHelm: chosen.sameAsHelm, Salt: t.Seen.Salt,
+		Adopt: t.In.Adopts(), Reused: chosen.reused, Reverted: chosen.reverted, SameAsHelm: chosen.sameAsHelm, Salt: t.Observed.Salt,
 		Outcome: stamp.Hash(l.Manifest, ""), Layout: t.layout(l), Events: hooks.Events(l.Hooks, t.In.Hooks), Test: t.In.Hooks.Test,
 	}
 	return l, t.announce(result)
@@ -257,9 +257,9 @@ func (t templater) layout(l *Loaded) string {
 		}
 	}
 	slices.Sort(placed)
-	pieces := []any{t.Seen.Chart, t.Prefix, t.In.CRDsAsResources, placed, l.Stored.DeleteHooks, t.Secrets.Strings()}
+	pieces := []any{t.Observed.Chart, t.Prefix, t.In.CRDsAsResources, placed, l.Stored.DeleteHooks, t.Secrets.Strings()}
 	if len(t.In.Labels) > 0 || t.In.Description != "" {
 		pieces = append(pieces, t.In.Labels, t.In.Description)
 	}
-	return stamp.Hash(pieces, t.Seen.Salt)
+	return stamp.Hash(pieces, t.Observed.Salt)
 }

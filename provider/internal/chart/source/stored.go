@@ -12,17 +12,17 @@ import (
 
 // This file loads the renders that the record holds.
 
-// reuse returns the render of the book's revision, or else the one that last ran. It returns nothing if the inputs,
+// reuse returns the render of the record's revision, or else the one that last ran. It returns nothing if the inputs,
 // or what comes of them, are not those of either.
 func (t templater) reuse(ctx context.Context, fingerprint string) (rendering, error) {
-	if t.Seen.Keeper() != lifecycle.Chartwave {
+	if t.Observed.Author() != lifecycle.Chartwave {
 		return rendering{}, nil
 	}
-	again, err := t.renderAgain(ctx, t.Seen.Stored, t.Seen.Book.Edition, fingerprint)
-	if again.reused = again.result != nil; again.reused || err != nil || t.Seen.Earlier == nil {
+	again, err := t.renderAgain(ctx, t.Observed.Stored, t.Observed.Record.Edition, fingerprint)
+	if again.reused = again.result != nil; again.reused || err != nil || t.Observed.Earlier == nil {
 		return again, err
 	}
-	again, err = t.renderAgain(ctx, t.Seen.Earlier, t.Seen.Book.Fallback.Edition, fingerprint)
+	again, err = t.renderAgain(ctx, t.Observed.Earlier, t.Observed.Record.Fallback.Edition, fingerprint)
 	again.reverted = again.result != nil
 	return again, err
 }
@@ -45,11 +45,11 @@ func (t templater) renderAgain(ctx context.Context, stored *record.Render, editi
 	return again, nil
 }
 
-// previous gives the objects and the hooks of the book's revision, unless that never closed and so may not have been
+// previous gives the objects and the hooks of the record's revision, unless that never closed and so may not have been
 // applied. A post-renderer's changes are not in the stored render, and it does not see hooks.
 func (t templater) previous(ctx context.Context, chosen rendering) (map[object.ID]*object.Object, []render.Hook) {
-	stored := t.Seen.Stored
-	if stored == nil || !t.Seen.Book.Closed {
+	stored := t.Observed.Stored
+	if stored == nil || !t.Observed.Record.Closed {
 		return nil, nil
 	}
 	if chosen.reused {

@@ -16,7 +16,7 @@ import (
 // adopt renders the revision that takes over Helm's release. If the chart gives what Helm last gave, nothing is
 // upgraded and no hook runs.
 func (t templater) adopt(ctx context.Context) (rendering, error) {
-	theirs, latest := t.Seen.Helms, t.Seen.History.Latest()
+	theirs, latest := t.Observed.Helms, t.Observed.History.Latest()
 	if latest.Status == helmrelease.StatusDeployed {
 		// The render that Helm made may no longer succeed, in which case this is an upgrade like any other. Helm's
 		// manifest has the generated values, unless something has changed them in the cluster since.
@@ -26,7 +26,7 @@ func (t templater) adopt(ctx context.Context) (rendering, error) {
 			return same, nil
 		}
 	}
-	revision, install := t.Seen.Next()
+	revision, install := t.Observed.Next()
 	return t.renderPinned(ctx, t.request(revision, !install))
 }
 
@@ -40,21 +40,21 @@ func (t templater) renderPinned(ctx context.Context, request render.Request) (re
 
 // helmsObjects gives the objects of Helm's revision, and those of them that are not rendered now.
 func (t templater) helmsObjects(rendered map[object.ID]*object.Object) (all map[object.ID]*object.Object, abandoned []object.ID) {
-	objects, _ := render.Parse(t.Seen.Helms.Manifest, "")
+	objects, _ := render.Parse(t.Observed.Helms.Manifest, "")
 	for _, o := range objects {
 		if t.place(o); rendered[o.ID] == nil {
 			abandoned = append(abandoned, o.ID)
 		}
 	}
 	// A revision that failed may not have been applied.
-	if t.Seen.History.Latest().Status != helmrelease.StatusDeployed {
+	if t.Observed.History.Latest().Status != helmrelease.StatusDeployed {
 		return nil, abandoned
 	}
 	return object.Index(objects), abandoned
 }
 
 func (t templater) helmsHooks() []render.Hook {
-	parsed, _ := render.ParseHooks(t.Seen.Helms.Hooks)
+	parsed, _ := render.ParseHooks(t.Observed.Helms.Hooks)
 	for _, hook := range parsed {
 		t.place(hook.Object)
 	}
@@ -63,7 +63,7 @@ func (t templater) helmsHooks() []render.Hook {
 
 // place gives an object of Helm's record the namespace that it has in the cluster.
 func (t templater) place(o *object.Object) {
-	if namespaced, err := t.Seen.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
+	if namespaced, err := t.Observed.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
 		o.Namespace = cmp.Or(o.Namespace, t.release.Namespace)
 		o.Body.Set(o.Namespace, "metadata", "namespace")
 	} else {
@@ -93,6 +93,6 @@ func (t templater) generated(ctx context.Context, first *render.Result, request 
 		}
 	}
 	return first.Generated(second.result, func(o *object.Object) (object.Fields, error) {
-		return t.Seen.Client.Get(ctx, o.ID, o.Body.GVK().Version)
+		return t.Observed.Client.Get(ctx, o.ID, o.Body.GVK().Version)
 	})
 }

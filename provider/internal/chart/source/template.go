@@ -40,7 +40,7 @@ func (t templater) request(revision int, upgrade bool) render.Request {
 // render runs the templates with lookup. Secret data that this puts in their output becomes secret.
 func (t templater) render(ctx context.Context, request render.Request) (rendering, error) {
 	var lookedUp []string
-	if client := t.Seen.Client; client != nil {
+	if client := t.Observed.Client; client != nil {
 		request.Lookup = func(ctx context.Context, gvk schema.GroupVersionKind, namespace, name string) (object.Fields, error) {
 			found, err := client.Lookup(ctx, gvk, namespace, name)
 			if gvk.GroupKind() == object.Secret {
@@ -67,15 +67,15 @@ func (t templater) render(ctx context.Context, request render.Request) (renderin
 }
 
 func (t templater) template(ctx context.Context, request render.Request) (output render.Output, err error) {
-	if client := t.Seen.Client; client != nil {
+	if client := t.Observed.Client; client != nil {
 		request.Server = &client.Version
 		if request.Served, err = client.APIs(); err != nil {
 			return output, err
 		}
 	}
 	// A chart announces its CRDs before it writes them, so all that the cluster had just now is accounted for.
-	if t.Siblings != nil {
-		added, hidden := t.Siblings.Capabilities(t.Seen.Cluster())
+	if t.OtherCharts != nil {
+		added, hidden := t.OtherCharts.Capabilities(t.Observed.Cluster())
 		request.Served = slices.DeleteFunc(request.Served, func(api string) bool { return slices.Contains(hidden, api) })
 		request.ExtraAPIs = slices.Concat(request.ExtraAPIs, added)
 	}
@@ -84,7 +84,7 @@ func (t templater) template(ctx context.Context, request render.Request) (output
 
 // announce tells the other charts of the run about this one's CRDs.
 func (t templater) announce(result *render.Result) (err error) {
-	if t.Siblings == nil {
+	if t.OtherCharts == nil {
 		return nil
 	}
 	objects := slices.Clone(result.Objects)
@@ -93,10 +93,10 @@ func (t templater) announce(result *render.Result) (err error) {
 	}
 	var served []string
 	definitions := object.Definitions(objects)
-	if t.Seen.Client != nil && len(definitions) > 0 {
-		served, err = t.Seen.Client.APIs()
+	if t.Observed.Client != nil && len(definitions) > 0 {
+		served, err = t.Observed.Client.APIs()
 	}
-	t.Siblings.Announce(t.Seen.Cluster(), definitions, served)
+	t.OtherCharts.Announce(t.Observed.Cluster(), definitions, served)
 	return err
 }
 
@@ -139,14 +139,14 @@ type scope struct {
 // scope waits for the kind of an object that is patient: it waits for something outside the chart, which may bring its CRD.
 func (t templater) scope(ctx context.Context, o *object.Object, patient bool) scope {
 	gvk := o.Body.GVK()
-	if t.Seen.Client != nil {
-		if namespaced, err := t.Seen.Client.Namespaced(gvk); !meta.IsNoMatchError(err) {
+	if t.Observed.Client != nil {
+		if namespaced, err := t.Observed.Client.Namespaced(gvk); !meta.IsNoMatchError(err) {
 			return scope{namespaced: namespaced, err: err}
 		}
 	}
 	custom := o.IsCustom()
-	if custom && t.Siblings != nil {
-		if definition, ok := t.Siblings.Definition(ctx, gvk); ok {
+	if custom && t.OtherCharts != nil {
+		if definition, ok := t.OtherCharts.Definition(ctx, gvk); ok {
 			return scope{namespaced: definition.Namespaced}
 		}
 	}
@@ -154,7 +154,7 @@ func (t templater) scope(ctx context.Context, o *object.Object, patient bool) sc
 	guess.namespaced, guess.err = render.OfflineScope(o)
 	missing := fmt.Errorf("the cluster does not serve %s in %s, and no chart of this run defines it", gvk.Kind, gvk.GroupVersion())
 	switch {
-	case t.Seen.Store == nil:
+	case t.Observed.Store == nil:
 	case custom && t.Preview:
 		guess.warning = missing.Error() + "; the preview takes it to be namespaced, and to come with another resource"
 	case custom && patient:
@@ -171,13 +171,13 @@ func (t templater) awaitScope(ctx context.Context, gvk schema.GroupVersionKind, 
 	t.Status(fmt.Sprintf("waiting for the CRD of %s in %s", gvk.Kind, gvk.GroupVersion()))
 	defer t.Status("")
 	found.err = cluster.Poll(ctx, t.In.Timeout(), func() (bool, error) {
-		if t.Siblings != nil {
-			if definition, ok := t.Siblings.Definition(ctx, gvk); ok {
+		if t.OtherCharts != nil {
+			if definition, ok := t.OtherCharts.Definition(ctx, gvk); ok {
 				found.namespaced = definition.Namespaced
 				return true, nil
 			}
 		}
-		namespaced, err := t.Seen.Client.Namespaced(gvk)
+		namespaced, err := t.Observed.Client.Namespaced(gvk)
 		found.namespaced = namespaced
 		return err == nil, nil
 	})

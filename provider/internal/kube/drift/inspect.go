@@ -20,8 +20,8 @@ type Subject struct {
 	Ours func(manager string) bool
 	// Ignored are the rules' ignoreChanges.
 	Ignored []string
-	// Fixed are the paths that no write could put back.
-	Fixed []string
+	// Immutable are the paths that no write could put back.
+	Immutable []string
 	// Scaled says that an autoscaler sets its replicas.
 	Scaled bool
 }
@@ -154,7 +154,7 @@ func (s Subject) hasGrown() bool {
 }
 
 func (s Subject) spared() []Path {
-	spared := Patterns(slices.Concat(s.Ignored, s.Fixed))
+	spared := Patterns(slices.Concat(s.Ignored, s.Immutable))
 	if s.Scaled {
 		spared = append(spared, Path{"spec", "replicas"})
 	}

@@ -48,7 +48,7 @@ const (
 	// Rewrite holds the attempt that found the cluster without what the stack's state claims. The engine compares
 	// inputs with inputs, so without a change of its own it would not write the object again.
 	Rewrite = "chartwave/rewrite"
-	// AsInCluster lists the fixed fields that the stack's state has from the cluster, and the engine must overlook.
+	// AsInCluster lists the immutable fields that the stack's state has from the cluster, and the engine must overlook.
 	AsInCluster = "chartwave/as-in-cluster"
 	// HandedOver records that the state has retainOnDelete for a child only because the chart is turning compact.
 	HandedOver = "chartwave/handed-over"

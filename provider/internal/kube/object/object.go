@@ -59,9 +59,9 @@ type Object struct {
 	Body Fields `json:"body"`
 	// Source is the template that made the object, such as "shop/charts/db/templates/service.yaml".
 	Source string `json:"source,omitempty"`
-	// StrayNamespace is a namespace written on a cluster-scoped object. The cluster ignores it, but it is part
+	// IgnoredNamespace is a namespace written on a cluster-scoped object. The cluster ignores it, but it is part
 	// of the name that Chart v4 gives the child.
-	StrayNamespace string `json:"-"`
+	IgnoredNamespace string `json:"-"`
 	// Preinstalled marks the content of a crds/ folder, which goes in before any hook.
 	Preinstalled bool `json:"-"`
 	// External marks a stand-in for an object outside the chart, which something in it waits for.

@@ -14,28 +14,28 @@ import (
 
 // The Kubernetes provider answers a change to one of these fields by deleting the volume and making a new one.
 var (
-	fixedClaimFields  = []string{"accessModes", "selector", "storageClassName", "volumeName"}
-	fixedVolumeFields = []string{
+	immutableClaimFields  = []string{"accessModes", "selector", "storageClassName", "volumeName"}
+	immutableVolumeFields = []string{
 		"awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "csi", "fc", "flexVolume", "flocker",
 		"gcePersistentDisk", "glusterfs", "hostPath", "iscsi", "local", "nfs", "photonPersistentDisk",
 		"portworxVolume", "quobyte", "rbd", "scaleIO", "storageos", "vsphereVolume",
 	}
 )
 
-func fixedFields(id object.ID) []string {
+func immutableFields(id object.ID) []string {
 	switch {
 	case id.Is(object.PVC):
-		return fixedClaimFields
+		return immutableClaimFields
 	case id.Is(object.PV):
-		return fixedVolumeFields
+		return immutableVolumeFields
 	}
 	return nil
 }
 
-// FixedVolumePaths lists the fields of a PVC or PV that no write can put back.
-func FixedVolumePaths(id object.ID) []string {
+// ImmutableVolumePaths lists the fields of a PVC or PV that no write can put back.
+func ImmutableVolumePaths(id object.ID) []string {
 	var paths []string
-	for _, field := range fixedFields(id) {
+	for _, field := range immutableFields(id) {
 		paths = append(paths, "spec."+field)
 	}
 	return paths
@@ -45,7 +45,7 @@ func FixedVolumePaths(id object.ID) []string {
 // its state, not the cluster, so even spelling out the class that a claim already has would replace it.
 func VolumeIgnores(node *plan.Node) []string {
 	var paths []string
-	for _, field := range fixedFields(node.ID) {
+	for _, field := range immutableFields(node.ID) {
 		if !node.AllowReplace || node.Body.Get("spec", field) == nil {
 			paths = append(paths, "spec."+field)
 		}
@@ -59,7 +59,7 @@ func CheckVolume(node *plan.Node, live, previous object.Fields) error {
 	if live == nil {
 		return nil
 	}
-	for _, field := range append(slices.Clone(fixedFields(node.ID)), "volumeMode") {
+	for _, field := range append(slices.Clone(immutableFields(node.ID)), "volumeMode") {
 		want, have := node.Body.Get("spec", field), live.Get("spec", field)
 		if want == nil || previous != nil && reflect.DeepEqual(want, previous.Get("spec", field)) {
 			continue

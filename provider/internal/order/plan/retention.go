@@ -44,14 +44,14 @@ func prunable(crd object.Fields) (*bool, error) {
 	return crd.Flag(object.KranePrunable)
 }
 
-// retainShelters retains each Namespace that holds a retained object, which would otherwise go down with it.
-func (g *graph) retainShelters() {
+// retainNamespacesInUse retains each Namespace that holds a retained object, which would otherwise go down with it.
+func (g *graph) retainNamespacesInUse() {
 	for _, node := range g.nodes {
 		if !node.Retain {
 			continue
 		}
-		if shelter := g.byID[object.Named(object.Namespace, "", node.Namespace)]; shelter != nil {
-			shelter.Retain = ruleRetains(g.options.Rules, shelter.Object, true)
+		if namespace := g.byID[object.Named(object.Namespace, "", node.Namespace)]; namespace != nil {
+			namespace.Retain = ruleRetains(g.options.Rules, namespace.Object, true)
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (g *graph) configure() error {
 	}
 	g.pods = indexPods(g.nodes)
 	g.ignoreScaledReplicas()
-	g.retainShelters()
+	g.retainNamespacesInUse()
 	return errors.Join(problems...)
 }
 

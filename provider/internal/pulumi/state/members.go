@@ -11,7 +11,7 @@ import (
 // This file adds what a compact chart keeps in its Objects resource. Another chart's members are of no concern:
 // that chart deletes one only while it is marked as its own.
 
-func (inv *Inventory) findHolder(entries []*engine.Entry, chart Chart) {
+func (inv *State) findHolder(entries []*engine.Entry, chart Chart) {
 	for _, e := range entries {
 		if e.Type() != part.ObjectsType {
 			continue
@@ -24,7 +24,7 @@ func (inv *Inventory) findHolder(entries []*engine.Entry, chart Chart) {
 
 // addMembers adds each member, unless a child of the same object still has the say: one that is yet to be handed over,
 // or is being taken back.
-func (inv *Inventory) addMembers(entries []*engine.Entry, chart Chart) {
+func (inv *State) addMembers(entries []*engine.Entry, chart Chart) {
 	yields := func(child *engine.Entry) bool { return child == nil || child.HandedOver && chart.Compact }
 	for _, e := range entries {
 		switch {

@@ -35,8 +35,8 @@ type Part struct {
 	Revision, Attempt int
 }
 
-// Inventory is the stack's state as one chart sees it. Its zero value is an empty stack.
-type Inventory struct {
+// State is the stack's state as one chart sees it. Its zero value is an empty stack.
+type State struct {
 	// Objects are the chart's Kubernetes children, and Parts its other ones.
 	Objects map[object.ID]*engine.Entry
 	Parts   []*Part
@@ -67,8 +67,8 @@ func newPart(e *engine.Entry) *Part {
 }
 
 // Take sorts the state's entries.
-func Take(entries []*engine.Entry, chart Chart) Inventory {
-	inv := Inventory{Objects: map[object.ID]*engine.Entry{}, marked: map[string]*engine.Entry{}}
+func Take(entries []*engine.Entry, chart Chart) State {
+	inv := State{Objects: map[object.ID]*engine.Entry{}, marked: map[string]*engine.Entry{}}
 	for _, e := range entries {
 		if e.Type() != part.ReleaseType && e.Type() != part.UninstallType {
 			continue
@@ -129,7 +129,7 @@ func under(e *engine.Entry, chart engine.URN) bool {
 
 // belongs reports whether an object, a Crd or a gate is a child of the chart under the given identity. A URN does
 // not name the parent, so this goes by the child's name, and by its marks where two charts may share a prefix.
-func (inv Inventory) belongs(e *engine.Entry, identity engine.URN, chart Chart) bool {
+func (inv State) belongs(e *engine.Entry, identity engine.URN, chart Chart) bool {
 	switch {
 	case !under(e, identity), e.Type() == part.ReleaseType, e.Type() == part.UninstallType:
 		return false
@@ -153,14 +153,14 @@ func (inv Inventory) belongs(e *engine.Entry, identity engine.URN, chart Chart) 
 	return slices.Contains(owners, e.Owner)
 }
 
-func (inv Inventory) isMarked(e *engine.Entry, chart Chart) bool {
+func (inv State) isMarked(e *engine.Entry, chart Chart) bool {
 	namers := inv.Namers(e)
 	return e.InChart() && (e.Owner == chart.Owner || e.ID.Is(object.CRD) && slices.Contains(chart.CRDs, e.ID.Name)) &&
 		(len(namers) == 0 || slices.ContainsFunc(namers, func(p *Part) bool { return p.Owner == chart.Owner }))
 }
 
 // Namers lists the Release parts whose chart would give a child the URN that e has.
-func (inv Inventory) Namers(e *engine.Entry) []*Part {
+func (inv State) Namers(e *engine.Entry) []*Part {
 	var namers []*Part
 	for _, p := range inv.AllParts {
 		if p.Type() == part.ReleaseType && p.ParentType() == e.ParentType() && named(e, p.Prefix) {
@@ -188,7 +188,7 @@ func named(e *engine.Entry, prefix string) bool {
 }
 
 // Find returns the child that manages an object, or nil. live is the object in the cluster, if any.
-func (inv Inventory) Find(id object.ID, live object.Fields) *engine.Entry {
+func (inv State) Find(id object.ID, live object.Fields) *engine.Entry {
 	if e := inv.Objects[id]; e != nil || live == nil {
 		return e
 	}
@@ -196,12 +196,12 @@ func (inv Inventory) Find(id object.ID, live object.Fields) *engine.Entry {
 }
 
 // HasCRD reports whether the chart has a Crd part for the CRD.
-func (inv Inventory) HasCRD(id object.ID) bool {
+func (inv State) HasCRD(id object.ID) bool {
 	return inv.CRD(id) != nil
 }
 
 // CRD returns that part, or nil.
-func (inv Inventory) CRD(id object.ID) *Part {
+func (inv State) CRD(id object.ID) *Part {
 	if i := slices.IndexFunc(inv.Parts, func(p *Part) bool { return p.State.CRD == id.Name }); i >= 0 && id.Is(object.CRD) {
 		return inv.Parts[i]
 	}
@@ -209,6 +209,6 @@ func (inv Inventory) CRD(id object.ID) *Part {
 }
 
 // HasToken reports whether a Release or an Uninstall of the stack has one of the tokens.
-func (inv Inventory) HasToken(tokens ...string) bool {
+func (inv State) HasToken(tokens ...string) bool {
 	return slices.ContainsFunc(inv.AllParts, func(p *Part) bool { return p.State.Token != "" && slices.Contains(tokens, p.State.Token) })
 }

@@ -21,11 +21,11 @@ func owned(name, release string) object.Fields {
 	return body
 }
 
-func take(state enginetest.State, resource string) Inventory {
+func take(state enginetest.State, resource string) State {
 	return Take(state.Entries(), Chart{Identities: enginetest.Declared(resource).Identities, Owner: object.Owner{Namespace: "ns", Name: "app"}})
 }
 
-func names(inv Inventory) (own, others []string) {
+func names(inv State) (own, others []string) {
 	for _, id := range object.SortedIDs(inv.Objects) {
 		own = append(own, id.Name)
 	}

@@ -38,7 +38,7 @@ type Request struct {
 	Chart    engine.Declaration
 	In       *inputs.Chart
 	Secrets  *secrecy.Set
-	Seen     *observe.Seen
+	Observed *observe.Observed
 	Loaded   *source.Loaded
 	Live     *observe.Live
 	Decision lifecycle.Decision
@@ -55,9 +55,9 @@ type Checked struct {
 	Pruning
 	// Predecessor is the helm.v3.Release that the Release continues, or nil.
 	Predecessor *engine.Entry
-	// Companion says that the companion provider is to be declared.
-	Companion bool
-	// Creating, CRDChildren and Sharers are for the book.
+	// UpsertProvider says that the upsert provider is to be declared.
+	UpsertProvider bool
+	// Creating, CRDChildren and Sharers are for the record.
 	Creating    []object.ID
 	CRDChildren []string
 	Sharers     []string
@@ -94,11 +94,11 @@ func Settle(ctx context.Context, r Request) (Request, *Checked, error) {
 
 // Check plans the release.
 func Check(ctx context.Context, r Request) (*Checked, error) {
-	if r.Seen.Kube.RendersToDirectory() {
+	if r.Observed.Kube.RendersToDirectory() {
 		return r.checkFiles()
 	}
 	options := r.planOptions()
-	options.Installed, options.Kinds = r.Live.CRDs, r.Seen.Scope
+	options.Installed, options.Kinds = r.Live.CRDs, r.Observed.Scope
 	// A destroy and a rollback wait for nothing outside: it may be gone, or be the very thing that has failed.
 	options.Hooks = hooks.Objects(r.Loaded.Hooks, r.In.Hooks,
 		helmrelease.HookPreInstall, helmrelease.HookPostInstall, helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade, helmrelease.HookTest)
@@ -224,8 +224,8 @@ func (r Request) mend(planned *plan.Plan, crds map[schema.GroupKind]object.Field
 // creating lists what this attempt, or an unfinished one before it, may make without the state coming to know.
 func (r Request) creating(checked *Checked) []object.ID {
 	ids, earlier := object.IDs(checked.Strays), map[object.ID]bool{}
-	if r.Seen.Book != nil {
-		for _, id := range r.Seen.Book.Creating {
+	if r.Observed.Record != nil {
+		for _, id := range r.Observed.Record.Creating {
 			earlier[id] = true
 		}
 	}

@@ -84,7 +84,7 @@ func TestWhichChangesCallForAReplacement(t *testing.T) {
 		s.Write(c.after)
 		checked, err := s.Check()
 		require.NoError(t, err)
-		assert.ElementsMatch(t, c.fixed, checked.Children[0].Fixed, c.after)
+		assert.ElementsMatch(t, c.fixed, checked.Children[0].Immutable, c.after)
 
 		s.Chart.Protect = true
 		_, err = s.Check()

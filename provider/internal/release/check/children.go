@@ -45,8 +45,8 @@ type Child struct {
 	// Ignored are the paths for the engine's ignoreChanges.
 	Ignored []string
 
-	// Fixed are the changed fields that call for a replacement, and Replacement is how the engine may make one.
-	Fixed       []string
+	// Immutable are the changed fields that call for a replacement, and Replacement is how the engine may make one.
+	Immutable   []string
 	Replacement engine.Replacement
 	// Wiped says that it is a volume which a rule allows to be replaced, and that this is needed.
 	Wiped bool
@@ -57,8 +57,8 @@ type Child struct {
 	// Direct says that it is a member of the Objects resource, and no resource of its own. HandsOver says that it is
 	// about to be.
 	Direct, HandsOver bool
-	// Companion says that the child goes through the companion provider.
-	Companion bool
+	// UpsertProvider says that the child goes through the upsert provider.
+	UpsertProvider bool
 }
 
 // IsObject reports whether the child is a resource of the Kubernetes provider.
@@ -86,18 +86,18 @@ func (r Request) name(node *plan.Node) Child {
 		return Child{Direct: true}
 	}
 	if node.Gate {
-		return Child{Type: part.GateType, Name: r.Chart.Name + part.GateInfix + node.Name, Direct: r.In.Compact && !r.Seen.Kube.RendersToDirectory()}
+		return Child{Type: part.GateType, Name: r.Chart.Name + part.GateInfix + node.Name, Direct: r.In.Compact && !r.Observed.Kube.RendersToDirectory()}
 	}
 	id, gvk := node.ID, node.Body.GVK()
-	id.Namespace = cmp.Or(id.Namespace, node.StrayNamespace)
+	id.Namespace = cmp.Or(id.Namespace, node.IgnoredNamespace)
 	child := Child{Type: fmt.Sprintf("kubernetes:%s/%s:%s", cmp.Or(gvk.Group, "core"), gvk.Version, gvk.Kind), Name: id.Path()}
 	if prefix := r.In.Prefix(r.Chart.Name); prefix != "" {
 		child.Name = prefix + ":" + child.Name
 	}
-	if r.Seen.Kube.RendersToDirectory() {
+	if r.Observed.Kube.RendersToDirectory() {
 		return child
 	}
-	child.Old = r.Seen.Stack.Find(node.ID, r.Live.Get(node.ID))
+	child.Old = r.Observed.Stack.Find(node.ID, r.Live.Get(node.ID))
 	child = r.route(node, child)
 	// To drop a CRD from the state would delete it, and all its instances with it.
 	if node.Is(object.CRD) && child.Old == nil && !r.In.CRDsAsResources {
@@ -115,8 +115,8 @@ func (r Request) prepare(node *plan.Node, child Child, definition object.Fields)
 	if !child.IsObject() {
 		stamp.DropForeignFields(node.Object)
 		child.Rewrite = r.undoesEdits(node.ID)
-		child.Writes = child.Rewrite || r.Decision.Opens() && !crd.Shipper{Owner: r.Seen.Release}.HasWritten(child.Live, stamp.Hash(node.Body, ""))
-		if old := r.Seen.Stack.CRD(node.ID); child.Direct && (old == nil || old.Inputs().Str("hash") != stamp.Hash(node.Body, "")) {
+		child.Writes = child.Rewrite || r.Decision.Opens() && !crd.Shipper{Owner: r.Observed.Release}.HasWritten(child.Live, stamp.Hash(node.Body, ""))
+		if old := r.Observed.Stack.CRD(node.ID); child.Direct && (old == nil || old.Inputs().Str("hash") != stamp.Hash(node.Body, "")) {
 			child.Writes = true
 		}
 		return child
@@ -125,7 +125,7 @@ func (r Request) prepare(node *plan.Node, child Child, definition object.Fields)
 	child.Missing = child.Old != nil && r.Live.Lacks(node.ID)
 	child.Rewrite = r.mustRewrite(node, child)
 	if node.IsWorkload() {
-		if child.Before = child.Live; r.Seen.Store == nil {
+		if child.Before = child.Live; r.Observed.Store == nil {
 			child.Before = child.Old.Inputs()
 		}
 	}
@@ -138,7 +138,7 @@ func (r Request) prepare(node *plan.Node, child Child, definition object.Fields)
 		return child.Old.Inputs()
 	})
 	child.Writes = child.Old == nil || child.Rewrite || node.Body.Annotation(object.ContentHash) != child.Old.Hash
-	child.Fixed = r.fixedChanges(node, child)
+	child.Immutable = r.fixedChanges(node, child)
 	child.Discard = r.discard(node, child)
 	child = r.yield(node, child)
 	if !child.Direct {
@@ -149,7 +149,7 @@ func (r Request) prepare(node *plan.Node, child Child, definition object.Fields)
 	if child.Old != nil && child.Old.Manager != manager && manager != "" {
 		child.Manager = child.Old.Manager
 	}
-	child.TakeOver = !child.Missing && (child.Found || child.Manager != "" || child.Old != nil && (r.Seen.Helms != nil || child.Live.IsHook()))
+	child.TakeOver = !child.Missing && (child.Found || child.Manager != "" || child.Old != nil && (r.Observed.Helms != nil || child.Live.IsHook()))
 	return child
 }
 
@@ -165,15 +165,15 @@ func (r Request) mustRewrite(node *plan.Node, child Child) bool {
 		return true
 	}
 	return r.Decision.Enforces() &&
-		(r.Seen.Helms != nil || child.Live.Annotation(object.ContentHash) != child.Old.Hash || child.Live.Annotation(object.Lent) != "")
+		(r.Observed.Helms != nil || child.Live.Annotation(object.ContentHash) != child.Old.Hash || child.Live.Annotation(object.Lent) != "")
 }
 
 // stamp is all that lies between what was rendered, with the rules' annotations, and what is sent.
 func (r Request) stamp(node *plan.Node, child Child) {
 	if node.IsWorkload() && r.In.Rollout.RestartOnConfigChange {
-		stamp.Configuration{Salt: r.Seen.Salt, Objects: r.Loaded.Index, Previous: r.Loaded.Previous}.Stamp(node.Object, child.Before)
+		stamp.Configuration{Salt: r.Observed.Salt, Objects: r.Loaded.Index, Previous: r.Loaded.Previous}.Stamp(node.Object, child.Before)
 	}
-	stamp.Stamper{Owner: r.Loaded.Release, Salt: r.Seen.Salt, Secrets: r.Secrets, AwaitAll: awaitAll()}.Stamp(node)
+	stamp.Stamper{Owner: r.Loaded.Release, Salt: r.Observed.Salt, Secrets: r.Secrets, AwaitAll: awaitAll()}.Stamp(node)
 	switch hash := node.Body.Annotation(object.ContentHash); {
 	case child.Rewrite:
 		stamp.Rewrite(node.Body, r.Decision.Attempt)
@@ -190,7 +190,7 @@ func (r Request) replacement(node *plan.Node, child Child) engine.Replacement {
 		return engine.DeleteFirst
 	case r.relocates() && !child.Direct:
 		return engine.CreateFirst
-	case (child.Missing || child.Discard != "" || len(child.Fixed) > 0) && !r.Chart.Protect:
+	case (child.Missing || child.Discard != "" || len(child.Immutable) > 0) && !r.Chart.Protect:
 		return engine.OnAnyChange
 	case child.Live == nil || child.Discard != "" || r.Decision.Action == lifecycle.Guess:
 		return engine.DeleteFirst
@@ -199,7 +199,7 @@ func (r Request) replacement(node *plan.Node, child Child) engine.Replacement {
 		return engine.Never
 	case node.Is(object.Job, object.Pod) && child.isStale() && child.Live.Annotation(object.ContentHash) != node.Body.Annotation(object.ContentHash):
 		return engine.OnAnyChange
-	case r.providerShifts() && (!r.Seen.Kube.ReplacesData(node.ID) || !r.changesData(node, &child)):
+	case r.providerShifts() && (!r.Observed.Kube.ReplacesData(node.ID) || !r.changesData(node, &child)):
 		return engine.Never
 	}
 	return engine.DeleteFirst
@@ -213,12 +213,12 @@ func (r Request) relocates() bool {
 
 // providerReplaced reports whether Pulumi is sure to replace the provider for the move.
 func (r Request) providerReplaced() bool {
-	return r.Seen.Kube.Connection().Identifier == "" || r.Seen.Stack.Release.State.Connection.Identifier != ""
+	return r.Observed.Kube.Connection().Identifier == "" || r.Observed.Stack.Release.State.Connection.Identifier != ""
 }
 
 // providerShifts reports whether the children may be getting a provider for which the engine replaces them all.
 func (r Request) providerShifts() bool {
-	last := r.Seen.Stack.Uninstall
-	return r.Seen.NewProvider || r.Live.Move != observe.Stayed ||
-		last != nil && last.State.Connection.Differs(r.Seen.Kube.Connection())
+	last := r.Observed.Stack.Uninstall
+	return r.Observed.NewProvider || r.Live.Move != observe.Stayed ||
+		last != nil && last.State.Connection.Differs(r.Observed.Kube.Connection())
 }

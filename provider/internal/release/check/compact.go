@@ -20,7 +20,7 @@ func (r Request) route(node *plan.Node, child Child) Child {
 	// The Namespace that holds the record must come before the attempt, and go after it.
 	compact := r.In.Compact && node.Stage != plan.HomeStage && (!node.Is(object.CRD) || !r.In.CRDsAsResources)
 	old := child.Old
-	if crd := r.Seen.Stack.CRD(node.ID); old == nil && crd != nil {
+	if crd := r.Observed.Stack.CRD(node.ID); old == nil && crd != nil {
 		old = crd.Entry
 	}
 	child.Direct = compact && (old == nil || old.Direct())
@@ -34,7 +34,7 @@ func (r Request) route(node *plan.Node, child Child) Child {
 // unwritten reports whether the run has anything to do that needs an attempt for want of a child's step.
 func (r Request) unwritten(checked *Checked) bool {
 	if !r.In.Compact {
-		return r.Seen.Stack.Holder != nil && r.Seen.Book != nil && r.Seen.Book.ObjectsToken != ""
+		return r.Observed.Stack.Holder != nil && r.Observed.Record != nil && r.Observed.Record.ObjectsToken != ""
 	}
 	return slices.ContainsFunc(checked.Children, func(child Child) bool { return child.HandsOver || child.Direct && child.Writes })
 }
@@ -46,11 +46,11 @@ func (r Request) describeMode(checked *Checked) []string {
 		return []string{"turning compact takes two updates: this one retains the children, and the next drops them from the state. No object is deleted"}
 	case !r.In.Compact && r.unwritten(checked):
 		note := "leaving compact mode: the objects shown as created, and as deleted from the Objects resource, are kept"
-		if r.Seen.Stack.Holder.State.Protected {
+		if r.Observed.Stack.Holder.State.Protected {
 			note += ". That resource is protected, so it takes a second update to drop it from the state"
 		}
 		return []string{note}
-	case !r.In.Compact && r.Chart.SelfManaged && r.Decision.New && objects >= large && r.Seen.Store != nil:
+	case !r.In.Compact && r.Chart.SelfManaged && r.Decision.New && objects >= large && r.Observed.Store != nil:
 		return []string{fmt.Sprintf("this backend rewrites the whole state for each of the chart's %d objects; `compact: true` is much faster", objects)}
 	}
 	return nil
@@ -58,13 +58,13 @@ func (r Request) describeMode(checked *Checked) []string {
 
 // checkProtected does for the members what the engine does for a protected child.
 func (r Request) checkProtected(checked *Checked) error {
-	pruned := slices.DeleteFunc(slices.Clone(checked.Pruned), func(id object.ID) bool { return !r.Seen.Stack.Objects[id].Direct() || r.Live.Get(id) == nil })
+	pruned := slices.DeleteFunc(slices.Clone(checked.Pruned), func(id object.ID) bool { return !r.Observed.Stack.Objects[id].Direct() || r.Live.Get(id) == nil })
 	for _, node := range checked.Plan.Objects() {
 		if child := checked.Child(node); child.Direct && child.Wiped {
 			pruned = append(pruned, node.ID)
 		}
 	}
-	for _, p := range r.Seen.Stack.Parts {
+	for _, p := range r.Observed.Stack.Parts {
 		if id := object.Named(object.CRD, "", p.State.CRD); p.Holder != "" && !p.Retained && r.Loaded.Index[id] == nil && !r.Loaded.Wanted.Guessed {
 			pruned = append(pruned, id)
 		}

@@ -30,7 +30,7 @@ func (r Request) displace(checked *Checked) {
 		if live == nil || !id.IsWorkload() && !id.Is(object.Service, object.Ingress) {
 			continue
 		}
-		displaced, old := Displaced{ID: id, UID: live.UID()}, r.Seen.Stack.Objects[id].Inputs()
+		displaced, old := Displaced{ID: id, UID: live.UID()}, r.Observed.Stack.Objects[id].Inputs()
 		if id.IsWorkload() {
 			checked.Yielding = append(checked.Yielding, displaced)
 		}

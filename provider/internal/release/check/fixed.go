@@ -23,9 +23,9 @@ import (
 
 // This file deals with the changes that an object cannot take in place.
 
-// fixedFields are those that the API server, or the Kubernetes provider, lets change only by a replacement. Volumes
+// immutableFields are those that the API server, or the Kubernetes provider, lets change only by a replacement. Volumes
 // have their own rules.
-var fixedFields = map[schema.GroupKind][]string{
+var immutableFields = map[schema.GroupKind][]string{
 	object.Deployment: {"spec.selector"}, object.DaemonSet: {"spec.selector"}, object.ReplicaSet: {"spec.selector"},
 	object.StatefulSet: {"spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.revisionHistoryLimit", "spec.volumeClaimTemplates"},
 	object.Job:         {"spec.selector", "spec.template", "spec.completions", "spec.completionMode"},
@@ -36,7 +36,7 @@ var fixedFields = map[schema.GroupKind][]string{
 	{Group: "networking.k8s.io", Kind: "IngressClass"}:  {"spec.controller"},
 }
 
-// fixedChanges lists the fixed fields in which an object that is about to be written differs from the live one.
+// fixedChanges lists the immutable fields in which an object that is about to be written differs from the live one.
 func (r Request) fixedChanges(node *plan.Node, child Child) []string {
 	if !child.Writes || child.Live == nil || fixedPaths(node.ID, true) == nil {
 		return nil
@@ -45,7 +45,7 @@ func (r Request) fixedChanges(node *plan.Node, child Child) []string {
 	// The cluster's own word is best, but has defaults and transforms in it, so it shows only what the chart adds or
 	// changes. The last render also shows what it drops.
 	have := child.Old.Inputs()
-	if child.Found || r.Seen.Helms != nil && inspection.Whole != nil {
+	if child.Found || r.Observed.Helms != nil && inspection.Whole != nil {
 		have = inspection.Whole
 	}
 	previous := r.Loaded.Previous[node.ID]
@@ -68,11 +68,11 @@ func (r Request) fixedChanges(node *plan.Node, child Child) []string {
 	})
 }
 
-// staleFixed lists the fixed fields that are right in the cluster and wrong in the state, as a rollback leaves them.
+// staleFixed lists the immutable fields that are right in the cluster and wrong in the state, as a rollback leaves them.
 // The engine would replace the object for those. Once they are ignored, the provider reads them from the cluster with
 // all their defaults, so they stay ignored for as long as the object lives.
 func (r Request) staleFixed(node *plan.Node, child Child) []string {
-	if child.Old == nil || child.Missing || child.Discard != "" || len(child.Fixed) > 0 {
+	if child.Old == nil || child.Missing || child.Discard != "" || len(child.Immutable) > 0 {
 		return nil
 	}
 	ignored := strings.Fields(child.Old.AsInCluster)
@@ -105,7 +105,7 @@ func (r Request) overlookStale(node *plan.Node, child Child) []string {
 }
 
 func fixedPaths(id object.ID, immutable bool) []string {
-	paths := slices.Clone(fixedFields[id.GroupKind()])
+	paths := slices.Clone(immutableFields[id.GroupKind()])
 	if id.Is(object.ConfigMap, object.Secret) && immutable {
 		paths = append(paths, "data", "binaryData", "immutable")
 	}
@@ -130,9 +130,9 @@ func (r Request) discard(node *plan.Node, child Child) metav1.DeletionPropagatio
 	switch {
 	case r.hasFailed(node, child):
 		return metav1.DeletePropagationForeground
-	case len(child.Fixed) == 0:
+	case len(child.Immutable) == 0:
 		return ""
-	case node.Is(object.StatefulSet) && !slices.Contains(child.Fixed, "spec.selector"):
+	case node.Is(object.StatefulSet) && !slices.Contains(child.Immutable, "spec.selector"):
 		return metav1.DeletePropagationOrphan
 	case child.Found, r.deletesWithoutWaiting(child):
 		return metav1.DeletePropagationForeground
@@ -154,18 +154,18 @@ func (r Request) hasFailed(node *plan.Node, child Child) bool {
 
 // describeReplacement says beforehand what the diffs do not.
 func (r Request) describeReplacement(node *plan.Node, child Child) []string {
-	note := fmt.Sprintf("%s is replaced, since %s cannot change", node.ID, text.All(child.Fixed))
+	note := fmt.Sprintf("%s is replaced, since %s cannot change", node.ID, text.All(child.Immutable))
 	switch {
-	case len(child.Fixed) == 0 && child.Discard != "":
+	case len(child.Immutable) == 0 && child.Discard != "":
 		return []string{fmt.Sprintf("%s has failed, and runs again", node.ID)}
-	case len(child.Fixed) == 0 && !child.Direct && r.changesData(node, &child) && r.Seen.Kube.ReplacesData(node.ID):
+	case len(child.Immutable) == 0 && !child.Direct && r.changesData(node, &child) && r.Observed.Kube.ReplacesData(node.ID):
 		return []string{fmt.Sprintf("%s is replaced, since the Kubernetes provider is set not to change its data in place", node.ID)}
-	case len(child.Fixed) == 0:
+	case len(child.Immutable) == 0:
 		return nil
 	case child.Discard == metav1.DeletePropagationOrphan:
 		note += "; its pods and volumes stay as they are"
 	}
-	if slices.Contains(child.Fixed, "spec.volumeClaimTemplates") {
+	if slices.Contains(child.Immutable, "spec.volumeClaimTemplates") {
 		note += ". The claims that exist keep their size and class: only new ones follow the template, so expand those by hand"
 	}
 	return []string{note}
@@ -173,11 +173,11 @@ func (r Request) describeReplacement(node *plan.Node, child Child) []string {
 
 func (r Request) checkFixed(node *plan.Node, child *Child) error {
 	switch {
-	case len(child.Fixed) == 0:
+	case len(child.Immutable) == 0:
 	case r.Chart.Protect:
 		return fmt.Errorf("%s must be replaced, since %s cannot change, and the chart is protected. Restore the value, or lift `protect` for this update",
-			node.ID, text.All(child.Fixed))
-	case node.Is(object.StatefulSet) && slices.Contains(child.Fixed, "spec.selector") && !node.AllowReplace:
+			node.ID, text.All(child.Immutable))
+	case node.Is(object.StatefulSet) && slices.Contains(child.Immutable, "spec.selector") && !node.AllowReplace:
 		return fmt.Errorf("%s: spec.selector cannot change without stopping all its pods at once. Restore it, or %s", node.ID, stamp.AllowAdvice(node))
 	}
 	return nil
@@ -189,8 +189,8 @@ func (r Request) checkCRD(ctx context.Context, node *plan.Node, child *Child) er
 	if !child.IsObject() {
 		owner := child.Live.Owner()
 		// One that Helm has given to another release is likely not to be written at all.
-		unchanged = owner != r.Seen.Release && owner != object.Owner{} && !child.Live.Kept() ||
-			crd.Shipper{Owner: r.Seen.Release}.HasWritten(child.Live, stamp.Hash(node.Body, "")) && r.Loaded.Wanted.Reused
+		unchanged = owner != r.Observed.Release && owner != object.Owner{} && !child.Live.Kept() ||
+			crd.Shipper{Owner: r.Observed.Release}.HasWritten(child.Live, stamp.Hash(node.Body, "")) && r.Loaded.Wanted.Reused
 	}
 	if unchanged || object.HasUnknown(node.Body.Get("spec", "scope")) {
 		return nil

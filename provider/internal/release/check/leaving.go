@@ -56,17 +56,17 @@ func (r Request) prune(checked *Checked) Pruning {
 	for _, node := range checked.Plan.External {
 		guard.Awaited = append(guard.Awaited, node.ID)
 	}
-	if book := r.Seen.Book; book != nil {
-		p.Retained = slices.DeleteFunc(slices.Clone(book.Retained), func(id object.ID) bool { return r.Seen.Stack.Objects[id] == nil || guard.Wanted(id) })
+	if rec := r.Observed.Record; rec != nil {
+		p.Retained = slices.DeleteFunc(slices.Clone(rec.Retained), func(id object.ID) bool { return r.Observed.Stack.Objects[id] == nil || guard.Wanted(id) })
 	}
 	// What is in no namespace is judged last, since a Namespace stays for what stays in it.
 	leaving := slices.Clone(r.Live.Leaving)
 	slices.SortStableFunc(leaving, func(a, b object.ID) int { return cmp.Compare(b.Namespace, a.Namespace) })
 	p.sortStrays(r, guard)
 	for _, id := range leaving {
-		entry := r.Seen.Stack.Objects[id]
+		entry := r.Observed.Stack.Objects[id]
 		reprieve := guard.Keeps(prune.Candidate{
-			Cause: prune.LeftChart, Object: &object.Object{ID: id, Body: entry.Inputs()}, Live: r.Live.Get(id), Spared: r.Seen.Book.Spares(id),
+			Cause: prune.LeftChart, Object: &object.Object{ID: id, Body: entry.Inputs()}, Live: r.Live.Get(id), Spared: r.Observed.Record.Spares(id),
 		})
 		if reprieve == nil || r.relocates() {
 			p.Pruned = append(p.Pruned, id)
@@ -95,12 +95,12 @@ func (r Request) prune(checked *Checked) Pruning {
 // sortStrays finds what an unfinished attempt made, and neither the state nor the render has.
 func (p *Pruning) sortStrays(r Request, guard prune.Guard) {
 	tracked := map[string]bool{}
-	for _, e := range r.Seen.Stack.Others {
+	for _, e := range r.Observed.Stack.Others {
 		tracked[e.UID] = true
 	}
 	for _, id := range slices.Backward(r.Live.Unrecorded) {
 		live := r.Live.Get(id)
-		if live == nil || guard.Wanted(id) || r.Seen.Stack.Find(id, live) != nil || tracked[live.UID()] {
+		if live == nil || guard.Wanted(id) || r.Observed.Stack.Find(id, live) != nil || tracked[live.UID()] {
 			continue
 		}
 		stray := &object.Object{ID: id, Body: live}
@@ -122,7 +122,7 @@ func (r Request) guard() prune.Guard {
 		Retention: r.In.Retention(), Rules: r.In.Rules, Protected: r.Chart.Protect || r.Chart.Retain,
 		CRDs: map[schema.GroupKind]object.Fields{}, InUse: map[string]bool{r.Loaded.Release.Namespace: true},
 	}
-	if last := r.Seen.Stack.Release; last != nil {
+	if last := r.Observed.Stack.Release; last != nil {
 		guard.Owners = append(guard.Owners, last.Owner)
 	}
 	maps.Copy(guard.CRDs, r.Live.CRDs)
@@ -132,8 +132,8 @@ func (r Request) guard() prune.Guard {
 			guard.CRDs[object.Define(o.Body).Kind] = o.Body
 		}
 	}
-	for id, e := range r.Seen.Stack.Objects {
-		guard.InUse[id.Namespace] = guard.InUse[id.Namespace] || r.Seen.Retains(e)
+	for id, e := range r.Observed.Stack.Objects {
+		guard.InUse[id.Namespace] = guard.InUse[id.Namespace] || r.Observed.Retains(e)
 	}
 	for _, hook := range r.Loaded.Hooks {
 		// A ConfigGroup has made even the hooks its children.
@@ -150,7 +150,7 @@ func (r Request) guard() prune.Guard {
 }
 
 // HoldAll keeps the whole of the last release as it is, for a run that cannot render.
-func HoldAll(seen *observe.Seen, chart engine.Declaration, in *inputs.Chart) []Held {
+func HoldAll(seen *observe.Observed, chart engine.Declaration, in *inputs.Chart) []Held {
 	var held []Held
 	for _, p := range seen.Stack.Parts {
 		held = append(held, Held{Entry: p.Entry, Retain: chart.Retain || p.HandedOver || p.Type() == part.CRDType && (!in.DeleteCRDs || seen.Skipped)})
@@ -170,7 +170,7 @@ func (r Request) holdUnguessed(checked *Checked) Pruning {
 	}
 	var p Pruning
 	var names []string
-	for _, held := range HoldAll(r.Seen, r.Chart, r.In) {
+	for _, held := range HoldAll(r.Observed, r.Chart, r.In) {
 		if kind := held.Type(); kind != part.ReleaseType && kind != part.UninstallType && kind != part.ObjectsType && r.Loaded.Index[held.ID] == nil && !taken[kind+"::"+held.URN.Name()] {
 			if p.Held = append(p.Held, held); kind != part.DeleteHooksType {
 				names = append(names, held.URN.Name())

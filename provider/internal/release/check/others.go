@@ -86,7 +86,7 @@ func (r Request) yieldReplicas(node *plan.Node, child Child) Child {
 	case node.Body.Get("spec", "replicas") == nil && child.Discard == "":
 		// The apply would remove the field, and the server would then default it to 1.
 		child.HandsOverReplicas = child.Writes
-	case replicas != nil && (child.Found || len(child.Fixed) > 0):
+	case replicas != nil && (child.Found || len(child.Immutable) > 0):
 		// ignoreChanges does not reach a create.
 		node.Body.Set(replicas, "spec", "replicas")
 	case !slices.Contains(child.Ignored, path):

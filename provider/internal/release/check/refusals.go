@@ -38,19 +38,19 @@ func (r Request) checkChildren(ctx context.Context, checked *Checked) error {
 		}
 		if node.Is(object.PVC, object.PV) {
 			problems = append(problems, r.checkVolume(ctx, node, child))
-		} else if node.Is(object.StatefulSet) && (child.Old != nil || len(child.Fixed) > 0) {
+		} else if node.Is(object.StatefulSet) && (child.Old != nil || len(child.Immutable) > 0) {
 			problems = append(problems, stamp.CheckClaimOwner(node, r.lastBody(node, child)))
 		}
 	}
 	return errors.Join(problems...)
 }
 
-// chooseProviders sends through the companion the children that need it. Once the stack has one, it stays, since its
+// chooseProviders sends through the upsert provider the children that need it. Once the stack has one, it stays, since its
 // going would be a change; and then all ConfigMaps and Secrets use it, in case a transform changes their data.
 func (r Request) chooseProviders(checked *Checked) error {
-	kube := r.Seen.Kube
-	checked.Companion = r.Seen.HasCompanion() && (!r.In.Compact || r.hasChildren())
-	upsertNeedsCompanion, refusal := kube.Upserts()
+	kube := r.Observed.Kube
+	checked.UpsertProvider = r.Observed.HasUpsertProvider() && (!r.In.Compact || r.hasChildren())
+	upsertNeedsUpsertProvider, refusal := kube.Upserts()
 	var upserted []object.ID
 	for _, node := range checked.Plan.Objects() {
 		child := checked.Child(node)
@@ -61,15 +61,15 @@ func (r Request) chooseProviders(checked *Checked) error {
 		// The create of a replacement meets the old object if the engine may not delete that.
 		retainedAndReplaced := changesData && kube.ReplacesData(node.ID) && (child.Old.Retained || r.Chart.Retain)
 		if child.Found && child.Discard == "" && !Importable(node.ID) || retainedAndReplaced {
-			upserted, child.Companion = append(upserted, node.ID), upsertNeedsCompanion
+			upserted, child.UpsertProvider = append(upserted, node.ID), upsertNeedsUpsertProvider
 		}
 		if r.mayMeetItsObject(node, child) {
-			child.Companion = upsertNeedsCompanion
+			child.UpsertProvider = upsertNeedsUpsertProvider
 		}
-		if node.Is(object.ConfigMap, object.Secret) && kube.NeedsCompanionFor(node.ID) && (changesData || r.Seen.HasCompanion()) {
-			child.Companion = true
+		if node.Is(object.ConfigMap, object.Secret) && kube.NeedsUpsertProviderFor(node.ID) && (changesData || r.Observed.HasUpsertProvider()) {
+			child.UpsertProvider = true
 		}
-		checked.Companion = checked.Companion || child.Companion
+		checked.UpsertProvider = checked.UpsertProvider || child.UpsertProvider
 	}
 	if refusal != nil && len(upserted) > 0 {
 		return fmt.Errorf("this update must take over %s, but %w", text.List(upserted), refusal)
@@ -90,7 +90,7 @@ func (r Request) mayMeetItsObject(node *plan.Node, child *Child) bool {
 
 // hasChildren reports whether the engine still writes any of the chart's objects.
 func (r Request) hasChildren() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(r.Seen.Stack.Objects)), func(e *engine.Entry) bool { return !e.Direct() })
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.Observed.Stack.Objects)), func(e *engine.Entry) bool { return !e.Direct() })
 }
 
 // checkOwner decides whether an object that exists, but is not in the state, may become a child.
@@ -106,7 +106,7 @@ func (r Request) checkOwner(node *plan.Node, live object.Fields) error {
 			"with the annotations %s=%s and %s=%s", node.ID, object.ReleaseName, ours.Name, object.ReleaseNamespace, ours.Namespace)
 	case owner != ours:
 		return fmt.Errorf("%s belongs to release %s, not to %s; rename it, or exclude it with a rule", node.ID, owner, ours)
-	case r.Seen.Book == nil && !r.In.Adopt && !wasHook && !live.Kept() && !Importable(node.ID) && live.Annotation(object.ContentHash) == "":
+	case r.Observed.Record == nil && !r.In.Adopt && !wasHook && !live.Kept() && !Importable(node.ID) && live.Annotation(object.ContentHash) == "":
 		return fmt.Errorf("%s belongs to a Helm release %s whose record is not in a Secret; set `adopt: true` to take it over", node.ID, owner)
 	}
 	return nil

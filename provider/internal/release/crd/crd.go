@@ -77,8 +77,8 @@ func (s Shipper) WithoutOwnAnnotations(live object.Fields) object.Fields {
 	return live
 }
 
-// Landlord returns the other Helm release that a CRD belongs to, if there is one.
-func (s Shipper) Landlord(ctx context.Context, live object.Fields) (object.Owner, bool) {
+// OtherRelease returns the other Helm release that a CRD belongs to, if there is one.
+func (s Shipper) OtherRelease(ctx context.Context, live object.Fields) (object.Owner, bool) {
 	owner := live.Owner()
 	if owner == s.Owner || owner == (object.Owner{}) {
 		return owner, false
@@ -158,7 +158,7 @@ func (s Shipper) LetGo(ctx context.Context, name, token string, wanted func(obje
 		return "", err
 	}
 	guard := prune.Guard{Owners: []object.Owner{s.Owner}, Wanted: wanted, Shippers: s.shippers(ctx, live)}
-	if owner, lives := s.Landlord(ctx, live); !lives {
+	if owner, lives := s.OtherRelease(ctx, live); !lives {
 		guard.Owners = append(guard.Owners, owner)
 	}
 	if reprieve := guard.Keeps(prune.Candidate{Cause: prune.Unshipped, Object: object.New(live, ""), Live: live}); reprieve != nil {
@@ -178,7 +178,7 @@ func (s Shipper) shippers(ctx context.Context, live object.Fields) []object.Owne
 		// A release that retained the CRD has left its annotation behind, so its record tells whether it lives.
 		namespace, name, _ := strings.Cut(user, "/")
 		owner := object.Owner{Namespace: namespace, Name: name}
-		if book, err := record.NewStore(s.Client, owner).Book(ctx); book != nil || err != nil {
+		if rec, err := record.NewStore(s.Client, owner).Record(ctx); rec != nil || err != nil {
 			owners = append(owners, owner)
 		}
 	}

@@ -20,7 +20,7 @@ func TestTheLastReleaseToLetGoDeletesACRD(t *testing.T) {
 	assert.False(t, a.HasWritten(s.Get(o.ID), "other") || b.HasWritten(s.Get(o.ID), "hash") || a.HasWritten(nil, "hash"))
 	// This server's apply keeps no other manager's fields.
 	require.NoError(t, b.Write(t.Context(), object.New(s.Get(o.ID), ""), s.Get(o.ID), "hash", "token-b"))
-	_, err := record.NewStore(s.Client, b.Owner).Edit(t.Context(), true, func(*record.Book) {})
+	_, err := record.NewStore(s.Client, b.Owner).Edit(t.Context(), true, func(*record.Record) {})
 	require.NoError(t, err)
 
 	for _, c := range []struct {

@@ -95,14 +95,14 @@ func (u *update) writeAsChild(ctx context.Context, node *plan.Node, found bool) 
 }
 
 func (u *update) writer(node *plan.Node) cluster.Writer {
-	return u.Seen.Client.Writer(node.Body.Annotation(object.FieldManager))
+	return u.Observed.Client.Writer(node.Body.Annotation(object.FieldManager))
 }
 
 // awaitKind waits until the cluster serves a kind whose CRD is new.
 func (u *update) awaitKind(ctx context.Context, node *plan.Node) error {
 	gvk := node.Body.GVK()
 	leftOut := func(edge plan.Edge) bool { return u.at(edge.On).behind }
-	if u.Seen.Client.Serves(gvk) || !u.attempt.isOpen() || slices.ContainsFunc(node.Needs, leftOut) {
+	if u.Observed.Client.Serves(gvk) || !u.attempt.isOpen() || slices.ContainsFunc(node.Needs, leftOut) {
 		return nil
 	}
 	return u.waiter.Served(ctx, gvk, u.timeout(node))
@@ -110,8 +110,8 @@ func (u *update) awaitKind(ctx context.Context, node *plan.Node) error {
 
 // watch starts the watch by which a wait will follow the object, if there may be one.
 func (u *update) watch(node *plan.Node) (*cluster.Watch, error) {
-	if !node.Awaited || node.Is(object.CRD) || !u.Seen.Client.Serves(node.Body.GVK()) {
+	if !node.Awaited || node.Is(object.CRD) || !u.Observed.Client.Serves(node.Body.GVK()) {
 		return nil, nil
 	}
-	return u.Seen.Watches.Of(node.Body.GVK(), node.Namespace)
+	return u.Observed.Watches.Of(node.Body.GVK(), node.Namespace)
 }

@@ -19,7 +19,7 @@ func AsItIs(r Request) Mode { return asItIs{children: &children{Request: r}} }
 
 // Deploy keeps the parts first and last, for the sake of a destroy. The order among the objects is not known.
 func (a asItIs) Deploy(ctx context.Context) (map[string]any, error) {
-	all := check.HoldAll(a.Seen, a.Chart, a.In)
+	all := check.HoldAll(a.Observed, a.Chart, a.In)
 	for _, held := range all {
 		if held.Type() == part.ReleaseType {
 			done, err := a.Engine.RegisterChild(ctx, a.heldChild(held))
@@ -34,7 +34,7 @@ func (a asItIs) Deploy(ctx context.Context) (map[string]any, error) {
 	if err := a.registerHeld(ctx, slices.DeleteFunc(slices.Clone(all), isEnd)); err != nil {
 		return nil, err
 	}
-	if a.Seen.Stack.Holder != nil {
+	if a.Observed.Stack.Holder != nil {
 		if err := a.holdMembers(ctx); err != nil {
 			return nil, err
 		}
@@ -44,15 +44,15 @@ func (a asItIs) Deploy(ctx context.Context) (map[string]any, error) {
 			continue
 		}
 		child := a.heldChild(held, a.Chart.URN, a.release)
-		if a.Seen.Skipped {
+		if a.Observed.Skipped {
 			child.Inputs["skipped"] = true
 		}
 		if _, err := a.Engine.RegisterChild(ctx, child); err != nil {
 			return nil, err
 		}
 	}
-	if last := a.Seen.Stack.Chart; a.Seen.Skipped && last != nil {
+	if last := a.Observed.Stack.Chart; a.Observed.Skipped && last != nil {
 		return last.Unchanged(), nil
 	}
-	return a.unknownOutputs(a.Seen.Release), nil
+	return a.unknownOutputs(a.Observed.Release), nil
 }

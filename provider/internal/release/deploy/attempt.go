@@ -45,26 +45,26 @@ type progress struct {
 	tracked map[object.ID]bool
 	// jobs says, of those that the run has news of, whether they have completed.
 	jobs map[object.ID]bool
-	// provider is as in the book.
+	// provider is as in the record.
 	provider string
 }
 
 func (a *attempt) isOpen() bool      { return a.opened.Load() }
 func (a *attempt) hasRevision() bool { return a.revision.Load() != nil }
 
-func (a *attempt) edit(ctx context.Context, change func(*record.Book)) error {
-	_, err := a.Seen.Store.Edit(ctx, false, change)
+func (a *attempt) edit(ctx context.Context, change func(*record.Record)) error {
+	_, err := a.Observed.Store.Edit(ctx, false, change)
 	return err
 }
 
 // open begins the attempt. The render is written first and Helm's revision last, so that an interruption at any
 // point leaves a record from which the next run can go on.
 func (a *attempt) open(ctx context.Context, step part.Step) error {
-	name, parts, err := a.Seen.Store.SaveRender(ctx, a.Loaded.Stored, a.Seen.Salt)
+	name, parts, err := a.Observed.Store.SaveRender(ctx, a.Loaded.Stored, a.Observed.Salt)
 	if err != nil {
 		return err
 	}
-	archive, err := a.Seen.Store.SaveArchive(ctx, a.Loaded.Archive, a.Loaded.Origin, a.Seen.Book)
+	archive, err := a.Observed.Store.SaveArchive(ctx, a.Loaded.Archive, a.Loaded.Origin, a.Observed.Record)
 	if err != nil {
 		return err
 	}
@@ -73,38 +73,38 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 		return err
 	}
 	rival := ""
-	book, err := a.Seen.Store.Edit(ctx, true, func(book *record.Book) {
+	rec, err := a.Observed.Store.Edit(ctx, true, func(rec *record.Record) {
 		// Another chart has begun to install the same release since this one looked.
-		if rival = book.Owner; a.Seen.Book == nil && rival != "" {
+		if rival = rec.Owner; a.Observed.Record == nil && rival != "" {
 			return
 		}
 		rival = ""
-		a.setToken(book, step)
-		book.Render, book.RenderParts, book.Archive = name, parts, archive
-		if a.Seen.Keeper() != lifecycle.Chartwave || fallback != nil {
-			book.Fallback, book.Rollback = fallback, nil
+		a.setToken(rec, step)
+		rec.Render, rec.RenderParts, rec.Archive = name, parts, archive
+		if a.Observed.Author() != lifecycle.Chartwave || fallback != nil {
+			rec.Fallback, rec.Rollback = fallback, nil
 		}
-		a.begin(book)
+		a.begin(rec)
 	})
 	if err != nil {
 		return err
 	}
 	if rival != "" {
-		return errors.New(lifecycle.ClaimedBy(a.Seen.Release, rival, a.Seen.Chart))
+		return errors.New(lifecycle.OwnedBy(a.Observed.Release, rival, a.Observed.Chart))
 	}
-	a.hasFallback.Store(book.Fallback != nil)
+	a.hasFallback.Store(rec.Fallback != nil)
 	a.opened.Store(true)
-	if book.Closed {
+	if rec.Closed {
 		return nil
 	}
-	a.revision.Store(a.newRevision(book))
+	a.revision.Store(a.newRevision(rec))
 	if a.Decision.Install {
 		return a.writeRevision(helmrelease.StatusPendingInstall, "Initial install underway")
 	}
 	return a.writeRevision(helmrelease.StatusPendingUpgrade, "Preparing upgrade")
 }
 
-// saveFallback stores the way back from an upgrade, unless the book has it. The option may be turned on after a failure.
+// saveFallback stores the way back from an upgrade, unless the record has it. The option may be turned on after a failure.
 func (a *attempt) saveFallback(ctx context.Context) (*record.Fallback, error) {
 	if !a.Decision.New || a.Decision.Install || a.Decision.Quiet {
 		return nil, nil
@@ -115,21 +115,21 @@ func (a *attempt) saveFallback(ctx context.Context) (*record.Fallback, error) {
 			found = append(found, node.ID)
 		}
 	}
-	fallback, snapshot := rollback.NewFallback(a.Seen, a.Loaded, found)
+	fallback, snapshot := rollback.NewFallback(a.Observed, a.Loaded, found)
 	if fallback == nil {
 		return nil, nil
 	}
-	return fallback, a.Seen.Store.SaveSnapshot(ctx, snapshot, a.Seen.Salt, fallback)
+	return fallback, a.Observed.Store.SaveSnapshot(ctx, snapshot, a.Observed.Salt, fallback)
 }
 
-func (a *attempt) setToken(book *record.Book, step part.Step) {
-	book.ReleaseToken, book.Unrecorded = step.Token, step.Old == nil
-	a.unrecorded.Store(book.Unrecorded)
+func (a *attempt) setToken(rec *record.Record, step part.Step) {
+	rec.ReleaseToken, rec.Unrecorded = step.Token, step.Old == nil
+	a.unrecorded.Store(rec.Unrecorded)
 }
 
 // keepToken is the Release's step in a run that makes no attempt.
 func (a *attempt) keepToken(ctx context.Context, step part.Step) error {
-	return a.edit(ctx, func(book *record.Book) { a.setToken(book, step) })
+	return a.edit(ctx, func(rec *record.Record) { a.setToken(rec, step) })
 }
 
 // confirm notes that the state has the Release's token. From here on, a stack without it is another stack.
@@ -137,60 +137,60 @@ func (a *attempt) confirm(ctx context.Context) error {
 	if !a.unrecorded.Load() {
 		return nil
 	}
-	return a.edit(ctx, func(book *record.Book) { book.Unrecorded = false })
+	return a.edit(ctx, func(rec *record.Record) { rec.Unrecorded = false })
 }
 
-func (a *attempt) begin(book *record.Book) {
+func (a *attempt) begin(rec *record.Record) {
 	d, checked := a.Decision, a.Checked
-	book.Owner, book.Salt, book.Life, book.Attempt, book.Finished = a.Seen.Chart, a.Seen.Salt, d.Life, d.Attempt, false
-	book.Creating, book.Retained, book.CRDChildren, book.Sharers = checked.Creating, checked.Retained, checked.CRDChildren, checked.Sharers
-	if a.Seen.Keeper() != lifecycle.Chartwave {
-		book.Completed = nil
+	rec.Owner, rec.Salt, rec.Life, rec.Attempt, rec.Finished = a.Observed.Chart, a.Observed.Salt, d.Life, d.Attempt, false
+	rec.Creating, rec.Retained, rec.CRDChildren, rec.Sharers = checked.Creating, checked.Retained, checked.CRDChildren, checked.Sharers
+	if a.Observed.Author() != lifecycle.Chartwave {
+		rec.Completed = nil
 	}
-	if holder := a.Seen.Stack.Holder; holder != nil && (a.In.Compact || a.Seen.Book == nil) {
-		book.ObjectsToken = holder.State.Token
+	if holder := a.Observed.Stack.Holder; holder != nil && (a.In.Compact || a.Observed.Record == nil) {
+		rec.ObjectsToken = holder.State.Token
 	}
 	for _, id := range a.Live.Expired {
-		noteJob(book, id, true)
+		noteJob(rec, id, true)
 	}
 	if !d.New {
 		return
 	}
-	book.Revision, book.Install, book.Installed, book.Quiet, book.Closed = d.Revision, d.Install, !d.Install, d.Quiet, false
-	book.Fingerprint, book.Inputs, book.Outcome = a.Loaded.Wanted.Fingerprint, a.Loaded.Wanted.Inputs, a.Loaded.Wanted.Outcome
-	if book.FirstDeployed.IsZero() {
-		book.FirstDeployed = time.Now()
+	rec.Revision, rec.Install, rec.Installed, rec.Quiet, rec.Closed = d.Revision, d.Install, !d.Install, d.Quiet, false
+	rec.Fingerprint, rec.Inputs, rec.Outcome = a.Loaded.Wanted.Fingerprint, a.Loaded.Wanted.Inputs, a.Loaded.Wanted.Outcome
+	if rec.FirstDeployed.IsZero() {
+		rec.FirstDeployed = time.Now()
 	}
-	if a.Seen.Helms != nil {
-		a.adopt(book, a.Seen.Helms)
+	if a.Observed.Helms != nil {
+		a.adopt(rec, a.Observed.Helms)
 	}
 }
 
-func (a *attempt) adopt(book *record.Book, theirs *helmrelease.Release) {
-	book.FirstDeployed = theirs.Info.FirstDeployed.Time
+func (a *attempt) adopt(rec *record.Record, theirs *helmrelease.Release) {
+	rec.FirstDeployed = theirs.Info.FirstDeployed.Time
 	// Helm leaves its hook objects behind for ever; from here on they go with the release.
 	left, _ := render.ParseHooks(theirs.Hooks)
 	for _, hook := range left {
-		if namespaced, err := a.Seen.Client.Namespaced(hook.Body.GVK()); err == nil && hook.Name != "" {
+		if namespaced, err := a.Observed.Client.Namespaced(hook.Body.GVK()); err == nil && hook.Name != "" {
 			if namespaced {
-				hook.Namespace = cmp.Or(hook.Namespace, a.Seen.Release.Namespace)
+				hook.Namespace = cmp.Or(hook.Namespace, a.Observed.Release.Namespace)
 			}
-			book.Hooks.Leave(hooks.Leftover{ID: hook.ID})
+			rec.Hooks.Leave(hooks.Leftover{ID: hook.ID})
 		}
 	}
 }
 
-func noteJob(book *record.Book, id object.ID, completed bool) {
-	if book.Completed = slices.DeleteFunc(book.Completed, func(other object.ID) bool { return other == id }); completed {
-		book.Completed = append(book.Completed, id)
+func noteJob(rec *record.Record, id object.ID, completed bool) {
+	if rec.Completed = slices.DeleteFunc(rec.Completed, func(other object.ID) bool { return other == id }); completed {
+		rec.Completed = append(rec.Completed, id)
 	}
 }
 
-func (a *attempt) newRevision(book *record.Book) *helmrelease.Release {
+func (a *attempt) newRevision(rec *record.Record) *helmrelease.Release {
 	revision := &helmrelease.Release{
-		Name: a.Seen.Release.Name, Namespace: a.Seen.Release.Namespace, Version: a.Decision.Revision,
+		Name: a.Observed.Release.Name, Namespace: a.Observed.Release.Namespace, Version: a.Decision.Revision,
 		Chart: a.Loaded.Chart.Helm, Config: a.In.Values, Manifest: a.Loaded.Manifest, Labels: a.In.Labels,
-		Info: &helmrelease.Info{FirstDeployed: helmtime.Time{Time: book.FirstDeployed}, LastDeployed: helmtime.Now(), Notes: a.Loaded.Result.Output.Notes},
+		Info: &helmrelease.Info{FirstDeployed: helmtime.Time{Time: rec.FirstDeployed}, LastDeployed: helmtime.Now(), Notes: a.Loaded.Result.Output.Notes},
 	}
 	for _, hook := range a.hooks {
 		if !slices.Contains(revision.Hooks, hook.Helm) {
@@ -203,7 +203,7 @@ func (a *attempt) newRevision(book *record.Book) *helmrelease.Release {
 func (a *attempt) writeRevision(status helmrelease.Status, description string) error {
 	revision := a.revision.Load()
 	revision.SetStatus(status, description)
-	warning, err := a.Seen.Store.PutRevision(revision)
+	warning, err := a.Observed.Store.PutRevision(revision)
 	if warning != "" {
 		a.Log.Warn(warning)
 	}
@@ -218,7 +218,7 @@ func (a *attempt) conclude(ctx context.Context, status helmrelease.Status, descr
 	if err := a.writeRevision(status, description); err != nil {
 		return err
 	}
-	return a.Seen.Store.Retire(ctx, a.Decision.Revision, a.In.MaxHistory, status == helmrelease.StatusDeployed)
+	return a.Observed.Store.Retire(ctx, a.Decision.Revision, a.In.MaxHistory, status == helmrelease.StatusDeployed)
 }
 
 // finish ends an attempt in which every child has come to carry the render, and is ready.
@@ -232,25 +232,25 @@ func (a *attempt) finish(ctx context.Context, p progress) error {
 	if err := a.conclude(ctx, helmrelease.StatusDeployed, cmp.Or(a.In.Description, description)); err != nil {
 		return err
 	}
-	if !a.hasRevision() && a.Seen.Book != nil && a.Seen.Book.Layout != a.Loaded.Wanted.Layout {
-		if err := a.Seen.Store.Relabel(a.Decision.Revision, a.In.Labels, a.In.Description); err != nil {
+	if !a.hasRevision() && a.Observed.Record != nil && a.Observed.Record.Layout != a.Loaded.Wanted.Layout {
+		if err := a.Observed.Store.Relabel(a.Decision.Revision, a.In.Labels, a.In.Description); err != nil {
 			return err
 		}
 	}
-	book, err := a.Seen.Store.Edit(ctx, false, func(book *record.Book) {
-		book.Finished, book.Closed, book.Installed, book.Layout, book.Provider = true, true, true, a.Loaded.Wanted.Layout, p.provider
-		book.Fallback, book.Completed, book.Creating, book.Retained = nil, nil, nil, slices.Clone(a.Checked.Retained)
+	rec, err := a.Observed.Store.Edit(ctx, false, func(rec *record.Record) {
+		rec.Finished, rec.Closed, rec.Installed, rec.Layout, rec.Provider = true, true, true, a.Loaded.Wanted.Layout, p.provider
+		rec.Fallback, rec.Completed, rec.Creating, rec.Retained = nil, nil, nil, slices.Clone(a.Checked.Retained)
 		if !a.In.Compact {
-			book.ObjectsToken = ""
+			rec.ObjectsToken = ""
 		}
 		for _, held := range a.Checked.Held {
-			book.Retained = append(book.Retained, held.ID)
+			rec.Retained = append(rec.Retained, held.ID)
 		}
 	})
-	if err != nil || a.Seen.Book == nil {
+	if err != nil || a.Observed.Record == nil {
 		return err
 	}
-	return a.Seen.Store.DropRendersBut(ctx, book.Render, book.Archive.Name)
+	return a.Observed.Store.DropRendersBut(ctx, rec.Render, rec.Archive.Name)
 }
 
 // leaveOpen ends an attempt from which children were left out.
@@ -268,11 +268,11 @@ func (a *attempt) stop(ctx context.Context, description string, p progress) erro
 	if err := a.conclude(ctx, helmrelease.StatusFailed, description); err != nil {
 		return err
 	}
-	return a.edit(ctx, func(book *record.Book) {
-		book.Provider = cmp.Or(book.Provider, p.provider)
-		book.Creating = slices.DeleteFunc(book.Creating, func(id object.ID) bool { return p.tracked[id] })
+	return a.edit(ctx, func(rec *record.Record) {
+		rec.Provider = cmp.Or(rec.Provider, p.provider)
+		rec.Creating = slices.DeleteFunc(rec.Creating, func(id object.ID) bool { return p.tracked[id] })
 		for _, id := range object.SortedIDs(p.jobs) {
-			noteJob(book, id, p.jobs[id])
+			noteJob(rec, id, p.jobs[id])
 		}
 	})
 }
@@ -280,11 +280,11 @@ func (a *attempt) stop(ctx context.Context, description string, p progress) erro
 // beginAside is for a wait outside an attempt: a transform, a refresh or --target has changed the object. Should the
 // wait fail, the next run must resume it.
 func (a *attempt) beginAside(ctx context.Context) error {
-	if a.isOpen() || a.Seen.Book == nil || !a.Seen.Book.Finished {
+	if a.isOpen() || a.Observed.Record == nil || !a.Observed.Record.Finished {
 		return nil
 	}
 	a.aside.Do(func() {
-		a.wentAside, a.asideErr = true, a.edit(ctx, func(book *record.Book) { book.Finished = false })
+		a.wentAside, a.asideErr = true, a.edit(ctx, func(rec *record.Record) { rec.Finished = false })
 	})
 	return a.asideErr
 }
@@ -294,5 +294,5 @@ func (a *attempt) endAside(ctx context.Context) error {
 	if !a.wentAside {
 		return nil
 	}
-	return a.edit(ctx, func(book *record.Book) { book.Finished = true })
+	return a.edit(ctx, func(rec *record.Record) { rec.Finished = true })
 }

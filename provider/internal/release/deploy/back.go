@@ -48,7 +48,7 @@ func (u *update) open(ctx context.Context) (err error) {
 
 func (u *update) finishRollback(ctx context.Context, opening *Opening) error {
 	outcome, err := u.rollBack(ctx)
-	failed, wanted := u.Seen.Book.Rollback, u.Loaded.Wanted
+	failed, wanted := u.Observed.Record.Rollback, u.Loaded.Wanted
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (u *update) retreat(ctx context.Context, cause error) error {
 	summary := text.FirstLine(u.Log.Clean(cause.Error()))
 	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), Farewell)
 	defer cancel()
-	if err := rollback.Begin(recording, u.Seen.Store, summary); err != nil {
+	if err := rollback.Begin(recording, u.Observed.Store, summary); err != nil {
 		return errors.Join(cause, u.leftUndone(), fmt.Errorf("the rollback could not begin: %w", err))
 	}
 	u.Log.Info("Rolling back: " + summary)
@@ -96,7 +96,7 @@ func (u *update) rollBack(ctx context.Context) (string, error) {
 	u.Shared.rollbacks.RLock()
 	defer u.Shared.rollbacks.RUnlock()
 	request := rollback.Request{
-		Seen: u.Seen, In: u.In, Log: u.Log, Protected: u.Chart.Protect || u.Chart.Retain, Slots: u.slots(rollout.OneAtATime()),
+		Observed: u.Observed, In: u.In, Log: u.Log, Protected: u.Chart.Protect || u.Chart.Retain, Slots: u.slots(rollout.OneAtATime()),
 		Given: map[object.ID]string{}, CRDs: u.Live.CRDs, Subcharts: u.Loaded.Subcharts,
 	}
 	for _, node := range u.Checked.Plan.Objects() {

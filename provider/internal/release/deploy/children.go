@@ -70,10 +70,10 @@ func (c *children) newChild(resourceType, name string, dependencies ...engine.UR
 	child := engine.Child{Type: resourceType, Name: name, Component: part.IsLabel(resourceType), DependsOn: dependencies}
 	child.Unprotected = resourceType == part.DeleteHooksType
 	if engine.IsKubernetes(resourceType) {
-		child.Provider = c.Seen.Kube.Ref
+		child.Provider = c.Observed.Kube.Ref
 	} else if !child.Component {
 		// Without this dependency the part could outlive the cluster that it has to reach.
-		child.Provider, child.DependsOn = c.Self, append(child.DependsOn, c.Seen.Kube.URN)
+		child.Provider, child.DependsOn = c.Self, append(child.DependsOn, c.Observed.Kube.URN)
 	}
 	return child
 }
@@ -102,8 +102,8 @@ func (c *children) nodeChild(node *plan.Node) engine.Child {
 func (c *children) objectChild(node *plan.Node, found bool) engine.Child {
 	child := c.nodeChild(node)
 	checked := c.Checked.Child(node)
-	if child.IgnoreChanges = checked.Ignored; checked.Companion {
-		child.Provider = c.Companion
+	if child.IgnoreChanges = checked.Ignored; checked.UpsertProvider {
+		child.Provider = c.UpsertProvider
 	}
 	if found && check.Importable(node.ID) {
 		child.Import = node.Path()

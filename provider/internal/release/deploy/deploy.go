@@ -31,7 +31,7 @@ type Request struct {
 	Chart     engine.Declaration
 	In        *inputs.Chart
 	Secrets   *secrecy.Set
-	Seen      *observe.Seen
+	Observed  *observe.Observed
 	Loaded    *source.Loaded
 	Decision  lifecycle.Decision
 	Live      *observe.Live
@@ -40,8 +40,8 @@ type Request struct {
 
 	Engine Engine
 	Log    engine.Log
-	// Companion is the reference to the companion provider, if Checked asks for it.
-	Companion string
+	// UpsertProvider is the reference to the upsert provider, if Checked asks for it.
+	UpsertProvider string
 	// Self is the engine's reference to this plugin. A chart's parts must come back to this very process.
 	Self   string
 	Shared *Shared
@@ -61,7 +61,7 @@ type Mode interface {
 // New picks the mode.
 func New(r Request) Mode {
 	switch {
-	case r.Seen.Kube.RendersToDirectory():
+	case r.Observed.Kube.RendersToDirectory():
 		return &directory{children: newChildren(r)}
 	case r.Chart.Preview:
 		return &preview{children: newChildren(r)}
@@ -79,7 +79,7 @@ func (r Request) Deletion() part.Deletion {
 }
 
 // Connection implements part.Run.
-func (r Request) Connection() cluster.Config { return r.Seen.Kube.Connection() }
+func (r Request) Connection() cluster.Config { return r.Observed.Kube.Connection() }
 
 // inert is the steps of a mode that writes nothing to a cluster.
 type inert struct{}

@@ -76,7 +76,7 @@ func TestAPanicFailsTheUpdateAndDeletesNothing(t *testing.T) {
 	s.Write("ConfigMap new")
 	assert.ErrorContains(t, failAt(t, s, "new", func() error { panic("boom") }), "chartwave has a bug, please report it: boom")
 	assert.NotNil(t, s.Cluster.Get(runtest.ID("ConfigMap old")))
-	assert.Equal(t, helmrelease.StatusFailed, s.Decide().Seen.History.Latest().Status)
+	assert.Equal(t, helmrelease.StatusFailed, s.Decide().Observed.History.Latest().Status)
 }
 
 func TestAResumedAttemptRunsNoHookTwice(t *testing.T) {
@@ -95,6 +95,6 @@ func TestAHeldChildIsLetGoByTheNextUpdate(t *testing.T) {
 	s.Up()
 	require.Equal(t, lifecycle.Current, s.Decide().Decision.State)
 	s.Up()
-	assert.Empty(t, s.Decide().Seen.Stack.Objects)
+	assert.Empty(t, s.Decide().Observed.Stack.Objects)
 	assert.Equal(t, []string{"ADDED given", "MODIFIED given"}, s.Cluster.History(object.ConfigMap))
 }

@@ -64,7 +64,7 @@ func (u *update) write(ctx context.Context, node *plan.Node, body object.Fields)
 	replaceable := stays && !u.Chart.Protect && !u.Chart.Retain && child.Old != nil && !child.Old.Retained
 	if !replaceable || !child.Wiped && child.Replacement != engine.OnAnyChange {
 		if stays && len(child.Ignored) > 0 {
-			live, err := u.Seen.Client.Get(ctx, node.ID, body.GVK().Version)
+			live, err := u.Observed.Client.Get(ctx, node.ID, body.GVK().Version)
 			if err != nil {
 				return nil, err
 			} else if live != nil {
@@ -103,15 +103,15 @@ func (u *update) pruneMembers(ctx context.Context) error {
 	if u.Chart.Retain || u.Live.Move == observe.Relocated {
 		return nil
 	}
-	return uninstall.Remover{Client: u.Seen.Client, Timeout: u.In.Timeout(), Log: u.Log, Wanted: u.Wants}.Remove(ctx, leaving)
+	return uninstall.Remover{Client: u.Observed.Client, Timeout: u.In.Timeout(), Log: u.Log, Wanted: u.Wants}.Remove(ctx, leaving)
 }
 
 // recordMembers registers the Objects resource, if the chart has one. ended says that the rollout and the pruning have.
 func (u *update) recordMembers(ctx context.Context, ended bool) (err error) {
-	switch holds := u.Seen.Book == nil || u.Seen.Book.ObjectsToken != ""; {
+	switch holds := u.Observed.Record == nil || u.Observed.Record.ObjectsToken != ""; {
 	case u.In.Compact:
 		u.recorded, err = u.registerMembers(ctx, u.gather(ended))
-	case u.Seen.Stack.Holder != nil && holds && !ended:
+	case u.Observed.Stack.Holder != nil && holds && !ended:
 		// Some objects have no child yet, and would go with it.
 		err = u.holdMembers(ctx)
 	case u.isGuarded():
@@ -120,12 +120,12 @@ func (u *update) recordMembers(ctx context.Context, ended bool) (err error) {
 	return err
 }
 
-// WriteObjects gives the book a new token. An attempt that opens renews an old one.
+// WriteObjects gives the record a new token. An attempt that opens renews an old one.
 func (u *update) WriteObjects(ctx context.Context, step part.Step) error {
 	if step.Old != nil {
 		return nil
 	}
-	return u.attempt.edit(ctx, func(book *record.Book) { book.ObjectsToken = step.Token })
+	return u.attempt.edit(ctx, func(rec *record.Record) { rec.ObjectsToken = step.Token })
 }
 
 // Members share the chart's row. Past this many status lines, it gets one a second.

@@ -31,7 +31,7 @@ func (c *children) enlist(node *plan.Node, inputs map[string]any) {
 	p.member = &engine.Member{Type: child.Type, Name: child.Name, UID: p.written.UID(), Inputs: inputs, Retain: node.Retain}
 	if child.Old != nil && !child.Writes {
 		p.member.Replaced = child.Old.Member().Replaced
-	} else if len(child.Fixed) > 0 || child.Wiped || child.Discard != "" {
+	} else if len(child.Immutable) > 0 || child.Wiped || child.Discard != "" {
 		p.member.Replaced = fmt.Sprintf("in attempt %d", c.Decision.Attempt)
 	}
 }
@@ -95,12 +95,12 @@ func (c *children) gather(pruned bool) []engine.Member {
 // oldMembers are the objects and the Crd parts that the engine would not delete.
 func (c *children) oldMembers() []*engine.Entry {
 	var entries []*engine.Entry
-	for _, id := range object.SortedIDs(c.Seen.Stack.Objects) {
-		if e := c.Seen.Stack.Objects[id]; e.Direct() && !id.Is(object.CRD) {
+	for _, id := range object.SortedIDs(c.Observed.Stack.Objects) {
+		if e := c.Observed.Stack.Objects[id]; e.Direct() && !id.Is(object.CRD) {
 			entries = append(entries, e)
 		}
 	}
-	for _, p := range c.Seen.Stack.Parts {
+	for _, p := range c.Observed.Stack.Parts {
 		if p.Direct() {
 			entries = append(entries, p.Entry)
 		}
@@ -118,7 +118,7 @@ func memberID(e *engine.Entry) object.ID {
 // isGuarded reports whether the chart leaves compact mode, and the engine would refuse to drop the Objects resource.
 // That then stays for one update, empty and unprotected.
 func (c *children) isGuarded() bool {
-	return !c.In.Compact && c.Seen.Stack.Holder != nil && c.Seen.Stack.Holder.State.Protected
+	return !c.In.Compact && c.Observed.Stack.Holder != nil && c.Observed.Stack.Holder.State.Protected
 }
 
 // holdMembers registers the Objects resource as it is.
@@ -143,7 +143,7 @@ func (c *children) registerMembers(ctx context.Context, members []engine.Member)
 	}
 	c.members, inputs["digest"] = members, stamp.Hash(unseen, "")
 	child := c.newChild(part.ObjectsType, c.Chart.Name, c.release)
-	if holder := c.Seen.Stack.Holder; holder != nil {
+	if holder := c.Observed.Stack.Holder; holder != nil {
 		child.Old = holder.Entry
 	}
 	child.Unprotected = !c.In.Compact && len(members) == 0
@@ -181,7 +181,7 @@ func show(member engine.Member) (key string, shown map[string]any) {
 // placeCRD is registerCRD for a member.
 func (c *children) placeCRD(node *plan.Node, inputs map[string]any) (token string) {
 	token = rand.Text()
-	if old := c.Seen.Stack.CRD(node.ID); old != nil {
+	if old := c.Observed.Stack.CRD(node.ID); old != nil {
 		token = old.State.Token
 	}
 	c.at(node).written = node.Body

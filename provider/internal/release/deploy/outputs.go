@@ -82,10 +82,10 @@ func (c *children) addresses() (map[string]any, error) {
 		}
 		live := c.at(node).written
 		if readiness.HasOwnRule(node.Object) || live["spec"] == nil {
-			watch, err := c.Seen.Watches.Of(node.Body.GVK(), live.ID().Namespace)
+			watch, err := c.Observed.Watches.Of(node.Body.GVK(), live.ID().Namespace)
 			if err != nil && !c.Checked.Child(node).Writes {
 				// The run has warned that the kind may not be listed, and the last address stands.
-				if last := c.Seen.Stack.Chart.Inputs().Get("addresses", addressKey(node)); last != nil {
+				if last := c.Observed.Stack.Chart.Inputs().Get("addresses", addressKey(node)); last != nil {
 					addresses[addressKey(node)] = engine.ConcealValue(last, c.Secrets)
 				}
 				continue

@@ -25,11 +25,11 @@ import (
 // This file registers the chart's parts, and holds what their steps do alike in an update and in a preview.
 
 func (c *children) registerPart(ctx context.Context, child engine.Child, state part.State, extra map[string]any) (done engine.Registered, err error) {
-	state.Name, state.Namespace = c.Seen.Release.Name, c.Seen.Release.Namespace
+	state.Name, state.Namespace = c.Observed.Release.Name, c.Observed.Release.Namespace
 	if c.Loaded != nil {
 		state.Name, state.Namespace = c.Loaded.Release.Name, c.Loaded.Release.Namespace
 	}
-	state.Owner, state.Connection = c.Chart.URN, c.Seen.Kube.Connection()
+	state.Owner, state.Connection = c.Chart.URN, c.Observed.Kube.Connection()
 	if child.Inputs, err = state.Inputs(extra); err != nil {
 		return done, err
 	}
@@ -40,7 +40,7 @@ func (c *children) registerPart(ctx context.Context, child engine.Child, state p
 // Release; and the held children, for which another chart may be waiting. Under a new URN the Release goes first: if
 // it refuses the rename, the Namespace must not have gained a second owner. So it does when the dry runs have failed. After a rollback it is there already.
 func (c *children) registerOpening(ctx context.Context, run *rollout.Rollout) error {
-	releaseFirst := c.release != "" || c.Rehearsal.Refusal != nil || c.Seen.Book != nil && c.Seen.Book.Owner != string(c.Chart.URN)
+	releaseFirst := c.release != "" || c.Rehearsal.Refusal != nil || c.Observed.Record != nil && c.Observed.Record.Owner != string(c.Chart.URN)
 	var home engine.URN
 	if !releaseFirst {
 		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
@@ -67,7 +67,7 @@ func (c *children) registerRelease(ctx context.Context, home engine.URN) error {
 	metadata := c.Loaded.Chart.Helm.Metadata
 	extra := map[string]any{
 		"chart": metadata.Name + "-" + metadata.Version, "revision": c.Decision.Revision, "attempt": c.Decision.Attempt,
-		"resourcePrefix": c.In.Prefix(c.Chart.Name), "createNamespace": c.In.CreateNamespace, "salt": engine.Secret(c.Seen.Salt),
+		"resourcePrefix": c.In.Prefix(c.Chart.Name), "createNamespace": c.In.CreateNamespace, "salt": engine.Secret(c.Observed.Salt),
 	}
 	if c.Decision.Action == lifecycle.Guess {
 		extra["revision"], extra["attempt"] = object.Unknown, object.Unknown
@@ -75,7 +75,7 @@ func (c *children) registerRelease(ctx context.Context, home engine.URN) error {
 	child := c.newChild(part.ReleaseType, c.Chart.Name, home)
 	child.Old = c.Checked.Predecessor
 	// A refused rename has left the new component in the state, and the engine no longer follows its alias.
-	if last := c.Seen.Stack.Release; last != nil {
+	if last := c.Observed.Stack.Release; last != nil {
 		child.Old = last.Entry
 	}
 	done, err := c.registerPart(ctx, child, part.State{Deletion: c.Deletion()}, extra)
@@ -90,9 +90,9 @@ func (c *children) registerRelease(ctx context.Context, home engine.URN) error {
 // follows the aliases of a chart's parents. The other is the dry runs', which must not stop a destroy, a refresh, a
 // rollback, or an update that targets something else.
 func (c *children) admit(step part.Step) error {
-	book := c.Seen.Book
-	if book != nil && book.Owner != string(c.Chart.URN) && (step.Old == nil || step.Old.Release() != c.Loaded.Release) {
-		return errors.New(lifecycle.ClaimedBy(c.Loaded.Release, book.Owner, string(c.Chart.URN)))
+	rec := c.Observed.Record
+	if rec != nil && rec.Owner != string(c.Chart.URN) && (step.Old == nil || step.Old.Release() != c.Loaded.Release) {
+		return errors.New(lifecycle.OwnedBy(c.Loaded.Release, rec.Owner, string(c.Chart.URN)))
 	}
 	if c.Decision.Action == lifecycle.RollBack {
 		return nil
@@ -117,7 +117,7 @@ func (c *children) registerDeleteHooks(ctx context.Context) error {
 			events = append(events, fmt.Sprintf("%s %s", event, hooks.Describe(batches)))
 		}
 	}
-	old := c.Seen.Stack.DeleteHooks
+	old := c.Observed.Stack.DeleteHooks
 	if len(events) == 0 || c.Chart.Retain || c.Loaded.Wanted.Guessed || old == nil && !c.Decision.Opens() {
 		return nil
 	}
@@ -161,14 +161,14 @@ func (c *children) registerCRD(ctx context.Context, node *plan.Node) (hash, toke
 // crdStep stands in for a Crd's step where the engine makes none.
 func (c *children) crdStep(node *plan.Node, token string) part.Step {
 	step := part.Step{State: part.State{CRD: node.Name, Token: token}, Log: c.Log.At(cmp.Or(c.at(node).urn, c.Chart.URN))}
-	if c.Seen.Stack.HasCRD(node.ID) {
+	if c.Observed.Stack.HasCRD(node.ID) {
 		step.Old = &step.State
 	}
 	return step
 }
 
 func (c *children) shipper() crd.Shipper {
-	return crd.Shipper{Client: c.Seen.Client, Owner: c.Loaded.Release}
+	return crd.Shipper{Client: c.Observed.Client, Owner: c.Loaded.Release}
 }
 
 // inspectCRD tells what a Crd's step is about to do. It returns the CRD's node, or nil if it is not to be written,
@@ -176,14 +176,14 @@ func (c *children) shipper() crd.Shipper {
 func (c *children) inspectCRD(ctx context.Context, step part.Step) (*plan.Node, object.Fields, error) {
 	nodes := c.Checked.Plan.Nodes
 	i := slices.IndexFunc(nodes, func(node *plan.Node) bool { return node.ID == object.Named(object.CRD, "", step.CRD) })
-	if i < 0 || c.Seen.Store == nil {
+	if i < 0 || c.Observed.Store == nil {
 		return nil, nil, nil
 	}
-	live, err := c.Seen.Client.Get(ctx, nodes[i].ID, "")
+	live, err := c.Observed.Client.Get(ctx, nodes[i].ID, "")
 	if err != nil || live == nil {
 		return nodes[i], nil, err
 	}
-	if owner, lives := c.shipper().Landlord(ctx, live); lives {
+	if owner, lives := c.shipper().OtherRelease(ctx, live); lives {
 		step.Log.Warn(fmt.Sprintf("%s belongs to Helm's release %s, and is used as it is", nodes[i].ID, owner))
 		return nil, nil, nil
 	}

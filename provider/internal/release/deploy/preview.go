@@ -53,7 +53,7 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 func (p *preview) Apply(ctx context.Context, node *plan.Node) error {
 	return p.applyBy(ctx, node, func(ctx context.Context, node *plan.Node) error {
 		hash, token, err := p.registerCRD(ctx, node)
-		child, old := p.Checked.Child(node), p.Seen.Stack.CRD(node.ID)
+		child, old := p.Checked.Child(node), p.Observed.Stack.CRD(node.ID)
 		// The engine makes a step only for a Crd that is new or has changed.
 		if stepless := child.Direct || old != nil && old.Inputs().Str("hash") == hash; err == nil && stepless && child.Writes {
 			return p.WriteCRD(ctx, p.crdStep(node, token))
@@ -72,7 +72,7 @@ func (p *preview) applyObject(ctx context.Context, node *plan.Node) error {
 	}
 	child, sent := p.objectChild(node, checked.Found), node.Object
 	child.HideDiffs = p.folded(node)
-	untriable := p.Rehearsal.Of(node).Deferred || checked.RestoredFirst() || checked.Discard != "" || len(checked.Displaces)+len(checked.Fixed) > 0 || checked.Claim != nil && checked.Claim.Defaults != nil
+	untriable := p.Rehearsal.Of(node).Deferred || checked.RestoredFirst() || checked.Discard != "" || len(checked.Displaces)+len(checked.Immutable) > 0 || checked.Claim != nil && checked.Claim.Defaults != nil
 	if checked.TakeOver || checked.Claim != nil || untriable {
 		sent = node.Draft()
 	}
@@ -117,11 +117,11 @@ func (p *preview) keptAddresses() map[string]any {
 			continue
 		}
 		address := ""
-		if watch, err := p.Seen.Watches.Of(node.Body.GVK(), node.Namespace); err == nil && !p.Rehearsal.Of(node).Readdressed {
+		if watch, err := p.Observed.Watches.Of(node.Body.GVK(), node.Namespace); err == nil && !p.Rehearsal.Of(node).Readdressed {
 			address = readiness.Address(watch.Get(node.Name))
 		}
 		// One that has none gets none, unless the update waits for it.
-		if child := p.Checked.Child(node); address != "" || child.Writes || p.Seen.Book == nil || !p.Seen.Book.Finished {
+		if child := p.Checked.Child(node); address != "" || child.Writes || p.Observed.Record == nil || !p.Observed.Record.Finished {
 			addresses[addressKey(node)] = engine.ConcealValue(cmp.Or(address, object.Unknown), p.Secrets)
 		}
 	}

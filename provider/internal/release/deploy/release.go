@@ -30,9 +30,9 @@ func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
 	if !u.Decision.Opens() || u.Decision.Action == lifecycle.RollBack {
 		return u.attempt.keepToken(ctx, step)
 	}
-	ours := u.Seen.Release
-	if u.Seen.Book == nil && u.In.CreateNamespace {
-		if err := createNamespace(ctx, u.Seen.Client, ours.Namespace); err != nil {
+	ours := u.Observed.Release
+	if u.Observed.Record == nil && u.In.CreateNamespace {
+		if err := createNamespace(ctx, u.Observed.Client, ours.Namespace); err != nil {
 			return err
 		}
 	}
@@ -49,7 +49,7 @@ func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
 }
 
 func (u *update) WriteUninstall(ctx context.Context, step part.Step) error {
-	_, err := u.Seen.Store.Edit(ctx, false, func(book *record.Book) { book.UninstallToken = step.Token })
+	_, err := u.Observed.Store.Edit(ctx, false, func(rec *record.Record) { rec.UninstallToken = step.Token })
 	return err
 }
 

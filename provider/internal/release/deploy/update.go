@@ -64,7 +64,7 @@ func newUpdate(r Request) *update {
 }
 
 func (u *update) newWaiter() *await.Waiter {
-	return &await.Waiter{Client: u.Seen.Client, Watches: u.Seen.Watches, Stuck: u.In.Stuck(), Warn: u.Log.Warn, Expects: u.expects}
+	return &await.Waiter{Client: u.Observed.Client, Watches: u.Observed.Watches, Stuck: u.In.Stuck(), Warn: u.Log.Warn, Expects: u.expects}
 }
 
 func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
@@ -141,7 +141,7 @@ func (u *update) proceeds() bool { return u.attempt.isOpen() && len(u.behind()) 
 
 // outlastHooks lets the pre hooks of an earlier revision end, so that a migration is neither cut short nor overtaken.
 func (u *update) outlastHooks(ctx context.Context) error {
-	round := record.Round(u.Decision.Revision, u.Decision.Life, u.Seen.Salt)
+	round := record.Round(u.Decision.Revision, u.Decision.Life, u.Observed.Salt)
 	for _, live := range u.Live.Running {
 		if u.attempt.isOpen() && hooks.Precedes(live) && !strings.HasPrefix(live.Annotation(object.HookRun), round+"/") {
 			if err := u.hookRunner().Outlast(ctx, live); err != nil {
@@ -169,9 +169,9 @@ func (u *update) runHooks(ctx context.Context, event helmrelease.HookEvent) erro
 
 func (u *update) hookRunner() *hooks.Runner {
 	return &hooks.Runner{
-		Client: u.Seen.Client, Owner: u.Seen.Release, Hooks: u.hooks, Settings: u.In.Hooks, Timeout: u.In.Timeout(), Waiter: u.newWaiter(),
+		Client: u.Observed.Client, Owner: u.Observed.Release, Hooks: u.hooks, Settings: u.In.Hooks, Timeout: u.In.Timeout(), Waiter: u.newWaiter(),
 		Ordinary: u.Loaded.Index, Inherited: u.Checked.Inherited, Log: u.Log, Before: u.awaitHookNeeds,
-		Edit: u.Seen.Store.EditJournal(record.Round(u.Decision.Revision, u.Decision.Life, u.Seen.Salt)),
+		Edit: u.Observed.Store.EditJournal(record.Round(u.Decision.Revision, u.Decision.Life, u.Observed.Salt)),
 	}
 }
 
@@ -181,7 +181,7 @@ func (u *update) prune(ctx context.Context) error {
 		return nil
 	}
 	for _, stray := range u.Checked.Strays {
-		if err := u.Seen.Client.Delete(ctx, stray.ID, stray.Body.UID(), u.In.Timeout()); err != nil {
+		if err := u.Observed.Client.Delete(ctx, stray.ID, stray.Body.UID(), u.In.Timeout()); err != nil {
 			return err
 		}
 	}
@@ -191,8 +191,8 @@ func (u *update) prune(ctx context.Context) error {
 			claims[id] = true
 		}
 	}
-	if len(claims) > 0 && u.Seen.Book != nil {
-		if err := u.hookRunner().Unmount(ctx, u.Seen.Book.Hooks.Left, func(claim object.ID) bool { return claims[claim] }); err != nil {
+	if len(claims) > 0 && u.Observed.Record != nil {
+		if err := u.hookRunner().Unmount(ctx, u.Observed.Record.Hooks.Left, func(claim object.ID) bool { return claims[claim] }); err != nil {
 			return err
 		}
 	}
@@ -230,8 +230,8 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	running := ctx
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Farewell)
 	defer cancel()
-	// The engine would show a failure of this step in place of the cause. Without it, the book names what the state has missed.
-	if _, err := u.Seen.Store.Book(ctx); u.In.Compact && err == nil {
+	// The engine would show a failure of this step in place of the cause. Without it, the record names what the state has missed.
+	if _, err := u.Observed.Store.Record(ctx); u.In.Compact && err == nil {
 		_ = u.recordMembers(ctx, false)
 	}
 	err := u.attempt.fail(ctx, u.Log.Clean(cause.Error()), u.progress(ctx))
@@ -265,17 +265,17 @@ func (u *update) progress(ctx context.Context) progress {
 			continue
 		}
 		child := u.Checked.Child(node)
-		if p.tracked[node.ID] = u.recorded || !child.Direct && !child.HandsOver; !child.Companion {
+		if p.tracked[node.ID] = u.recorded || !child.Direct && !child.HandsOver; !child.UpsertProvider {
 			first = cmp.Or(first, placed.urn)
 		}
 		// A Job that was not awaited has had its run all the same.
-		settled := !placed.behind && (!node.Awaited || placed.skipAwait || !placed.changed && u.Seen.Book != nil && u.Seen.Book.Finished)
+		settled := !placed.behind && (!node.Awaited || placed.skipAwait || !placed.changed && u.Observed.Record != nil && u.Observed.Record.Finished)
 		if node.Is(object.Job) && (placed.completed || settled || placed.changed) {
 			p.jobs[node.ID] = placed.completed || settled
 		}
 	}
-	if connection := u.Seen.Kube.Connection(); connection.Kubeconfig != "" || connection.Identifier != "" {
-		if p.provider = u.Seen.Kube.Ref; p.provider == "" && first != "" {
+	if connection := u.Observed.Kube.Connection(); connection.Kubeconfig != "" || connection.Identifier != "" {
+		if p.provider = u.Observed.Kube.Ref; p.provider == "" && first != "" {
 			p.provider, _ = u.Engine.Declared(ctx, first)
 		}
 	}

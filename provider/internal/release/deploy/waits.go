@@ -26,8 +26,8 @@ func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troub
 	if node.External {
 		return u.awaitExternal(ctx, node)
 	}
-	p, book := u.at(node), u.Seen.Book
-	resuming := u.attempt.isOpen() && book != nil && !book.Finished && !slices.Contains(book.Completed, node.ID)
+	p, rec := u.at(node), u.Observed.Record
+	resuming := u.attempt.isOpen() && rec != nil && !rec.Finished && !slices.Contains(rec.Completed, node.ID)
 	if p.skipAwait || p.behind || !p.changed && !resuming {
 		return nil
 	}
@@ -37,7 +37,7 @@ func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troub
 	}
 	show, log := u.reporter(node)
 	told, soak := false, time.Duration(0)
-	if node.IsWorkload() && !u.Decision.Quiet && book != nil && book.Installed {
+	if node.IsWorkload() && !u.Decision.Quiet && rec != nil && rec.Installed {
 		soak = u.In.Soak()
 	}
 	err := u.waiter.Wait(ctx, await.Target{
@@ -111,7 +111,7 @@ func (c *children) claims() map[*plan.Node]rollout.Claim {
 	for _, node := range c.Checked.Plan.Nodes {
 		switch before := c.Checked.Child(node).Before; {
 		case !readiness.Serving(before):
-		case c.Seen.Book != nil && !c.Seen.Book.Finished && readiness.Rolling(before):
+		case c.Observed.Record != nil && !c.Observed.Record.Finished && readiness.Rolling(before):
 			claims[node] = rollout.Resuming
 		case c.stale(node):
 			claims[node] = rollout.Rolling

@@ -31,11 +31,11 @@ func (u *update) makeWay(ctx context.Context, node *plan.Node) (found bool, err 
 			return false, nil
 		case child.Old == nil && !found && check.Importable(node.ID):
 			// A pre hook of the same name may have made it since the cluster was observed.
-			live, err := u.Seen.Client.GetMetadata(ctx, node.ID)
+			live, err := u.Observed.Client.GetMetadata(ctx, node.ID)
 			if err != nil {
 				return false, err
 			}
-			found = live != nil && live.Owner() == u.Seen.Release
+			found = live != nil && live.Owner() == u.Observed.Release
 			takeOver = found
 		}
 	}
@@ -66,7 +66,7 @@ func (u *update) clear(ctx context.Context, node *plan.Node, child *check.Child)
 	}
 	switch {
 	case child.Doomed != "":
-		return u.Seen.Client.AwaitGone(ctx, node.ID, child.Doomed, u.timeout(node))
+		return u.Observed.Client.AwaitGone(ctx, node.ID, child.Doomed, u.timeout(node))
 	case child.Discard != "":
 		return u.discard(ctx, node, check.Displaced{ID: node.ID, UID: child.Live.UID()}, child.Discard)
 	}
@@ -74,10 +74,10 @@ func (u *update) clear(ctx context.Context, node *plan.Node, child *check.Child)
 }
 
 func (u *update) discard(ctx context.Context, sake *plan.Node, o check.Displaced, dependents metav1.DeletionPropagation) error {
-	if err := u.Seen.Client.StartDelete(ctx, o.ID, o.UID, dependents); err != nil {
+	if err := u.Observed.Client.StartDelete(ctx, o.ID, o.UID, dependents); err != nil {
 		return err
 	}
-	return u.Seen.Client.AwaitGone(ctx, o.ID, o.UID, u.timeout(sake))
+	return u.Observed.Client.AwaitGone(ctx, o.ID, o.UID, u.timeout(sake))
 }
 
 // yieldQuota prunes early the workloads that take up a quota which a new one needs.

@@ -80,7 +80,7 @@ type rehearsal struct {
 func Run(ctx context.Context, request Request) Result {
 	started, nodes := time.Now(), request.Checked.Plan.Objects()
 	result := Result{trials: make([]Trial, len(request.Checked.Plan.Nodes))}
-	if request.Seen.Store == nil || request.Loaded.Wanted.Guessed {
+	if request.Observed.Store == nil || request.Loaded.Wanted.Guessed {
 		for _, node := range nodes {
 			result.trials[node.Position] = guess(node, request.Checked.Child(node))
 		}
@@ -151,7 +151,7 @@ func (r rehearsal) tryNode(ctx context.Context, node *plan.Node) (Trial, error) 
 		return Trial{}, r.tryCRD(ctx, node, child)
 	}
 	w := write{node: node, child: child, before: child.Old.Inputs()}
-	if previous := r.Loaded.Previous[node.ID]; previous != nil && (w.before == nil || r.Seen.Helms != nil) {
+	if previous := r.Loaded.Previous[node.ID]; previous != nil && (w.before == nil || r.Observed.Helms != nil) {
 		w.before = previous.Body
 	}
 	var known bool
@@ -176,7 +176,7 @@ func (r rehearsal) transformed(ctx context.Context, w write) (object.Fields, boo
 	body, ignored := w.node.Draft().Body, w.child.Ignored
 	if !w.child.Direct {
 		given, err := r.Transform(ctx, engine.Child{
-			Type: w.child.Type, Name: w.child.Name, Provider: r.Seen.Kube.Ref, Inputs: engine.Conceal(w.node.Object, r.Secrets), IgnoreChanges: ignored,
+			Type: w.child.Type, Name: w.child.Name, Provider: r.Observed.Kube.Ref, Inputs: engine.Conceal(w.node.Object, r.Secrets), IgnoreChanges: ignored,
 		})
 		body, ignored = given.Inputs.Object(), given.IgnoreChanges
 		// A transform that fails does so again when the child is registered.
@@ -199,10 +199,10 @@ func (r rehearsal) transformed(ctx context.Context, w write) (object.Fields, boo
 // send makes the dry run, and returns the object as it would be, if that is to be had. applies says that the
 // Kubernetes provider's own dry run would pass too.
 func (r rehearsal) send(ctx context.Context, w write) (outcome object.Fields, applies bool, err error) {
-	if !r.Seen.Client.Serves(w.body.GVK()) {
+	if !r.Observed.Client.Serves(w.body.GVK()) {
 		return nil, false, &meta.NoKindMatchError{GroupKind: w.node.GroupKind()}
 	}
-	writer := r.Seen.Client.Writer(cmp.Or(w.body.Annotation(object.FieldManager), cluster.ChildManager)).DryRun()
+	writer := r.Observed.Client.Writer(cmp.Or(w.body.Annotation(object.FieldManager), cluster.ChildManager)).DryRun()
 	if w.isReplaced() {
 		err = createBeside(ctx, writer, w.body)
 		return nil, err == nil, err
@@ -230,10 +230,10 @@ func createBeside(ctx context.Context, writer cluster.Writer, body object.Fields
 func (r rehearsal) tryCRD(ctx context.Context, node *plan.Node, child *check.Child) error {
 	// A new CRD of crds/ is an update's first write in any case, and the largest.
 	first := node.Preinstalled && child.Live == nil && !r.Chart.Preview
-	if owner := child.Live.Owner(); !child.Writes || first || owner != r.Seen.Release && owner != (object.Owner{}) {
+	if owner := child.Live.Owner(); !child.Writes || first || owner != r.Observed.Release && owner != (object.Owner{}) {
 		return nil
 	}
-	writer := r.Seen.Client.Writer(cluster.ChildManager).DryRun()
+	writer := r.Observed.Client.Writer(cluster.ChildManager).DryRun()
 	if child.Live == nil {
 		return r.coming.unlessExcused(node.Object, createBeside(ctx, writer, node.Body))
 	}
@@ -242,12 +242,12 @@ func (r rehearsal) tryCRD(ctx context.Context, node *plan.Node, child *check.Chi
 }
 
 func (r rehearsal) tryHook(ctx context.Context, hook *hooks.Hook) error {
-	if !r.Seen.Client.Serves(hook.Body.GVK()) {
+	if !r.Observed.Client.Serves(hook.Body.GVK()) {
 		return nil
 	}
-	_, err := r.Seen.Client.Writer(cluster.HookManager).DryRun().Create(ctx, hook.Body)
+	_, err := r.Observed.Client.Writer(cluster.HookManager).DryRun().Create(ctx, hook.Body)
 	// Hooks come and go, and so make room for each other.
-	if isCrowded(err) && (len(r.coming.hooks) > 1 || r.Seen.Book != nil && len(r.Seen.Book.Hooks.Left) > 0 || r.Seen.Helms != nil) {
+	if isCrowded(err) && (len(r.coming.hooks) > 1 || r.Observed.Record != nil && len(r.Observed.Record.Hooks.Left) > 0 || r.Observed.Helms != nil) {
 		return nil
 	}
 	return r.coming.unlessExcused(hook.Object, err)
@@ -258,7 +258,7 @@ func (r rehearsal) tryPruning(ctx context.Context, id object.ID) error {
 		return nil
 	}
 	// Any other no may rest on an object that goes before this one.
-	if err := r.Seen.Client.TryDelete(ctx, id); lacksPermission(err) {
+	if err := r.Observed.Client.TryDelete(ctx, id); lacksPermission(err) {
 		return r.coming.unlessExcused(&object.Object{ID: id}, err)
 	}
 	return nil

@@ -23,7 +23,7 @@ type write struct {
 }
 
 func (w write) isReplaced() bool {
-	return len(w.child.Fixed) > 0 || w.child.Discard != "" || w.child.Doomed != "" || w.child.Wiped
+	return len(w.child.Immutable) > 0 || w.child.Discard != "" || w.child.Doomed != "" || w.child.Wiped
 }
 
 // keepsDroppedFields reports whether a dry run of an apply leaves the fields that the chart has dropped. Another

@@ -19,18 +19,18 @@ type State string
 
 // The states, in the order in which Decide tries them.
 const (
-	// Claimed is the release of another chart or stack.
-	Claimed State = "Claimed"
-	// Foreign is a release whose latest revision is Helm's.
-	Foreign State = "Foreign"
+	// OwnedElsewhere is the release of another chart or stack.
+	OwnedElsewhere State = "OwnedElsewhere"
+	// Unmanaged is a release whose latest revision is Helm's.
+	Unmanaged State = "Unmanaged"
 	// Unknown is any release in a preview that lacks an input or the cluster.
 	Unknown State = "Unknown"
-	// Retreating has a rollback that was cut short.
-	Retreating State = "Retreating"
+	// RollingBack has a rollback that was cut short.
+	RollingBack State = "RollingBack"
 	// Inherited has no release yet, but running children of Chart v4, a ConfigGroup or the like.
 	Inherited State = "Inherited"
-	// Vanished was installed, and is not in the cluster any more.
-	Vanished State = "Vanished"
+	// Missing was installed, and is not in the cluster any more.
+	Missing State = "Missing"
 	// Absent was never installed.
 	Absent State = "Absent"
 	// Outdated has a revision that the program no longer gives.
@@ -39,14 +39,14 @@ const (
 	Unfinished State = "Unfinished"
 	// Drifted is finished, but the cluster or the state has lost one of its objects, or an edit is to be undone.
 	Drifted State = "Drifted"
-	// Rearranged runs as it should, but a setting has changed that needs no new revision.
-	Rearranged State = "Rearranged"
+	// SettingsChanged runs as it should, but a setting has changed that needs no new revision.
+	SettingsChanged State = "SettingsChanged"
 	// Current is as the program wants it.
 	Current State = "Current"
 )
 
 // States lists them all.
-var States = []State{Claimed, Foreign, Unknown, Retreating, Inherited, Vanished, Absent, Outdated, Unfinished, Drifted, Rearranged, Current}
+var States = []State{OwnedElsewhere, Unmanaged, Unknown, RollingBack, Inherited, Missing, Absent, Outdated, Unfinished, Drifted, SettingsChanged, Current}
 
 // Action is what a run does about the state. Its value begins the first line of the update.
 type Action string
@@ -67,10 +67,10 @@ const (
 
 // Observed is what there is.
 type Observed struct {
-	Record
+	Known
 	// Inherited says that children of Chart v4 run the chart's objects.
 	Inherited bool
-	// NewProvider says that the children's provider is not the one that the book names.
+	// NewProvider says that the children's provider is not the one that the record names.
 	NewProvider bool
 	// Missing objects are in the stack's state alone, and Untracked ones in the cluster alone.
 	Missing, Untracked []object.ID
@@ -87,11 +87,11 @@ type Wanted struct {
 	Adopt bool
 	// Guessed says that the render is a guess.
 	Guessed bool
-	// Reused says that the render is that of the book's revision, and SameAsHelm that it gives what Helm last applied.
+	// Reused says that the render is that of the record's revision, and SameAsHelm that it gives what Helm last applied.
 	Reused, SameAsHelm bool
 	// Reverted says that it is the one that last ran, before a revision that did not finish.
 	Reverted bool
-	// Salt, Fingerprint, Inputs, Outcome and Layout are as in the book.
+	// Salt, Fingerprint, Inputs, Outcome and Layout are as in the record.
 	Salt, Fingerprint, Outcome, Layout string
 	Inputs                             map[string]string
 	// Events are those that have hooks. Test asks for the tests.
@@ -105,10 +105,10 @@ type Decision struct {
 	Reason string
 	Action Action
 
-	// Revision is the one to work on. New says that the book has yet to begin it.
+	// Revision is the one to work on. New says that the record has yet to begin it.
 	Revision int
 	New      bool
-	// Install, Quiet, Life and Attempt are as in the book. An Attempt ahead of the state's is what makes the engine
+	// Install, Quiet, Life and Attempt are as in the record. An Attempt ahead of the state's is what makes the engine
 	// run the Release's step.
 	Install, Quiet bool
 	Life, Attempt  int
@@ -141,17 +141,17 @@ func Decide(o Observed, w Wanted) Decision {
 		return *refusal
 	}
 	var d Decision
-	if o.Book != nil {
-		d.Life, d.Attempt = o.Book.Life, o.Book.Attempt
+	if o.Record != nil {
+		d.Life, d.Attempt = o.Record.Life, o.Record.Attempt
 	}
 	if w.Reused {
-		d.Revision, d.Install, d.Quiet = o.Book.Revision, o.Book.Install, o.Book.Quiet
+		d.Revision, d.Install, d.Quiet = o.Record.Revision, o.Record.Install, o.Record.Quiet
 	} else {
 		d.Revision, d.Install = o.Next()
-		d.New, d.Quiet = true, w.SameAsHelm || o.Keeper() == Nobody && o.Inherited
+		d.New, d.Quiet = true, w.SameAsHelm || o.Author() == Nobody && o.Inherited
 		// Without the cluster, the state is all that tells an upgrade from an install.
-		d.Install = d.Install && !d.Quiet && (!w.Guessed || o.Book != nil || !o.InState)
-		if o.Keeper() != Chartwave && o.Book != nil {
+		d.Install = d.Install && !d.Quiet && (!w.Guessed || o.Record != nil || !o.InState)
+		if o.Author() != Chartwave && o.Record != nil {
 			d.Life++
 		}
 	}
@@ -164,30 +164,30 @@ func Decide(o Observed, w Wanted) Decision {
 }
 
 func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
-	switch keeper := o.Keeper(); {
+	switch author := o.Author(); {
 	case w.Guessed:
 		return Unknown, Guess, "an input or the cluster is not known"
-	case keeper == Chartwave && o.Book.Rollback != nil:
-		return Retreating, RollBack, fmt.Sprintf("the last update was cut short on its way back to revision %d", o.Book.Fallback.Revision)
-	case keeper == Helm && d.Quiet:
-		return Foreign, Adopt, fmt.Sprintf("Helm's revision %d is what the chart gives", d.Revision-1)
-	case keeper == Helm:
-		return Foreign, Adopt, fmt.Sprintf("the chart gives other objects than Helm's revision %d", d.Revision-1)
-	case keeper == Nobody && o.Inherited:
+	case author == Chartwave && o.Record.Rollback != nil:
+		return RollingBack, RollBack, fmt.Sprintf("the last update was cut short on its way back to revision %d", o.Record.Fallback.Revision)
+	case author == Helm && d.Quiet:
+		return Unmanaged, Adopt, fmt.Sprintf("Helm's revision %d is what the chart gives", d.Revision-1)
+	case author == Helm:
+		return Unmanaged, Adopt, fmt.Sprintf("the chart gives other objects than Helm's revision %d", d.Revision-1)
+	case author == Nobody && o.Inherited:
 		return Inherited, Adopt, "the objects were those of Pulumi's own chart or YAML resource"
-	case keeper == Nobody && (o.InState || o.Book != nil):
-		return Vanished, Install, fmt.Sprintf("release %s is not in this cluster any more", o.Release)
-	case keeper == Nobody:
+	case author == Nobody && (o.InState || o.Record != nil):
+		return Missing, Install, fmt.Sprintf("release %s is not in this cluster any more", o.Release)
+	case author == Nobody:
 		return Absent, Install, fmt.Sprintf("there is no release %s yet", o.Release)
 	case d.New && d.Install:
-		return Outdated, Install, changes(o.Book, w) + ", and no install has finished yet"
+		return Outdated, Install, changes(o.Record, w) + ", and no install has finished yet"
 	case w.Reverted:
-		return Outdated, Upgrade, fmt.Sprintf("%s, back to what revision %d ran", changes(o.Book, w), o.Book.Fallback.Revision)
+		return Outdated, Upgrade, fmt.Sprintf("%s, back to what revision %d ran", changes(o.Record, w), o.Record.Fallback.Revision)
 	case d.New:
-		return Outdated, Upgrade, changes(o.Book, w)
-	case o.Book.Closed && o.Book.Fallback != nil:
+		return Outdated, Upgrade, changes(o.Record, w)
+	case o.Record.Closed && o.Record.Fallback != nil:
 		return Unfinished, Resume, fmt.Sprintf("the stack's state has yet to follow the rollback of revision %d", d.Revision)
-	case !o.Book.Finished:
+	case !o.Record.Finished:
 		return Unfinished, Resume, fmt.Sprintf("the last update of revision %d did not finish", d.Revision)
 	case len(o.Unpruned) > 0:
 		return Unfinished, Resume, "the last update did not prune " + text.List(o.Unpruned)
@@ -198,31 +198,31 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 	case len(o.Edited) > 0:
 		return Drifted, Repair, "others have edited " + text.List(o.Edited)
 	case d.Test != "":
-		return Rearranged, Reconfigure, fmt.Sprintf("the tests of revision %d have not run", d.Revision)
+		return SettingsChanged, Reconfigure, fmt.Sprintf("the tests of revision %d have not run", d.Revision)
 	case o.NewProvider:
-		return Rearranged, Reconfigure, "the Kubernetes provider changed"
+		return SettingsChanged, Reconfigure, "the Kubernetes provider changed"
 	case o.Unwritten:
-		return Rearranged, Reconfigure, "an option or a rule changed"
-	case o.Book.Layout != w.Layout || !o.InState:
-		return Rearranged, Reconfigure, "the chart's place in the stack, its delete hooks, its secrets, its labels or its description changed"
+		return SettingsChanged, Reconfigure, "an option or a rule changed"
+	case o.Record.Layout != w.Layout || !o.InState:
+		return SettingsChanged, Reconfigure, "the chart's place in the stack, its delete hooks, its secrets, its labels or its description changed"
 	}
 	return Current, Nothing, "nothing changed"
 }
 
-// changes says why the book's revision is not the wanted one.
-func changes(book *record.Book, w Wanted) string {
+// changes says why the record's revision is not the wanted one.
+func changes(rec *record.Record, w Wanted) string {
 	var changed []string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(book.Inputs)), maps.Keys(w.Inputs))))) {
-		if book.Inputs != nil && book.Inputs[name] != w.Inputs[name] {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(rec.Inputs)), maps.Keys(w.Inputs))))) {
+		if rec.Inputs != nil && rec.Inputs[name] != w.Inputs[name] {
 			changed = append(changed, name)
 		}
 	}
 	switch {
 	case len(changed) > 0:
 		return text.All(changed) + " changed"
-	case book.Fingerprint == "":
+	case rec.Fingerprint == "":
 		return "the last rollback failed"
-	case book.Fingerprint != w.Fingerprint:
+	case rec.Fingerprint != w.Fingerprint:
 		return "the chart or its values changed"
 	}
 	return "what the post-renderer or the rules leave of the chart changed, or its stored render is gone"
@@ -231,13 +231,13 @@ func changes(book *record.Book, w Wanted) string {
 // due gives the hook events that the revision has yet to get through.
 func due(o Observed, w Wanted, d Decision) (pre, post, test helmrelease.HookEvent) {
 	unlessDone := func(event helmrelease.HookEvent) helmrelease.HookEvent {
-		done := o.Book != nil && o.Book.Hooks.Round == record.Round(d.Revision, d.Life, w.Salt) && o.Book.Hooks.Finished(event)
+		done := o.Record != nil && o.Record.Hooks.Round == record.Round(d.Revision, d.Life, w.Salt) && o.Record.Hooks.Finished(event)
 		if done || !slices.Contains(w.Events, event) {
 			return ""
 		}
 		return event
 	}
-	if !d.Quiet && (d.New || !o.Book.Closed) {
+	if !d.Quiet && (d.New || !o.Record.Closed) {
 		before, after := hooks.Around(d.Install)
 		pre, post = unlessDone(before), unlessDone(after)
 	}

@@ -16,12 +16,12 @@ const urn = "urn:pulumi:dev::test::chartwave:index:Chart::app"
 // current is a release at revision 2 that the program wants as it is.
 func current() (Observed, Wanted) {
 	inputs := map[string]string{"the chart": "c", "values": "v"}
-	book := &record.Book{
+	rec := &record.Record{
 		Owner: urn, Revision: 2, Attempt: 5, Installed: true, Finished: true, Closed: true, Layout: "l",
 		Edition: record.Edition{Fingerprint: "f", Inputs: inputs},
 	}
-	return Observed{Record: Record{
-			Release: object.Owner{Namespace: "ns", Name: "app"}, Chart: urn, Book: book, Proven: true, InState: true, Attempt: 5,
+	return Observed{Known: Known{
+			Release: object.Owner{Namespace: "ns", Name: "app"}, Chart: urn, Record: rec, Proven: true, InState: true, Attempt: 5,
 			History: record.History{{Number: 1, Status: helmrelease.StatusSuperseded}, {Number: 2, Status: helmrelease.StatusDeployed}},
 		}}, Wanted{
 			Reused: true, Fingerprint: "f", Layout: "l", Inputs: inputs,
@@ -30,7 +30,7 @@ func current() (Observed, Wanted) {
 }
 
 func absent(o *Observed, w *Wanted) {
-	o.Book, o.History, o.Proven, o.InState, o.Attempt, w.Reused = nil, nil, false, false, 0, false
+	o.Record, o.History, o.Proven, o.InState, o.Attempt, w.Reused = nil, nil, false, false, 0, false
 }
 
 func helmUpgraded(o *Observed, w *Wanted) {
@@ -49,30 +49,30 @@ func TestEveryState(t *testing.T) {
 	}{
 		"nothing changed": {func(*Observed, *Wanted) {}, Current, "", "2 5 0 []"},
 		"a first install": {absent, Absent, "Installing: there is no release ns/app yet", "1 1 0 [pre-install post-install]"},
-		"another chart's": {func(o *Observed, _ *Wanted) { o.Book.Owner, o.Proven = urn+"2", false }, Claimed, "aliases: [", "0 0 0 []"},
+		"another chart's": {func(o *Observed, _ *Wanted) { o.Record.Owner, o.Proven = urn+"2", false }, OwnedElsewhere, "aliases: [", "0 0 0 []"},
 		"another backend's, even with adopt": {func(o *Observed, w *Wanted) { o.Proven, w.Adopt = false, true },
-			Claimed, "in another stack of the same name", "0 0 0 []"},
+			OwnedElsewhere, "in another stack of the same name", "0 0 0 []"},
 		"killed before the state had the Release": {func(o *Observed, _ *Wanted) {
-			*o.Book = record.Book{Owner: urn, Revision: 1, Attempt: 1, Install: true, Unrecorded: true}
+			*o.Record = record.Record{Owner: urn, Revision: 1, Attempt: 1, Install: true, Unrecorded: true}
 			o.Proven, o.InState, o.Attempt, o.History = false, false, 0, nil
 		}, Unfinished, "Resuming: the last update of revision 1 did not finish", "1 2 0 [pre-install post-install]"},
-		"Helm has upgraded it": {helmUpgraded, Foreign, "Refusing: Helm has changed release ns/app since the last update: its revision 3", "0 0 0 []"},
+		"Helm has upgraded it": {helmUpgraded, Unmanaged, "Refusing: Helm has changed release ns/app since the last update: its revision 3", "0 0 0 []"},
 		"Helm has installed it anew": {func(o *Observed, w *Wanted) {
-			o.History, w.Reused = record.History{{Number: 1, Status: helmrelease.StatusDeployed, Foreign: true}}, false
-		}, Foreign, "Refusing: Helm has changed", "0 0 0 []"},
+			o.History, w.Reused = record.History{{Number: 1, Status: helmrelease.StatusDeployed, Unmanaged: true}}, false
+		}, Unmanaged, "Refusing: Helm has changed", "0 0 0 []"},
 		"Helm is at work": {func(o *Observed, w *Wanted) {
 			helmUpgraded(o, w)
 			o.History[2].Status, w.Adopt = helmrelease.StatusPendingUpgrade, true
-		}, Foreign, "Refusing: Helm's release ns/app is pending-upgrade", "0 0 0 []"},
+		}, Unmanaged, "Refusing: Helm's release ns/app is pending-upgrade", "0 0 0 []"},
 		"adopted as it runs": {func(o *Observed, w *Wanted) {
 			helmUpgraded(o, w)
 			w.Adopt, w.SameAsHelm = true, true
-		}, Foreign, "Adopting: Helm's revision 3 is what the chart gives", "4 6 1 []"},
+		}, Unmanaged, "Adopting: Helm's revision 3 is what the chart gives", "4 6 1 []"},
 		"adopted with a change": {func(o *Observed, w *Wanted) {
 			helmUpgraded(o, w)
 			w.Adopt = true
-		}, Foreign, "Adopting: the chart gives other objects", "4 6 1 [pre-upgrade post-upgrade]"},
-		"a preview without the cluster": {func(o *Observed, w *Wanted) { o.Book, o.History, w.Reused, w.Guessed = nil, nil, false, true },
+		}, Unmanaged, "Adopting: the chart gives other objects", "4 6 1 [pre-upgrade post-upgrade]"},
+		"a preview without the cluster": {func(o *Observed, w *Wanted) { o.Record, o.History, w.Reused, w.Guessed = nil, nil, false, true },
 			Unknown, "", "1 6 0 [pre-upgrade post-upgrade]"},
 		"from Chart v4": {func(o *Observed, w *Wanted) {
 			absent(o, w)
@@ -80,45 +80,47 @@ func TestEveryState(t *testing.T) {
 		}, Inherited, "Adopting: the objects were those of Pulumi's own chart or YAML resource", "1 1 0 []"},
 		"helm uninstall": {func(o *Observed, w *Wanted) {
 			o.History, w.Reused = nil, false
-			o.Book.Hooks.Begin(record.Round(1, 0, ""))
-			o.Book.Hooks.Finish(helmrelease.HookPreInstall)
-		}, Vanished, "Installing: release ns/app is not in this cluster any more", "1 6 1 [pre-install post-install]"},
-		"helm uninstall of a failed install": {func(o *Observed, w *Wanted) { o.History, o.Book.Installed, w.Reused = nil, false, false },
-			Vanished, "Installing", "1 6 1 [pre-install post-install]"},
-		"the namespace was made anew": {func(o *Observed, w *Wanted) { o.Book, o.History, w.Reused = nil, nil, false },
-			Vanished, "Installing", "1 6 0 [pre-install post-install]"},
+			o.Record.Hooks.Begin(record.Round(1, 0, ""))
+			o.Record.Hooks.Finish(helmrelease.HookPreInstall)
+		}, Missing, "Installing: release ns/app is not in this cluster any more", "1 6 1 [pre-install post-install]"},
+		"helm uninstall of a failed install": {func(o *Observed, w *Wanted) { o.History, o.Record.Installed, w.Reused = nil, false, false },
+			Missing, "Installing", "1 6 1 [pre-install post-install]"},
+		"the namespace was made anew": {func(o *Observed, w *Wanted) { o.Record, o.History, w.Reused = nil, nil, false },
+			Missing, "Installing", "1 6 0 [pre-install post-install]"},
 		"new values": {func(_ *Observed, w *Wanted) {
 			w.Reused, w.Inputs = false, map[string]string{"the chart": "c", "values": "new"}
 		},
 			Outdated, "Upgrading: values changed", "3 6 0 [pre-upgrade post-upgrade]"},
-		"new values, in format 1": {func(o *Observed, w *Wanted) { w.Reused, w.Fingerprint, o.Book.Inputs = false, "new", nil },
+		"new values, in format 1": {func(o *Observed, w *Wanted) { w.Reused, w.Fingerprint, o.Record.Inputs = false, "new", nil },
 			Outdated, "Upgrading: the chart or its values changed", "3 6 0 [pre-upgrade post-upgrade]"},
-		"a failed install is mended": {func(o *Observed, w *Wanted) { w.Reused, o.Book.Installed = false, false },
+		"a failed install is mended": {func(o *Observed, w *Wanted) { w.Reused, o.Record.Installed = false, false },
 			Outdated, "no install has finished yet", "3 6 0 [pre-install post-install]"},
 		"an upgrade failed after its pre hooks": {func(o *Observed, _ *Wanted) {
-			o.Book.Finished, o.Book.Closed = false, false
-			o.Book.Hooks.Begin(record.Round(2, 0, ""))
-			o.Book.Hooks.Finish(helmrelease.HookPreUpgrade)
+			o.Record.Finished, o.Record.Closed = false, false
+			o.Record.Hooks.Begin(record.Round(2, 0, ""))
+			o.Record.Hooks.Finish(helmrelease.HookPreUpgrade)
 		}, Unfinished, "Resuming", "2 6 0 [post-upgrade]"},
 		"a rollback was cut short": {func(o *Observed, _ *Wanted) {
-			o.Book.Finished, o.Book.Fallback, o.Book.Rollback = false, &record.Fallback{Revision: 1}, &record.Rollback{}
-		}, Retreating, "Rolling back: the last update was cut short on its way back to revision 1", "2 6 0 []"},
-		"the old program, after a rollback": {func(o *Observed, _ *Wanted) { o.Book.Finished, o.Book.Fallback = false, &record.Fallback{Revision: 2} },
+			o.Record.Finished, o.Record.Fallback, o.Record.Rollback = false, &record.Fallback{Revision: 1}, &record.Rollback{}
+		}, RollingBack, "Rolling back: the last update was cut short on its way back to revision 1", "2 6 0 []"},
+		"the old program, after a rollback": {func(o *Observed, _ *Wanted) {
+			o.Record.Finished, o.Record.Fallback = false, &record.Fallback{Revision: 2}
+		},
 			Unfinished, "Resuming: the stack's state has yet to follow the rollback", "2 6 0 []"},
 		"the old program, after a failure": {func(o *Observed, w *Wanted) {
-			o.Book.Finished, o.Book.Closed, o.Book.Fallback = false, false, &record.Fallback{Revision: 1}
+			o.Record.Finished, o.Record.Closed, o.Record.Fallback = false, false, &record.Fallback{Revision: 1}
 			w.Reused, w.Reverted, w.Inputs = false, true, map[string]string{"the chart": "c", "values": "old"}
 		}, Outdated, "Upgrading: values changed, back to what revision 1 ran", "3 6 0 [pre-upgrade post-upgrade]"},
-		"a repair failed":         {func(o *Observed, _ *Wanted) { o.Book.Finished = false }, Unfinished, "Resuming", "2 6 0 []"},
+		"a repair failed":         {func(o *Observed, _ *Wanted) { o.Record.Finished = false }, Unfinished, "Resuming", "2 6 0 []"},
 		"a prune was cut short":   {func(o *Observed, _ *Wanted) { o.Unpruned = web }, Unfinished, "did not prune Deployment ns/web", "2 6 0 []"},
 		"an object is gone":       {func(o *Observed, _ *Wanted) { o.Missing = web }, Drifted, "Repairing: the cluster has lost Deployment ns/web", "2 6 0 []"},
 		"an edit is to be undone": {func(o *Observed, _ *Wanted) { o.Edited = web }, Drifted, "Repairing: others have edited Deployment ns/web", "2 6 0 []"},
-		"Helm's own release":      {func(o *Observed, w *Wanted) { o.Book, w.Reused = nil, false }, Foreign, "Refusing: Helm manages a release ns/app (revision 2)", "0 0 0 []"},
+		"Helm's own release":      {func(o *Observed, w *Wanted) { o.Record, w.Reused = nil, false }, Unmanaged, "Refusing: Helm manages a release ns/app (revision 2)", "0 0 0 []"},
 		"a child is gone":         {func(o *Observed, _ *Wanted) { o.Untracked = web }, Drifted, "Repairing: the stack's state has lost", "2 6 0 []"},
-		"tests are turned on":     {func(_ *Observed, w *Wanted) { w.Test = true }, Rearranged, "Reconfiguring: the tests", "2 6 0 [test]"},
-		"a new prefix":            {func(_ *Observed, w *Wanted) { w.Layout = "new" }, Rearranged, "Reconfiguring", "2 6 0 []"},
-		"a new provider":          {func(o *Observed, _ *Wanted) { o.NewProvider = true }, Rearranged, "the Kubernetes provider changed", "2 6 0 []"},
-		"the state is ahead":      {func(o *Observed, w *Wanted) { o.Attempt, w.Layout = 9, "new" }, Rearranged, "Reconfiguring", "2 10 0 []"},
+		"tests are turned on":     {func(_ *Observed, w *Wanted) { w.Test = true }, SettingsChanged, "Reconfiguring: the tests", "2 6 0 [test]"},
+		"a new prefix":            {func(_ *Observed, w *Wanted) { w.Layout = "new" }, SettingsChanged, "Reconfiguring", "2 6 0 []"},
+		"a new provider":          {func(o *Observed, _ *Wanted) { o.NewProvider = true }, SettingsChanged, "the Kubernetes provider changed", "2 6 0 []"},
+		"the state is ahead":      {func(o *Observed, w *Wanted) { o.Attempt, w.Layout = 9, "new" }, SettingsChanged, "Reconfiguring", "2 10 0 []"},
 	} {
 		observed, wanted := current()
 		c.change(&observed, &wanted)

@@ -28,7 +28,7 @@ type Inspection struct {
 	Scaled bool
 }
 
-func (l *Live) inspect(ctx context.Context, seen *Seen, rendered []*object.Object, in *inputs.Chart) {
+func (l *Live) inspect(ctx context.Context, seen *Observed, rendered []*object.Object, in *inputs.Chart) {
 	l.Inspections = map[object.ID]Inspection{}
 	reader := newReader(seen.Client)
 	chartScales := scaleTargets(rendered)
@@ -52,7 +52,7 @@ func (l *Live) inspect(ctx context.Context, seen *Seen, rendered []*object.Objec
 		subject.Scaled = disputed && (chartScales[o.ID] || reader.scales(ctx, o.ID, seen.goesWithTheRender))
 		inspection := Inspection{Report: subject.Inspect(), Scaled: subject.Scaled}
 		// An update that was cut short, or a rollback, has left another version than the state's. That is nobody's edit.
-		if hash := subject.Live.Annotation(object.ContentHash); hash != "" && hash != subject.Given.Annotation(object.ContentHash) && seen.Book != nil && !seen.Book.Finished {
+		if hash := subject.Live.Annotation(object.ContentHash); hash != "" && hash != subject.Given.Annotation(object.ContentHash) && seen.Record != nil && !seen.Record.Finished {
 			inspection.Edits = nil
 		}
 		if subject.Live["kind"] != nil {
@@ -66,11 +66,11 @@ func (l *Live) inspect(ctx context.Context, seen *Seen, rendered []*object.Objec
 }
 
 // subject returns false for an object that is not there, or that another release has the say on.
-func (s *Seen) subject(o *object.Object, live object.Fields, in *inputs.Chart) (drift.Subject, bool) {
+func (s *Observed) subject(o *object.Object, live object.Fields, in *inputs.Chart) (drift.Subject, bool) {
 	if live == nil || live.Terminating() {
 		return drift.Subject{}, false
 	}
-	subject := drift.Subject{Want: o.Body, Live: live, Ignored: plan.Ignored(in.Rules, o), Fixed: stamp.FixedVolumePaths(o.ID)}
+	subject := drift.Subject{Want: o.Body, Live: live, Ignored: plan.Ignored(in.Rules, o), Immutable: stamp.ImmutableVolumePaths(o.ID)}
 	entry := s.Stack.Find(o.ID, live)
 	// From 4.29 on, the Kubernetes provider creates under a name of its own.
 	subject.Ours = func(manager string) bool {
@@ -93,7 +93,7 @@ func (s *Seen) subject(o *object.Object, live object.Fields, in *inputs.Chart) (
 }
 
 // Autoscaled tells which of some objects an autoscaler in the cluster targets.
-func (s *Seen) Autoscaled(ctx context.Context, ids []object.ID) map[object.ID]bool {
+func (s *Observed) Autoscaled(ctx context.Context, ids []object.ID) map[object.ID]bool {
 	reader, scaled := newReader(s.Client), map[object.ID]bool{}
 	for _, id := range ids {
 		scaled[id] = (id.IsWorkload() || id.IsCustom()) && reader.scales(ctx, id, func(*object.Object) bool { return false })
@@ -102,7 +102,7 @@ func (s *Seen) Autoscaled(ctx context.Context, ids []object.ID) map[object.ID]bo
 }
 
 // goesWithTheRender reports whether a live object is deleted if the chart no longer has it.
-func (s *Seen) goesWithTheRender(live *object.Object) bool {
+func (s *Observed) goesWithTheRender(live *object.Object) bool {
 	entry := s.Stack.Find(live.ID, live.Body)
 	return entry != nil && !entry.Retained && live.Body.Owner() == s.Release && !live.Body.Kept()
 }

@@ -19,18 +19,18 @@ const declaring = 15 * time.Second
 
 // Inquiry answers the questions that few runs have, and that cost too much to ask of every run.
 type Inquiry struct {
-	Seen  *Seen
-	Chart *engine.Component
+	Observed *Observed
+	Chart    *engine.Component
 }
 
 // Whole reads all of a volume or a CRD.
 func (q Inquiry) Whole(ctx context.Context, id object.ID) (object.Fields, error) {
-	return q.Seen.Client.Get(ctx, id, "v1")
+	return q.Observed.Client.Get(ctx, id, "v1")
 }
 
 // Mounter names a pod that mounts a claim, or returns "".
 func (q Inquiry) Mounter(ctx context.Context, claim object.ID) (string, error) {
-	pods, err := q.Seen.Client.Typed.CoreV1().Pods(claim.Namespace).List(ctx, metav1.ListOptions{})
+	pods, err := q.Observed.Client.Typed.CoreV1().Pods(claim.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return "", fmt.Errorf("find the pods that mount %s: %w", claim, err)
 	}

@@ -54,7 +54,7 @@ func (o Objects) Lacks(id object.ID) bool {
 }
 
 // Look finds objects in the cluster. Without a cluster, nothing is known of any.
-func (s *Seen) Look(ctx context.Context, ids []object.ID) Objects {
+func (s *Observed) Look(ctx context.Context, ids []object.ID) Objects {
 	if s.lister == nil {
 		return Objects{}
 	}
@@ -62,7 +62,7 @@ func (s *Seen) Look(ctx context.Context, ids []object.ID) Objects {
 }
 
 // LookAgain is Look for when the run has written since.
-func (s *Seen) LookAgain(ctx context.Context, ids []object.ID) Objects {
+func (s *Observed) LookAgain(ctx context.Context, ids []object.ID) Objects {
 	return newLister(s.Client, s.Watches).look(ctx, ids)
 }
 

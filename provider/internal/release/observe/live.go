@@ -62,11 +62,11 @@ type Wanted struct {
 }
 
 // Cluster compares the rendered objects with the cluster and the state.
-func Cluster(ctx context.Context, seen *Seen, wanted Wanted) (*Live, error) {
+func Cluster(ctx context.Context, seen *Observed, wanted Wanted) (*Live, error) {
 	rendered := wanted.Objects
-	live := &Live{Leaving: seen.leaving(rendered, wanted.Prefix), Facts: lifecycle.Observed{Record: seen.Record, NewProvider: seen.NewProvider}}
-	if seen.Book != nil {
-		live.Unrecorded = slices.Concat(seen.Book.Creating, wanted.Abandoned)
+	live := &Live{Leaving: seen.leaving(rendered, wanted.Prefix), Facts: lifecycle.Observed{Known: seen.Known, NewProvider: seen.NewProvider}}
+	if seen.Record != nil {
+		live.Unrecorded = slices.Concat(seen.Record.Creating, wanted.Abandoned)
 	}
 	ids := slices.Concat(object.IDs(rendered), live.Leaving, live.Unrecorded)
 	left := seen.leftHooks()
@@ -86,11 +86,11 @@ func Cluster(ctx context.Context, seen *Seen, wanted Wanted) (*Live, error) {
 }
 
 // leftHooks lists the hook Jobs and Pods that an unfinished release may have.
-func (s *Seen) leftHooks() (ids []object.ID) {
-	if s.Book == nil || s.Book.Finished {
+func (s *Observed) leftHooks() (ids []object.ID) {
+	if s.Record == nil || s.Record.Finished {
 		return nil
 	}
-	for _, left := range s.Book.Hooks.Left {
+	for _, left := range s.Record.Hooks.Left {
 		if left.Is(object.Job, object.Pod) {
 			ids = append(ids, left.ID)
 		}
@@ -98,7 +98,7 @@ func (s *Seen) leftHooks() (ids []object.ID) {
 	return ids
 }
 
-func (s *Seen) leaving(rendered []*object.Object, prefix string) []object.ID {
+func (s *Observed) leaving(rendered []*object.Object, prefix string) []object.ID {
 	index := object.Index(rendered)
 	return slices.DeleteFunc(object.SortedIDs(s.Stack.Objects), func(id object.ID) bool {
 		// Without a prefix or a mark, a child of Chart v4 cannot be told from another chart's.
@@ -108,13 +108,13 @@ func (s *Seen) leaving(rendered []*object.Object, prefix string) []object.ID {
 }
 
 // Retains reports whether the engine has been told not to delete a child's object.
-func (s *Seen) Retains(e *engine.Entry) bool {
+func (s *Observed) Retains(e *engine.Entry) bool {
 	// An update that passed the release over could not know what was held, and has taken the flag back.
 	skipped := s.Stack.Uninstall != nil && s.Stack.Uninstall.State.Skipped
-	return e.Retained || !skipped && s.Book != nil && slices.Contains(s.Book.Retained, e.ID)
+	return e.Retained || !skipped && s.Record != nil && slices.Contains(s.Record.Retained, e.ID)
 }
 
-func (l *Live) compare(seen *Seen, rendered []*object.Object) {
+func (l *Live) compare(seen *Observed, rendered []*object.Object) {
 	facts := &l.Facts
 	facts.Unpruned = l.Leaving
 	for _, o := range rendered {
@@ -134,13 +134,13 @@ func (l *Live) compare(seen *Seen, rendered []*object.Object) {
 }
 
 // expires reports whether o is a Job that has had its run, and is meant to vanish afterwards.
-func (s *Seen) expires(o *object.Object, given object.Fields) bool {
+func (s *Observed) expires(o *object.Object, given object.Fields) bool {
 	const ttl = "ttlSecondsAfterFinished"
-	ran := s.Keeper() != lifecycle.Nobody && (s.Book == nil || s.Book.Finished || slices.Contains(s.Book.Completed, o.ID))
+	ran := s.Author() != lifecycle.Nobody && (s.Record == nil || s.Record.Finished || slices.Contains(s.Record.Completed, o.ID))
 	return o.Is(object.Job) && given.Get("spec", ttl) != nil && (ran || s.Stack.Release == nil)
 }
 
-func (s *Seen) move(ctx context.Context, objects Objects) Move {
+func (s *Observed) move(ctx context.Context, objects Objects) Move {
 	if s.Stack.Release == nil || !s.Stack.Release.State.Connection.Differs(s.Kube.Connection()) {
 		return Stayed
 	}
@@ -154,15 +154,15 @@ func (s *Seen) move(ctx context.Context, objects Objects) Move {
 	if err != nil {
 		return Relocated
 	}
-	theirs, err := record.NewStore(before, s.Release).Book(ctx)
-	if err != nil || (theirs == nil) != (s.Book == nil) || theirs != nil && theirs.UID != s.Book.UID {
+	theirs, err := record.NewStore(before, s.Release).Record(ctx)
+	if err != nil || (theirs == nil) != (s.Record == nil) || theirs != nil && theirs.UID != s.Record.UID {
 		return Relocated
 	}
 	return Readdressed
 }
 
 // readCRDs reads the CRDs that custom resources have in the cluster.
-func (l *Live) readCRDs(ctx context.Context, seen *Seen, ids []object.ID, shipped map[schema.GroupKind]object.Definition) error {
+func (l *Live) readCRDs(ctx context.Context, seen *Observed, ids []object.ID, shipped map[schema.GroupKind]object.Definition) error {
 	l.CRDs = map[schema.GroupKind]object.Fields{}
 	for _, id := range ids {
 		kind := id.GroupKind()

@@ -32,9 +32,9 @@ type Request struct {
 	State func() ([]*engine.Entry, error)
 }
 
-// Seen is a release as the run found it.
-type Seen struct {
-	lifecycle.Record
+// Observed is a release as the run found it.
+type Observed struct {
+	lifecycle.Known
 	Kube engine.KubeProvider
 	// Client is nil without a cluster, and Offline says why. Store and Watches are nil with renderYamlToDirectory too.
 	Client  *cluster.Client
@@ -44,7 +44,7 @@ type Seen struct {
 	Store   *record.Store
 	Watches *cluster.Watches
 
-	Stack state.Inventory
+	Stack state.State
 	// Stored is the render of chartwave's revision, and Helms the latest revision if that is Helm's. Either may be nil.
 	Stored *record.Render
 	Helms  *helmrelease.Release
@@ -52,15 +52,15 @@ type Seen struct {
 	Earlier *record.Render
 	// Salt keys the hashes of secret content.
 	Salt string
-	// NewProvider says that the children's provider is not the one that the book names.
+	// NewProvider says that the children's provider is not the one that the record names.
 	NewProvider bool
 
 	lister *lister
 }
 
 // Release reaches the children's cluster, and reads the record and the state. A preview goes on without the cluster.
-func Release(ctx context.Context, r Request) (*Seen, error) {
-	seen := &Seen{Kube: r.Kube}
+func Release(ctx context.Context, r Request) (*Observed, error) {
+	seen := &Observed{Kube: r.Kube}
 	seen.Chart = string(r.Chart.URN)
 	seen.Release = object.Owner{Name: cmp.Or(r.In.Name, record.DeriveName(r.Chart.Name)), Namespace: r.In.Namespace}
 	if seen.Release.Namespace == "" {
@@ -94,25 +94,25 @@ func Release(ctx context.Context, r Request) (*Seen, error) {
 	return seen, seen.readRevision(ctx)
 }
 
-func (s *Seen) readRecord(ctx context.Context, r Request) error {
+func (s *Observed) readRecord(ctx context.Context, r Request) error {
 	s.Watches, s.Store = s.Client.NewWatches(ctx), record.NewStore(s.Client, s.Release)
 	s.lister = newLister(s.Client, s.Watches)
 	if r.In.IsUnknown("name", "namespace") {
 		return nil
 	}
 	var err error
-	if s.Book, err = s.Store.Book(ctx); err != nil {
+	if s.Record, err = s.Store.Record(ctx); err != nil {
 		return err
 	}
-	s.NewProvider = s.Book != nil && s.Book.Provider != "" && !r.Chart.IsProvider(ctx, r.Kube, s.Book.Provider)
+	s.NewProvider = s.Record != nil && s.Record.Provider != "" && !r.Chart.IsProvider(ctx, r.Kube, s.Record.Provider)
 	s.History, err = s.Store.History(ctx)
 	return err
 }
 
-func (s *Seen) readStack(entries []*engine.Entry, r Request) {
+func (s *Observed) readStack(entries []*engine.Entry, r Request) {
 	chart := state.Chart{Identities: r.Chart.Identities, Prefix: r.In.ResourcePrefix, Owner: s.Release, Compact: r.In.Compact}
-	if s.Book != nil {
-		chart.CRDs, chart.ObjectsToken = s.Book.CRDChildren, s.Book.ObjectsToken
+	if s.Record != nil {
+		chart.CRDs, chart.ObjectsToken = s.Record.CRDChildren, s.Record.ObjectsToken
 	}
 	s.Stack = state.Take(entries, chart)
 	last := s.Stack.Release
@@ -123,10 +123,10 @@ func (s *Seen) readStack(entries []*engine.Entry, r Request) {
 		s.InState, s.Attempt, s.Salt = last.Owner == s.Release, last.Attempt, last.Salt
 	}
 	switch {
-	case s.Book != nil:
-		s.Salt, s.Proven = s.Book.Salt, s.Stack.HasToken(s.Book.ReleaseToken, s.Book.UninstallToken)
+	case s.Record != nil:
+		s.Salt, s.Proven = s.Record.Salt, s.Stack.HasToken(s.Record.ReleaseToken, s.Record.UninstallToken)
 		// A Release that the engine finds through its parent's alias is in the state all the same.
-		s.InState = s.Stack.HasToken(s.Book.ReleaseToken)
+		s.InState = s.Stack.HasToken(s.Record.ReleaseToken)
 	case r.Chart.Preview && last == nil && len(s.Stack.Objects) == 0:
 		// Elsewhere an unknown would make the provider compare a Secret's stringData with its data, and plan a replace.
 		s.Salt = object.Unknown
@@ -135,15 +135,15 @@ func (s *Seen) readStack(entries []*engine.Entry, r Request) {
 	}
 }
 
-func (s *Seen) readRevision(ctx context.Context) (err error) {
-	switch s.Keeper() {
+func (s *Observed) readRevision(ctx context.Context) (err error) {
+	switch s.Author() {
 	case lifecycle.Helm:
 		if s.Helms, err = s.Store.Revision(s.History.Latest().Number); err == nil {
 			s.Description = s.Helms.Info.Description
 		}
 	case lifecycle.Chartwave:
-		s.Stored, err = s.Store.Render(ctx, s.Book.Edition)
-		if fallback := s.Book.Fallback; err == nil && fallback != nil && !s.Book.Closed {
+		s.Stored, err = s.Store.Render(ctx, s.Record.Edition)
+		if fallback := s.Record.Fallback; err == nil && fallback != nil && !s.Record.Closed {
 			s.Earlier, err = s.Store.Render(ctx, fallback.Edition)
 		}
 	}
@@ -151,7 +151,7 @@ func (s *Seen) readRevision(ctx context.Context) (err error) {
 }
 
 // Cluster names the cluster for the other charts of the run.
-func (s *Seen) Cluster() string {
+func (s *Observed) Cluster() string {
 	if s.Client != nil {
 		return s.Client.Address
 	}
@@ -159,7 +159,7 @@ func (s *Seen) Cluster() string {
 }
 
 // Scope tells whether the cluster served a kind when it was last asked, and whether that is namespaced.
-func (s *Seen) Scope(kind schema.GroupKind) (served, namespaced bool) {
+func (s *Observed) Scope(kind schema.GroupKind) (served, namespaced bool) {
 	if s.Client == nil || !s.Client.Serves(kind.WithVersion("")) {
 		return false, false
 	}
@@ -168,21 +168,23 @@ func (s *Seen) Scope(kind schema.GroupKind) (served, namespaced bool) {
 }
 
 // Imagined is a release in no cluster: one that is absent, or else one that has been installed once.
-func Imagined(owner object.Owner, installed bool) *Seen {
-	seen := &Seen{Record: lifecycle.Record{Release: owner}}
+func Imagined(owner object.Owner, installed bool) *Observed {
+	seen := &Observed{Known: lifecycle.Known{Release: owner}}
 	if installed {
-		seen.Book, seen.Proven = &record.Book{Revision: 1, Installed: true, Finished: true, Closed: true}, true
+		seen.Record, seen.Proven = &record.Record{Revision: 1, Installed: true, Finished: true, Closed: true}, true
 		seen.History = record.History{{Number: 1, Status: helmrelease.StatusDeployed}}
 	}
 	return seen
 }
 
-// HasCompanion reports whether the stack has the companion of the chart's provider.
-func (s *Seen) HasCompanion() bool { return slices.Contains(s.Stack.Providers, s.Kube.CompanionName()) }
+// HasUpsertProvider reports whether the stack has the upsert provider of the chart's provider.
+func (s *Observed) HasUpsertProvider() bool {
+	return slices.Contains(s.Stack.Providers, s.Kube.UpsertProviderName())
+}
 
 // LastDeployed reads the newest revision that finished. It returns nil if there is none, or none that can be read.
-func (s *Seen) LastDeployed() *helmrelease.Release {
-	if s.Store == nil || s.Keeper() == lifecycle.Nobody || s.History.Deployed().Number == 0 {
+func (s *Observed) LastDeployed() *helmrelease.Release {
+	if s.Store == nil || s.Author() == lifecycle.Nobody || s.History.Deployed().Number == 0 {
 		return nil
 	}
 	revision, _ := s.Store.Revision(s.History.Deployed().Number)

@@ -16,14 +16,14 @@ type Archive struct {
 	Parts int    `json:"parts"`
 }
 
-// SaveArchive writes a chart's archive, unless that is nil or the book, which may be nil, has it already.
-func (s *Store) SaveArchive(ctx context.Context, content []byte, origin string, book *Book) (archive Archive, err error) {
+// SaveArchive writes a chart's archive, unless that is nil or the record, which may be nil, has it already.
+func (s *Store) SaveArchive(ctx context.Context, content []byte, origin string, rec *Record) (archive Archive, err error) {
 	if content == nil {
 		return archive, nil
 	}
 	archive.Origin, archive.Digest = origin, fmt.Sprintf("%x", sha256.Sum256(content))
-	if book != nil && book.Archive.Digest == archive.Digest {
-		archive.Name, archive.Parts = book.Archive.Name, book.Archive.Parts
+	if rec != nil && rec.Archive.Digest == archive.Digest {
+		archive.Name, archive.Parts = rec.Archive.Name, rec.Archive.Parts
 		return archive, nil
 	}
 	archive.Name, archive.Parts, err = save(ctx, s, content, "")

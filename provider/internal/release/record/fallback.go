@@ -9,7 +9,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
-// Fallback is the last revision that was deployed. The book has it from the opening of an upgrade until the stack's
+// Fallback is the last revision that was deployed. The record has it from the opening of an upgrade until the stack's
 // state and the cluster agree again.
 type Fallback struct {
 	// Revision is the one in Helm's record that has its manifest.

@@ -23,8 +23,8 @@ import (
 type Revision struct {
 	Number int
 	Status helmrelease.Status
-	// Foreign says that chartwave has never written to it.
-	Foreign bool
+	// Unmanaged says that chartwave has never written to it.
+	Unmanaged bool
 }
 
 // History is a release's revisions, oldest first.

@@ -7,7 +7,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
-// PackedIDs is a list that is stored compressed, so that the book of the largest chart fits in its Secret.
+// PackedIDs is a list that is stored compressed, so that the record of the largest chart fits in its Secret.
 type PackedIDs []object.ID
 
 // MarshalJSON implements json.Marshaler.

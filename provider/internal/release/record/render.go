@@ -36,10 +36,10 @@ type Render struct {
 }
 
 func (s *Store) partName(render string, part int) string {
-	return fmt.Sprintf("%s.render-%s-%d", s.bookName(), render, part)
+	return fmt.Sprintf("%s.render-%s-%d", s.recordName(), render, part)
 }
 
-// SaveRender writes a render, and returns its name and the number of its parts. Until the book names it, it has
+// SaveRender writes a render, and returns its name and the number of its parts. Until the record names it, it has
 // no effect.
 func (s *Store) SaveRender(ctx context.Context, stored Render, salt string) (name string, parts int, err error) {
 	return save(ctx, s, stored, salt)
@@ -93,7 +93,7 @@ func read[T any](ctx context.Context, s *Store, name string, parts int) (*T, err
 func (s *Store) DropRendersBut(ctx context.Context, keep ...string) error {
 	var names []string
 	err := s.client.ListMetadata(ctx, object.Secret, s.owner.Namespace, Label+"="+s.owner.Name, func(secret *metav1.PartialObjectMetadata) {
-		rest, ok := strings.CutPrefix(secret.Name, s.bookName()+".render-")
+		rest, ok := strings.CutPrefix(secret.Name, s.recordName()+".render-")
 		if name, _, _ := strings.Cut(rest, "-"); ok && !slices.Contains(keep, name) {
 			names = append(names, secret.Name)
 		}

@@ -14,19 +14,19 @@ import (
 // sortAdded finds the added objects that are to go, last first. The early ones might stand in the way of the old.
 func (r *run) sortAdded(ctx context.Context, snapshot *record.Snapshot, restorer *restorer) (early, late []*object.Object, err error) {
 	guard := prune.Guard{
-		Owners: []object.Owner{r.Seen.Release}, Retention: r.In.Retention(), Rules: r.In.Rules, CRDs: r.CRDs, Protected: r.Protected,
+		Owners: []object.Owner{r.Observed.Release}, Retention: r.In.Retention(), Rules: r.In.Rules, CRDs: r.CRDs, Protected: r.Protected,
 	}
 	dealtWith := map[object.ID]bool{}
 	for _, id := range slices.Concat(snapshot.Bystanders, object.SortedIDs(restorer.wanted)) {
 		dealtWith[id] = true
 	}
-	candidates := slices.Concat(object.SortedIDs(r.Seen.Stack.Objects), object.SortedIDs(r.Given), r.book.Creating, r.Planned)
+	candidates := slices.Concat(object.SortedIDs(r.Observed.Stack.Objects), object.SortedIDs(r.Given), r.rec.Creating, r.Planned)
 	for _, id := range slices.Backward(candidates) {
-		if dealtWith[id] || id.Is(object.CRD) && r.Seen.Stack.Objects[id] == nil && r.Given[id] == "" {
+		if dealtWith[id] || id.Is(object.CRD) && r.Observed.Stack.Objects[id] == nil && r.Given[id] == "" {
 			continue
 		}
 		dealtWith[id] = true
-		live, err := r.Seen.Client.Get(ctx, id, "")
+		live, err := r.Observed.Client.Get(ctx, id, "")
 		if err != nil {
 			return nil, nil, err
 		}
@@ -56,7 +56,7 @@ func (r *restorer) mayBeHinderedBy(added object.ID) bool {
 
 func (r *run) remove(ctx context.Context, added []*object.Object) error {
 	for _, o := range added {
-		if err := r.Seen.Client.Delete(ctx, o.ID, o.Body.UID(), r.In.Timeout()); err != nil {
+		if err := r.Observed.Client.Delete(ctx, o.ID, o.Body.UID(), r.In.Timeout()); err != nil {
 			return err
 		}
 	}

@@ -45,13 +45,13 @@ func (r *run) newRestorer(ctx context.Context, snapshot *record.Snapshot) (_ *re
 	all := slices.Concat(snapshot.Objects, snapshot.CRDs)
 	rs := &restorer{
 		run: r, wanted: object.Index(all), touched: map[object.ID]bool{}, claims: map[*plan.Node]rollout.Claim{},
-		waiter: &await.Waiter{Client: r.Seen.Client, Watches: r.Seen.Watches, Stuck: r.In.Stuck(), Warn: r.Log.Warn},
+		waiter: &await.Waiter{Client: r.Observed.Client, Watches: r.Observed.Watches, Stuck: r.In.Stuck(), Warn: r.Log.Warn},
 	}
 	if rs.plan, err = r.order(all); err != nil {
 		return nil, err
 	}
 	rs.written = make([]object.Fields, len(rs.plan.Nodes))
-	there := r.Seen.LookAgain(ctx, object.IDs(snapshot.Objects))
+	there := r.Observed.LookAgain(ctx, object.IDs(snapshot.Objects))
 	for _, node := range rs.plan.Objects() {
 		live := there.Get(node.ID)
 		switch {
@@ -74,12 +74,12 @@ func (r *run) newRestorer(ctx context.Context, snapshot *record.Snapshot) (_ *re
 	return rs, there.Unlisted
 }
 
-func (r *run) isPart(id object.ID) bool { return r.Seen.Stack.HasCRD(id) && r.book.Render != "" }
+func (r *run) isPart(id object.ID) bool { return r.Observed.Stack.HasCRD(id) && r.rec.Render != "" }
 
 // reached reports whether an upgrade has written to an object. The hash does not show a change that a transform made.
 func (r *run) reached(old *object.Object, live object.Fields) bool {
 	latest := r.Given[old.ID]
-	if entry := r.Seen.Stack.Objects[old.ID]; latest == "" && entry != nil {
+	if entry := r.Observed.Stack.Objects[old.ID]; latest == "" && entry != nil {
 		latest = Digest(entry.Inputs())
 	}
 	return live.Annotation(object.ContentHash) != old.Body.Annotation(object.ContentHash) || latest != "" && latest != Digest(old.Body)
@@ -94,17 +94,17 @@ func (r *run) order(objects []*object.Object) (*plan.Plan, error) {
 		}
 	}
 	return plan.Build(drafts, plan.Options{
-		Rules: r.In.Rules, Namespace: r.Seen.Release.Namespace, SkipAwait: r.In.SkipAwait, OrderingAnnotations: r.In.OrderingAnnotations,
+		Rules: r.In.Rules, Namespace: r.Observed.Release.Namespace, SkipAwait: r.In.SkipAwait, OrderingAnnotations: r.In.OrderingAnnotations,
 		Installed: r.CRDs, Subcharts: r.Subcharts, Partial: true,
 	})
 }
 
 func (r *restorer) restore(ctx context.Context) error {
 	// The state may have lost one whose replacement failed.
-	if _, err := r.Seen.Store.Edit(ctx, false, func(book *record.Book) { book.Creating = append(book.Creating, r.missing...) }); err != nil {
+	if _, err := r.Observed.Store.Edit(ctx, false, func(rec *record.Record) { rec.Creating = append(rec.Creating, r.missing...) }); err != nil {
 		return err
 	}
-	r.scaled = r.Seen.Autoscaled(ctx, object.SortedIDs(r.touched))
+	r.scaled = r.Observed.Autoscaled(ctx, object.SortedIDs(r.touched))
 	run := &rollout.Rollout{Plan: r.plan, Applier: r, Awaiter: r, Slots: r.Slots, Claims: r.claims, Patience: r.In.Stuck(), Warn: r.Log.Warn}
 	for _, stage := range []plan.Stage{plan.HomeStage, plan.CRDStage, plan.MainStage} {
 		if err := run.Run(ctx, stage, nil); err != nil {
@@ -123,7 +123,7 @@ func (r *restorer) Apply(ctx context.Context, node *plan.Node) error {
 	if node.Gate || !r.touched[node.ID] {
 		return nil
 	}
-	client, version := r.Seen.Client, node.Body.GVK().Version
+	client, version := r.Observed.Client, node.Body.GVK().Version
 	live, err := client.Get(ctx, node.ID, version)
 	if live.Terminating() {
 		live, err = nil, client.AwaitGone(ctx, node.ID, live.UID(), r.In.Timeout())
@@ -139,7 +139,7 @@ func (r *restorer) Apply(ctx context.Context, node *plan.Node) error {
 	}
 	if r.isPart(node.ID) {
 		stamp.DropForeignFields(node.Object)
-		return crd.Shipper{Client: client, Owner: r.Seen.Release}.Restore(ctx, node.Object, live)
+		return crd.Shipper{Client: client, Owner: r.Observed.Release}.Restore(ctx, node.Object, live)
 	}
 	r.written[node.Position], err = r.write(ctx, node, r.body(node, live), live)
 	return err
@@ -170,9 +170,9 @@ func managerOf(body object.Fields) string {
 	return cmp.Or(body.Annotation(object.FieldManager), cluster.ChildManager)
 }
 
-// write applies a body, and replaces the object if the upgrade has changed a fixed field.
+// write applies a body, and replaces the object if the upgrade has changed a immutable field.
 func (r *restorer) write(ctx context.Context, node *plan.Node, body, live object.Fields) (object.Fields, error) {
-	client, writer := r.Seen.Client, r.Seen.Client.Writer(managerOf(body))
+	client, writer := r.Observed.Client, r.Observed.Client.Writer(managerOf(body))
 	if defaults := normalize.Defaults(body, live); defaults != nil {
 		claim := drift.Claim{Manager: managerOf(body), Want: body, Defaults: defaults}
 		if err := writer.Amend(ctx, node.ID, body.GVK().Version, func(live object.Fields) (object.Fields, error) { return claim.Patch(live), nil }); err != nil {

@@ -28,9 +28,9 @@ import (
 
 // Request is the release to roll back.
 type Request struct {
-	Seen *observe.Seen
-	In   *inputs.Chart
-	Log  engine.Log
+	Observed *observe.Observed
+	In       *inputs.Chart
+	Log      engine.Log
 	// Protected says that the chart has the resource option protect or retainOnDelete.
 	Protected bool
 	// Slots, which may be nil, are the rollback's own: a workload that fails never returns its slot.
@@ -44,11 +44,11 @@ type Request struct {
 	Subcharts []plan.SubchartOrder
 }
 
-// Begin writes down that a rollback is owed. From here on the book describes the revision that it leads to.
+// Begin writes down that a rollback is owed. From here on the record describes the revision that it leads to.
 func Begin(ctx context.Context, store *record.Store, cause string) error {
-	_, err := store.Edit(ctx, false, func(book *record.Book) {
-		book.Rollback = &record.Rollback{Fingerprint: book.Fingerprint, Outcome: book.Outcome, Cause: cause}
-		book.Revision, book.Edition, book.Closed = book.Revision+1, book.Fallback.Edition, true
+	_, err := store.Edit(ctx, false, func(rec *record.Record) {
+		rec.Rollback = &record.Rollback{Fingerprint: rec.Fingerprint, Outcome: rec.Outcome, Cause: cause}
+		rec.Revision, rec.Edition, rec.Closed = rec.Revision+1, rec.Fallback.Edition, true
 	})
 	return err
 }
@@ -56,27 +56,27 @@ func Begin(ctx context.Context, store *record.Store, cause string) error {
 // run is one go at a rollback.
 type run struct {
 	Request
-	book     *record.Book
+	rec      *record.Record
 	revision *helmrelease.Release
 	// spared are the added objects that stay, and expiring the Jobs that must not run again if they vanish.
 	spared, expiring []object.ID
 }
 
-// Finish carries out the rollback that the book owes, or what is left of it. It returns what to tell the user of a
+// Finish carries out the rollback that the record owes, or what is left of it. It returns what to tell the user of a
 // success; an error says where it stopped.
 func Finish(ctx context.Context, request Request) (string, error) {
-	book, err := request.Seen.Store.Book(ctx)
-	if err != nil || book == nil {
+	rec, err := request.Observed.Store.Record(ctx)
+	if err != nil || rec == nil {
 		return "", errors.Join(errors.New("the rollback could not begin, since the release's record cannot be read"), err)
 	}
-	r, target := &run{Request: request, book: book}, book.Fallback.Revision
+	r, target := &run{Request: request, rec: rec}, rec.Fallback.Revision
 	if err = safely.Call(func() error { return r.phases(ctx) }); err == nil {
 		err = r.succeed(ctx)
 	}
 	if err != nil {
 		return "", r.Log.CleanError(fmt.Errorf("the rollback to revision %d stopped: %w", target, r.stop(ctx, err)))
 	}
-	outcome := fmt.Sprintf("rolled back: what revision %d ran is ready again, as revision %d", target, book.Revision)
+	outcome := fmt.Sprintf("rolled back: what revision %d ran is ready again, as revision %d", target, rec.Revision)
 	if len(r.spared) > 0 {
 		outcome += "; of what the failed revision added, these stay: " + text.List(r.spared)
 	}
@@ -84,7 +84,7 @@ func Finish(ctx context.Context, request Request) (string, error) {
 }
 
 func (r *run) phases(ctx context.Context) error {
-	store, fallback := r.Seen.Store, r.book.Fallback
+	store, fallback := r.Observed.Store, r.rec.Fallback
 	snapshot, err := store.Snapshot(ctx, fallback)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (r *run) phases(ctx context.Context) error {
 	if r.revision, err = store.Revision(fallback.Revision); err != nil {
 		return err
 	}
-	r.revision.Version, r.revision.Info.LastDeployed = r.book.Revision, helmtime.Now()
+	r.revision.Version, r.revision.Info.LastDeployed = r.rec.Revision, helmtime.Now()
 	if err := r.record(helmrelease.StatusPendingRollback, ""); err != nil {
 		return err
 	}
@@ -107,8 +107,8 @@ func (r *run) phases(ctx context.Context) error {
 		return err
 	}
 	runner := &hooks.Runner{
-		Client: r.Seen.Client, Owner: r.Seen.Release, Settings: r.In.Hooks, Timeout: r.In.Timeout(), Waiter: restorer.waiter,
-		Ordinary: restorer.wanted, Log: r.Log, Edit: store.EditJournal(record.Round(r.book.Revision, r.book.Life, r.book.Salt)),
+		Client: r.Observed.Client, Owner: r.Observed.Release, Settings: r.In.Hooks, Timeout: r.In.Timeout(), Waiter: restorer.waiter,
+		Ordinary: restorer.wanted, Log: r.Log, Edit: store.EditJournal(record.Round(r.rec.Revision, r.rec.Life, r.rec.Salt)),
 	}
 	if runner.Hooks, err = hooks.Thaw(snapshot.Hooks); err != nil {
 		return err
@@ -136,8 +136,8 @@ func (r *run) phases(ctx context.Context) error {
 }
 
 func (r *run) record(status helmrelease.Status, detail string) error {
-	r.revision.SetStatus(status, fmt.Sprintf("Rollback to %d%s", r.book.Fallback.Revision, detail))
-	_, err := r.Seen.Store.PutRevision(r.revision)
+	r.revision.SetStatus(status, fmt.Sprintf("Rollback to %d%s", r.rec.Fallback.Revision, detail))
+	_, err := r.Observed.Store.PutRevision(r.revision)
 	return err
 }
 
@@ -145,17 +145,17 @@ func (r *run) succeed(ctx context.Context) error {
 	if err := r.record(helmrelease.StatusDeployed, ""); err != nil {
 		return err
 	}
-	if _, err := r.Seen.Store.Edit(ctx, false, func(book *record.Book) {
-		book.Rollback, book.Completed = nil, r.expiring
-		book.Fallback.Revision, book.Fallback.Spared = book.Revision, r.spared
-		// A book that is behind Helm's record gives the release back to Helm, to be adopted again.
-		if book.Render == "" {
-			book.Revision--
+	if _, err := r.Observed.Store.Edit(ctx, false, func(rec *record.Record) {
+		rec.Rollback, rec.Completed = nil, r.expiring
+		rec.Fallback.Revision, rec.Fallback.Spared = rec.Revision, r.spared
+		// A record that is behind Helm's record gives the release back to Helm, to be adopted again.
+		if rec.Render == "" {
+			rec.Revision--
 		}
 	}); err != nil {
 		return err
 	}
-	return r.Seen.Store.Retire(ctx, r.book.Revision, r.In.MaxHistory, true)
+	return r.Observed.Store.Retire(ctx, r.rec.Revision, r.In.MaxHistory, true)
 }
 
 // farewell is how long a rollback that has stopped has to say so in the record.
@@ -173,8 +173,8 @@ func (r *run) stop(ctx context.Context, cause error) error {
 	if interrupted {
 		return errors.Join(cause, errors.New("the next `pulumi up` finishes it"))
 	}
-	_, err := r.Seen.Store.Edit(ctx, false, func(book *record.Book) {
-		book.Rollback, book.Closed, book.Fingerprint, book.Inputs, book.Fallback.Spared = nil, false, "", nil, r.spared
+	_, err := r.Observed.Store.Edit(ctx, false, func(rec *record.Record) {
+		rec.Rollback, rec.Closed, rec.Fingerprint, rec.Inputs, rec.Fallback.Spared = nil, false, "", nil, r.spared
 	})
 	return errors.Join(cause, err, errors.New("the next `pulumi up` upgrades from here: to go back, revert the program first"))
 }

@@ -43,7 +43,7 @@ func TestOnlyWhatTheUpgradeReachedIsWrittenBack(t *testing.T) {
 	assert.Equal(t, lifecycle.Resume, s.Decide().Decision.Action)
 	s.Up()
 	assert.Equal(t, before["data"], s.Cluster.Get(before.ID())["data"])
-	assert.Nil(t, s.Decide().Seen.Book.Fallback)
+	assert.Nil(t, s.Decide().Observed.Record.Fallback)
 }
 
 func TestWhatWasAddedGoesUnlessItMayHoldData(t *testing.T) {

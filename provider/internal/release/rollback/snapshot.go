@@ -14,10 +14,10 @@ import (
 )
 
 // NewFallback describes the revision that an upgrade is about to leave, and takes its snapshot. It returns nil if that
-// revision never ran, or the book has a fallback already. found are the objects that the upgrade finds outside the state.
-func NewFallback(seen *observe.Seen, loaded *source.Loaded, found []object.ID) (*record.Fallback, record.Snapshot) {
+// revision never ran, or the record has a fallback already. found are the objects that the upgrade finds outside the state.
+func NewFallback(seen *observe.Observed, loaded *source.Loaded, found []object.ID) (*record.Fallback, record.Snapshot) {
 	snapshot := record.Snapshot{Hooks: loaded.RollbackHooks, Bystanders: found}
-	switch book := seen.Book; {
+	switch rec := seen.Record; {
 	case seen.Helms != nil && loaded.Previous != nil:
 		for _, id := range object.SortedIDs(loaded.Previous) {
 			o := loaded.Previous[id].Draft()
@@ -26,13 +26,13 @@ func NewFallback(seen *observe.Seen, loaded *source.Loaded, found []object.ID) (
 		}
 		normalize.Objects(snapshot.Objects, func(*object.Object) object.Fields { return nil })
 		return &record.Fallback{Revision: seen.Helms.Version}, snapshot
-	case seen.Keeper() != lifecycle.Chartwave || book.Fallback != nil || !book.Closed:
+	case seen.Author() != lifecycle.Chartwave || rec.Fallback != nil || !rec.Closed:
 		return nil, snapshot
 	}
 
 	for _, id := range object.SortedIDs(seen.Stack.Objects) {
 		entry := seen.Stack.Objects[id]
-		if slices.Contains(seen.Book.Retained, id) {
+		if slices.Contains(seen.Record.Retained, id) {
 			snapshot.Bystanders = append(snapshot.Bystanders, id)
 			continue
 		}
@@ -50,7 +50,7 @@ func NewFallback(seen *observe.Seen, loaded *source.Loaded, found []object.ID) (
 	if seen.Stored != nil {
 		snapshot.Secrets = seen.Stored.Secrets
 	}
-	return &record.Fallback{Revision: seen.Book.Revision, Edition: seen.Book.Edition}, snapshot
+	return &record.Fallback{Revision: seen.Record.Revision, Edition: seen.Record.Edition}, snapshot
 }
 
 // Digest is the same for two bodies that put the same in the cluster.

@@ -72,8 +72,8 @@ func (r Request) hookObjects(all []render.Hook) []*object.Object {
 	var objects []*object.Object
 	for _, hook := range all {
 		o := hook.Draft()
-		if namespaced, err := r.Seen.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
-			o.Namespace = cmp.Or(o.Namespace, r.Seen.Release.Namespace)
+		if namespaced, err := r.Observed.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
+			o.Namespace = cmp.Or(o.Namespace, r.Observed.Release.Namespace)
 		} else {
 			o.Namespace = ""
 		}
@@ -96,13 +96,13 @@ const shortPassword = 8
 // secrets gives what must not be shown of either revision: anywhere, and in the values.
 func (r Request) secrets(oldHooks []*object.Object) (given *secrecy.Set, stored *secrecy.Set) {
 	anywhere, inSecrets := r.Secrets.Strings(), []string(nil)
-	for _, earlier := range []*record.Render{r.Seen.Stored, r.Seen.Earlier} {
+	for _, earlier := range []*record.Render{r.Observed.Stored, r.Observed.Earlier} {
 		for _, value := range cmp.Or(earlier, &record.Render{}).Secrets {
 			anywhere = append(anywhere, string(value))
 		}
 	}
 	objects := slices.Concat(r.Loaded.Result.Everything(), oldHooks, slices.Collect(maps.Values(r.Loaded.Previous)))
-	for id, entry := range r.Seen.Stack.Objects {
+	for id, entry := range r.Observed.Stack.Objects {
 		if id.Is(object.Secret) {
 			objects = append(objects, object.New(entry.Inputs(), ""))
 		}

@@ -47,12 +47,12 @@ func Tell(r Request, log engine.Log) {
 }
 
 func (r Request) renaming() []string {
-	last, now := r.Seen.Stack.Release, r.Seen.Release
+	last, now := r.Observed.Stack.Release, r.Observed.Release
 	if last == nil || last.Owner == now || r.In.IsUnknown("name", "namespace") {
 		return nil
 	}
 	outcome := "a new release that starts empty"
-	if r.Seen.Keeper() != lifecycle.Nobody {
+	if r.Observed.Author() != lifecycle.Nobody {
 		outcome = "another release"
 	}
 	return []string{fmt.Sprintf("release %s becomes %s, %s: the old record is dropped, and no delete hook runs. To keep the release, set `name: %q` and `namespace: %q`",
@@ -73,7 +73,7 @@ func (r Request) losses() []string {
 			lost = append(lost, "the volumes of "+id.String())
 		}
 	}
-	for _, p := range r.Seen.Stack.Parts {
+	for _, p := range r.Observed.Stack.Parts {
 		id := object.Named(object.CRD, "", p.State.CRD)
 		if id.Name != "" && r.Loaded.Index[id] == nil && r.In.DeleteCRDs && !p.Retained && !r.Chart.Retain && !r.Loaded.Wanted.Guessed {
 			lost = append(lost, id.String()+" and all objects of it, unless it is retained or shared")
@@ -82,7 +82,7 @@ func (r Request) losses() []string {
 	for _, node := range r.Checked.Plan.Objects() {
 		if child := r.Checked.Child(node); child.Wiped {
 			lost = append(lost, node.String()+" (replaced by an empty one)")
-		} else if len(child.Fixed) > 0 && child.Discard != metav1.DeletePropagationOrphan && child.Live.DeletesClaims() {
+		} else if len(child.Immutable) > 0 && child.Discard != metav1.DeletePropagationOrphan && child.Live.DeletesClaims() {
 			lost = append(lost, "the volumes of "+node.String())
 		}
 	}
@@ -115,10 +115,10 @@ func (r Request) runningHooks() []string {
 }
 
 func (r Request) adoption() []string {
-	if r.Seen.Helms == nil {
+	if r.Observed.Helms == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("takes over Helm's release %s at revision %d; the objects shown as created exist, and are kept", r.Seen.Release, r.Seen.Helms.Version)}
+	return []string{fmt.Sprintf("takes over Helm's release %s at revision %d; the objects shown as created exist, and are kept", r.Observed.Release, r.Observed.Helms.Version)}
 }
 
 // rolls names the workloads in the order in which they get their slots.
@@ -145,11 +145,11 @@ func (r Request) rolls() []string {
 
 func (r Request) pending(event helmrelease.HookEvent) []hooks.Batch {
 	var journal hooks.Journal
-	if r.Seen.Book != nil {
-		journal = r.Seen.Book.Hooks
+	if r.Observed.Record != nil {
+		journal = r.Observed.Record.Hooks
 	}
-	journal.Begin(record.Round(r.Decision.Revision, r.Decision.Life, r.Seen.Salt))
-	runner := &hooks.Runner{Owner: r.Seen.Release, Hooks: r.Loaded.Hooks, Settings: r.In.Hooks, Ordinary: r.Loaded.Index}
+	journal.Begin(record.Round(r.Decision.Revision, r.Decision.Life, r.Observed.Salt))
+	runner := &hooks.Runner{Owner: r.Observed.Release, Hooks: r.Loaded.Hooks, Settings: r.In.Hooks, Ordinary: r.Loaded.Index}
 	return runner.Pending(event, journal, r.Live.Get)
 }
 

@@ -28,7 +28,7 @@ func Objects(ctx context.Context, step part.Step, wanted func(object.ID) bool) e
 		return err
 	}
 	// A record that has gone with its namespace leaves the objects elsewhere.
-	if book, err := record.NewStore(client, step.Release()).Book(ctx); err != nil || book != nil && book.ObjectsToken != step.Token {
+	if rec, err := record.NewStore(client, step.Release()).Record(ctx); err != nil || rec != nil && rec.ObjectsToken != step.Token {
 		return err
 	}
 	return Remover{Client: client, Timeout: time.Duration(step.TimeoutSeconds) * time.Second, Log: step.Log, Wanted: wanted}.Remove(ctx, step.Members)

@@ -29,28 +29,28 @@ const skipHooks = "CHARTWAVE_SKIP_DELETE_HOOKS"
 
 // Begin is the delete of an Uninstall: the pre-delete hooks.
 func Begin(ctx context.Context, step part.Step) error {
-	u, err := find(ctx, step, func(book *record.Book) string { return book.UninstallToken })
+	u, err := find(ctx, step, func(rec *record.Record) string { return rec.UninstallToken })
 	if u == nil || err != nil {
 		return err
 	}
 	// A pre-delete hook usually needs the chart to be running.
-	if u.book.Installed {
+	if u.rec.Installed {
 		if err := u.run(ctx, helmrelease.HookPreDelete); err != nil {
 			return err
 		}
 	}
 	// Should the destroy stop half way, the next update must not take the release for current.
-	book, err := u.store.Edit(ctx, false, func(book *record.Book) { book.Layout = "" })
+	rec, err := u.store.Edit(ctx, false, func(rec *record.Record) { rec.Layout = "" })
 	if err != nil {
 		return err
 	}
-	return u.runner.Unmount(ctx, book.Hooks.Left, func(object.ID) bool { return true })
+	return u.runner.Unmount(ctx, rec.Hooks.Left, func(object.ID) bool { return true })
 }
 
 // Finish is the delete of a Release: the strays, the post-delete hooks, what hooks have left, and the record.
 // wanted, which may be nil, tells the objects that go on under another release.
 func Finish(ctx context.Context, step part.Step, wanted func(object.ID) bool) error {
-	u, err := find(ctx, step, func(book *record.Book) string { return book.ReleaseToken })
+	u, err := find(ctx, step, func(rec *record.Record) string { return rec.ReleaseToken })
 	if u == nil || err != nil {
 		return err
 	}
@@ -60,11 +60,11 @@ func Finish(ctx context.Context, step part.Step, wanted func(object.ID) bool) er
 	if err := u.run(ctx, helmrelease.HookPostDelete); err != nil {
 		return err
 	}
-	book, err := u.store.Book(ctx)
-	if book == nil {
+	rec, err := u.store.Record(ctx)
+	if rec == nil {
 		return err
 	}
-	if err := u.runner.RemoveLeftovers(ctx, book.Hooks.Left); err != nil {
+	if err := u.runner.RemoveLeftovers(ctx, rec.Hooks.Left); err != nil {
 		return err
 	}
 	return u.store.Purge(ctx)
@@ -73,26 +73,26 @@ func Finish(ctx context.Context, step part.Step, wanted func(object.ID) bool) er
 // uninstaller is a release as a delete finds it.
 type uninstaller struct {
 	store  *record.Store
-	book   *record.Book
+	rec    *record.Record
 	runner *hooks.Runner
 	// clean hides the stored secrets in an error.
 	clean func(error) error
 }
 
 // find returns nil if the release is gone, or belongs to a newer part than this one.
-func find(ctx context.Context, step part.Step, token func(*record.Book) string) (*uninstaller, error) {
+func find(ctx context.Context, step part.Step, token func(*record.Record) string) (*uninstaller, error) {
 	client, err := cluster.Connect(ctx, step.Connection)
 	if err != nil {
 		return nil, err
 	}
 	u := &uninstaller{store: record.NewStore(client, step.Release())}
-	if u.book, err = u.store.Book(ctx); u.book == nil || token(u.book) != step.Token && token(u.book) != "" {
+	if u.rec, err = u.store.Record(ctx); u.rec == nil || token(u.rec) != step.Token && token(u.rec) != "" {
 		return nil, err
 	}
 	stored := &record.Render{}
 	step.Hooks.Disabled = step.Hooks.Disabled || os.Getenv(skipHooks) == "true"
 	if !step.Hooks.Disabled {
-		found, err := u.store.Render(ctx, u.book.Edition)
+		found, err := u.store.Render(ctx, u.rec.Edition)
 		if err != nil {
 			return nil, err
 		}
@@ -125,7 +125,7 @@ func (u *uninstaller) run(ctx context.Context, event helmrelease.HookEvent) erro
 func (u *uninstaller) removeStrays(ctx context.Context, wanted func(object.ID) bool) error {
 	client := u.runner.Client
 	guard := prune.Guard{Owners: []object.Owner{u.runner.Owner}, Wanted: wanted}
-	for _, id := range slices.Backward(u.book.Creating) {
+	for _, id := range slices.Backward(u.rec.Creating) {
 		live, err := client.GetMetadata(ctx, id)
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ func TestOnlyThePartWithTheTokenUninstalls(t *testing.T) {
 
 	require.NoError(t, errors.Join(uninstall.Begin(t.Context(), first), uninstall.Finish(t.Context(), last, nil)))
 	assert.Equal(t, []string{"ADDED goodbye", "DELETED goodbye"}, s.Cluster.History(object.Job))
-	assert.Nil(t, s.Decide().Seen.Book)
+	assert.Nil(t, s.Decide().Observed.Record)
 }
 
 func TestStraysGoWithTheReleaseUnlessTheyHoldData(t *testing.T) {

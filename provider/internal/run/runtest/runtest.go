@@ -98,13 +98,13 @@ func (s *Stack) Decide() check.Request {
 	if len(s.In.Unknown) > 0 {
 		load = source.Guess
 	}
-	loaded, err := load(ctx, source.Request{Chart: chart, In: s.In, Seen: seen, Prefix: "app", Secrets: secrets})
+	loaded, err := load(ctx, source.Request{Chart: chart, In: s.In, Observed: seen, Prefix: "app", Secrets: secrets})
 	require.NoError(s.t, err)
 	live, err := observe.Cluster(ctx, seen, observe.Wanted{In: s.In, Objects: loaded.Result.Objects, Prefix: "app"})
 	require.NoError(s.t, err)
 	return check.Request{
-		Chart: s.Chart, In: s.In, Secrets: secrets, Seen: seen, Loaded: loaded, Live: live,
-		Decision: lifecycle.Decide(live.Facts, loaded.Wanted), Ask: inquiry{observe.Inquiry{Seen: seen}},
+		Chart: s.Chart, In: s.In, Secrets: secrets, Observed: seen, Loaded: loaded, Live: live,
+		Decision: lifecycle.Decide(live.Facts, loaded.Wanted), Ask: inquiry{observe.Inquiry{Observed: seen}},
 	}
 }
 
@@ -134,10 +134,10 @@ func (s *Stack) Run() error {
 			return engine.Transformed{Inputs: enginetest.Value(child.Inputs), IgnoreChanges: child.IgnoreChanges}, nil
 		},
 	})
-	summary.Tell(summary.Request{Request: r, Checked: checked, Rehearsal: rehearsal, Deployed: r.Seen.LastDeployed()}, s.Messages.Log())
+	summary.Tell(summary.Request{Request: r, Checked: checked, Rehearsal: rehearsal, Deployed: r.Observed.LastDeployed()}, s.Messages.Log())
 	e := &fakeEngine{Stack: s, registered: map[engine.URN]bool{}}
 	e.mode = deploy.New(deploy.Request{
-		Chart: r.Chart, In: r.In, Secrets: r.Secrets, Seen: r.Seen, Loaded: r.Loaded, Decision: r.Decision, Checked: checked,
+		Chart: r.Chart, In: r.In, Secrets: r.Secrets, Observed: r.Observed, Loaded: r.Loaded, Decision: r.Decision, Checked: checked,
 		Rehearsal: rehearsal, Live: r.Live, Shared: deploy.NewShared(), Engine: e, Log: s.Messages.Log(),
 	})
 	if _, err := e.mode.Deploy(s.t.Context()); err != nil {

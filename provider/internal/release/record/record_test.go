@@ -35,29 +35,29 @@ func TestABookThatCannotBeReadIsRefusedByName(t *testing.T) {
 		`{"format": 99, "revision": "of another shape"}`: "has format 99, and this chartwave knows up to 2; upgrade chartwave",
 		`{}`: "is not a chartwave record", `not JSON`: "is not a chartwave record",
 	} {
-		_, err := (&Store{}).decodeBook(&corev1.Secret{Data: map[string][]byte{"book": []byte(content)}})
+		_, err := (&Store{}).decodeRecord(&corev1.Secret{Data: map[string][]byte{"book": []byte(content)}})
 		assert.ErrorContains(t, err, want)
 	}
 }
 
 func TestFormat1IsMigrated(t *testing.T) {
 	for content, unrecorded := range map[string]bool{`{"format": 1}`: true, `{"format": 1, "installed": true}`: false, `{"format": 2}`: false} {
-		book, err := (&Store{}).decodeBook(&corev1.Secret{Data: map[string][]byte{"book": []byte(content)}})
+		rec, err := (&Store{}).decodeRecord(&corev1.Secret{Data: map[string][]byte{"book": []byte(content)}})
 		require.NoError(t, err)
-		assert.Equal(t, unrecorded, book.Unrecorded, content)
+		assert.Equal(t, unrecorded, rec.Unrecorded, content)
 	}
 	// Journals in users' clusters name their round so.
 	assert.Equal(t, "3-"+stamp.Hash("round", "salt")[:6], Round(3, 0, "salt"))
 }
 
 func TestTheBookOfTheLargestChartFitsInItsSecret(t *testing.T) {
-	var book, again Book
+	var rec, again Record
 	for i := range render.MaxObjects {
-		book.Creating = append(book.Creating, object.Named(object.Deployment, "production", fmt.Sprintf("a-long-release-name-%x", sha256.Sum256([]byte{byte(i), byte(i >> 8)}))[:40]))
+		rec.Creating = append(rec.Creating, object.Named(object.Deployment, "production", fmt.Sprintf("a-long-release-name-%x", sha256.Sum256([]byte{byte(i), byte(i >> 8)}))[:40]))
 	}
-	encoded, err := json.Marshal(book)
+	encoded, err := json.Marshal(rec)
 	require.NoError(t, err)
 	assert.Less(t, len(encoded), partSize)
 	require.NoError(t, json.Unmarshal(encoded, &again))
-	assert.Equal(t, book, again)
+	assert.Equal(t, rec, again)
 }

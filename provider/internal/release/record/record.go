@@ -1,4 +1,4 @@
-// Package record keeps the record of a release in its namespace: Helm's own revisions, and chartwave's book
+// Package record keeps the record of a release in its namespace: Helm's own revisions, and chartwave's record
 // beside them.
 package record
 
@@ -25,15 +25,15 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 )
 
-// Format is the version of the book and of the stored render. A change to either needs a new version, and a
-// migration in decodeBook.
+// Format is the version of the record and of the stored render. A change to either needs a new version, and a
+// migration in decodeRecord.
 const Format = 2
 
-// Label marks the Secrets of a book with the release's name.
+// Label marks the Secrets of a record with the release's name.
 const Label = "chartwave/release"
 
-// Book is what chartwave must remember that Helm's record has no place for.
-type Book struct {
+// Record is what chartwave must remember that Helm's record has no place for.
+type Record struct {
 	Format int `json:"format"`
 	// UID is that of its Secret, and so tells one cluster from another.
 	UID string `json:"-"`
@@ -100,8 +100,8 @@ type Edition struct {
 	Archive Archive `json:"archive,omitzero"`
 }
 
-// Spares reports whether a rollback has left an object that the failed revision added. The book may be nil.
-func (b *Book) Spares(id object.ID) bool {
+// Spares reports whether a rollback has left an object that the failed revision added. The record may be nil.
+func (b *Record) Spares(id object.ID) bool {
 	return b != nil && b.Fallback != nil && slices.Contains(b.Fallback.Spared, id)
 }
 
@@ -116,7 +116,7 @@ type Store struct {
 	client  *cluster.Client
 	secrets typedcorev1.SecretInterface
 	owner   object.Owner
-	// mu keeps parallel hooks from conflicting over the book.
+	// mu keeps parallel hooks from conflicting over the record.
 	mu sync.Mutex
 }
 
@@ -125,7 +125,7 @@ func NewStore(client *cluster.Client, owner object.Owner) *Store {
 	return &Store{client: client, secrets: client.Typed.CoreV1().Secrets(owner.Namespace), owner: owner}
 }
 
-func (s *Store) bookName() string { return "chartwave." + s.owner.Name }
+func (s *Store) recordName() string { return "chartwave." + s.owner.Name }
 
 func (s *Store) secret(name, secretType string, data map[string][]byte) *corev1.Secret {
 	return &corev1.Secret{
@@ -134,57 +134,57 @@ func (s *Store) secret(name, secretType string, data map[string][]byte) *corev1.
 	}
 }
 
-// Book returns the book, or nil if there is none.
-func (s *Store) Book(ctx context.Context) (*Book, error) {
-	secret, err := s.secrets.Get(ctx, s.bookName(), metav1.GetOptions{})
+// Record returns the record, or nil if there is none.
+func (s *Store) Record(ctx context.Context) (*Record, error) {
+	secret, err := s.secrets.Get(ctx, s.recordName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("read the record of release %s: %w", s.owner, err)
 	}
-	return s.decodeBook(secret)
+	return s.decodeRecord(secret)
 }
 
-func (s *Store) decodeBook(secret *corev1.Secret) (*Book, error) {
+func (s *Store) decodeRecord(secret *corev1.Secret) (*Record, error) {
 	var version struct{ Format int }
-	book := &Book{UID: string(secret.UID)}
+	rec := &Record{UID: string(secret.UID)}
 	err := json.Unmarshal(secret.Data["book"], &version)
 	if err == nil && version.Format > Format {
 		return nil, fmt.Errorf("the record of release %s has format %d, and this chartwave knows up to %d; upgrade chartwave",
 			s.owner, version.Format, Format)
 	}
-	if err := cmp.Or(err, json.Unmarshal(secret.Data["book"], book)); err != nil || book.Format < 1 {
+	if err := cmp.Or(err, json.Unmarshal(secret.Data["book"], rec)); err != nil || rec.Format < 1 {
 		return nil, fmt.Errorf("Secret %s/%s is not a chartwave record; delete it and set `adopt: true` to start a new one",
 			s.owner.Namespace, secret.Name)
 	}
-	if book.Format == 1 {
-		book.Unrecorded = !book.Installed
+	if rec.Format == 1 {
+		rec.Unrecorded = !rec.Installed
 	}
-	return book, nil
+	return rec, nil
 }
 
-// Edit changes the book, and returns it. Without a book it fails, unless create is set.
-func (s *Store) Edit(ctx context.Context, create bool, change func(*Book)) (*Book, error) {
+// Edit changes the record, and returns it. Without a record it fails, unless create is set.
+func (s *Store) Edit(ctx context.Context, create bool, change func(*Record)) (*Record, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var book *Book
+	var rec *Record
 	var encoded []byte
 	overtaken := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err := retry.OnError(retry.DefaultBackoff, overtaken, func() error {
-		secret, err := s.secrets.Get(ctx, s.bookName(), metav1.GetOptions{})
+		secret, err := s.secrets.Get(ctx, s.recordName(), metav1.GetOptions{})
 		fresh := create && apierrors.IsNotFound(err)
 		if fresh {
-			secret, book, err = s.secret(s.bookName(), "chartwave/book", nil), &Book{}, nil
+			secret, rec, err = s.secret(s.recordName(), "chartwave/book", nil), &Record{}, nil
 		} else if err == nil {
-			book, err = s.decodeBook(secret)
+			rec, err = s.decodeRecord(secret)
 		}
 		// A write whose answer was lost is sent again, and then conflicts with itself.
 		if err != nil || encoded != nil && bytes.Equal(encoded, secret.Data["book"]) {
 			return err
 		}
-		change(book)
-		book.Format = Format
-		encoded, err = json.Marshal(book)
+		change(rec)
+		rec.Format = Format
+		encoded, err = json.Marshal(rec)
 		if err != nil || bytes.Equal(encoded, secret.Data["book"]) {
 			return err
 		}
@@ -198,24 +198,24 @@ func (s *Store) Edit(ctx context.Context, create bool, change func(*Book)) (*Boo
 	if err != nil {
 		return nil, fmt.Errorf("write the record of release %s: %w", s.owner, err)
 	}
-	return book, nil
+	return rec, nil
 }
 
-// EditJournal changes the hooks' part of the book, within the given round.
+// EditJournal changes the hooks' part of the record, within the given round.
 func (s *Store) EditJournal(round string) func(context.Context, func(*hooks.Journal)) (hooks.Journal, error) {
 	return func(ctx context.Context, change func(*hooks.Journal)) (hooks.Journal, error) {
-		book, err := s.Edit(ctx, false, func(book *Book) {
-			book.Hooks.Begin(round)
-			change(&book.Hooks)
+		rec, err := s.Edit(ctx, false, func(rec *Record) {
+			rec.Hooks.Begin(round)
+			change(&rec.Hooks)
 		})
 		if err != nil {
 			return hooks.Journal{}, err
 		}
-		return book.Hooks, nil
+		return rec.Hooks, nil
 	}
 }
 
-// Purge deletes the whole record. The book goes last, so that an interrupted purge can be repeated.
+// Purge deletes the whole record. The record goes last, so that an interrupted purge can be repeated.
 func (s *Store) Purge(ctx context.Context) error {
 	history, err := s.History(ctx)
 	if err != nil {
@@ -226,13 +226,13 @@ func (s *Store) Purge(ctx context.Context) error {
 			return err
 		}
 	}
-	if _, err := s.Edit(ctx, false, func(book *Book) { book.Render, book.RenderParts, book.Archive = "", 0, Archive{} }); err != nil {
+	if _, err := s.Edit(ctx, false, func(rec *Record) { rec.Render, rec.RenderParts, rec.Archive = "", 0, Archive{} }); err != nil {
 		return err
 	}
 	if err := s.DropRendersBut(ctx); err != nil {
 		return err
 	}
-	return s.delete(ctx, s.bookName())
+	return s.delete(ctx, s.recordName())
 }
 
 func (s *Store) delete(ctx context.Context, name string) error {

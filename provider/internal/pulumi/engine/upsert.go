@@ -16,47 +16,47 @@ import (
 
 // As it is set by default, the Kubernetes provider replaces a ConfigMap or a Secret whose data changes and, from 4.29
 // on, refuses to create over an object that exists. Only settings of the provider change that. So the first update that
-// needs it adds a companion: a second provider with the user's configuration and those settings, which all charts of
+// needs it adds a upsert provider: a second provider with the user's configuration and those settings, which all charts of
 // that provider share. A child can move between the two without a change.
 
 const kubeProviderType = "pulumi:providers:kubernetes"
 
-// companionSettings maps each to the environment variable that stands for it.
-var companionSettings = map[string]string{
+// upsert providerSettings maps each to the environment variable that stands for it.
+var upsertSettings = map[string]string{
 	"enableConfigMapMutable": "PULUMI_K8S_ENABLE_CONFIGMAP_MUTABLE", "enableSecretMutable": "PULUMI_K8S_ENABLE_SECRET_MUTABLE",
 	"upsertExistingObjects": "PULUMI_K8S_UPSERT_EXISTING_OBJECTS",
 }
 
-// isUnset reports whether the user has said nothing about a setting of the companion's.
+// isUnset reports whether the user has said nothing about a setting of the upsert provider's.
 func (k KubeProvider) isUnset(name string) bool {
-	return k.setting(companionSettings[name], name) == ""
+	return k.setting(upsertSettings[name], name) == ""
 }
 
-// NeedsCompanionFor reports whether only the companion changes the data of a ConfigMap or a Secret in place.
-func (k KubeProvider) NeedsCompanionFor(id object.ID) bool {
+// NeedsUpsertProviderFor reports whether only the upsert provider changes the data of a ConfigMap or a Secret in place.
+func (k KubeProvider) NeedsUpsertProviderFor(id object.ID) bool {
 	return k.isUnset("enable" + id.Kind + "Mutable")
 }
 
 // ReplacesData reports whether the user has told the provider to replace such an object.
 func (k KubeProvider) ReplacesData(id object.ID) bool {
 	name := "enable" + id.Kind + "Mutable"
-	return k.setting(companionSettings[name], name) == "false"
+	return k.setting(upsertSettings[name], name) == "false"
 }
 
-// Upserts tells how an object that exists can be taken over: by the companion, by the provider itself, or not at all.
-func (k KubeProvider) Upserts() (needsCompanion bool, err error) {
+// Upserts tells how an object that exists can be taken over: by the upsert provider, by the provider itself, or not at all.
+func (k KubeProvider) Upserts() (needsUpsertProvider bool, err error) {
 	const name = "upsertExistingObjects"
 	switch {
 	case k.setting("PULUMI_K8S_ENABLE_SERVER_SIDE_APPLY", "enableServerSideApply") == "false":
 		return false, errors.New("with enableServerSideApply off, the Kubernetes provider cannot take over an object that exists; turn it on")
-	case k.setting(companionSettings[name], name) == "false":
+	case k.setting(upsertSettings[name], name) == "false":
 		return false, errors.New("the Kubernetes provider has upsertExistingObjects turned off; turn it on for this update, or leave it unset")
 	}
 	return k.isUnset(name), nil
 }
 
-// CompanionName is the name of the companion's resource.
-func (k KubeProvider) CompanionName() string {
+// UpsertProviderName is the name of the upsert provider's resource.
+func (k KubeProvider) UpsertProviderName() string {
 	switch {
 	case k.Ref == "":
 		return "chartwave"
@@ -67,20 +67,20 @@ func (k KubeProvider) CompanionName() string {
 	return fmt.Sprintf("chartwave-%s-%x", k.URN.Name(), sum[:3])
 }
 
-// RegisterCompanion declares the companion, unless another chart has, and returns the reference to it.
-func (c *Component) RegisterCompanion(ctx context.Context, k KubeProvider) (string, error) {
+// RegisterUpsertProvider declares the upsert provider, unless another chart has, and returns the reference to it.
+func (c *Component) RegisterUpsertProvider(ctx context.Context, k KubeProvider) (string, error) {
 	inputs := maps.Clone(map[string]any(k.settings))
 	maps.DeleteFunc(inputs, func(name string, _ any) bool { return strings.HasPrefix(name, "__") || name == "version" })
 	if kubeconfig := inputs["kubeconfig"]; kubeconfig != nil && kubeconfig != object.Unknown {
 		inputs["kubeconfig"] = Secret(kubeconfig)
 	}
-	for name := range companionSettings {
+	for name := range upsertSettings {
 		if k.isUnset(name) {
 			inputs[name] = "true"
 		}
 	}
 	req := &pulumirpc.RegisterResourceRequest{
-		Type: kubeProviderType, Name: k.CompanionName(), Custom: true, Version: k.setting("", "version"),
+		Type: kubeProviderType, Name: k.UpsertProviderName(), Custom: true, Version: k.setting("", "version"),
 		PluginDownloadURL: k.setting("", "__internal", "pluginDownloadURL"),
 	}
 	if k.Ref != "" {
