@@ -16,59 +16,38 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/state"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/uninstall"
 )
 
 // This file is the RPC methods of a chart's parts.
 
-// behaviour is what a kind of part does. A delete's run is nil unless the program has declared the chart.
+// behaviour is what a kind of part does. Either function may be nil.
 type behaviour struct {
 	write  func(part.Run, context.Context, part.Step) error
-	delete func(context.Context, part.Step, part.Run) error
+	delete func(context.Context, part.Step) error
 }
 
+// The Prune part's delete belongs to its chart's run.
 var behaviours = map[string]behaviour{
-	part.ReleaseType: {part.Run.WriteRelease, func(ctx context.Context, step part.Step, _ part.Run) error {
-		return uninstall.Finish(ctx, step, nil)
-	}},
-	part.UninstallType: {part.Run.WriteUninstall, func(ctx context.Context, step part.Step, _ part.Run) error {
-		return uninstall.Begin(ctx, step)
-	}},
-	part.CRDType: {part.Run.WriteCRD, deleteCRD},
-	part.ObjectsType: {part.Run.WriteObjects, func(ctx context.Context, step part.Step, run part.Run) error {
-		return uninstall.Objects(ctx, step, wantedBy(run))
-	}},
+	part.ReleaseType:   {part.Run.WriteRelease, uninstall.Finish},
+	part.UninstallType: {part.Run.WriteUninstall, uninstall.Begin},
+	part.CRDType:       {nil, uninstall.Unrecorded},
+	part.ObjectsType:   {nil, uninstall.Unrecorded},
+	part.PruneType:     {},
 }
 
 func behaviourOf(urn string) (behaviour, error) {
-	kind := engine.URN(urn).Type()
-	does, ok := behaviours[string(kind)]
+	does, ok := behaviours[typeOf(urn)]
 	if !ok {
-		return does, fmt.Errorf("chartwave has no resource %q", kind)
+		return does, fmt.Errorf("chartwave has no resource %q", typeOf(urn))
 	}
 	return does, nil
 }
 
-func wantedBy(run part.Run) func(object.ID) bool {
-	return func(id object.ID) bool { return run != nil && run.Wants(id) }
-}
-
-// deleteCRD is reached only with deleteCrds.
-func deleteCRD(ctx context.Context, step part.Step, run part.Run) error {
-	client, err := cluster.Connect(ctx, step.Connection)
-	if err != nil {
-		return err
-	}
-	note, err := crd.Shipper{Client: client, Owner: step.Release()}.LetGo(ctx, step.CRD, step.Token, wantedBy(run))
-	if note != "" {
-		step.Log.Info(note)
-	}
-	return err
-}
+func typeOf(urn string) string { return string(engine.URN(urn).Type()) }
 
 func (s *server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
 	if _, err := behaviourOf(req.GetUrn()); err != nil {
@@ -79,7 +58,7 @@ func (s *server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumir
 }
 
 func (s *server) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
-	if isObjects(req.GetUrn()) {
+	if typeOf(req.GetUrn()) == part.ObjectsType {
 		// The engine then compares the inputs, field by field.
 		return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_UNKNOWN}, nil
 	}
@@ -92,6 +71,9 @@ func (s *server) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc
 		if !reflect.DeepEqual(olds[key], news[key]) {
 			response.Changes, response.Diffs = pulumirpc.DiffResponse_DIFF_SOME, append(response.Diffs, key)
 		}
+	}
+	if slices.Contains(response.Diffs, part.PruningInput) {
+		response.Replaces = []string{part.PruningInput}
 	}
 	return response, nil
 }
@@ -110,11 +92,11 @@ func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pul
 	// A helm.v3.Release whose place the Release takes has no token, and nothing else that a part could use.
 	token, old := rand.Text(), (*part.State)(nil)
 	if olds.At(part.TokenOutput).Str() != "" {
-		state, err := part.Decode(olds.Object())
+		decoded, err := part.Decode(olds.Object())
 		if err != nil {
 			return nil, err
 		}
-		token, old = state.Token, &state
+		token, old = decoded.Token, &decoded
 	}
 	outputs, err := s.write(ctx, req.GetUrn(), req.GetNews(), token, old, req.GetPreview())
 	return &pulumirpc.UpdateResponse{Properties: outputs}, err
@@ -123,20 +105,20 @@ func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pul
 // write runs a create or an update, and returns the part's outputs: its inputs, its token and any members.
 func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct, token string, old *part.State, preview bool) (*structpb.Struct, error) {
 	maps.DeleteFunc(inputs.GetFields(), func(key string, _ *structpb.Value) bool { return part.IsObjectKey(key) })
-	does, step, run, err := s.newStep(urn, inputs)
+	does, step, chart, err := s.newStep(urn, inputs)
 	step.Token, step.Old = token, old
 	switch {
 	case err != nil:
 		return nil, err
-	case run != nil:
-		if err := s.guard(ctx, func(ctx context.Context) error { return does.write(run, ctx, step) }); err != nil {
+	case chart == nil && !preview && typeOf(urn) != part.PruneType:
+		return nil, errors.New("this resource is a part of a chartwave Chart, and cannot be declared on its own")
+	case chart != nil && chart.Run != nil && does.write != nil:
+		if err := s.guard(ctx, func(ctx context.Context) error { return does.write(chart.Run, ctx, step) }); err != nil {
 			return nil, step.Log.CleanError(err)
 		}
-	case !preview:
-		return nil, errors.New("this resource is a part of a chartwave Chart, and cannot be declared on its own")
 	}
-	if isObjects(urn) && !preview {
-		packed, err := engine.PackMembers(run.Members())
+	if typeOf(urn) == part.ObjectsType && !preview {
+		packed, err := engine.PackMembers(*chart.Registrar.Members.Load())
 		if err = cmp.Or(err, engine.Set(inputs, engine.MembersOutput, packed)); err != nil {
 			return nil, err
 		}
@@ -144,35 +126,41 @@ func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct,
 	return inputs, engine.Set(inputs, part.TokenOutput, token)
 }
 
-func isObjects(urn string) bool { return engine.URN(urn).Type() == part.ObjectsType }
-
-func (s *server) newStep(urn string, state *structpb.Struct) (does behaviour, step part.Step, run part.Run, err error) {
+// newStep returns a nil chart unless the program has declared the part's chart in this run.
+func (s *server) newStep(urn string, fields *structpb.Struct) (does behaviour, step part.Step, chart *declared, err error) {
 	if does, err = behaviourOf(urn); err != nil {
 		return does, step, nil, err
 	}
 	step.Log = s.host.Log(engine.URN(urn))
-	step.State, err = part.Decode(engine.Struct(state).Object())
-	if chart, ok := s.chart(step.Owner); ok {
-		run, step.Log = chart.Run, chart.log.At(engine.URN(urn))
+	step.State, err = part.Decode(engine.Struct(fields).Object())
+	if found, ok := s.charts.Load(step.Owner); ok {
+		chart = new(found.(declared))
+		step.Log = chart.log.At(engine.URN(urn))
 	}
-	return does, step, run, err
+	return does, step, chart, err
 }
 
 func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
-	does, step, run, err := s.newStep(req.GetUrn(), req.GetProperties())
-	if err == nil && isObjects(req.GetUrn()) {
-		step.Members, err = engine.Members(engine.URN(req.GetUrn()), engine.Struct(req.GetProperties()))
-	}
+	does, step, chart, err := s.newStep(req.GetUrn(), req.GetProperties())
 	if err != nil {
 		return nil, err
 	}
-	if run != nil {
-		// The credentials in the state may have expired.
-		if step.Deletion = run.Deletion(); !step.Connection.Differs(run.Connection()) {
-			step.Connection = run.Connection()
+	if typeOf(req.GetUrn()) == part.PruneType {
+		return &emptypb.Empty{}, s.prune(ctx, step.Token)
+	}
+	if step.Entries, err = state.PartEntries(engine.URN(req.GetUrn()), engine.Struct(req.GetProperties())); err != nil {
+		return nil, err
+	}
+	if chart != nil {
+		// The program's settings are newer than the state's, whose credentials may have expired.
+		if step.Deletion = chart.Registrar.Deletion; !step.Connection.Differs(chart.Registrar.Kube.Connection()) {
+			step.Connection = chart.Registrar.Kube.Connection()
 		}
 	}
-	err = s.guard(ctx, func(ctx context.Context) error { return does.delete(ctx, step, run) })
+	if step.Declared = chart != nil; step.Declared && step.Entries != nil && chart.Registrar.Release != step.Release() {
+		return &emptypb.Empty{}, nil // the objects go on under the release's new name
+	}
+	err = s.guard(ctx, func(ctx context.Context) error { return does.delete(ctx, step) })
 	if forgets(step.State, err) {
 		step.Log.Warn(fmt.Sprintf("dropped from the state, as deleteUnreachable asks: %v", err))
 		err = nil
@@ -180,34 +168,22 @@ func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emp
 	return &emptypb.Empty{}, step.Log.CleanError(err)
 }
 
-// forgets reports whether err says that the cluster is gone, and the user has said to let go of it.
-func forgets(state part.State, err error) bool {
-	return errors.Is(err, cluster.ErrUnreachable) && (state.Connection.DeleteUnreachable || os.Getenv("PULUMI_K8S_DELETE_UNREACHABLE") == "true")
+// prune does nothing unless the part's chart has just finished an update.
+func (s *server) prune(ctx context.Context, token string) error {
+	found, _ := s.pruners.Load(token)
+	chart, ok := found.(declared)
+	if !ok || chart.Run == nil {
+		return nil
+	}
+	return chart.log.CleanError(s.guard(ctx, chart.Prune))
 }
 
-// Read finds a Crd gone if its CRD is, so that the next update makes it again. The other parts have no object.
-func (s *server) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
-	same := &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}
-	state, err := part.Decode(engine.Struct(req.GetProperties()).Object())
-	if err != nil || state.CRD == "" {
-		return same, err
-	}
-	if chart, ok := s.chart(state.Owner); ok && !state.Connection.Differs(chart.Connection()) {
-		state.Connection = chart.Connection()
-	}
-	var live object.Fields
-	err = s.guard(ctx, func(ctx context.Context) error {
-		client, err := cluster.Connect(ctx, state.Connection)
-		if err == nil {
-			live, err = client.GetMetadata(ctx, object.Named(object.CRD, "", state.CRD))
-		}
-		return err
-	})
-	if live == nil && (err == nil || forgets(state, err)) {
-		return &pulumirpc.ReadResponse{}, nil
-	}
-	if errors.Is(err, cluster.ErrUnreachable) && (state.Connection.SkipUnreachable || os.Getenv("PULUMI_K8S_SKIP_UPDATE_UNREACHABLE") == "true") {
-		return same, nil
-	}
-	return same, err
+// forgets reports whether err says that the cluster is gone, and the user has said to let go of it.
+func forgets(of part.State, err error) bool {
+	return errors.Is(err, cluster.ErrUnreachable) && (of.Connection.DeleteUnreachable || os.Getenv("PULUMI_K8S_DELETE_UNREACHABLE") == "true")
+}
+
+// Read leaves a part as it is. Every update looks at the cluster itself.
+func (s *server) Read(_ context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
+	return &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}, nil
 }

@@ -1,4 +1,4 @@
-// Package provider is the plugin's RPC surface. It wires the steps of a run together: construct.go shows them all.
+// Package provider is the plugin's RPC surface. The package run has the steps that Construct takes.
 package provider
 
 import (
@@ -17,10 +17,9 @@ import (
 
 	chartwave "github.com/chartwave/pulumi-chartwave"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/order/crosschart"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/run"
 )
 
 // server is one instance of the provider, which serves one deployment.
@@ -36,12 +35,13 @@ type server struct {
 	active sync.RWMutex
 	// charts maps the URN of each chart that the program has declared to its declared.
 	charts sync.Map
+	// pruners maps the token of each one's old Prune part to the same.
+	pruners sync.Map
 	// What the charts share: the engine's workers, their CRDs, an error hook, a stack transform, and one reading of the stack's state.
-	shared      *deploy.Shared
-	failures    atomic.Pointer[func() (*engine.Failures, error)]
-	transforms  atomic.Pointer[func() (*engine.Transforms, error)]
-	otherCharts crosschart.Run
-	state       struct {
+	shared     *run.Shared
+	failures   atomic.Pointer[func() (*engine.Failures, error)]
+	transforms atomic.Pointer[func() (*engine.Transforms, error)]
+	state      struct {
 		once sync.Once
 		wait func() ([]*engine.Entry, error)
 	}
@@ -49,7 +49,7 @@ type server struct {
 
 // declared is a chart of this run, as its parts' steps reach it.
 type declared struct {
-	part.Run
+	run.Parts
 	log engine.Log
 }
 
@@ -65,7 +65,7 @@ func Serve() error {
 
 // New makes an instance of the provider, for one deployment of the engine that host reaches.
 func New(host *sdkprovider.HostClient) pulumirpc.ResourceProviderServer {
-	s := &server{host: engine.Host{Client: host}, shared: deploy.NewShared()}
+	s := &server{host: engine.Host{Client: host}, shared: run.NewShared()}
 	s.lifetime, s.cancel = context.WithCancelCause(context.Background())
 	return s
 }
@@ -122,13 +122,6 @@ func (s *server) guard(ctx context.Context, call func(context.Context) error) er
 	defer cancel(nil)
 	defer context.AfterFunc(s.lifetime, func() { cancel(context.Cause(s.lifetime)) })()
 	return safely.Call(func() error { return call(ctx) })
-}
-
-// chart finds a chart that the program has declared in this run.
-func (s *server) chart(urn engine.URN) (declared, bool) {
-	found, _ := s.charts.Load(urn)
-	chart, ok := found.(declared)
-	return chart, ok
 }
 
 // readState reads the stack's state once, through whichever chart asks first.

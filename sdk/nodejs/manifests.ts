@@ -131,7 +131,7 @@ export interface ManifestsArgs {
      */
     createNamespace?: pulumi.Input<boolean | undefined>;
     /**
-     * Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+     * Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
      */
     deleteCrds?: pulumi.Input<boolean | undefined>;
     /**

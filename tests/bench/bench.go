@@ -98,7 +98,8 @@ type trial struct {
 func (b *bench) newTrial(chart, chartType string, extra stack.Args) *trial {
 	b.trials++
 	t := &trial{Stack: must(stack.New(must(os.MkdirTemp(b.dir, "stack")), "", b.kubeconfig)), namespace: fmt.Sprint("trial", b.trials), chart: chart}
-	must(b.cluster.Typed.CoreV1().Namespaces().Create(context.Background(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.namespace}}, metav1.CreateOptions{}))
+	must(b.cluster.Typed.CoreV1().Namespaces().Create(context.Background(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.namespace}},
+		metav1.CreateOptions{}))
 	t.args = stack.Args{"chart": chart, "namespace": t.namespace}
 	maps.Copy(t.args, extra)
 	t.Program = func(ctx *pulumi.Context) error {

@@ -12,7 +12,7 @@ import (
 )
 
 // lastRelease is the commit that this tree is compared with.
-const lastRelease = "4058a31"
+const lastRelease = "0ee9eb1"
 
 // buildRelease builds that commit's plugin, and returns a PATH in which it comes first.
 func (b *bench) buildRelease() string {

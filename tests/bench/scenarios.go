@@ -36,7 +36,9 @@ metadata: {name: s{{ . }} }
 spec:
   selector: {matchLabels: {app: s{{ . }} }}
   template:
-    metadata: {labels: {app: s{{ . }} }, annotations: {sim/start: {{ $.Values.podStart | default "2s" }}{{ if $.Values.broken }}, sim/error: ImagePullBackOff{{ end }} }}
+    metadata:
+      labels: {app: s{{ . }} }
+      annotations: {sim/start: {{ $.Values.podStart | default "2s" }}{{ if $.Values.broken }}, sim/error: ImagePullBackOff{{ end }} }
     spec: {containers: [{name: main, image: "app{{ if and $.Values.tag (eq . 0) }}:{{ $.Values.tag }}{{ end }}", envFrom: [{configMapRef: {name: s{{ . }} }}]}]}
 {{ end }}`, n))
 }
@@ -148,7 +150,8 @@ func scale(b *bench) {
 		most = max(most, len(resource.Dependencies))
 	}
 	atMost("the most dependencies of one resource", float64(most), 10)
-	atMost("the plugin's reads, 500 services / 50", figure("reads in the whole up, 500 services", ours.reads, "")/figure("reads, 50 services", small.reads, ""), 1.25)
+	atMost("the plugin's reads, 500 services / 50",
+		figure("reads in the whole up, 500 services", ours.reads, "")/figure("reads, 50 services", small.reads, ""), 1.25)
 }
 
 type scaled struct{ seconds, peakMegabytes, reads float64 }

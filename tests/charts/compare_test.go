@@ -164,7 +164,8 @@ func differences(path string, ours, first, second any) []string {
 // empty values are all one to the API server.
 func empty(value any) bool {
 	fields, isMap := value.(map[string]any)
-	return value == nil || reflect.ValueOf(value).IsZero() || isMap && !slices.ContainsFunc(slices.Collect(maps.Values(fields)), func(v any) bool { return !empty(v) })
+	return value == nil || reflect.ValueOf(value).IsZero() || isMap &&
+		!slices.ContainsFunc(slices.Collect(maps.Values(fields)), func(v any) bool { return !empty(v) })
 }
 
 // sameQuantity allows for the Kubernetes provider, which writes 1000m as 1.

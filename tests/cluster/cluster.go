@@ -141,7 +141,8 @@ func (c *Cluster) startControllers(ctx context.Context, stages string) error {
 		c.run("kube-controller-manager", append(common, "--service-account-private-key-file", c.path("tls.key"), "--root-ca-file", c.path("tls.crt"),
 			"--node-monitor-grace-period", "1h")...),
 		c.run("kube-scheduler", common...),
-		c.run("kwok", "--kubeconfig", c.path("controllers"), "--config", c.path("stages.yaml"), "--manage-all-nodes", "--node-ip", "127.0.0.1", "--cidr", "10.244.0.1/16"),
+		c.run("kwok", "--kubeconfig", c.path("controllers"), "--config", c.path("stages.yaml"), "--manage-all-nodes", "--node-ip", "127.0.0.1", "--cidr",
+			"10.244.0.1/16"),
 		c.populate(ctx),
 	)
 	if err != nil {
@@ -165,9 +166,11 @@ func (c *Cluster) populate(ctx context.Context) error {
 		}}, metav1.CreateOptions{})
 		problems = append(problems, err)
 	}
-	for name, mode := range map[string]storagev1.VolumeBindingMode{"standard": storagev1.VolumeBindingImmediate, "late": storagev1.VolumeBindingWaitForFirstConsumer} {
+	classes := map[string]storagev1.VolumeBindingMode{"standard": storagev1.VolumeBindingImmediate, "late": storagev1.VolumeBindingWaitForFirstConsumer}
+	for name, mode := range classes {
 		_, err := c.Typed.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
-			ObjectMeta:  metav1.ObjectMeta{Name: name, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": strconv.FormatBool(name == "standard")}},
+			ObjectMeta: metav1.ObjectMeta{Name: name,
+				Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": strconv.FormatBool(name == "standard")}},
 			Provisioner: provisioner, VolumeBindingMode: &mode,
 		}, metav1.CreateOptions{})
 		problems = append(problems, err)

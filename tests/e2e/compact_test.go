@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ import (
 func TestInCompactMode(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]func(*testing.T){
-		"edits": TestAnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet, "fixed fields": TestObjectsWhoseFixedFieldsChangeAreReplacedAsThePreviewSays,
+		"edits": TestAnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet, "immutable fields": TestObjectsWhoseImmutableFieldsChangeAreReplacedAsThePreviewSays,
 		"pruning": TestPruningComesLastAndSparesWhatIsRetained, "rollback": TestARollbackUndoesReplacements,
 		"external": TestAnObjectWaitsForASecretThatSomeoneElseMakes, "manifests": TestManifestsAreUpgradedRepairedAndRolledBackLikeAChart,
 		"teardown": TestAnInstanceComesAfterItsWebhookAndGoesBeforeItsOperator,
@@ -50,7 +51,7 @@ func TestACompactChartIsAFewResourcesWithADiffForEachObject(t *testing.T) {
 	l.chart(append(stays, service("old"), service("reshaped"))...)
 	l.args["values"] = Args{"password": pulumi.ToSecret("first-hunter2")}
 	l.up()
-	assert.LessOrEqual(t, len(l.resources()), 8)
+	assert.LessOrEqual(t, len(l.resources()), 9, "the stack, two providers, the chart and five parts")
 	assert.Len(t, l.output("addresses"), 22)
 	l.preview("--expect-no-changes")
 
@@ -87,7 +88,10 @@ func TestCompactIsTurnedOnAndOffWithNothingRecreated(t *testing.T) {
 	before := l.snapshot()
 
 	l.args["compact"] = true
-	l.kill(l.upUntil(proxy, "apply", "/services/web"))
+	// Turning it on writes no object, so the update is cut short as it opens its attempt.
+	l.kill(l.upUntilWrite(proxy, func(r *http.Request) bool {
+		return r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/chartwave.app")
+	}))
 	assert.Contains(t, l.previewAndUp(), "turning compact takes two updates")
 	assert.True(t, l.hasChildren())
 	assert.NotContains(t, l.previewAndUp(), "takes two updates")
@@ -96,8 +100,9 @@ func TestCompactIsTurnedOnAndOffWithNothingRecreated(t *testing.T) {
 	assert.Equal(t, before, l.snapshot())
 
 	delete(l.args, "compact")
+	assert.Regexp(t, "leaving compact mode.*it takes a second update", l.preview())
 	l.kill(l.upUntil(proxy, "apply", "/services/web"))
-	assert.Regexp(t, "leaving compact mode.*it takes a second update", l.previewAndUp())
+	l.previewAndUp()
 	l.previewAndUp()
 	l.preview("--expect-no-changes")
 	assert.Equal(t, before, l.snapshot())
@@ -135,13 +140,13 @@ func TestACompactChartObeysTheEngine(t *testing.T) {
 	l.options = []pulumi.ResourceOption{pulumi.Protect(true)}
 	l.up()
 	before := l.uids("PersistentVolumeClaim", "ConfigMap", "Service")
-	l.chart(configMap("settings", "v{{ .Values.version }}"), service("web"))
-	assert.Regexp(t, `would delete PersistentVolumeClaim \S+/data, and the chart is protected`, l.upFails())
+	l.chart(claim("data", "ReadWriteOnce"), configMap("settings", "v{{ .Values.version }}"))
+	assert.Regexp(t, `would delete Service \S+/web, and the chart is protected`, l.upFails())
 	assert.Contains(t, l.mustFail(l.Run("destroy")), "protect")
 
 	l.chart(claim("data", "ReadWriteOnce"), configMap("settings", "v{{ .Values.version }}"), service("web"))
 	l.options, l.args["rules"] = nil, []any{Args{"match": Args{"kind": "Service"}, "annotations": Args{"by": "rule"}}}
-	assert.Contains(t, l.up(), "Reconfiguring: an option or a rule changed")
+	assert.Contains(t, l.up(), "Reconfiguring: an option, a rule or a transform changed")
 	assert.Equal(t, "rule", l.live("Service/web").GetAnnotations()["by"])
 	l.up("--replace", l.urn("Objects", "app"))
 

@@ -98,7 +98,8 @@ func TestTwoClustersInOneStack(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(second.Stop)
 	l.create(configMap("marker", "first"))
-	l.chart(configMap("found", `{{ dig "data" "key" "none" (lookup "v1" "ConfigMap" .Release.Namespace "marker") }}`), deployment("web"), job("hook").hook("pre-install"))
+	l.chart(configMap("found", `{{ dig "data" "key" "none" (lookup "v1" "ConfigMap" .Release.Namespace "marker") }}`), deployment("web"),
+		job("hook").hook("pre-install"))
 
 	// One kubeconfig holds both, and its current context is neither.
 	config := nowhere()

@@ -110,7 +110,8 @@ func TestTwoChartsWaitForEachOthersObjectsWithOneWorker(t *testing.T) {
 		return errors.Join(err, l.declare(ctx))
 	}
 	l.chart(deployment("a").after("apps/Deployment/b"))
-	assert.Regexp(t, `dependency cycle: Deployment \S+ of chart "\w+"\s+waits for Deployment \S+ of chart "\w+" \(depends-on annotation\)\s+waits for`, l.upFails())
+	assert.Regexp(t, `dependency cycle: Deployment \S+ of chart "\w+"\s+waits for Deployment \S+ of chart "\w+" \(depends-on annotation\)\s+waits for`,
+		l.upFails())
 	assert.Empty(t, l.names("Deployment"))
 
 	l.chart(deployment("a"), deployment("c"))

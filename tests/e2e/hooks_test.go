@@ -26,7 +26,8 @@ func TestSupportObjectsComeFirstAndAreCleanedUpAfterTheWholeEvent(t *testing.T) 
 	)
 	assert.Contains(t, l.up(), "all is well")
 	l.inOrder("ConfigMap/shared created", "ServiceAccount/z-account created", "Job/a-first created", "Job/a-first ready", "Pod/second created",
-		"Job/a-first gone", "ServiceAccount/z-account gone", "ConfigMap/shared gone", "Deployment/web created", "ConfigMap/made-by-hook created", "Deployment/web ready")
+		"Job/a-first gone", "ServiceAccount/z-account gone", "ConfigMap/shared gone", "Deployment/web created", "ConfigMap/made-by-hook created",
+		"Deployment/web ready")
 	l.live("Pod/second")
 
 	l.destroy()
@@ -242,6 +243,8 @@ func TestAFinishedHookDoesNotHoldUpTheDeletionOfItsClaim(t *testing.T) {
 			assert.Equal(l.t, []string{"seed"}, l.creations("Job"), "the pre-delete hook is skipped")
 		}},
 		"prune": {"0", func(l *lab) {
+			l.expect(invariant.DeletesSafely, `PersistentVolumeClaim/data holds data`)
+			l.args["rules"] = deleteClaims
 			l.chart()
 			l.up()
 		}},

@@ -50,7 +50,8 @@ func TestValuesMeanWhatTheyMeanInAHelmValuesFile(t *testing.T) {
 	l.file("charts/sub/Chart.yaml", "apiVersion: v2\nname: sub\nversion: 1.0.0\n")
 	l.file("charts/sub/values.yaml", defaults)
 	l.file("charts/sub/templates/all.yaml", manifest(configMap("sub", show)))
-	file := write(t, filepath.Join(t.TempDir(), "file.yaml"), "\ufefffileMap: {a: null}\r\nfileList: []\r\nboth: file\r\nsub: {fileMap: {b: null}, fileList: []}\r\n")
+	file := write(t, filepath.Join(t.TempDir(), "file.yaml"),
+		"\ufefffileMap: {a: null}\r\nfileList: []\r\nboth: file\r\nsub: {fileMap: {b: null}, fileList: []}\r\n")
 	inline := `{"map": {"a": null}, "list": [], "big": 10000000, "both": "inline", "sub": {"map": {"b": null}, "list": []}}`
 
 	// Pulumi's Go SDK drops a nil before it reaches any provider, so this program runs on Node.js.
@@ -91,7 +92,8 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{manifest(configMap("fixed", "other")), nil, []string{"rendered twice", "app/templates/all.yaml", "app/templates/fixed.yaml"}},
 		{"kind: ConfigMap\nmetadata:\n  name: a\n data: {}\n", nil, []string{"app/templates/all.yaml", "line 3"}},
 		{manifest(document{apiVersion: "nothing.example.com/v1", kind: "Thing", name: "a"}), nil, []string{"the cluster does not serve Thing"}},
-		{good, Args{"valueYamlFiles": []any{pulumi.NewFileAsset(write(t, filepath.Join(t.TempDir(), "bad.yaml"), "a: 1\n---\nb: [\n"))}}, []string{"bad.yaml", "line 3"}},
+		{good, Args{"valueYamlFiles": []any{pulumi.NewFileAsset(write(t, filepath.Join(t.TempDir(), "bad.yaml"), "a: 1\n---\nb: [\n"))}},
+			[]string{"bad.yaml", "line 3"}},
 		{good, Args{"values": Args{"replicas": "two"}}, []string{"replicas", "want integer"}},
 		{good, Args{"timeoutSecs": 1, "rules": []any{Args{"match": Args{"knd": "x"}}}},
 			[]string{`no input "timeoutSecs"; the nearest is "timeoutSeconds"`, `no input "rules[0].match.knd"; the nearest is "kind"`}},

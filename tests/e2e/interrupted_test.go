@@ -22,10 +22,15 @@ import (
 // For a Deployment, verb is "apply" or "delete".
 func (l *lab) upUntil(proxy *cluster.Proxy, verb, path string) *stack.Process {
 	l.t.Helper()
-	done := proxy.Swallow(func(r *http.Request) bool {
+	return l.upUntilWrite(proxy, func(r *http.Request) bool {
 		did, target := describeWrite(r)
 		return did == verb && strings.HasSuffix(target, path)
 	})
+}
+
+func (l *lab) upUntilWrite(proxy *cluster.Proxy, matches func(*http.Request) bool) *stack.Process {
+	l.t.Helper()
+	done := proxy.Swallow(matches)
 	up := l.startUp()
 	select {
 	case <-done:

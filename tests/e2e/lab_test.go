@@ -315,3 +315,12 @@ func (l *lab) detectRaces() {
 		}
 	})
 }
+
+// saveState and loadState stand for `pulumi stack export` and `import`.
+func (l *lab) saveState() string {
+	state, err := os.ReadFile(l.StateFile())
+	require.NoError(l.t, err)
+	return string(state)
+}
+
+func (l *lab) loadState(state string) { write(l.t, l.StateFile(), state) }

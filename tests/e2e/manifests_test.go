@@ -40,7 +40,8 @@ func TestAFolderWithACRDAnInstanceAndPodsThatNeedEachOtherInstallsWithOneWorker(
 	l.up()
 	assert.True(t, l.isReady("Deployment/left") && l.isReady("Deployment/right") && l.isReady("Job/check"))
 	l.live("Widget/one")
-	assert.Equal(t, []string{alert, alert, "hunter2-hunter2"}, []string{l.data("ConfigMap/alerts"), l.data("ConfigMap/from-text"), l.data("ConfigMap/from-object")})
+	assert.Equal(t, []string{alert, alert, "hunter2-hunter2"},
+		[]string{l.data("ConfigMap/alerts"), l.data("ConfigMap/from-text"), l.data("ConfigMap/from-object")})
 	state, err := os.ReadFile(l.StateFile())
 	require.NoError(t, err)
 	assert.NotContains(t, string(state), "hunter2")
@@ -63,7 +64,8 @@ func TestManifestsAreUpgradedRepairedAndRolledBackLikeAChart(t *testing.T) {
 	l.args["kustomize"], l.args["rollbackOnFailure"], l.args["stuckSeconds"], l.args["drift"] = l.dir, true, 2, "repair"
 	l.file("all.yaml", manifest(deployment("web").container("envFrom: [{ configMapRef: { name: settings } }]"), job("migrate").hook("pre-upgrade").image("tool")))
 	overlay := func(tag string) {
-		l.file("kustomization.yaml", fmt.Sprintf("resources: [all.yaml]\nimages: [{name: app, newTag: %q}]\nconfigMapGenerator: [{name: settings, literals: [key=%[1]s]}]", tag))
+		l.file("kustomization.yaml",
+			fmt.Sprintf("resources: [all.yaml]\nimages: [{name: app, newTag: %q}]\nconfigMapGenerator: [{name: settings, literals: [key=%[1]s]}]", tag))
 	}
 	overlay("1")
 	l.up()
@@ -96,7 +98,8 @@ func TestPulumisOwnYAMLResourcesGiveWayWithNothingRecreated(t *testing.T) {
 				l.file("kustomization.yaml", "resources: [all.yaml]")
 				ours["files"], ours["kustomize"] = nil, l.dir
 			}
-			l.chartType, l.args = "kubernetes:"+kind, map[string]Args{"Group": {"files": []any{file}}, "gFile": {"file": file}, "ctory": {"directory": l.dir}}[kind[len(kind)-5:]]
+			l.chartType, l.args = "kubernetes:"+kind,
+				map[string]Args{"Group": {"files": []any{file}}, "gFile": {"file": file}, "ctory": {"directory": l.dir}}[kind[len(kind)-5:]]
 			l.Program = func(ctx *pulumi.Context) error {
 				return l.declare(ctx, kubeProvider(ctx, "k8s", Args{"namespace": l.ns}))
 			}

@@ -172,7 +172,7 @@ func TestACRDWhoseWriteWasSkippedIsWrittenOnceItsOwnerHasGone(t *testing.T) {
 	l := newLab(t)
 	l.helm("install", "other", l.otherChart(l.widgetCRD().keep()))
 	l.chart(l.crd("Widget", "Namespaced", "v1", "v2"))
-	assert.Contains(t, l.up(), "is used as it is")
+	assert.Contains(t, l.up(), "stays as it is, since it belongs to Helm's release")
 	l.helm("uninstall", "other")
 	l.args["upgradeTrigger"] = 1
 	assert.Contains(t, l.up(), "it gains v2")
@@ -197,8 +197,9 @@ func TestAVolumeMovesBetweenTwoCharts(t *testing.T) {
 			l.chart(configMap("first", ""))
 			other = l.otherChart(configMap("second", ""), data)
 			assert.Contains(t, l.must(l.Run(append([]string{"up", "-p", "1"}, flags...)...)), "since it belongs to release "+l.ns+"/other now")
-			l.up()
 			l.preview("--expect-no-changes")
+			l.args["upgradeTrigger"] = "drops the old child from the state"
+			l.up()
 			live := l.live("PersistentVolumeClaim/data")
 			assert.Equal(t, []any{uid, true}, []any{live.GetUID(), live.GetDeletionTimestamp() == nil})
 			assert.Equal(t, "other:"+l.ns+"/data", l.resource("PersistentVolumeClaim", "").URN.Name())

@@ -133,7 +133,8 @@ func TestAnInstanceComesAfterItsWebhookAndGoesBeforeItsOperator(t *testing.T) {
 			l.eventually("the finalizer is on", func() bool { return len(l.live("Widget/one").GetFinalizers()) == 1 })
 
 			remove(l)
-			for _, later := range []string{"ValidatingWebhookConfiguration/" + l.ns, "Deployment/operator", "Service/operator", "RoleBinding/operator", "Role/operator"} {
+			for _, later := range []string{"ValidatingWebhookConfiguration/" + l.ns, "Deployment/operator", "Service/operator", "RoleBinding/operator",
+				"Role/operator"} {
 				l.inOrder("Widget/one gone", later+" deleting")
 			}
 			l.inOrder("ValidatingWebhookConfiguration/"+l.ns+" gone", "Deployment/operator deleting")

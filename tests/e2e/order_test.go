@@ -131,7 +131,8 @@ func TestOneRuleMakesTheAppWaitForItsSubchart(t *testing.T) {
 	l := newLab(t)
 	l.chart(deployment("web"), service("web"), secret("password", "x"), configMap("unwanted", ""), deployment("slow").sim("needs", "ConfigMap/never"))
 	l.file("charts/postgresql/Chart.yaml", "apiVersion: v2\nname: postgresql\nversion: 1.0.0\n")
-	l.file("charts/postgresql/templates/db.yaml", manifest(service("db"), statefulSet("db").sim("start", "1s").container("envFrom: [{ secretRef: { name: password } }]")))
+	l.file("charts/postgresql/templates/db.yaml",
+		manifest(service("db"), statefulSet("db").sim("start", "1s").container("envFrom: [{ secretRef: { name: password } }]")))
 	l.args["rules"] = []any{
 		Args{"match": Args{}, "dependsOn": []any{Args{"subchart": "postgresql"}}},
 		Args{"match": Args{"name": "sl*"}, "skipAwait": true},

@@ -29,7 +29,8 @@ func TestRulesPatchObjectsHooksAndCRDs(t *testing.T) {
 		Args{"match": Args{"kind": "Job"}, "patch": podPatch(Args{"tolerations": []any{toleration}})},
 		Args{"match": Args{"kind": "CustomResourceDefinition"}, "patch": []any{Args{"op": "add", "path": "/spec/names/shortNames", "value": []any{l.ns}}}},
 		Args{"match": Args{"kind": "Widget"}, "patch": "spec: {size: null, colour: red}"},
-		Args{"match": Args{"name": "late"}, "patch": Args{"metadata": Args{"annotations": Args{"config.kubernetes.io/depends-on": "apps/namespaces/" + l.ns + "/Deployment/web"}}}},
+		Args{"match": Args{"name": "late"},
+			"patch": Args{"metadata": Args{"annotations": Args{"config.kubernetes.io/depends-on": "apps/namespaces/" + l.ns + "/Deployment/web"}}}},
 	}
 	l.up()
 	assert.Regexp(t, "image:app:1 .*name:main.*image:proxy:1 .*name:sidecar", l.podField("Deployment/web", "containers"))
@@ -64,11 +65,12 @@ func TestAPatchMayHoldSecretsAndUnknowns(t *testing.T) {
 	state, err := os.ReadFile(l.StateFile())
 	require.NoError(t, err)
 	assert.NotContains(t, output+string(state), "hunter2")
-	assert.Equal(t, map[string]any{"key": "plain", "known": "readable", "password": "hunter2-hunter2", "source": l.ns + "/source"}, l.live("ConfigMap/settings").Object["data"])
+	assert.Equal(t, map[string]any{"key": "plain", "known": "readable", "password": "hunter2-hunter2", "source": l.ns + "/source"},
+		l.live("ConfigMap/settings").Object["data"])
 	l.preview("--expect-no-changes")
 }
 
-func TestAPatchOfAFixedFieldIsAReplacementAndOneOfAnAPIVersionMendsAnOldChart(t *testing.T) {
+func TestAPatchOfAnImmutableFieldIsAReplacementAndOneOfAnAPIVersionMendsAnOldChart(t *testing.T) {
 	l := newLab(t)
 	l.chart(service("web"), strings.Replace(deployment("web").String(), "apps/v1", "apps/v1beta2", 1))
 	rules := []any{Args{"match": Args{"kind": "Deployment"}, "patch": Args{"apiVersion": "apps/v1"}}}

@@ -29,7 +29,7 @@ type previewStep struct {
 // ref is "Kind/name" for a step on a chart's object, and else "".
 func (s previewStep) ref() string {
 	parts := strings.Split(s.URN, "::")
-	name := parts[3][strings.LastIndexAny(parts[3], ":/")+1:]
+	name := strings.TrimSuffix(parts[3][strings.LastIndexAny(parts[3], ":/")+1:], " (retained)")
 	switch {
 	case strings.HasSuffix(parts[2], ":Crd"):
 		return "CustomResourceDefinition/" + name

@@ -26,7 +26,10 @@ func (e effects) sorted() effects {
 	return effects{tidy(e.Written), tidy(e.Rolled), slices.Sorted(slices.Values(e.Hooks))}
 }
 
-var mentioned = regexp.MustCompile(`([A-Z]\w+) \w+/([\w-]+)`)
+var (
+	mentioned  = regexp.MustCompile(`([A-Z]\w+) \w+/([\w-]+)`)
+	writtenCRD = regexp.MustCompile(`CustomResourceDefinition (\S+) (is updated|exists, and is taken up)`)
+)
 
 // mentions lists the objects on the lines that have the given words.
 func mentions(messages, words string) (refs []string) {
@@ -44,13 +47,23 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 	l.t.Helper()
 	steps, messages := l.digest()
 	promised := effects{Written: mentions(messages, "and to be deleted:"), Rolled: mentions(messages, " to roll, "), Hooks: mentions(messages, "hooks to run:")}
+	changed, listed := memberChanges(steps)
 	for _, step := range steps {
 		if step.ref() != "" && step.Op != "same" && (step.Op != "delete" || !step.OldState.RetainOnDelete) {
-			promised.Written = append(promised.Written, step.ref())
+			changed = append(changed, step.ref())
 		}
 	}
-	changed, listed := memberChanges(steps)
-	promised.Written = append(promised.Written, changed...)
+	// A CRD's step may only bring the state up to date. A message tells of each write to one that exists.
+	for _, ref := range changed {
+		if strings.HasPrefix(ref, "CustomResourceDefinition/") {
+			listed = append(listed, ref)
+		} else {
+			promised.Written = append(promised.Written, ref)
+		}
+	}
+	for _, found := range writtenCRD.FindAllStringSubmatch(messages, -1) {
+		promised.Written = append(promised.Written, "CustomResourceDefinition/"+found[1])
+	}
 
 	var done effects
 	var mu sync.Mutex
@@ -74,20 +87,10 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 	defer proxy.Spy.Store(nil)
 	before, jobs := slices.Concat(l.list("Deployment"), l.list("StatefulSet")), len(l.creations("Job"))
 	output := l.must(l.Run(upArgs(flags...)...))
-	sameSpec := map[string]string{}
 	for _, old := range before {
 		ref := old.GetKind() + "/" + old.GetName()
-		switch now := l.get(ref); {
-		case now == nil:
-		case !reflect.DeepEqual(podTemplate(&old), podTemplate(now)):
+		if now := l.get(ref); now != nil && !reflect.DeepEqual(podTemplate(&old), podTemplate(now)) {
 			done.Rolled = append(done.Rolled, ref)
-		case reflect.DeepEqual(old.Object["spec"], now.Object["spec"]):
-			sameSpec[ref] = " (metadata)"
-		}
-	}
-	for _, ref := range done.Written {
-		if !slices.Contains(promised.Written, ref) && isKnownFault(l.t, "unannounced write: "+ref+sameSpec[ref]+"\n"+output) {
-			promised.Written = append(promised.Written, ref)
 		}
 	}
 	for _, name := range l.creations("Job")[jobs:] {

@@ -171,7 +171,8 @@ func TestProviderCreatedObjectIsTakenUpWithAnotherValue(t *testing.T) {
 func TestProviderRollbackDropsWhatACreateWrote(t *testing.T) {
 	l := newAtomicLab(t)
 	db := func(size string) document {
-		return statefulSet("db").spec("volumeClaimTemplates: [{ metadata: { name: data }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: " + size + " } } } }]")
+		return statefulSet("db").spec("volumeClaimTemplates: [{ metadata: { name: data }, spec: { accessModes: [ReadWriteOnce], resources: { " +
+			"requests: { storage: " + size + " } } } }]")
 	}
 	l.chart(db("1Gi"), statefulSet("cache"), reselected(deployment("web")))
 	l.up("-p", "8")

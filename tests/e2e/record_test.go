@@ -90,12 +90,13 @@ func TestTenRevisionsAreKept(t *testing.T) {
 	revisions := l.revisions()
 	require.Len(t, revisions, 10)
 	assert.Equal(t, []string{"3 superseded", "12 deployed"}, []string{revisions[0], revisions[9]})
-	assert.Len(t, l.names("Secret"), 12, "the revisions, the book and one render")
+	assert.Len(t, l.names("Secret"), 13, "the revisions, the record, its inventory and one render")
 }
 
 func TestAFailedInstallIsRetriedAsAnInstall(t *testing.T) {
 	l := newLab(t)
-	l.file("templates/guard.yaml", `{{ if and .Release.IsUpgrade (not (lookup "v1" "Secret" .Release.Namespace "password")) }}{{ fail "PASSWORDS ERROR" }}{{ end }}`)
+	l.file("templates/guard.yaml",
+		`{{ if and .Release.IsUpgrade (not (lookup "v1" "Secret" .Release.Namespace "password")) }}{{ fail "PASSWORDS ERROR" }}{{ end }}`)
 	l.chart(secret("password", "{{ randAlphaNum 8 }}"), job("check").hook("pre-install").sim("exit", "{{ .Values.exit }}"))
 	l.args["values"] = Args{"exit": 1}
 	assert.Contains(t, l.upFails(), "Job "+l.ns+"/check failed")

@@ -59,7 +59,8 @@ func TestAMissingPermissionIsRefusedBeforeAnyHook(t *testing.T) {
 	l := newLab(t).onCLI()
 	l.chart(configMap("old", ""), job("migrate").hook("pre-upgrade"))
 	l.up()
-	l.restrict(`[{ apiGroups: ["", batch], resources: [secrets, jobs, pods], verbs: ["*"] }, { apiGroups: [""], resources: [services, configmaps], verbs: [get, list, watch] }]`)
+	l.restrict(`[{ apiGroups: ["", batch], resources: [secrets, jobs, pods], verbs: ["*"] }, { apiGroups: [""], resources: [services, ` +
+		`configmaps], verbs: [get, list, watch] }]`)
 	l.chart(service("web"), job("migrate").hook("pre-upgrade"))
 	assert.Regexp(t, `(?s)Service \S+/web .*cannot patch resource "services".*ConfigMap \S+/old \(to be pruned\): .*cannot delete`, l.upFails())
 	assert.Empty(t, l.creations("Job"))

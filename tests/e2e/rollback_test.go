@@ -48,7 +48,8 @@ func TestAFailedUpgradeIsRolledBackAndTheStateStaysTrue(t *testing.T) {
 		for _, ref := range []string{"Deployment/a", "Deployment/b", "Deployment/c"} {
 			assert.Equal(t, []any{"app:1", replicas, true}, []any{l.image(ref), l.replicas(ref), l.isReady(ref)}, ref)
 		}
-		assert.Equal(t, []string{"v", password, "v"}, []string{l.data("ConfigMap/settings"), l.data("Secret/password"), l.live(l.widgetCRDRef()).GetAnnotations()["version"]})
+		assert.Equal(t, []string{"v", password, "v"},
+			[]string{l.data("ConfigMap/settings"), l.data("Secret/password"), l.live(l.widgetCRDRef()).GetAnnotations()["version"]})
 		assert.Equal(t, dropped, l.uids("Service"))
 		assert.Nil(t, l.live("PersistentVolumeClaim/added").GetDeletionTimestamp())
 		l.live("ConfigMap/kept")
@@ -124,17 +125,20 @@ var refusedLate = manifest(ingress("a"), ingress("b"), ingress("c"), ingress("d"
 func TestARollbackUndoesReplacements(t *testing.T) {
 	l := newAtomicLab(t)
 	db := func(size string) document {
-		return statefulSet("db").spec("volumeClaimTemplates: [{ metadata: { name: data }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: " + size + " } } } }]")
+		return statefulSet("db").spec("volumeClaimTemplates: [{ metadata: { name: data }, spec: { accessModes: [ReadWriteOnce], resources: { " +
+			"requests: { storage: " + size + " } } } }]")
 	}
 	ports := hostPort()
 	agent := func(name string) document { return workload("DaemonSet", name).container(ports) }
-	old := []any{deployment("web"), service("web"), db("1Gi"), agent("old"), deployment("scaled").versioned().spec("replicas: 1"), autoscaler("scaled", 1), job("once").versioned()}
+	old := []any{deployment("web"), service("web"), db("1Gi"), agent("old"), deployment("scaled").versioned().spec("replicas: 1"),
+		autoscaler("scaled", 1), job("once").versioned()}
 	l.chart(old...)
 	l.up("-p", "8")
 	l.scale("kube-controller-manager", "Deployment/scaled", 3)
 	database := l.podsOf("db")
 
-	l.chart(reselected(deployment("web")), service("web").spec("clusterIP: None"), db("2Gi"), agent("new"), old[4], old[5], old[6], job("hook").hook("post-upgrade").sim("exit", "1"))
+	l.chart(reselected(deployment("web")), service("web").spec("clusterIP: None"), db("2Gi"), agent("new"), old[4], old[5], old[6],
+		job("hook").hook("post-upgrade").sim("exit", "1"))
 	l.args["values"] = Args{"version": 2}
 	assert.Contains(t, l.upFails("-p", "8"), "rolled back")
 	assert.Equal(t, "webx", field(l.live("Deployment/web"), "spec", "selector", "matchLabels", "app"))

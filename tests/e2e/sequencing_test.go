@@ -32,9 +32,11 @@ dependencies: [{name: part, alias: db, version: 1.0.0}, {name: part, alias: queu
 
 	l.patch("Widget/seed", `{"status": {"errors": 0}}`, "status")
 	l.up()
-	l.inOrder("Deployment/db ready", "Deployment/queue created", "Deployment/queue ready", "Deployment/app created", "Deployment/app ready", "ConfigMap/plain created")
+	l.inOrder("Deployment/db ready", "Deployment/queue created", "Deployment/queue ready", "Deployment/app created", "Deployment/app ready",
+		"ConfigMap/plain created")
 	assert.NotContains(t, l.helm("get", "manifest", "app"), afterGroups)
 	l.preview("--expect-no-changes")
 	l.destroy()
-	l.inOrder("ConfigMap/plain gone", "Deployment/app deleting", "Deployment/app gone", "Deployment/queue deleting", "Deployment/queue gone", "Deployment/db deleting")
+	l.inOrder("ConfigMap/plain gone", "Deployment/app deleting", "Deployment/app gone", "Deployment/queue deleting", "Deployment/queue gone",
+		"Deployment/db deleting")
 }

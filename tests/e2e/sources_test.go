@@ -108,7 +108,8 @@ func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 	known := write(t, filepath.Join(t.TempDir(), "repositories.yaml"), fmt.Sprintf(
 		"repositories: [{name: ours, url: %q, username: repo, password: repo-password, caFile: %q}]", repository.URL, write(t, filepath.Join(t.TempDir(), "ca"), ca)))
 	umbrella := l.otherChart()
-	write(t, filepath.Join(umbrella, "Chart.yaml"), "apiVersion: v2\nname: umbrella\nversion: 1.0.0\ndependencies: [{name: app, version: 1.0.0, repository: '@ours'}]\n")
+	write(t, filepath.Join(umbrella, "Chart.yaml"),
+		"apiVersion: v2\nname: umbrella\nversion: 1.0.0\ndependencies: [{name: app, version: 1.0.0, repository: '@ours'}]\n")
 	charts := map[string]Args{
 		"archive":  {"chart": filepath.Join(packages, "app-1.1.0.tgz")},
 		"newest":   {"chart": "app", "verify": true, "keyring": pulumi.NewFileAsset(keyring), "repositoryOpts": signIn("repo", repository.URL)},

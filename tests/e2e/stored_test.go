@@ -97,18 +97,27 @@ func (l *lab) loadFixture(folder string) {
 }
 
 func (l *lab) recordFixture(folder string) {
-	require.NoFileExists(l.t, filepath.Join(folder, "state.json"))
 	l.up()
+	l.saveFixture(folder)
+}
+
+func (l *lab) saveFixture(folder string) {
+	require.NoFileExists(l.t, filepath.Join(folder, "state.json"))
 	objects := []*unstructured.Unstructured{l.live("Namespace/" + l.ns)}
-	if crd := l.get("CustomResourceDefinition/relics." + l.group()); crd != nil {
-		objects = append(objects, crd)
+	for _, ref := range []string{"CustomResourceDefinition/relics." + l.group(), l.widgetCRDRef()} {
+		if crd := l.get(ref); crd != nil {
+			objects = append(objects, crd)
+		}
 	}
-	for _, ref := range l.names("Secret", "ConfigMap", "Service", "Deployment") {
+	for _, ref := range l.names("Secret", "ConfigMap", "Service", "Deployment", "PersistentVolumeClaim") {
 		objects = append(objects, l.live(ref))
 	}
 	for _, o := range objects {
 		o.SetResourceVersion("")
 		o.SetUID("")
+		// The volume that a claim is bound to is not a part of the fixture.
+		unstructured.RemoveNestedField(o.Object, "spec", "volumeName")
+		unstructured.RemoveNestedField(o.Object, "metadata", "annotations", "pv.kubernetes.io/bind-completed")
 	}
 	content, err := json.MarshalIndent(objects, "", " ")
 	require.NoError(l.t, err)

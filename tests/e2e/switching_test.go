@@ -100,9 +100,9 @@ func TestAdoptingFromHelmAndGoingBack(t *testing.T) {
 	l.up()
 	assert.Equal(t, before, l.snapshot())
 	assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
-	companion := l.resource("kubernetes", "chartwave-cluster")
-	assert.Equal(t, "true", companion.Inputs["upsertExistingObjects"])
-	assert.Contains(t, l.resource("Deployment", "web").Provider, string(companion.URN))
+	upserting := l.resource("kubernetes", "chartwave-cluster")
+	assert.Equal(t, "true", upserting.Inputs["upsertExistingObjects"])
+	assert.Contains(t, l.resource("Deployment", "web").Provider, string(upserting.URN))
 	l.preview("--expect-no-changes")
 	l.upgradeWorks()
 
@@ -191,7 +191,7 @@ func TestACRDOfAnotherHelmReleaseIsLeftAsItIs(t *testing.T) {
 	l := newLab(t)
 	l.helm("install", "other", l.otherChart(l.widgetCRD().keep()))
 	l.chart(l.crd("Widget", "Namespaced", "v1", "v2"), l.widget("one"))
-	assert.Contains(t, l.up(), "belongs to Helm's release "+l.ns+"/other, and is used as it is")
+	assert.Contains(t, l.up(), "stays as it is, since it belongs to Helm's release "+l.ns+"/other")
 	assert.EqualValues(t, 1, l.live(l.widgetCRDRef()).GetGeneration())
 
 	l.helm("uninstall", "other")

@@ -103,13 +103,6 @@ func (w *walk) unprotect() {
 	}
 }
 
-// giveTo marks an object as a release's, as the manual says to before it moves there.
-func (w *walk) giveTo(release, ref string) {
-	if w.get(ref) != nil && !strings.HasPrefix(ref, "CustomResourceDefinition/") {
-		w.patchAs("kubectl-annotate", ref, fmt.Sprintf(`{"metadata": {"annotations": {"meta.helm.sh/release-name": %q, "meta.helm.sh/release-namespace": %q}}}`, release, w.ns))
-	}
-}
-
 func (w *walk) moveObject() {
 	w.unprotect()
 	w.moveTo(w.random.IntN(len(movable)), home(w.random.IntN(int(nowhereAtAll)+1)))
@@ -169,8 +162,8 @@ func (w *walk) autoscale() {
 func (w *walk) rotatePassword() {
 	w.converge()
 	w.password = fmt.Sprint("rotated-password-", w.random.IntN(1000))
-	w.patchAs("kubectl-patch", "Secret/password", fmt.Sprintf(`{"stringData": {"key": %q}}`, w.password))
-	w.changeValues()
+	w.rotate(w.password)
+	w.clean = false
 }
 
 // edit does what an operator might in an incident.

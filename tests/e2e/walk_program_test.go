@@ -155,11 +155,10 @@ func (w *walk) write() {
 
 func (w *walk) appDocuments() []any {
 	p := w.now
-	const lookedUp = `{{ dig "data" "key" (randAlphaNum 16 | b64enc) (lookup "v1" "Secret" .Release.Namespace "password") }}`
 	documents := []any{
 		w.widgetCRD(), w.widget("one").annotate("colour", "{{ .Values.colour }}"), claim("data", "ReadWriteOnce"),
 		configMap("settings", "{{ .Values.colour }} {{ .Values.token }}"), configMap("frozen", fmt.Sprint(p.refrozen)).body("immutable: true"),
-		document{apiVersion: "v1", kind: "Secret", name: "password"}.body("data: { key: '" + lookedUp + "' }"),
+		lookedUpPassword,
 	}
 	documents = append(documents, p.workloads()...)
 	for i, wanted := range p.extras {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -197,12 +196,3 @@ func (w *walk) take(s step) {
 		moves[s.move](w)
 	}
 }
-
-// saveState and loadState stand for `pulumi stack export` and `import`.
-func (w *walk) saveState() string {
-	state, err := os.ReadFile(w.StateFile())
-	require.NoError(w.t, err)
-	return string(state)
-}
-
-func (w *walk) loadState(state string) { write(w.t, w.StateFile(), state) }

@@ -36,7 +36,8 @@ func (c *command) judgeDeletion(write cluster.Write) string {
 		return ref(old) + " took its claims along"
 	case owner(old) == "" && old.GetAnnotations()["chartwave/content-hash"] == "":
 		return ref(old) + " belonged to no release"
-	case c.before.releases[owner(old)] != nil && c.before.objects["secrets/chartwave."+owner(old)] == nil && c.after.objects["secrets/chartwave."+owner(old)] == nil:
+	case c.before.releases[owner(old)] != nil && c.before.objects["secrets/chartwave."+owner(old)] == nil &&
+		c.after.objects["secrets/chartwave."+owner(old)] == nil:
 		return ref(old) + " belonged to Helm's release " + owner(old)
 	case find(c.after.rendered, old) != nil && !c.explainsDeletion(old):
 		return ref(old) + " is still wanted"
@@ -69,6 +70,7 @@ func (c *command) lostClaims() bool {
 
 // explainsDeletion reports whether the user asked for a replacement, or chartwave said why it makes one.
 func (c *command) explainsDeletion(old object) bool {
-	said := regexp.MustCompile(old.GetKind() + ` \S+/` + regexp.QuoteMeta(old.GetName()) + ` (is replaced|has failed, and runs again|is deleted before|is pruned early)`)
+	said := regexp.MustCompile(old.GetKind() + ` \S+/` + regexp.QuoteMeta(old.GetName()) +
+		` (is replaced|has failed, and runs again|is deleted before|is pruned early)`)
 	return c.has("--replace") || said.MatchString(c.output)
 }

@@ -13,7 +13,8 @@ import (
 const UpdateBegins = "Updating (dev):"
 
 // wholesale matches a preview that announces writes without naming each object.
-var wholesale = regexp.MustCompile(`chartwave:index:Objects \S+ (create|delete|replace)|Rolling back: |shows its last release as it is|previewing without the cluster`)
+var wholesale = regexp.MustCompile(`chartwave:index:Objects \S+ (create|delete|replace)|Rolling back: |` +
+	`shows its last release as it is|previewing without the cluster`)
 
 // unannounced lists the writes of a preview, and those of an update that its own preview did not name.
 func (c *command) unannounced() (details []string) {

@@ -46,7 +46,7 @@ func (c *command) differences(ctx context.Context, in *cluster.Cluster) (details
 
 // warnsOf reports whether the update said that it leaves an object other than rendered.
 func (c *command) warnsOf(o object) bool {
-	said := o.GetKind() + ` (\S+/)?` + regexp.QuoteMeta(o.GetName()) + ` (was edited:|belongs to Helm's release)`
+	said := o.GetKind() + ` (\S+/)?` + regexp.QuoteMeta(o.GetName()) + ` (was edited:|stays as it is, since)`
 	return regexp.MustCompile(said).MatchString(c.output)
 }
 
@@ -126,7 +126,8 @@ func sameValue(have, want any) bool {
 }
 
 // defaultless are the fields that the API server never fills in, so that one which the chart drops must go.
-var defaultless = regexp.MustCompile(`\.(labels|annotations|data|binaryData|nodeSelector)\..+$|\.(env|envFrom|args|volumes|tolerations|value|valueFrom|serviceAccountName)$`)
+var defaultless = regexp.MustCompile(`\.(labels|annotations|data|binaryData|nodeSelector)\..+$|` +
+	`\.(env|envFrom|args|volumes|tolerations|value|valueFrom|serviceAccountName)$`)
 
 func leftOver(have, want, earlier any, path string) (paths []string) {
 	if want == nil && have != nil && defaultless.MatchString(path) && len(missing(have, earlier, "")) == 0 {

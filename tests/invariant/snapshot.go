@@ -122,7 +122,8 @@ func (s *snapshot) live(ctx context.Context, c *cluster.Cluster, want object) (o
 		if !resource.Namespaced {
 			namespace = ""
 		}
-		o, err := c.Dynamic.Resource(want.GroupVersionKind().GroupVersion().WithResource(resource.Name)).Namespace(namespace).Get(ctx, want.GetName(), metav1.GetOptions{})
+		o, err := c.Dynamic.Resource(want.GroupVersionKind().GroupVersion().WithResource(resource.Name)).Namespace(namespace).Get(ctx, want.GetName(),
+			metav1.GetOptions{})
 		return o, unlessMissing(err)
 	}
 	return nil, nil

@@ -102,7 +102,8 @@ func TestEveryLinkLeadsSomewhereAndTheREADMEToEveryPage(t *testing.T) {
 func TestTroubleshootingHasTheErrorsOwnWords(t *testing.T) {
 	source, err := stack.Shell(tools.Root(), nil, "sh", "-ec", `find provider -name '*.go' ! -name '*_test.go' -exec cat {} +`)
 	require.NoError(t, err)
-	pulumis := []string{"no resource plugin", "previously-imported resources", "error hook ... was not registered", "the stack is currently locked", "failed to load checkpoint"}
+	pulumis := []string{"no resource plugin", "previously-imported resources", "error hook ... was not registered", "the stack is currently locked",
+		"failed to load checkpoint"}
 	errorTables, _, _ := strings.Cut(string(Read(t, "docs/troubleshooting.md")), "## Permissions")
 	count := 0
 	for _, row := range Page(errorTables).Rows() {
@@ -116,7 +117,8 @@ func TestTroubleshootingHasTheErrorsOwnWords(t *testing.T) {
 }
 
 func TestTheTableHasHelmsFlagsAndOurInputs(t *testing.T) {
-	help, err := stack.Shell(tools.Root(), nil, "sh", "-ec", `for verb in install upgrade; do .tools/bin/helm $verb --help | sed -n '/^Flags:/,/^Global Flags:/p'; done`)
+	help, err := stack.Shell(tools.Root(), nil, "sh", "-ec",
+		`for verb in install upgrade; do .tools/bin/helm $verb --help | sed -n '/^Flags:/,/^Global Flags:/p'; done`)
 	require.NoError(t, err)
 	table := Read(t, "docs/helm-flags.md")
 	flags := regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[\w-]+)`).FindAllStringSubmatch(help, -1)

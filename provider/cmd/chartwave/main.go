@@ -18,12 +18,12 @@ import (
 func main() {
 	log.SetOutput(io.Discard) // Helm's notices
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	code := run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	code := execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	stop()
 	os.Exit(code)
 }
 
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use: "chartwave", Short: "Show how chartwave orders a Helm chart", Version: chartwave.Version(),
 		SilenceUsage: true, SilenceErrors: true,

@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/manifests"
@@ -20,10 +19,10 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/explain"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/run"
 )
 
 type planFlags struct {
@@ -96,7 +95,7 @@ func (p *planFlags) run(command *cobra.Command, args []string) error {
 	if len(args) == 2 {
 		p.request.Name = args[0]
 	}
-	if err := chartutil.ValidateReleaseName(p.request.Name); err != nil {
+	if err := render.CheckReleaseName(p.request.Name); err != nil {
 		return fmt.Errorf("release name %q: %w", p.request.Name, err)
 	}
 	report, err := p.build(command)
@@ -133,34 +132,21 @@ func (p *planFlags) build(command *cobra.Command) (*explain.Report, error) {
 
 // plan takes an update's steps up to Check, for a release in no cluster.
 func (p *planFlags) plan(command *cobra.Command, in *inputs.Chart) (*explain.Report, error) {
-	ctx, secrets := command.Context(), &secrecy.Set{}
-	seen := observe.Imagined(object.Owner{Name: p.request.Name, Namespace: p.request.Namespace}, p.request.Upgrade)
+	ctx, release := command.Context(), object.Owner{Name: p.request.Name, Namespace: p.request.Namespace}
 	chart, err := p.open(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := source.LoadStable(ctx, source.Request{Chart: chart, In: in, Observed: seen, Secrets: secrets})
+	log := engine.NewLog("", func(_ engine.Level, _ engine.URN, message string) { command.PrintErrln("warning:", text.Line(message)) })
+	result, err := run.Run(ctx, run.Request{
+		In: in, Secrets: &secrecy.Set{}, Log: log, Offline: &run.Offline{Observed: observe.Imagined(release, p.request.Upgrade), Chart: chart},
+	})
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range loaded.Warnings {
-		command.PrintErrln("warning:", text.Line(warning))
-	}
-	live, err := observe.Cluster(ctx, seen, observe.Wanted{In: in, Objects: loaded.Result.Objects})
-	if err != nil {
-		return nil, err
-	}
-	decision := lifecycle.Decide(live.Facts, loaded.Wanted)
-	checked, err := check.Check(ctx, check.Request{In: in, Secrets: secrets, Observed: seen, Loaded: loaded, Live: live, Decision: decision})
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range checked.Warnings {
-		command.PrintErrln("warning:", text.Line(warning))
-	}
-	for _, node := range checked.Plan.External {
+	for _, node := range result.Checked.Plan.External {
 		if node.Hint != "" {
-			command.PrintErrln("warning:", text.Line(node.Describe()+" is waited for; "+node.Hint))
+			log.Warn(node.Describe() + " is waited for; " + node.Hint)
 		}
 	}
 	name := chart.Metadata.Name + "-" + chart.Metadata.Version
@@ -168,8 +154,8 @@ func (p *planFlags) plan(command *cobra.Command, in *inputs.Chart) (*explain.Rep
 		name = p.source.Chart
 	}
 	return &explain.Report{
-		Release: seen.Release, Chart: name,
-		Install: decision.Install, Plan: checked.Plan, Hooks: loaded.Hooks, Settings: p.hooks,
+		Release: release, Chart: name,
+		Install: result.Request.Decision.Install, Plan: result.Checked.Plan, Hooks: result.Request.Loaded.Hooks, Settings: p.hooks,
 	}, nil
 }
 

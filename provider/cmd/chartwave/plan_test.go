@@ -27,7 +27,7 @@ const (
 
 func command(t *testing.T, args ...string) (output string, code int) {
 	var out strings.Builder
-	code = run(t.Context(), append([]string{"plan"}, args...), strings.NewReader("services: [piped]"), &out, &out)
+	code = execute(t.Context(), append([]string{"plan"}, args...), strings.NewReader("services: [piped]"), &out, &out)
 	return out.String(), code
 }
 
@@ -155,7 +155,8 @@ func TestBadInputExitsNonZero(t *testing.T) {
 		return path
 	}
 	for want, args := range map[string][]string{
-		"dependency cycle":                                    {chartOf(t, tangled), "--rules", file("\ufeffrules:\r\n- {match: {kind: Deployment}, dependsOn: [{kind: Service}]}")},
+		"dependency cycle": {chartOf(t, tangled), "--rules",
+			file("\ufeffrules:\r\n- {match: {kind: Deployment}, dependsOn: [{kind: Service}]}")},
 		`the group "a" has no kind b`:                         {chartOf(t, strings.Replace(tangled, "apps/namespaces/default/Deployment/web", "a/b/c", 1))},
 		`chartwave/parallel is "maybe"`:                       {shop, "--rules", file("- annotations: {chartwave/parallel: maybe}")},
 		`the nearest is "dependsOn"`:                          {shop, "--rules", file("- dependson: []")},
@@ -172,10 +173,12 @@ func TestBadInputExitsNonZero(t *testing.T) {
 
 func TestPlanTakesManifestsAndShowsExternalEdges(t *testing.T) {
 	folder := filepath.Join(chartOf(t, strings.Replace(tangled, "Deployment/web", "Deployment/wep", 1)+
-		"---\n{apiVersion: v1, kind: Pod, metadata: {name: first, annotations: {helm.sh/hook: pre-install, config.kubernetes.io/depends-on: /Namespace/db}}}"), "templates")
+		"---\n{apiVersion: v1, kind: Pod, metadata: {name: first, annotations: {helm.sh/hook: pre-install, config.kubernetes.io/depends-on: "+
+		"/Namespace/db}}}"), "templates")
 	for _, place := range []string{folder, filepath.Join(folder, "a.yaml"), filepath.Join(folder, "*.yaml")} {
 		output := succeeds(t, place)
-		for _, want := range []string{"Service web  (after external Deployment wep)", "Pod first  (after external Namespace db)", `did you mean "apps/namespaces/default/Deployment/web"`} {
+		for _, want := range []string{"Service web  (after external Deployment wep)", "Pod first  (after external Namespace db)",
+			`did you mean "apps/namespaces/default/Deployment/web"`} {
 			assert.Contains(t, output, want)
 		}
 	}

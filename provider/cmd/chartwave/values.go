@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-	"helm.sh/helm/v3/pkg/strvals"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 )
@@ -50,7 +49,7 @@ func (v *valueFlags) merge(stdin io.Reader) (render.Values, error) {
 		merged = render.MergeValues(merged, values)
 	}
 	fromFile := func(setting string, into map[string]any) error {
-		return strvals.ParseIntoFile(setting, into, func(path []rune) (any, error) {
+		return render.SetFile(setting, into, func(path []rune) (any, error) {
 			content, err := read(string(path))
 			return string(content), err
 		})
@@ -60,8 +59,8 @@ func (v *valueFlags) merge(stdin io.Reader) (render.Values, error) {
 		settings []string
 		parse    func(string, map[string]any) error
 	}{
-		{"--set-json", v.json, strvals.ParseJSON}, {"--set", v.set, strvals.ParseInto}, {"--set-string", v.setString, strvals.ParseIntoString},
-		{"--set-file", v.setFile, fromFile}, {"--set-literal", v.setLiteral, strvals.ParseLiteralInto},
+		{"--set-json", v.json, render.SetJSON}, {"--set", v.set, render.Set}, {"--set-string", v.setString, render.SetString},
+		{"--set-file", v.setFile, fromFile}, {"--set-literal", v.setLiteral, render.SetLiteral},
 	} {
 		for _, setting := range flag.settings {
 			if err := flag.parse(setting, merged); err != nil {

@@ -72,7 +72,8 @@ func table(page *bytes.Buffer, properties map[string]schema.PropertySpec, requir
 		} else if property.Type == "boolean" {
 			fallback = cmp.Or(fallback, "`false`")
 		}
-		row("`"+name+"`", "`"+python.PyName(name)+"`", "`"+gogen.Title(name)+"`", typeName(property.TypeSpec), cmp.Or(strings.TrimSuffix(fallback, "."), "none"), meaning)
+		row("`"+name+"`", "`"+python.PyName(name)+"`", "`"+gogen.Title(name)+"`", typeName(property.TypeSpec),
+			cmp.Or(strings.TrimSuffix(fallback, "."), "none"), meaning)
 	}
 }
 

@@ -70,7 +70,7 @@ type chartArgs struct {
 	CrdsAsResources *bool `pulumi:"crdsAsResources"`
 	// Create the namespace if it is missing. As with Helm, it is never deleted.
 	CreateNamespace *bool `pulumi:"createNamespace"`
-	// Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+	// Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
 	DeleteCrds *bool `pulumi:"deleteCrds"`
 	// Fetch the dependencies that a chart's folder lacks.
 	DependencyUpdate *bool `pulumi:"dependencyUpdate"`
@@ -156,7 +156,7 @@ type ChartArgs struct {
 	CrdsAsResources pulumi.BoolPtrInput
 	// Create the namespace if it is missing. As with Helm, it is never deleted.
 	CreateNamespace pulumi.BoolPtrInput
-	// Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+	// Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
 	DeleteCrds pulumi.BoolPtrInput
 	// Fetch the dependencies that a chart's folder lacks.
 	DependencyUpdate pulumi.BoolPtrInput

@@ -56,7 +56,7 @@ type manifestsArgs struct {
 	CrdsAsResources *bool `pulumi:"crdsAsResources"`
 	// Create the namespace if it is missing. As with Helm, it is never deleted.
 	CreateNamespace *bool `pulumi:"createNamespace"`
-	// Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+	// Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
 	DeleteCrds *bool `pulumi:"deleteCrds"`
 	// What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
 	Description *string `pulumi:"description"`
@@ -114,7 +114,7 @@ type ManifestsArgs struct {
 	CrdsAsResources pulumi.BoolPtrInput
 	// Create the namespace if it is missing. As with Helm, it is never deleted.
 	CreateNamespace pulumi.BoolPtrInput
-	// Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+	// Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
 	DeleteCrds pulumi.BoolPtrInput
 	// What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
 	Description pulumi.StringPtrInput

@@ -1142,7 +1142,7 @@ func (o RolloutPtrOutput) SoakSeconds() pulumi.IntPtrOutput {
 
 // Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
 type Rule struct {
-	// Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
+	// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
 	AllowReplace *bool `pulumi:"allowReplace"`
 	// Annotations to add.
 	Annotations map[string]string `pulumi:"annotations"`
@@ -1158,7 +1158,7 @@ type Rule struct {
 	Match *Match `pulumi:"match"`
 	// A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
 	Patch interface{} `pulumi:"patch"`
-	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
+	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
 	Retain *bool `pulumi:"retain"`
 	// Do not wait for the objects to be ready.
 	SkipAwait *bool `pulumi:"skipAwait"`
@@ -1181,7 +1181,7 @@ type RuleInput interface {
 
 // Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
 type RuleArgs struct {
-	// Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
+	// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
 	AllowReplace pulumi.BoolPtrInput `pulumi:"allowReplace"`
 	// Annotations to add.
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
@@ -1197,7 +1197,7 @@ type RuleArgs struct {
 	Match MatchPtrInput `pulumi:"match"`
 	// A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
 	Patch pulumi.Input `pulumi:"patch"`
-	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
+	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
 	Retain pulumi.BoolPtrInput `pulumi:"retain"`
 	// Do not wait for the objects to be ready.
 	SkipAwait pulumi.BoolPtrInput `pulumi:"skipAwait"`
@@ -1259,7 +1259,7 @@ func (o RuleOutput) ToRuleOutputWithContext(ctx context.Context) RuleOutput {
 	return o
 }
 
-// Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
+// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
 func (o RuleOutput) AllowReplace() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.AllowReplace }).(pulumi.BoolPtrOutput)
 }
@@ -1299,7 +1299,7 @@ func (o RuleOutput) Patch() pulumi.AnyOutput {
 	return o.ApplyT(func(v Rule) interface{} { return v.Patch }).(pulumi.AnyOutput)
 }
 
-// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
+// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
 func (o RuleOutput) Retain() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.Retain }).(pulumi.BoolPtrOutput)
 }

@@ -132,7 +132,7 @@ export interface RolloutArgs {
  */
 export interface RuleArgs {
     /**
-     * Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
+     * Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
      */
     allowReplace?: pulumi.Input<boolean | undefined>;
     /**
@@ -164,7 +164,7 @@ export interface RuleArgs {
      */
     patch?: any | undefined;
     /**
-     * Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
+     * Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
      */
     retain?: pulumi.Input<boolean | undefined>;
     /**

@@ -564,7 +564,7 @@ class RuleArgsDict(TypedDict):
     """
     allow_replace: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
-    Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
+    Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
     """
     annotations: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
@@ -596,7 +596,7 @@ class RuleArgsDict(TypedDict):
     """
     retain: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
-    Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
+    Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
     """
     skip_await: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
@@ -629,7 +629,7 @@ class RuleArgs:
         """
         Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
 
-        :param pulumi.Input[_builtins.bool] allow_replace: Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
+        :param pulumi.Input[_builtins.bool] allow_replace: Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations to add.
         :param pulumi.Input[Sequence[pulumi.Input['MatchArgs']]] depends_on: The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
         :param pulumi.Input[_builtins.bool] exclude: Leave the objects out of the release.
@@ -637,7 +637,7 @@ class RuleArgs:
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ignore_changes: Paths whose changes Pulumi ignores, such as `spec.replicas`.
         :param pulumi.Input['MatchArgs'] match: The objects that the rule is for. If it matches none, there is a warning. Default: all.
         :param Any patch: A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
-        :param pulumi.Input[_builtins.bool] retain: Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
+        :param pulumi.Input[_builtins.bool] retain: Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
         :param pulumi.Input[_builtins.bool] skip_await: Do not wait for the objects to be ready.
         :param pulumi.Input[_builtins.int] timeout_seconds: How long to wait for each object. Default: the resource's `timeoutSeconds`.
         :param pulumi.Input[_builtins.str] wait_for: What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold. Default: the kind's own meaning.
@@ -671,7 +671,7 @@ class RuleArgs:
     @pulumi.getter(name="allowReplace")
     def allow_replace(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Let a PVC, a PV, or a StatefulSet that deletes its claims, be replaced when a fixed field changes. The data is lost.
+        Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
         """
         return pulumi.get(self, "allow_replace")
 
@@ -767,7 +767,7 @@ class RuleArgs:
     @pulumi.getter
     def retain(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them. Default: as the object's annotations say.
+        Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
         """
         return pulumi.get(self, "retain")
 

@@ -71,7 +71,7 @@ class ChartArgs:
         :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
         :param pulumi.Input[_builtins.bool] crds_as_resources: Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
         :param pulumi.Input[_builtins.bool] create_namespace: Create the namespace if it is missing. As with Helm, it is never deleted.
-        :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+        :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
         :param pulumi.Input[_builtins.bool] dependency_update: Fetch the dependencies that a chart's folder lacks.
         :param pulumi.Input[_builtins.str] description: What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
         :param pulumi.Input[_builtins.bool] devel: Consider pre-release versions too, if `version` is not set.
@@ -265,7 +265,7 @@ class ChartArgs:
     @pulumi.getter(name="deleteCrds")
     def delete_crds(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+        Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
         """
         return pulumi.get(self, "delete_crds")
 
@@ -743,7 +743,7 @@ class Chart(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
         :param pulumi.Input[_builtins.bool] crds_as_resources: Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
         :param pulumi.Input[_builtins.bool] create_namespace: Create the namespace if it is missing. As with Helm, it is never deleted.
-        :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+        :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
         :param pulumi.Input[_builtins.bool] dependency_update: Fetch the dependencies that a chart's folder lacks.
         :param pulumi.Input[_builtins.str] description: What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
         :param pulumi.Input[_builtins.bool] devel: Consider pre-release versions too, if `version` is not set.

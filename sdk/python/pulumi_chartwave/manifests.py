@@ -55,7 +55,7 @@ class ManifestsArgs:
         :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
         :param pulumi.Input[_builtins.bool] crds_as_resources: Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
         :param pulumi.Input[_builtins.bool] create_namespace: Create the namespace if it is missing. As with Helm, it is never deleted.
-        :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+        :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
         :param pulumi.Input[_builtins.str] description: What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
         :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] files: Files of YAML or JSON, as paths, globs (`**` spans folders) or URLs. A folder stands for all `.yaml`, `.yml` and `.json` files below it.
@@ -186,7 +186,7 @@ class ManifestsArgs:
     @pulumi.getter(name="deleteCrds")
     def delete_crds(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+        Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
         """
         return pulumi.get(self, "delete_crds")
 
@@ -502,7 +502,7 @@ class Manifests(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
         :param pulumi.Input[_builtins.bool] crds_as_resources: Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
         :param pulumi.Input[_builtins.bool] create_namespace: Create the namespace if it is missing. As with Helm, it is never deleted.
-        :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It counts from the update after it is set.
+        :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
         :param pulumi.Input[_builtins.str] description: What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
         :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] files: Files of YAML or JSON, as paths, globs (`**` spans folders) or URLs. A folder stands for all `.yaml`, `.yml` and `.json` files below it.

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/storage/driver"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -22,11 +20,11 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/strict"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
 // Chart holds the inputs of either resource, as schema.json describes them.
@@ -181,11 +179,11 @@ func (in *Chart) validate() error {
 	complain(in.Rollout.SoakSeconds < 0, "input rollout.soakSeconds is %d; expected 0 or more", in.Rollout.SoakSeconds)
 	complain(strings.TrimSpace(in.Chart) == "" && !in.IsUnknown("chart") && in.Manifests == nil, "input chart is missing")
 	complain(in.MaxHistory < 0, "input maxHistory is %d; expected 0, for no limit, or more", in.MaxHistory)
-	complain(driver.ContainsSystemLabels(in.Labels), "input labels has one of Helm's own, which are %s; rename it", text.All(driver.GetSystemLabels()))
+	problems = append(problems, record.CheckLabels(in.Labels))
 	problems = append(problems, metavalidation.ValidateLabels(in.Labels, field.NewPath("input labels")).ToAggregate())
 	complain(!slices.Contains([]string{DriftWarn, DriftRepair, DriftIgnore}, in.Drift), `input drift is %q; expected "warn", "repair" or "ignore"`, in.Drift)
 	complain(in.PostRenderer != nil && in.PostRenderer.Command == "", "input postRenderer.command is missing")
-	complain(in.Name != "" && chartutil.ValidateReleaseName(in.Name) != nil,
+	complain(in.Name != "" && render.CheckReleaseName(in.Name) != nil,
 		"input name is %q; expected at most 53 lower-case letters, digits, '-' and '.'", in.Name)
 	complain(in.Namespace != "" && len(validation.IsDNS1123Label(in.Namespace)) > 0,
 		"input namespace is %q; expected at most 63 lower-case letters, digits and '-'", in.Namespace)

@@ -2,6 +2,7 @@
 package manifests
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -44,8 +44,9 @@ func (s Source) Load(ctx context.Context) (*render.Chart, error) {
 		if err := errors.Join(problems...); err != nil {
 			return nil, err
 		}
-		if len(r.objects) == 0 && len(r.names) > 0 {
-			return nil, fmt.Errorf("there is no object in %s, which would delete the whole release; if you mean that, remove the resource", text.List(r.names))
+		if len(r.objects) == 0 {
+			return nil, fmt.Errorf("there is no object in %s, which would delete the whole release; if you mean that, remove the resource",
+				cmp.Or(text.List(r.names), "the manifests"))
 		}
 		return render.Plain(r.objects)
 	})
@@ -86,7 +87,9 @@ func (r *reader) readEntry(input, entry string) error {
 	}
 	var problems []error
 	for _, file := range files {
-		if absolute, _ := filepath.Abs(file); !r.seen[absolute] && r.size <= render.MaxRenderBytes {
+		// A link may lead to a file that has been read under its own name.
+		target, _ := filepath.EvalSymlinks(file)
+		if absolute, _ := filepath.Abs(cmp.Or(target, file)); !r.seen[absolute] && r.size <= render.MaxRenderBytes {
 			r.seen[absolute], problems = true, append(problems, r.readFile(file))
 		}
 	}
@@ -123,7 +126,7 @@ func find(entry string) (files []string, err error) {
 			continue
 		}
 		below, err := doublestar.Glob(os.DirFS(match), "**/*.{yaml,yml,json}",
-			doublestar.WithCaseInsensitive(), doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
+			doublestar.WithCaseInsensitive(), doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 		if err != nil {
 			return nil, err
 		}
@@ -149,7 +152,7 @@ func At(place string) *Source {
 	}
 	address, _, _ := strings.Cut(place, "?")
 	switch info, err := os.Stat(place); {
-	case has(chartutil.ChartfileName):
+	case has(render.ChartFile):
 	case slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), has):
 		return &Source{Kustomize: place}
 	case err == nil && info.IsDir(), slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(address))), strings.Contains(address, "*"):

@@ -27,7 +27,8 @@ func settings(name string) string {
 }
 
 func asJSON(name string) string {
-	return "{\n\t\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\", \"metadata\": {\"name\": \"" + name + "\"},\n\t\"data\": {\"key\": \"{{ $labels.instance }}\\n\"}}\n"
+	return "{\n\t\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\", \"metadata\": {\"name\": \"" + name + "\"},\n\t\"data\": {\"key\": \"{{ " +
+		"$labels.instance }}\\n\"}}\n"
 }
 
 func names(t *testing.T, source Source) (names []string) {

@@ -16,10 +16,10 @@ import (
 func Twins(a, b []*object.Object) map[*object.Object]*object.Object {
 	type origin struct{ source, kind string }
 	inA, inB := object.Index(a), object.Index(b)
-	strays := map[origin][]*object.Object{}
+	unmatched := map[origin][]*object.Object{}
 	for _, o := range b {
 		if inA[o.ID] == nil {
-			strays[origin{o.Source, o.Kind}] = append(strays[origin{o.Source, o.Kind}], o)
+			unmatched[origin{o.Source, o.Kind}] = append(unmatched[origin{o.Source, o.Kind}], o)
 		}
 	}
 	paired := map[*object.Object]*object.Object{}
@@ -27,8 +27,8 @@ func Twins(a, b []*object.Object) map[*object.Object]*object.Object {
 		key := origin{o.Source, o.Kind}
 		if twin := inB[o.ID]; twin != nil {
 			paired[o] = twin
-		} else if len(strays[key]) > 0 {
-			paired[o], strays[key] = strays[key][0], strays[key][1:]
+		} else if len(unmatched[key]) > 0 {
+			paired[o], unmatched[key] = unmatched[key][0], unmatched[key][1:]
 		}
 	}
 	return paired

@@ -64,7 +64,8 @@ func (s Source) Origin() string {
 			address = known.Get(alias).URL
 		}
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %t %t %q", withoutPassword(address), withoutPassword(name), s.Version, s.Devel, s.Verify, s.Keyring)))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %t %t %q", withoutPassword(address), withoutPassword(name), s.Version, s.Devel,
+		s.Verify, s.Keyring)))
 }
 
 // Exact reports whether the source names one version, and so the same chart every day.

@@ -25,16 +25,16 @@ func (r *Result) patch(f Finishing) error {
 	}
 	r.Objects, r.Hooks = nil, nil
 	for _, one := range all {
-		wasHook := one.Helm != nil
+		wasHook := one.helm != nil
 		patched, err := f.Patch(one.Object)
 		if patched && !one.Preinstalled {
-			one.Helm, err = asHook(one.Object)
-			r.rewritten = r.rewritten || !wasHook || one.Helm == nil
+			one.helm, err = asHook(one.Object)
+			r.rewritten = r.rewritten || !wasHook || one.helm == nil
 		}
 		switch {
 		case err != nil:
 			problems = append(problems, fmt.Errorf("%s (%s): %w", one.ID, one.Source, err))
-		case one.Helm != nil:
+		case one.helm != nil:
 			r.Hooks = append(r.Hooks, one)
 		default:
 			r.Objects = append(r.Objects, one.Object)
@@ -59,7 +59,8 @@ func asHook(o *object.Object) (*release.Hook, error) {
 	// Helm passes over a file whose name begins with an underscore.
 	hooks, _, err := releaseutil.SortManifests(map[string]string{"hook": string(spelt)}, nil, releaseutil.InstallOrder)
 	if len(hooks) == 0 {
-		return nil, cmp.Or(err, fmt.Errorf("annotation %s is %q; expected events such as pre-install,pre-upgrade", object.HelmHook, o.Body.Annotation(object.HelmHook)))
+		return nil, cmp.Or(err, fmt.Errorf("annotation %s is %q; expected events such as pre-install,pre-upgrade",
+			object.HelmHook, o.Body.Annotation(object.HelmHook)))
 	}
 	hooks[0].Path, hooks[0].Manifest = o.Source, string(spelt)
 	return hooks[0], nil

@@ -49,8 +49,9 @@ const head = "apiVersion: v1\nkind: ConfigMap\n"
 func TestBadChartsAreRefusedWithTheirCause(t *testing.T) {
 	template := func(text string) map[string]string { return map[string]string{"templates/a.yaml": text} }
 	for want, files := range map[string]map[string]string{
-		"it is a library chart":                                    {"Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\ntype: library"},
-		"set dependencyUpdate":                                     {"Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\ndependencies: [{name: b, version: 1.0.0}]"},
+		"it is a library chart": {"Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\ntype: library"},
+		"set dependencyUpdate": {"Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\ndependencies: " +
+			"[{name: b, version: 1.0.0}]"},
 		"it requires Kubernetes <1.0.0":                            {"Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\nkubeVersion: <1.0.0"},
 		"values.yaml: error converting YAML to JSON: yaml: line 2": {"values.yaml": "a: 1\nb: [\n"},
 		"app/crds/a.yaml: yaml: line 4":                            {"crds/a.yaml": "---\n---\na: 1\nb: [\n"},
@@ -131,14 +132,16 @@ data: {known: "yes", plain: "{{ .Values.text }}", encoded: {{ b64enc .Values.tex
 	require.NoError(t, err)
 	var results [2]*Result
 	for i := range results {
-		values, err := chart.WithStandIns(Values{"text": object.Unknown, "port": object.Unknown, "labels": object.Unknown, "hosts": object.Unknown, "extra": object.Unknown}, i)
+		values, err := chart.WithStandIns(Values{"text": object.Unknown, "port": object.Unknown, "labels": object.Unknown, "hosts": object.Unknown,
+			"extra": object.Unknown}, i)
 		require.NoError(t, err)
 		results[i], err = run(t, chart, values, true)
 		require.NoError(t, err)
 	}
 	results[0].MarkUnknown(results[1])
 	a := results[0].Objects[0].Body
-	assert.Equal(t, object.Fields{"known": "yes", "plain": object.Unknown, "encoded": object.Unknown, "port": object.Unknown, "hosts": object.Unknown}, a.Map("data"))
+	assert.Equal(t, object.Fields{"known": "yes", "plain": object.Unknown, "encoded": object.Unknown, "port": object.Unknown, "hosts": object.Unknown},
+		a.Map("data"))
 	assert.Equal(t, object.Unknown, a.Str("metadata", "labels"))
 	assert.Equal(t, []string{"b-[unknown]", "c"}, []string{results[0].Objects[1].Name, results[0].Objects[2].Name})
 }

@@ -29,12 +29,6 @@ type Finishing struct {
 	StandIns bool
 }
 
-// Hook is one object of a hook template.
-type Hook struct {
-	*object.Object
-	Helm *release.Hook
-}
-
 // Result is a finished render.
 type Result struct {
 	Output Output
@@ -103,7 +97,7 @@ func ParseHooks(hooks []*release.Hook) ([]Hook, error) {
 			return nil, err
 		}
 		for _, o := range objects {
-			parsed = append(parsed, Hook{Object: o, Helm: hook})
+			parsed = append(parsed, Hook{Object: o, helm: hook})
 		}
 	}
 	return parsed, nil

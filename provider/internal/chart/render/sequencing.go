@@ -126,7 +126,8 @@ func subchartOrder(parent *chart.Chart, at string) (orders []plan.SubchartOrder,
 	add := func(waiting string, whole bool, names []string) {
 		for _, name := range names {
 			if called[name] == nil {
-				err = errors.Join(err, fmt.Errorf("it waits for the subchart %q, which it does not have; it has %s", name, cmp.Or(text.List(slices.Sorted(maps.Keys(exact))), "none")))
+				err = errors.Join(err, fmt.Errorf("it waits for the subchart %q, which it does not have; it has %s", name,
+					cmp.Or(text.List(slices.Sorted(maps.Keys(exact))), "none")))
 			}
 			for _, awaited := range called[name] {
 				orders = append(orders, plan.SubchartOrder{Chart: waiting, After: path.Join(at, awaited), Whole: whole})

@@ -176,7 +176,8 @@ func (c *Configured) capabilities(request Request) (capabilities, error) {
 		return capabilities{}, fmt.Errorf("kubeVersion is %q; expected a version such as 1.34.0", request.KubeVersion)
 	}
 	if wanted := c.Helm.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, seen.String()) {
-		return capabilities{}, fmt.Errorf("it requires Kubernetes %s, but the version is %s; take another version of the chart, or override kubeVersion", wanted, seen)
+		return capabilities{}, fmt.Errorf("it requires Kubernetes %s, but the version is %s; take another version of the chart, or override kubeVersion",
+			wanted, seen)
 	}
 	// Templates see a server's version whole, as Helm's do: some look for a suffix such as "-gke".
 	if request.Server != nil && request.KubeVersion == "" {

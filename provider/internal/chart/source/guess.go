@@ -8,14 +8,13 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
 )
 
 // This file loads a chart for a preview that lacks an input or its cluster.
 
 // Guess renders twice, with different stand-ins for what is unknown. Where the two differ, so may the up.
 func Guess(ctx context.Context, r Request) (*Loaded, error) {
-	hasChildren := len(r.Observed.Stack.Objects) > 0
+	hasChildren := len(r.Observed.Stack.IDs()) > 0
 	if r.In.Blind || hasChildren && r.In.IsUnknown("name", "namespace", "resourcePrefix") {
 		return nil, fmt.Errorf("input %s is not known", text.List(r.In.Unknown))
 	}
@@ -31,14 +30,14 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 			return nil, err
 		}
 		t = newTemplater(r, configured, standIn(r, "r"+render.StandIns[i], "n"+render.StandIns[i]))
-		if both[i], err = t.render(ctx, t.request(guessRevision(r.Observed))); err != nil {
+		if both[i], err = t.render(ctx, t.request(guessRevision(r))); err != nil {
 			return nil, err
 		}
 	}
 	first, second := both[0].result, both[1].result
 	if len(r.In.Unknown) == 0 {
 		// Only generated fields differ, and an up that changes nothing would leave those as they are.
-		pins, err := first.Generated(second, func(o *object.Object) (object.Fields, error) { return r.Observed.Stack.Objects[o.ID].Inputs(), nil })
+		pins, err := first.Generated(second, func(o *object.Object) (object.Fields, error) { return r.Observed.Stack.Stated(o.ID), nil })
 		if err != nil {
 			return nil, err
 		}
@@ -70,10 +69,10 @@ func standIn(r Request, name, namespace string) object.Owner {
 }
 
 // guessRevision gives the next revision; or, without the cluster, the last, so that nothing is shown to change for it.
-func guessRevision(seen *observe.Observed) (revision int, upgrade bool) {
-	if last := seen.Stack.Release; seen.Client == nil && last != nil && last.Revision > 0 {
+func guessRevision(r Request) (revision int, upgrade bool) {
+	if last := r.Observed.Stack.Release; r.Cluster.Client == nil && last != nil && last.Revision > 0 {
 		return last.Revision, last.Revision > 1
 	}
-	revision, install := seen.Next()
+	revision, install := r.Observed.Next()
 	return revision, !install
 }

@@ -25,16 +25,16 @@ import (
 const impatience = 30 * time.Second
 
 // Obtain is Open for a run. observed, which waits for the release's record, is called only for a remote chart.
-func Obtain(ctx context.Context, from render.Source, in *inputs.Chart, observed func() (*observe.Observed, error)) (*Chart, error) {
+func Obtain(ctx context.Context, from render.Source, in *inputs.Chart, observed func() (*observe.Cluster, *observe.Observed, error)) (*Chart, error) {
 	origin := from.Origin()
 	if origin == "" {
 		return Open(ctx, from, in)
 	}
-	seen, err := observed()
+	c, seen, err := observed()
 	if err != nil {
 		return nil, err
 	}
-	kept := recall(ctx, seen, origin, from.Exact())
+	kept := recall(ctx, c.Store, seen, origin, from.Exact())
 	if kept != nil && from.Exact() && isUnchanged(kept, in, seen) {
 		return configure(&Chart{Chart: kept, origin: origin}, in)
 	}
@@ -46,7 +46,8 @@ func Obtain(ctx context.Context, from render.Source, in *inputs.Chart, observed 
 	chart := &Chart{origin: origin}
 	switch chart.Chart, err = render.Load(ctx, from); {
 	case kept != nil && errors.Is(err, render.ErrUnavailable):
-		chart.Chart, chart.warnings = kept, []string{fmt.Sprintf("using the copy of %s %s that was pulled before: %v", kept.Metadata.Name, kept.Metadata.Version, err)}
+		chart.Chart = kept
+		chart.warnings = []string{fmt.Sprintf("using the copy of %s %s that was pulled before: %v", kept.Metadata.Name, kept.Metadata.Version, err)}
 	case err != nil:
 		return nil, err
 	case from.Exact():
@@ -72,11 +73,11 @@ func isUnchanged(chart *render.Chart, in *inputs.Chart, seen *observe.Observed) 
 }
 
 // recall returns a copy, or nil. For a range of versions only the record's will do: the cache's may be older than what runs.
-func recall(ctx context.Context, seen *observe.Observed, origin string, exact bool) *render.Chart {
+func recall(ctx context.Context, store *record.Store, seen *observe.Observed, origin string, exact bool) *render.Chart {
 	var archive []byte
 	for _, edition := range editions(seen) {
 		if edition.Archive.Origin == origin && archive == nil {
-			archive, _ = seen.Store.Archive(ctx, edition.Archive)
+			archive, _ = store.Archive(ctx, edition.Archive)
 		}
 	}
 	if archive == nil && exact {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
@@ -18,6 +16,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/crosschart"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -62,6 +61,7 @@ func configure(chart *Chart, in *inputs.Chart) (_ *Chart, err error) {
 type Request struct {
 	Chart    *Chart
 	In       *inputs.Chart
+	Cluster  *observe.Cluster
 	Observed *observe.Observed
 	// Prefix begins the children's names.
 	Prefix  string
@@ -94,11 +94,13 @@ type Loaded struct {
 	// Previous holds the objects of the revision before, if they are known.
 	Previous map[object.ID]*object.Object
 	// RollbackHooks are that revision's hooks for going back to it.
-	RollbackHooks []*helmrelease.Hook
-	// Abandoned are the objects of Helm's revision that the chart does not render.
-	Abandoned []object.ID
-	Wanted    lifecycle.Wanted
-	Warnings  []string
+	RollbackHooks render.StoredHooks
+	// Helm is the latest revision, if Helm wrote it.
+	Helm *inventory.HelmRevision
+	// Rerender is set if the render is a stored one. It gives the objects as the templates would give them now, or nil.
+	Rerender func(context.Context) map[object.ID]*object.Object
+	Wanted   lifecycle.Wanted
+	Warnings []string
 }
 
 // rendering is a render with what is to be pinned in it.
@@ -127,7 +129,7 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	case r.Observed.Author() == lifecycle.Helm:
 		chosen, err = t.adopt(ctx)
 	default:
-		chosen, err = t.afresh(ctx)
+		chosen, err = t.afresh(ctx, fingerprint)
 	}
 	if err != nil {
 		return nil, err
@@ -137,17 +139,22 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 		return nil, err
 	}
 	if r.Observed.Helms != nil {
-		previous, loaded.Abandoned = t.helmsObjects(loaded.Index)
-		previousHooks = t.helmsHooks()
+		loaded.Helm, previous, previousHooks = t.helmsRevision(loaded.Index), nil, t.helmsHooks()
+		if loaded.Helm.Applied {
+			previous = loaded.Helm.Objects
+		}
+	}
+	if chosen.reused || chosen.reverted {
+		loaded.Rerender = t.rerenderer()
 	}
 	// What an earlier revision's hooks have become under today's rules must not keep a later one out.
 	prepared, _ := hooks.Prepare(previousHooks, r.In.Rules)
-	if loaded.RollbackHooks, err = hooks.Freeze(prepared, helmrelease.HookPreRollback, helmrelease.HookPostRollback); err != nil {
+	if loaded.RollbackHooks, err = hooks.Freeze(prepared, render.PreRollback, render.PostRollback); err != nil {
 		return nil, err
 	}
-	if r.Observed.Record == nil && len(loaded.Abandoned) > 0 {
+	if loaded.Helm != nil && len(loaded.Helm.Unclaimed) > 0 {
 		loaded.Warnings = append(loaded.Warnings,
-			"Helm's release has objects that this chart does not render; they stay in the cluster, unmanaged: "+text.List(loaded.Abandoned))
+			"Helm's release has objects that this chart does not render; they stay in the cluster, unmanaged: "+text.List(loaded.Helm.Unclaimed))
 	}
 	loaded.Previous, loaded.Wanted.Fingerprint, loaded.Wanted.Inputs = previous, fingerprint, parts
 	return loaded, nil
@@ -186,11 +193,15 @@ func (r Request) fingerprint() (string, map[string]string) {
 
 // afresh renders a new revision. An install keeps the generated values of the objects that it finds in place: those
 // of Chart v4, and those that an earlier release retained.
-func (t templater) afresh(ctx context.Context) (rendering, error) {
+func (t templater) afresh(ctx context.Context, fingerprint string) (rendering, error) {
 	revision, install := t.Observed.Next()
 	request := t.request(revision, !install)
 	if rec := t.Observed.Record; t.Observed.Author() == lifecycle.Chartwave && rec.Fallback != nil && rec.Fallback.Render == "" {
 		// What last ran is still Helm's revision, so this is another try at its adoption.
+		return t.renderPinned(ctx, request)
+	}
+	if t.Observed.Author() == lifecycle.Chartwave && t.Observed.Stored == nil && t.Observed.Record.Fingerprint == fingerprint {
+		// Nothing has changed but that the stored render is gone, so the generated values are the cluster's.
 		return t.renderPinned(ctx, request)
 	}
 	fresh, err := t.render(ctx, request)
@@ -198,20 +209,27 @@ func (t templater) afresh(ctx context.Context) (rendering, error) {
 		return fresh, err
 	}
 	// The cluster is about to be looked at in any case, and what fails here is reported then.
-	there := t.Observed.Look(ctx, object.IDs(fresh.result.Objects))
+	there := t.Cluster.Look(ctx, object.IDs(fresh.result.Objects))
 	if slices.ContainsFunc(fresh.result.Objects, func(o *object.Object) bool {
 		live := there.Get(o.ID)
-		return live != nil && !o.Is(object.CRD) && (t.Observed.Stack.Find(o.ID, live) != nil || live.Owner() == t.release)
+		return live != nil && !o.Is(object.CRD) && (t.Observed.Stack.Find(o.ID, live) != nil || live.Owner() == t.release || t.wasOurs(o.ID, live))
 	}) {
 		fresh.pins, err = t.generated(ctx, fresh.result, request)
 	}
 	return fresh, err
 }
 
+// wasOurs reports whether the release had an object under its former name.
+func (t templater) wasOurs(id object.ID, live object.Fields) bool {
+	e := t.Observed.Inventory.Entries[id]
+	return e != nil && e.Owns(live, t.release)
+}
+
 // finish prepares the hooks of the chosen render, and derives what is stored and what is compared.
 func (t templater) finish(chosen rendering) (*Loaded, error) {
 	result := chosen.pinned()
-	l := &Loaded{Release: t.release, Chart: t.chart, Result: result, Stored: record.Render{Output: result.Output, Pins: chosen.pins, Patches: plan.PatchesOf(t.In.Rules)}}
+	l := &Loaded{Release: t.release, Chart: t.chart, Result: result,
+		Stored: record.Render{Output: result.Output, Pins: chosen.pins, Patches: plan.PatchesOf(t.In.Rules)}}
 	l.Archive, l.Origin = t.Chart.Archive, t.Chart.origin
 	if t.Chart.Metadata.Deprecated {
 		l.Warnings = []string{fmt.Sprintf("chart %q is deprecated", t.Chart.Metadata.Name)}
@@ -224,7 +242,7 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 	if l.Hooks, err = hooks.Prepare(result.Hooks, t.In.Rules); err != nil {
 		return nil, err
 	}
-	if l.Stored.DeleteHooks, err = hooks.Freeze(l.Hooks, helmrelease.HookPreDelete, helmrelease.HookPostDelete); err != nil {
+	if l.Stored.DeleteHooks, err = hooks.Freeze(l.Hooks, render.PreDelete, render.PostDelete); err != nil {
 		return nil, err
 	}
 	if plan.ReadsHelm(t.In.OrderingAnnotations) {
@@ -234,7 +252,7 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 	}
 	l.Index = object.Index(result.Objects)
 	for _, hook := range l.Hooks {
-		if twin := l.Index[hook.ID]; twin != nil && slices.Contains(hook.Helm.Events, helmrelease.HookPreDelete) {
+		if twin := l.Index[hook.ID]; twin != nil && hook.RunsAt(render.PreDelete) {
 			l.Stored.Twins = append(l.Stored.Twins, twin)
 		}
 	}

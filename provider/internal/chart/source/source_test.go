@@ -10,10 +10,11 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
 )
 
-const generated = "ConfigMap conf {data: {token: '{{ randAlphaNum 12 }}', colour: '{{ .Values.colour }}', at: '{{ .Release.Revision }} {{ .Release.IsUpgrade }}'}}"
+const generated = "ConfigMap conf {data: {token: '{{ randAlphaNum 12 }}', colour: '{{ .Values.colour }}', at: '{{ .Release.Revision }} {{ " +
+	".Release.IsUpgrade }}'}}"
 
 func data(s *runtest.Stack) object.Fields {
-	return s.Decide().Loaded.Result.Objects[0].Body.Map("data")
+	return s.Preview().Request.Loaded.Result.Objects[0].Body.Map("data")
 }
 
 func TestTheStoredRenderServesUntilAnInputChanges(t *testing.T) {
@@ -24,15 +25,15 @@ func TestTheStoredRenderServesUntilAnInputChanges(t *testing.T) {
 	assert.Equal(t, "1 false", installed["at"])
 
 	s.In.Values["colour"] = "red"
-	assert.Equal(t, "Upgrading: values changed", s.Decide().Decision.Headline())
+	assert.Equal(t, "Upgrading: values changed", s.Preview().Request.Decision.Headline())
 	assert.Equal(t, "2 true", data(s)["at"])
 	assert.NotEqual(t, installed["token"], data(s)["token"])
-	assert.Equal(t, installed, s.Decide().Loaded.Previous[runtest.ID("ConfigMap conf")].Body.Map("data"))
+	assert.Equal(t, installed, s.Preview().Request.Loaded.Previous[runtest.ID("ConfigMap conf")].Body.Map("data"))
 }
 
 func TestAnInstallKeepsTheGeneratedValuesOfARetainedObject(t *testing.T) {
 	s := runtest.New(t, generated)
-	retained := objecttest.Body("ConfigMap conf {data: {token: live}}")
+	retained := objecttest.Body("ConfigMap conf {metadata: {annotations: {helm.sh/resource-policy: keep}}, data: {token: live}}")
 	retained.SetOwner(object.Owner{Namespace: "ns", Name: "app"})
 	s.Cluster.Put(retained)
 	assert.Equal(t, "live", data(s)["token"])
@@ -41,7 +42,7 @@ func TestAnInstallKeepsTheGeneratedValuesOfARetainedObject(t *testing.T) {
 func TestWhatLookupTakesFromASecretIsSecret(t *testing.T) {
 	s := runtest.New(t, `ConfigMap c {data: {k: '{{ (lookup "v1" "Secret" "ns" "s").data.used | b64dec }}'}}`)
 	s.Cluster.Put(objecttest.Body("Secret s {data: {used: aHVudGVyMg==, unused: b3RoZXJvbmU=}}"))
-	assert.Equal(t, []string{"hunter2"}, s.Decide().Secrets.Strings())
+	assert.Equal(t, []string{"hunter2"}, s.Preview().Request.Secrets.Strings())
 }
 
 func TestAGuessLeavesUnknownWhatAnUnknownReaches(t *testing.T) {

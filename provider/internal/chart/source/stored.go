@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"sync"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -31,9 +32,7 @@ func (t templater) renderAgain(ctx context.Context, stored *record.Render, editi
 	if stored == nil || edition.Fingerprint != fingerprint {
 		return rendering{}, nil
 	}
-	for _, value := range stored.Secrets {
-		t.Secrets.AddStrings(string(value))
-	}
+	t.Secrets.AddStrings(stored.Secrets.Strings()...)
 	result, warnings, err := t.complete(ctx, stored.Output)
 	if err != nil {
 		return rendering{}, err
@@ -71,4 +70,20 @@ func (t templater) previous(ctx context.Context, chosen rendering) (map[object.I
 		return nil, result.Hooks
 	}
 	return object.Index(result.Objects), result.Hooks
+}
+
+// rerenderer makes a Loaded's Rerender, which renders at most once.
+func (t templater) rerenderer() func(context.Context) map[object.ID]*object.Object {
+	var once sync.Once
+	var objects map[object.ID]*object.Object
+	return func(ctx context.Context) map[object.ID]*object.Object {
+		once.Do(func() {
+			revision, install := t.Observed.Next()
+			// The stored render stands in any case, so one that fails now only shows that nothing is looked up.
+			if fresh, err := t.render(ctx, t.request(revision, !install)); err == nil {
+				objects = object.Index(fresh.result.Objects)
+			}
+		})
+		return objects
+	}
 }

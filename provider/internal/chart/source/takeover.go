@@ -5,10 +5,10 @@ import (
 	"context"
 	"time"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
 // This file renders the first revision of a release whose objects exist already.
@@ -17,7 +17,7 @@ import (
 // upgraded and no hook runs.
 func (t templater) adopt(ctx context.Context) (rendering, error) {
 	theirs, latest := t.Observed.Helms, t.Observed.History.Latest()
-	if latest.Status == helmrelease.StatusDeployed {
+	if latest.Status == record.Deployed {
 		// The render that Helm made may no longer succeed, in which case this is an upgrade like any other. Helm's
 		// manifest has the generated values, unless something has changed them in the cluster since.
 		same, err := t.renderPinned(ctx, t.request(latest.Number, latest.Number > 1))
@@ -38,19 +38,18 @@ func (t templater) renderPinned(ctx context.Context, request render.Request) (re
 	return fresh, err
 }
 
-// helmsObjects gives the objects of Helm's revision, and those of them that are not rendered now.
-func (t templater) helmsObjects(rendered map[object.ID]*object.Object) (all map[object.ID]*object.Object, abandoned []object.ID) {
+// helmsRevision gives the objects of Helm's revision. A first adoption leaves alone those that are not rendered now.
+func (t templater) helmsRevision(rendered map[object.ID]*object.Object) *inventory.HelmRevision {
 	objects, _ := render.Parse(t.Observed.Helms.Manifest, "")
+	revision := &inventory.HelmRevision{Applied: t.Observed.History.Latest().Status == record.Deployed}
 	for _, o := range objects {
-		if t.place(o); rendered[o.ID] == nil {
-			abandoned = append(abandoned, o.ID)
+		t.place(o)
+		if rendered[o.ID] == nil && t.Observed.Record == nil {
+			revision.Unclaimed = append(revision.Unclaimed, o.ID)
 		}
 	}
-	// A revision that failed may not have been applied.
-	if t.Observed.History.Latest().Status != helmrelease.StatusDeployed {
-		return nil, abandoned
-	}
-	return object.Index(objects), abandoned
+	revision.Objects = object.Index(objects)
+	return revision
 }
 
 func (t templater) helmsHooks() []render.Hook {
@@ -63,7 +62,7 @@ func (t templater) helmsHooks() []render.Hook {
 
 // place gives an object of Helm's record the namespace that it has in the cluster.
 func (t templater) place(o *object.Object) {
-	if namespaced, err := t.Observed.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
+	if namespaced, err := t.Cluster.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
 		o.Namespace = cmp.Or(o.Namespace, t.release.Namespace)
 		o.Body.Set(o.Namespace, "metadata", "namespace")
 	} else {
@@ -93,6 +92,6 @@ func (t templater) generated(ctx context.Context, first *render.Result, request 
 		}
 	}
 	return first.Generated(second.result, func(o *object.Object) (object.Fields, error) {
-		return t.Observed.Client.Get(ctx, o.ID, o.Body.GVK().Version)
+		return t.Cluster.Client.Get(ctx, o.ID, o.Body.GVK().Version)
 	})
 }

@@ -40,7 +40,7 @@ func (t templater) request(revision int, upgrade bool) render.Request {
 // render runs the templates with lookup. Secret data that this puts in their output becomes secret.
 func (t templater) render(ctx context.Context, request render.Request) (rendering, error) {
 	var lookedUp []string
-	if client := t.Observed.Client; client != nil {
+	if client := t.Cluster.Client; client != nil {
 		request.Lookup = func(ctx context.Context, gvk schema.GroupVersionKind, namespace, name string) (object.Fields, error) {
 			found, err := client.Lookup(ctx, gvk, namespace, name)
 			if gvk.GroupKind() == object.Secret {
@@ -67,15 +67,15 @@ func (t templater) render(ctx context.Context, request render.Request) (renderin
 }
 
 func (t templater) template(ctx context.Context, request render.Request) (output render.Output, err error) {
-	if client := t.Observed.Client; client != nil {
+	if client := t.Cluster.Client; client != nil {
 		request.Server = &client.Version
-		if request.Served, err = client.APIs(); err != nil {
+		if request.Served, err = render.ServedAPIs(client.Discovery()); err != nil {
 			return output, err
 		}
 	}
 	// A chart announces its CRDs before it writes them, so all that the cluster had just now is accounted for.
 	if t.OtherCharts != nil {
-		added, hidden := t.OtherCharts.Capabilities(t.Observed.Cluster())
+		added, hidden := t.OtherCharts.Capabilities(t.clusterName())
 		request.Served = slices.DeleteFunc(request.Served, func(api string) bool { return slices.Contains(hidden, api) })
 		request.ExtraAPIs = slices.Concat(request.ExtraAPIs, added)
 	}
@@ -93,10 +93,10 @@ func (t templater) announce(result *render.Result) (err error) {
 	}
 	var served []string
 	definitions := object.Definitions(objects)
-	if t.Observed.Client != nil && len(definitions) > 0 {
-		served, err = t.Observed.Client.APIs()
+	if t.Cluster.Client != nil && len(definitions) > 0 {
+		served, err = render.ServedAPIs(t.Cluster.Client.Discovery())
 	}
-	t.OtherCharts.Announce(t.Observed.Cluster(), definitions, served)
+	t.OtherCharts.Announce(t.clusterName(), definitions, served)
 	return err
 }
 
@@ -139,8 +139,8 @@ type scope struct {
 // scope waits for the kind of an object that is patient: it waits for something outside the chart, which may bring its CRD.
 func (t templater) scope(ctx context.Context, o *object.Object, patient bool) scope {
 	gvk := o.Body.GVK()
-	if t.Observed.Client != nil {
-		if namespaced, err := t.Observed.Client.Namespaced(gvk); !meta.IsNoMatchError(err) {
+	if t.Cluster.Client != nil {
+		if namespaced, err := t.Cluster.Client.Namespaced(gvk); !meta.IsNoMatchError(err) {
 			return scope{namespaced: namespaced, err: err}
 		}
 	}
@@ -154,7 +154,7 @@ func (t templater) scope(ctx context.Context, o *object.Object, patient bool) sc
 	guess.namespaced, guess.err = render.OfflineScope(o)
 	missing := fmt.Errorf("the cluster does not serve %s in %s, and no chart of this run defines it", gvk.Kind, gvk.GroupVersion())
 	switch {
-	case t.Observed.Store == nil:
+	case !t.Cluster.Online():
 	case custom && t.Preview:
 		guess.warning = missing.Error() + "; the preview takes it to be namespaced, and to come with another resource"
 	case custom && patient:
@@ -177,7 +177,7 @@ func (t templater) awaitScope(ctx context.Context, gvk schema.GroupVersionKind, 
 				return true, nil
 			}
 		}
-		namespaced, err := t.Observed.Client.Namespaced(gvk)
+		namespaced, err := t.Cluster.Client.Namespaced(gvk)
 		found.namespaced = namespaced
 		return err == nil, nil
 	})
@@ -185,4 +185,12 @@ func (t templater) awaitScope(ctx context.Context, gvk schema.GroupVersionKind, 
 		found.err = fmt.Errorf("after %s, %w. Install its CRD, or raise timeoutSeconds", t.In.Timeout(), missing)
 	}
 	return found
+}
+
+// clusterName names the cluster for the other charts of the run.
+func (t templater) clusterName() string {
+	if t.Cluster.Client != nil {
+		return t.Cluster.Client.Address
+	}
+	return fmt.Sprint("provider ", t.Observed.Kube.Ref)
 }

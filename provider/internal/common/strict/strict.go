@@ -20,17 +20,17 @@ func Decode(fields map[string]any, into any) error {
 	if err != nil {
 		return err
 	}
-	strays, err := strictjson.UnmarshalStrict(encoded, into, strictjson.DisallowUnknownFields)
+	unknown, err := strictjson.UnmarshalStrict(encoded, into, strictjson.DisallowUnknownFields)
 	if err != nil {
 		return typeError(err)
 	}
-	for i, stray := range strays {
-		if field, ok := errors.AsType[strictjson.FieldError](stray); ok {
+	for i, problem := range unknown {
+		if field, ok := errors.AsType[strictjson.FieldError](problem); ok {
 			path := strings.Split(field.FieldPath(), ".")
-			strays[i] = NoSuchInput(field.FieldPath(), path[len(path)-1], names(reflect.TypeOf(into), path[:len(path)-1]))
+			unknown[i] = NoSuchInput(field.FieldPath(), path[len(path)-1], names(reflect.TypeOf(into), path[:len(path)-1]))
 		}
 	}
-	return errors.Join(strays...)
+	return errors.Join(unknown...)
 }
 
 // NoSuchInput words a field, at the given path, that is none of the known ones.

@@ -154,14 +154,21 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 	if time.Since(w.start) >= w.Timeout {
 		return true, w.explain(ctx, live, fmt.Errorf("%s is not ready after %s: %s\n  If it only needs longer, raise timeoutSeconds.", w.id, w.Timeout, state))
 	}
-	if w.Pulse != nil && live != nil && (state != w.state || soaking) {
-		w.Pulse(worst.Fault != readiness.NoFault)
+	if live != nil {
+		w.report(state, soaking, worst.Fault != readiness.NoFault)
 	}
-	if state != w.state && live != nil {
+	return false, nil
+}
+
+// report tells the listeners how far the object has come.
+func (w *wait) report(state string, soaking, hasFault bool) {
+	if w.Pulse != nil && (state != w.state || soaking) {
+		w.Pulse(hasFault)
+	}
+	if state != w.state {
 		w.state = state
 		w.Progress(state)
 	}
-	return false, nil
 }
 
 // judge gives the verdict on the written object or a later version of it, and remembers it until there is news.

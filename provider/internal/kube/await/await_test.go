@@ -42,7 +42,8 @@ func TestReadyIsSaidOnlyOfALiveObjectWithTheWantedContent(t *testing.T) {
 		want   string
 	}{
 		"it is deleted": {(*clustertest.Server).Remove, "it was deleted before it was ready"},
-		"it is being deleted": {becomes("Deployment web {metadata: {generation: 1, deletionTimestamp: now, annotations: {chartwave/content-hash: ours}}, " + available),
+		"it is being deleted": {becomes("Deployment web {metadata: {generation: 1, deletionTimestamp: now, annotations: {chartwave/content-hash: " +
+			"ours}}, " + available),
 			"it was deleted before it was ready"},
 		"another version is ready": {becomes("Deployment web {metadata: {generation: 1, annotations: {chartwave/content-hash: theirs}}, " + available),
 			"something has overwritten it"},

@@ -4,8 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 )
@@ -26,7 +25,8 @@ func (w *wait) unblock(ctx context.Context, live object.Fields) {
 		}
 		w.evicted[pod.UID()] = true
 		message := fmt.Sprintf("deleted %s, which never became ready with an earlier template, so that %s can roll", pod.ID(), w.id)
-		if err := w.Client.StartDelete(ctx, pod.ID(), pod.UID(), metav1.DeletePropagationBackground); err != nil {
+		deletion := apply.Deletion{ID: pod.ID(), Cause: apply.Replaced, Ownership: object.Ownership{UID: pod.UID()}}
+		if _, err := apply.New(w.Client).Delete(ctx, deletion); err != nil {
 			message = fmt.Sprintf("%s cannot roll until you delete %s, which never became ready with an earlier template: %v", w.id, pod.ID(), err)
 		}
 		w.Warn(message)

@@ -1,4 +1,4 @@
-// Package cluster reaches the API server: it connects, reads, writes and watches.
+// Package cluster reaches the API server: it connects, reads and watches. The package apply writes.
 package cluster
 
 import (
@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"helm.sh/helm/v3/pkg/action"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,7 +21,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // the same credential plugins as the Kubernetes provider
+	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 )
@@ -105,8 +104,8 @@ func connect(ctx context.Context, config Config) (*Client, error) {
 	return c, nil
 }
 
-// APIs lists what the cluster serves, as .Capabilities.APIVersions has it.
-func (c *Client) APIs() ([]string, error) { return action.GetVersionSet(c.discovery) }
+// Discovery tells what the cluster serves.
+func (c *Client) Discovery() discovery.ServerResourcesInterface { return c.discovery }
 
 // Mapping resolves a kind; an empty version means the preferred one. An unfamiliar kind is looked up afresh,
 // since its CRD may be new.

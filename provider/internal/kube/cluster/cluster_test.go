@@ -62,37 +62,10 @@ func TestPollTellsItsThreeEnds(t *testing.T) {
 	})
 }
 
-func TestADeleteSparesASuccessorOfTheSameName(t *testing.T) {
-	o := objecttest.Objects("ConfigMap a")[0]
-	s := clustertest.New(t, o)
-	require.NoError(t, s.Client.Delete(t.Context(), o.ID, "an-earlier-one", time.Minute))
-	require.NotNil(t, s.Get(o.ID))
-	uid := s.Get(o.ID).UID()
-	for range 2 {
-		require.NoError(t, s.Client.Delete(t.Context(), o.ID, uid, time.Minute))
-	}
-	live, err := s.Client.Get(t.Context(), o.ID, "")
-	assert.True(t, live == nil && err == nil)
-}
-
 func TestAWaitForADeletionNamesTheFinalizers(t *testing.T) {
 	o := objecttest.Objects("ConfigMap a {metadata: {finalizers: [example.com/hold]}}")[0]
 	s := clustertest.New(t, o)
 	assert.ErrorContains(t, s.Client.AwaitGone(t.Context(), o.ID, s.Get(o.ID).UID(), 200*time.Millisecond), "its finalizers are [example.com/hold]")
-}
-
-func TestAWriterTakesHelmsFieldsAndNobodyElses(t *testing.T) {
-	entry := func(manager, field string) string {
-		return fmt.Sprintf(`{manager: %s, operation: Update, apiVersion: v1, fieldsType: FieldsV1, fieldsV1: {"f:data": {"f:%s": {}}}}`, manager, field)
-	}
-	o := objecttest.Objects("ConfigMap a {metadata: {managedFields: [" + entry("helm", "a") + ", " + entry("operator", "b") + "]}}")[0]
-	s := clustertest.New(t, o)
-	require.NoError(t, s.Client.Writer("ours").TakeOver(t.Context(), o.ID, "v1", ""))
-	var managers []string
-	for _, entry := range s.Get(o.ID).List("metadata", "managedFields") {
-		managers = append(managers, entry.Str("manager")+" "+entry.Str("operation"))
-	}
-	assert.ElementsMatch(t, []string{"ours Apply", "operator Update"}, managers)
 }
 
 func TestAWatchFollowsAnObjectToItsEnd(t *testing.T) {

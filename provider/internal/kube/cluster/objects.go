@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -26,11 +24,11 @@ func Absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatch
 func (c *Client) Get(ctx context.Context, id object.ID, version string) (object.Fields, error) {
 	resource, err := c.Resource(id.GroupKind().WithVersion(version), id.Namespace)
 	if err != nil {
-		return nil, unlessAbsent("read", id, err)
+		return nil, unlessAbsent(id, err)
 	}
 	live, err := resource.Get(ctx, id.Name, metav1.GetOptions{})
 	if err != nil {
-		return nil, unlessAbsent("read", id, err)
+		return nil, unlessAbsent(id, err)
 	}
 	return live.Object, nil
 }
@@ -39,20 +37,22 @@ func (c *Client) Get(ctx context.Context, id object.ID, version string) (object.
 func (c *Client) GetMetadata(ctx context.Context, id object.ID) (object.Fields, error) {
 	resource, namespace, err := c.locate(id.GroupKind().WithVersion(""), id.Namespace)
 	if err != nil {
-		return nil, unlessAbsent("read", id, err)
+		return nil, unlessAbsent(id, err)
 	}
 	live, err := c.metadata.Resource(resource).Namespace(namespace).Get(ctx, id.Name, metav1.GetOptions{})
 	if err != nil {
-		return nil, unlessAbsent("read", id, err)
+		return nil, unlessAbsent(id, err)
 	}
-	return runtime.DefaultUnstructuredConverter.ToUnstructured(live)
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(live)
+	delete(fields, "kind")
+	return fields, err
 }
 
-func unlessAbsent(verb string, id object.ID, err error) error {
+func unlessAbsent(id object.ID, err error) error {
 	if err == nil || Absent(err) {
 		return nil
 	}
-	return fmt.Errorf("%s %s: %w", verb, id, err)
+	return fmt.Errorf("read %s: %w", id, err)
 }
 
 // ListMetadata calls visit with the metadata of each object of a kind that the label selector matches.
@@ -93,52 +93,6 @@ func (c *Client) List(ctx context.Context, kind schema.GroupVersionKind, namespa
 	return items, nil
 }
 
-// Merge sends a JSON merge patch. It returns nil if there is no such object.
-func (c *Client) Merge(ctx context.Context, id object.ID, patch object.Fields) (object.Fields, error) {
-	resource, err := c.Resource(id.GroupKind().WithVersion(""), id.Namespace)
-	if err != nil {
-		return nil, unlessAbsent("patch", id, err)
-	}
-	body, err := json.Marshal(patch)
-	if err != nil {
-		return nil, err
-	}
-	live, err := resource.Patch(ctx, id.Name, types.MergePatchType, body, metav1.PatchOptions{})
-	if err != nil {
-		return nil, unlessAbsent("patch", id, err)
-	}
-	return live.Object, nil
-}
-
-// Delete removes the object with the given UID, and waits until it is gone.
-func (c *Client) Delete(ctx context.Context, id object.ID, uid string, timeout time.Duration) error {
-	if err := c.StartDelete(ctx, id, uid, metav1.DeletePropagationBackground); err != nil {
-		return err
-	}
-	return c.AwaitGone(ctx, id, uid, timeout)
-}
-
-// StartDelete is Delete without the wait, and with a say on what becomes of the object's dependents.
-func (c *Client) StartDelete(ctx context.Context, id object.ID, uid string, dependents metav1.DeletionPropagation) error {
-	resource, err := c.Resource(id.GroupKind().WithVersion(""), id.Namespace)
-	if err == nil {
-		err = resource.Delete(ctx, id.Name, metav1.DeleteOptions{PropagationPolicy: &dependents, Preconditions: metav1.NewUIDPreconditions(uid)})
-	}
-	if apierrors.IsConflict(err) {
-		return nil
-	}
-	return unlessAbsent("delete", id, err)
-}
-
-// TryDelete asks whether an object could be deleted.
-func (c *Client) TryDelete(ctx context.Context, id object.ID) error {
-	resource, err := c.Resource(id.GroupKind().WithVersion(""), id.Namespace)
-	if err == nil {
-		err = resource.Delete(ctx, id.Name, metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
-	}
-	return unlessAbsent("delete", id, err)
-}
-
 // AwaitGone waits for the end of the object with the given UID, which is being deleted.
 func (c *Client) AwaitGone(ctx context.Context, id object.ID, uid string, timeout time.Duration) error {
 	var live object.Fields
@@ -147,7 +101,8 @@ func (c *Client) AwaitGone(ctx context.Context, id object.ID, uid string, timeou
 		return live.UID() != uid, err
 	})
 	if errors.Is(err, ErrTimeout) {
-		return fmt.Errorf("%s is still there %s after its deletion; its finalizers are %v. Check that their controllers run", id, timeout, live.Strings("metadata", "finalizers"))
+		return fmt.Errorf("%s is still there %s after its deletion; its finalizers are %v. Check that their controllers run", id, timeout,
+			live.Strings("metadata", "finalizers"))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,8 +17,8 @@ type Claim struct {
 	// Want is about to be written, and Given, which may be nil, was last time.
 	Want, Given object.Fields
 	Spared      []Path
-	// Defaults are fields that the server filled in, and that must go for the new content to be valid.
-	Defaults [][]string
+	// Leftovers are fields that chartwave never set, and that must go with one which the chart drops.
+	Leftovers []Path
 }
 
 // Patch returns the merge patch that makes the claim on live, or nil if it needs none.
@@ -35,10 +36,10 @@ func (c Claim) Patch(live object.Fields) object.Fields {
 		}
 		kept = add(kept, entry)
 	}
-	for _, path := range c.Defaults {
+	for _, path := range c.Leftovers {
 		set := ours
 		for _, key := range path {
-			set = set.make("f:" + key)
+			set = set.make(fmt.Sprint("f:", key))
 		}
 	}
 	if len(ours) == 0 && !renamed {
@@ -84,15 +85,13 @@ func (c Claim) take(theirs, ours fieldSet, want, given any, path Path) {
 			step = earlier
 		}
 		next := below(path, step)
-		// What others have added to an item that the chart drops would otherwise keep half of it alive.
-		dropped := name[0] == 'k' && wanted == nil && had != nil
 		switch child := theirs.child(name); {
 		case name == "." || covered(c.Spared, next):
-		case slices.ContainsFunc(c.Defaults, func(keys []string) bool { return next.String() == strings.Join(keys, ".") }), dropped,
-			child.isLeaf() && (wanted != nil || had != nil) && !isBookkeeping(next):
+		case covered(c.Leftovers, next), takesWhole(name, path, wanted, had) && !slices.ContainsFunc(c.Spared, next.Contains),
+			child.isLeaf() && (wanted != nil || had != nil):
 			union(ours.make(name), child)
 			delete(theirs, name)
-		case wanted != nil || had != nil:
+		case wanted != nil || had != nil || slices.ContainsFunc(c.Leftovers, next.Contains):
 			taken := fieldSet{}
 			if c.take(child, taken, wanted, had, next); len(taken) == 0 {
 				continue
@@ -104,6 +103,16 @@ func (c Claim) take(theirs, ours fieldSet, want, given any, path Path) {
 			union(ours.make(name), taken)
 		}
 	}
+}
+
+// takesWhole reports whether an item of a list is claimed with all that others have added to it. Their fields would
+// keep half of a dropped item alive, and would give an env var or a volume a second source.
+func takesWhole(name string, list Path, wanted, had any) bool {
+	if name[0] != 'k' {
+		return false
+	}
+	hasOneSource := list[len(list)-1] == "env" || list[len(list)-1] == "volumes"
+	return wanted == nil && had != nil || wanted != nil && hasOneSource
 }
 
 // find returns the part of a value that one of the set's names stands for, and the step to it.

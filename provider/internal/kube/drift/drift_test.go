@@ -102,8 +102,8 @@ func TestWhatStaysWithOthersIsNoEdit(t *testing.T) {
 	subject.Ignored, subject.Scaled = []string{"spec.template.spec.containers[*].image"}, true
 	report := subject.Inspect()
 	assert.Empty(t, report.Edits)
-	assert.Equal(t, []drift.Path{{"metadata", "annotations", "blank"}}, report.Filled)
-	assert.Equal(t, []drift.Value{{Path: drift.Path{"spec", "template", "spec", "containers", 0, "image"}, Value: "newest"}}, report.Kept)
+	assert.Equal(t, []drift.Path{drift.Replicas, {"metadata", "annotations", "blank"}}, report.Foreign.Omitted)
+	assert.Equal(t, []drift.Value{{Path: drift.Path{"spec", "template", "spec", "containers", 0, "image"}, Value: "newest"}}, report.Foreign.Kept)
 }
 
 func TestAfterAClaimAnApplyWinsAndKeepsTheRest(t *testing.T) {

@@ -77,8 +77,9 @@ func (m manager) isKubectl() bool {
 // writes with a label and an annotation.
 func (m manager) isDeployer() bool {
 	metadata := m.fields.child("f:metadata")
-	return m.name == "helm" || !m.isKubectl() && metadata.child("f:annotations").child("f:"+object.ReleaseName) != nil &&
-		metadata.child("f:labels").child("f:app.kubernetes.io/managed-by") != nil
+	return slices.Contains([]string{"helm", "pulumi-resource-kubernetes"}, strings.TrimSuffix(m.name, ".exe")) ||
+		!m.isKubectl() && metadata.child("f:annotations").child("f:"+object.ReleaseName) != nil &&
+			metadata.child("f:labels").child("f:app.kubernetes.io/managed-by") != nil
 }
 
 func (m manager) isController() bool {

@@ -155,11 +155,6 @@ func Keep(body, from object.Fields, patterns []string) {
 // Alike reports whether two values differ at most in their spelling.
 func Alike(a, b any) bool { return Satisfies(a, b) && Satisfies(b, a) }
 
-// Has reports whether a body has a field at a path of another.
-func Has(body, other object.Fields, path Path) bool {
-	return at(map[string]any(Stored(body)), map[string]any(Stored(other)), path) != nil
-}
-
 func isEmpty(value any) bool {
 	v := reflect.ValueOf(value)
 	return !v.IsValid() || v.IsZero() || (v.Kind() == reflect.Map || v.Kind() == reflect.Slice) && v.Len() == 0

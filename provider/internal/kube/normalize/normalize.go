@@ -144,18 +144,6 @@ func prune(value any, schema object.Fields, path string, isResource bool) (dropp
 	return dropped
 }
 
-// Defaults lists the fields that the server has filled in on live, and that contradict want. Nobody manages a default,
-// so an apply would leave it.
-func Defaults(want, live object.Fields) [][]string {
-	for _, strategy := range []string{"strategy", "updateStrategy"} {
-		kind := want.Str("spec", strategy, "type")
-		if (kind == "Recreate" || kind == "OnDelete") && want.Get("spec", strategy, "rollingUpdate") == nil && live.Get("spec", strategy, "rollingUpdate") != nil {
-			return [][]string{{"spec", strategy, "rollingUpdate"}}
-		}
-	}
-	return nil
-}
-
 // DropEmpty removes the empty lists and maps that the API server does not return. The Kubernetes provider would show
 // each as a change for ever, and replace a Secret for it.
 func DropEmpty(o *object.Object) {
@@ -166,6 +154,11 @@ func DropEmpty(o *object.Object) {
 	}
 	if o.IsCustom() {
 		return
+	}
+	for _, strategy := range strategies {
+		if update := o.Body.Map("spec", strategy, "rollingUpdate"); update != nil && len(update) == 0 {
+			delete(o.Body.Map("spec", strategy), "rollingUpdate")
+		}
 	}
 	for _, key := range dataFields {
 		if entries := o.Body.Map(key); o.Is(object.Secret, object.ConfigMap) && entries != nil && len(entries) == 0 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/normalize"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
@@ -45,8 +46,9 @@ func TestAServiceFollowsAPortWhoseNameIsDropped(t *testing.T) {
 
 func TestADefaultThatContradictsTheChart(t *testing.T) {
 	live := objecttest.Body("Deployment d {spec: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 25%}}}}")
-	assert.Equal(t, [][]string{{"spec", "strategy", "rollingUpdate"}}, normalize.Defaults(objecttest.Body("Deployment d {spec: {strategy: {type: Recreate}}}"), live))
-	assert.Nil(t, normalize.Defaults(objecttest.Body("Deployment d"), live))
+	assert.Equal(t, []drift.Path{{"spec", "strategy", "rollingUpdate"}},
+		normalize.Leftovers(objecttest.Body("Deployment d {spec: {strategy: {type: Recreate}}}"), nil, live))
+	assert.Nil(t, normalize.Leftovers(objecttest.Body("Deployment d"), nil, live))
 }
 
 func TestDropNulls(t *testing.T) {
@@ -54,12 +56,14 @@ func TestDropNulls(t *testing.T) {
 		size: {}, unset: {nullable: true}, free: {x-kubernetes-preserve-unknown-fields: true}, parts: {items: {properties: {a: {}}}}}}}}}}]}}`)
 	const nulls = "Pod p {metadata: {labels: {a: null}}, spec: {containers: [{env: null, resources: null}], volumes: [{emptyDir: null}]}}"
 	for name, c := range map[string]struct{ before, last, after string }{
-		"new":              {nulls, "", "Pod p {metadata: {labels: {}}, spec: {containers: [{}], volumes: [{}]}}"},
-		"dropped before":   {nulls, "Pod p {spec: {containers: [{}]}}", "Pod p {metadata: {labels: {}}, spec: {containers: [{}], volumes: [{}]}}"},
-		"had other values": {nulls, "Pod p {metadata: {labels: {a: b}}, spec: {volumes: [{emptyDir: {}}]}}", "Pod p {metadata: {labels: {}}, spec: {containers: [{}], volumes: [{}]}}"},
+		"new":            {nulls, "", "Pod p {metadata: {labels: {}}, spec: {containers: [{}], volumes: [{}]}}"},
+		"dropped before": {nulls, "Pod p {spec: {containers: [{}]}}", "Pod p {metadata: {labels: {}}, spec: {containers: [{}], volumes: [{}]}}"},
+		"had other values": {nulls, "Pod p {metadata: {labels: {a: b}}, spec: {volumes: [{emptyDir: {}}]}}",
+			"Pod p {metadata: {labels: {}}, spec: {containers: [{}], volumes: [{}]}}"},
 		"written as zeroes": {nulls, "Pod p {metadata: {labels: {a: ''}}, spec: {containers: [{resources: {}}]}}",
 			"Pod p {metadata: {labels: {a: ''}}, spec: {containers: [{resources: {}}], volumes: [{}]}}"},
-		"a zero that is defaulted": {"Service s {spec: {ports: [{targetPort: null}]}}", "Service s {spec: {ports: [{targetPort: 0}]}}", "Service s {spec: {ports: [{}]}}"},
+		"a zero that is defaulted": {"Service s {spec: {ports: [{targetPort: null}]}}", "Service s {spec: {ports: [{targetPort: 0}]}}",
+			"Service s {spec: {ports: [{}]}}"},
 		"custom": {"Widget w {metadata: {labels: null}, spec: {size: null, unset: null, free: {a: [{b: null}]}, parts: [{a: null}]}}", "",
 			"Widget w {spec: {unset: null, free: {a: [{b: null}]}, parts: [{}]}}"},
 	} {

@@ -31,7 +31,7 @@ func fillNullData(body object.Fields) {
 // it was last written, or nil.
 func DropNulls(body, crd object.Fields, last func() object.Fields) {
 	switch id := body.ID(); {
-	case id.Is(object.CRD) || !hasNull(body):
+	case id.Is(object.CRD) || !HasNull(body):
 	case id.IsCustom():
 		dropUndeclaredNulls(map[string]any(body), schemaOf(body, crd), false)
 	default:
@@ -43,7 +43,8 @@ func DropNulls(body, crd object.Fields, last func() object.Fields) {
 	}
 }
 
-func hasNull(body object.Fields) (found bool) {
+// HasNull reports whether a body has a null anywhere.
+func HasNull(body object.Fields) (found bool) {
 	object.Leaves(map[string]any(body), func(leaf any) { found = found || leaf == nil })
 	return found
 }

@@ -43,15 +43,13 @@ const (
 	ContentHash = "chartwave/content-hash"
 	SpecHash    = "chartwave/spec-hash"
 	ConfigHash  = "chartwave/config-hash"
-	// Retained records that Pulumi's state has retainOnDelete for the child, which a provider cannot read.
+	// Retained says that the object outlives its chart, by a rule or for any other reason.
 	Retained = "chartwave/retained"
 	// Rewrite holds the attempt that found the cluster without what the stack's state claims. The engine compares
 	// inputs with inputs, so without a change of its own it would not write the object again.
 	Rewrite = "chartwave/rewrite"
 	// AsInCluster lists the immutable fields that the stack's state has from the cluster, and the engine must overlook.
 	AsInCluster = "chartwave/as-in-cluster"
-	// HandedOver records that the state has retainOnDelete for a child only because the chart is turning compact.
-	HandedOver = "chartwave/handed-over"
 	// HookRun names the run of an event that made a hook object.
 	HookRun = "chartwave/hook-run"
 	// Lent marks an ordinary object that holds, for now, the content of a hook of the same name.

@@ -38,6 +38,7 @@ var (
 	ResourceQuota         = schema.GroupKind{Kind: "ResourceQuota"}
 	Role                  = schema.GroupKind{Group: rbac, Kind: "Role"}
 	RoleBinding           = schema.GroupKind{Group: rbac, Kind: "RoleBinding"}
+	ScaledObject          = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
 	Secret                = schema.GroupKind{Kind: "Secret"}
 	Service               = schema.GroupKind{Kind: "Service"}
 	ServiceAccount        = schema.GroupKind{Kind: "ServiceAccount"}

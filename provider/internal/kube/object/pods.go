@@ -1,6 +1,7 @@
 package object
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -83,4 +84,15 @@ func (f Fields) RequiredMounts() []ID {
 // DeletesClaims reports whether the object is a StatefulSet that takes its claims with it when it is deleted.
 func (f Fields) DeletesClaims() bool {
 	return f.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
+}
+
+// ScaleTarget is the object whose replicas an autoscaler sets.
+func (o *Object) ScaleTarget() ID {
+	reference := o.Body.Map("spec", "scaleTargetRef")
+	kind := reference.GVK().GroupKind()
+	if reference.Str("apiVersion") == "" {
+		kind.Group = Deployment.Group
+	}
+	kind.Kind = cmp.Or(kind.Kind, Deployment.Kind)
+	return Named(kind, o.Namespace, reference.Str("name"))
 }

@@ -87,7 +87,8 @@ func Diagnose(pod object.Fields) (Trouble, bool) {
 	trouble := Trouble{Pod: pod.ID(), UID: pod.UID()}
 	for _, container := range append(pod.List("status", "initContainerStatuses"), pod.List("status", "containerStatuses")...) {
 		trouble.Container = container.Str("name")
-		if last := container.Map("lastState", "terminated"); last.Str("reason") == oomKilled && container["ready"] != true && container.Map("state", "terminated") == nil {
+		if last := container.Map("lastState", "terminated"); last.Str("reason") == oomKilled && container["ready"] != true &&
+			container.Map("state", "terminated") == nil {
 			trouble.Reason, trouble.Fault, trouble.ExitCode, trouble.Restarted = oomKilled, CrashFault, last.Count("exitCode"), true
 			return trouble, true
 		}

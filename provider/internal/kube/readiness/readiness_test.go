@@ -22,18 +22,27 @@ func TestVerdicts(t *testing.T) {
 	const available = `conditions: [{type: Available, status: "True"}]`
 	for spec, want := range map[string]Verdict{
 		"Deployment new {metadata: {generation: 1}}": waiting("0/1 pods ready"),
-		"Deployment unseen {metadata: {generation: 2}, status: {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1}}":             waiting("its controller has not seen the change yet"),
-		"Deployment starting {spec: {replicas: 3}, status: {observedGeneration: 0, replicas: 3, updatedReplicas: 3, readyReplicas: 1}}":                 waiting("1/3 pods ready"),
-		"Deployment surging {status: {observedGeneration: 0, replicas: 2, updatedReplicas: 1, readyReplicas: 1}}":                                       waiting("0/1 new pods ready"),
+		"Deployment unseen {metadata: {generation: 2}, status: {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: " +
+			"1}}": waiting("its controller has not seen the change yet"),
+		"Deployment starting {spec: {replicas: 3}, status: {observedGeneration: 0, replicas: 3, updatedReplicas: 3, readyReplicas: " +
+			"1}}": waiting("1/3 pods ready"),
+		"Deployment surging {status: {observedGeneration: 0, replicas: 2, updatedReplicas: 1, readyReplicas: " +
+			"1}}": waiting("0/1 new pods ready"),
 		"Deployment done {status: {observedGeneration: 0, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1, " + available + "}}": ready,
 		"Deployment paused {spec: {paused: true}}": ready,
 		"StatefulSet none {spec: {replicas: 0}}":   ready,
-		"StatefulSet manual {spec: {updateStrategy: {type: OnDelete}}, status: {observedGeneration: 0, replicas: 1, readyReplicas: 1}}":                                                      ready,
-		"StatefulSet manual {spec: {updateStrategy: {type: OnDelete}}, status: {observedGeneration: 0, replicas: 1, updatedReplicas: 1}}":                                                    waiting("0/1 pods ready"),
-		"StatefulSet partitioned {spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, status: {observedGeneration: 0, replicas: 3, readyReplicas: 3, updatedReplicas: 1}}": ready,
-		"StatefulSet beyond {spec: {replicas: 1, updateStrategy: {rollingUpdate: {partition: 5}}}, status: {observedGeneration: 0, replicas: 1, readyReplicas: 1}}":                          ready,
-		"StatefulSet old {spec: {replicas: 2}, status: {observedGeneration: 0, replicas: 2, readyReplicas: 2, currentReplicas: 2}}":                                                          waiting("0/2 pods updated"),
-		"DaemonSet manual {spec: {updateStrategy: {type: OnDelete}}, status: {observedGeneration: 0, desiredNumberScheduled: 2, numberReady: 2}}":                                            ready,
+		"StatefulSet manual {spec: {updateStrategy: {type: OnDelete}}, status: {observedGeneration: 0, replicas: 1, readyReplicas: " +
+			"1}}": ready,
+		"StatefulSet manual {spec: {updateStrategy: {type: OnDelete}}, status: {observedGeneration: 0, replicas: 1, updatedReplicas: " +
+			"1}}": waiting("0/1 pods ready"),
+		"StatefulSet partitioned {spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, status: {observedGeneration: 0, replicas: " +
+			"3, readyReplicas: 3, updatedReplicas: 1}}": ready,
+		"StatefulSet beyond {spec: {replicas: 1, updateStrategy: {rollingUpdate: {partition: 5}}}, status: {observedGeneration: 0, replicas: 1, " +
+			"readyReplicas: 1}}": ready,
+		"StatefulSet old {spec: {replicas: 2}, status: {observedGeneration: 0, replicas: 2, readyReplicas: 2, currentReplicas: " +
+			"2}}": waiting("0/2 pods updated"),
+		"DaemonSet manual {spec: {updateStrategy: {type: OnDelete}}, status: {observedGeneration: 0, desiredNumberScheduled: 2, numberReady: " +
+			"2}}": ready,
 		"Job started {status: {startTime: now, active: 1}}":                                          waiting("0/1 pods completed"),
 		`Job done {status: {conditions: [{type: Complete, status: "True"}]}}`:                        ready,
 		`Job failed {status: {conditions: [{type: Failed, status: "True", reason: R, message: M}]}}`: failed("R: M"),
@@ -76,11 +85,14 @@ func TestCriteria(t *testing.T) {
 func TestOnlyPodsOfThePresentTemplateCount(t *testing.T) {
 	const revision = "annotations: {deployment.kubernetes.io/revision: "
 	owned := map[string][]object.Fields{
-		"web": {objecttest.Body(`ReplicaSet old {metadata: {uid: old, ` + revision + `"1"}}}`), objecttest.Body(`ReplicaSet new {metadata: {uid: new, ` + revision + `"2"}}}`)},
+		"web": {objecttest.Body(`ReplicaSet old {metadata: {uid: old, ` + revision + `"1"}}}`),
+			objecttest.Body(`ReplicaSet new {metadata: {uid: new, ` + revision + `"2"}}}`)},
 		"old": {objecttest.Body("Pod stale")}, "new": {objecttest.Body("Pod current"), objecttest.Body("Pod leaving {metadata: {deletionTimestamp: now}}")},
-		"db": {objecttest.Body("Pod stale {metadata: {labels: {controller-revision-hash: a}}}"), objecttest.Body("Pod current {metadata: {labels: {controller-revision-hash: b}}}")},
+		"db": {objecttest.Body("Pod stale {metadata: {labels: {controller-revision-hash: a}}}"),
+			objecttest.Body("Pod current {metadata: {labels: {controller-revision-hash: b}}}")},
 	}
-	for _, spec := range []string{`Deployment web {metadata: {uid: web, ` + revision + `"2"}}}`, "StatefulSet db {metadata: {uid: db}, status: {updateRevision: b}}"} {
+	for _, spec := range []string{`Deployment web {metadata: {uid: web, ` + revision + `"2"}}}`,
+		"StatefulSet db {metadata: {uid: db}, status: {updateRevision: b}}"} {
 		pods := CurrentPods(objecttest.Body(spec), func(uid string) []object.Fields { return owned[uid] })
 		require.Len(t, pods, 1, spec)
 		assert.Equal(t, "current", pods[0].ID().Name)

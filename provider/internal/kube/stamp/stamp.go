@@ -15,7 +15,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 )
@@ -65,7 +64,7 @@ func (s Stamper) Stamp(node *plan.Node) {
 		body.SetOwner(s.Owner)
 	}
 	if body.Annotation(object.FieldManager) == "" {
-		body.Annotate(object.FieldManager, cluster.ChildManager)
+		body.Annotate(object.FieldManager, object.ChildManager)
 	}
 	if own := body.Annotation(object.WaitFor); own != "" {
 		body.Annotate(object.OwnWaitFor, own)
@@ -74,7 +73,7 @@ func (s Stamper) Stamp(node *plan.Node) {
 	if node.Retain {
 		body.Annotate(object.Retained, "true")
 	}
-	heeded := withoutPaths(body, node.IgnoreChanges)
+	heeded := withoutPaths(body, unheeded(node, node.IgnoreChanges))
 	if template := heeded.PodTemplate(); template != nil && !node.Is(object.Pod) {
 		body.Annotate(object.SpecHash, s.hash(template, false))
 	}
@@ -98,12 +97,31 @@ func Rewrite(body object.Fields, attempt int) {
 	}
 }
 
-// KeepRewrite leaves a stamped object as its last Rewrite did, so that the engine sees no change.
-func KeepRewrite(body, previous object.Fields) {
-	body.Annotate(object.Rewrite, previous.Annotation(object.Rewrite))
-	if earlier := previous.Annotation(object.WaitFor); strings.HasPrefix(earlier, onceRewritten) && strings.HasPrefix(body.Annotation(object.WaitFor), atOnce) {
-		body.Annotate(object.WaitFor, earlier)
+// WithoutRewriteMarks gives a body as it was before it was prepared for the engine. It may return body itself.
+func WithoutRewriteMarks(body object.Fields) object.Fields {
+	if body.Annotation(object.Rewrite)+body.Annotation(object.AsInCluster) == "" {
+		return body
 	}
+	body = object.New(body, "").Draft().Body
+	delete(body.Map("metadata", "annotations"), object.Rewrite)
+	delete(body.Map("metadata", "annotations"), object.AsInCluster)
+	if strings.HasPrefix(body.Annotation(object.WaitFor), onceRewritten) {
+		body.Annotate(object.WaitFor, atOnce+body.Annotation(object.ContentHash))
+	}
+	return body
+}
+
+// Digest is the hash of a node's object after its transforms, less the paths whose changes are ignored.
+func Digest(node *plan.Node, final object.Fields, ignored []string) string {
+	return Hash(withoutPaths(final, unheeded(node, ignored)), "")
+}
+
+// unheeded lists the paths whose changes are no change of the object.
+func unheeded(node *plan.Node, ignored []string) []string {
+	if node.Autoscaled {
+		return append(slices.Clip(ignored), "spec.replicas")
+	}
+	return ignored
 }
 
 func providerAwaits(o *object.Object) bool {

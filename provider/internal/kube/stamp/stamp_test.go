@@ -71,34 +71,13 @@ func TestARewriteIsToldFromTheWriteBeforeIt(t *testing.T) {
 	before, _ := conditions[0].Check(next)
 	assert.Equal(t, []bool{true, false}, []bool{written, before})
 
-	KeepRewrite(next, rewritten)
-	assert.Equal(t, rewritten, next)
+	assert.Equal(t, next, WithoutRewriteMarks(rewritten))
 }
 
 func TestBlanksForOthersAreDropped(t *testing.T) {
-	webhooks := stamped("s", `ValidatingWebhookConfiguration v {webhooks: [{clientConfig: {caBundle: Cg==}}, {clientConfig: {caBundle: ""}}, {clientConfig: {caBundle: eA==}}]}`).List("webhooks")
-	assert.Equal(t, []object.Fields{{}, {}, {"caBundle": "eA=="}}, []object.Fields{webhooks[0].Map("clientConfig"), webhooks[1].Map("clientConfig"), webhooks[2].Map("clientConfig")})
+	webhooks := stamped("s", `ValidatingWebhookConfiguration v {webhooks: [{clientConfig: {caBundle: Cg==}}, {clientConfig: {caBundle: ""}}, `+
+		`{clientConfig: {caBundle: eA==}}]}`).List("webhooks")
+	assert.Equal(t, []object.Fields{{}, {}, {"caBundle": "eA=="}},
+		[]object.Fields{webhooks[0].Map("clientConfig"), webhooks[1].Map("clientConfig"), webhooks[2].Map("clientConfig")})
 	assert.NotContains(t, stamped("s", "ClusterRole r {aggregationRule: {}, rules: []}"), "rules")
-}
-
-func TestCheckVolume(t *testing.T) {
-	claim := objecttest.Body("PersistentVolumeClaim v {spec: {accessModes: [A, B], storageClassName: fast, volumeName: pv, volumeMode: Filesystem}}")
-	volume := objecttest.Body("PersistentVolume v {spec: {hostPath: {path: /a, type: Directory}}}")
-	for spec, refused := range map[string]bool{
-		"PersistentVolumeClaim v {spec: {accessModes: [B, A], resources: {}}}": false,
-		"PersistentVolumeClaim v {spec: {accessModes: [A]}}":                   true,
-		`PersistentVolumeClaim v {spec: {storageClassName: ""}}`:               true,
-		"PersistentVolumeClaim v {spec: {volumeMode: Block}}":                  true,
-		"PersistentVolumeClaim v {spec: {selector: {matchLabels: {a: b}}}}":    true,
-		"PersistentVolume v {spec: {hostPath: {path: /a}}}":                    false,
-		"PersistentVolume v {spec: {hostPath: {path: /b}}}":                    true,
-		"PersistentVolume v {spec: {nfs: {path: /a}}}":                         true,
-	} {
-		node, live := &plan.Node{Object: objecttest.Objects(spec)[0]}, claim
-		if node.Is(object.PV) {
-			live = volume
-		}
-		assert.Equal(t, refused, CheckVolume(node, live, nil) != nil, spec)
-		assert.NoError(t, CheckVolume(node, live, node.Body), "what the chart has not changed is a transform's doing")
-	}
 }

@@ -10,7 +10,8 @@ import (
 func (r *Report) Dot() string {
 	p := r.picture()
 	var out strings.Builder
-	out.WriteString("digraph plan {\n  graph [rankdir=LR, newrank=true, fontname=Helvetica, nodesep=0.15, ranksep=0.5, style=\"rounded,filled\", color=\"#c8ccd0\"]\n" +
+	out.WriteString("digraph plan {\n  graph [rankdir=LR, newrank=true, fontname=Helvetica, nodesep=0.15, ranksep=0.5, " +
+		"style=\"rounded,filled\", color=\"#c8ccd0\"]\n" +
 		"  node [shape=box, style=\"rounded,filled\", fillcolor=white, color=\"#8c959f\", fontname=Helvetica, fontsize=10]\n" +
 		"  edge [color=\"#0b5cad\"]\n" +
 		"  label=\"Blue boxes are awaited. A solid arrow waits until its source is ready, a dashed one until it is applied.\"\n  fontsize=10\n")

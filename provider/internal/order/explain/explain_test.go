@@ -22,7 +22,8 @@ const web = "Deployment web {metadata: {annotations: {config.kubernetes.io/depen
 
 func TestTheFormatsAgreeOnWavesAndEdges(t *testing.T) {
 	r := report(t, web, "StatefulSet db")
-	assert.Equal(t, "Release ns/app of app-1: 2 objects in 2 waves, 0 hooks\n\nWave 1\n  StatefulSet db\n\nWave 2\n  Deployment web  (after StatefulSet db)\n", r.Text())
+	assert.Equal(t, "Release ns/app of app-1: 2 objects in 2 waves, 0 hooks\n\nWave 1\n  StatefulSet db\n\nWave 2\n  Deployment web  (after "+
+		"StatefulSet db)\n", r.Text())
 	var document struct{ Waves []jsonWave }
 	require.NoError(t, json.Unmarshal([]byte(r.JSON()), &document))
 	assert.Equal(t, []jsonEdge{{On: r.Plan.Nodes[0].ID, Until: plan.Ready, Reason: "depends-on annotation"}}, document.Waves[1].Objects[0].Needs)

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/release"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -130,7 +129,7 @@ func throughGates(node *plan.Node) []plan.Edge {
 	return edges
 }
 
-func (r *Report) drawHooks(p *picture, event release.HookEvent, boxes map[*plan.Node]*box) {
+func (r *Report) drawHooks(p *picture, event render.Event, boxes map[*plan.Node]*box) {
 	g := &group{title: string(event) + " hooks", hooks: true}
 	for _, hook := range slices.Concat(hooks.Schedule(r.Hooks, event, r.Settings)...) {
 		b := p.place(g, hook.Shown())

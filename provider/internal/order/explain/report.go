@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/release"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -32,13 +31,13 @@ var Formats = map[string]func(*Report) string{
 
 // when says at which point each event runs. Rollbacks are Helm's alone.
 var when = []struct {
-	event release.HookEvent
+	event render.Event
 	note  string
 }{
-	{release.HookPreInstall, "after crds/, before the waves"}, {release.HookPostInstall, "once everything is applied"},
-	{release.HookPreUpgrade, "after crds/, before the waves"}, {release.HookPostUpgrade, "once everything is applied"},
-	{release.HookTest, "once everything is ready, with hooks.test"},
-	{release.HookPreDelete, "before anything is deleted"}, {release.HookPostDelete, "after everything is deleted"},
+	{render.PreInstall, "after crds/, before the waves"}, {render.PostInstall, "once everything is applied"},
+	{render.PreUpgrade, "after crds/, before the waves"}, {render.PostUpgrade, "once everything is applied"},
+	{render.Test, "once everything is ready, with hooks.test"},
+	{render.PreDelete, "before anything is deleted"}, {render.PostDelete, "after everything is deleted"},
 }
 
 // name is an object as a report prints it: without the release's own namespace, and on one line.
@@ -72,7 +71,7 @@ func (r *Report) Text() string {
 				fmt.Fprintf(&out, "\n%s hooks (%s)\n", w.event, w.note)
 			}
 			for _, hook := range batch {
-				fmt.Fprintf(&out, "  weight %-3d %s", hook.Helm.Weight, r.name(hook.Shown()))
+				fmt.Fprintf(&out, "  weight %-3d %s", hook.Weight(), r.name(hook.Shown()))
 				if len(batch) > 1 {
 					out.WriteString("  (in parallel)")
 				}
@@ -142,10 +141,10 @@ type jsonWave struct {
 }
 
 type jsonBatch struct {
-	Event   release.HookEvent `json:"event"`
-	Weight  int               `json:"weight"`
-	Objects []object.ID       `json:"objects"`
-	Needs   []jsonEdge        `json:"needs,omitempty"`
+	Event   render.Event `json:"event"`
+	Weight  int          `json:"weight"`
+	Objects []object.ID  `json:"objects"`
+	Needs   []jsonEdge   `json:"needs,omitempty"`
 }
 
 // JSON has all that Text has, and every edge.
@@ -161,7 +160,7 @@ func (r *Report) JSON() string {
 	}{Name: r.Release.Name, Namespace: r.Release.Namespace, Chart: r.Chart, Hooks: []jsonBatch{}, Waves: []jsonWave{}}
 	for _, w := range when {
 		for _, batch := range hooks.Schedule(r.Hooks, w.event, r.Settings) {
-			entry := jsonBatch{Event: w.event, Weight: batch[0].Helm.Weight}
+			entry := jsonBatch{Event: w.event, Weight: batch[0].Weight()}
 			for _, hook := range batch {
 				entry.Objects = append(entry.Objects, hook.Shown())
 				entry.Needs = append(entry.Needs, jsonEdges(r.Plan.HookNeeds[hook.Object])...)

@@ -5,22 +5,30 @@ import (
 	"container/heap"
 	"slices"
 
-	"helm.sh/helm/v3/pkg/releaseutil"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 )
 
+// installOrder is the order in which Helm installs kinds.
+var installOrder = []string{
+	"PriorityClass", "Namespace", "NetworkPolicy", "ResourceQuota", "LimitRange", "PodSecurityPolicy", "PodDisruptionBudget",
+	"ServiceAccount", "Secret", "SecretList", "ConfigMap", "StorageClass", "PersistentVolume", "PersistentVolumeClaim",
+	"CustomResourceDefinition", "ClusterRole", "ClusterRoleList", "ClusterRoleBinding", "ClusterRoleBindingList", "Role", "RoleList",
+	"RoleBinding", "RoleBindingList", "Service", "DaemonSet", "Pod", "ReplicationController", "ReplicaSet",
+	"Deployment", "HorizontalPodAutoscaler", "StatefulSet", "Job", "CronJob", "IngressClass", "Ingress",
+	"APIService",
+}
+
 // KindRank is a kind's place in Helm's install order. Kinds that Helm does not list share the last place.
 func KindRank(kind string) int {
-	if i := slices.Index(releaseutil.InstallOrder, kind); i >= 0 {
+	if i := slices.Index(installOrder, kind); i >= 0 {
 		return i
 	}
-	return len(releaseutil.InstallOrder)
+	return len(installOrder)
 }
 
 // rank numbers the nodes, which are sorted by kind. Like Helm, it takes unlisted kinds alphabetically.
 func rank(nodes []*Node) {
-	unlisted := len(releaseutil.InstallOrder)
+	unlisted := len(installOrder)
 	next := unlisted
 	for i, node := range nodes {
 		if i > 0 && nodes[i-1].Kind == node.Kind {

@@ -73,6 +73,8 @@ type Node struct {
 	AllowReplace  bool
 	Retain        bool
 	IgnoreChanges []string
+	// Autoscaled says that it sets replicas, and that a HorizontalPodAutoscaler of the chart targets it.
+	Autoscaled bool
 
 	// These are read from the body once. In a large chart, each pass over the bodies misses the processor's cache.
 	podSpec   object.Fields

@@ -58,12 +58,14 @@ func TestEdges(t *testing.T) {
 				webFront, `Service other {spec: {selector: {app: web, tier: none}}}`, "ServiceAccount sa", "Secret pull", "PersistentVolumeClaim data", "ConfigMap cm",
 				"Role r", "RoleBinding rb {roleRef: {kind: Role, name: r}, subjects: [{kind: ServiceAccount, name: sa}]}",
 			},
-			want: "0 ServiceAccount/sa\n0 Secret/pull\n0 ConfigMap/cm\n0 PersistentVolumeClaim/data\n0 Role/r\n0 RoleBinding/rb -Role/r\n0 Service/other\n0 Service/web\n" +
+			want: "0 ServiceAccount/sa\n0 Secret/pull\n0 ConfigMap/cm\n0 PersistentVolumeClaim/data\n0 Role/r\n0 RoleBinding/rb -Role/r\n0 " +
+				"Service/other\n0 Service/web\n" +
 				"0 Deployment/web -ConfigMap/cm -PersistentVolumeClaim/data -RoleBinding/rb -Secret/pull -Service/web -ServiceAccount/sa",
 		},
 		"an annotation beats a reference": {
-			objects: []string{web, `Service web {spec: {selector: {app: web}}, metadata: {annotations: {config.kubernetes.io/depends-on: apps/namespaces/ns/Deployment/web}}}`},
-			want:    "0 Deployment/web xService/web\n1 Service/web >Deployment/web",
+			objects: []string{web, `Service web {spec: {selector: {app: web}}, metadata: {annotations: {config.kubernetes.io/depends-on: ` +
+				`apps/namespaces/ns/Deployment/web}}}`},
+			want: "0 Deployment/web xService/web\n1 Service/web >Deployment/web",
 		},
 		"to wait for a Service is to wait for its workloads": {
 			objects: []string{web, webFront, "Job j " + after("/namespaces/ns/Service/web")},
@@ -93,7 +95,8 @@ func TestEdges(t *testing.T) {
 		},
 		"without RBAC, any workload may operate the chart's own kind": {
 			objects: []string{crd, "Widget w", "Gadget foreign", web},
-			want:    "0 CustomResourceDefinition/widgets.example.com\n0 Deployment/web\n0 Gadget/foreign\n1 Widget/w >CustomResourceDefinition/widgets.example.com -Deployment/web",
+			want: "0 CustomResourceDefinition/widgets.example.com\n0 Deployment/web\n0 Gadget/foreign\n1 Widget/w " +
+				">CustomResourceDefinition/widgets.example.com -Deployment/web",
 		},
 		"a broad rule spares its targets and what they use": {
 			objects: []string{"StatefulSet db {spec: {template: {spec: {volumes: [{secret: {secretName: pw}}]}}}}", "Secret pw", "ConfigMap app"},
@@ -101,7 +104,8 @@ func TestEdges(t *testing.T) {
 			want:    "0 Secret/pw\n0 StatefulSet/db -Secret/pw\n1 ConfigMap/app >StatefulSet/db",
 		},
 		"ordering annotations go through gates": {
-			objects: []string{`Job a {metadata: {annotations: {werf.io/weight: "-3"}}}`, "Job b", "Job c", `ConfigMap d {metadata: {annotations: {argocd.argoproj.io/sync-wave: "2"}}}`},
+			objects: []string{`Job a {metadata: {annotations: {werf.io/weight: "-3"}}}`, "Job b", "Job c",
+				`ConfigMap d {metadata: {annotations: {argocd.argoproj.io/sync-wave: "2"}}}`},
 			options: Options{OrderingAnnotations: []string{"argocd", "werf"}},
 			want:    "0 Job/a\n1 Gate/0 >Job/a\n1 Job/b >Gate/0\n1 Job/c >Gate/0\n2 Gate/2 >Job/b >Job/c\n2 ConfigMap/d >Gate/2",
 		},
@@ -156,7 +160,8 @@ func TestMatch(t *testing.T) {
 		assert.True(t, match.Matches(o), match.String())
 	}
 	for _, match := range []Match{
-		{Group: new("apps")}, {Kind: "Pod"}, {Name: "web"}, {Namespace: "other"}, {Labels: map[string]string{"absent": ""}}, {Subchart: "shop"}, {Subchart: "service.yaml"},
+		{Group: new("apps")}, {Kind: "Pod"}, {Name: "web"}, {Namespace: "other"}, {Labels: map[string]string{"absent": ""}}, {Subchart: "shop"},
+		{Subchart: "service.yaml"},
 	} {
 		assert.False(t, match.Matches(o), match.String())
 	}
@@ -167,7 +172,8 @@ func TestWhatIsAwaitedAndRetained(t *testing.T) {
 		`CustomResourceDefinition widgets.example.com {spec: {group: example.com, names: {kind: Widget}},
 			metadata: {annotations: {pulumi.com/waitFor: condition=Established, pulumi.com/skipAwait: "true"}}}`,
 		"Widget ignored", "Widget needed", "Gadget conditioned", "ConfigMap needs "+after("example.com/namespaces/ns/Widget/needed"),
-		"Service plain", "Service balanced {spec: {type: LoadBalancer}}", "Deployment skipped", "Secret kept {metadata: {annotations: {helm.sh/resource-policy: keep}}}",
+		"Service plain", "Service balanced {spec: {type: LoadBalancer}}", "Deployment skipped",
+		"Secret kept {metadata: {annotations: {helm.sh/resource-policy: keep}}}",
 	)
 	gadgets := objecttest.Objects(`CustomResourceDefinition g {metadata: {annotations: {pulumi.com/waitFor: condition=Up, chartwave/prunable: "false"}}}`)[0]
 	p, err := Build(objects, Options{

@@ -27,6 +27,9 @@ func (r Retention) Retains(o *object.Object, crd object.Fields, rules []Rule) (b
 	return ruleRetains(rules, o, retain || o.Body.Kept()), nil
 }
 
+// RuleDeletes reports whether the last rule that has a word on o says `retain: false`.
+func RuleDeletes(rules []Rule, o *object.Object) bool { return !ruleRetains(rules, o, true) }
+
 // ruleRetains gives the word of the last rule that has one on o.
 func ruleRetains(rules []Rule, o *object.Object, otherwise bool) bool {
 	for _, rule := range rules {

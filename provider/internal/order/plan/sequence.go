@@ -174,11 +174,13 @@ func (g *graph) helmCriteria(node *Node) error {
 		return nil
 	}
 	if success == "" || failure == "" {
-		g.warnings = append(g.warnings, fmt.Sprintf("%s has only one of %s and %s, which is ignored; give it both", node.ID, object.ReadinessSuccess, object.ReadinessFailure))
+		g.warnings = append(g.warnings,
+			fmt.Sprintf("%s has only one of %s and %s, which is ignored; give it both", node.ID, object.ReadinessSuccess, object.ReadinessFailure))
 		return nil
 	}
 	var problems []error
-	for key, conditions := range map[string]*[]readiness.Condition{object.ReadinessSuccess: &node.Criteria.WaitFor, object.ReadinessFailure: &node.Criteria.FailWhen} {
+	criteria := map[string]*[]readiness.Condition{object.ReadinessSuccess: &node.Criteria.WaitFor, object.ReadinessFailure: &node.Criteria.FailWhen}
+	for key, conditions := range criteria {
 		either, err := readiness.ParseComparisons(node.Body.Annotation(key))
 		if err != nil {
 			problems = append(problems, fmt.Errorf("annotation %s: %w", key, err))

@@ -35,7 +35,8 @@ func TestResourceGroups(t *testing.T) {
 	assert.Equal(t, "[[ConfigMap used user] [b] [ConfigMap idle]]", wavesOf(build(t, helm, user, grouped("Job b", "b", "a"), "ConfigMap used", "ConfigMap idle")))
 
 	_, err := Build(objecttest.Objects(grouped("Job a", "a", "b"), grouped("Job b", "b", "a")), helm)
-	assert.ErrorContains(t, err, "dependency cycle: Job ns/b\n  waits for group a (depends-on/resource-groups annotation)\n  waits for Job ns/a (in group a)\n  waits for group b")
+	assert.ErrorContains(t, err, "dependency cycle: Job ns/b\n  waits for group a (depends-on/resource-groups annotation)\n  waits for Job "+
+		"ns/a (in group a)\n  waits for group b")
 }
 
 func TestSubchartsAndTheirGroupsAreApart(t *testing.T) {

@@ -25,7 +25,7 @@ func (g *graph) configure() error {
 		}
 	}
 	g.pods = indexPods(g.nodes)
-	g.ignoreScaledReplicas()
+	g.markAutoscaled()
 	g.retainNamespacesInUse()
 	return errors.Join(problems...)
 }
@@ -88,20 +88,14 @@ func conditions(own, crd object.Fields, key string) ([]readiness.Condition, erro
 	return parsed, nil
 }
 
-// ignoreScaledReplicas leaves the replica count of a workload to the chart's own autoscaler.
-func (g *graph) ignoreScaledReplicas() {
+func (g *graph) markAutoscaled() {
 	for _, node := range g.nodes {
 		if !node.Is(object.HPA) {
 			continue
 		}
-		reference := node.Body.Map("spec", "scaleTargetRef")
-		kind := reference.GVK().GroupKind()
-		if reference.Str("apiVersion") == "" {
-			kind.Group = "apps"
-		}
-		target := g.byID[object.Named(kind, node.Namespace, reference.Str("name"))]
+		target := g.byID[node.ScaleTarget()]
 		if target != nil && target.Body.Get("spec", "replicas") != nil {
-			target.IgnoreChanges = append(target.IgnoreChanges, "spec.replicas")
+			target.Autoscaled = true
 		}
 	}
 }

@@ -42,7 +42,7 @@ type Child struct {
 	SecretOutputs []string
 	// HideDiffs are paths whose changes the CLI folds into one line each.
 	HideDiffs []string
-	// Unprotected keeps the chart's protect from it.
+	// Unprotected keeps the chart's protect and retainOnDelete from it.
 	Unprotected bool
 	// Writes names the object that its step is expected to write, if any.
 	Writes string
@@ -91,7 +91,7 @@ func (c *Component) request(child Child) *pulumirpc.RegisterResourceRequest {
 		}
 	}
 	if child.Unprotected {
-		req.Protect = new(false)
+		req.Protect, req.RetainOnDelete = new(false), new(false)
 	}
 	if child.Retain {
 		req.RetainOnDelete = new(true)

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 )
 
 // URN names a resource of a stack.
@@ -178,6 +181,26 @@ func (c *Component) Register(ctx context.Context) error {
 func (c *Component) Declared(ctx context.Context, urn URN) (provider string, declared bool) {
 	found, err := c.monitor.ask(ctx, "getResource", "urn", string(urn))
 	return found.At("provider").Str(), err == nil
+}
+
+// declaring is how long a program is given to declare a resource that it had last time.
+const declaring = 15 * time.Second
+
+// AwaitDeclared gives the provider of each of the resources that the program still declares. It waits a while for the rest.
+func (c *Component) AwaitDeclared(ctx context.Context, urns ...URN) map[URN]string {
+	providers := map[URN]string{}
+	_ = cluster.Poll(ctx, declaring, func() (bool, error) {
+		for _, urn := range urns {
+			// Another chart may have let go of the object.
+			for _, name := range []URN{urn, urn + HeldSuffix} {
+				if provider, declared := c.Declared(ctx, name); declared {
+					providers[urn] = provider
+				}
+			}
+		}
+		return len(providers) == len(urns), nil
+	})
+	return providers
 }
 
 // Respond gives the engine the chart's outputs.

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -70,4 +73,15 @@ func (v Value) CollectSecrets(secrets *secrecy.Set) {
 	for _, child := range v.Items() {
 		child.CollectSecrets(secrets)
 	}
+}
+
+func (v Value) reveals(secrets *secrecy.Set) bool {
+	children := append(slices.Collect(maps.Values(v.Fields())), v.Items()...)
+	switch {
+	case v.IsSecret():
+		return false
+	case len(children) == 0:
+		return secrets.Reveals(v.Plain())
+	}
+	return slices.ContainsFunc(children, func(child Value) bool { return child.reveals(secrets) })
 }

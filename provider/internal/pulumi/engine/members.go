@@ -29,8 +29,9 @@ type Member struct {
 	Retain bool           `json:"retain,omitempty"`
 	// Depth is higher than that of all that it needs.
 	Depth int `json:"depth,omitempty"`
-	// Replaced says why its last write was a replacement, if it was.
-	Replaced string `json:"replaced,omitempty"`
+	// Replaced names the attempt that last replaced it, and Rewritten one that wrote it with no change to show.
+	Replaced  string `json:"replaced,omitempty"`
+	Rewritten string `json:"rewritten,omitempty"`
 }
 
 // PackMembers gives the value of MembersOutput.
@@ -61,25 +62,22 @@ func Members(holder URN, outputs Value) ([]*Entry, error) {
 		e := newEntry(resource.NewURN(holder.Stack(), holder.Project(), tokens.Type(parent), tokens.Type(member.Type), member.Name), Struct(wire))
 		if e != nil {
 			member.Inputs = nil
-			e.Holder, e.member, e.Retained = holder, member, e.Retained || member.Retain && !IsKubernetes(member.Type)
+			e.Holder, e.member, e.Retained = holder, member, e.Retained || member.Retain
 			entries = append(entries, e)
 		}
 	}
 	return entries, nil
 }
 
-// Member gives a child or a member as a member.
+// IsMember reports whether the entry is a member, and no resource of its own.
+func (e *Entry) IsMember() bool { return e.Holder != "" }
+
+// Member gives a member as it is stored.
 func (e *Entry) Member() Member {
 	member := e.member
-	member.Type, member.Name, member.UID, member.Inputs = e.Type(), e.URN.Name(), e.UID, e.Unchanged()
-	if e.Holder == "" {
-		member.Retain = e.Retained || !IsKubernetes(e.Type())
-	}
+	member.Inputs = e.Unchanged()
 	return member
 }
 
 // Depth is that of a member, and 0 for a child.
 func (e *Entry) Depth() int { return e.member.Depth }
-
-// Direct reports whether it is up to chartwave, not the engine, to delete the entry's object.
-func (e *Entry) Direct() bool { return e != nil && (e.Holder != "" || e.HandedOver) }

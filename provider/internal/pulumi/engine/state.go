@@ -12,14 +12,19 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // HelmReleaseType is the type of a helm.v3.Release.
 const HelmReleaseType = "kubernetes:helm.sh/v3:Release"
 
-// HandedOverInput is to a part what the annotation object.HandedOver is to an object.
-const HandedOverInput = "handedOver"
+// CRDType is the type of the part that stands for a CRD.
+const CRDType = "chartwave:index:Crd"
+
+// HeldSuffix ends the name of a child that has been registered once more, as retained, so that the engine can drop it
+// without deleting its object. A provider cannot read retainOnDelete from the state, but it can read a name.
+const HeldSuffix = " (retained)"
 
 // Entry is a resource in the stack's state: a Kubernetes resource, a Kubernetes provider, a helm.v3.Release, a chart,
 // or a part of one.
@@ -27,17 +32,15 @@ type Entry struct {
 	URN URN
 	// ResourceID is the engine's ID of a chart's child.
 	ResourceID string
-	// ID and UID are those of a Kubernetes resource's object.
+	// ID and UID are those of a Kubernetes resource's object. A Crd part has an ID too.
 	ID  object.ID
 	UID string
 	// Owner is the release that it is, or belongs to.
 	Owner object.Owner
-	// Hash, Rewrite and AsInCluster are the annotations that a child was last given, and Manager its field manager.
-	Hash, Rewrite, AsInCluster, Manager string
-	// Retained says that the engine will not delete the child's object.
-	Retained bool
-	// HandedOver says that it will not either, since the child is becoming a member.
-	HandedOver bool
+	// Hash and AsInCluster are the annotations that a child was last given, and Manager its field manager.
+	Hash, AsInCluster, Manager string
+	// Retained says that it was to outlive its chart, and Held that its name has HeldSuffix.
+	Retained, Held bool
 	// Holder is the Objects resource that has it as a member, or "" for a resource of its own.
 	Holder URN
 	member Member
@@ -62,6 +65,18 @@ func (e *Entry) Inputs() object.Fields {
 
 // Unchanged is Inputs with the secrets still marked, to be registered again.
 func (e *Entry) Unchanged() map[string]any { return e.wireInputs().AsMap() }
+
+// Reveals reports whether the inputs show one of the secrets without marking it.
+func (e *Entry) Reveals(secrets *secrecy.Set) bool { return Struct(e.wireInputs()).reveals(secrets) }
+
+// IgnoreAll is the ignoreChanges with which a resource that is given its old inputs has no step.
+func (e *Entry) IgnoreAll() []string {
+	// The provider cannot overlook the labels that the API server gives a Job's pods, which such inputs have.
+	if e.ID.Is(object.Job) && e.AsInCluster != "" {
+		return []string{"metadata"}
+	}
+	return []string{"*"}
+}
 
 // Type is the resource's own type.
 func (e *Entry) Type() string { return string(e.URN.Type()) }
@@ -97,6 +112,20 @@ func (c *Component) ReadState(ctx context.Context) ([]*Entry, error) {
 	return Entries(found.At("outputs")), nil
 }
 
+// Refreshed gives an entry as `up --refresh` has left it, or nil in a run without that flag. ReadState has the state
+// from before the refresh. This must be asked before the resource is registered.
+func (c *Component) Refreshed(ctx context.Context, e *Entry) *Entry {
+	found, err := c.monitor.ask(ctx, "getResource", "urn", string(e.URN))
+	if err != nil {
+		return nil
+	}
+	refreshed := newEntry(e.URN, found.At("state"))
+	if refreshed != nil {
+		refreshed.ResourceID = e.ResourceID
+	}
+	return refreshed
+}
+
 // Entries decodes a map from URNs to resources, each with its "outputs".
 func Entries(state Value) []*Entry {
 	var entries []*Entry
@@ -123,7 +152,7 @@ func Entries(state Value) []*Entry {
 }
 
 func newEntry(urn URN, outputs Value) *Entry {
-	e := &Entry{URN: urn}
+	e := &Entry{URN: urn, Held: strings.HasSuffix(urn.Name(), HeldSuffix)}
 	str := func(path ...string) string { return outputs.At(path...).Str() }
 	inputs := outputs
 	switch {
@@ -145,14 +174,16 @@ func newEntry(urn URN, outputs Value) *Entry {
 		inputs = outputs.At("__inputs")
 		given := object.Fields{"metadata": map[string]any{"annotations": inputs.At("metadata", "annotations").Plain()}}
 		e.Owner, e.Manager = given.Owner(), str("__fieldManager")
-		e.Hash, e.Rewrite, e.AsInCluster = given.Annotation(object.ContentHash), given.Annotation(object.Rewrite), given.Annotation(object.AsInCluster)
-		e.HandedOver = given.Annotation(object.HandedOver) != ""
+		e.Hash, e.AsInCluster = given.Annotation(object.ContentHash), given.Annotation(object.AsInCluster)
 		e.Retained = e.InChart() &&
 			(given.Annotation(object.Retained) != "" || given.Annotation("helm.sh/resource-policy") == "keep" && e.Owner == object.Owner{})
 	case !e.InChart():
 		return nil
 	default:
-		e.Owner, e.HandedOver = object.Owner{Namespace: str("namespace"), Name: str("name")}, outputs.At(HandedOverInput).Plain() == true
+		e.Owner = object.Owner{Namespace: str("namespace"), Name: str("name")}
+		if e.Type() == CRDType {
+			e.ID = object.Named(object.CRD, "", str("crd"))
+		}
 	}
 	if e.InChart() || slices.Contains(predecessors[ManifestsType], e.parent()) {
 		e.packed, _ = proto.Marshal(inputs.wire.GetStructValue()) // it came off the wire

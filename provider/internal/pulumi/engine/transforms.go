@@ -24,6 +24,7 @@ type transformKey struct{ parent, resourceType, name string }
 type Transformed struct {
 	Inputs        Value
 	IgnoreChanges []string
+	Retain        bool
 }
 
 // WatchTransforms registers the stack transform.
@@ -45,7 +46,7 @@ func (t *Transforms) note(request []byte) error {
 		return err
 	}
 	if answer, ok := t.answers.LoadAndDelete(transformKey{seen.GetParent(), seen.GetType(), seen.GetName()}); ok {
-		answer.(chan Transformed) <- Transformed{Struct(seen.GetProperties()), seen.GetOptions().GetIgnoreChanges()}
+		answer.(chan Transformed) <- Transformed{Struct(seen.GetProperties()), seen.GetOptions().GetIgnoreChanges(), seen.GetOptions().GetRetainOnDelete()}
 	}
 	return nil
 }
@@ -59,7 +60,7 @@ func (c *Component) Transform(ctx context.Context, t *Transforms, child Child) (
 	t.asking.Add(1)
 	defer t.asking.Add(-1)
 	req := c.request(child)
-	req.PackageRef = "chartwave-rehearsal"
+	req.PackageRef = "chartwave-transform-only"
 	_, err := c.monitor.register(ctx, req, child.Inputs)
 	select {
 	case transformed := <-answer:

@@ -1,8 +1,8 @@
-// Package part describes a chart's custom resources: Release, Uninstall, Crd and Objects. The engine runs their steps
-// when it does not run Construct, and skips them when a chart is not targeted.
+// Package part describes and registers a chart's own resources: Release, Prune, Uninstall, Crd and Objects. The engine
+// runs their steps when it does not run Construct, and skips them when a chart is not targeted.
 //
-// No change of inputs replaces a part. Each create draws a token and writes it to the cluster, and a delete acts
-// only on its own token, so the delete that follows `up --replace` does nothing.
+// Each create draws a token and writes it to the cluster, and a delete acts only on its own token, so the delete that
+// follows `up --replace` does nothing.
 package part
 
 import (
@@ -14,28 +14,34 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
 
-// The types of the parts, of the component that stands between two sync waves, and of the one that names the delete hooks.
+// The types of the parts.
 const (
-	ReleaseType     = "chartwave:index:Release"
-	UninstallType   = "chartwave:index:Uninstall"
-	CRDType         = "chartwave:index:Crd"
-	ObjectsType     = engine.ObjectsType
+	ReleaseType   = "chartwave:index:Release"
+	PruneType     = "chartwave:index:Prune"
+	UninstallType = "chartwave:index:Uninstall"
+	CRDType       = engine.CRDType
+	ObjectsType   = engine.ObjectsType
+)
+
+// The types of the labels: components that have a name and no more. A gate stands between two sync waves. The other two
+// tell a preview of a destroy, which calls no provider, what hooks will run and what data will go.
+const (
 	GateType        = "chartwave:index:Gate"
 	DeleteHooksType = "chartwave:index:DeleteHooks"
+	DeleteDataType  = "chartwave:index:DeleteData"
 )
 
-// These follow the chart's name in those of the two components.
-const (
-	GateInfix        = ":before-"
-	DeleteHooksInfix = ": runs "
-)
+// Labels has what follows the chart's name in the name of each label.
+var Labels = map[string]string{GateType: ":before-", DeleteHooksType: ": runs ", DeleteDataType: ": a destroy deletes "}
 
-// IsLabel reports whether a type is that of one of the components, which have a name and no more.
-func IsLabel(resourceType string) bool {
-	return resourceType == GateType || resourceType == DeleteHooksType
-}
+// IsLabel reports whether a type is that of a label.
+func IsLabel(resourceType string) bool { return Labels[resourceType] != "" }
+
+// PruningInput is the input of the Prune part whose change replaces it.
+const PruningInput = "pruning"
 
 // TokenOutput is a part's one output that is no input.
 const TokenOutput = "token"
@@ -49,9 +55,7 @@ type State struct {
 	Connection cluster.Config `json:"connection"`
 	Token      string         `json:"token,omitempty"`
 	Deletion
-	// Skipped is set on the Uninstall by an update that could not reach the cluster.
-	Skipped bool   `json:"skipped,omitempty"`
-	CRD     string `json:"crd,omitempty"`
+	CRD string `json:"crd,omitempty"`
 	// Protected mirrors that option of the Objects resource, which a provider cannot read from the state.
 	Protected bool `json:"protected,omitempty"`
 }
@@ -98,23 +102,18 @@ type Step struct {
 	State
 	// Old is nil in a create and a delete.
 	Old *State
-	// Members are those of an Objects resource that is being deleted.
-	Members []*engine.Entry
-	Log     engine.Log
+	// Entries are what an Objects resource or a Crd that is being deleted says of its objects.
+	Entries []inventory.Entry
+	// Declared says that the program has declared the chart: this is an update, or `destroy --run-program`.
+	Declared bool
+	Log      engine.Log
 }
 
 // Run is what a part's step may ask of the run that has declared its chart.
 type Run interface {
-	// These are the parts' creates and updates.
+	// These are the creates and updates of the Release and the Uninstall.
 	WriteRelease(context.Context, Step) error
 	WriteUninstall(context.Context, Step) error
-	WriteCRD(context.Context, Step) error
-	WriteObjects(context.Context, Step) error
-	// Members are what the Objects resource is to hold. Like a CRD's body, they reach its step inside the process.
-	Members() []engine.Member
-	// Deletion and Connection give the program's settings, which are newer than the state's under `destroy --run-program`.
-	Deletion() Deletion
-	Connection() cluster.Config
-	// Wants reports whether this run has put an object in the cluster to stay.
-	Wants(object.ID) bool
+	// Prune is the delete of a Prune part that has been replaced. The engine comes to that once all else has succeeded.
+	Prune(context.Context) error
 }

@@ -1,5 +1,5 @@
-// Package state picks, from the stack's state, what belongs to one chart. That tells an object that Pulumi
-// manages from one that merely exists. It is pure.
+// Package state picks, from the stack's state, what belongs to one chart, and turns that into evidence for its
+// inventory. It is pure.
 package state
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 )
 
-// Chart is the chart whose inventory is taken.
+// Chart is the chart whose resources are looked for.
 type Chart struct {
 	// Identities are the URNs that it has or may have had.
 	Identities []engine.URN
@@ -21,9 +21,6 @@ type Chart struct {
 	Owner  object.Owner
 	// CRDs are those that its record says are Kubernetes resources.
 	CRDs []string
-	// Compact is its input of that name, and ObjectsToken is as in its record.
-	Compact      bool
-	ObjectsToken string
 }
 
 // Part is a chart's part in the state.
@@ -37,13 +34,12 @@ type Part struct {
 
 // State is the stack's state as one chart sees it. Its zero value is an empty stack.
 type State struct {
-	// Objects are the chart's Kubernetes children, and Parts its other ones.
-	Objects map[object.ID]*engine.Entry
-	Parts   []*Part
-	// Release, Uninstall and Holder, which is the Objects resource, are among Parts, or nil.
-	Release, Uninstall, Holder *Part
-	// DeleteHooks is the component of that name, or nil.
-	DeleteHooks *engine.Entry
+	// Objects are the chart's Kubernetes children, CRDs its Crd parts, and Members what its Objects resource holds.
+	Objects, CRDs, Members map[object.ID]*engine.Entry
+	// Release, Prune, Uninstall and Holder, which is the Objects resource, are its other parts. Each may be nil.
+	Release, Prune, Uninstall, Holder *Part
+	// Labels are its components, which have a name and no more.
+	Labels []*engine.Entry
 	// AllParts are the Release and Uninstall parts of every chart, and HelmReleases the helm.v3.Release resources.
 	AllParts     []*Part
 	HelmReleases []*engine.Entry
@@ -68,54 +64,106 @@ func newPart(e *engine.Entry) *Part {
 
 // Take sorts the state's entries.
 func Take(entries []*engine.Entry, chart Chart) State {
-	inv := State{Objects: map[object.ID]*engine.Entry{}, marked: map[string]*engine.Entry{}}
+	s := State{
+		Objects: map[object.ID]*engine.Entry{}, CRDs: map[object.ID]*engine.Entry{}, Members: map[object.ID]*engine.Entry{},
+		marked: map[string]*engine.Entry{},
+	}
+	// The parts come first, since the Release says how the children are named.
+	own := map[string]**Part{part.ReleaseType: &s.Release, part.PruneType: &s.Prune, part.UninstallType: &s.Uninstall, part.ObjectsType: &s.Holder}
 	for _, e := range entries {
-		if e.Type() != part.ReleaseType && e.Type() != part.UninstallType {
+		place := own[e.Type()]
+		if place == nil {
 			continue
 		}
 		p := newPart(e)
-		inv.AllParts = append(inv.AllParts, p)
-		if !chart.hasPart(e) {
-			continue
+		if e.Type() == part.ReleaseType || e.Type() == part.UninstallType {
+			s.AllParts = append(s.AllParts, p)
 		}
-		if inv.Parts = append(inv.Parts, p); e.Type() == part.ReleaseType {
-			inv.Release = p
-		} else {
-			inv.Uninstall = p
+		if chart.hasPart(e) {
+			*place = p
 		}
 	}
-	inv.findHolder(entries, chart)
 	for _, e := range entries {
-		own := e.Holder == "" && slices.ContainsFunc(chart.Identities, func(urn engine.URN) bool { return inv.belongs(e, urn, chart) })
-		switch {
-		case e.Holder != "", e.Type() == part.ObjectsType:
-		case e.IsProvider():
-			if e.ParentType() == "" {
-				inv.Providers = append(inv.Providers, e.URN.Name())
-			}
-		case engine.IsChart(e.Type()):
-			if slices.Contains(chart.Identities, e.URN) {
-				inv.Chart = e
-			}
-		case e.Type() == engine.HelmReleaseType:
-			inv.HelmReleases = append(inv.HelmReleases, e)
-		case !engine.IsKubernetes(e.Type()):
-			if own {
-				inv.Parts = append(inv.Parts, newPart(e))
-			}
-			if own && e.Type() == part.DeleteHooksType {
-				inv.DeleteHooks = e
-			}
-		case own:
-			inv.Objects[e.ID] = e
-		case inv.isMarked(e, chart):
-			inv.marked[e.UID] = e
-		default:
-			inv.Others = append(inv.Others, e)
+		if own[e.Type()] == nil {
+			s.add(e, chart)
 		}
 	}
-	inv.addMembers(entries, chart)
-	return inv
+	return s
+}
+
+func (s *State) add(e *engine.Entry, chart Chart) {
+	isOwn := !e.IsMember() && slices.ContainsFunc(chart.Identities, func(urn engine.URN) bool { return s.belongs(e, urn, chart) })
+	switch {
+	case e.IsMember():
+		// Another chart's members are of no concern: that chart deletes one only while it is marked as its own.
+		if s.Holder != nil && e.Holder == s.Holder.URN {
+			s.Members[e.ID] = e
+		}
+	case e.IsProvider():
+		if e.ParentType() == "" {
+			s.Providers = append(s.Providers, e.URN.Name())
+		}
+	case engine.IsChart(e.Type()):
+		if slices.Contains(chart.Identities, e.URN) {
+			s.Chart = e
+		}
+	case e.Type() == engine.HelmReleaseType:
+		s.HelmReleases = append(s.HelmReleases, e)
+	case isOwn && part.IsLabel(e.Type()):
+		s.Labels = append(s.Labels, e)
+	case isOwn && e.Type() == part.CRDType:
+		s.CRDs[e.ID] = e
+	case !engine.IsKubernetes(e.Type()):
+	case isOwn:
+		s.Objects[e.ID] = e
+	case s.isMarked(e, chart):
+		s.marked[e.UID] = e
+	default:
+		s.Others = append(s.Others, e)
+	}
+}
+
+// Refresh replaces the chart's children with what a refresh in this run has made of them. refreshed returns nil for a
+// resource that no refresh has touched.
+func (s State) Refresh(refreshed func(*engine.Entry) *engine.Entry) {
+	if s.Release == nil || len(s.Objects) == 0 || refreshed(s.Release.Entry) == nil {
+		return
+	}
+	for id, e := range s.Objects {
+		s.Objects[id] = cmp.Or(refreshed(e), e)
+	}
+}
+
+// IDs lists the objects that the state gives the chart.
+func (s State) IDs() []object.ID {
+	return slices.Concat(object.SortedIDs(s.Objects), object.SortedIDs(s.CRDs), object.SortedIDs(s.Members))
+}
+
+// Has reports whether the state gives the chart an object.
+func (s State) Has(id object.ID) bool { return cmp.Or(s.Members[id], s.Objects[id], s.CRDs[id]) != nil }
+
+// Label returns the chart's label of a type, or nil.
+func (s State) Label(labelType string) *engine.Entry {
+	if i := slices.IndexFunc(s.Labels, func(e *engine.Entry) bool { return e.Type() == labelType }); i >= 0 {
+		return s.Labels[i]
+	}
+	return nil
+}
+
+// Stated is an object as it was last written, by the state's word, or nil.
+func (s State) Stated(id object.ID) object.Fields {
+	return cmp.Or(s.Members[id], s.Objects[id]).Inputs()
+}
+
+// ManagedElsewhere has the UIDs of the objects that other resources of the stack manage.
+func (s State) ManagedElsewhere() map[string]bool {
+	uids := map[string]bool{}
+	for _, e := range s.Others {
+		if !e.Held {
+			uids[e.UID] = true
+		}
+	}
+	return uids
 }
 
 // hasPart reports whether e is one of the parts that bear the chart's name.
@@ -129,40 +177,38 @@ func under(e *engine.Entry, chart engine.URN) bool {
 
 // belongs reports whether an object, a Crd or a gate is a child of the chart under the given identity. A URN does
 // not name the parent, so this goes by the child's name, and by its marks where two charts may share a prefix.
-func (inv State) belongs(e *engine.Entry, identity engine.URN, chart Chart) bool {
+func (s State) belongs(e *engine.Entry, identity engine.URN, chart Chart) bool {
 	switch {
-	case !under(e, identity), e.Type() == part.ReleaseType, e.Type() == part.UninstallType:
+	case !under(e, identity):
 		return false
-	case e.Type() == part.GateType:
-		return strings.HasPrefix(e.URN.Name(), identity.Name()+part.GateInfix)
-	case e.Type() == part.DeleteHooksType:
-		return strings.HasPrefix(e.URN.Name(), identity.Name()+part.DeleteHooksInfix)
+	case part.IsLabel(e.Type()):
+		return strings.HasPrefix(e.URN.Name(), identity.Name()+part.Labels[e.Type()])
 	}
 	prefixes, owners := []string{*cmp.Or(chart.Prefix, new(identity.Name()))}, []object.Owner{chart.Owner, {}}
-	if inv.Release != nil {
-		prefixes, owners = append(prefixes, inv.Release.Prefix), append(owners, inv.Release.Owner)
+	if s.Release != nil {
+		prefixes, owners = append(prefixes, s.Release.Prefix), append(owners, s.Release.Owner)
 	}
 	if !slices.ContainsFunc(prefixes, func(prefix string) bool { return named(e, prefix) }) {
 		return false
 	}
 	// A refresh copies into the state the marks of an object that has been given to another release.
-	namers := inv.Namers(e)
+	namers := s.Namers(e)
 	if len(namers) == 1 {
-		return namers[0] == inv.Release || inv.Release == nil && namers[0].Owner == chart.Owner
+		return namers[0] == s.Release || s.Release == nil && namers[0].Owner == chart.Owner
 	}
 	return slices.Contains(owners, e.Owner)
 }
 
-func (inv State) isMarked(e *engine.Entry, chart Chart) bool {
-	namers := inv.Namers(e)
+func (s State) isMarked(e *engine.Entry, chart Chart) bool {
+	namers := s.Namers(e)
 	return e.InChart() && (e.Owner == chart.Owner || e.ID.Is(object.CRD) && slices.Contains(chart.CRDs, e.ID.Name)) &&
 		(len(namers) == 0 || slices.ContainsFunc(namers, func(p *Part) bool { return p.Owner == chart.Owner }))
 }
 
 // Namers lists the Release parts whose chart would give a child the URN that e has.
-func (inv State) Namers(e *engine.Entry) []*Part {
+func (s State) Namers(e *engine.Entry) []*Part {
 	var namers []*Part
-	for _, p := range inv.AllParts {
+	for _, p := range s.AllParts {
 		if p.Type() == part.ReleaseType && p.ParentType() == e.ParentType() && named(e, p.Prefix) {
 			namers = append(namers, p)
 		}
@@ -172,43 +218,26 @@ func (inv State) Namers(e *engine.Entry) []*Part {
 
 // named reports whether e has the name that a chart with the given prefix gives its children.
 func named(e *engine.Entry, prefix string) bool {
-	rest, ok := strings.CutPrefix(e.URN.Name(), prefix+":")
-	if prefix == "" {
-		rest, ok = e.URN.Name(), true
+	rest, ok := strings.TrimSuffix(e.URN.Name(), engine.HeldSuffix), true
+	if prefix != "" {
+		rest, ok = strings.CutPrefix(rest, prefix+":")
 	}
 	if !ok {
 		return false
 	}
-	name := e.ID.Name
-	if e.Type() == part.CRDType {
-		name = e.Inputs().Str("crd")
-	}
-	namespace, ok := strings.CutSuffix(rest, name)
+	namespace, ok := strings.CutSuffix(rest, e.ID.Name)
 	return ok && (namespace == "" || strings.HasSuffix(namespace, "/") && !strings.Contains(namespace, ":"))
 }
 
 // Find returns the child that manages an object, or nil. live is the object in the cluster, if any.
-func (inv State) Find(id object.ID, live object.Fields) *engine.Entry {
-	if e := inv.Objects[id]; e != nil || live == nil {
+func (s State) Find(id object.ID, live object.Fields) *engine.Entry {
+	if e := s.Objects[id]; e != nil || live == nil {
 		return e
 	}
-	return inv.marked[live.UID()]
-}
-
-// HasCRD reports whether the chart has a Crd part for the CRD.
-func (inv State) HasCRD(id object.ID) bool {
-	return inv.CRD(id) != nil
-}
-
-// CRD returns that part, or nil.
-func (inv State) CRD(id object.ID) *Part {
-	if i := slices.IndexFunc(inv.Parts, func(p *Part) bool { return p.State.CRD == id.Name }); i >= 0 && id.Is(object.CRD) {
-		return inv.Parts[i]
-	}
-	return nil
+	return s.marked[live.UID()]
 }
 
 // HasToken reports whether a Release or an Uninstall of the stack has one of the tokens.
-func (inv State) HasToken(tokens ...string) bool {
-	return slices.ContainsFunc(inv.AllParts, func(p *Part) bool { return p.State.Token != "" && slices.Contains(tokens, p.State.Token) })
+func (s State) HasToken(tokens ...string) bool {
+	return slices.ContainsFunc(s.AllParts, func(p *Part) bool { return p.State.Token != "" && slices.Contains(tokens, p.State.Token) })
 }

@@ -10,17 +10,16 @@ import (
 	"sync/atomic"
 	"time"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-	helmtime "helm.sh/helm/v3/pkg/time"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/rollback"
 )
 
 // attempt writes a run into the release's record: open, and then finish, leaveOpen or fail. The record says beforehand
@@ -32,7 +31,7 @@ type attempt struct {
 
 	// The Release's step sets these, in a goroutine of its own. revision is nil unless Helm's is to be written.
 	opened, unrecorded, hasFallback atomic.Bool
-	revision                        atomic.Pointer[helmrelease.Release]
+	revision                        atomic.Pointer[record.Content]
 
 	aside     sync.Once
 	wentAside bool
@@ -41,8 +40,7 @@ type attempt struct {
 
 // progress is how far the children have come.
 type progress struct {
-	// tracked are the objects that the stack's state has now.
-	tracked map[object.ID]bool
+	inventory inventory.Inventory
 	// jobs says, of those that the run has news of, whether they have completed.
 	jobs map[object.ID]bool
 	// provider is as in the record.
@@ -53,44 +51,70 @@ func (a *attempt) isOpen() bool      { return a.opened.Load() }
 func (a *attempt) hasRevision() bool { return a.revision.Load() != nil }
 
 func (a *attempt) edit(ctx context.Context, change func(*record.Record)) error {
-	_, err := a.Observed.Store.Edit(ctx, false, change)
+	_, err := a.Cluster.Store.Edit(ctx, false, change)
 	return err
 }
 
-// open begins the attempt. The render is written first and Helm's revision last, so that an interruption at any
-// point leaves a record from which the next run can go on.
-func (a *attempt) open(ctx context.Context, step part.Step) error {
-	name, parts, err := a.Observed.Store.SaveRender(ctx, a.Loaded.Stored, a.Observed.Salt)
+// save stores an inventory, and with it another change to the record.
+func (a *attempt) save(ctx context.Context, inv inventory.Inventory, change func(*record.Record)) error {
+	nameInventory, err := a.Cluster.Store.SaveInventory(ctx, inv, a.Observed.Salt)
 	if err != nil {
 		return err
 	}
-	archive, err := a.Observed.Store.SaveArchive(ctx, a.Loaded.Archive, a.Loaded.Origin, a.Observed.Record)
+	rec, err := a.Cluster.Store.Edit(ctx, false, func(rec *record.Record) {
+		nameInventory(rec)
+		change(rec)
+	})
 	if err != nil {
 		return err
 	}
-	fallback, err := a.saveFallback(ctx)
-	if err != nil {
-		return err
-	}
-	rival := ""
-	rec, err := a.Observed.Store.Edit(ctx, true, func(rec *record.Record) {
-		// Another chart has begun to install the same release since this one looked.
-		if rival = rec.Owner; a.Observed.Record == nil && rival != "" {
-			return
-		}
-		rival = ""
-		a.setToken(rec, step)
-		rec.Render, rec.RenderParts, rec.Archive = name, parts, archive
+	return a.Cluster.Store.DropUnused(ctx, rec)
+}
+
+// saveParts writes what the record is about to name, and returns the change that names it.
+func (a *attempt) saveParts(ctx context.Context) (func(*record.Record), error) {
+	store, salt := a.Cluster.Store, a.Observed.Salt
+	stored := safely.Start(func() (record.Ref, error) { return store.SaveRender(ctx, a.Loaded.Stored, salt) })
+	archived := safely.Start(func() (record.Archive, error) {
+		return store.SaveArchive(ctx, a.Loaded.Archive, a.Loaded.Origin, a.Observed.Record)
+	})
+	fallen := safely.Start(func() (*record.Fallback, error) { return a.saveFallback(ctx) })
+	nameInventory, inventoryErr := store.SaveInventory(ctx, a.Checked.Operations.Inventory(nil), salt)
+	ref, renderErr := stored()
+	archive, archiveErr := archived()
+	fallback, fallbackErr := fallen()
+	return func(rec *record.Record) {
+		rec.Render, rec.RenderParts, rec.Archive = ref.Name, ref.Parts, archive
 		if a.Observed.Author() != lifecycle.Chartwave || fallback != nil {
 			rec.Fallback, rec.Rollback = fallback, nil
 		}
+		nameInventory(rec)
+	}, cmp.Or(inventoryErr, renderErr, archiveErr, fallbackErr)
+}
+
+// open begins the attempt. The inventory and the render are written first and Helm's revision last, so that an
+// interruption at any point leaves a record from which the next run can go on.
+func (a *attempt) open(ctx context.Context, step part.Step) error {
+	nameParts, err := a.saveParts(ctx)
+	if err != nil {
+		return err
+	}
+	otherChart := ""
+	rec, err := a.Cluster.Store.Edit(ctx, true, func(rec *record.Record) {
+		// Another chart has begun to install the same release since this one looked.
+		if otherChart = rec.Owner; a.Observed.Record == nil && otherChart != "" {
+			return
+		}
+		otherChart = ""
+		a.setToken(rec, step)
+		nameParts(rec)
 		a.begin(rec)
 	})
 	if err != nil {
 		return err
 	}
-	if rival != "" {
-		return errors.New(lifecycle.OwnedBy(a.Observed.Release, rival, a.Observed.Chart))
+	if otherChart != "" {
+		return errors.New(lifecycle.OwnedBy(a.Observed.Release, otherChart, a.Observed.Chart))
 	}
 	a.hasFallback.Store(rec.Fallback != nil)
 	a.opened.Store(true)
@@ -99,27 +123,9 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	}
 	a.revision.Store(a.newRevision(rec))
 	if a.Decision.Install {
-		return a.writeRevision(helmrelease.StatusPendingInstall, "Initial install underway")
+		return a.writeRevision(record.PendingInstall, "Initial install underway")
 	}
-	return a.writeRevision(helmrelease.StatusPendingUpgrade, "Preparing upgrade")
-}
-
-// saveFallback stores the way back from an upgrade, unless the record has it. The option may be turned on after a failure.
-func (a *attempt) saveFallback(ctx context.Context) (*record.Fallback, error) {
-	if !a.Decision.New || a.Decision.Install || a.Decision.Quiet {
-		return nil, nil
-	}
-	var found []object.ID
-	for _, node := range a.Checked.Plan.Objects() {
-		if a.Checked.Child(node).Found {
-			found = append(found, node.ID)
-		}
-	}
-	fallback, snapshot := rollback.NewFallback(a.Observed, a.Loaded, found)
-	if fallback == nil {
-		return nil, nil
-	}
-	return fallback, a.Observed.Store.SaveSnapshot(ctx, snapshot, a.Observed.Salt, fallback)
+	return a.writeRevision(record.PendingUpgrade, "Preparing upgrade")
 }
 
 func (a *attempt) setToken(rec *record.Record, step part.Step) {
@@ -141,16 +147,13 @@ func (a *attempt) confirm(ctx context.Context) error {
 }
 
 func (a *attempt) begin(rec *record.Record) {
-	d, checked := a.Decision, a.Checked
+	d := a.Decision
 	rec.Owner, rec.Salt, rec.Life, rec.Attempt, rec.Finished = a.Observed.Chart, a.Observed.Salt, d.Life, d.Attempt, false
-	rec.Creating, rec.Retained, rec.CRDChildren, rec.Sharers = checked.Creating, checked.Retained, checked.CRDChildren, checked.Sharers
+	rec.CRDChildren, rec.Sharers = a.Findings.CRDChildren, a.Findings.Sharers
 	if a.Observed.Author() != lifecycle.Chartwave {
 		rec.Completed = nil
 	}
-	if holder := a.Observed.Stack.Holder; holder != nil && (a.In.Compact || a.Observed.Record == nil) {
-		rec.ObjectsToken = holder.State.Token
-	}
-	for _, id := range a.Live.Expired {
+	for _, id := range a.Checked.Operations.Where(func(op *operation.Operation) bool { return op.Expired }) {
 		noteJob(rec, id, true)
 	}
 	if !d.New {
@@ -166,12 +169,12 @@ func (a *attempt) begin(rec *record.Record) {
 	}
 }
 
-func (a *attempt) adopt(rec *record.Record, theirs *helmrelease.Release) {
-	rec.FirstDeployed = theirs.Info.FirstDeployed.Time
+func (a *attempt) adopt(rec *record.Record, theirs *record.Content) {
+	rec.FirstDeployed = theirs.FirstDeployed
 	// Helm leaves its hook objects behind for ever; from here on they go with the release.
 	left, _ := render.ParseHooks(theirs.Hooks)
 	for _, hook := range left {
-		if namespaced, err := a.Observed.Client.Namespaced(hook.Body.GVK()); err == nil && hook.Name != "" {
+		if namespaced, err := a.Cluster.Client.Namespaced(hook.Body.GVK()); err == nil && hook.Name != "" {
 			if namespaced {
 				hook.Namespace = cmp.Or(hook.Namespace, a.Observed.Release.Namespace)
 			}
@@ -186,24 +189,20 @@ func noteJob(rec *record.Record, id object.ID, completed bool) {
 	}
 }
 
-func (a *attempt) newRevision(rec *record.Record) *helmrelease.Release {
-	revision := &helmrelease.Release{
-		Name: a.Observed.Release.Name, Namespace: a.Observed.Release.Namespace, Version: a.Decision.Revision,
-		Chart: a.Loaded.Chart.Helm, Config: a.In.Values, Manifest: a.Loaded.Manifest, Labels: a.In.Labels,
-		Info: &helmrelease.Info{FirstDeployed: helmtime.Time{Time: rec.FirstDeployed}, LastDeployed: helmtime.Now(), Notes: a.Loaded.Result.Output.Notes},
-	}
+func (a *attempt) newRevision(rec *record.Record) *record.Content {
+	revision := record.NewContent(a.Loaded.Chart)
+	revision.Number, revision.FirstDeployed, revision.Labels = a.Decision.Revision, rec.FirstDeployed, a.In.Labels
+	revision.Values, revision.Manifest, revision.Notes = a.In.Values, a.Loaded.Manifest, a.Loaded.Result.Output.Notes
 	for _, hook := range a.hooks {
-		if !slices.Contains(revision.Hooks, hook.Helm) {
-			revision.Hooks = append(revision.Hooks, hook.Helm)
-		}
+		revision.Hooks = revision.Hooks.With(hook.Hook)
 	}
 	return revision
 }
 
-func (a *attempt) writeRevision(status helmrelease.Status, description string) error {
+func (a *attempt) writeRevision(status record.Status, description string) error {
 	revision := a.revision.Load()
-	revision.SetStatus(status, description)
-	warning, err := a.Observed.Store.PutRevision(revision)
+	revision.Description = description
+	warning, err := a.Cluster.Store.PutRevision(revision, status)
 	if warning != "" {
 		a.Log.Warn(warning)
 	}
@@ -211,51 +210,41 @@ func (a *attempt) writeRevision(status helmrelease.Status, description string) e
 }
 
 // conclude gives Helm's revision its last status, unless an earlier attempt has closed it.
-func (a *attempt) conclude(ctx context.Context, status helmrelease.Status, description string) error {
+func (a *attempt) conclude(ctx context.Context, status record.Status, description string) error {
 	if !a.hasRevision() {
 		return nil
 	}
 	if err := a.writeRevision(status, description); err != nil {
 		return err
 	}
-	return a.Observed.Store.Retire(ctx, a.Decision.Revision, a.In.MaxHistory, status == helmrelease.StatusDeployed)
+	return a.Cluster.Store.Retire(ctx, a.Decision.Revision, a.In.MaxHistory, status == record.Deployed)
 }
 
 // finish ends an attempt in which every child has come to carry the render, and is ready.
-func (a *attempt) finish(ctx context.Context, p progress) error {
+func (a *attempt) finish(ctx context.Context, inv inventory.Inventory, provider string) error {
 	description := "Upgrade complete"
 	if a.Decision.Quiet {
 		description = "Taken over by chartwave"
 	} else if a.Decision.Install {
 		description = "Install complete"
 	}
-	if err := a.conclude(ctx, helmrelease.StatusDeployed, cmp.Or(a.In.Description, description)); err != nil {
+	if err := a.conclude(ctx, record.Deployed, cmp.Or(a.In.Description, description)); err != nil {
 		return err
 	}
 	if !a.hasRevision() && a.Observed.Record != nil && a.Observed.Record.Layout != a.Loaded.Wanted.Layout {
-		if err := a.Observed.Store.Relabel(a.Decision.Revision, a.In.Labels, a.In.Description); err != nil {
+		if err := a.Cluster.Store.Relabel(a.Decision.Revision, a.In.Labels, a.In.Description); err != nil {
 			return err
 		}
 	}
-	rec, err := a.Observed.Store.Edit(ctx, false, func(rec *record.Record) {
-		rec.Finished, rec.Closed, rec.Installed, rec.Layout, rec.Provider = true, true, true, a.Loaded.Wanted.Layout, p.provider
-		rec.Fallback, rec.Completed, rec.Creating, rec.Retained = nil, nil, nil, slices.Clone(a.Checked.Retained)
-		if !a.In.Compact {
-			rec.ObjectsToken = ""
-		}
-		for _, held := range a.Checked.Held {
-			rec.Retained = append(rec.Retained, held.ID)
-		}
+	return a.save(ctx, inv, func(rec *record.Record) {
+		rec.Finished, rec.Closed, rec.Installed, rec.Layout, rec.Provider = true, true, true, a.Loaded.Wanted.Layout, provider
+		rec.Fallback, rec.Completed = nil, nil
 	})
-	if err != nil || a.Observed.Record == nil {
-		return err
-	}
-	return a.Observed.Store.DropRendersBut(ctx, rec.Render, rec.Archive.Name)
 }
 
 // leaveOpen ends an attempt from which children were left out.
-func (a *attempt) leaveOpen(ctx context.Context, behind string, p progress) error {
-	a.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", a.Decision.Revision, behind))
+func (a *attempt) leaveOpen(ctx context.Context, leftOut string, p progress) error {
+	a.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", a.Decision.Revision, leftOut))
 	return a.stop(ctx, "Some objects were left out of the update", p)
 }
 
@@ -265,12 +254,11 @@ func (a *attempt) fail(ctx context.Context, cause string, p progress) error {
 }
 
 func (a *attempt) stop(ctx context.Context, description string, p progress) error {
-	if err := a.conclude(ctx, helmrelease.StatusFailed, description); err != nil {
+	if err := a.conclude(ctx, record.Failed, description); err != nil {
 		return err
 	}
-	return a.edit(ctx, func(rec *record.Record) {
+	return a.save(ctx, p.inventory, func(rec *record.Record) {
 		rec.Provider = cmp.Or(rec.Provider, p.provider)
-		rec.Creating = slices.DeleteFunc(rec.Creating, func(id object.ID) bool { return p.tracked[id] })
 		for _, id := range object.SortedIDs(p.jobs) {
 			noteJob(rec, id, p.jobs[id])
 		}

@@ -1,91 +1,88 @@
-// Package deploy is the last step of a run. It carries a checked plan out, in one of three modes: an update, a
-// preview, or files in a directory.
+// Package deploy is the last step of a run. It takes a release through its phases, and has a backend carry out the
+// operations that Check has given it. It decides nothing about an object.
 package deploy
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/dryrun"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
 )
-
-// Engine registers a chart's children. *engine.Component is the real one.
-type Engine interface {
-	RegisterChild(context.Context, engine.Child) (engine.Registered, error)
-	Declared(context.Context, engine.URN) (provider string, declared bool)
-}
 
 // Request is the results of the earlier steps, and what to act with.
 type Request struct {
-	Chart     engine.Declaration
-	In        *inputs.Chart
-	Secrets   *secrecy.Set
-	Observed  *observe.Observed
-	Loaded    *source.Loaded
-	Decision  lifecycle.Decision
-	Live      *observe.Live
-	Checked   *check.Checked
-	Rehearsal dryrun.Result
+	check.Request
+	Checked  *check.Result
+	Findings backend.Findings
 
-	Engine Engine
-	Log    engine.Log
-	// UpsertProvider is the reference to the upsert provider, if Checked asks for it.
-	UpsertProvider string
-	// Self is the engine's reference to this plugin. A chart's parts must come back to this very process.
-	Self   string
-	Shared *Shared
+	Backend   backend.Backend
+	Registrar *part.Registrar
+	Log       engine.Log
+	Shared    *Shared
 	// Opening is set in the run that follows an Again.
 	Opening *Opening
 	Started time.Time
 }
 
-// Mode is one way to carry a plan out.
-type Mode interface {
+// Deployment is an update or a preview. The steps of the chart's parts come back to it.
+type Deployment interface {
 	// Deploy registers every child, and returns the chart's outputs. It succeeds only if no child is missing, since
 	// the engine deletes those that are.
 	Deploy(context.Context) (map[string]any, error)
 	part.Run
 }
 
-// New picks the mode.
-func New(r Request) Mode {
-	switch {
-	case r.Observed.Kube.RendersToDirectory():
-		return &directory{children: newChildren(r)}
-	case r.Chart.Preview:
-		return &preview{children: newChildren(r)}
+// New makes the deployment.
+func New(r Request) Deployment {
+	if r.Chart.Preview {
+		return &preview{parts: &parts{Request: r}}
 	}
 	return newUpdate(r)
 }
 
-// Deletion implements part.Run.
-func (r Request) Deletion() part.Deletion {
-	given := r.In.Hooks
-	return part.Deletion{
-		Hooks:          hooks.Settings{Disabled: given.Disabled, Parallel: given.Parallel, MaxParallel: given.MaxParallel},
-		TimeoutSeconds: r.In.TimeoutSeconds, StuckSeconds: r.In.StuckSeconds,
-	}
+// Shared is what all charts of a run have in common.
+type Shared struct {
+	// serial is the one slot of --parallel 1.
+	serial *rollout.Slots
+	// rollbacks is held for reading by each that is under way.
+	rollbacks sync.RWMutex
+	// failed names the first chart that has failed.
+	failed atomic.Pointer[string]
 }
 
-// Connection implements part.Run.
-func (r Request) Connection() cluster.Config { return r.Observed.Kube.Connection() }
+// NewShared is for the start of a run.
+func NewShared() *Shared { return &Shared{serial: rollout.OneAtATime()} }
 
-// inert is the steps of a mode that writes nothing to a cluster.
-type inert struct{}
+// Fail notes that a chart has failed, which ends the update for all.
+func (s *Shared) Fail(chart string) { s.failed.CompareAndSwap(nil, &chart) }
 
-func (inert) WriteRelease(context.Context, part.Step) error   { return nil }
-func (inert) WriteUninstall(context.Context, part.Step) error { return nil }
-func (inert) WriteCRD(context.Context, part.Step) error       { return nil }
-func (inert) WriteObjects(context.Context, part.Step) error   { return nil }
-func (inert) Wants(object.ID) bool                            { return false }
+// whyEnded words the reason for which the engine has called a chart off.
+func (s *Shared) whyEnded(ctx context.Context, cause error) string {
+	// A registration may be turned down a moment before the call that says why.
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Second):
+	}
+	switch why, chart := context.Cause(ctx), s.failed.Load(); {
+	case chart != nil:
+		return fmt.Sprintf("chart %q failed", *chart)
+	case errors.Is(why, engine.ErrCancelled), why != nil && !errors.Is(cause, engine.ErrEnded):
+		return why.Error()
+	}
+	return text.FirstLine(cause.Error())
+}
+
+// AwaitRollbacks returns once no chart is rolling back. An error ends the whole update, and so must wait for that.
+func (s *Shared) AwaitRollbacks() {
+	s.rollbacks.Lock()
+	defer s.rollbacks.Unlock()
+}

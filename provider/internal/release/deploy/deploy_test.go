@@ -2,16 +2,18 @@ package deploy_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
 )
 
@@ -45,9 +47,9 @@ func TestAPreviewWritesNothingAndASecondUpNeither(t *testing.T) {
 
 	s.Chart.Preview = false
 	s.Up()
-	record := s.Cluster.History(object.Secret)
+	writes := s.Cluster.History(object.Secret)
 	s.Up()
-	assert.Equal(t, record, s.Cluster.History(object.Secret))
+	assert.Equal(t, writes, s.Cluster.History(object.Secret))
 	assert.Equal(t, []string{"ADDED migrate"}, s.Cluster.History(object.Job))
 }
 
@@ -67,7 +69,7 @@ func TestARevertUndoesWhatAnUnfinishedAttemptDid(t *testing.T) {
 	s.Up()
 	assert.Equal(t, "v1", s.Cluster.Get(runtest.ID("ConfigMap conf")).Str("data", "version"))
 	assert.Nil(t, s.Cluster.Get(runtest.ID("Secret added")))
-	assert.Equal(t, lifecycle.Current, s.Decide().Decision.State)
+	assert.Equal(t, lifecycle.Current, s.Preview().Request.Decision.State)
 }
 
 func TestAPanicFailsTheUpdateAndDeletesNothing(t *testing.T) {
@@ -76,25 +78,59 @@ func TestAPanicFailsTheUpdateAndDeletesNothing(t *testing.T) {
 	s.Write("ConfigMap new")
 	assert.ErrorContains(t, failAt(t, s, "new", func() error { panic("boom") }), "chartwave has a bug, please report it: boom")
 	assert.NotNil(t, s.Cluster.Get(runtest.ID("ConfigMap old")))
-	assert.Equal(t, helmrelease.StatusFailed, s.Decide().Observed.History.Latest().Status)
+	assert.Equal(t, record.Failed, s.Preview().Request.Observed.History.Latest().Status)
 }
 
 func TestAResumedAttemptRunsNoHookTwice(t *testing.T) {
 	s := runtest.New(t, versioned, migration)
 	_ = failAt(t, s, "conf", cut)
-	assert.Equal(t, lifecycle.Resume, s.Decide().Decision.Action)
+	assert.Equal(t, lifecycle.Resume, s.Preview().Request.Decision.Action)
 	s.Up()
 	assert.Equal(t, []string{"ADDED migrate"}, s.Cluster.History(object.Job))
 }
 
-func TestAHeldChildIsLetGoByTheNextUpdate(t *testing.T) {
+func TestAHeldChildLeavesTheStateWithTheNextChange(t *testing.T) {
 	s := runtest.New(t, "ConfigMap given")
 	s.Up()
 	s.Edit("ConfigMap given", func(live object.Fields) { live.Annotate(object.ReleaseName, "other") })
 	s.Write()
 	s.Up()
-	require.Equal(t, lifecycle.Current, s.Decide().Decision.State)
 	s.Up()
-	assert.Empty(t, s.Decide().Observed.Stack.Objects)
+	require.Equal(t, lifecycle.Current, s.Preview().Request.Decision.State)
+	require.True(t, s.Preview().Request.Observed.Stack.Objects[runtest.ID("ConfigMap given")].Held)
+	s.In.UpgradeTrigger = 1
+	s.Up()
+	assert.Empty(t, s.Preview().Request.Observed.Stack.Objects)
 	assert.Equal(t, []string{"ADDED given", "MODIFIED given"}, s.Cluster.History(object.ConfigMap))
+}
+
+func TestTheRecordsWritesDoNotGrowWithTheObjects(t *testing.T) {
+	runtest.InBothModes(t, func(t *testing.T, s *runtest.Stack) {
+		writes := func(objects int) int {
+			var specs []string
+			for i := range objects {
+				specs = append(specs, fmt.Sprintf("ConfigMap c%d {data: {of: '%d'}}", i, objects))
+			}
+			s.Write(specs...)
+			before := len(s.Cluster.History(object.Secret))
+			s.Up()
+			return len(s.Cluster.History(object.Secret)) - before
+		}
+		writes(1)
+		assert.Equal(t, writes(2), writes(60))
+	})
+}
+
+func TestAChangeOfModeKeepsEveryObject(t *testing.T) {
+	runtest.InBothModes(t, func(t *testing.T, s *runtest.Stack) {
+		s.Write(versioned, "Service web")
+		s.In.SkipAwait = true
+		s.Up()
+		s.In.Compact = !s.In.Compact
+		assert.Empty(t, s.Preview().Checked.Operations.Where(func(op *operation.Operation) bool { return op.Action != operation.Keep }))
+		s.Up()
+		s.Up()
+		assert.Equal(t, lifecycle.Current, s.Preview().Request.Decision.State)
+		assert.NotContains(t, s.Cluster.History(object.Service), "DELETED web")
+	})
 }

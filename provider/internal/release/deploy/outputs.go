@@ -8,16 +8,19 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
-// This file gives a Chart's outputs, as schema.json describes them. Each mode adds those that it knows.
+// This file gives a Chart's outputs, as schema.json describes them.
 
-func (c *children) unknownOutputs(release object.Owner) map[string]any {
+// UnknownOutputs are those of a run that has no render.
+func UnknownOutputs(release object.Owner, unknownInputs []string) map[string]any {
 	outputs := map[string]any{"name": release.Name, "namespace": release.Namespace}
 	for _, name := range []string{"resources", "version", "notes", "plan", "addresses", "revision", "allCurrent"} {
 		outputs[name] = object.Unknown
 	}
-	for _, name := range c.In.Unknown {
+	for _, name := range unknownInputs {
 		if outputs[name] != nil {
 			outputs[name] = object.Unknown
 		}
@@ -25,29 +28,37 @@ func (c *children) unknownOutputs(release object.Owner) map[string]any {
 	return outputs
 }
 
-// plannedOutputs has those that follow from the plan.
-func (c *children) plannedOutputs() map[string]any {
-	outputs := c.unknownOutputs(c.Loaded.Release)
-	outputs["version"], outputs["resources"] = c.Loaded.Chart.Helm.Metadata.Version, c.resources()
-	if !c.Loaded.Wanted.Guessed {
-		outputs["revision"], outputs["plan"] = c.Decision.Revision, c.waves()
+// PlannedOutputs has those that follow from the plan.
+func PlannedOutputs(r check.Request, planned *plan.Plan, references []any) map[string]any {
+	outputs := UnknownOutputs(r.Loaded.Release, r.In.Unknown)
+	outputs["version"], outputs["resources"] = r.Loaded.Chart.Helm.Metadata.Version, append([]any{}, references...)
+	if !r.Loaded.Wanted.Guessed {
+		outputs["revision"], outputs["plan"] = r.Decision.Revision, waves(planned)
 	}
 	return outputs
 }
 
-func (c *children) resources() []any {
-	references := []any{}
-	for _, node := range c.Checked.Plan.Objects() {
-		if child := c.Checked.Child(node); child.IsObject() && !child.Direct {
-			references = append(references, engine.Reference(c.at(node).urn, c.at(node).id))
+// FileOutputs are those of a chart that is rendered to a directory, where nothing runs.
+func FileOutputs(r check.Request, planned *plan.Plan, references []any) map[string]any {
+	outputs := PlannedOutputs(r, planned, references)
+	if !r.Loaded.Wanted.Guessed {
+		outputs["notes"], outputs["addresses"], outputs["allCurrent"] = Notes(r), map[string]any{}, allCurrent([]any{}, []any{})
+	}
+	return outputs
+}
+
+func (x *executor) references() (references []any) {
+	for _, node := range x.checked.Plan.Objects() {
+		if r := x.at(node); r.URN != "" {
+			references = append(references, engine.Reference(r.URN, r.ID))
 		}
 	}
 	return references
 }
 
-func (c *children) waves() []any {
+func waves(planned *plan.Plan) []any {
 	waves := []any{}
-	for i, nodes := range c.Checked.Plan.Waves() {
+	for i, nodes := range planned.Waves() {
 		var objects []any
 		for _, node := range nodes {
 			objects = append(objects, node.String())
@@ -60,11 +71,11 @@ func (c *children) waves() []any {
 // A Secret's shorter values are more often a user name or a port than a generated password.
 const shortPassword = 8
 
-// notes are secret if they show a secret input, or a password from one of the chart's own Secrets.
-func (c *children) notes() any {
-	notes := c.Loaded.Result.Output.Notes
+// Notes are secret if they show a secret input, or a password from one of the chart's own Secrets.
+func Notes(r check.Request) any {
+	notes := r.Loaded.Result.Output.Notes
 	shows := func(value string) bool { return len(value) >= shortPassword && secrecy.Occurs(value, notes) }
-	if notes != "" && (c.Secrets.Reveals(notes) || slices.ContainsFunc(c.Loaded.Result.Everything(), func(o *object.Object) bool {
+	if notes != "" && (r.Secrets.Reveals(notes) || slices.ContainsFunc(r.Loaded.Result.Everything(), func(o *object.Object) bool {
 		return o.Is(object.Secret) && slices.ContainsFunc(secrecy.SecretData(o.Body), shows)
 	})) {
 		return engine.Secret(notes)
@@ -72,50 +83,55 @@ func (c *children) notes() any {
 	return notes
 }
 
-func addressKey(node *plan.Node) string { return node.Kind + "/" + node.Path() }
+func addressKey(op *operation.Operation) string { return op.Kind + "/" + op.Wanted.Node.Path() }
 
-func (c *children) addresses() (map[string]any, error) {
+func (x *executor) addresses() (map[string]any, error) {
 	addresses := map[string]any{}
-	for _, node := range c.Checked.Plan.Objects() {
-		if !node.Is(object.Service, object.Ingress) {
+	for _, op := range x.checked.Operations.Wanted {
+		if !op.Is(object.Service, object.Ingress) {
 			continue
 		}
-		live := c.at(node).written
-		if readiness.HasOwnRule(node.Object) || live["spec"] == nil {
-			watch, err := c.Observed.Watches.Of(node.Body.GVK(), live.ID().Namespace)
-			if err != nil && !c.Checked.Child(node).Writes {
+		r := x.at(op.Wanted.Node)
+		live := r.Object
+		if readiness.HasOwnRule(op.Wanted.Node.Object) || live["spec"] == nil || r.LeftOut {
+			watch, err := x.Cluster.Watches.Of(op.Wanted.Body.GVK(), op.Namespace)
+			if err != nil && !op.Writes() {
 				// The run has warned that the kind may not be listed, and the last address stands.
-				if last := c.Observed.Stack.Chart.Inputs().Get("addresses", addressKey(node)); last != nil {
-					addresses[addressKey(node)] = engine.ConcealValue(last, c.Secrets)
+				if last := x.Observed.Stack.Chart.Inputs().Get("addresses", addressKey(op)); last != nil {
+					addresses[addressKey(op)] = engine.ConcealValue(last, x.Secrets)
 				}
 				continue
 			} else if err != nil {
 				return nil, err
 			}
-			live = watch.Get(live.ID().Name)
+			live = watch.Get(op.Name)
 		}
 		if address := readiness.Address(live); address != "" {
-			addresses[addressKey(node)] = engine.ConcealValue(address, c.Secrets)
+			addresses[addressKey(op)] = engine.ConcealValue(address, x.Secrets)
 		}
 	}
 	return addresses, nil
 }
 
-func (c *children) allCurrent() map[string]any {
+func (x *executor) allCurrent() map[string]any {
 	stale, unknown := []any{}, []any{}
-	for _, node := range c.Checked.Plan.Objects() {
-		live := c.Checked.Child(node).Before
-		if c.at(node).changed {
-			live = c.at(node).written
+	for _, op := range x.checked.Operations.Wanted {
+		live := op.Before()
+		if r := x.at(op.Wanted.Node); r.changed || x.waiter != nil && op.Writes() && !r.LeftOut {
+			live = r.Object
 		}
 		switch hash := live.Annotation(object.SpecHash); {
-		case !node.IsWorkload() || live == nil:
+		case !op.IsWorkload() || live == nil:
 		case hash == "":
-			unknown = append(unknown, node.String())
-		case hash != node.Body.Annotation(object.SpecHash):
-			stale = append(stale, node.String())
+			unknown = append(unknown, op.String())
+		case hash != op.Wanted.Declared.Annotation(object.SpecHash):
+			stale = append(stale, op.String())
 		}
 	}
+	return allCurrent(stale, unknown)
+}
+
+func allCurrent(stale, unknown []any) map[string]any {
 	status := "True"
 	if len(stale) > 0 {
 		status = "False"

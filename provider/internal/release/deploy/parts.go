@@ -1,192 +1,164 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
-// This file registers the chart's parts, and holds what their steps do alike in an update and in a preview.
-
-func (c *children) registerPart(ctx context.Context, child engine.Child, state part.State, extra map[string]any) (done engine.Registered, err error) {
-	state.Name, state.Namespace = c.Observed.Release.Name, c.Observed.Release.Namespace
-	if c.Loaded != nil {
-		state.Name, state.Namespace = c.Loaded.Release.Name, c.Loaded.Release.Namespace
-	}
-	state.Owner, state.Connection = c.Chart.URN, c.Observed.Kube.Connection()
-	if child.Inputs, err = state.Inputs(extra); err != nil {
-		return done, err
-	}
-	return c.Engine.RegisterChild(ctx, child)
+// parts registers what stands before and after a chart's objects, alike in an update and in a preview.
+type parts struct {
+	Request
+	release engine.URN
 }
 
-// registerOpening registers what precedes the rollout: the chart's own Namespace, which holds the record; the
-// Release; and the held children, for which another chart may be waiting. Under a new URN the Release goes first: if
-// it refuses the rename, the Namespace must not have gained a second owner. So it does when the dry runs have failed. After a rollback it is there already.
-func (c *children) registerOpening(ctx context.Context, run *rollout.Rollout) error {
-	releaseFirst := c.release != "" || c.Rehearsal.Refusal != nil || c.Observed.Record != nil && c.Observed.Record.Owner != string(c.Chart.URN)
+// registerOpening registers what precedes the rollout: the Release, the Prune part, and the held children, for which
+// another chart may be waiting. A new Namespace that is to hold the record must come even before the Release. Any other
+// comes after it, since only the Release's step may refuse the update, or show that it is one.
+func (p *parts) registerOpening(ctx context.Context, run *rollout.Rollout, urnOf func(*plan.Node) engine.URN) error {
 	var home engine.URN
-	if !releaseFirst {
+	nodes := p.Checked.Plan.Objects()
+	homeFirst := p.release == "" && p.Checked.DryRun.Refusal == nil &&
+		len(nodes) > 0 && nodes[0].Stage == plan.HomeStage && p.Checked.Operations.Of(nodes[0]).Live == nil
+	if homeFirst {
 		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
 			return err
 		}
-		if nodes := c.Checked.Plan.Nodes; len(nodes) > 0 && nodes[0].Stage == plan.HomeStage {
-			home = c.at(nodes[0]).urn
-		}
+		home = urnOf(nodes[0])
 	}
-	if c.release == "" {
-		if err := c.registerRelease(ctx, home); err != nil {
+	if p.release == "" {
+		if err := p.registerRelease(ctx, home); err != nil {
 			return err
 		}
 	}
-	if releaseFirst {
+	if !homeFirst {
 		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
 			return err
 		}
 	}
-	return c.registerHeld(ctx, c.Checked.Held)
+	after, err := p.registerPrune(ctx)
+	if err != nil {
+		return err
+	}
+	return p.Backend.Hold(ctx, after)
 }
 
-func (c *children) registerRelease(ctx context.Context, home engine.URN) error {
-	metadata := c.Loaded.Chart.Helm.Metadata
+func (p *parts) registerRelease(ctx context.Context, home engine.URN) error {
+	metadata := p.Loaded.Chart.Helm.Metadata
 	extra := map[string]any{
-		"chart": metadata.Name + "-" + metadata.Version, "revision": c.Decision.Revision, "attempt": c.Decision.Attempt,
-		"resourcePrefix": c.In.Prefix(c.Chart.Name), "createNamespace": c.In.CreateNamespace, "salt": engine.Secret(c.Observed.Salt),
+		"chart": metadata.Name + "-" + metadata.Version, "revision": p.Decision.Revision, "attempt": p.Decision.Attempt,
+		"resourcePrefix": p.In.Prefix(p.Chart.Name), "createNamespace": p.In.CreateNamespace, "salt": engine.Secret(p.Observed.Salt),
 	}
-	if c.Decision.Action == lifecycle.Guess {
+	if p.Decision.Action == lifecycle.Guess {
 		extra["revision"], extra["attempt"] = object.Unknown, object.Unknown
 	}
-	child := c.newChild(part.ReleaseType, c.Chart.Name, home)
-	child.Old = c.Checked.Predecessor
+	child := p.Registrar.Child(part.ReleaseType, p.Chart.Name, home)
+	child.Old = p.Findings.Predecessor
 	// A refused rename has left the new component in the state, and the engine no longer follows its alias.
-	if last := c.Observed.Stack.Release; last != nil {
+	if last := p.Observed.Stack.Release; last != nil {
 		child.Old = last.Entry
 	}
-	done, err := c.registerPart(ctx, child, part.State{Deletion: c.Deletion()}, extra)
+	done, err := p.Registrar.RegisterPart(ctx, child, part.State{Deletion: p.Registrar.Deletion}, extra)
 	if err != nil {
-		return fmt.Errorf("open release %s: %w", c.Loaded.Release, err)
+		return fmt.Errorf("open release %s: %w", p.Loaded.Release, err)
 	}
-	c.release = done.URN
+	p.release = done.URN
 	return nil
 }
 
 // admit has the refusals that only the Release's step may make. One is a new URN that has no alias: the engine also
 // follows the aliases of a chart's parents. The other is the dry runs', which must not stop a destroy, a refresh, a
 // rollback, or an update that targets something else.
-func (c *children) admit(step part.Step) error {
-	rec := c.Observed.Record
-	if rec != nil && rec.Owner != string(c.Chart.URN) && (step.Old == nil || step.Old.Release() != c.Loaded.Release) {
-		return errors.New(lifecycle.OwnedBy(c.Loaded.Release, rec.Owner, string(c.Chart.URN)))
+func (p *parts) admit(step part.Step) error {
+	rec := p.Observed.Record
+	if rec != nil && rec.Owner != string(p.Chart.URN) && (step.Old == nil || step.Old.Release() != p.Loaded.Release) {
+		return errors.New(lifecycle.OwnedBy(p.Loaded.Release, rec.Owner, string(p.Chart.URN)))
 	}
-	if c.Decision.Action == lifecycle.RollBack {
+	if p.Decision.Action == lifecycle.RollBack {
 		return nil
 	}
-	return c.Rehearsal.Refusal
+	return p.Checked.DryRun.Refusal
+}
+
+// pruning lists the operations that chartwave carries out at the end of the update, and the engine does not.
+func (p *parts) pruning() []*operation.Operation {
+	return slices.DeleteFunc(slices.Clone(p.Checked.Operations.Leaving), func(op *operation.Operation) bool {
+		return !op.Prunes() || op.Action == operation.Delete && p.Backend.EngineDeletes(op)
+	})
+}
+
+// registerPrune replaces the Prune part if there is anything to prune. The engine deletes the old one once the whole
+// program has succeeded, when a later chart has taken what it wants. It returns the part that the objects follow.
+func (p *parts) registerPrune(ctx context.Context) (engine.URN, error) {
+	old := p.Observed.Stack.Prune
+	if old == nil && !p.Decision.Opens() {
+		return p.release, nil
+	}
+	child, pruning := p.Registrar.Child(part.PruneType, p.Chart.Name, p.release), ""
+	if old != nil {
+		child.Old, pruning = old.Entry, old.Inputs().Str(part.PruningInput)
+	}
+	if ops := p.pruning(); len(ops) > 0 {
+		pruning = fmt.Sprintf("%s in attempt %d", text.Count(len(ops), "object"), p.Decision.Attempt)
+	}
+	child.Inputs = map[string]any{"metadata": part.Metadata(p.Loaded.Release.Name), part.PruningInput: pruning}
+	done, err := p.Registrar.RegisterChild(ctx, child)
+	if done.Skipped {
+		return p.release, err
+	}
+	return done.URN, err
 }
 
 // registerClosing registers what follows the rollout.
-func (c *children) registerClosing(ctx context.Context) error {
-	if err := c.registerUninstall(ctx); err != nil {
+func (p *parts) registerClosing(ctx context.Context) error {
+	if err := p.registerUninstall(ctx); err != nil {
 		return err
 	}
-	return c.registerDeleteHooks(ctx)
-}
-
-// registerDeleteHooks puts the delete hooks in a resource's name. A preview of a destroy calls no provider, and shows
-// nothing else. A stack that lacks the resource gets it with its next change.
-func (c *children) registerDeleteHooks(ctx context.Context) error {
 	var events []string
-	for _, event := range []helmrelease.HookEvent{helmrelease.HookPreDelete, helmrelease.HookPostDelete} {
-		if batches := hooks.Schedule(c.Loaded.Hooks, event, c.In.Hooks); len(batches) > 0 {
+	for _, event := range []render.Event{render.PreDelete, render.PostDelete} {
+		if batches := hooks.Schedule(p.Loaded.Hooks, event, p.In.Hooks); len(batches) > 0 {
 			events = append(events, fmt.Sprintf("%s %s", event, hooks.Describe(batches)))
 		}
 	}
-	old := c.Observed.Stack.DeleteHooks
-	if len(events) == 0 || c.Chart.Retain || c.Loaded.Wanted.Guessed || old == nil && !c.Decision.Opens() {
+	// The preview of a destroy shows these children as retained.
+	data := p.Checked.Operations.Where(func(op *operation.Operation) bool {
+		return op.Wanted != nil && !op.Wanted.Keep && (op.HoldsData() || op.Wanted.Body.DeletesClaims())
+	})
+	return errors.Join(p.registerLabel(ctx, part.DeleteHooksType, strings.Join(events, "; ")), p.registerLabel(ctx, part.DeleteDataType, text.List(data)))
+}
+
+// registerLabel puts words in a resource's name. A stack that lacks the resource gets it with its next change.
+func (p *parts) registerLabel(ctx context.Context, labelType, words string) error {
+	old := p.Observed.Stack.Label(labelType)
+	child := p.Registrar.Child(labelType, p.Chart.Name+part.Labels[labelType]+text.Line(p.Log.Clean(words)))
+	child.Old, child.Inputs = old, map[string]any{"metadata": part.Metadata("")}
+	switch {
+	case p.Loaded.Wanted.Guessed && old != nil:
+		child = p.Registrar.Unchanged(old)
+	case words == "" || p.Chart.Retain || p.Loaded.Wanted.Guessed || old == nil && !p.Decision.Opens():
 		return nil
 	}
-	child := c.newChild(part.DeleteHooksType, c.Chart.Name+part.DeleteHooksInfix+text.Line(c.Log.Clean(strings.Join(events, "; "))))
-	child.Old, child.Inputs = old, map[string]any{"metadata": part.Metadata("")}
-	_, err := c.Engine.RegisterChild(ctx, child)
+	_, err := p.Registrar.RegisterChild(ctx, child)
 	return err
 }
 
 // registerUninstall depends on the chart, not on each child: the engine expands that for the order of deletion,
 // but not for --target.
-func (c *children) registerUninstall(ctx context.Context) error {
-	_, err := c.registerPart(ctx, c.newChild(part.UninstallType, c.Chart.Name, c.Chart.URN, c.release), part.State{Deletion: c.Deletion()}, nil)
+func (p *parts) registerUninstall(ctx context.Context) error {
+	child := p.Registrar.Child(part.UninstallType, p.Chart.Name, p.Chart.URN, p.release)
+	_, err := p.Registrar.RegisterPart(ctx, child, part.State{Deletion: p.Registrar.Deletion}, nil)
 	return err
-}
-
-// registerCRD registers a CRD's name, versions and hash, and returns the last with the part's token. Its body, which
-// would swell the state several times over, reaches the part's step inside this process.
-func (c *children) registerCRD(ctx context.Context, node *plan.Node) (hash, token string, err error) {
-	versions := []any{}
-	for _, version := range object.Define(node.Body).Versions {
-		versions = append(versions, version)
-	}
-	child, hash := c.nodeChild(node), stamp.Hash(node.Body, "")
-	checked, inputs := c.Checked.Child(node), map[string]any{"versions": versions, "hash": hash}
-	if checked.Direct {
-		return hash, c.placeCRD(node, inputs), nil
-	}
-	if child.IgnoreChanges = nil; checked.HandsOver {
-		inputs[engine.HandedOverInput] = true
-	}
-	done, err := c.registerPart(ctx, child, part.State{CRD: node.Name}, inputs)
-	p := c.at(node)
-	p.urn, p.written, p.behind = done.URN, node.Body, done.Skipped || done.Outputs.At("hash").Str() != hash
-	if token = done.Outputs.At(part.TokenOutput).Str(); checked.HandsOver && err == nil {
-		c.enlistCRD(node, inputs, token)
-	}
-	return hash, token, err
-}
-
-// crdStep stands in for a Crd's step where the engine makes none.
-func (c *children) crdStep(node *plan.Node, token string) part.Step {
-	step := part.Step{State: part.State{CRD: node.Name, Token: token}, Log: c.Log.At(cmp.Or(c.at(node).urn, c.Chart.URN))}
-	if c.Observed.Stack.HasCRD(node.ID) {
-		step.Old = &step.State
-	}
-	return step
-}
-
-func (c *children) shipper() crd.Shipper {
-	return crd.Shipper{Client: c.Observed.Client, Owner: c.Loaded.Release}
-}
-
-// inspectCRD tells what a Crd's step is about to do. It returns the CRD's node, or nil if it is not to be written,
-// and the CRD as it is.
-func (c *children) inspectCRD(ctx context.Context, step part.Step) (*plan.Node, object.Fields, error) {
-	nodes := c.Checked.Plan.Nodes
-	i := slices.IndexFunc(nodes, func(node *plan.Node) bool { return node.ID == object.Named(object.CRD, "", step.CRD) })
-	if i < 0 || c.Observed.Store == nil {
-		return nil, nil, nil
-	}
-	live, err := c.Observed.Client.Get(ctx, nodes[i].ID, "")
-	if err != nil || live == nil {
-		return nodes[i], nil, err
-	}
-	if owner, lives := c.shipper().OtherRelease(ctx, live); lives {
-		step.Log.Warn(fmt.Sprintf("%s belongs to Helm's release %s, and is used as it is", nodes[i].ID, owner))
-		return nil, nil, nil
-	}
-	step.Log.Info(crd.Describe(nodes[i].Object, live, step.Old == nil))
-	return nodes[i], live, nil
 }

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
@@ -19,12 +17,12 @@ import (
 // This file words what an update did, and left undone.
 
 func (u *update) leftUndone() error {
-	unapplied := u.rollout.Unapplied()
+	unapplied := u.executor.rollout.Unapplied()
 	if len(unapplied) == 0 {
 		return nil
 	}
 	message := "left unapplied: " + text.List(unapplied)
-	if stale := slices.DeleteFunc(unapplied, func(node *plan.Node) bool { return !u.stale(node) }); len(stale) > 0 {
+	if stale := slices.DeleteFunc(unapplied, func(node *plan.Node) bool { return !isStale(u.Checked.Operations.Of(node)) }); len(stale) > 0 {
 		message += "\nstill stale: " + text.All(stale)
 	}
 	return errors.New(message)
@@ -33,13 +31,13 @@ func (u *update) leftUndone() error {
 // whereStopped tells how an attempt that was called off has left the cluster.
 func (u *update) whereStopped(why string) string {
 	objects := u.Checked.Plan.Objects()
-	where := fmt.Sprintf("with %d of %s applied", len(objects)-len(u.rollout.Unapplied()), text.Count(len(objects), "object"))
-	running := slices.DeleteFunc(objects, func(node *plan.Node) bool { return !u.at(node).underWay })
+	where := fmt.Sprintf("with %d of %s applied", len(objects)-len(u.executor.rollout.Unapplied()), text.Count(len(objects), "object"))
+	running := slices.DeleteFunc(objects, func(node *plan.Node) bool { return !u.executor.at(node).underWay })
 	var names []string
 	if event := u.event.Load(); event != nil {
 		where = fmt.Sprintf("in its %s hooks, %s", *event, where)
 		for _, hook := range u.hooks {
-			if hook.Helm.LastRun.Phase == helmrelease.HookPhaseRunning {
+			if hook.IsRunning() {
 				names = append(names, "hook "+hook.String())
 			}
 		}
@@ -84,7 +82,8 @@ func (t *timing) summarize(log engine.Log, revision int, started time.Time, dryR
 			path = slices.Insert(path, 0, step)
 		}
 	}
-	path = slices.Insert(path, 0, rollout.Step{What: fmt.Sprintf("render, plan and record, of which dry runs %.2fs", dryRuns.Seconds()), Start: started, End: path[0].Start})
+	path = slices.Insert(path, 0,
+		rollout.Step{What: fmt.Sprintf("render, plan and record, of which dry runs %.2fs", dryRuns.Seconds()), Start: started, End: path[0].Start})
 	lines := []string{fmt.Sprintf("revision %d ready in %.1fs; critical path:", revision, time.Since(started).Seconds())}
 	if len(path) > shownSteps {
 		middle := path[shownSteps/2 : len(path)-shownSteps/2+1]

@@ -3,90 +3,124 @@ package deploy
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/await"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
-// This file decides which children are awaited, and which must take a slot.
+// This file decides which objects are awaited, and which must take a slot.
 
-func (u *update) timeout(node *plan.Node) time.Duration { return cmp.Or(node.Timeout, u.In.Timeout()) }
+func (x *executor) timeout(node *plan.Node) time.Duration {
+	return cmp.Or(node.Timeout, x.In.Timeout())
+}
 
-// Await waits for an object if this run changed it, or the last rollout did not finish. An update that changes
-// nothing must not fail because a pod is unhealthy today.
-func (u *update) Await(ctx context.Context, node *plan.Node, progress func(troubled bool)) error {
-	if node.External {
-		return u.awaitExternal(ctx, node)
-	}
-	p, rec := u.at(node), u.Observed.Record
-	resuming := u.attempt.isOpen() && rec != nil && !rec.Finished && !slices.Contains(rec.Completed, node.ID)
-	if p.skipAwait || p.behind || !p.changed && !resuming {
+// Await implements rollout.Awaiter. It waits for an object if this run changed it, or the last rollout did not finish.
+// An update that changes nothing must not fail because a pod is unhealthy today.
+func (x *executor) Await(ctx context.Context, node *plan.Node, progress func(troubled bool)) error {
+	r, op := x.at(node), x.checked.Operations.Of(node)
+	switch {
+	case x.waiter == nil:
+		return nil
+	case node.External:
+		return x.awaitExternal(ctx, node)
+	case !r.done || r.SkipAwait || r.LeftOut || op.Expired || op.LeftAsIs != "" || !r.changed && !x.resumes(op.ID):
 		return nil
 	}
-	u.awaited.Store(true)
-	if err := u.attempt.beginAside(ctx); err != nil {
+	x.awaited.Store(true)
+	if err := x.beforeWait(ctx); err != nil {
 		return err
 	}
-	show, log := u.reporter(node)
-	told, soak := false, time.Duration(0)
-	if node.IsWorkload() && !u.Decision.Quiet && rec != nil && rec.Installed {
-		soak = u.In.Soak()
+	target := await.Target{
+		Written: r.Object, Criteria: node.Criteria, Timeout: x.timeout(node), Settled: op.Before() != nil && !isStale(op), Pulse: progress,
+		OverQuota: sync.OnceValue(func() error { return x.freeQuota(ctx, op) }),
 	}
-	err := u.waiter.Wait(ctx, await.Target{
-		Soak: soak, Settled: !u.stale(node) && u.Checked.Child(node).Before != nil, Pulse: progress,
-		OverQuota: sync.OnceValue(func() error { return u.yieldQuota(ctx, node) }),
-		Written:   p.written, Criteria: node.Criteria, Timeout: u.timeout(node),
-		Progress: func(state string) {
-			show(state)
-			told = true
-		},
-	})
-	p.completed, p.underWay = err == nil && node.Is(object.Job), err != nil && ctx.Err() != nil
-	if err == nil && told {
-		show("ready")
-	} else if err != nil && !p.underWay && p.urn != "" {
-		log.Error(text.FirstLine(err.Error()))
+	if op.IsWorkload() {
+		target.Soak = x.soak
 	}
-	return err
+	told := false
+	target.Progress = func(state string) {
+		x.show(op, state)
+		told = true
+	}
+	err := x.waiter.Wait(ctx, target)
+	r.completed, r.underWay = err == nil && op.Is(object.Job), err != nil && ctx.Err() != nil
+	switch {
+	case r.URN == "":
+	case err == nil && told:
+		x.show(op, "ready")
+	case err != nil && !r.underWay:
+		x.Log.At(r.URN).Error(text.FirstLine(err.Error()))
+	}
+	return x.unlessTaken(ctx, op, err)
 }
 
-// awaitExternal waits for an object outside the chart if something that needs it is about to be written. The chart's own
-// Namespace is written before an attempt opens.
-func (u *update) awaitExternal(ctx context.Context, node *plan.Node) error {
-	if !u.attempt.isOpen() && node.Stage != plan.HomeStage || len(u.Checked.Awaiting(node)) == 0 {
-		return nil
+// show tells how a wait stands, on the object's own row if it has one.
+func (x *executor) show(op *operation.Operation, state string) {
+	if urn := x.urn(op.Wanted.Node); urn != "" {
+		x.Log.At(urn).Status(state)
+	} else if x.statuses.Allow() {
+		x.Log.Status(fmt.Sprintf("%s: %s", op.ID, state))
 	}
-	u.awaited.Store(true)
-	return u.waitExternal(ctx, node)
 }
 
-// awaitHookNeeds waits for the external objects of a hook.
-func (u *update) awaitHookNeeds(ctx context.Context, hook *hooks.Hook) error {
-	for _, edge := range u.Checked.Plan.HookNeeds[hook.Object] {
-		if err := u.waitExternal(ctx, edge.On); err != nil {
+// freeQuota prunes early the workloads that take up a quota which a new one needs.
+func (x *executor) freeQuota(ctx context.Context, op *operation.Operation) error {
+	for _, old := range x.checked.Operations.Leaving {
+		if old.Action != operation.Delete || old.DataLoss || !old.IsWorkload() || old.Namespace != op.Namespace || !x.isOpen() {
+			continue
+		}
+		x.Log.Warn(fmt.Sprintf("%s is pruned early, since the quota has no room for %s beside it", old.ID, op.ID))
+		if _, err := apply.New(x.Cluster.Client).Delete(ctx, old.Early()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (u *update) waitExternal(ctx context.Context, node *plan.Node) error {
-	defer u.Log.Status("")
-	return u.waiter.WaitExternal(ctx, await.External{Node: node, Timeout: u.timeout(node), Progress: u.Log.Status})
+// awaitExternal waits for an object outside the chart if something that needs it is about to be written. The chart's own
+// Namespace may be written before an attempt opens.
+func (x *executor) awaitExternal(ctx context.Context, node *plan.Node) error {
+	if !x.isOpen() && node.Stage != plan.HomeStage || len(x.checked.Awaiting(node)) == 0 {
+		return nil
+	}
+	x.awaited.Store(true)
+	return x.waitExternal(ctx, node)
+}
+
+// awaitHookNeeds waits for the external objects of a hook.
+func (x *executor) awaitHookNeeds(ctx context.Context, hook *hooks.Hook) error {
+	for _, edge := range x.checked.Plan.HookNeeds[hook.Object] {
+		if err := x.waitExternal(ctx, edge.On); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *executor) waitExternal(ctx context.Context, node *plan.Node) error {
+	defer x.Log.Status("")
+	return x.waiter.WaitExternal(ctx, await.External{Node: node, Timeout: x.timeout(node), Progress: x.Log.Status})
+}
+
+func (r Request) newWaiter() *await.Waiter {
+	return &await.Waiter{Client: r.Cluster.Client, Watches: r.Cluster.Watches, Stuck: r.In.Stuck(), Warn: r.Log.Warn, Expects: r.expects}
 }
 
 // expects reports whether a ConfigMap or a Secret is the chart's, or is named by something of the chart's that a
 // controller may make it for, such as a Certificate.
-func (u *update) expects(id object.ID) bool {
-	return u.Loaded.Index[id] != nil || slices.ContainsFunc(u.Loaded.Result.Objects, func(o *object.Object) (names bool) {
+func (r Request) expects(id object.ID) bool {
+	return r.Loaded.Index[id] != nil || slices.ContainsFunc(r.Loaded.Result.Objects, func(o *object.Object) (names bool) {
 		if o.IsCustom() || o.Is(object.Ingress) {
 			object.Leaves(map[string]any(o.Body), func(leaf any) { names = names || leaf == id.Name })
 		}
@@ -94,36 +128,29 @@ func (u *update) expects(id object.ID) bool {
 	})
 }
 
-// slots are the user's hard limit; or else, at --parallel 1, the given one.
-func (u *update) slots(serial *rollout.Slots) *rollout.Slots {
-	switch limit := u.In.Rollout.MaxParallel; {
-	case limit != nil:
-		return rollout.HardLimit(*limit)
-	case u.Chart.Serial():
-		return serial
+// limit gives the rollout the user's hard limit on rolling workloads; or else, at --parallel 1, the given slot. Only the
+// workloads that are serving can be disturbed. interrupted says that an earlier rollout may have left some half way.
+func (x *executor) limit(serial *rollout.Slots, interrupted bool) {
+	if limit := x.In.Rollout.MaxParallel; limit != nil {
+		x.rollout.Slots = rollout.HardLimit(*limit)
+	} else if x.Chart.Serial() {
+		x.rollout.Slots = serial
 	}
-	return nil
-}
-
-// claims lists the workloads that are serving, which are the only ones that an update can disturb.
-func (c *children) claims() map[*plan.Node]rollout.Claim {
-	claims := map[*plan.Node]rollout.Claim{}
-	for _, node := range c.Checked.Plan.Nodes {
-		switch before := c.Checked.Child(node).Before; {
+	x.rollout.Claims = map[*plan.Node]rollout.Claim{}
+	for _, op := range x.checked.Operations.Wanted {
+		switch node, before := op.Wanted.Node, op.Before(); {
 		case !readiness.Serving(before):
-		case c.Observed.Record != nil && !c.Observed.Record.Finished && readiness.Rolling(before):
-			claims[node] = rollout.Resuming
-		case c.stale(node):
-			claims[node] = rollout.Rolling
+		case interrupted && readiness.Rolling(before):
+			x.rollout.Claims[node] = rollout.Resuming
+		case isStale(op):
+			x.rollout.Claims[node] = rollout.Rolling
 		default:
-			claims[node] = rollout.Passing
+			x.rollout.Claims[node] = rollout.Passing
 		}
 	}
-	return claims
 }
 
-// stale reports whether a workload ran another pod template than the chart's when the run began.
-func (c *children) stale(node *plan.Node) bool {
-	before := c.Checked.Child(node).Before
-	return before != nil && before.Annotation(object.SpecHash) != node.Body.Annotation(object.SpecHash)
+// isStale reports whether a workload ran another pod template than the wanted one when the run began.
+func isStale(op *operation.Operation) bool {
+	return op.Before() != nil && op.Before().Annotation(object.SpecHash) != op.Wanted.Declared.Annotation(object.SpecHash)
 }

@@ -1,9 +1,8 @@
 // Package dryrun puts all that a run would write to the API server as a dry run. That gives every refusal before the
-// first hook or write, and tells what each write would come to. It changes nothing.
+// first hook or write, shows which changes an object cannot take in place, and tells what each write would come to.
 package dryrun
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,31 +15,30 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/normalize"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
 // width is how many dry runs are under way at once.
 const width = 8
 
-// Request is the results of the earlier steps.
+// Request is what to try.
 type Request struct {
-	check.Request
-	Checked *check.Checked
-	// Transform gives a child as the program's transforms leave it.
-	Transform func(context.Context, engine.Child) (engine.Transformed, error)
+	Client *cluster.Client
+	// Operations are changed where the API server's answer calls for a Recreate.
+	Operations operation.List
+	Policy     operation.Policy
+	// Hooks are those that are due. HasOldHooks says that earlier ones may still take up a quota.
+	Hooks       []*hooks.Hook
+	HasOldHooks bool
+	Preview     bool
 	// Shipped reports whether another chart of the run has a kind's CRD.
 	Shipped func(schema.GroupKind) bool
-	// Hidden gains the secrets that transforms add, since a refusal may quote one.
-	Hidden *secrecy.Set
 }
 
 // Result is what the dry runs have shown. Its zero value knows of nothing.
@@ -48,8 +46,7 @@ type Result struct {
 	// Refusal has every no, or is nil.
 	Refusal error
 	Took    time.Duration
-	// trials has an entry for each of the plan's nodes.
-	trials []Trial
+	trials  map[*operation.Operation]Trial
 }
 
 // Trial is what is known of one object's write.
@@ -62,50 +59,51 @@ type Trial struct {
 	Annotated bool
 }
 
-// Of returns a node's trial.
-func (r Result) Of(node *plan.Node) Trial {
-	if r.trials == nil {
-		return Trial{}
+// Of returns an operation's trial.
+func (r Result) Of(op *operation.Operation) Trial { return r.trials[op] }
+
+// Guess goes by the hashes, for a run that cannot ask the API server.
+func Guess(ops operation.List) Result {
+	result := Result{trials: map[*operation.Operation]Trial{}}
+	for _, op := range ops.Wanted {
+		result.trials[op] = guess(op)
 	}
-	return r.trials[node.Position]
+	return result
 }
 
-// rehearsal is one call to Run.
-type rehearsal struct {
+// run is one call to Run.
+type run struct {
 	Request
-	coming coming
+	applier apply.Applier
+	coming  coming
 }
 
-// Run rehearses the objects that change, the hooks that are due, and the pruning.
+// Run tries the objects that change, the hooks that are due, and the pruning.
 func Run(ctx context.Context, request Request) Result {
-	started, nodes := time.Now(), request.Checked.Plan.Objects()
-	result := Result{trials: make([]Trial, len(request.Checked.Plan.Nodes))}
-	if request.Observed.Store == nil || request.Loaded.Wanted.Guessed {
-		for _, node := range nodes {
-			result.trials[node.Position] = guess(node, request.Checked.Child(node))
-		}
-		return result
-	}
-	due := request.dueHooks()
-	r := rehearsal{request, request.foresee(due)}
+	started, r := time.Now(), run{request, apply.New(request.Client).DryRun(), request.foresee()}
+	writing := slices.DeleteFunc(slices.Clone(r.Operations.Wanted), func(op *operation.Operation) bool { return !op.Writes() })
+	trials := make([]Trial, len(writing))
 	var tasks []func() error
-	for _, node := range nodes {
-		// A preview also looks for what only a transform changes.
-		if child := r.Checked.Child(node); child.Writes || r.Chart.Preview && !child.Direct {
-			tasks = append(tasks, func() (err error) {
-				result.trials[node.Position], err = r.tryNode(ctx, node)
-				return named(node.String(), node.Source, err)
-			})
-		}
+	for i, op := range writing {
+		tasks = append(tasks, func() (err error) {
+			trials[i], err = r.tryWrite(ctx, op)
+			return named(op.String(), op.Wanted.Source, err)
+		})
 	}
-	for _, hook := range due {
+	for _, hook := range r.Hooks {
 		tasks = append(tasks, func() error { return named("hook "+hook.String(), hook.Source, r.tryHook(ctx, hook)) })
 	}
-	for _, id := range r.Checked.Pruned {
-		tasks = append(tasks, func() error { return named(id.String(), "to be pruned", r.tryPruning(ctx, id)) })
+	for _, op := range r.Operations.Leaving {
+		if op.Action == operation.Delete {
+			tasks = append(tasks, func() error { return named(op.String(), "to be pruned", r.tryDelete(ctx, op)) })
+		}
 	}
+	result := Result{trials: map[*operation.Operation]Trial{}}
 	if refusals := all(tasks); len(refusals) > 0 {
 		result.Refusal = fmt.Errorf("the cluster would refuse %s, so nothing is changed:\n%w", text.Count(len(refusals), "object"), errors.Join(refusals...))
+	}
+	for i, op := range writing {
+		result.trials[op] = trials[i]
 	}
 	result.Took = time.Since(started)
 	return result
@@ -133,37 +131,26 @@ func named(what, source string, err error) error {
 	return fmt.Errorf("  %s (%s): %s", what, source, answer(err))
 }
 
-func (r Request) dueHooks() []*hooks.Hook {
-	var due []*hooks.Hook
-	for _, event := range r.Decision.Events() {
-		for _, hook := range slices.Concat(hooks.Schedule(r.Loaded.Hooks, event, r.In.Hooks)...) {
-			if !slices.Contains(due, hook) {
-				due = append(due, hook)
-			}
-		}
-	}
-	return due
-}
-
-func (r rehearsal) tryNode(ctx context.Context, node *plan.Node) (Trial, error) {
-	child := r.Checked.Child(node)
-	if !child.IsObject() {
-		return Trial{}, r.tryCRD(ctx, node, child)
-	}
-	w := write{node: node, child: child, before: child.Old.Inputs()}
-	if previous := r.Loaded.Previous[node.ID]; previous != nil && (w.before == nil || r.Observed.Helms != nil) {
-		w.before = previous.Body
-	}
-	var known bool
-	if w.body, known = r.transformed(ctx, w); !known {
-		return guess(node, child), nil
-	}
-	if !child.Writes && drift.Alike(map[string]any(drift.Stored(w.body)), map[string]any(drift.Stored(w.before))) {
+func (r run) tryWrite(ctx context.Context, op *operation.Operation) (Trial, error) {
+	node := op.Wanted.Node
+	switch {
+	case op.Wanted.Digest == inventory.Uncertain:
+		return guess(op), nil
+	// A new CRD of crds/ is an update's first write in any case, and the largest.
+	case node.Preinstalled && op.Wanted.Shared && op.Live == nil && !r.Preview:
 		return Trial{}, nil
 	}
+	w := newWrite(op)
 	outcome, applies, err := r.send(ctx, w)
+	if op.Reconsider(err, r.Policy) {
+		if !op.Writes() {
+			return Trial{}, nil
+		}
+		w = newWrite(op)
+		outcome, applies, err = r.send(ctx, w)
+	}
 	trial := w.foretell(outcome)
-	if r.coming.stands(node.Object, err) && !r.coming.awaitsWebhook(node) && (len(child.Displaces) == 0 || isMalformed(err)) {
+	if r.coming.stands(node.Object, err) && !r.coming.awaitsWebhook(node) && (len(op.Displaces) == 0 || isMalformed(err)) {
 		return trial, err
 	}
 	// The Kubernetes provider's own preview gets over a missing kind, namespace or permission.
@@ -171,95 +158,66 @@ func (r rehearsal) tryNode(ctx context.Context, node *plan.Node) (Trial, error) 
 	return trial, nil
 }
 
-// transformed gives the body that the provider would send, or false if that cannot be known yet.
-func (r rehearsal) transformed(ctx context.Context, w write) (object.Fields, bool) {
-	body, ignored := w.node.Draft().Body, w.child.Ignored
-	if !w.child.Direct {
-		given, err := r.Transform(ctx, engine.Child{
-			Type: w.child.Type, Name: w.child.Name, Provider: r.Observed.Kube.Ref, Inputs: engine.Conceal(w.node.Object, r.Secrets), IgnoreChanges: ignored,
-		})
-		body, ignored = given.Inputs.Object(), given.IgnoreChanges
-		// A transform that fails does so again when the child is registered.
-		if err != nil || body.ID() != w.node.ID || object.HasUnknown(map[string]any(body)) && !object.HasUnknown(map[string]any(w.node.Body)) {
-			return nil, false
-		}
-		if !w.node.Is(object.Secret) {
-			given.Inputs.CollectSecrets(r.Hidden)
-		}
-	}
-	normalize.DropUnknown(body)
-	if present := r.Live.Inspections[w.node.ID].Whole; w.child.Old != nil && present != nil && w.child.Writes {
-		drift.Keep(body, present, ignored)
-	} else if w.child.Old != nil {
-		drift.Keep(body, w.before, ignored)
-	}
-	return body, true
-}
-
 // send makes the dry run, and returns the object as it would be, if that is to be had. applies says that the
 // Kubernetes provider's own dry run would pass too.
-func (r rehearsal) send(ctx context.Context, w write) (outcome object.Fields, applies bool, err error) {
-	if !r.Observed.Client.Serves(w.body.GVK()) {
-		return nil, false, &meta.NoKindMatchError{GroupKind: w.node.GroupKind()}
+func (r run) send(ctx context.Context, w write) (outcome object.Fields, applies bool, err error) {
+	if !r.Client.Serves(w.Body.GVK()) {
+		return nil, false, &meta.NoKindMatchError{GroupKind: w.op.GroupKind()}
 	}
-	writer := r.Observed.Client.Writer(cmp.Or(w.body.Annotation(object.FieldManager), cluster.ChildManager)).DryRun()
-	if w.isReplaced() {
-		err = createBeside(ctx, writer, w.body)
+	if w.op.Deletion != nil || w.op.Is(object.CRD) && !w.Exists {
+		err = r.createBeside(ctx, w)
 		return nil, err == nil, err
 	}
-	if outcome, err = writer.Apply(ctx, w.body); err == nil {
+	// The steps before a write cannot be tried with it, since a dry run leaves nothing for the next.
+	if outcome, err = r.applier.Write(ctx, apply.Change{Body: w.Body, Manager: w.Manager, Exists: true}); err == nil {
+		if w.keepsDroppedFields() && dropsAField(map[string]any(w.before), map[string]any(w.Body)) {
+			if _, err := r.patch(ctx, w); operation.IsForImmutableField(err) {
+				return nil, false, err
+			}
+		}
 		return outcome, true, nil
 	}
 	if isNo(err) && !lacksPermission(err) && w.keepsDroppedFields() && w.before != nil {
-		outcome, err = writer.Change(ctx, drift.Stored(w.before), drift.Stored(w.body))
+		outcome, err = r.patch(ctx, w)
 	}
-	if apierrors.IsInvalid(err) && w.sheds(err) {
-		err = createBeside(ctx, writer, w.body)
+	if apierrors.IsInvalid(err) && w.shedsFields() && !operation.IsForImmutableField(err) {
+		err = r.createBeside(ctx, w)
 	}
 	return outcome, false, err
 }
 
+// patch tries a write as a merge patch, which removes the dropped fields whoever has them.
+func (r run) patch(ctx context.Context, w write) (object.Fields, error) {
+	return r.applier.Patch(ctx, apply.Patch{
+		ID: w.op.ID, Version: w.Body.GVK().Version, Manager: w.Manager,
+		Make: func(object.Fields) (object.Fields, error) { return apply.Difference(w.before, w.Body) },
+	})
+}
+
 // createBeside tries an object as if its namesake were gone. The API server looks for that last of all.
-func createBeside(ctx context.Context, writer cluster.Writer, body object.Fields) error {
-	if _, err := writer.Create(ctx, body); !apierrors.IsAlreadyExists(err) && !isCrowded(err) {
+func (r run) createBeside(ctx context.Context, w write) error {
+	if _, err := r.applier.Create(ctx, w.Body, w.Manager); !apierrors.IsAlreadyExists(err) && !isCrowded(err) {
 		return err
 	}
 	return nil
 }
 
-func (r rehearsal) tryCRD(ctx context.Context, node *plan.Node, child *check.Child) error {
-	// A new CRD of crds/ is an update's first write in any case, and the largest.
-	first := node.Preinstalled && child.Live == nil && !r.Chart.Preview
-	if owner := child.Live.Owner(); !child.Writes || first || owner != r.Observed.Release && owner != (object.Owner{}) {
+func (r run) tryHook(ctx context.Context, hook *hooks.Hook) error {
+	if !r.Client.Serves(hook.Body.GVK()) {
 		return nil
 	}
-	writer := r.Observed.Client.Writer(cluster.ChildManager).DryRun()
-	if child.Live == nil {
-		return r.coming.unlessExcused(node.Object, createBeside(ctx, writer, node.Body))
-	}
-	_, err := writer.Apply(ctx, node.Body)
-	return r.coming.unlessExcused(node.Object, err)
-}
-
-func (r rehearsal) tryHook(ctx context.Context, hook *hooks.Hook) error {
-	if !r.Observed.Client.Serves(hook.Body.GVK()) {
-		return nil
-	}
-	_, err := r.Observed.Client.Writer(cluster.HookManager).DryRun().Create(ctx, hook.Body)
+	_, err := r.applier.Create(ctx, hook.Body, object.HookManager)
 	// Hooks come and go, and so make room for each other.
-	if isCrowded(err) && (len(r.coming.hooks) > 1 || r.Observed.Record != nil && len(r.Observed.Record.Hooks.Left) > 0 || r.Observed.Helms != nil) {
+	if isCrowded(err) && (len(r.Hooks) > 1 || r.HasOldHooks) {
 		return nil
 	}
-	return r.coming.unlessExcused(hook.Object, err)
+	return r.coming.unlessTolerated(hook.Object, err)
 }
 
-func (r rehearsal) tryPruning(ctx context.Context, id object.ID) error {
-	if r.Live.Get(id) == nil || !r.Decision.Opens() {
-		return nil
-	}
+func (r run) tryDelete(ctx context.Context, op *operation.Operation) error {
 	// Any other no may rest on an object that goes before this one.
-	if err := r.Observed.Client.TryDelete(ctx, id); lacksPermission(err) {
-		return r.coming.unlessExcused(&object.Object{ID: id}, err)
+	if _, err := r.applier.Delete(ctx, *op.Deletion); lacksPermission(err) {
+		return r.coming.unlessTolerated(&object.Object{ID: op.ID}, err)
 	}
 	return nil
 }

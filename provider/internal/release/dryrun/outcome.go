@@ -5,67 +5,90 @@ import (
 	"reflect"
 	"regexp"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
 // This file tells what a write comes to.
 
 // write is one object, as it would be sent.
 type write struct {
-	node  *plan.Node
-	child *check.Child
+	apply.Change
+	op *operation.Operation
 	// before is what was sent last time, or nil.
-	body, before object.Fields
+	before object.Fields
 }
 
-func (w write) isReplaced() bool {
-	return len(w.child.Immutable) > 0 || w.child.Discard != "" || w.child.Doomed != "" || w.child.Wiped
+func newWrite(op *operation.Operation) write {
+	w := write{Change: op.Change(), op: op, before: op.Entry.Body()}
+	switch {
+	case op.Live.IsWhole() && w.Exists:
+		drift.Keep(w.Body, op.Live, w.Ignored)
+	case w.before != nil:
+		drift.Keep(w.Body, w.before, w.Ignored)
+	}
+	return w
 }
 
 // keepsDroppedFields reports whether a dry run of an apply leaves the fields that the chart has dropped. Another
 // manager has them until the real write.
-func (w write) keepsDroppedFields() bool {
-	return w.child.TakeOver || cluster.IsAsCreated(w.child.Live)
+func (w write) keepsDroppedFields() bool { return len(w.FormerManagers) > 0 || w.Claim != nil }
+
+// dropsAField reports whether before has a key or an item that after lacks.
+func dropsAField(before, after any) bool {
+	switch before := before.(type) {
+	case map[string]any:
+		after, _ := after.(map[string]any)
+		for key, value := range before {
+			if next, has := after[key]; !has || dropsAField(value, next) {
+				return true
+			}
+		}
+	case []any:
+		after, _ := after.([]any)
+		for i, value := range before {
+			if i >= len(after) || dropsAField(value, after[i]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-// sheds reports whether a refusal may be for fields of the live object that the real write removes first, or leaves alone.
-func (w write) sheds(err error) bool {
-	return w.child.Live != nil && (w.child.TakeOver || w.child.Claim != nil || w.node.Is(object.Pod, object.PVC, object.PV) || check.RefusesFixedField(w.node.ID, err))
-}
+// shedsFields reports whether a refusal may be for fields of the live object that the real write removes first.
+func (w write) shedsFields() bool { return w.op.TakesOver() || w.Claim != nil }
 
 // guess goes by the hashes, for an object that cannot be tried.
-func guess(node *plan.Node, child *check.Child) Trial {
-	hash := child.Before.Annotation(object.SpecHash)
-	return Trial{Rolls: hash != "" && hash != node.Body.Annotation(object.SpecHash), Readdressed: true, Annotated: true}
+func guess(op *operation.Operation) Trial {
+	hash := op.Before().Annotation(object.SpecHash)
+	return Trial{Rolls: hash != "" && hash != op.Wanted.Body.Annotation(object.SpecHash), Readdressed: true, Annotated: true}
 }
 
 // foretell is given the object as the dry run returned it, or nil.
 func (w write) foretell(outcome object.Fields) Trial {
+	want := w.op.Wanted.Body
 	return Trial{
-		Rolls: w.rolls(outcome), Readdressed: w.child.Live == nil || w.isReplaced() || !reflect.DeepEqual(addressing(w.body), addressing(w.before)),
-		Annotated: !maps.Equal(theirAnnotations(w.body), theirAnnotations(w.before)),
+		Rolls: w.rolls(outcome), Readdressed: !w.Exists || !maps.Equal(addressing(w.Body), addressing(w.before)),
+		Annotated: !maps.Equal(theirAnnotations(want), theirAnnotations(w.before)),
 	}
 }
 
 func (w write) rolls(outcome object.Fields) bool {
-	live := w.child.Before
-	if !w.node.IsWorkload() || live == nil || w.body.Get("spec", "paused") == true || w.body.Str("spec", "updateStrategy", "type") == "OnDelete" {
+	live := w.op.Live
+	if !w.op.IsWorkload() || live == nil || w.Body.Get("spec", "paused") == true || w.Body.Str("spec", "updateStrategy", "type") == "OnDelete" {
 		return false
 	}
 	template := func(body object.Fields) any { return map[string]any(body.PodTemplate()) }
+	dropsFields := !drift.Satisfies(template(w.op.Wanted.Body), template(w.before))
 	switch {
-	case !w.child.Writes && drift.Alike(template(w.body), template(w.before)):
-		return false
 	case outcome == nil:
-		return !drift.Satisfies(template(live), template(w.body)) || !drift.Satisfies(template(w.body), template(w.before))
+		return !drift.Satisfies(template(live), template(w.Body)) || dropsFields
 	case !reflect.DeepEqual(template(outcome), template(live)):
 		return true
 	}
-	return w.keepsDroppedFields() && !drift.Satisfies(template(w.body), template(w.before))
+	return w.keepsDroppedFields() && dropsFields
 }
 
 // placing matches the annotations by which controllers choose a load balancer.
@@ -86,7 +109,7 @@ func addressing(body object.Fields) map[string]string {
 
 func theirAnnotations(body object.Fields) map[string]string {
 	annotations := body.StringMap("metadata", "annotations")
-	for _, key := range []string{object.ContentHash, object.SpecHash, object.ConfigHash, object.Rewrite, object.AsInCluster, object.HandedOver, object.WaitFor} {
+	for _, key := range []string{object.ContentHash, object.SpecHash, object.ConfigHash, object.Rewrite, object.AsInCluster, object.WaitFor} {
 		delete(annotations, key)
 	}
 	return annotations

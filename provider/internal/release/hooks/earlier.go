@@ -7,8 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"helm.sh/helm/v3/pkg/release"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/await"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -60,7 +59,7 @@ func (r *Runner) Outlast(ctx context.Context, live object.Fields) error {
 
 // Pending gives the batches of an event, less the hooks that have started in the journal's round and will not again.
 // live finds a hook object that has been left.
-func (r *Runner) Pending(event release.HookEvent, journal Journal, live func(object.ID) object.Fields) []Batch {
+func (r *Runner) Pending(event render.Event, journal Journal, live func(object.ID) object.Fields) []Batch {
 	journal.Left = nil
 	var pending []Batch
 	for _, jobs := range r.enrol(Schedule(r.Hooks, event, r.Settings), event, &journal) {

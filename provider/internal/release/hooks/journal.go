@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/release"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -37,17 +36,17 @@ func (j *Journal) Begin(round string) {
 }
 
 // Finished reports whether an event has run in this round.
-func (j *Journal) Finished(event release.HookEvent) bool {
+func (j *Journal) Finished(event render.Event) bool {
 	return slices.Contains(j.Done, string(event))
 }
 
 // Finish records an event as run.
-func (j *Journal) Finish(event release.HookEvent) {
+func (j *Journal) Finish(event render.Event) {
 	j.forget(event)
 	j.Done = append(j.Done, string(event))
 }
 
-func (j *Journal) forget(event release.HookEvent) {
+func (j *Journal) forget(event render.Event) {
 	j.Done = slices.DeleteFunc(j.Done, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "/")
 		return name == string(event)

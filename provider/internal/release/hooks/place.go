@@ -4,20 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/release"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/util/retry"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/prune"
 )
 
 const ttl = "ttlSecondsAfterFinished"
@@ -39,6 +34,11 @@ func (r *Runner) place(ctx context.Context, j *job, left []Leftover) error {
 	if err != nil {
 		return err
 	}
+	return r.placeOver(ctx, j, live, left)
+}
+
+// placeOver deals with what has the hook's name already. live is nil if nothing has.
+func (r *Runner) placeOver(ctx context.Context, j *job, live object.Fields, left []Leftover) (err error) {
 	twin := r.Ordinary[j.id]
 	// A child that has become this hook is the hook's now. A retained object is no hook's to delete.
 	inherited := live != nil && slices.Contains(r.Inherited, j.id) && !j.HoldsData()
@@ -48,21 +48,21 @@ func (r *Runner) place(ctx context.Context, j *job, left []Leftover) error {
 	switch {
 	case live == nil:
 	case j.Is(object.CRD):
-		return r.apply(ctx, j)
+		return r.update(ctx, j)
 	case twin != nil && !live.IsHook():
 		j.live = live
 		return r.borrow(ctx, j, twin)
 	case inherited && !live.IsHook():
-		err = r.Client.Delete(ctx, j.id, live.UID(), r.Timeout)
+		err = r.makeRoom(ctx, j.id, live)
 	case j.joins(live):
 		j.live = live
 	case live.Owner() != r.Owner && !r.isOurHook(live):
 		return fmt.Errorf("%s exists and is not part of release %s, so it is left alone; delete or rename it", j.id, r.Owner)
-	case !j.runs() && !j.deletes(release.HookBeforeHookCreation):
-		err = r.apply(ctx, j)
+	case !j.runs() && !j.deletes(render.BeforeCreation):
+		err = r.update(ctx, j)
 	default:
 		if err = r.Outlast(ctx, live); err == nil {
-			err = r.Client.Delete(ctx, j.id, live.UID(), r.Timeout)
+			err = r.makeRoom(ctx, j.id, live)
 		}
 	}
 	if err == nil && j.live == nil {
@@ -70,7 +70,7 @@ func (r *Runner) place(ctx context.Context, j *job, left []Leftover) error {
 	}
 	if err == nil && twin != nil && !j.HoldsData() {
 		// The ordinary object is yet to be created, and this one would be in its way.
-		j.restore = func(ctx context.Context) error { return r.Client.Delete(ctx, j.id, j.live.UID(), r.Timeout) }
+		j.restore = func(ctx context.Context) error { return r.makeRoom(ctx, j.id, j.live) }
 	}
 	return err
 }
@@ -111,32 +111,34 @@ func (r *Runner) restoreTTL(ctx context.Context, j *job) error {
 	if !ok || !j.Is(object.Job) {
 		return nil
 	}
-	_, err := r.Client.Merge(ctx, j.id, object.Fields{"spec": object.Fields{ttl: seconds}})
+	_, err := r.applier().Patch(ctx, apply.Patch{ID: j.id, Make: apply.Constant(object.Fields{"spec": object.Fields{ttl: seconds}})})
 	return err
 }
 
-func (r *Runner) apply(ctx context.Context, j *job) (err error) {
-	j.live, err = r.Client.Writer(cluster.HookManager).Apply(ctx, r.body(j))
+func (r *Runner) applier() apply.Applier { return apply.New(r.Client) }
+
+func (r *Runner) update(ctx context.Context, j *job) (err error) {
+	j.live, err = r.applier().Write(ctx, apply.Change{Body: r.body(j), Manager: object.HookManager, Exists: true})
 	return err
 }
 
 func (r *Runner) create(ctx context.Context, j *job, left []Leftover) error {
 	for _, earlier := range left {
 		sibling := earlier.Family != "" && earlier.Family == j.family() && earlier.Kind == j.Kind && earlier.Namespace == j.Namespace
-		if !sibling || strings.HasPrefix(j.mark, earlier.Round+"/") || !j.deletes(release.HookBeforeHookCreation) {
+		if !sibling || strings.HasPrefix(j.mark, earlier.Round+"/") || !j.deletes(render.BeforeCreation) {
 			continue
 		}
 		live, err := r.Client.Get(ctx, earlier.ID, "")
 		if err = cmp.Or(err, r.Outlast(ctx, live)); err != nil {
 			return err
 		}
-		if err := r.remove(ctx, earlier.ID, prune.HookPolicy); err != nil {
+		if err := r.remove(ctx, earlier.ID, apply.HookPolicy); err != nil {
 			return err
 		}
 		j.ousted = append(j.ousted, earlier.ID)
 	}
 	var err error
-	if j.live, err = r.Client.Writer(cluster.HookManager).Create(ctx, r.body(j)); !apierrors.IsAlreadyExists(err) {
+	if j.live, err = r.applier().Create(ctx, r.body(j), object.HookManager); !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	// A create whose answer was lost is sent again, and then finds its own object.
@@ -146,70 +148,19 @@ func (r *Runner) create(ctx context.Context, j *job, left []Leftover) error {
 	return err
 }
 
-// remove deletes a hook object, unless a check says to keep it.
-func (r *Runner) remove(ctx context.Context, id object.ID, cause prune.Cause) error {
-	live, err := r.Client.GetMetadata(ctx, id)
-	if err != nil || live == nil {
-		return err
-	}
-	guard := prune.Guard{Owners: []object.Owner{r.Owner}}
-	if guard.Keeps(prune.Candidate{Cause: cause, Object: &object.Object{ID: id, Body: live}, Live: live}) != nil {
-		return nil
-	}
-	return r.Client.Delete(ctx, id, live.UID(), r.Timeout)
-}
-
-// lendable lists the fields of an ordinary object that hold a hook's content while the event runs.
-var lendable = []string{"data", "binaryData", "stringData", "rules"}
-
-// borrow serves a hook with the ordinary object of the same name, which must keep its UID and its content.
-func (r *Runner) borrow(ctx context.Context, j *job, twin *object.Object) error {
-	original := object.Fields(runtime.DeepCopyJSON(j.live))
-	// After an interruption the live content is the hook's, and the chart's is the best there is to go back to.
-	if original.Annotation(object.Lent) != "" {
-		original = twin.Body
-	}
-	managers := j.live.Get("metadata", "managedFields")
-	j.borrowed, j.restore = true, func(context.Context) error { return nil }
-	differs := slices.ContainsFunc(lendable, func(field string) bool { return !reflect.DeepEqual(j.Body[field], j.live[field]) })
-	if !differs && j.live.Annotation(object.Lent) == "" || j.live["immutable"] == true {
-		return nil
-	}
-	j.restore = func(ctx context.Context) error {
-		if err := r.setContent(ctx, j, original, false); err != nil {
-			return err
-		}
-		_, err := r.Client.Merge(ctx, j.id, object.Fields{"metadata": object.Fields{"managedFields": managers}})
-		return err
-	}
-	return r.setContent(ctx, j, j.Body, true)
-}
-
-func (r *Runner) setContent(ctx context.Context, j *job, from object.Fields, lent bool) error {
-	resource, err := r.Client.Resource(j.Body.GVK(), j.Namespace)
-	if err != nil {
-		return err
-	}
-	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		live, err := resource.Get(ctx, j.id.Name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		body := object.Fields(live.Object)
-		for _, field := range lendable {
-			if delete(body, field); from[field] != nil {
-				body[field] = from[field]
-			}
-		}
-		if delete(body.Map("metadata", "annotations"), object.Lent); lent {
-			body.Annotate(object.Lent, "true")
-		}
-		// Should the managers not be restored, the Kubernetes provider takes this one's fields for its own.
-		_, err = resource.Update(ctx, live, metav1.UpdateOptions{FieldManager: cluster.Creating})
-		return err
+// makeRoom deletes the object that has a hook's name. Like a delete policy, that is the chart's own wish.
+func (r *Runner) makeRoom(ctx context.Context, id object.ID, live object.Fields) error {
+	_, err := r.applier().Delete(ctx, apply.Deletion{
+		ID: id, Cause: apply.Replaced, Ownership: object.Ownership{UID: live.UID()}, AllowsDataLoss: true, Timeout: r.Timeout,
 	})
-	if err != nil {
-		return fmt.Errorf("share %s between the chart and its hook: %w", j.id, err)
-	}
-	return nil
+	return err
+}
+
+// remove deletes a hook object, unless a filter spares it.
+func (r *Runner) remove(ctx context.Context, id object.ID, cause apply.Cause) error {
+	_, err := r.applier().Delete(ctx, apply.Deletion{
+		ID: id, Cause: cause, Ownership: object.Ownership{Releases: []object.Owner{r.Owner}},
+		AllowsDataLoss: cause == apply.HookPolicy, Timeout: r.Timeout,
+	})
+	return err
 }

@@ -12,16 +12,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"helm.sh/helm/v3/pkg/release"
-	helmtime "helm.sh/helm/v3/pkg/time"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/await"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/prune"
 )
 
 // Log is where a runner reports.
@@ -73,7 +71,7 @@ type job struct {
 }
 
 // Run runs an event, or what is left of it, and cleans up by the hooks' policies.
-func (r *Runner) Run(ctx context.Context, event release.HookEvent) error {
+func (r *Runner) Run(ctx context.Context, event render.Event) error {
 	batches := Schedule(r.Hooks, event, r.Settings)
 	if len(batches) == 0 {
 		return nil
@@ -94,7 +92,7 @@ func (r *Runner) Run(ctx context.Context, event release.HookEvent) error {
 		}
 	}
 	all := slices.Concat(jobs...)
-	if event == release.HookTest && ctx.Err() == nil {
+	if event == render.Test && ctx.Err() == nil {
 		r.reportTests(all)
 	}
 	if ctx.Err() != nil {
@@ -121,12 +119,13 @@ func (r *Runner) giveBack(ctx context.Context, jobs []*job) error {
 }
 
 // enrol names each hook of this run and notes in the journal that it may come to exist.
-func (r *Runner) enrol(batches []Batch, event release.HookEvent, journal *Journal) [][]*job {
+func (r *Runner) enrol(batches []Batch, event render.Event, journal *Journal) [][]*job {
 	jobs := make([][]*job, len(batches))
-	index := 0
+	// A hook's number must be the same when an interrupted event is resumed with other settings.
+	numbered := slices.Concat(Schedule(r.Hooks, event, Settings{})...)
 	for i, batch := range batches {
 		for _, hook := range batch {
-			j := &job{Hook: hook, id: hook.ID, key: fmt.Sprintf("%s/%d", event, index)}
+			j := &job{Hook: hook, id: hook.ID, key: fmt.Sprintf("%s/%d", event, slices.Index(numbered, hook))}
 			j.mark = journal.Round + "/" + j.key + "/"
 			j.tryMark = fmt.Sprint(j.mark, journal.Try)
 			j.done = slices.Contains(journal.Done, j.key)
@@ -143,14 +142,13 @@ func (r *Runner) enrol(batches []Batch, event release.HookEvent, journal *Journa
 			}
 			journal.Leave(leftover)
 			jobs[i] = append(jobs[i], j)
-			index++
 		}
 	}
 	return jobs
 }
 
 // runBatch starts no further hook after one fails, but lets those finish that are running.
-func (r *Runner) runBatch(ctx context.Context, event release.HookEvent, batch []*job, left []Leftover) error {
+func (r *Runner) runBatch(ctx context.Context, event render.Event, batch []*job, left []Leftover) error {
 	var running safely.Group
 	running.SetLimit(*cmp.Or(r.Settings.MaxParallel, new(-1)))
 	var failed atomic.Bool
@@ -186,25 +184,24 @@ func (r *Runner) runBatch(ctx context.Context, event release.HookEvent, batch []
 	return errors.Join(problems...)
 }
 
-func (r *Runner) await(ctx context.Context, event release.HookEvent, j *job) error {
-	start := helmtime.Now()
+func (r *Runner) await(ctx context.Context, event render.Event, j *job) error {
 	var err error
+	r.noteRun(j.Start)
 	if j.runs() || j.Is(object.CRD) {
-		r.noteRun(j, release.HookExecution{StartedAt: start, Phase: release.HookPhaseRunning})
 		err = r.watch(ctx, event, j)
 	}
 	if ctx.Err() != nil {
 		return cmp.Or(err, context.Cause(ctx))
 	}
-	phase, policy := release.HookPhaseSucceeded, release.HookOutputOnSucceeded
+	r.noteRun(func() { j.End(err == nil) })
+	policy := render.OnSuccess
 	if err != nil {
-		phase, policy = release.HookPhaseFailed, release.HookOutputOnFailed
+		policy = render.OnFailure
 	}
-	r.noteRun(j, release.HookExecution{StartedAt: start, CompletedAt: helmtime.Now(), Phase: phase})
 	if !j.runs() {
 		return err
 	}
-	if slices.Contains(j.Helm.OutputLogPolicies, policy) {
+	if j.ShowsLog(policy) {
 		for _, log := range r.Waiter.Logs(ctx, j.live) {
 			r.Log.Info(fmt.Sprintf("%s hook %s: %s", event, j.id, log))
 		}
@@ -215,14 +212,14 @@ func (r *Runner) await(ctx context.Context, event release.HookEvent, j *job) err
 	return errors.Join(err, r.restoreTTL(ctx, j))
 }
 
-func (r *Runner) noteRun(j *job, run release.HookExecution) {
+func (r *Runner) noteRun(note func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	j.Helm.LastRun = run
+	note()
 }
 
 // watch waits for a hook's end, and shows its state and its log meanwhile.
-func (r *Runner) watch(ctx context.Context, event release.HookEvent, j *job) error {
+func (r *Runner) watch(ctx context.Context, event render.Event, j *job) error {
 	show := func(news string) { r.Log.Status(fmt.Sprintf("%s hook %s: %s", event, j.id, news)) }
 	stop := func() string { return "" }
 	if j.runs() {
@@ -253,7 +250,7 @@ func (r *Runner) reportTests(jobs []*job) {
 }
 
 // conclude cleans up after the whole event, last hook first, and records its outcome.
-func (r *Runner) conclude(ctx context.Context, event release.HookEvent, jobs []*job, failed bool) error {
+func (r *Runner) conclude(ctx context.Context, event render.Event, jobs []*job, failed bool) error {
 	var problems []error
 	deleted := map[object.ID]bool{}
 	for _, j := range slices.Backward(jobs) {
@@ -263,8 +260,8 @@ func (r *Runner) conclude(ctx context.Context, event release.HookEvent, jobs []*
 		switch {
 		case j.restore != nil:
 			problems = append(problems, j.restore(ctx))
-		case j.done && j.deletes(release.HookSucceeded), j.err != nil && j.live != nil && j.deletes(release.HookFailed):
-			err := r.remove(ctx, j.id, prune.HookPolicy)
+		case j.done && j.deletes(render.OnSuccess), j.err != nil && j.live != nil && j.deletes(render.OnFailure):
+			err := r.remove(ctx, j.id, apply.HookPolicy)
 			problems, deleted[j.id] = append(problems, err), err == nil
 		}
 	}
@@ -284,7 +281,7 @@ func (r *Runner) conclude(ctx context.Context, event release.HookEvent, jobs []*
 func (r *Runner) RemoveLeftovers(ctx context.Context, left []Leftover) error {
 	var problems []error
 	for _, leftover := range slices.Backward(left) {
-		problems = append(problems, r.remove(ctx, leftover.ID, prune.HookLeftover))
+		problems = append(problems, r.remove(ctx, leftover.ID, apply.HookLeftover))
 	}
 	return errors.Join(problems...)
 }

@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"sync"
 	"testing"
@@ -27,21 +28,24 @@ func (statusLog) Warn(string)             {}
 var owner = object.Owner{Namespace: "ns", Name: "app"}
 
 // newRunner has pre-install hooks of rising weight. A Job named bad fails, one named slow never ends, and others succeed.
-func newRunner(t *testing.T, policy release.HookDeletePolicy, specs ...string) (*Runner, *clustertest.Server) {
+func newRunner(t *testing.T, policy render.Policy, specs ...string) (*Runner, *clustertest.Server) {
 	s := clustertest.New(t)
 	s.React(func(o object.Fields) {
 		if outcome := map[bool]string{false: "Complete", true: "Failed"}[o.ID().Name == "bad"]; o.ID().Is(object.Job) && o.ID().Name != "slow" {
 			o.Set([]any{map[string]any{"type": outcome, "status": "True"}}, "status", "conditions")
 		}
 	})
-	var rendered []render.Hook
+	var stored render.StoredHooks
 	for i, o := range objecttest.Objects(specs...) {
 		o.Body.Annotate(object.HelmHook, "pre-install")
-		rendered = append(rendered, render.Hook{Object: o, Helm: &release.Hook{
-			Weight: i, Events: []release.HookEvent{release.HookPreInstall}, DeletePolicies: []release.HookDeletePolicy{policy},
-		}})
+		manifest, err := json.Marshal(o.Body)
+		require.NoError(t, err)
+		stored = append(stored, &release.Hook{
+			Manifest: string(manifest), Weight: i,
+			Events: []release.HookEvent{release.HookPreInstall}, DeletePolicies: []release.HookDeletePolicy{release.HookDeletePolicy(policy)},
+		})
 	}
-	prepared, err := Prepare(rendered, nil)
+	prepared, err := Thaw(stored)
 	require.NoError(t, err)
 	var mu sync.Mutex
 	journal := Journal{Round: "1"}
@@ -66,38 +70,38 @@ func interrupt(t *testing.T, r *Runner, meanwhile func()) {
 			cancel()
 		}
 	}}
-	require.ErrorIs(t, r.Run(ctx, release.HookPreInstall), context.Canceled)
+	require.ErrorIs(t, r.Run(ctx, render.PreInstall), context.Canceled)
 	r.Log = statusLog{func(string) {}}
 }
 
 func TestAnEventRunsOnceAndCleansUpLastHookFirst(t *testing.T) {
-	r, s := newRunner(t, release.HookSucceeded, "Job a", "Job b")
+	r, s := newRunner(t, render.OnSuccess, "Job a", "Job b")
 	for range 2 {
-		require.NoError(t, r.Run(t.Context(), release.HookPreInstall))
+		require.NoError(t, r.Run(t.Context(), render.PreInstall))
 	}
 	assert.Equal(t, []string{"ADDED a", "ADDED b", "DELETED b", "DELETED a"}, s.History(object.Job))
 }
 
 func TestAFailedEventStartsAgainFromItsFirstHook(t *testing.T) {
-	r, s := newRunner(t, release.HookBeforeHookCreation, "Job a", "Job bad", "Job never")
+	r, s := newRunner(t, render.BeforeCreation, "Job a", "Job bad", "Job never")
 	for range 2 {
-		assert.ErrorContains(t, r.Run(t.Context(), release.HookPreInstall), "Job ns/bad failed")
+		assert.ErrorContains(t, r.Run(t.Context(), render.PreInstall), "Job ns/bad failed")
 	}
 	assert.Equal(t, []string{"ADDED a", "ADDED bad", "DELETED a", "ADDED a", "DELETED bad", "ADDED bad"}, s.History(object.Job))
 }
 
 func TestAnInterruptedEventIsJoined(t *testing.T) {
-	r, s := newRunner(t, release.HookBeforeHookCreation, "Job a", "Job slow", "Job c")
+	r, s := newRunner(t, render.BeforeCreation, "Job a", "Job slow", "Job c")
 	interrupt(t, r, func() {})
 	slow := s.Get(r.Hooks[1].ID)
 	slow.Set([]any{map[string]any{"type": "Complete", "status": "True"}}, "status", "conditions")
 	s.Put(slow)
-	require.NoError(t, r.Run(t.Context(), release.HookPreInstall))
+	require.NoError(t, r.Run(t.Context(), render.PreInstall))
 	assert.Equal(t, []string{"ADDED a", "ADDED slow", "MODIFIED slow", "ADDED c"}, s.History(object.Job))
 }
 
 func TestABorrowedObjectIsGivenBackAlsoWhenInterrupted(t *testing.T) {
-	r, s := newRunner(t, release.HookSucceeded, "ConfigMap c {data: {k: hook}}", "Job slow")
+	r, s := newRunner(t, render.OnSuccess, "ConfigMap c {data: {k: hook}}", "Job slow")
 	ordinary := objecttest.Objects("ConfigMap c {data: {k: ordinary}}")
 	ordinary[0].Body.SetOwner(owner)
 	r.Ordinary = object.Index(ordinary)
@@ -108,32 +112,32 @@ func TestABorrowedObjectIsGivenBackAlsoWhenInterrupted(t *testing.T) {
 }
 
 func TestAHookTakesTheObjectOfAFormerChildAndNobodyElses(t *testing.T) {
-	r, s := newRunner(t, release.HookBeforeHookCreation, "ConfigMap c {data: {k: hook}}")
+	r, s := newRunner(t, render.BeforeCreation, "ConfigMap c {data: {k: hook}}")
 	there := objecttest.Body("ConfigMap c {data: {k: before}}")
 	s.Put(there)
-	assert.ErrorContains(t, r.Run(t.Context(), release.HookPreInstall), "exists and is not part of release ns/app")
+	assert.ErrorContains(t, r.Run(t.Context(), render.PreInstall), "exists and is not part of release ns/app")
 
 	there.SetOwner(owner)
 	s.Put(there)
 	r.Inherited = []object.ID{there.ID()}
-	require.NoError(t, r.Run(t.Context(), release.HookPreInstall))
+	require.NoError(t, r.Run(t.Context(), render.PreInstall))
 	assert.Equal(t, "hook", s.Get(there.ID()).Str("data", "k"))
 }
 
 func TestAPanicInAHookFailsItsEvent(t *testing.T) {
-	r, _ := newRunner(t, release.HookSucceeded, "Job slow")
+	r, _ := newRunner(t, render.OnSuccess, "Job slow")
 	r.Log = statusLog{func(message string) {
 		if message != "" {
 			panic("boom")
 		}
 	}}
-	assert.ErrorContains(t, r.Run(t.Context(), release.HookPreInstall), "chartwave has a bug, please report it: boom")
+	assert.ErrorContains(t, r.Run(t.Context(), render.PreInstall), "chartwave has a bug, please report it: boom")
 }
 
 func TestLeftoversGoUnlessTheyAreKeptOrHoldData(t *testing.T) {
-	r, s := newRunner(t, release.HookBeforeHookCreation,
+	r, s := newRunner(t, render.BeforeCreation,
 		"ConfigMap gone", "ConfigMap kept {metadata: {annotations: {helm.sh/resource-policy: keep}}}", "PersistentVolumeClaim data")
-	require.NoError(t, r.Run(t.Context(), release.HookPreInstall))
+	require.NoError(t, r.Run(t.Context(), render.PreInstall))
 	journal, _ := r.Edit(t.Context(), func(*Journal) {})
 	require.NoError(t, r.RemoveLeftovers(t.Context(), journal.Left))
 	assert.Equal(t, []string{"ADDED gone", "ADDED kept", "DELETED gone"}, s.History(object.ConfigMap))

@@ -3,14 +3,11 @@ package hooks
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
@@ -57,25 +54,22 @@ func Prepare(rendered []render.Hook, rules []plan.Rule) ([]*Hook, error) {
 }
 
 // Freeze writes down the hooks of the given events as they are now, for a run that has no chart at hand.
-func Freeze(hooks []*Hook, events ...release.HookEvent) ([]*release.Hook, error) {
-	var frozen []*release.Hook
+func Freeze(hooks []*Hook, events ...render.Event) (render.StoredHooks, error) {
+	var frozen render.StoredHooks
 	for _, hook := range hooks {
-		if !slices.ContainsFunc(events, hook.on) {
+		if !slices.ContainsFunc(events, hook.RunsAt) {
 			continue
 		}
-		manifest, err := json.Marshal(hook.Body)
-		if err != nil {
+		var err error
+		if frozen, err = frozen.WithFinal(hook.Hook); err != nil {
 			return nil, err
 		}
-		copied := *hook.Helm
-		copied.Manifest, copied.LastRun = string(manifest), release.HookExecution{}
-		frozen = append(frozen, &copied)
 	}
 	return frozen, nil
 }
 
 // Thaw undoes Freeze.
-func Thaw(frozen []*release.Hook) ([]*Hook, error) {
+func Thaw(frozen render.StoredHooks) ([]*Hook, error) {
 	rendered, err := render.ParseHooks(frozen)
 	if err != nil {
 		return nil, err
@@ -85,24 +79,20 @@ func Thaw(frozen []*release.Hook) ([]*Hook, error) {
 
 // Copy returns hooks with Helm records of their own, in which a runner can note its runs.
 func Copy(hooks []*Hook) []*Hook {
-	records := map[*release.Hook]*release.Hook{}
-	copies := make([]*Hook, len(hooks))
+	copyOf, copies := render.Copier(), make([]*Hook, len(hooks))
 	for i, hook := range hooks {
-		if records[hook.Helm] == nil {
-			records[hook.Helm] = new(*hook.Helm)
-		}
 		copies[i] = new(*hook)
-		copies[i].Helm = records[hook.Helm]
+		copies[i].Hook = copyOf(hook.Hook)
 	}
 	return copies
 }
 
 // Events lists the events at which any hook would run.
-func Events(hooks []*Hook, settings Settings) []release.HookEvent {
-	var events []release.HookEvent
+func Events(hooks []*Hook, settings Settings) []render.Event {
+	var events []render.Event
 	for _, hook := range hooks {
 		if !settings.Disabled {
-			events = append(events, hook.Helm.Events...)
+			events = append(events, hook.Events()...)
 		}
 	}
 	slices.Sort(events)
@@ -126,19 +116,11 @@ func (h *Hook) family() string {
 	return h.Body.Str("metadata", "generateName")
 }
 
-func (h *Hook) on(event release.HookEvent) bool { return slices.Contains(h.Helm.Events, event) }
-
 // runs reports whether the hook is work to be awaited, not an object that supports such work.
 func (h *Hook) runs() bool { return h.Is(object.Job, object.Pod) }
 
-func (h *Hook) deletes(policy release.HookDeletePolicy) bool {
-	if h.Is(object.CRD) {
-		return false
-	}
-	if len(h.Helm.DeletePolicies) == 0 {
-		return policy == release.HookBeforeHookCreation
-	}
-	return slices.Contains(h.Helm.DeletePolicies, policy)
+func (h *Hook) deletes(policy render.Policy) bool {
+	return !h.Is(object.CRD) && h.IsDeleted(policy)
 }
 
 // Batch is hooks that start together. One batch ends before the next begins.
@@ -146,7 +128,7 @@ type Batch []*Hook
 
 // Schedule orders the hooks of an event. Within a weight, supporting objects come first, in kind order; then the
 // serial Jobs and Pods, by name; then the parallel ones, as one batch.
-func Schedule(hooks []*Hook, event release.HookEvent, settings Settings) []Batch {
+func Schedule(hooks []*Hook, event render.Event, settings Settings) []Batch {
 	const supporting, serial, parallel = 0, 1, 2
 	class := func(h *Hook) int {
 		switch {
@@ -163,13 +145,13 @@ func Schedule(hooks []*Hook, event release.HookEvent, settings Settings) []Batch
 		}
 		return plan.KindRank(h.Kind)
 	}
-	chosen := slices.DeleteFunc(slices.Clone(hooks), func(h *Hook) bool { return settings.Disabled || !h.on(event) })
+	chosen := slices.DeleteFunc(slices.Clone(hooks), func(h *Hook) bool { return settings.Disabled || !h.RunsAt(event) })
 	slices.SortStableFunc(chosen, func(a, b *Hook) int {
-		return cmp.Or(cmp.Compare(a.Helm.Weight, b.Helm.Weight), class(a)-class(b), kindRank(a)-kindRank(b), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.Weight(), b.Weight()), class(a)-class(b), kindRank(a)-kindRank(b), cmp.Compare(a.Name, b.Name))
 	})
 	var batches []Batch
 	for i, hook := range chosen {
-		if i > 0 && class(hook) == parallel && class(chosen[i-1]) == parallel && chosen[i-1].Helm.Weight == hook.Helm.Weight {
+		if i > 0 && class(hook) == parallel && class(chosen[i-1]) == parallel && chosen[i-1].Weight() == hook.Weight() {
 			batches[len(batches)-1] = append(batches[len(batches)-1], hook)
 		} else {
 			batches = append(batches, Batch{hook})
@@ -200,17 +182,17 @@ func Describe(batches []Batch) string {
 }
 
 // Around returns the events before and after an install or an upgrade.
-func Around(install bool) (pre, post release.HookEvent) {
+func Around(install bool) (pre, post render.Event) {
 	if install {
-		return release.HookPreInstall, release.HookPostInstall
+		return render.PreInstall, render.PostInstall
 	}
-	return release.HookPreUpgrade, release.HookPostUpgrade
+	return render.PreUpgrade, render.PostUpgrade
 }
 
 // Objects gives the objects of the hooks that run at any of the events.
-func Objects(hooks []*Hook, settings Settings, events ...release.HookEvent) (objects []*object.Object) {
+func Objects(hooks []*Hook, settings Settings, events ...render.Event) (objects []*object.Object) {
 	for _, hook := range hooks {
-		if !settings.Disabled && slices.ContainsFunc(events, hook.on) {
+		if !settings.Disabled && slices.ContainsFunc(events, hook.RunsAt) {
 			objects = append(objects, hook.Object)
 		}
 	}

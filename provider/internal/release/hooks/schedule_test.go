@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"encoding/json"
 	"fmt"
 	"testing"
 
@@ -15,7 +16,10 @@ import (
 func hook(weight int, spec, parallel string) render.Hook {
 	o := objecttest.Objects(spec + ` {metadata: {annotations: {chartwave/parallel: "` + parallel + `"}}}`)[0]
 	o.Namespace = ""
-	return render.Hook{Object: o, Helm: &release.Hook{Weight: weight, Events: []release.HookEvent{release.HookPreInstall}}}
+	manifest, _ := json.Marshal(o.Body)
+	parsed, _ := render.ParseHooks(render.StoredHooks{{Manifest: string(manifest), Weight: weight, Events: []release.HookEvent{release.HookPreInstall}}})
+	parsed[0].Object = o
+	return parsed[0]
 }
 
 func TestSchedule(t *testing.T) {
@@ -24,11 +28,11 @@ func TestSchedule(t *testing.T) {
 		hook(0, "Role y", "true"), hook(0, "ServiceAccount z", ""), hook(-1, "Job first", ""),
 	}, nil)
 	require.NoError(t, err)
-	schedule := func(settings Settings) string { return fmt.Sprint(Schedule(hooks, release.HookPreInstall, settings)) }
+	schedule := func(settings Settings) string { return fmt.Sprint(Schedule(hooks, render.PreInstall, settings)) }
 	assert.Equal(t, "[[Job first] [ServiceAccount z] [Role y] [Pod c] [Job d] [Job a Pod b] [Job next]]", schedule(Settings{}))
 	assert.Equal(t, "[[Job first] [ServiceAccount z] [Role y] [Pod c] [Job a Pod b Job d] [Job next]]", schedule(Settings{Parallel: true}))
 	assert.Equal(t, "[]", schedule(Settings{Disabled: true}))
-	assert.Empty(t, Schedule(hooks, release.HookPostInstall, Settings{}))
+	assert.Empty(t, Schedule(hooks, render.PostInstall, Settings{}))
 
 	_, err = Prepare([]render.Hook{hook(0, "Job a", "yes")}, nil)
 	assert.ErrorContains(t, err, `annotation chartwave/parallel is "yes"; expected "true" or "false"`)

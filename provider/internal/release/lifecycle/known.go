@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -41,7 +40,7 @@ const (
 // Author tells whose release it is.
 func (r Known) Author() Author {
 	switch latest := r.History.Latest(); {
-	case latest.Status == helmrelease.StatusUninstalled:
+	case latest.Status == record.Uninstalled:
 		return Nobody
 	case latest.Number > 0 && (r.Record == nil || latest.Number > r.Record.Revision || latest.Unmanaged):
 		return Helm
@@ -82,7 +81,7 @@ func (r Known) Refusal(adopt bool) *Decision {
 	case !adopt:
 		return refuse(Unmanaged, "Helm manages a release %s (revision %d). Set `adopt: true` to take it over as it runs, "+
 			"or give this chart another name or namespace", r.Release, latest.Number)
-	case latest.Status.IsPending(), latest.Status == helmrelease.StatusUninstalling:
+	case latest.Status.IsPending(), latest.Status == record.Uninstalling:
 		return refuse(Unmanaged, "Helm's release %s is %s; let that finish, or run `helm rollback`, before adopting it", r.Release, latest.Status)
 	}
 	return nil

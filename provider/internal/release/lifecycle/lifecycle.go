@@ -6,8 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
@@ -72,14 +71,20 @@ type Observed struct {
 	Inherited bool
 	// NewProvider says that the children's provider is not the one that the record names.
 	NewProvider bool
-	// Missing objects are in the stack's state alone, and Untracked ones in the cluster alone.
+	// Changes are empty until Check has run.
+	Changes
+}
+
+// Changes are what Check has found to do.
+type Changes struct {
+	// Missing objects are gone from the cluster, and Untracked ones from the stack's state.
 	Missing, Untracked []object.ID
 	// Edited objects have been changed by others, and are to be put back.
 	Edited []object.ID
-	// Unpruned children have left the chart, and are still to be deleted.
+	// Unpruned objects have left the chart, and are still to be deleted or let go of.
 	Unpruned []object.ID
-	// Unwritten says that Check has found writes which only an attempt may make: those of a compact chart.
-	Unwritten bool
+	// Other says that there is more that only an attempt may do.
+	Other bool
 }
 
 // Wanted is what the program asks for.
@@ -95,7 +100,7 @@ type Wanted struct {
 	Salt, Fingerprint, Outcome, Layout string
 	Inputs                             map[string]string
 	// Events are those that have hooks. Test asks for the tests.
-	Events []helmrelease.HookEvent
+	Events []render.Event
 	Test   bool
 }
 
@@ -113,7 +118,7 @@ type Decision struct {
 	Install, Quiet bool
 	Life, Attempt  int
 	// Pre, Post and Test are the hook events to get through, or "".
-	Pre, Post, Test helmrelease.HookEvent
+	Pre, Post, Test render.Event
 }
 
 // Opens reports whether the run makes an attempt.
@@ -123,8 +128,8 @@ func (d Decision) Opens() bool { return d.Action != Nothing && d.Action != Refus
 func (d Decision) Enforces() bool { return d.New || d.Action == Resume || d.Action == RollBack }
 
 // Events lists the hook events to get through, in order.
-func (d Decision) Events() []helmrelease.HookEvent {
-	return slices.DeleteFunc([]helmrelease.HookEvent{d.Pre, d.Post, d.Test}, func(event helmrelease.HookEvent) bool { return event == "" })
+func (d Decision) Events() []render.Event {
+	return slices.DeleteFunc([]render.Event{d.Pre, d.Post, d.Test}, func(event render.Event) bool { return event == "" })
 }
 
 // Headline is what the user is told first, or "".
@@ -189,6 +194,13 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 		return Unfinished, Resume, fmt.Sprintf("the stack's state has yet to follow the rollback of revision %d", d.Revision)
 	case !o.Record.Finished:
 		return Unfinished, Resume, fmt.Sprintf("the last update of revision %d did not finish", d.Revision)
+	}
+	return classifyFinished(o, w, d)
+}
+
+// classifyFinished is for a release whose wanted revision has finished.
+func classifyFinished(o Observed, w Wanted, d Decision) (State, Action, string) {
+	switch {
 	case len(o.Unpruned) > 0:
 		return Unfinished, Resume, "the last update did not prune " + text.List(o.Unpruned)
 	case len(o.Missing) > 0:
@@ -201,8 +213,8 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 		return SettingsChanged, Reconfigure, fmt.Sprintf("the tests of revision %d have not run", d.Revision)
 	case o.NewProvider:
 		return SettingsChanged, Reconfigure, "the Kubernetes provider changed"
-	case o.Unwritten:
-		return SettingsChanged, Reconfigure, "an option or a rule changed"
+	case o.Other:
+		return SettingsChanged, Reconfigure, "an option, a rule or a transform changed"
 	case o.Record.Layout != w.Layout || !o.InState:
 		return SettingsChanged, Reconfigure, "the chart's place in the stack, its delete hooks, its secrets, its labels or its description changed"
 	}
@@ -229,8 +241,8 @@ func changes(rec *record.Record, w Wanted) string {
 }
 
 // due gives the hook events that the revision has yet to get through.
-func due(o Observed, w Wanted, d Decision) (pre, post, test helmrelease.HookEvent) {
-	unlessDone := func(event helmrelease.HookEvent) helmrelease.HookEvent {
+func due(o Observed, w Wanted, d Decision) (pre, post, test render.Event) {
+	unlessDone := func(event render.Event) render.Event {
 		done := o.Record != nil && o.Record.Hooks.Round == record.Round(d.Revision, d.Life, w.Salt) && o.Record.Hooks.Finished(event)
 		if done || !slices.Contains(w.Events, event) {
 			return ""
@@ -242,7 +254,7 @@ func due(o Observed, w Wanted, d Decision) (pre, post, test helmrelease.HookEven
 		pre, post = unlessDone(before), unlessDone(after)
 	}
 	if w.Test {
-		test = unlessDone(helmrelease.HookTest)
+		test = unlessDone(render.Test)
 	}
 	return pre, post, test
 }

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
@@ -22,10 +22,10 @@ func current() (Observed, Wanted) {
 	}
 	return Observed{Known: Known{
 			Release: object.Owner{Namespace: "ns", Name: "app"}, Chart: urn, Record: rec, Proven: true, InState: true, Attempt: 5,
-			History: record.History{{Number: 1, Status: helmrelease.StatusSuperseded}, {Number: 2, Status: helmrelease.StatusDeployed}},
+			History: record.History{{Number: 1, Status: record.Superseded}, {Number: 2, Status: record.Deployed}},
 		}}, Wanted{
 			Reused: true, Fingerprint: "f", Layout: "l", Inputs: inputs,
-			Events: []helmrelease.HookEvent{"pre-install", "post-install", "pre-upgrade", "post-upgrade", "test"},
+			Events: []render.Event{"pre-install", "post-install", "pre-upgrade", "post-upgrade", "test"},
 		}
 }
 
@@ -34,7 +34,7 @@ func absent(o *Observed, w *Wanted) {
 }
 
 func helmUpgraded(o *Observed, w *Wanted) {
-	o.History, w.Reused = append(o.History, record.Revision{Number: 3, Status: helmrelease.StatusDeployed}), false
+	o.History, w.Reused = append(o.History, record.Revision{Number: 3, Status: record.Deployed}), false
 }
 
 func TestEveryState(t *testing.T) {
@@ -58,11 +58,11 @@ func TestEveryState(t *testing.T) {
 		}, Unfinished, "Resuming: the last update of revision 1 did not finish", "1 2 0 [pre-install post-install]"},
 		"Helm has upgraded it": {helmUpgraded, Unmanaged, "Refusing: Helm has changed release ns/app since the last update: its revision 3", "0 0 0 []"},
 		"Helm has installed it anew": {func(o *Observed, w *Wanted) {
-			o.History, w.Reused = record.History{{Number: 1, Status: helmrelease.StatusDeployed, Unmanaged: true}}, false
+			o.History, w.Reused = record.History{{Number: 1, Status: record.Deployed, Unmanaged: true}}, false
 		}, Unmanaged, "Refusing: Helm has changed", "0 0 0 []"},
 		"Helm is at work": {func(o *Observed, w *Wanted) {
 			helmUpgraded(o, w)
-			o.History[2].Status, w.Adopt = helmrelease.StatusPendingUpgrade, true
+			o.History[2].Status, w.Adopt = record.PendingUpgrade, true
 		}, Unmanaged, "Refusing: Helm's release ns/app is pending-upgrade", "0 0 0 []"},
 		"adopted as it runs": {func(o *Observed, w *Wanted) {
 			helmUpgraded(o, w)
@@ -81,7 +81,7 @@ func TestEveryState(t *testing.T) {
 		"helm uninstall": {func(o *Observed, w *Wanted) {
 			o.History, w.Reused = nil, false
 			o.Record.Hooks.Begin(record.Round(1, 0, ""))
-			o.Record.Hooks.Finish(helmrelease.HookPreInstall)
+			o.Record.Hooks.Finish(render.PreInstall)
 		}, Missing, "Installing: release ns/app is not in this cluster any more", "1 6 1 [pre-install post-install]"},
 		"helm uninstall of a failed install": {func(o *Observed, w *Wanted) { o.History, o.Record.Installed, w.Reused = nil, false, false },
 			Missing, "Installing", "1 6 1 [pre-install post-install]"},
@@ -98,7 +98,7 @@ func TestEveryState(t *testing.T) {
 		"an upgrade failed after its pre hooks": {func(o *Observed, _ *Wanted) {
 			o.Record.Finished, o.Record.Closed = false, false
 			o.Record.Hooks.Begin(record.Round(2, 0, ""))
-			o.Record.Hooks.Finish(helmrelease.HookPreUpgrade)
+			o.Record.Hooks.Finish(render.PreUpgrade)
 		}, Unfinished, "Resuming", "2 6 0 [post-upgrade]"},
 		"a rollback was cut short": {func(o *Observed, _ *Wanted) {
 			o.Record.Finished, o.Record.Fallback, o.Record.Rollback = false, &record.Fallback{Revision: 1}, &record.Rollback{}
@@ -115,12 +115,13 @@ func TestEveryState(t *testing.T) {
 		"a prune was cut short":   {func(o *Observed, _ *Wanted) { o.Unpruned = web }, Unfinished, "did not prune Deployment ns/web", "2 6 0 []"},
 		"an object is gone":       {func(o *Observed, _ *Wanted) { o.Missing = web }, Drifted, "Repairing: the cluster has lost Deployment ns/web", "2 6 0 []"},
 		"an edit is to be undone": {func(o *Observed, _ *Wanted) { o.Edited = web }, Drifted, "Repairing: others have edited Deployment ns/web", "2 6 0 []"},
-		"Helm's own release":      {func(o *Observed, w *Wanted) { o.Record, w.Reused = nil, false }, Unmanaged, "Refusing: Helm manages a release ns/app (revision 2)", "0 0 0 []"},
-		"a child is gone":         {func(o *Observed, _ *Wanted) { o.Untracked = web }, Drifted, "Repairing: the stack's state has lost", "2 6 0 []"},
-		"tests are turned on":     {func(_ *Observed, w *Wanted) { w.Test = true }, SettingsChanged, "Reconfiguring: the tests", "2 6 0 [test]"},
-		"a new prefix":            {func(_ *Observed, w *Wanted) { w.Layout = "new" }, SettingsChanged, "Reconfiguring", "2 6 0 []"},
-		"a new provider":          {func(o *Observed, _ *Wanted) { o.NewProvider = true }, SettingsChanged, "the Kubernetes provider changed", "2 6 0 []"},
-		"the state is ahead":      {func(o *Observed, w *Wanted) { o.Attempt, w.Layout = 9, "new" }, SettingsChanged, "Reconfiguring", "2 10 0 []"},
+		"Helm's own release": {func(o *Observed, w *Wanted) { o.Record, w.Reused = nil, false }, Unmanaged,
+			"Refusing: Helm manages a release ns/app (revision 2)", "0 0 0 []"},
+		"a child is gone":     {func(o *Observed, _ *Wanted) { o.Untracked = web }, Drifted, "Repairing: the stack's state has lost", "2 6 0 []"},
+		"tests are turned on": {func(_ *Observed, w *Wanted) { w.Test = true }, SettingsChanged, "Reconfiguring: the tests", "2 6 0 [test]"},
+		"a new prefix":        {func(_ *Observed, w *Wanted) { w.Layout = "new" }, SettingsChanged, "Reconfiguring", "2 6 0 []"},
+		"a new provider":      {func(o *Observed, _ *Wanted) { o.NewProvider = true }, SettingsChanged, "the Kubernetes provider changed", "2 6 0 []"},
+		"the state is ahead":  {func(o *Observed, w *Wanted) { o.Attempt, w.Layout = 9, "new" }, SettingsChanged, "Reconfiguring", "2 10 0 []"},
 	} {
 		observed, wanted := current()
 		c.change(&observed, &wanted)

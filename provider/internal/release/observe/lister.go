@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
@@ -16,9 +17,11 @@ import (
 // lister reads the cluster's objects with one request for each kind and namespace, however often it is asked. The
 // list also proves a permission without which the Kubernetes provider would wait for ever.
 type lister struct {
-	client  *cluster.Client
+	client *cluster.Client
+	// watches is nil once the run has written, since a watch may lag behind a write.
 	watches *cluster.Watches
 	scopes  map[object.ID]*scope
+	wholes  map[wholeKey]wholeList
 }
 
 // scope is the objects of one kind in one namespace.
@@ -28,7 +31,7 @@ type scope struct {
 }
 
 func newLister(client *cluster.Client, watches *cluster.Watches) *lister {
-	return &lister{client: client, watches: watches, scopes: map[object.ID]*scope{}}
+	return &lister{client: client, watches: watches, scopes: map[object.ID]*scope{}, wholes: map[wholeKey]wholeList{}}
 }
 
 func scopeOf(id object.ID) object.ID { return object.Named(id.GroupKind(), id.Namespace, "") }
@@ -47,23 +50,18 @@ func NewObjects(found map[object.ID]object.Fields) Objects { return Objects{foun
 // Get returns an object, or nil.
 func (o Objects) Get(id object.ID) object.Fields { return o.found[id] }
 
-// Lacks reports whether an object is known to be gone, or on its way out.
-func (o Objects) Lacks(id object.ID) bool {
-	live, known := o.found[id]
-	return known && (live == nil || live.Terminating())
+// Knows reports whether the object could be looked up.
+func (o Objects) Knows(id object.ID) bool {
+	_, known := o.found[id]
+	return known
 }
 
 // Look finds objects in the cluster. Without a cluster, nothing is known of any.
-func (s *Observed) Look(ctx context.Context, ids []object.ID) Objects {
-	if s.lister == nil {
+func (c *Cluster) Look(ctx context.Context, ids []object.ID) Objects {
+	if c.lister == nil {
 		return Objects{}
 	}
-	return s.lister.look(ctx, ids)
-}
-
-// LookAgain is Look for when the run has written since.
-func (s *Observed) LookAgain(ctx context.Context, ids []object.ID) Objects {
-	return newLister(s.Client, s.Watches).look(ctx, ids)
+	return c.lister.look(ctx, ids)
 }
 
 func (l *lister) look(ctx context.Context, ids []object.ID) Objects {
@@ -104,8 +102,13 @@ func (l *lister) list(ctx context.Context, ids []object.ID) error {
 
 func (l *lister) read(ctx context.Context, key object.ID) (get func(string) object.Fields, err error) {
 	if key.IsWorkload() || key.Is(object.Job, object.Pod) {
+		kind := key.GroupKind().WithVersion("v1")
+		if l.watches == nil {
+			all, err := l.client.List(ctx, kind, key.Namespace)
+			return func(name string) object.Fields { return all[name] }, err
+		}
 		// The waits need this watch anyway.
-		watch, err := l.watches.Of(key.GroupKind().WithVersion("v1"), key.Namespace)
+		watch, err := l.watches.Of(kind, key.Namespace)
 		return watch.Get, err
 	}
 	items := map[string]*metav1.PartialObjectMetadata{}
@@ -135,4 +138,25 @@ func trim(item *metav1.PartialObjectMetadata) object.Fields {
 	managers, _ := object.Convert[[]any](item.ManagedFields) // they came as JSON
 	live.Set(managers, "metadata", "managedFields")
 	return live
+}
+
+type wholeKey struct {
+	kind      schema.GroupVersionKind
+	namespace string
+}
+
+type wholeList struct {
+	objects map[string]object.Fields
+	err     error
+}
+
+// whole lists the whole objects of a kind in a namespace, by name.
+func (l *lister) whole(ctx context.Context, kind schema.GroupVersionKind, namespace string) (map[string]object.Fields, error) {
+	key := wholeKey{kind, namespace}
+	list, listed := l.wholes[key]
+	if !listed {
+		list.objects, list.err = l.client.List(ctx, kind, namespace)
+		l.wholes[key] = list
+	}
+	return list.objects, list.err
 }

@@ -9,11 +9,13 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster/clustertest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
 )
 
 func TestObjectsAreSortedByWhoHasThem(t *testing.T) {
-	stay := []string{"ConfigMap fine", "ConfigMap missing", "ConfigMap going", "ConfigMap untracked", "Job expired {spec: {ttlSecondsAfterFinished: 0}}", "Job deleted"}
+	stay := []string{"ConfigMap fine", "ConfigMap missing", "ConfigMap going", "ConfigMap untracked", "Job expired {spec: {ttlSecondsAfterFinished: 0}}",
+		"Job deleted"}
 	s := runtest.New(t, append(stay, "ConfigMap leaving")...)
 	s.Up()
 	s.Write(stay...)
@@ -26,30 +28,32 @@ func TestObjectsAreSortedByWhoHasThem(t *testing.T) {
 			delete(s.State, urn)
 		}
 	}
-	live := s.Decide().Live
-	assert.ElementsMatch(t, []object.ID{runtest.ID("ConfigMap missing"), runtest.ID("ConfigMap going"), runtest.ID("Job deleted")}, live.Facts.Missing)
-	assert.Equal(t, [][]object.ID{{runtest.ID("ConfigMap untracked")}, {runtest.ID("ConfigMap leaving")}, {runtest.ID("Job expired")}},
-		[][]object.ID{live.Facts.Untracked, live.Leaving, live.Expired})
+	result := s.Preview()
+	changes := result.Checked.Changes()
+	assert.ElementsMatch(t, []object.ID{runtest.ID("ConfigMap missing"), runtest.ID("ConfigMap going"), runtest.ID("Job deleted")}, changes.Missing)
+	assert.Equal(t, []object.ID{runtest.ID("ConfigMap leaving")}, changes.Unpruned)
+	assert.True(t, result.Checked.Operations.Find(runtest.ID("Job expired")).Expired)
+	assert.Equal(t, operation.Keep, result.Checked.Operations.Find(runtest.ID("ConfigMap untracked")).Action)
 }
 
 func TestAKindThatCannotBeListedIsNotTakenForMissing(t *testing.T) {
 	s := runtest.New(t, "ConfigMap a", "ConfigMap b")
 	s.Up()
 	s.Cluster.Refuse("list configmaps")
-	live := s.Decide().Live
+	live := s.Preview().Request.Live
 	require.ErrorContains(t, live.Unlisted, "list ConfigMap objects")
-	assert.Empty(t, live.Facts.Missing)
+	assert.Empty(t, s.Preview().Checked.Changes().Missing)
 }
 
 func TestClustersAreToldApartByWhatIsInThem(t *testing.T) {
 	s := runtest.New(t, "ConfigMap a")
 	s.Up()
-	assert.Equal(t, observe.Stayed, s.Decide().Live.Move)
+	assert.Equal(t, observe.Stayed, s.Preview().Request.Live.Move)
 	first := s.Cluster
 	first.Config.Kubeconfig = first.Readdressed()
-	assert.Equal(t, observe.Readdressed, s.Decide().Live.Move)
+	assert.ErrorContains(t, s.Run(), "reaches the same cluster")
 	first.Remove(runtest.ID("ConfigMap a"))
-	assert.Equal(t, observe.Readdressed, s.Decide().Live.Move, "by its record")
+	assert.Equal(t, observe.Readdressed, s.Preview().Request.Live.Move, "by its record")
 	s.Cluster = clustertest.New(t)
-	assert.Equal(t, observe.Relocated, s.Decide().Live.Move)
+	assert.Equal(t, observe.Relocated, s.Preview().Request.Live.Move)
 }

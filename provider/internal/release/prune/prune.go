@@ -1,173 +1,128 @@
-// Package prune holds the reasons not to delete an object. Whatever is about to go, by chartwave's hand or by the
-// engine's at the end of an update, is put to all of them. It is pure.
+// Package prune carries out the operations of the objects that have left a chart: at the end of an update, in a
+// rollback, and in a destroy.
 package prune
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
-// Cause is why an object is up for deletion.
-type Cause int
+// width is how many deletions are under way at once.
+const width = 64
 
-// The causes.
-const (
-	// LeftChart is an old child that the render lacks. The engine deletes it, by its name.
-	LeftChart Cause = iota
-	// Stray is an object that a failed or unfinished attempt, or Helm, has added to the release. chartwave deletes it itself.
-	Stray
-	// Member is an object of a compact chart that is being pruned or destroyed. Whether it is retained has been settled.
-	Member
-	// Unshipped is a CRD whose Crd part is being deleted.
-	Unshipped
-	// HookPolicy is a hook object whose delete policy applies, and HookLeftover one whose release is going.
-	HookPolicy
-	HookLeftover
-)
-
-// Candidate is an object that is up for deletion.
-type Candidate struct {
-	Cause Cause
-	// Object is as chartwave last wrote it, and Live is its metadata in the cluster, or nil.
-	*object.Object
-	Live object.Fields
-	// Spared says that a rollback has left it, so that going back to the old program must not take it either.
-	Spared bool
+// Pruner prunes for one release.
+type Pruner struct {
+	Client  *cluster.Client
+	Release object.Owner
+	// Inventory tells what stays in a Namespace. Run brings it up to date.
+	Inventory inventory.Inventory
+	Timeout   time.Duration
+	Log       engine.Log
 }
 
-// Guard is what the checks know of the run. What a caller does not know, it leaves out.
-type Guard struct {
-	// Owners are the release, and what it was called before.
-	Owners []object.Owner
-	// Wanted reports whether the run wants the object. Hooks are the hook objects that it makes.
-	Wanted func(object.ID) bool
-	Hooks  []object.ID
-	// Awaited are the objects outside the chart that it waits for.
-	Awaited []object.ID
-	// Retention, Rules and CRDs, the metadata of custom kinds' definitions, decide what is retained.
-	Retention plan.Retention
-	Rules     []plan.Rule
-	CRDs      map[schema.GroupKind]object.Fields
-	// Protected says that the chart has the resource option protect or retainOnDelete.
-	Protected bool
-	// InUse are the namespaces that hold something that stays.
-	InUse map[string]bool
-	// Shippers are the other releases that ship a CRD.
-	Shippers []object.Owner
-}
-
-// Reprieve is a check's reason to keep an object.
-type Reprieve struct {
-	// Check is the name of the check.
-	Check string
-	// Reason completes "it stays, since".
-	Reason string
-}
-
-// The names of the checks.
-const (
-	StillWanted  = "still-wanted"
-	NowAHook     = "now-a-hook"
-	Awaited      = "awaited"
-	NotOurs      = "not-ours"
-	Shipped      = "shipped"
-	Retained     = "retained"
-	HoldsData    = "holds-data"
-	Protected    = "protected"
-	SheltersSome = "shelters"
-)
-
-// checks each return a reason to keep the candidate, or "".
-var checks = []struct {
-	name  string
-	keeps func(Guard, Candidate) string
-}{
-	{StillWanted, stillWanted}, {NowAHook, nowAHook}, {Awaited, awaited}, {NotOurs, notOurs}, {Shipped, shipped},
-	{Retained, retained}, {HoldsData, holdsData}, {Protected, protected}, {SheltersSome, shelters},
-}
-
-// Keeps returns the first reason to keep the candidate, or nil if it may go.
-func (g Guard) Keeps(c Candidate) *Reprieve {
-	for _, check := range checks {
-		if reason := check.keeps(g, c); reason != "" {
-			return &Reprieve{Check: check.name, Reason: reason}
+// Run carries out those of the operations that prune. Each object goes once all that may need it is gone.
+func (p Pruner) Run(ctx context.Context, ops []*operation.Operation) error {
+	levels := map[int][]*operation.Operation{}
+	for _, op := range ops {
+		if op.Prunes() {
+			levels[level(op)] = append(levels[level(op)], op)
+		}
+	}
+	for _, depth := range slices.Backward(slices.Sorted(maps.Keys(levels))) {
+		if err := p.runLevel(ctx, levels[depth]); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func when(condition bool, reason string) string {
-	if condition {
-		return reason
+// level puts data last, whatever the order was when it was written.
+func level(op *operation.Operation) int {
+	switch {
+	case op.Is(object.Namespace):
+		return -2
+	case op.HoldsData():
+		return -1
 	}
-	return ""
+	return op.Entry.Depth
 }
 
-func (c Candidate) isHook() bool { return c.Cause == HookPolicy || c.Cause == HookLeftover }
-
-func stillWanted(g Guard, c Candidate) string {
-	return when(g.Wanted != nil && g.Wanted(c.ID), "the chart still has it")
-}
-
-func nowAHook(g Guard, c Candidate) string {
-	return when(!c.isHook() && c.Cause != Unshipped && (slices.Contains(g.Hooks, c.ID) || c.Live.IsHook()), "it is a hook now")
-}
-
-func awaited(g Guard, c Candidate) string {
-	return when(slices.Contains(g.Awaited, c.ID), "the chart waits for it as an external object")
-}
-
-// notOurs looks at the object that has the name now, which need not be the one that chartwave made.
-func notOurs(g Guard, c Candidate) string {
-	switch owner := c.Live.Owner(); {
-	case c.Live == nil:
-	case owner != object.Owner{} && !slices.Contains(g.Owners, owner):
-		return fmt.Sprintf("it belongs to release %s now", owner)
-	case c.isHook() && !c.Live.IsHook():
-		return "it is no hook"
-	case (c.Cause == Stray || c.Cause == Member && c.Live.Annotation(object.ContentHash) == "") && owner == object.Owner{}:
-		return "it belongs to no release"
+func (p Pruner) runLevel(ctx context.Context, ops []*operation.Operation) error {
+	deleted, problems := make([]bool, len(ops)), make([]error, len(ops))
+	var tasks safely.Group
+	tasks.SetLimit(width)
+	for i, op := range ops {
+		tasks.Go(func() error {
+			deleted[i], problems[i] = p.carryOut(ctx, op)
+			return nil
+		})
 	}
-	return ""
-}
-
-func shipped(g Guard, _ Candidate) string {
-	if len(g.Shippers) == 0 {
-		return ""
+	if err := tasks.Wait(); err != nil {
+		return err
 	}
-	return fmt.Sprintf("release %s ships it too", g.Shippers[0])
-}
-
-func retained(g Guard, c Candidate) string {
-	if c.Live == nil || c.Cause == HookPolicy || c.Cause == Member {
-		return ""
+	for i, op := range ops {
+		switch {
+		case problems[i] != nil:
+		case deleted[i]:
+			delete(p.Inventory.Entries, op.ID)
+		default:
+			p.Inventory.Release(op.ID)
+		}
 	}
-	if c.Cause == Unshipped || c.Cause == HookLeftover {
-		// Had the chart's own word on a CRD been to keep it, the engine would not have come this far.
-		return when(c.Cause == HookLeftover && c.Live.Kept(), "it is retained")
+	return errors.Join(problems...)
+}
+
+func (p Pruner) carryOut(ctx context.Context, op *operation.Operation) (deleted bool, err error) {
+	deletion, reason := op.Deletion, ""
+	switch {
+	case op.Is(object.CRD):
+		deletion, reason, err = p.leaveCRD(ctx, op)
+	case op.Action == operation.Release:
+		err = p.giveBack(ctx, op.Entry)
+	case op.Is(object.Namespace):
+		reason, err = p.namespaceInUse(ctx, op.Name)
 	}
-	retain, err := g.Retention.Retains(c.Object, g.CRDs[c.GroupKind()], g.Rules)
-	if err != nil {
-		return err.Error()
+	if err != nil || op.Action == operation.Release {
+		return false, err
 	}
-	return when(retain || c.Live.Kept() || c.Cause == Stray && c.Live.Annotation(object.Retained) != "", "it is retained")
+	if reason == "" {
+		reason, err = apply.New(p.Client).Delete(ctx, *deletion)
+	}
+	if reason != "" {
+		p.Log.Info(fmt.Sprintf("%s stays, since %s", op.ID, reason))
+	}
+	return reason == "", err
 }
 
-// holdsData spares what no preview has shown as deleted.
-func holdsData(_ Guard, c Candidate) string {
-	return when((c.Cause == Stray || c.Cause == HookLeftover || c.Spared) && (c.HoldsData() || c.Live.DeletesClaims()), "it may hold data")
-}
-
-// protected does for a stray what the engine does for a child.
-func protected(g Guard, c Candidate) string {
-	return when(c.Cause == Stray && g.Protected, "the chart is protected or retained")
-}
-
-func shelters(g Guard, c Candidate) string {
-	return when(c.Live != nil && c.Is(object.Namespace) && g.InUse[c.Name], "it is still in use")
+// namespaceInUse gives a reason to keep a Namespace, or "". Its deletion would take along what is meant to stay.
+func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason string, err error) {
+	for _, e := range p.Inventory.Sorted() {
+		if e.Namespace != name || !e.Keep && !e.Released && !e.Adopted {
+			continue
+		}
+		if live, err := p.Client.GetMetadata(ctx, e.ID); err != nil || live != nil && !live.Terminating() {
+			return fmt.Sprintf("%s is in it", e.ID), err
+		}
+	}
+	// The inventory does not know what another release keeps there, or what this one kept before it had an inventory.
+	err = p.Client.ListMetadata(ctx, object.PVC, name, "", func(claim *metav1.PartialObjectMetadata) {
+		if claim.DeletionTimestamp == nil && claim.Annotations[object.ReleaseName] != "" {
+			reason = fmt.Sprintf("%s is in it", object.Named(object.PVC, name, claim.Name))
+		}
+	})
+	return reason, err
 }

@@ -11,9 +11,7 @@ type Archive struct {
 	// Origin stands for where it came from, and Digest for its content.
 	Origin string `json:"origin"`
 	Digest string `json:"digest"`
-	// Name is like a render's. It is in Parts Secrets.
-	Name  string `json:"name"`
-	Parts int    `json:"parts"`
+	Ref
 }
 
 // SaveArchive writes a chart's archive, unless that is nil or the record, which may be nil, has it already.
@@ -23,16 +21,16 @@ func (s *Store) SaveArchive(ctx context.Context, content []byte, origin string, 
 	}
 	archive.Origin, archive.Digest = origin, fmt.Sprintf("%x", sha256.Sum256(content))
 	if rec != nil && rec.Archive.Digest == archive.Digest {
-		archive.Name, archive.Parts = rec.Archive.Name, rec.Archive.Parts
+		archive.Ref = rec.Archive.Ref
 		return archive, nil
 	}
-	archive.Name, archive.Parts, err = save(ctx, s, content, "")
+	archive.Ref, err = save(ctx, s, content, "")
 	return archive, err
 }
 
 // Archive reads a stored archive. It returns nil if a part of it has been deleted.
 func (s *Store) Archive(ctx context.Context, archive Archive) ([]byte, error) {
-	content, err := read[[]byte](ctx, s, archive.Name, archive.Parts)
+	content, err := load[[]byte](ctx, s, archive.Ref)
 	if content == nil {
 		return nil, err
 	}

@@ -2,10 +2,8 @@ package record
 
 import (
 	"context"
-	"fmt"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -19,7 +17,7 @@ type Fallback struct {
 	// Snapshot names the stored Snapshot, which is in SnapshotParts Secrets.
 	Snapshot      string `json:"snapshot"`
 	SnapshotParts int    `json:"snapshotParts"`
-	// Spared are the volumes, and the like, that a failed revision added and a rollback has left.
+	// Spared, in format 2, are the objects that a failed revision added and a rollback has left.
 	Spared PackedIDs `json:"spared,omitempty"`
 }
 
@@ -31,29 +29,26 @@ type Rollback struct {
 	Cause       string `json:"cause"`
 }
 
-// Snapshot is what a rollback puts back. The stack's state cannot serve: a failed upgrade overwrites it.
+// Snapshot is what a rollback puts back: the inventory's objects as the upgrade found them.
 type Snapshot struct {
-	// Objects are as the Kubernetes provider was given them, transforms and all.
+	// Objects are as they were written, transforms and all.
 	Objects []*object.Object `json:"objects"`
 	// CRDs are those of the templates that are kept out of the state.
 	CRDs []*object.Object `json:"crds,omitempty"`
-	// Bystanders were there before the upgrade, but not as a part of the revision.
-	Bystanders []object.ID         `json:"bystanders,omitempty"`
-	Hooks      []*helmrelease.Hook `json:"hooks,omitempty"`
-	Secrets    [][]byte            `json:"secrets,omitempty"`
+	// Bystanders, in format 2, were there before the upgrade, but not as a part of the revision.
+	Bystanders []object.ID        `json:"bystanders,omitempty"`
+	Hooks      render.StoredHooks `json:"hooks,omitempty"`
+	Secrets    Secrets            `json:"secrets,omitempty"`
 }
 
 // SaveSnapshot writes a snapshot, and names it in the fallback.
-func (s *Store) SaveSnapshot(ctx context.Context, snapshot Snapshot, salt string, fallback *Fallback) (err error) {
-	fallback.Snapshot, fallback.SnapshotParts, err = save(ctx, s, snapshot, salt)
+func (s *Store) SaveSnapshot(ctx context.Context, snapshot Snapshot, salt string, fallback *Fallback) error {
+	ref, err := save(ctx, s, snapshot, salt)
+	fallback.Snapshot, fallback.SnapshotParts = ref.Name, ref.Parts
 	return err
 }
 
-// Snapshot reads a fallback's snapshot.
+// Snapshot reads a fallback's snapshot. It returns nil if a part of it has been deleted.
 func (s *Store) Snapshot(ctx context.Context, fallback *Fallback) (*Snapshot, error) {
-	snapshot, err := read[Snapshot](ctx, s, fallback.Snapshot, fallback.SnapshotParts)
-	if snapshot == nil && err == nil {
-		err = fmt.Errorf("Secret %s/%s, which held revision %d, has been deleted", s.owner.Namespace, s.partName(fallback.Snapshot, 0), fallback.Revision)
-	}
-	return snapshot, err
+	return load[Snapshot](ctx, s, Ref{fallback.Snapshot, fallback.SnapshotParts})
 }

@@ -22,7 +22,7 @@ import (
 // Revision is a line of `helm history`.
 type Revision struct {
 	Number int
-	Status helmrelease.Status
+	Status Status
 	// Unmanaged says that chartwave has never written to it.
 	Unmanaged bool
 }
@@ -41,7 +41,7 @@ func (h History) Latest() Revision {
 // Deployed returns the newest revision that finished, or the zero value.
 func (h History) Deployed() Revision {
 	for _, revision := range slices.Backward(h) {
-		if revision.Status == helmrelease.StatusDeployed || revision.Status == helmrelease.StatusSuperseded {
+		if revision.Status == Deployed || revision.Status == Superseded {
 			return revision
 		}
 	}
@@ -60,7 +60,7 @@ func (s *Store) History(ctx context.Context) (History, error) {
 		if number, err := strconv.Atoi(secret.Labels["version"]); err == nil {
 			ours := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == cluster.Agent }
 			foreign := len(secret.ManagedFields) > 0 && !slices.ContainsFunc(secret.ManagedFields, ours)
-			history = append(history, Revision{number, helmrelease.Status(secret.Labels["status"]), foreign})
+			history = append(history, Revision{number, Status(secret.Labels["status"]), foreign})
 		}
 	})
 	if err != nil {
@@ -71,7 +71,15 @@ func (s *Store) History(ctx context.Context) (History, error) {
 }
 
 // Revision reads one of Helm's revisions.
-func (s *Store) Revision(number int) (*helmrelease.Release, error) {
+func (s *Store) Revision(number int) (*Content, error) {
+	revision, err := s.get(number)
+	if err != nil {
+		return nil, err
+	}
+	return contentOf(revision), nil
+}
+
+func (s *Store) get(number int) (*helmrelease.Release, error) {
 	revision, err := driver.NewSecrets(s.secrets).Get(s.revisionName(number))
 	if err != nil {
 		return nil, fmt.Errorf("read revision %d of release %s: %w", number, s.owner, err)
@@ -81,27 +89,28 @@ func (s *Store) Revision(number int) (*helmrelease.Release, error) {
 
 // PutRevision writes one of Helm's revisions. If it is too large for a Secret, parts of it are cut, from
 // revision itself, until it fits; the warning says which.
-func (s *Store) PutRevision(revision *helmrelease.Release) (warning string, err error) {
+func (s *Store) PutRevision(revision *Content, status Status) (warning string, err error) {
 	cuts := []struct {
 		lost string
 		cut  func()
 	}{
 		{"the chart's files, which only `helm upgrade --reuse-values` and `helm get all` read", func() {
-			revision.Chart = &chart.Chart{Metadata: revision.Chart.Metadata}
+			revision.chart = &chart.Chart{Metadata: revision.chart.Metadata}
 		}},
 		{"the chart's files, the manifest and the hooks: `helm get manifest` is empty, and Helm cannot take the release back", func() {
 			revision.Manifest, revision.Hooks = "", nil
 		}},
 		{"all but its status: `helm get` shows nothing, and Helm cannot take the release back", func() {
-			revision.Config, revision.Info.Notes = nil, ""
+			revision.Values, revision.Notes = nil, ""
 		}},
 	}
-	for err = s.put(revision); tooLarge(err) && len(cuts) > 0; err, cuts = s.put(revision), cuts[1:] {
+	put := func() error { return s.put(revision.forHelm(s.owner, status)) }
+	for err = put(); tooLarge(err) && len(cuts) > 0; err, cuts = put(), cuts[1:] {
 		cuts[0].cut()
 		warning = fmt.Sprintf("the release is too large for Helm's record, which therefore lacks %s. chartwave's own record is whole", cuts[0].lost)
 	}
 	if err != nil {
-		return "", fmt.Errorf("write revision %d of release %s: %w", revision.Version, s.owner, err)
+		return "", fmt.Errorf("write revision %d of release %s: %w", revision.Number, s.owner, err)
 	}
 	return warning, nil
 }
@@ -126,7 +135,7 @@ func tooLarge(err error) bool {
 
 // Relabel gives a revision other labels, and another description unless that is "".
 func (s *Store) Relabel(number int, labels map[string]string, description string) error {
-	revision, err := s.Revision(number)
+	revision, err := s.get(number)
 	if err != nil {
 		return err
 	}
@@ -135,8 +144,7 @@ func (s *Store) Relabel(number int, labels map[string]string, description string
 		return nil
 	}
 	revision.Labels, revision.Info.Description = labels, description
-	_, err = s.PutRevision(revision)
-	return err
+	return s.put(revision)
 }
 
 // Retire deals with the revisions before current: none stays pending, none stays deployed if current is, and
@@ -147,21 +155,21 @@ func (s *Store) Retire(ctx context.Context, current, limit int, deployed bool) e
 		return err
 	}
 	for i, old := range history {
-		var status helmrelease.Status
+		var status Status
 		switch {
 		case old.Number >= current:
 		case limit > 0 && i < len(history)-limit && old != history.Deployed():
 			err = s.delete(ctx, s.revisionName(old.Number))
 		case old.Status.IsPending():
-			status = helmrelease.StatusFailed
-		case old.Status == helmrelease.StatusDeployed && deployed:
-			status = helmrelease.StatusSuperseded
+			status = Failed
+		case old.Status == Deployed && deployed:
+			status = Superseded
 		}
 		if status != "" {
 			var revision *helmrelease.Release
-			if revision, err = s.Revision(old.Number); err == nil {
-				revision.Info.Status = status
-				_, err = s.PutRevision(revision)
+			if revision, err = s.get(old.Number); err == nil {
+				revision.Info.Status = helmrelease.Status(status)
+				err = s.put(revision)
 			}
 		}
 		if err != nil {

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/chartutil"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 )
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -15,7 +15,7 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 // DeriveName makes a release name of a Pulumi resource's name. A valid one stays as it is. Any other gets a hash
 // of the original, so that "My_App" and "my app" are two releases.
 func DeriveName(resource string) string {
-	if chartutil.ValidateReleaseName(resource) == nil {
+	if render.CheckReleaseName(resource) == nil {
 		return resource
 	}
 	sum := sha256.Sum256([]byte(resource))

@@ -1,5 +1,5 @@
-// Package record keeps the record of a release in its namespace: Helm's own revisions, and chartwave's record
-// beside them.
+// Package record stores a release in its namespace: Helm's own revisions, and beside them chartwave's record, with its
+// inventory and its render.
 package record
 
 import (
@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,6 +18,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
@@ -26,8 +26,8 @@ import (
 )
 
 // Format is the version of the record and of the stored render. A change to either needs a new version, and a
-// migration in decodeRecord.
-const Format = 2
+// migration in migrate.go.
+const Format = 3
 
 // Label marks the Secrets of a record with the release's name.
 const Label = "chartwave/release"
@@ -44,8 +44,6 @@ type Record struct {
 	// ReleaseToken and UninstallToken tell the present Release and Uninstall resources from replaced ones.
 	ReleaseToken   string `json:"releaseToken"`
 	UninstallToken string `json:"uninstallToken,omitempty"`
-	// ObjectsToken is that of the Objects resource for as long as its deletion is to take the objects along.
-	ObjectsToken string `json:"objectsToken,omitempty"`
 	// Unrecorded says that the stack's state may not have ReleaseToken yet.
 	Unrecorded bool `json:"unrecorded,omitempty"`
 	// Provider is the engine's reference to the children's provider, if a change of address could replace it.
@@ -75,10 +73,9 @@ type Record struct {
 
 	// CRDChildren are the CRDs that are Kubernetes resources in the stack's state, and must stay so.
 	CRDChildren []string `json:"crdChildren,omitempty"`
-	// Creating are the objects that an unfinished attempt may have made without the stack's state knowing.
-	Creating PackedIDs `json:"creating,omitempty"`
-	// Retained are the old children that the last attempt told the engine not to delete.
-	Retained PackedIDs `json:"retained,omitempty"`
+	// Inventory is empty in a record that an earlier format began.
+	Inventory Ref `json:"inventory,omitzero"`
+	Format2
 	// Sharers are the URNs of other resources of the stack that manage a CRD of the chart.
 	Sharers []string `json:"sharers,omitempty"`
 	// Completed are the Jobs that an unfinished rollout saw complete, and that may since have expired.
@@ -100,11 +97,6 @@ type Edition struct {
 	Archive Archive `json:"archive,omitzero"`
 }
 
-// Spares reports whether a rollback has left an object that the failed revision added. The record may be nil.
-func (b *Record) Spares(id object.ID) bool {
-	return b != nil && b.Fallback != nil && slices.Contains(b.Fallback.Spared, id)
-}
-
 // Round names a revision in the hooks' journal. The salt and the life tell it from the same revision of an earlier
 // install.
 func Round(revision, life int, salt string) string {
@@ -114,6 +106,7 @@ func Round(revision, life int, salt string) string {
 // Store reads and writes the record of one release.
 type Store struct {
 	client  *cluster.Client
+	applier apply.Applier
 	secrets typedcorev1.SecretInterface
 	owner   object.Owner
 	// mu keeps parallel hooks from conflicting over the record.
@@ -122,14 +115,15 @@ type Store struct {
 
 // NewStore makes a store. It sends no request.
 func NewStore(client *cluster.Client, owner object.Owner) *Store {
-	return &Store{client: client, secrets: client.Typed.CoreV1().Secrets(owner.Namespace), owner: owner}
+	applier := apply.New(client)
+	return &Store{client: client, applier: applier, secrets: applier.Secrets(owner.Namespace), owner: owner}
 }
 
 func (s *Store) recordName() string { return "chartwave." + s.owner.Name }
 
 func (s *Store) secret(name, secretType string, data map[string][]byte) *corev1.Secret {
 	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{Label: s.owner.Name}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: s.owner.Namespace, Labels: map[string]string{Label: s.owner.Name}},
 		Type:       corev1.SecretType(secretType), Data: data,
 	}
 }
@@ -157,9 +151,7 @@ func (s *Store) decodeRecord(secret *corev1.Secret) (*Record, error) {
 		return nil, fmt.Errorf("Secret %s/%s is not a chartwave record; delete it and set `adopt: true` to start a new one",
 			s.owner.Namespace, secret.Name)
 	}
-	if rec.Format == 1 {
-		rec.Unrecorded = !rec.Installed
-	}
+	rec.migrate()
 	return rec, nil
 }
 
@@ -172,8 +164,7 @@ func (s *Store) Edit(ctx context.Context, create bool, change func(*Record)) (*R
 	overtaken := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err := retry.OnError(retry.DefaultBackoff, overtaken, func() error {
 		secret, err := s.secrets.Get(ctx, s.recordName(), metav1.GetOptions{})
-		fresh := create && apierrors.IsNotFound(err)
-		if fresh {
+		if create && apierrors.IsNotFound(err) {
 			secret, rec, err = s.secret(s.recordName(), "chartwave/book", nil), &Record{}, nil
 		} else if err == nil {
 			rec, err = s.decodeRecord(secret)
@@ -188,12 +179,8 @@ func (s *Store) Edit(ctx context.Context, create bool, change func(*Record)) (*R
 		if err != nil || bytes.Equal(encoded, secret.Data["book"]) {
 			return err
 		}
-		if secret.Data = map[string][]byte{"book": encoded}; fresh {
-			_, err = s.secrets.Create(ctx, secret, metav1.CreateOptions{})
-		} else {
-			_, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{})
-		}
-		return err
+		secret.Data = map[string][]byte{"book": encoded}
+		return s.applier.SaveSecret(ctx, secret)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("write the record of release %s: %w", s.owner, err)
@@ -226,18 +213,13 @@ func (s *Store) Purge(ctx context.Context) error {
 			return err
 		}
 	}
-	if _, err := s.Edit(ctx, false, func(rec *Record) { rec.Render, rec.RenderParts, rec.Archive = "", 0, Archive{} }); err != nil {
-		return err
-	}
-	if err := s.DropRendersBut(ctx); err != nil {
+	if err := s.DropUnused(ctx, &Record{}); err != nil {
 		return err
 	}
 	return s.delete(ctx, s.recordName())
 }
 
 func (s *Store) delete(ctx context.Context, name string) error {
-	if err := s.secrets.Delete(ctx, name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("delete Secret %s/%s of the release record: %w", s.owner.Namespace, name, err)
-	}
-	return nil
+	_, err := s.applier.Delete(ctx, apply.Deletion{ID: object.Named(object.Secret, s.owner.Namespace, name), Cause: apply.OldRecord})
+	return err
 }

@@ -1,9 +1,11 @@
 package record
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -13,8 +15,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster/clustertest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
 
 func TestDerivedNamesAreValidDistinctAndFixed(t *testing.T) {
@@ -22,7 +26,8 @@ func TestDerivedNamesAreValidDistinctAndFixed(t *testing.T) {
 	// A derived name is in users' clusters, so it can never change.
 	assert.Equal(t, "mixed-case-32b7a9", DeriveName("Mixed_Case"))
 	seen := map[string]bool{}
-	for _, resource := range []string{"Mixed_Case", "mixed case", "__", "日本語", "-a-", strings.Repeat("a", 80), strings.Repeat("a", 81), strings.Repeat("a", 45) + "_B"} {
+	for _, resource := range []string{"Mixed_Case", "mixed case", "__", "日本語", "-a-", strings.Repeat("a", 80), strings.Repeat("a", 81),
+		strings.Repeat("a", 45) + "_B"} {
 		name := DeriveName(resource)
 		assert.NoError(t, chartutil.ValidateReleaseName(name), resource)
 		assert.False(t, seen[name], resource)
@@ -30,9 +35,9 @@ func TestDerivedNamesAreValidDistinctAndFixed(t *testing.T) {
 	}
 }
 
-func TestABookThatCannotBeReadIsRefusedByName(t *testing.T) {
+func TestARecordThatCannotBeReadIsRefusedByName(t *testing.T) {
 	for content, want := range map[string]string{
-		`{"format": 99, "revision": "of another shape"}`: "has format 99, and this chartwave knows up to 2; upgrade chartwave",
+		`{"format": 99, "revision": "of another shape"}`: "has format 99, and this chartwave knows up to 3; upgrade chartwave",
 		`{}`: "is not a chartwave record", `not JSON`: "is not a chartwave record",
 	} {
 		_, err := (&Store{}).decodeRecord(&corev1.Secret{Data: map[string][]byte{"book": []byte(content)}})
@@ -50,14 +55,35 @@ func TestFormat1IsMigrated(t *testing.T) {
 	assert.Equal(t, "3-"+stamp.Hash("round", "salt")[:6], Round(3, 0, "salt"))
 }
 
-func TestTheBookOfTheLargestChartFitsInItsSecret(t *testing.T) {
-	var rec, again Record
-	for i := range render.MaxObjects {
-		rec.Creating = append(rec.Creating, object.Named(object.Deployment, "production", fmt.Sprintf("a-long-release-name-%x", sha256.Sum256([]byte{byte(i), byte(i >> 8)}))[:40]))
+func TestTheInventoryHoldsTheLargestChart(t *testing.T) {
+	require.GreaterOrEqual(t, 20_000, render.MaxObjects)
+	inv := inventory.Inventory{Entries: map[object.ID]*inventory.Entry{}, Stored: true}
+	for i := range 20_000 {
+		noise := fmt.Sprintf("%x", sha256.Sum256([]byte{byte(i), byte(i >> 8)}))
+		id := object.Named(object.ConfigMap, "production", "a-long-release-name-"+noise[:20])
+		inv.Entries[id] = &inventory.Entry{ID: id, UID: noise[20:56], Deployed: true, Sent: inventory.Version{Body: object.Fields{"data": rand.Text()}}}
 	}
-	encoded, err := json.Marshal(rec)
+	server := clustertest.New(t)
+	store := NewStore(server.Client, object.Owner{Namespace: "ns", Name: "app"})
+
+	nameIt, err := store.SaveInventory(t.Context(), inv, "salt")
 	require.NoError(t, err)
-	assert.Less(t, len(encoded), partSize)
-	require.NoError(t, json.Unmarshal(encoded, &again))
-	assert.Equal(t, rec, again)
+	rec, err := store.Edit(t.Context(), true, nameIt)
+	require.NoError(t, err)
+	again, err := store.Inventory(t.Context(), rec)
+	require.NoError(t, err)
+	assert.True(t, reflect.DeepEqual(inv, again))
+	assert.Greater(t, rec.Inventory.Parts, 1)
+	assert.Len(t, server.History(object.Secret), rec.Inventory.Parts+1)
+}
+
+func TestTheListsOfFormat2BecomeEntries(t *testing.T) {
+	orphan, claim, held := object.Named(object.ConfigMap, "ns", "orphan"), object.Named(object.PVC, "ns", "data"), object.Named(object.Secret, "ns", "held")
+	encoded, err := json.Marshal(Record{Format: 2, Format2: Format2{Creating: PackedIDs{orphan, claim}, Retained: PackedIDs{held}}})
+	require.NoError(t, err)
+	rec, err := (&Store{}).decodeRecord(&corev1.Secret{Data: map[string][]byte{"book": encoded}})
+	require.NoError(t, err)
+	entries := rec.migrateInventory(object.Owner{}).Entries
+	assert.Equal(t, []inventory.Entry{{ID: orphan}, {ID: claim, Keep: true}, {ID: held, Released: true}},
+		[]inventory.Entry{*entries[orphan], *entries[claim], *entries[held]})
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
@@ -31,7 +29,7 @@ func (r Request) changes() []string {
 	given, stored := r.secrets(before)
 	var messages []string
 	values := comparison{secrets: []*secrecy.Set{given, stored}, hidesFlags: r.Secrets.HasFlag(), sensitive: credential.MatchString}
-	if values.compare(r.Deployed.Config, r.In.Values, nil); len(values.lines) > 0 {
+	if values.compare(r.Deployed.Values, r.In.Values, nil); len(values.lines) > 0 {
 		messages = append(messages, values.under("values that change:"))
 	}
 	twins := render.Twins(after, before)
@@ -72,14 +70,14 @@ func (r Request) hookObjects(all []render.Hook) []*object.Object {
 	var objects []*object.Object
 	for _, hook := range all {
 		o := hook.Draft()
-		if namespaced, err := r.Observed.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
+		if namespaced, err := r.Cluster.Client.Namespaced(o.Body.GVK()); namespaced || err != nil {
 			o.Namespace = cmp.Or(o.Namespace, r.Observed.Release.Namespace)
 		} else {
 			o.Namespace = ""
 		}
 		delete(o.Body.Map("metadata"), "namespace")
 		plan.Annotate(r.In.Rules, o)
-		isTest := slices.Equal(hook.Helm.Events, []helmrelease.HookEvent{helmrelease.HookTest})
+		isTest := slices.Equal(hook.Events(), []render.Event{render.Test})
 		if !r.In.Hooks.Disabled && !plan.Excludes(r.In.Rules, o) && (r.In.Hooks.Test || !isTest) {
 			objects = append(objects, o)
 		}
@@ -97,14 +95,12 @@ const shortPassword = 8
 func (r Request) secrets(oldHooks []*object.Object) (given *secrecy.Set, stored *secrecy.Set) {
 	anywhere, inSecrets := r.Secrets.Strings(), []string(nil)
 	for _, earlier := range []*record.Render{r.Observed.Stored, r.Observed.Earlier} {
-		for _, value := range cmp.Or(earlier, &record.Render{}).Secrets {
-			anywhere = append(anywhere, string(value))
-		}
+		anywhere = append(anywhere, cmp.Or(earlier, &record.Render{}).Secrets.Strings()...)
 	}
 	objects := slices.Concat(r.Loaded.Result.Everything(), oldHooks, slices.Collect(maps.Values(r.Loaded.Previous)))
-	for id, entry := range r.Observed.Stack.Objects {
+	for id, entry := range r.Live.Inventory.Entries {
 		if id.Is(object.Secret) {
-			objects = append(objects, object.New(entry.Inputs(), ""))
+			objects = append(objects, &object.Object{ID: id, Body: entry.Body()})
 		}
 	}
 	for _, o := range objects {
@@ -114,7 +110,7 @@ func (r Request) secrets(oldHooks []*object.Object) (given *secrecy.Set, stored 
 	}
 	// A value may be only a part of what a Secret holds, as a password is of a connection string.
 	held := strings.Join(inSecrets, "\n")
-	object.Leaves([]any{r.Deployed.Config, r.In.Values}, func(leaf any) {
+	object.Leaves([]any{r.Deployed.Values, r.In.Values}, func(leaf any) {
 		if value, ok := leaf.(string); ok && len(value) >= shortPassword && strings.Contains(held, value) {
 			inSecrets = append(inSecrets, value)
 		}

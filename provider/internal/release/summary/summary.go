@@ -8,16 +8,12 @@ import (
 	"strings"
 	"time"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/dryrun"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -26,24 +22,30 @@ import (
 // Request is the results of the earlier steps.
 type Request struct {
 	check.Request
-	Checked   *check.Checked
-	Rehearsal dryrun.Result
+	Checked *check.Result
+	// Notes and Warnings are the backend's.
+	Notes, Warnings []string
 	// Deployed is the revision to compare hooks and values with, or nil.
-	Deployed *helmrelease.Release
+	Deployed *record.Content
 }
 
 // Tell says the gravest first. What an update shows as it happens, only a preview says.
 func Tell(r Request, log engine.Log) {
-	for _, warning := range slices.Concat(r.renaming(), r.losses(), r.runningHooks(), r.slips()) {
-		log.Warn(warning)
-	}
-	notes := r.Checked.Replacements
+	wantedNotes, wantedWarnings := r.wanted()
+	leavingNotes, leavingWarnings := r.leaving()
+	notes := r.replacements()
 	if r.Chart.Preview {
 		notes = slices.Concat(notes, r.adoption(), r.externalWaits(), r.rolls(), r.hookLists(), r.changes())
 	}
-	for _, note := range notes {
-		log.Info(note)
+	say := func(level func(string), messages ...[]string) {
+		for _, message := range slices.Concat(messages...) {
+			level(message)
+		}
 	}
+	say(log.Warn, r.renaming(), r.losses(), leavingWarnings, r.runningHooks(), r.slips())
+	say(log.Info, notes)
+	say(log.Warn, r.Warnings, r.Checked.Warnings, wantedWarnings)
+	say(log.Info, r.Notes, wantedNotes, leavingNotes)
 }
 
 func (r Request) renaming() []string {
@@ -55,48 +57,16 @@ func (r Request) renaming() []string {
 	if r.Observed.Author() != lifecycle.Nobody {
 		outcome = "another release"
 	}
-	return []string{fmt.Sprintf("release %s becomes %s, %s: the old record is dropped, and no delete hook runs. To keep the release, set `name: %q` and `namespace: %q`",
+	return []string{fmt.Sprintf("release %s becomes %s, %s: the old record is dropped, and no delete hook runs. To keep the release, set "+
+		"`name: %q` and `namespace: %q`",
 		last.Owner, now, outcome, last.Owner.Name, last.Owner.Namespace)}
-}
-
-// losses names what is deleted and cannot be rendered again.
-func (r Request) losses() []string {
-	var lost []string
-	for _, id := range r.Checked.Pruned {
-		switch live := r.Live.Get(id); {
-		case live == nil || r.Chart.Retain:
-		case id.Is(object.CRD, object.Namespace):
-			lost = append(lost, id.String()+" and all objects of it")
-		case id.HoldsData() || id.IsCustom():
-			lost = append(lost, id.String())
-		case live.DeletesClaims():
-			lost = append(lost, "the volumes of "+id.String())
-		}
-	}
-	for _, p := range r.Observed.Stack.Parts {
-		id := object.Named(object.CRD, "", p.State.CRD)
-		if id.Name != "" && r.Loaded.Index[id] == nil && r.In.DeleteCRDs && !p.Retained && !r.Chart.Retain && !r.Loaded.Wanted.Guessed {
-			lost = append(lost, id.String()+" and all objects of it, unless it is retained or shared")
-		}
-	}
-	for _, node := range r.Checked.Plan.Objects() {
-		if child := r.Checked.Child(node); child.Wiped {
-			lost = append(lost, node.String()+" (replaced by an empty one)")
-		} else if len(child.Immutable) > 0 && child.Discard != metav1.DeletePropagationOrphan && child.Live.DeletesClaims() {
-			lost = append(lost, "the volumes of "+node.String())
-		}
-	}
-	if len(lost) == 0 {
-		return nil
-	}
-	return []string{"to be deleted, with any data: " + text.All(lost)}
 }
 
 func (r Request) runningHooks() []string {
 	var warnings []string
 	for _, live := range r.Live.Running {
 		fate := "is left to run"
-		replaced := slices.ContainsFunc(r.Decision.Events(), func(event helmrelease.HookEvent) bool {
+		replaced := slices.ContainsFunc(r.Decision.Events(), func(event render.Event) bool {
 			return slices.ContainsFunc(slices.Concat(r.pending(event)...), func(hook *hooks.Hook) bool {
 				return hook.ID == live.ID() || hook.Name == "" && strings.HasPrefix(live.ID().Name, hook.Body.Str("metadata", "generateName"))
 			})
@@ -118,17 +88,18 @@ func (r Request) adoption() []string {
 	if r.Observed.Helms == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("takes over Helm's release %s at revision %d; the objects shown as created exist, and are kept", r.Observed.Release, r.Observed.Helms.Version)}
+	return []string{fmt.Sprintf("takes over Helm's release %s at revision %d; the objects shown as created exist, and are kept", r.Observed.Release,
+		r.Observed.Helms.Number)}
 }
 
 // rolls names the workloads in the order in which they get their slots.
 func (r Request) rolls() []string {
-	rolling := slices.DeleteFunc(r.Checked.Plan.Objects(), func(node *plan.Node) bool { return !r.Rehearsal.Of(node).Rolls })
+	rolling := slices.DeleteFunc(r.Checked.Plan.Objects(), func(node *plan.Node) bool { return !r.Checked.DryRun.Of(r.Checked.Operations.Of(node)).Rolls })
 	if len(rolling) == 0 {
 		return nil
 	}
 	turn := func(node *plan.Node) int {
-		if readiness.Rolling(r.Checked.Child(node).Before) {
+		if readiness.Rolling(r.Checked.Operations.Of(node).Before()) {
 			return 0
 		}
 		return 1
@@ -143,7 +114,7 @@ func (r Request) rolls() []string {
 	return []string{fmt.Sprintf("%s to roll, %s: %s", text.Count(len(rolling), "workload"), width, text.All(rolling))}
 }
 
-func (r Request) pending(event helmrelease.HookEvent) []hooks.Batch {
+func (r Request) pending(event render.Event) []hooks.Batch {
 	var journal hooks.Journal
 	if r.Observed.Record != nil {
 		journal = r.Observed.Record.Hooks

@@ -6,20 +6,20 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/await"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/prune"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
@@ -27,7 +27,7 @@ import (
 // skipHooks is the environment variable that gets a destroy past a broken hook. A destroy does not run the program.
 const skipHooks = "CHARTWAVE_SKIP_DELETE_HOOKS"
 
-// Begin is the delete of an Uninstall: the pre-delete hooks.
+// Begin is the delete of an Uninstall: the pre-delete hooks, and what would stand in the way of the deletions.
 func Begin(ctx context.Context, step part.Step) error {
 	u, err := find(ctx, step, func(rec *record.Record) string { return rec.UninstallToken })
 	if u == nil || err != nil {
@@ -35,7 +35,7 @@ func Begin(ctx context.Context, step part.Step) error {
 	}
 	// A pre-delete hook usually needs the chart to be running.
 	if u.rec.Installed {
-		if err := u.run(ctx, helmrelease.HookPreDelete); err != nil {
+		if err := u.run(ctx, render.PreDelete); err != nil {
 			return err
 		}
 	}
@@ -44,39 +44,91 @@ func Begin(ctx context.Context, step part.Step) error {
 	if err != nil {
 		return err
 	}
+	if err := u.removeDeadWebhooks(ctx); err != nil {
+		return err
+	}
 	return u.runner.Unmount(ctx, rec.Hooks.Left, func(object.ID) bool { return true })
 }
 
-// Finish is the delete of a Release: the strays, the post-delete hooks, what hooks have left, and the record.
-// wanted, which may be nil, tells the objects that go on under another release.
-func Finish(ctx context.Context, step part.Step, wanted func(object.ID) bool) error {
-	u, err := find(ctx, step, func(rec *record.Record) string { return rec.ReleaseToken })
+// Finish is the delete of a Release: the objects that the engine has not deleted, the post-delete hooks, what hooks
+// have left, and the record.
+func Finish(ctx context.Context, step part.Step) error {
+	u, err := find(ctx, step, releaseToken)
 	if u == nil || err != nil {
 		return err
 	}
-	if err := u.removeStrays(ctx, wanted); err != nil {
+	// The Namespace that holds the record goes after it.
+	var home, others []*operation.Operation
+	for _, op := range operation.ForUninstall(u.Inventory, u.Release, u.Timeout) {
+		if op.ID == object.Named(object.Namespace, "", u.Release.Namespace) {
+			home = append(home, op)
+		} else {
+			others = append(others, op)
+		}
+	}
+	if err := u.Run(ctx, others); err != nil {
 		return err
 	}
-	if err := u.run(ctx, helmrelease.HookPostDelete); err != nil {
+	if err := u.run(ctx, render.PostDelete); err != nil {
 		return err
 	}
-	rec, err := u.store.Record(ctx)
-	if rec == nil {
+	if err := u.dropRecord(ctx); err != nil {
 		return err
 	}
-	if err := u.runner.RemoveLeftovers(ctx, rec.Hooks.Left); err != nil {
+	return u.Run(ctx, home)
+}
+
+// DropRecord ends a release whose objects go on under another name. No hook runs.
+func DropRecord(ctx context.Context, step part.Step) error {
+	step.Hooks.Disabled = true
+	u, err := find(ctx, step, releaseToken)
+	if u == nil || err != nil {
 		return err
 	}
-	return u.store.Purge(ctx)
+	return u.dropRecord(ctx)
+}
+
+// Unrecorded is the delete of an Objects resource or a Crd. In a destroy, the Release's delete sees to
+// their objects, unless the record is gone or has no inventory. Then what the part itself says of them must serve.
+func Unrecorded(ctx context.Context, step part.Step) error {
+	client, err := cluster.Connect(ctx, step.Connection)
+	if err != nil {
+		return err
+	}
+	store := record.NewStore(client, step.Release())
+	rec, err := store.Record(ctx)
+	if err != nil || rec != nil && rec.Owner != string(step.Owner) {
+		return err
+	}
+	// An update may drop or replace these parts too. Only a destroy has cleared the layout, in Begin.
+	if step.Declared && rec != nil && (rec.Layout != "" || !rec.Installed) {
+		return nil
+	}
+	stored, err := store.Inventory(ctx, rec)
+	if err != nil || stored.Stored {
+		return err
+	}
+	inv := inventory.Inventory{Entries: map[object.ID]*inventory.Entry{}}
+	for _, e := range step.Entries {
+		inv.Entries[e.ID] = &e
+	}
+	pruner := newPruner(client, step, inv)
+	return pruner.Run(ctx, operation.ForUninstall(inv, pruner.Release, pruner.Timeout))
+}
+
+func releaseToken(rec *record.Record) string { return rec.ReleaseToken }
+
+func newPruner(client *cluster.Client, step part.Step, inv inventory.Inventory) prune.Pruner {
+	timeout := cmp.Or(time.Duration(step.TimeoutSeconds)*time.Second, inputs.Defaults().Timeout())
+	return prune.Pruner{Client: client, Release: step.Release(), Inventory: inv, Timeout: timeout, Log: step.Log}
 }
 
 // uninstaller is a release as a delete finds it.
 type uninstaller struct {
+	prune.Pruner
 	store  *record.Store
 	rec    *record.Record
 	runner *hooks.Runner
-	// clean hides the stored secrets in an error.
-	clean func(error) error
 }
 
 // find returns nil if the release is gone, or belongs to a newer part than this one.
@@ -89,6 +141,10 @@ func find(ctx context.Context, step part.Step, token func(*record.Record) string
 	if u.rec, err = u.store.Record(ctx); u.rec == nil || token(u.rec) != step.Token && token(u.rec) != "" {
 		return nil, err
 	}
+	inv, err := u.store.Inventory(ctx, u.rec)
+	if err != nil {
+		return nil, err
+	}
 	stored := &record.Render{}
 	step.Hooks.Disabled = step.Hooks.Disabled || os.Getenv(skipHooks) == "true"
 	if !step.Hooks.Disabled {
@@ -99,48 +155,32 @@ func find(ctx context.Context, step part.Step, token func(*record.Record) string
 		stored = cmp.Or(found, stored)
 	}
 	secrets := &secrecy.Set{}
-	for _, value := range stored.Secrets {
-		secrets.AddStrings(string(value))
-	}
-	log := step.Log.Hiding(secrets)
+	secrets.AddStrings(stored.Secrets.Strings()...)
+	step.Log = step.Log.Hiding(secrets)
+	u.Pruner = newPruner(client, step, inv)
 	u.runner = &hooks.Runner{
-		Client: client, Owner: step.Release(), Settings: step.Hooks, Timeout: time.Duration(step.TimeoutSeconds) * time.Second, Log: log,
-		Waiter:   &await.Waiter{Client: client, Watches: client.NewWatches(ctx), Stuck: time.Duration(step.StuckSeconds) * time.Second, Warn: log.Warn},
-		Edit:     u.store.EditJournal("delete-" + strings.ToLower(step.Token[:min(6, len(step.Token))])),
-		Ordinary: object.Index(stored.Twins),
+		Client: client, Owner: step.Release(), Settings: step.Hooks, Timeout: u.Timeout, Log: u.Log, Ordinary: object.Index(stored.Twins),
+		Waiter: &await.Waiter{Client: client, Watches: client.NewWatches(ctx), Stuck: time.Duration(step.StuckSeconds) * time.Second, Warn: u.Log.Warn},
+		Edit:   u.store.EditJournal("delete-" + strings.ToLower(step.Token[:min(6, len(step.Token))])),
 	}
-	u.clean = log.CleanError
 	u.runner.Hooks, err = hooks.Thaw(stored.DeleteHooks)
 	return u, err
 }
 
-func (u *uninstaller) run(ctx context.Context, event helmrelease.HookEvent) error {
+func (u *uninstaller) run(ctx context.Context, event render.Event) error {
 	if err := u.runner.Run(ctx, event); err != nil {
-		return errors.Join(u.clean(err), errors.New("to delete the chart without its hooks, run the same command with "+skipHooks+"=true"))
+		return errors.Join(u.Log.CleanError(err), errors.New("to delete the chart without its hooks, run the same command with "+skipHooks+"=true"))
 	}
 	return nil
 }
 
-// removeStrays deletes what an unfinished attempt made without the engine coming to know.
-func (u *uninstaller) removeStrays(ctx context.Context, wanted func(object.ID) bool) error {
-	client := u.runner.Client
-	guard := prune.Guard{Owners: []object.Owner{u.runner.Owner}, Wanted: wanted}
-	for _, id := range slices.Backward(u.rec.Creating) {
-		live, err := client.GetMetadata(ctx, id)
-		if err != nil {
-			return err
-		}
-		if live == nil {
-			continue
-		}
-		reprieve := guard.Keeps(prune.Candidate{Cause: prune.Stray, Object: &object.Object{ID: id, Body: live}, Live: live})
-		if reprieve == nil {
-			if err := client.Delete(ctx, id, live.UID(), u.runner.Timeout); err != nil {
-				return err
-			}
-		} else if reprieve.Check == prune.HoldsData {
-			u.runner.Log.Warn(fmt.Sprintf("%s is left over from an update that was cut short, and stays, since %s", id, reprieve.Reason))
-		}
+func (u *uninstaller) dropRecord(ctx context.Context) error {
+	rec, err := u.store.Record(ctx)
+	if rec == nil {
+		return err
 	}
-	return nil
+	if err := u.runner.RemoveLeftovers(ctx, rec.Hooks.Left); err != nil {
+		return err
+	}
+	return u.store.Purge(ctx)
 }

@@ -22,16 +22,18 @@ func TestOnlyThePartWithTheTokenUninstalls(t *testing.T) {
 	first, last := s.Part(part.UninstallType), s.Part(part.ReleaseType)
 	replaced := first
 	replaced.Token = "an earlier one"
-	require.NoError(t, errors.Join(uninstall.Begin(t.Context(), replaced), uninstall.Finish(t.Context(), replaced, nil)))
+	require.NoError(t, errors.Join(uninstall.Begin(t.Context(), replaced), uninstall.Finish(t.Context(), replaced)))
 	assert.Empty(t, s.Cluster.History(object.Job))
 
-	require.NoError(t, errors.Join(uninstall.Begin(t.Context(), first), uninstall.Finish(t.Context(), last, nil)))
+	require.NoError(t, errors.Join(uninstall.Begin(t.Context(), first), uninstall.Finish(t.Context(), last)))
 	assert.Equal(t, []string{"ADDED goodbye", "DELETED goodbye"}, s.Cluster.History(object.Job))
-	assert.Nil(t, s.Decide().Observed.Record)
+	assert.Nil(t, s.Preview().Request.Observed.Record)
 }
 
-func TestStraysGoWithTheReleaseUnlessTheyHoldData(t *testing.T) {
-	for spec, stays := range map[string]bool{"ConfigMap stray": false, "PersistentVolumeClaim stray": true} {
+func TestWhatTheStateMissedGoesWithTheRelease(t *testing.T) {
+	for spec, stays := range map[string]bool{
+		"ConfigMap orphan": false, "PersistentVolumeClaim orphan": false, "Secret kept {metadata: {annotations: {helm.sh/resource-policy: keep}}}": true,
+	} {
 		s := runtest.New(t, spec)
 		s.Intercept = func(child engine.Child) error {
 			if engine.IsKubernetes(child.Type) {
@@ -40,7 +42,7 @@ func TestStraysGoWithTheReleaseUnlessTheyHoldData(t *testing.T) {
 			return nil
 		}
 		require.Error(t, s.Run())
-		require.NoError(t, uninstall.Finish(t.Context(), s.Part(part.ReleaseType), nil))
+		require.NoError(t, uninstall.Finish(t.Context(), s.Part(part.ReleaseType)))
 		assert.Equal(t, stays, s.Cluster.Get(runtest.ID(spec)) != nil, spec)
 	}
 }

@@ -8,29 +8,23 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster/clustertest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine/enginetest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/dryrun"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/summary"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/run"
 )
 
 // Stack has one chart, "app", in the namespace "ns" of a cluster in which every Job completes at once.
@@ -83,75 +77,40 @@ func (s *Stack) Edit(spec string, change func(object.Fields)) {
 	s.Cluster.Put(live)
 }
 
-// Decide takes the steps up to Decide, which must succeed.
-func (s *Stack) Decide() check.Request {
-	ctx, secrets := s.t.Context(), &secrecy.Set{}
-	seen, err := observe.Release(ctx, observe.Request{
-		Chart: &engine.Component{Declaration: s.Chart}, In: s.In,
-		Kube:  engine.NewKubeProvider("", object.Fields{"kubeconfig": s.Cluster.Config.Kubeconfig}),
-		State: func() ([]*engine.Entry, error) { return s.State.Entries(), nil },
-	})
-	require.NoError(s.t, err)
-	chart, err := source.Open(ctx, render.Source{Chart: s.In.Chart}, s.In)
-	require.NoError(s.t, err)
-	load := source.Load
-	if len(s.In.Unknown) > 0 {
-		load = source.Guess
-	}
-	loaded, err := load(ctx, source.Request{Chart: chart, In: s.In, Observed: seen, Prefix: "app", Secrets: secrets})
-	require.NoError(s.t, err)
-	live, err := observe.Cluster(ctx, seen, observe.Wanted{In: s.In, Objects: loaded.Result.Objects, Prefix: "app"})
-	require.NoError(s.t, err)
-	return check.Request{
-		Chart: s.Chart, In: s.In, Secrets: secrets, Observed: seen, Loaded: loaded, Live: live,
-		Decision: lifecycle.Decide(live.Facts, loaded.Wanted), Ask: inquiry{observe.Inquiry{Observed: seen}},
-	}
-}
-
-// inquiry is for a program that declares nothing but the chart.
-type inquiry struct{ observe.Inquiry }
-
-func (inquiry) Declared(context.Context, []engine.URN) map[engine.URN]string { return nil }
-
-func (inquiry) DeclaredYet(context.Context, engine.URN) (string, bool) { return "", false }
-
-// Check takes the steps up to Check.
-func (s *Stack) Check() (*check.Checked, error) {
-	return check.Check(s.t.Context(), s.Decide())
-}
-
-// Run takes all steps, and then prunes as the engine would.
+// Run takes all steps, and then the deletions as the engine would.
 func (s *Stack) Run() error {
-	r := s.Decide()
-	checked, err := check.Check(s.t.Context(), r)
-	if err != nil {
-		return err
-	}
+	_, err := s.run(s.Chart)
+	return err
+}
+
+// Preview takes all steps as a preview, which must succeed.
+func (s *Stack) Preview() *run.Result {
+	chart := s.Chart
+	chart.Preview = true
+	result, err := s.run(chart)
+	require.NoError(s.t, err)
+	return result
+}
+
+func (s *Stack) run(chart engine.Declaration) (*run.Result, error) {
 	s.Messages = &enginetest.Messages{}
-	rehearsal := dryrun.Run(s.t.Context(), dryrun.Request{
-		Request: r, Checked: checked, Shipped: func(schema.GroupKind) bool { return false }, Hidden: &secrecy.Set{},
-		Transform: func(_ context.Context, child engine.Child) (engine.Transformed, error) {
-			return engine.Transformed{Inputs: enginetest.Value(child.Inputs), IgnoreChanges: child.IgnoreChanges}, nil
-		},
+	e, shared := &fakeEngine{Stack: s, preview: chart.Preview, registered: map[engine.URN]bool{}}, run.NewShared()
+	result, err := run.Run(s.t.Context(), run.Request{
+		Chart: chart, In: s.In, Secrets: &secrecy.Set{}, Credentials: &secrecy.Set{}, Log: s.Messages.Log(), Engine: e,
+		Kube: engine.NewKubeProvider("", object.Fields{"kubeconfig": s.Cluster.Config.Kubeconfig}), Shared: shared, OtherCharts: shared.Charts.Join(chart),
 	})
-	summary.Tell(summary.Request{Request: r, Checked: checked, Rehearsal: rehearsal, Deployed: r.Observed.LastDeployed()}, s.Messages.Log())
-	e := &fakeEngine{Stack: s, registered: map[engine.URN]bool{}}
-	e.mode = deploy.New(deploy.Request{
-		Chart: r.Chart, In: r.In, Secrets: r.Secrets, Observed: r.Observed, Loaded: r.Loaded, Decision: r.Decision, Checked: checked,
-		Rehearsal: rehearsal, Live: r.Live, Shared: deploy.NewShared(), Engine: e, Log: s.Messages.Log(),
-	})
-	if _, err := e.mode.Deploy(s.t.Context()); err != nil {
-		return err
+	if err != nil || chart.Preview {
+		return result, err
 	}
 	for _, entry := range s.State.Entries() {
-		if !e.registered[entry.URN] && !s.Chart.Preview {
+		if !e.registered[entry.URN] && !entry.IsMember() {
 			if s.State[entry.URN]["retainOnDelete"] != true && s.Cluster.Get(entry.ID) != nil {
 				s.Cluster.Remove(entry.ID)
 			}
 			delete(s.State, entry.URN)
 		}
 	}
-	return nil
+	return result, e.parts.Prune(s.t.Context())
 }
 
 // Up is a Run that must succeed.
@@ -166,11 +125,33 @@ func (s *Stack) Part(partType string) part.Step {
 
 type fakeEngine struct {
 	*Stack
-	mode       deploy.Mode
+	preview    bool
+	parts      run.Parts
 	registered map[engine.URN]bool
 }
 
-func (*fakeEngine) Declared(context.Context, engine.URN) (string, bool) { return "", false }
+func (*fakeEngine) Declare(context.Context) error                                { return nil }
+func (*fakeEngine) Declared(context.Context, engine.URN) (string, bool)          { return "", false }
+func (*fakeEngine) Refreshed(context.Context, *engine.Entry) *engine.Entry       { return nil }
+func (*fakeEngine) IsProvider(context.Context, engine.KubeProvider, string) bool { return true }
+func (e *fakeEngine) Serve(parts run.Parts)                                      { e.parts = parts }
+func (e *fakeEngine) ReadState(context.Context) ([]*engine.Entry, error) {
+	return e.State.Entries(), nil
+}
+
+func (*fakeEngine) AwaitDeclared(context.Context, ...engine.URN) map[engine.URN]string { return nil }
+
+func (*fakeEngine) WarmUp(context.Context, engine.KubeProvider) func() error {
+	return func() error { return nil }
+}
+
+func (*fakeEngine) RegisterUpsertProvider(context.Context, engine.KubeProvider) (string, error) {
+	return "", nil
+}
+
+func (*fakeEngine) Transform(_ context.Context, child engine.Child) (engine.Transformed, error) {
+	return engine.Transformed{Inputs: enginetest.Value(child.Inputs), IgnoreChanges: child.IgnoreChanges}, nil
+}
 
 func (e *fakeEngine) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
 	e.mu.Lock()
@@ -180,27 +161,33 @@ func (e *fakeEngine) RegisterChild(ctx context.Context, child engine.Child) (eng
 	if engine.IsKubernetes(child.Type) {
 		step = e.objectStep
 	}
-	outputs, err := step(ctx, child, given, enginetest.Value(e.State[urn]).Object())
+	old := urn
+	if child.Old != nil {
+		old = child.Old.URN
+	}
+	outputs, err := step(ctx, child, given, enginetest.Value(e.State[old]).Object())
 	if err == nil && e.Intercept != nil {
 		err = e.Intercept(child)
 	}
 	if err != nil {
 		return engine.Registered{}, err
 	}
-	if e.registered[urn], outputs["retainOnDelete"] = true, child.Retain; !e.Chart.Preview {
+	e.registered[urn], outputs["retainOnDelete"] = true, child.Retain
+	if !e.preview {
+		delete(e.State, old)
 		e.State[urn] = outputs
 	}
 	return engine.Registered{URN: urn, ID: child.Name, Outputs: enginetest.Value(outputs)}, nil
 }
 
-func (e *fakeEngine) objectStep(ctx context.Context, _ engine.Child, given, old object.Fields) (object.Fields, error) {
-	if reflect.DeepEqual(old.Map("__inputs"), given) {
+func (e *fakeEngine) objectStep(ctx context.Context, child engine.Child, given, old object.Fields) (object.Fields, error) {
+	if reflect.DeepEqual(old.Map("__inputs"), given) || slices.Contains(child.IgnoreChanges, "*") {
 		return old, nil
 	}
-	if e.Chart.Preview {
+	if e.preview {
 		return enginetest.Outputs(given, given), nil
 	}
-	live, err := e.Cluster.Client.Writer(cluster.ChildManager).Apply(ctx, given)
+	live, err := apply.New(e.Cluster.Client).Write(ctx, apply.Change{Body: given, Manager: object.ChildManager})
 	if err != nil {
 		return nil, err
 	}
@@ -219,9 +206,26 @@ func (e *fakeEngine) partStep(ctx context.Context, child engine.Child, given, ol
 	case reflect.DeepEqual(given, old), child.Component:
 		return given, nil
 	case child.Type == part.ReleaseType:
-		return given, e.mode.WriteRelease(ctx, step)
+		return given, e.parts.WriteRelease(ctx, step)
 	case child.Type == part.UninstallType:
-		return given, e.mode.WriteUninstall(ctx, step)
+		return given, e.parts.WriteUninstall(ctx, step)
 	}
-	return given, e.mode.WriteCRD(ctx, step)
+	if members := e.parts.Registrar.Members.Load(); child.Type == part.ObjectsType {
+		packed, err := engine.PackMembers(*members)
+		given[engine.MembersOutput] = packed
+		return given, err
+	}
+	return given, nil
+}
+
+// InBothModes runs a test on a stack with children, and on a compact one.
+func InBothModes(t *testing.T, test func(*testing.T, *Stack)) {
+	for name, compact := range map[string]bool{"children": false, "compact": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := New(t)
+			s.In.Compact = compact
+			test(t, s)
+		})
+	}
 }

@@ -1,0 +1,84 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// Cause is why an object is up for deletion.
+type Cause int
+
+// The causes.
+const (
+	// Unwanted is an object that has left its chart, or whose chart is being uninstalled.
+	Unwanted Cause = iota
+	// Replaced is one that makes room for a successor of the same name.
+	Replaced
+	// HookPolicy is a hook whose delete policy applies, and HookLeftover one whose release is going.
+	HookPolicy
+	HookLeftover
+	// OldRecord is a Secret of a release's record that is no longer needed.
+	OldRecord
+)
+
+// Deletion is the wish to delete one object.
+type Deletion struct {
+	object.ID
+	Cause Cause
+	object.Ownership
+	// AllowsDataLoss says that the user has asked for this, although the object may hold data.
+	AllowsDataLoss bool
+	// OverridesKeep says that a rule counts for more than the object's own annotation.
+	OverridesKeep bool
+	// Propagation is "" for a deletion in the background.
+	Propagation metav1.DeletionPropagation
+	// Timeout limits the wait until the object is gone. With 0 there is no wait.
+	Timeout time.Duration
+}
+
+// Delete reads the object afresh, and deletes it unless a filter spares it. It returns that filter's reason, or "".
+func (a Applier) Delete(ctx context.Context, d Deletion) (spared string, err error) {
+	var live object.Fields
+	if d.Is(object.StatefulSet) {
+		live, err = a.client.Get(ctx, d.ID, "")
+	} else {
+		live, err = a.client.GetMetadata(ctx, d.ID)
+	}
+	if live == nil {
+		return "", err
+	}
+	if reason := d.Spares(live); reason != "" {
+		return reason, nil
+	}
+	// A second request could change what the first does to the object's dependents.
+	if !live.Terminating() {
+		err = a.delete(ctx, d, live.UID())
+	}
+	if err != nil || d.Timeout == 0 || a.dryRun != nil {
+		return "", err
+	}
+	return "", a.client.AwaitGone(ctx, d.ID, live.UID(), d.Timeout)
+}
+
+// delete deletes the very object that passed the filters, and no successor.
+func (a Applier) delete(ctx context.Context, d Deletion, uid string) error {
+	resource, err := a.client.Resource(d.GroupKind().WithVersion(""), d.Namespace)
+	if err == nil {
+		err = resource.Delete(ctx, d.Name, metav1.DeleteOptions{
+			PropagationPolicy: new(cmp.Or(d.Propagation, metav1.DeletePropagationBackground)),
+			Preconditions:     metav1.NewUIDPreconditions(uid), DryRun: a.dryRun,
+		})
+	}
+	if err == nil || apierrors.IsConflict(err) || cluster.Absent(err) {
+		return nil
+	}
+	return Error{fmt.Errorf("delete %s: %w", d.ID, err)}
+}

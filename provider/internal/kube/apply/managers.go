@@ -1,0 +1,66 @@
+package apply
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// This file moves fields between field managers ahead of a write.
+
+// replicasManager has the replicas that a write leaves out, until their autoscaler next sets them. Without a manager,
+// the API server would remove the field and default it to 1.
+const replicasManager = "chartwave-replicas"
+
+func (a Applier) takeFields(ctx context.Context, c Change) error {
+	var steps []func(live object.Fields) (object.Fields, error)
+	if len(c.FormerManagers) > 0 {
+		steps = append(steps, c.takeOver)
+	}
+	if c.HandsOverReplicas {
+		steps = append(steps, handOverReplicas)
+	}
+	if c.Claim != nil {
+		steps = append(steps, func(live object.Fields) (object.Fields, error) { return c.Claim.Patch(live), nil })
+	}
+	for _, step := range steps {
+		if _, err := a.Patch(ctx, Patch{ID: c.Body.ID(), Version: c.Body.GVK().Version, Make: step}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Change) takeOver(fields object.Fields) (object.Fields, error) {
+	live, former := &unstructured.Unstructured{Object: fields}, sets.New[string]()
+	entries := live.GetManagedFields()
+	for i, entry := range entries {
+		if slices.Contains(c.FormerManagers, entry.Manager) && entry.Subresource == "" {
+			// csaupgrade merges only entries of this operation.
+			entries[i].Operation = metav1.ManagedFieldsOperationUpdate
+			former.Insert(entry.Manager)
+		}
+	}
+	if former.Len() == 0 {
+		return nil, nil
+	}
+	live.SetManagedFields(entries)
+	err := csaupgrade.UpgradeManagedFields(live, former, c.Manager)
+	return SetManagers(live.GetManagedFields()), err
+}
+
+func handOverReplicas(live object.Fields) (object.Fields, error) {
+	entries := slices.DeleteFunc(live.List("metadata", "managedFields"), func(entry object.Fields) bool {
+		return entry.Str("manager") == replicasManager
+	})
+	return SetManagers(append(entries, object.Fields{
+		"manager": replicasManager, "operation": "Apply", "apiVersion": live["apiVersion"], "fieldsType": "FieldsV1",
+		"fieldsV1": map[string]any{"f:spec": map[string]any{"f:replicas": map[string]any{}}},
+	})), nil
+}

@@ -1,0 +1,142 @@
+// Package apply is the only package that writes to the cluster or deletes from it, dry runs included. Its callers say
+// what is to be done; it knows nothing of charts, modes or revisions.
+package apply
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// Applier changes one cluster.
+type Applier struct {
+	client *cluster.Client
+	dryRun []string
+}
+
+// New makes an applier.
+func New(client *cluster.Client) Applier { return Applier{client: client} }
+
+// DryRun is the same applier, but that it only asks the API server what would come of each request.
+func (a Applier) DryRun() Applier {
+	a.dryRun = []string{metav1.DryRunAll}
+	return a
+}
+
+// Change is the write of one object, with all that must come before it.
+type Change struct {
+	Body    object.Fields
+	Manager string
+	// DeleteFirst are the objects in its way, which may include the one that it replaces.
+	DeleteFirst []Deletion
+	// Exists says that the object is there, and is changed in place. The fields below matter only then.
+	Exists bool
+	// FormerManagers are field managers whose fields become Manager's, so that the write can remove them.
+	FormerManagers []string
+	// Claim, if set, takes single fields from others.
+	Claim *drift.Claim
+	// HandsOverReplicas keeps the number of replicas as it is, although Body has none.
+	HandsOverReplicas bool
+	// Ignored are the paths that keep the values which they have at the moment of the write.
+	Ignored []string
+}
+
+// Prepare does all of a change but the write itself, for when the Kubernetes provider makes that.
+func (a Applier) Prepare(ctx context.Context, c Change) error {
+	for _, deletion := range c.DeleteFirst {
+		if _, err := a.Delete(ctx, deletion); err != nil {
+			return err
+		}
+	}
+	if !c.Exists {
+		return nil
+	}
+	return a.takeFields(ctx, c)
+}
+
+// Write makes a change, and returns the object as it then is.
+func (a Applier) Write(ctx context.Context, c Change) (object.Fields, error) {
+	if err := a.Prepare(ctx, c); err != nil {
+		return nil, err
+	}
+	id, body := c.Body.ID(), c.Body
+	if c.Exists && len(c.Ignored) > 0 {
+		live, err := a.client.Get(ctx, id, body.GVK().Version)
+		if err != nil {
+			return nil, err
+		}
+		if live != nil {
+			body = object.New(body, "").Draft().Body
+			drift.Yield(body, live, c.Ignored, c.Manager)
+		}
+	}
+	if id.Is(object.CRD) {
+		return a.writeCRD(ctx, c, body)
+	}
+	return a.apply(ctx, body, c.Manager)
+}
+
+// writeCRD creates a CRD that is absent, which costs the API server half as much as an apply.
+func (a Applier) writeCRD(ctx context.Context, c Change, body object.Fields) (object.Fields, error) {
+	if !c.Exists {
+		live, err := a.Create(ctx, body, crd.CreateManager(c.Manager))
+		if !apierrors.IsAlreadyExists(err) {
+			return live, err
+		}
+	}
+	live, err := a.apply(ctx, body, c.Manager)
+	if !strings.Contains(fmt.Sprint(err), "field not declared in schema") {
+		return live, err
+	}
+	// A create drops the fields that a CRD cannot have, where an apply refuses them.
+	if body, err = crd.WithoutUnknownFields(body); err != nil {
+		return nil, err
+	}
+	return a.apply(ctx, body, c.Manager)
+}
+
+// apply is a server-side apply that takes any field which another manager has.
+func (a Applier) apply(ctx context.Context, body object.Fields, manager string) (object.Fields, error) {
+	return a.send("apply", body, func(resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		options := metav1.ApplyOptions{FieldManager: manager, Force: true, DryRun: a.dryRun}
+		return resource.Apply(ctx, body.ID().Name, &unstructured.Unstructured{Object: body}, options)
+	})
+}
+
+// Create makes an object that must not exist yet, as a hook is made.
+func (a Applier) Create(ctx context.Context, body object.Fields, manager string) (object.Fields, error) {
+	return a.send("create", body, func(resource dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return resource.Create(ctx, &unstructured.Unstructured{Object: body}, metav1.CreateOptions{FieldManager: manager, DryRun: a.dryRun})
+	})
+}
+
+// send makes one request about the object that head names.
+func (a Applier) send(
+	verb string, head object.Fields, request func(dynamic.ResourceInterface) (*unstructured.Unstructured, error),
+) (object.Fields, error) {
+	resource, err := a.client.Resource(head.GVK(), head.ID().Namespace)
+	var live *unstructured.Unstructured
+	if err == nil {
+		live, err = request(resource)
+	}
+	if err != nil {
+		return nil, Error{fmt.Errorf("%s %s: %w", verb, head.ID(), err)}
+	}
+	return live.Object, nil
+}
+
+// Error is a write that failed. Its text names the object.
+type Error struct{ Err error }
+
+func (e Error) Error() string { return e.Err.Error() }
+func (e Error) Unwrap() error { return e.Err }

@@ -1,0 +1,88 @@
+package children
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/state"
+)
+
+// This file has the two runs that carry out no operations.
+
+// RegisterUnchanged registers the last release as the state has it, for a run that cannot render or cannot reach its
+// cluster. It keeps the parts first and last, for the sake of a destroy. The order among the objects is not known.
+func (b *Backend) RegisterUnchanged(ctx context.Context) error {
+	r, stack := b.Registrar, b.Stack
+	if slices.Contains(stack.Providers, r.Kube.UpsertProviderName()) {
+		if _, err := b.Engine.RegisterUpsertProvider(ctx, r.Kube); err != nil {
+			return err
+		}
+	}
+	var after engine.URN
+	for _, p := range []*state.Part{stack.Release, stack.Prune} {
+		if p != nil {
+			done, err := r.RegisterChild(ctx, r.Unchanged(p.Entry, after))
+			if after = done.URN; err != nil {
+				return err
+			}
+		}
+	}
+	entries := slices.Concat(slices.Collect(maps.Values(stack.Objects)), slices.Collect(maps.Values(stack.CRDs)), stack.Labels)
+	if stack.Holder != nil {
+		members := []engine.Member{}
+		for _, id := range object.SortedIDs(stack.Members) {
+			members = append(members, stack.Members[id].Member())
+		}
+		r.Members.Store(&members)
+		entries = append(entries, stack.Holder.Entry)
+	}
+	if err := b.registerUnchanged(ctx, entries, after); err != nil || stack.Uninstall == nil {
+		return err
+	}
+	_, err := r.RegisterChild(ctx, r.Unchanged(stack.Uninstall.Entry, r.Chart.URN, after))
+	return err
+}
+
+func (b *Backend) registerUnchanged(ctx context.Context, entries []*engine.Entry, after engine.URN) error {
+	children := make([]engine.Child, len(entries))
+	for i, e := range entries {
+		children[i] = b.Registrar.Unchanged(e, after)
+	}
+	return b.Registrar.RegisterAll(ctx, children)
+}
+
+// RegisterFiles registers a plan's objects as they are, for a provider with renderYamlToDirectory. If the plan is a
+// guess, the old children that it lacks stay. It returns references to the objects' resources.
+func (b *Backend) RegisterFiles(ctx context.Context, planned *plan.Plan, guessed bool) (references []any, err error) {
+	b.children = make([]*child, len(planned.Nodes))
+	old := maps.Clone(b.Stack.Objects)
+	for _, node := range planned.Nodes {
+		if node.External {
+			continue
+		}
+		c := &child{node: node}
+		c.resourceType, c.name = b.Name(node, false)
+		registration := b.registration(c)
+		if node.InChart() {
+			registration.Inputs, registration.IgnoreChanges, registration.Retain = engine.Conceal(node.Object, b.Secrets), node.IgnoreChanges, node.Retain
+		}
+		done, err := b.Registrar.RegisterChild(ctx, registration)
+		if err != nil {
+			return nil, fmt.Errorf("apply %s: %w", node.ID, err)
+		}
+		c.urn, b.children[node.Position] = done.URN, c
+		maps.DeleteFunc(old, func(id object.ID, e *engine.Entry) bool { return !guessed || id == node.ID || e.URN == done.URN })
+		if node.InChart() {
+			references = append(references, engine.Reference(done.URN, done.ID))
+		}
+	}
+	if !guessed {
+		return references, nil
+	}
+	return references, b.registerUnchanged(ctx, slices.Collect(maps.Values(old)), "")
+}

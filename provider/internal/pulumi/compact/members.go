@@ -1,0 +1,153 @@
+package compact
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/children"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+)
+
+// Record implements backend.Backend. It registers the Objects resource with a member for each entry that the chart has.
+// It comes after the writes, so the state may lag behind the cluster, but never leads.
+func (b *Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded bool, err error) {
+	members := []engine.Member{}
+	for _, e := range inv.Sorted() {
+		op, old := b.checked.Operations.Find(e.ID), b.Stack.Members[e.ID]
+		isWanted := op != nil && op.Wanted != nil
+		switch {
+		case isWanted && b.Only(op.Wanted.Node), e.Released, e.Dropped && !isWanted:
+		case isWanted && e.Sent.Hash == op.Wanted.Hash && e.Pending == nil && (old == nil || b.run.IsOpen() || b.guessed):
+			members = append(members, b.member(op, old))
+		case old != nil:
+			members = append(members, old.Member())
+		}
+	}
+	for _, id := range object.SortedIDs(b.Stack.Members) {
+		// Nothing is shown as deleted on the word of a guess.
+		if b.guessed && inv.Entries[id] == nil {
+			members = append(members, b.Stack.Members[id].Member())
+		}
+	}
+	for i, member := range members {
+		if e := inv.Entries[memberID(member)]; e != nil && b.run.IsOpen() {
+			members[i].UID, members[i].Retain = e.UID, e.Keep || e.Adopted
+		}
+	}
+	return b.register(ctx, members)
+}
+
+func (b *Backend) member(op *operation.Operation, old *engine.Entry) engine.Member {
+	w := op.Wanted
+	member := engine.Member{Depth: w.Depth, Retain: w.Keep}
+	member.Type, member.Name = b.Name(w.Node, w.Shared)
+	if w.Shared {
+		member.Inputs = children.CRDInputs(op)
+		maps.Copy(member.Inputs, map[string]any{"name": b.Registrar.Release.Name, "namespace": b.Registrar.Release.Namespace, "crd": op.Name})
+	} else {
+		member.Inputs = concealLeaves(&object.Object{ID: op.ID, Body: w.Body}, b.Secrets)
+	}
+	if old == nil {
+		return member
+	}
+	// A write must show in the diff, also where the object reads as it did.
+	last, attempt := old.Member(), fmt.Sprintf("in attempt %d", b.run.Decision.Attempt)
+	member.Replaced, member.Rewritten = last.Replaced, last.Rewritten
+	switch {
+	case op.Action == operation.Recreate:
+		member.Replaced = attempt
+	case op.Writes() && stamp.Hash(shown(member), "") == stamp.Hash(shown(last), ""):
+		member.Rewritten = attempt
+	}
+	return member
+}
+
+// concealLeaves leaves the keys of a Secret's data readable, so that a diff can say which of them changes.
+func concealLeaves(o *object.Object, secrets *secrecy.Set) map[string]any {
+	inputs, data := engine.Conceal(o, secrets), o.Body.Map("data")
+	if !o.Is(object.Secret) || data == nil {
+		return inputs
+	}
+	leaves := map[string]any{}
+	for key, value := range data {
+		if secrets.Reveals(key) {
+			return inputs
+		}
+		leaves[key] = engine.Secret(value)
+	}
+	inputs["data"] = leaves
+	return inputs
+}
+
+func hashOf(member *engine.Entry) string {
+	if member.Type() == part.CRDType {
+		return member.Inputs().Str("hash")
+	}
+	return member.Hash
+}
+
+func memberID(member engine.Member) object.ID {
+	body := object.Fields(member.Inputs)
+	if member.Type == part.CRDType {
+		return object.Named(object.CRD, "", body.Str("crd"))
+	}
+	return body.ID()
+}
+
+func (b *Backend) register(ctx context.Context, members []engine.Member) (recorded bool, err error) {
+	slices.SortFunc(members, func(a, b engine.Member) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Name, b.Name)) })
+	inputs, unshown := map[string]any{}, []any{}
+	for _, member := range members {
+		id := memberID(member)
+		if id.IsCustom() {
+			id.Kind += "." + id.Group
+		}
+		inputs[id.String()] = shown(member)
+		hash := object.Fields(member.Inputs).Str("metadata", "annotations", object.ContentHash)
+		unshown = append(unshown, member.Type, member.Name, member.Retain, member.Depth, hash)
+	}
+	inputs["digest"] = stamp.Hash(unshown, "")
+	b.Registrar.Members.Store(&members)
+	child := b.Registrar.Child(part.ObjectsType, b.Registrar.Chart.Name, b.after)
+	if b.Stack.Holder != nil {
+		child.Old = b.Stack.Holder.Entry
+	}
+	done, err := b.Registrar.RegisterPart(ctx, child, part.State{Deletion: b.Registrar.Deletion, Protected: b.Registrar.Chart.Protect}, inputs)
+	return err == nil && done.Outputs.At("digest").Str() == inputs["digest"], err
+}
+
+// unreviewed are the annotations that say nothing to a reviewer.
+var unreviewed = []string{
+	object.ContentHash, object.SpecHash, object.ConfigHash, object.WaitFor, object.FieldManager, object.ReleaseName, object.ReleaseNamespace,
+}
+
+// shown is a member as the Objects resource's input has it.
+func shown(member engine.Member) map[string]any {
+	body := object.Fields(member.Inputs)
+	input := map[string]any{"versions": body["versions"], "hash": body["hash"]}
+	if member.Type != part.CRDType {
+		metadata, annotations := maps.Clone(map[string]any(body.Map("metadata"))), maps.Clone(map[string]any(body.Map("metadata", "annotations")))
+		maps.DeleteFunc(annotations, func(key string, _ any) bool { return slices.Contains(unreviewed, key) })
+		if metadata["annotations"] = annotations; len(annotations) == 0 {
+			delete(metadata, "annotations")
+		}
+		input = maps.Clone(member.Inputs)
+		input["metadata"] = metadata
+	}
+	if member.Replaced != "" {
+		input["replaced"] = member.Replaced
+	}
+	if member.Rewritten != "" {
+		input["rewritten"] = member.Rewritten
+	}
+	return input
+}

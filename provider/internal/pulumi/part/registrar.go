@@ -1,0 +1,79 @@
+package part
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+)
+
+// Engine registers a chart's children. *engine.Component is the real one.
+type Engine interface {
+	RegisterChild(context.Context, engine.Child) (engine.Registered, error)
+}
+
+// Registrar registers the resources below one chart.
+type Registrar struct {
+	Engine
+	Chart   engine.Declaration
+	Kube    engine.KubeProvider
+	Release object.Owner
+	// Deletion has the program's settings for a destroy.
+	Deletion Deletion
+	// Self is the engine's reference to this plugin. A chart's parts must come back to this very process.
+	Self string
+	// Members are what the Objects resource is about to hold. They reach its step inside the process.
+	Members atomic.Pointer[[]engine.Member]
+}
+
+// Child fills in what follows from a resource's type.
+func (r *Registrar) Child(resourceType, name string, dependencies ...engine.URN) engine.Child {
+	child := engine.Child{Type: resourceType, Name: name, Component: IsLabel(resourceType), DependsOn: dependencies}
+	// The deletion of these loses nothing.
+	child.Unprotected = child.Component || resourceType == PruneType
+	if engine.IsKubernetes(resourceType) {
+		child.Provider = r.Kube.Ref
+	} else if !child.Component {
+		// Without this dependency the part could outlive the cluster that it has to reach.
+		child.Provider, child.DependsOn = r.Self, append(child.DependsOn, r.Kube.URN)
+	}
+	return child
+}
+
+// RegisterPart registers a part with the given state and further inputs.
+func (r *Registrar) RegisterPart(ctx context.Context, child engine.Child, state State, extra map[string]any) (done engine.Registered, err error) {
+	state.Name, state.Namespace, state.Owner, state.Connection = r.Release.Name, r.Release.Namespace, r.Chart.URN, r.Kube.Connection()
+	if child.Inputs, err = state.Inputs(extra); err != nil {
+		return done, err
+	}
+	return r.RegisterChild(ctx, child)
+}
+
+// Unchanged is a resource of the state, to be registered as it is. Not even a transform changes its inputs.
+func (r *Registrar) Unchanged(e *engine.Entry, dependencies ...engine.URN) engine.Child {
+	child := r.Child(e.Type(), e.URN.Name(), dependencies...)
+	child.Old, child.Inputs, child.IgnoreChanges = e, e.Unchanged(), e.IgnoreAll()
+	if !engine.IsKubernetes(e.Type()) {
+		delete(child.Inputs, TokenOutput)
+		delete(child.Inputs, engine.MembersOutput)
+		child.Inputs["metadata"] = Metadata(e.Owner.Name)
+	}
+	child.Retain = e.Retained || e.Held || e.ID.HoldsData() || e.Inputs().DeletesClaims()
+	child.Unprotected = child.Unprotected || e.Held
+	return child
+}
+
+// RegisterAll registers resources that need no order among them.
+func (r *Registrar) RegisterAll(ctx context.Context, children []engine.Child) error {
+	var registrations safely.Group
+	registrations.SetLimit(16)
+	for _, child := range children {
+		registrations.Go(func() error {
+			_, err := r.RegisterChild(ctx, child)
+			return err
+		})
+	}
+	return registrations.Wait()
+}

@@ -1,0 +1,121 @@
+// Package observe is the first step of a run. It reads what there is: the release's record, the stack's state, and
+// the objects in the cluster. It writes nothing, and what it returns is data.
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+)
+
+// Cluster is the connection with which a run observes, and later acts. Its zero value is no cluster.
+type Cluster struct {
+	// Client is nil without a cluster, and Offline says why.
+	Client  *cluster.Client
+	Offline error
+	// Store and Watches are nil then, and with renderYamlToDirectory too.
+	Store   *record.Store
+	Watches *cluster.Watches
+
+	lister *lister
+}
+
+// Connect reaches the cluster of a Kubernetes provider. A preview goes on without it.
+func Connect(ctx context.Context, kube engine.KubeProvider, release object.Owner, preview bool) (*Cluster, error) {
+	c := &Cluster{Offline: errors.New("the Kubernetes provider's configuration is not known yet")}
+	if !kube.Unknown() {
+		c.Client, c.Offline = cluster.Connect(ctx, kube.Connection())
+	}
+	switch {
+	case kube.RendersToDirectory(), kube.Unknown() && preview:
+	case errors.Is(c.Offline, cluster.ErrUnreachable) && (preview || kube.Connection().SkipUnreachable):
+	case c.Offline != nil:
+		return nil, c.Offline
+	default:
+		c.Watches, c.Store = c.Client.NewWatches(ctx), record.NewStore(c.Client, release)
+		c.lister = newLister(c.Client, c.Watches)
+	}
+	return c, nil
+}
+
+// Online reports whether the release's objects can be read.
+func (c *Cluster) Online() bool { return c.Store != nil }
+
+// Again is the same connection for when the run has written since it last looked.
+func (c *Cluster) Again() *Cluster {
+	return &Cluster{Client: c.Client, Store: c.Store, Watches: c.Watches, lister: newLister(c.Client, nil)}
+}
+
+// Scope tells whether the cluster served a kind when it was last asked, and whether that is namespaced.
+func (c *Cluster) Scope(kind schema.GroupKind) (served, namespaced bool) {
+	if c.Client == nil || !c.Client.Serves(kind.WithVersion("")) {
+		return false, false
+	}
+	namespaced, err := c.Client.Namespaced(kind.WithVersion(""))
+	return err == nil, namespaced
+}
+
+// Whole reads all of an object, with one request for each kind and namespace. It returns nil if the cluster does not
+// serve that version yet.
+func (c *Cluster) Whole(ctx context.Context, id object.ID, version string) (object.Fields, error) {
+	kind := id.GroupKind().WithVersion(version)
+	switch {
+	case id.Namespace == "":
+		// A list would download every CRD of the cluster.
+		return c.Client.Get(ctx, id, version)
+	case !c.Client.Serves(kind):
+		return nil, nil
+	}
+	all, err := c.lister.whole(ctx, kind, id.Namespace)
+	return all[id.Name], err
+}
+
+// Autoscalers lists those of a namespace.
+func (c *Cluster) Autoscalers(ctx context.Context, namespace string) (autoscalers []*object.Object, err error) {
+	for _, kind := range []schema.GroupKind{object.HPA, object.ScaledObject} {
+		if gvk := kind.WithVersion(""); c.Client.Serves(gvk) {
+			all, problem := c.lister.whole(ctx, gvk, namespace)
+			for _, body := range all {
+				autoscalers = append(autoscalers, object.New(body, ""))
+			}
+			err = errors.Join(err, problem)
+		}
+	}
+	return autoscalers, err
+}
+
+// Mounter names a pod that mounts a claim, or returns "".
+func (c *Cluster) Mounter(ctx context.Context, claim object.ID) (string, error) {
+	pods, err := c.lister.whole(ctx, object.Pod.WithVersion("v1"), claim.Namespace)
+	if err != nil {
+		return "", fmt.Errorf("find the pods that mount %s: %w", claim, err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(pods)) {
+		if slices.Contains(pods[name].Claims(), claim) {
+			return name, nil
+		}
+	}
+	return "", nil
+}
+
+// OtherRelease returns the Helm release that a CRD belongs to, if that is not the given one and still exists.
+func OtherRelease(ctx context.Context, client *cluster.Client, live object.Fields, release object.Owner) object.Owner {
+	owner := live.Owner()
+	if owner == release || owner == (object.Owner{}) {
+		return object.Owner{}
+	}
+	// A CRD that Helm kept still names the release that is gone. A record that may not be read may well exist.
+	if history, err := record.NewStore(client, owner).History(ctx); len(history) == 0 && err == nil {
+		return object.Owner{}
+	}
+	return owner
+}

@@ -1,0 +1,105 @@
+package operation
+
+import (
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// Pruning comes last, so that the old stays until the new works. This file finds the old objects for which that
+// cannot be, since they hold something that a new one needs.
+
+// Displacement is a deletion that must come before another object's write.
+type Displacement struct {
+	apply.Deletion
+	// Needed is what the two cannot both have.
+	Needed string
+}
+
+// Displace gives each write the deletions that stand in its way.
+func (l List) Displace() {
+	for _, old := range l.Leaving {
+		if old.Action != Delete || old.DataLoss || !old.IsWorkload() && !old.Is(object.Service, object.Ingress) {
+			continue
+		}
+		held := l.exclusives(old.Entry.Body())
+		for _, op := range l.Wanted {
+			if !op.Writes() || op.IsWorkload() != old.IsWorkload() {
+				continue
+			}
+			shared := slices.DeleteFunc(l.exclusives(op.Wanted.Body), func(what string) bool { return !slices.Contains(held, what) })
+			if op.Namespace == old.Namespace && (avoids(op.Wanted.Body, old.Entry.Body()) || avoids(old.Entry.Body(), op.Wanted.Body)) {
+				shared = append(shared, "its nodes")
+			}
+			if len(shared) > 0 {
+				op.Displaces = append(op.Displaces, Displacement{old.Early(), shared[0]})
+			}
+		}
+	}
+}
+
+// Early is a Delete's deletion for when a write is waiting for it.
+func (op *Operation) Early() apply.Deletion {
+	deletion := *op.Deletion
+	deletion.Propagation = metav1.DeletePropagationBackground
+	return deletion
+}
+
+// exclusives names what an object holds that no second one can.
+func (l List) exclusives(body object.Fields) []string {
+	var held []string
+	add := func(what string, value any) {
+		if value != nil && value != "" && value != "None" && fmt.Sprint(value) != "0" {
+			held = append(held, fmt.Sprint(what, " ", value))
+		}
+	}
+	switch id := body.ID(); {
+	case id.Is(object.Service):
+		add("the address", body.Get("spec", "clusterIP"))
+		add("the address", body.Get("spec", "loadBalancerIP"))
+		for _, port := range body.List("spec", "ports") {
+			add("the node port", port["nodePort"])
+		}
+	case id.Is(object.Ingress):
+		for _, rule := range body.List("spec", "rules") {
+			for _, path := range rule.List("http", "paths") {
+				add("the route", rule.Str("host")+path.Str("path"))
+			}
+		}
+	case id.IsWorkload():
+		pod := body.PodTemplate().Map("spec")
+		for _, container := range pod.List("containers") {
+			for _, port := range container.List("ports") {
+				add("the host port", port["hostPort"])
+				if pod["hostNetwork"] == true {
+					add("the host port", port["containerPort"])
+				}
+			}
+		}
+		for _, claim := range body.Claims() {
+			if op := l.Find(claim); op == nil || op.Wanted == nil || !slices.ContainsFunc(op.Wanted.Body.Strings("spec", "accessModes"), isShared) {
+				add("the volume of", claim)
+			}
+		}
+	}
+	return held
+}
+
+func isShared(accessMode string) bool {
+	return accessMode == "ReadWriteMany" || accessMode == "ReadOnlyMany"
+}
+
+// avoids reports whether one workload's pods may not be placed beside another's.
+func avoids(one, other object.Fields) bool {
+	terms := one.PodTemplate().List("spec", "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+	return slices.ContainsFunc(terms, func(term object.Fields) bool {
+		spelt, err := object.Convert[*metav1.LabelSelector](term["labelSelector"])
+		selector, again := metav1.LabelSelectorAsSelector(spelt)
+		return err == nil && again == nil && selector.Matches(labels.Set(other.PodTemplate().Labels()))
+	})
+}

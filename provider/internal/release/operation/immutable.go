@@ -1,0 +1,186 @@
+package operation
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// This file deals with the changes that an object cannot take in place.
+
+// immutableFields are those that the API server, or the Kubernetes provider, lets change only by a replacement. The
+// answer to a dry run counts too. The table is for a preview without the cluster, and for a change that the server takes
+// and ignores, such as dropping `clusterIP: None`. Volumes have rules of their own.
+var immutableFields = map[schema.GroupKind][]string{
+	object.Deployment: {"spec.selector"},
+	object.DaemonSet:  {"spec.selector"},
+	object.ReplicaSet: {"spec.selector"},
+	object.StatefulSet: {
+		"spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.revisionHistoryLimit", "spec.volumeClaimTemplates",
+	},
+	object.Job:                {"spec.selector", "spec.template", "spec.completions", "spec.completionMode"},
+	object.Service:            {"spec.clusterIP"},
+	object.Secret:             {"type"},
+	object.ResourceQuota:      {"spec.scopes"},
+	object.RoleBinding:        {"roleRef"},
+	object.ClusterRoleBinding: {"roleRef"},
+
+	{Group: "storage.k8s.io", Kind: "StorageClass"}:     {"provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"},
+	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}: {"value", "preemptionPolicy"},
+	{Group: "networking.k8s.io", Kind: "IngressClass"}:  {"spec.controller"},
+}
+
+// ImmutablePaths lists the table's fields for an object that has the given body.
+func ImmutablePaths(id object.ID, body object.Fields) []string {
+	paths := slices.Clone(immutableFields[id.GroupKind()])
+	if id.Is(object.ConfigMap, object.Secret) && body["immutable"] == true {
+		paths = append(paths, "data", "binaryData", "immutable")
+	}
+	return paths
+}
+
+// immutableChanges lists the table's fields in which the wanted object differs from the live one.
+func (d decision) immutableChanges() []string {
+	sent, current := d.reliableSent(), d.Live
+	if !current.IsWhole() {
+		current = sent
+	}
+	want := d.want.Body
+	if len(d.Rotated) > 0 {
+		want = d.Change().Body
+	}
+	return slices.DeleteFunc(ImmutablePaths(d.ID, current), func(path string) bool {
+		keys := strings.Split(path, ".")
+		wanted, before := want.Get(keys...), sent.Get(keys...)
+		// The live object has defaults in it, so it shows only what the chart adds or changes, and not what it drops.
+		hasWanted := drift.Satisfies(current.Get(keys...), wanted) && (current.Get(keys...) != "None" || wanted != nil)
+		switch {
+		case slices.Contains(d.want.Ignored, path), current == nil:
+			return true
+		case slices.ContainsFunc(d.Edits, func(edit drift.Edit) bool { return strings.HasPrefix(edit.Path.String()+".", path+".") }):
+			return false
+		case sent == nil || object.HasUnknown(wanted) || len(d.Rotated) > 0:
+			return hasWanted
+		case before == nil:
+			// To spell out what an object has anyway, such as its clusterIP, changes nothing.
+			return wanted == nil || hasWanted
+		}
+		return wanted != nil && drift.Alike(before, wanted)
+	})
+}
+
+// guardWrite turns a write in place into a Recreate, or a refusal, where the object cannot take it.
+func (d decision) guardWrite() {
+	switch changes := d.immutableChanges(); {
+	case d.Is(object.PVC, object.PV):
+		d.guardVolume()
+	case d.policy.RollsBack && d.Is(object.Job) && d.want.Body.Get("spec", "ttlSecondsAfterFinished") != nil:
+		d.Action, d.Expired = Keep, true
+	case len(changes) > 0:
+		d.recreate(changes)
+	case d.hasFailed():
+		d.Action, d.Deletion = Recreate, d.replacement(d.Live, metav1.DeletePropagationForeground)
+	}
+}
+
+// Reconsider takes the API server's refusal of a write in place. If that is for fields which only a replacement can
+// change, the operation becomes what the table would have made it. It reports whether the operation has changed.
+func (op *Operation) Reconsider(refusal error, p Policy) bool {
+	d, fields := decision{Operation: op, want: op.Wanted, policy: p}, refusedAsImmutable(refusal)
+	// A custom resource may stand for anything, a database too.
+	mayRecreate := !op.HoldsData() && (!op.IsCustom() || op.Wanted.Node.AllowReplace)
+	// A rollback makes the write all the same, once it has deleted the webhooks that the failed revision added.
+	goesBack := !p.RollsBack && op.Action == Update && op.Entry != nil &&
+		(p.Restores || op.Entry.Sent.Hash == op.Wanted.Hash && !d.carriesWanted())
+	switch {
+	case len(fields) > 0 && op.InPlace() && mayRecreate:
+		d.recreate(fields)
+	case goesBack && CannotGoBack(op, refusal):
+		d.leaveAsIs("the cluster refuses its earlier content")
+	default:
+		return false
+	}
+	return true
+}
+
+// CannotGoBack reports whether the API server has refused a custom resource for what it is to become. Operators forbid
+// such changes as a lower version or a smaller disk, and no later try would fare better.
+func CannotGoBack(op *Operation, err error) bool {
+	denied := strings.Contains(fmt.Sprint(err), "denied the request") || strings.Contains(fmt.Sprint(err), "denied request")
+	return op.IsCustom() && op.InPlace() && (apierrors.IsInvalid(err) || denied)
+}
+
+var cannotChange = regexp.MustCompile(`(?i)immutable|may not change|cannot change|updates to .* are forbidden|self == oldSelf`)
+
+// IsForImmutableField reports whether the API server has refused a write for a field that cannot change.
+func IsForImmutableField(err error) bool { return len(refusedAsImmutable(err)) > 0 }
+
+func refusedAsImmutable(err error) (fields []string) {
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsInvalid(err) || refusal.ErrStatus.Details == nil {
+		return nil
+	}
+	for _, cause := range refusal.ErrStatus.Details.Causes {
+		if cannotChange.MatchString(cause.Message) && !slices.Contains(fields, cause.Field) {
+			fields = append(fields, cause.Field)
+		}
+	}
+	return fields
+}
+
+func (d decision) recreate(changes []string) {
+	allowed, isStatefulSet := d.want.Node.AllowReplace, d.Is(object.StatefulSet)
+	stopsPods := slices.Contains(changes, "spec.selector")
+	deletesClaims := d.Before().DeletesClaims()
+	switch {
+	case d.policy.Protect:
+		d.Refusef("%s must be replaced, since %s cannot change, and the chart is protected. Restore the value, or lift `protect` for this update",
+			d.ID, text.All(changes))
+	case deletesClaims && !allowed && (stopsPods || !d.policy.RollsBack):
+		d.Refusef("%s: a change to %s replaces it, and its persistentVolumeClaimRetentionPolicy then deletes its volumes. "+
+			"Set whenDeleted to Retain in an update before this one, or %s", d.ID, text.All(changes), allowAdvice(d.ID))
+	case isStatefulSet && stopsPods && !allowed:
+		d.Refusef("%s: spec.selector cannot change without stopping all its pods at once. Restore it, or %s", d.ID, allowAdvice(d.ID))
+	case isStatefulSet && !stopsPods:
+		d.replace(changes, metav1.DeletePropagationOrphan)
+	default:
+		d.DataLoss = deletesClaims || d.HoldsData()
+		d.replace(changes, metav1.DeletePropagationForeground)
+	}
+}
+
+func (d decision) replace(changes []string, propagation metav1.DeletionPropagation) {
+	d.Action, d.Immutable, d.Deletion = Recreate, changes, d.replacement(d.Live, propagation)
+	d.Foreign = d.Foreign.ForSuccessorOf(d.Live)
+	if d.HoldsData() {
+		d.Foreign = drift.Foreign{}
+	}
+}
+
+func (d decision) replacement(live object.Fields, propagation metav1.DeletionPropagation) *apply.Deletion {
+	return &apply.Deletion{
+		ID: d.ID, Cause: apply.Replaced, Ownership: object.Ownership{UID: live.UID()}, AllowsDataLoss: d.DataLoss,
+		Propagation: propagation, Timeout: cmp.Or(d.want.Node.Timeout, d.policy.Timeout),
+	}
+}
+
+// KeepsPods reports whether the operation recreates a StatefulSet and leaves its pods and volumes running.
+func (op *Operation) KeepsPods() bool {
+	return op.Action == Recreate && op.Deletion.Propagation == metav1.DeletePropagationOrphan
+}
+
+func allowAdvice(id object.ID) string {
+	return fmt.Sprintf("allow the loss with the rule {match: {kind: %q, name: %q}, allowReplace: true}", id.Kind, id.Name)
+}

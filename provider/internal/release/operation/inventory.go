@@ -1,0 +1,142 @@
+package operation
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+)
+
+// This file says what the operations make of the inventory.
+
+// Outcome is what has come of a wanted object's operation.
+type Outcome struct {
+	// UID is that of the object, if it was written.
+	UID string
+	// Wrote says that it was, which a backend may do for a Keep too.
+	Wrote bool
+	// Sent is set if what was written is not what was wanted, as a policy's remediation has it.
+	Sent object.Fields
+	// EngineDeletes is as in the inventory.
+	EngineDeletes bool
+}
+
+// Inventory is the inventory once the operations with the given outcomes are done. It says of the others that they may
+// have been, and so, with no outcomes, is what to store before the first write.
+func (l List) Inventory(outcomes map[object.ID]Outcome) inventory.Inventory {
+	inv := inventory.Inventory{Entries: make(map[object.ID]*inventory.Entry, len(l.byID)), Stored: true}
+	for _, op := range l.Wanted {
+		if op.LeftAsIs != "" && op.Entry != nil && !op.IsOurs() && !op.Wanted.Shared {
+			continue
+		}
+		e := op.begun()
+		if outcome, done := outcomes[op.ID]; done {
+			op.complete(e, outcome)
+		}
+		inv.Entries[op.ID] = e
+	}
+	for _, op := range l.Leaving {
+		if e := *op.Entry; !e.Released || op.IsOurs() {
+			e.Keep = e.Keep || op.retained
+			inv.Entries[op.ID] = &e
+		}
+	}
+	return inv
+}
+
+// Finish notes in an inventory that its revision has finished. That alone takes back a Keep, and ends an adoption.
+func (l List) Finish(inv inventory.Inventory) {
+	for _, op := range l.Wanted {
+		if e := inv.Entries[op.ID]; e != nil {
+			e.Deployed, e.Keep, e.Adopted, e.Original = true, op.Wanted.Keep, false, nil
+		}
+	}
+	for _, op := range l.Leaving {
+		if e := inv.Entries[op.ID]; e != nil {
+			e.Dropped = true
+			if op.Action == Release && !op.Prunes() {
+				inv.Release(op.ID)
+			}
+		}
+	}
+}
+
+// ChangesInventory reports whether the operation must be stored although it may write nothing.
+func (op *Operation) ChangesInventory() bool {
+	return op.Action != Keep || op.Wanted != nil && op.Entry != nil && op.Entry.Keep != op.Wanted.Keep
+}
+
+// Keeps reports whether a wanted object is to outlive its chart for as long as this revision has not finished.
+func (op *Operation) Keeps() bool {
+	e := op.begun()
+	return e.Keep || e.Adopted
+}
+
+func (op *Operation) begun() *inventory.Entry {
+	e := &inventory.Entry{ID: op.ID, Release: op.release}
+	if op.Entry != nil {
+		*e = *op.Entry
+	}
+	w := op.Wanted
+	if op.IsAdoption() {
+		e.UID, e.Release, e.Adopted, e.Deployed, e.Original = op.Live.UID(), op.release, true, false, original(op)
+	}
+	e.Shared, e.Depth, e.Keep = w.Shared, w.Depth, e.Keep || w.Keep
+	e.Deployed = e.Deployed && (!e.Dropped || op.Action != Create)
+	e.Dropped, e.Released, e.EngineDeletes = false, false, false
+	if op.Writes() && (e.Sent.Hash != w.Hash || e.Sent.Digest != w.Digest) {
+		e.Pending = new(op.version())
+	}
+	return e
+}
+
+// IsAdoption reports whether the operation takes an object that was not the release's, in place or by replacing it.
+func (op *Operation) IsAdoption() bool {
+	return op.Action == Adopt || op.Action == Recreate && !op.Live.IsHook() && (!op.IsOurs() || op.Entry.Released)
+}
+
+func original(op *Operation) object.Fields {
+	if op.Is(object.CRD) || !op.Live.IsWhole() {
+		return nil
+	}
+	body := maps.Clone(op.Live)
+	delete(body, "status")
+	return body
+}
+
+func (op *Operation) version() inventory.Version {
+	version := op.Wanted.Version
+	switch {
+	case op.Wanted.Shared:
+		version.Body = nil
+	case len(op.Rotated) > 0:
+		version.Body = object.New(version.Body, "").Clone().Body
+		drift.SetAll(version.Body, op.Rotated)
+	}
+	return version
+}
+
+func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
+	last := e.Sent
+	e.Sent, e.Pending, e.EngineDeletes = op.version(), nil, outcome.EngineDeletes
+	switch {
+	case op.LeftAsIs != "":
+		e.LeftAt = op.Live.Annotation(object.ContentHash)
+	case outcome.Wrote:
+		e.LeftAt = ""
+	}
+	switch {
+	case outcome.Wrote:
+		e.UID, e.Release, e.Manager = cmp.Or(outcome.UID, e.UID), op.release, ""
+		if outcome.Sent != nil {
+			e.Sent.Body = outcome.Sent
+		}
+	case last.Hash == e.Sent.Hash && last.Body != nil:
+		e.Sent.Body = last.Body
+		if e.Sent.Digest == inventory.Untransformed {
+			e.Sent.Digest = last.Digest
+		}
+	}
+}

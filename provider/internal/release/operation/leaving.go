@@ -1,0 +1,175 @@
+package operation
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+)
+
+// This file decides on the objects of the inventory that the run does not want.
+
+// Surroundings is what else bears on them.
+type Surroundings struct {
+	// Hooks are the hook objects that the run makes, and Awaited the objects outside the chart that it waits for.
+	Hooks, Awaited []object.ID
+	// Retention, Rules and CRDs, the definitions of custom kinds, are the present program's word on what is retained.
+	Retention plan.Retention
+	Rules     []plan.Rule
+	CRDs      map[schema.GroupKind]object.Fields
+	// ManagedElsewhere has the UIDs of the objects that other resources of the stack manage.
+	ManagedElsewhere map[string]bool
+	// NamespacesInUse hold a wanted object, or the release's record.
+	NamespacesInUse map[string]bool
+}
+
+// Left is an entry that is not wanted, with its live object.
+type Left struct {
+	Entry *inventory.Entry
+	// Live and Known are as in Found.
+	Live  object.Fields
+	Known bool
+}
+
+// ForLeaving gives operations to the objects that have left the chart. One that is gone gets none.
+func ForLeaving(all []Left, s Surroundings, p Policy) (ops []*Operation) {
+	inUse := map[string]bool{}
+	maps.Copy(inUse, s.NamespacesInUse)
+	s.NamespacesInUse = inUse
+	// A Namespace stays for what stays in it, so it is judged last.
+	all = slices.Clone(all)
+	slices.SortStableFunc(all, func(a, b Left) int { return cmp.Compare(b.Entry.Namespace, a.Entry.Namespace) })
+	for _, left := range all {
+		if op := forLeaving(left, s, p); op != nil {
+			ops = append(ops, op)
+			inUse[op.Namespace] = inUse[op.Namespace] || op.Action != Delete
+		}
+	}
+	return ops
+}
+
+func forLeaving(left Left, s Surroundings, p Policy) *Operation {
+	e := left.Entry
+	op := &Operation{ID: e.ID, Action: Release, Entry: e, Live: left.Live, release: p.Release}
+	switch {
+	case slices.Contains(s.Hooks, e.ID) && !e.Released:
+		op.Reason = apply.IsAHook
+	case left.Known && (left.Live == nil || left.Live.Terminating()):
+		return nil
+	case e.Released, e.Deployed && p.RollsBack:
+		op.Action = Keep
+	case !left.Known:
+		op.Reason = "the cluster cannot be asked about it"
+	default:
+		op.decideLeaving(s, p)
+	}
+	return op
+}
+
+func (op *Operation) decideLeaving(s Surroundings, p Policy) {
+	e := op.Entry
+	last := &object.Object{ID: e.ID, Body: e.Sent.Body, Source: e.Sent.Source}
+	if last.Body == nil {
+		last.Body = op.Live
+	}
+	retains, unreadable := s.Retention.Retains(last, s.CRDs[e.GroupKind()], s.Rules)
+	op.retained = retains || p.Retain
+	// Only the program that is now running can say that data may go. A rollback has no preview to show it in.
+	mayLoseData := (plan.RuleDeletes(s.Rules, last) || e.Is(object.CRD)) && !p.RollsBack
+	deletion := Removal(e, op.Live, p.Release, p.Timeout)
+	deletion.AllowsDataLoss = mayLoseData
+	switch spared := deletion.Spares(op.Live); {
+	case slices.Contains(s.Awaited, e.ID):
+		op.Reason = "the chart waits for it as an external object"
+	case spared != "" && spared != apply.HoldsData:
+		op.Reason = spared
+	case e.Adopted:
+		op.Reason = "the update that adopted it did not finish"
+	case s.ManagedElsewhere[op.Live.UID()]:
+		op.Reason = "another resource of the stack manages it"
+	case unreadable != nil:
+		op.Reason = unreadable.Error()
+	case op.retained || e.Keep && !e.HoldsData():
+		op.Reason = apply.IsRetained
+	case spared != "" || e.Keep:
+		op.Reason = cmp.Or(spared, apply.IsRetained)
+	case e.Is(object.Namespace) && s.NamespacesInUse[e.Name]:
+		op.Reason = "it is still in use"
+	case p.Protect && !e.Deployed:
+		op.Reason = "the chart is protected"
+	case p.Protect:
+		op.Refusef("this update would delete %s, and the chart is protected. Keep that in the chart, retain it with a rule, or lift `protect`", e.ID)
+	default:
+		op.Action, op.Deletion, op.DataLoss = Delete, &deletion, op.MayHoldData()
+	}
+}
+
+// Removal is the deletion of an entry's object. live is needed only for a CRD, which bears no release's name.
+func Removal(e *inventory.Entry, live object.Fields, release object.Owner, timeout time.Duration) apply.Deletion {
+	sent := e.Sent.Body
+	own, _ := sent.Timeout() // it was checked before the object was written
+	d := apply.Deletion{
+		ID: e.ID, Cause: apply.Unwanted, Ownership: e.Ownership(release), Propagation: propagation(e), Timeout: cmp.Or(own, timeout),
+		OverridesKeep: !e.Keep && (sent.Kept() || e.Shared),
+	}
+	if sent.Annotation(object.SkipAwait) == "true" {
+		d.Timeout = 0
+	}
+	if e.Is(object.CRD) && e.Owns(live, release) {
+		d.UID, d.Releases = live.UID(), append(d.Releases, live.Owner())
+	}
+	return d
+}
+
+// propagation reads the Kubernetes provider's annotation. By default a deletion waits for the pods, if there are any.
+func propagation(e *inventory.Entry) metav1.DeletionPropagation {
+	policies := []metav1.DeletionPropagation{metav1.DeletePropagationOrphan, metav1.DeletePropagationBackground, metav1.DeletePropagationForeground}
+	for _, policy := range policies {
+		if strings.EqualFold(e.Sent.Body.Annotation("pulumi.com/deletionPropagationPolicy"), string(policy)) {
+			return policy
+		}
+	}
+	if e.IsWorkload() || e.Is(object.Job, object.CronJob) || e.IsCustom() && e.Deployed {
+		return metav1.DeletePropagationForeground
+	}
+	return metav1.DeletePropagationBackground
+}
+
+// ForUninstall gives the operations that end a release. As with Helm, data goes too, unless it is to be kept.
+func ForUninstall(inv inventory.Inventory, release object.Owner, timeout time.Duration) (ops []*Operation) {
+	for _, e := range inv.Sorted() {
+		op := &Operation{ID: e.ID, Action: Release, Entry: e, release: release}
+		switch {
+		case e.Released, e.EngineDeletes:
+			continue
+		case e.Adopted:
+		case e.Keep:
+			op.Action = Keep
+		default:
+			op.Action, op.Deletion = Delete, new(Removal(e, nil, release, timeout))
+			op.Deletion.AllowsDataLoss = true
+		}
+		ops = append(ops, op)
+	}
+	return ops
+}
+
+// Prunes reports whether the operation is carried out with the pruning: it deletes, gives an adopted object back, or
+// takes the release's mark off a CRD.
+func (op *Operation) Prunes() bool {
+	return op.Action == Delete || op.Action == Release && (op.Entry.Original != nil || op.Entry.Shared)
+}
+
+// IsOurs reports whether the live object is the entry's.
+func (op *Operation) IsOurs() bool {
+	return op.Entry != nil && op.Live != nil && op.Entry.Owns(op.Live, op.release)
+}

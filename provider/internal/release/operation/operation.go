@@ -1,0 +1,226 @@
+// Package operation gives each object of a run one operation, from what is wanted, the inventory's entry and the live
+// object. An upgrade, a retry, a repair, a rollback and a change of mode all come here. The preview prints the
+// operations, and the update carries them out; neither decides anything. It is pure.
+package operation
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+)
+
+// Action is what is done with an object.
+type Action string
+
+// The actions.
+const (
+	// Keep leaves the object as it is.
+	Keep Action = "Keep"
+	// Create, Update and Recreate write it: anew, in place, or after deleting it.
+	Create   Action = "Create"
+	Update   Action = "Update"
+	Recreate Action = "Recreate"
+	// Adopt writes an object that exists, and was not the release's.
+	Adopt Action = "Adopt"
+	// Release lets go of an object that has left the chart, and Delete deletes it.
+	Release Action = "Release"
+	Delete  Action = "Delete"
+	// Refuse stops the update before its first write.
+	Refuse Action = "Refuse"
+)
+
+// Policy is what holds for all operations of a run.
+type Policy struct {
+	Release object.Owner
+	// Enforces says that every object must end up with the wanted content, whatever it has now.
+	Enforces bool
+	// UndoesEdits says that an edit is reason enough for a write.
+	UndoesEdits bool
+	// Restores says that an earlier revision is wanted back, and RollsBack that this is a rollback.
+	Restores, RollsBack bool
+	// HasRecord says that chartwave has a record of the release.
+	HasRecord bool
+	// Adopt is that input, and Manifests says that the resource is one.
+	Adopt, Manifests bool
+	// Protect and Retain are the chart's resource options.
+	Protect, Retain bool
+	Timeout         time.Duration
+}
+
+// Wanted is an object as the run wants it.
+type Wanted struct {
+	Node *plan.Node
+	// Version has the body after the program's transforms, and Declared is the body before them.
+	inventory.Version
+	Declared object.Fields
+	// Ignored are the paths of ignoreChanges.
+	Ignored []string
+	// Keep, Shared and Depth are as in the inventory.
+	Keep, Shared bool
+	Depth        int
+}
+
+// Operation is what becomes of one object.
+type Operation struct {
+	object.ID
+	Action Action
+	// Reason is the whole message of a refusal. For Release it completes "it stays, since".
+	Reason string
+	// Wanted is nil for an object that has left the chart, and Entry for one that the release has never had.
+	Wanted *Wanted
+	Entry  *inventory.Entry
+	// Live is nil if the object is gone or going, or if the cluster cannot be asked.
+	Live object.Fields
+
+	// Missing says that the release had the object, and the cluster has lost it.
+	Missing bool
+	// Expired says that it is a Job which its time to live has removed, and which must not run again.
+	Expired bool
+	// LeftAsIs, on a Keep, says why the object cannot be given the wanted content. Warns says that it is worth telling.
+	LeftAsIs string
+	Warns    bool
+	// Immutable are the changed fields that call for a Recreate. Without any, it is a Job or a Pod that has failed.
+	Immutable []string
+	// DataLoss says that it deletes data, as the user has allowed.
+	DataLoss bool
+	// Edits are what others have changed. Rotated are the changes that the chart looks up, and so keeps.
+	Edits   []drift.Edit
+	Rotated []drift.Value
+	// Foreign are the fields that a write leaves to others.
+	Foreign drift.Foreign
+	// Deletion is set for Delete and Recreate, and for a Create whose predecessor is still terminating.
+	Deletion *apply.Deletion
+	// Displaces are the deletions that cannot wait until the end, since this object needs what they free.
+	Displaces []Displacement
+
+	release   object.Owner
+	manager   string
+	former    []string
+	leftovers []drift.Path
+	contested bool
+	scaled    bool
+	retained  bool
+}
+
+// Writes reports whether the operation writes its object.
+func (op *Operation) Writes() bool {
+	return op.Action == Create || op.Action == Update || op.Action == Recreate || op.Action == Adopt
+}
+
+// InPlace reports whether the object is there, and stays.
+func (op *Operation) InPlace() bool { return op.Live != nil && op.Action != Recreate }
+
+// MayHoldData reports whether deleting the object, as it is or as it is wanted, could lose data.
+func (op *Operation) MayHoldData() bool {
+	return op.HoldsData() || op.Live.DeletesClaims() || op.Entry.Body().DeletesClaims() || op.Wanted != nil && op.Wanted.Body.DeletesClaims()
+}
+
+// Before is a workload as the run found it: in the cluster, or without the cluster in the inventory.
+func (op *Operation) Before() object.Fields {
+	switch {
+	case !op.IsWorkload(), op.Missing:
+		return nil
+	case op.Live == nil:
+		return op.Entry.Body()
+	}
+	return op.Live
+}
+
+// Change is the write of a wanted object. A Keep has one too, for a backend whose state lacks the object.
+func (op *Operation) Change() apply.Change {
+	body := object.New(op.Wanted.Body, "").Draft().Body
+	op.Foreign.Leave(body)
+	if op.Wanted.Shared {
+		crd.Mark(body, op.release, op.Wanted.Hash)
+	}
+	change := apply.Change{Body: body, Manager: op.manager, Exists: op.InPlace()}
+	for _, displaced := range op.Displaces {
+		change.DeleteFirst = append(change.DeleteFirst, displaced.Deletion)
+	}
+	if op.Deletion != nil {
+		change.DeleteFirst = append(change.DeleteFirst, *op.Deletion)
+	}
+	if !change.Exists {
+		return change
+	}
+	change.FormerManagers, change.HandsOverReplicas, change.Ignored = op.former, op.scaled, op.Foreign.Ignored
+	if op.contested || len(op.leftovers) > 0 {
+		change.Claim = &drift.Claim{Manager: op.manager, Want: body, Given: op.Entry.Body(), Spared: op.Foreign.Paths, Leftovers: op.leftovers}
+	}
+	return change
+}
+
+// TakesOver reports whether the write takes the place of another manager than the one that created the object for it.
+func (op *Operation) TakesOver() bool {
+	return slices.ContainsFunc(op.former, func(manager string) bool { return manager != object.CreateManager })
+}
+
+// MadeByHook tells a Create that a hook of the same name has made its object since the cluster was observed.
+func (op *Operation) MadeByHook(live object.Fields) {
+	if live.IsHook() && live.Owner() == op.release {
+		op.Action, op.Live, op.former = Update, live, []string{object.HookManager}
+	}
+}
+
+// Refusef turns the operation into a refusal.
+func (op *Operation) Refusef(format string, args ...any) {
+	op.Action, op.Reason, op.Deletion, op.DataLoss = Refuse, fmt.Sprintf(format, args...), nil, false
+}
+
+// List is the operations of a run.
+type List struct {
+	// Wanted are in the order of the plan. Leaving are for the other objects of the inventory that are still there.
+	Wanted, Leaving []*Operation
+	byNode          map[*plan.Node]*Operation
+	byID            map[object.ID]*Operation
+}
+
+// NewList indexes operations.
+func NewList(wanted, leaving []*Operation) List {
+	l := List{Wanted: wanted, Leaving: leaving, byNode: map[*plan.Node]*Operation{}, byID: map[object.ID]*Operation{}}
+	for _, op := range l.All() {
+		l.byID[op.ID] = op
+	}
+	for _, op := range wanted {
+		l.byNode[op.Wanted.Node] = op
+	}
+	return l
+}
+
+// All lists them all.
+func (l List) All() []*Operation { return slices.Concat(l.Wanted, l.Leaving) }
+
+// Of returns a node's operation, or nil for a gate or an external object.
+func (l List) Of(node *plan.Node) *Operation { return l.byNode[node] }
+
+// Find returns an object's operation, or nil.
+func (l List) Find(id object.ID) *Operation { return l.byID[id] }
+
+// Where lists the objects whose operations meet a condition.
+func (l List) Where(condition func(*Operation) bool) (ids []object.ID) {
+	for _, op := range l.All() {
+		if condition(op) {
+			ids = append(ids, op.ID)
+		}
+	}
+	return ids
+}
+
+// Refusal joins the reasons of all refusals, or is nil.
+func (l List) Refusal() error {
+	var refusals []error
+	for _, op := range l.All() {
+		if op.Action == Refuse {
+			refusals = append(refusals, errors.New(op.Reason))
+		}
+	}
+	return errors.Join(refusals...)
+}

@@ -1,0 +1,101 @@
+package operation
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/normalize"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// This file settles who wins where others have written to a wanted object too.
+
+func (d decision) subject() drift.Subject {
+	s := drift.Subject{
+		Want: d.want.Declared, Given: d.Entry.Body(), Live: d.Live, Stated: d.found.Stated, Scaled: d.found.Scaled, Restoring: d.policy.Restores,
+		Ignored: d.want.Ignored, Immutable: volumePaths(d.ID), Rotated: d.Rotated,
+	}
+	ours := []string{d.manager, object.CreateManager, managerOf(s.Given)}
+	if d.Entry != nil {
+		ours = append(ours, d.Entry.Manager)
+	}
+	s.Ours = func(manager string) bool { return slices.Contains(ours, manager) }
+	if !d.want.Shared {
+		return s
+	}
+	// The inventory has no body of a shared CRD. The wanted one serves if it is known to be the same.
+	s.Given, s.Ours = nil, crd.IsManager
+	if owner := d.Live.Owner(); d.carriesWanted() && (owner == d.policy.Release || owner == object.Owner{}) {
+		s.Given = s.Want
+	}
+	return s
+}
+
+func (d decision) inspect() drift.Report {
+	report := d.subject().Inspect()
+	if d.Rotated = d.rotated(report.Edits); d.Rotated != nil {
+		report = d.subject().Inspect()
+	}
+	d.Edits, d.Foreign, d.scaled = report.Edits, report.Foreign, d.found.Scaled
+	d.Foreign.Ignored = slices.Concat(d.Foreign.Ignored, volumePaths(d.ID))
+	d.former, d.leftovers = d.formerManagers(), normalize.Leftovers(d.want.Body, d.Entry.Body(), d.Live)
+	// A forced apply is enough for a CRD, and to claim its fields would mean reading all of it once more.
+	d.contested = report.Contested && !d.want.Shared
+	return report
+}
+
+// formerManagers lists those whose place the release takes: Helm, a hook, Pulumi's own chart, a create.
+func (d decision) formerManagers() []string {
+	former := slices.Concat(drift.Deployers(d.Live), []string{object.CreateManager, object.HookManager, managerOf(d.Entry.Body())})
+	if d.Entry != nil {
+		former = append(former, d.Entry.Manager)
+	}
+	if d.policy.Manifests && (d.Entry == nil || d.Entry.Adopted) {
+		former = append(former, "kubectl", "kubectl-client-side-apply")
+	}
+	if d.want.Shared {
+		former = append(crd.FormerManagers(d.Live), crd.CreateManager(d.manager))
+		if d.Entry != nil {
+			former = append(former, crd.Manager(d.Entry.Release), crd.CreateManager(crd.Manager(d.Entry.Release)))
+		}
+	}
+	return slices.DeleteFunc(d.Live.Managers(), func(manager string) bool { return manager == d.manager || !slices.Contains(former, manager) })
+}
+
+// presentData is what a Secret holds now, as far as that is known.
+func presentData(f Found) object.Fields {
+	if f.Live.IsWhole() {
+		return f.Live.Map("data")
+	}
+	return f.Entry.Body().Map("data")
+}
+
+// MayBeRotated reports whether a Secret holds another value than a stored render gives it. If the templates look that
+// value up, a new render would keep it, and so must this run.
+func MayBeRotated(id object.ID, w *Wanted, f Found) bool {
+	if !id.Is(object.Secret) || f.Live == nil {
+		return false
+	}
+	present := presentData(f)
+	for key, value := range w.Body.Map("data") {
+		if present[key] != nil && present[key] != value {
+			return true
+		}
+	}
+	return false
+}
+
+// rotated lists the values of a Secret that somebody has changed, and that the templates would keep.
+func (d decision) rotated(edits []drift.Edit) (values []drift.Value) {
+	present, fresh, declared := presentData(d.found), drift.Stored(d.found.Rerendered).Map("data"), drift.Stored(d.want.Declared).Map("data")
+	for _, key := range slices.Sorted(maps.Keys(fresh)) {
+		path := drift.Path{"data", key}
+		edited := slices.ContainsFunc(edits, func(edit drift.Edit) bool { return slices.Equal(edit.Path, path) })
+		if present[key] != nil && present[key] == fresh[key] && declared[key] != nil && (edited || declared[key] != present[key]) {
+			values = append(values, drift.Value{Path: path, Value: present[key]})
+		}
+	}
+	return values
+}

@@ -1,0 +1,63 @@
+package operation
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// volumeFields are those of a spec that only a new, empty volume could change. The Kubernetes provider would make one.
+var volumeFields = map[schema.GroupKind][]string{
+	object.PVC: {"accessModes", "selector", "storageClassName", "volumeName"},
+	object.PV: {
+		"awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "csi", "fc", "flexVolume", "flocker",
+		"gcePersistentDisk", "glusterfs", "hostPath", "iscsi", "local", "nfs", "photonPersistentDisk",
+		"portworxVolume", "quobyte", "rbd", "scaleIO", "storageos", "vsphereVolume",
+	},
+}
+
+// volumePaths lists the fields that a write in place must leave alone. The provider compares with its state, not the
+// cluster, so even spelling out the class that a claim already has would replace it.
+func volumePaths(id object.ID) (paths []string) {
+	for _, field := range volumeFields[id.GroupKind()] {
+		paths = append(paths, "spec."+field)
+	}
+	return paths
+}
+
+// guardVolume lets no change empty a volume, unless a rule allows that.
+func (d decision) guardVolume() {
+	if !d.Live.IsWhole() {
+		return
+	}
+	for _, field := range append(slices.Clone(volumeFields[d.GroupKind()]), "volumeMode") {
+		want, have := d.want.Body.Get("spec", field), d.Live.Get("spec", field)
+		// Where the chart has not changed, a difference is an admission webhook's doing.
+		if sent := d.Entry.Body().Get("spec", field); want == nil || sent != nil && drift.Alike(want, sent) {
+			continue
+		}
+		if field == "accessModes" && want != object.Unknown {
+			want, have = sortedModes(d.want.Body), sortedModes(d.Live)
+		}
+		switch {
+		case drift.Satisfies(have, want):
+			continue
+		case d.policy.Restores:
+			d.leaveAsIs("only a new, empty one could be as before")
+		case d.want.Node.AllowReplace:
+			d.recreate([]string{"spec." + field})
+		default:
+			d.Refusef("%s: spec.%s cannot change from %v to %v without replacing the volume and losing its data. Restore the value, or %s",
+				d.ID, field, have, want, allowAdvice(d.ID))
+		}
+		return
+	}
+}
+
+func sortedModes(volume object.Fields) string {
+	return fmt.Sprint(slices.Sorted(slices.Values(volume.Strings("spec", "accessModes"))))
+}

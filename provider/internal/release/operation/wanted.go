@@ -1,0 +1,196 @@
+package operation
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+)
+
+// This file decides on an object that the run wants.
+
+// Found is what there is of a wanted object.
+type Found struct {
+	Entry *inventory.Entry
+	// Live is the object in the cluster, or nil. Known is false if the cluster could not be asked.
+	Live  object.Fields
+	Known bool
+	// Stated is the object as the stack's state has it, or nil.
+	Stated object.Fields
+	// Scaled says that an autoscaler which stays sets its replicas.
+	Scaled bool
+	// HasRun says that it is a Job which has had its run.
+	HasRun bool
+	// HasHookNamesake says that the chart has a hook of the same name.
+	HasHookNamesake bool
+	// OtherRelease is the Helm release that a shared CRD belongs to, if that is another and still exists.
+	OtherRelease object.Owner
+	// Rerendered is a Secret as the templates would give it now. See MayBeRotated.
+	Rerendered object.Fields
+}
+
+// decision is one call to For.
+type decision struct {
+	*Operation
+	want   *Wanted
+	found  Found
+	policy Policy
+}
+
+func newDecision(id object.ID, w *Wanted, f Found, p Policy) decision {
+	op := &Operation{ID: id, Action: Keep, Wanted: w, Entry: f.Entry, Live: f.Live, release: p.Release, manager: managerOf(w.Body)}
+	if w.Shared {
+		op.manager = crd.Manager(p.Release)
+	}
+	if f.Live.Terminating() {
+		op.Live = nil
+	}
+	return decision{op, w, f, p}
+}
+
+func managerOf(body object.Fields) string {
+	return cmp.Or(body.Annotation(object.FieldManager), object.ChildManager)
+}
+
+// For gives a wanted object its operation.
+func For(id object.ID, w *Wanted, f Found, p Policy) *Operation {
+	d := newDecision(id, w, f, p)
+	if d.Live == nil {
+		d.decideAbsent()
+	} else {
+		d.decidePresent()
+	}
+	if d.Action == Update || d.Action == Adopt {
+		d.guardWrite()
+	}
+	if d.Action == Keep {
+		d.Foreign.LeaveEdits(d.Edits, w.Declared, f.Entry.Body())
+	}
+	return d.Operation
+}
+
+// NeedsWholeObject reports whether For must be given more of the live object than its metadata. It seldom must.
+func NeedsWholeObject(id object.ID, w *Wanted, f Found, p Policy) bool {
+	d := newDecision(id, w, f, p)
+	switch {
+	case d.Live == nil || d.Live.IsWhole():
+		return false
+	case id.Is(object.PVC, object.PV), !d.carriesWanted() && id.Is(object.CRD):
+		return true
+	}
+	return d.subject().Suspect() || !w.Shared && (d.reliableSent() == nil || len(d.immutableChanges()) > 0)
+}
+
+func (d decision) decideAbsent() {
+	isExpiring := d.Is(object.Job) && d.Entry.Body().Get("spec", "ttlSecondsAfterFinished") != nil
+	d.Foreign = d.subject().IgnoredOnly()
+	switch {
+	case d.Entry == nil:
+		d.Action = Create
+	case !d.found.Known:
+		if d.Entry.Differs(d.want.Version, d.Foreign.Paths) {
+			d.Action = Update
+		}
+	case isExpiring && (d.policy.RollsBack || d.found.HasRun && !d.Entry.Differs(d.want.Version, d.Foreign.Paths)):
+		d.Expired = true
+	default:
+		d.Action, d.Missing = Create, d.Entry.Deployed && !d.Entry.Dropped
+	}
+	if d.Action == Create && d.found.Live != nil {
+		d.Deletion = d.replacement(d.found.Live, "")
+	}
+}
+
+func (d decision) decidePresent() {
+	isOurs := d.Entry != nil && d.Entry.Owns(d.Live, d.policy.Release) && !d.Entry.Released
+	if !isOurs {
+		d.checkAdoption()
+	}
+	if d.Action == Refuse || d.LeftAsIs != "" {
+		return
+	}
+	report := d.inspect()
+	switch {
+	case !isOurs && !d.Live.IsHook():
+		d.Action = Adopt
+	case !isOurs, d.Entry.Differs(d.want.Version, d.Foreign.Paths):
+		d.Action = Update
+	case len(d.Edits) > 0 && (d.policy.UndoesEdits || report.Refreshed):
+		d.Action = Update
+	case d.policy.Enforces && (!d.carriesWanted() || d.Live.Annotation(object.Lent) != "" || d.hasFailed()):
+		d.Action = Update
+	}
+	if d.Is(object.CRD) && (d.Action != Keep || !d.carriesWanted()) {
+		d.guardCRD()
+	}
+}
+
+// carriesWanted reports whether the live object has the wanted version's hash.
+func (d decision) carriesWanted() bool {
+	return (&inventory.Entry{Shared: d.want.Shared, Release: d.policy.Release}).IsLive(d.want.Version, d.Live)
+}
+
+// reliableSent is what was last written, or nil if something else has written another version since.
+func (d decision) reliableSent() object.Fields {
+	if d.Entry == nil || d.Live != nil && !d.Entry.IsLive(d.Entry.Sent, d.Live) {
+		return nil
+	}
+	return d.Entry.Sent.Body
+}
+
+// hasFailed reports whether the object is a Job or a Pod that would fail every wait for ever.
+func (d decision) hasFailed() bool {
+	return d.Is(object.Job, object.Pod) && d.want.Node.Awaited && d.Live != nil && d.policy.Enforces && !d.policy.RollsBack &&
+		readiness.Judge(d.Live, readiness.Criteria{}).State == readiness.Failed
+}
+
+// checkAdoption refuses an object that the release may not take.
+func (d decision) checkAdoption() {
+	p, owner, wasHook := d.policy, d.Live.Owner(), d.Live.Annotation(object.HelmHook) != ""
+	unmarked := owner == object.Owner{}
+	// Without a record of Helm's or of ours, a mark alone may be that of a release which keeps its record elsewhere.
+	wasLeftBehind := wasHook || d.Live.Kept() || d.HoldsData() || d.Live.Annotation(object.ContentHash) != ""
+	switch {
+	case d.want.Shared, d.Entry != nil && d.Entry.Owns(d.Live, p.Release):
+	case unmarked && (d.Is(object.CRD) || wasHook && d.found.HasHookNamesake):
+	case unmarked && p.Adopt && !p.RollsBack && (p.Manifests || d.Entry != nil):
+	case unmarked && p.Manifests:
+		d.Refusef("%s exists and belongs to no release. Delete it, exclude it with a rule, or set `adopt: true` to take it over", d.ID)
+	case unmarked:
+		d.Refusef("%s exists and belongs to no release. Delete it, exclude it with a rule, or give it to this release "+
+			"with the annotations %s=%s and %s=%s", d.ID, object.ReleaseName, p.Release.Name, object.ReleaseNamespace, p.Release.Namespace)
+	case owner != p.Release:
+		d.Refusef("%s belongs to release %s, not to %s; rename it, or exclude it with a rule", d.ID, owner, p.Release)
+	case !p.HasRecord && !p.Adopt && !wasLeftBehind:
+		d.Refusef("%s belongs to a Helm release %s whose record is not in a Secret; set `adopt: true` to take it over", d.ID, owner)
+	}
+	if d.Action == Refuse && p.RollsBack {
+		d.leaveAsIs("it is not this release's any more")
+	}
+}
+
+func (d decision) leaveAsIs(reason string) {
+	d.Warns = d.Action != Keep
+	d.Action, d.Reason, d.LeftAsIs, d.Immutable = Keep, "", reason, nil
+}
+
+func (d decision) guardCRD() {
+	stranded := error(nil)
+	if d.Live.IsWhole() && !object.HasUnknown(d.want.Body.Get("spec", "scope")) {
+		stranded = crd.CheckStored(d.want.Body, d.Live)
+	}
+	switch {
+	case d.found.OtherRelease != object.Owner{}:
+		d.leaveAsIs(fmt.Sprintf("it belongs to Helm's release %s", d.found.OtherRelease))
+	case d.policy.RollsBack && d.want.Shared && !crd.IsShippedBy(d.Live, d.policy.Release):
+		d.Action = Keep // the upgrade never reached it
+	case stranded == nil:
+	case d.policy.Restores || d.Entry != nil && d.Entry.Sent.Hash == d.want.Hash:
+		d.leaveAsIs("objects may be stored in a version that the chart's definition lacks")
+	default:
+		d.Refusef("%v", stranded)
+	}
+}

@@ -1,0 +1,76 @@
+package record
+
+import (
+	"fmt"
+	"time"
+
+	"helm.sh/helm/v3/pkg/chart"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	helmtime "helm.sh/helm/v3/pkg/time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// Status is how one of Helm's revisions stands.
+type Status string
+
+// The statuses, as Helm spells them.
+const (
+	Deployed        Status = "deployed"
+	Superseded      Status = "superseded"
+	Failed          Status = "failed"
+	Uninstalling    Status = "uninstalling"
+	Uninstalled     Status = "uninstalled"
+	PendingInstall  Status = "pending-install"
+	PendingUpgrade  Status = "pending-upgrade"
+	PendingRollback Status = "pending-rollback"
+)
+
+// IsPending reports whether the revision is being worked on, which locks Helm out.
+func (s Status) IsPending() bool { return helmrelease.Status(s).IsPending() }
+
+// Content is what one of Helm's revisions holds.
+type Content struct {
+	Number        int
+	Description   string
+	FirstDeployed time.Time
+	Values        render.Values
+	Manifest      string
+	Notes         string
+	Hooks         render.StoredHooks
+	Labels        map[string]string
+	chart         *chart.Chart
+}
+
+// NewContent begins a revision of a chart.
+func NewContent(of *render.Configured) *Content { return &Content{chart: of.Helm} }
+
+func contentOf(revision *helmrelease.Release) *Content {
+	return &Content{
+		Number: revision.Version, Description: revision.Info.Description, FirstDeployed: revision.Info.FirstDeployed.Time,
+		Values: revision.Config, Manifest: revision.Manifest, Notes: revision.Info.Notes, Hooks: revision.Hooks, Labels: revision.Labels,
+		chart: revision.Chart,
+	}
+}
+
+func (c *Content) forHelm(release object.Owner, status Status) *helmrelease.Release {
+	return &helmrelease.Release{
+		Name: release.Name, Namespace: release.Namespace, Version: c.Number,
+		Chart: c.chart, Config: c.Values, Manifest: c.Manifest, Hooks: c.Hooks, Labels: c.Labels,
+		Info: &helmrelease.Info{
+			Status: helmrelease.Status(status), Description: c.Description, Notes: c.Notes,
+			FirstDeployed: helmtime.Time{Time: c.FirstDeployed}, LastDeployed: helmtime.Now(),
+		},
+	}
+}
+
+// CheckLabels refuses labels that Helm keeps for itself.
+func CheckLabels(labels map[string]string) error {
+	if driver.ContainsSystemLabels(labels) {
+		return fmt.Errorf("input labels has one of Helm's own, which are %s; rename it", text.All(driver.GetSystemLabels()))
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+package run
+
+import (
+	"context"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/backend"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/children"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/compact"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+)
+
+// This is the one place outside the two backends that knows of the mode.
+
+func (r *run) newBackend(config children.Config) backend.Backend {
+	if r.In.Compact {
+		return compact.New(config)
+	}
+	return children.New(config)
+}
+
+// warmUp starts the Kubernetes provider while the chart renders, if the chart's objects will need it.
+func (r *run) warmUp(ctx context.Context) (wait func()) {
+	if r.In.Compact {
+		return func() {}
+	}
+	started := r.Engine.WarmUp(ctx, r.Kube)
+	return func() { _ = started() } // what goes wrong is reported by the first child
+}
+
+func (r *run) backendConfig(observed *observe.Observed, release object.Owner) children.Config {
+	given := r.In.Hooks
+	registrar := &part.Registrar{Engine: r.Engine, Chart: r.Chart, Kube: r.Kube, Release: release, Self: r.Self, Deletion: part.Deletion{
+		Hooks:          hooks.Settings{Disabled: given.Disabled, Parallel: given.Parallel, MaxParallel: given.MaxParallel},
+		TimeoutSeconds: r.In.TimeoutSeconds, StuckSeconds: r.In.StuckSeconds,
+	}}
+	return children.Config{
+		Engine: r.Engine, Registrar: registrar, In: r.In, Stack: observed.Stack, Secrets: r.Secrets, Hidden: r.Credentials, Workers: &r.Shared.workers,
+	}
+}

@@ -1,0 +1,156 @@
+// Package run wires the five steps of a chart's run: Observe, Load, Decide, Check and Act. The plugin, the chartwave
+// command and the tests all come here. Each step returns a value that the later ones only read, and only the last writes.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/crosschart"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/children"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+)
+
+// Engine is Pulumi's engine, as one chart sees it.
+type Engine interface {
+	observe.Stack
+	children.Engine
+	part.Engine
+	// Declare registers the chart itself, once however often it is called.
+	Declare(context.Context) error
+	// WarmUp has the engine start the default Kubernetes provider, and returns a function that waits for that.
+	WarmUp(context.Context, engine.KubeProvider) (wait func() error)
+	// Serve makes the steps of the chart's parts reach this run.
+	Serve(Parts)
+}
+
+// Parts is a run, as the steps of its chart's parts need it.
+type Parts struct {
+	// Run is nil if they have nothing to do.
+	part.Run
+	Registrar *part.Registrar
+	// PruneToken is that of the Prune part in the state.
+	PruneToken string
+}
+
+// Shared is what the charts of one update have in common. Its zero value is not ready for use.
+type Shared struct {
+	*deploy.Shared
+	Charts  crosschart.Run
+	workers children.Workers
+}
+
+// NewShared is for the start of an update.
+func NewShared() *Shared { return &Shared{Shared: deploy.NewShared()} }
+
+// Request is one chart's run.
+type Request struct {
+	Chart engine.Declaration
+	In    *inputs.Chart
+	// Secrets may show in a render, and Load adds to them. Credentials are only kept out of messages.
+	Secrets, Credentials *secrecy.Set
+	Log                  engine.Log
+
+	// Offline is set for a run without an engine or a cluster, which ends after Check. The fields below it are for any other.
+	Offline *Offline
+
+	Engine Engine
+	Kube   engine.KubeProvider
+	// Self is the engine's reference to this plugin.
+	Self   string
+	Shared *Shared
+	// OtherCharts is how this chart has joined them.
+	OtherCharts *crosschart.Chart
+}
+
+// Offline is what such a run is told in place of what it would observe and fetch.
+type Offline struct {
+	Observed *observe.Observed
+	Chart    *source.Chart
+}
+
+// Result is what a run has come to.
+type Result struct {
+	// Request and Checked are empty for a chart that was left unchanged.
+	Request check.Request
+	Checked *check.Result
+	Outputs map[string]any
+}
+
+// run is one call to Run.
+type run struct {
+	Request
+	started time.Time
+	// opening is set when the steps are taken a second time, after a rollback.
+	opening *deploy.Opening
+}
+
+// Run takes a chart through the five steps. It decides everything before it registers the first child, so that bad input
+// changes nothing.
+func Run(ctx context.Context, request Request) (*Result, error) {
+	r := &run{Request: request, started: time.Now()}
+	if r.Offline == nil {
+		defer r.warmUp(ctx)()
+	}
+	for {
+		result, err := r.steps(ctx)
+		again, isAgain := errors.AsType[deploy.Again](err)
+		if !isAgain {
+			return result, err
+		}
+		r.opening = again.Opening
+	}
+}
+
+func (r *run) steps(ctx context.Context) (*Result, error) {
+	c, observed, chart, err := r.observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if observed.Skipped {
+		r.Log.Warn(fmt.Sprintf("the chart is left as it is, as skipUpdateUnreachable asks: %v", c.Offline))
+		return r.leaveUnchanged(ctx, observed)
+	}
+
+	guesses := r.Offline == nil && (len(r.In.Unknown) > 0 || !c.Online() && !r.Kube.RendersToDirectory())
+	request, planned, err := r.load(ctx, c, observed, chart, guesses)
+	switch {
+	case err != nil && guesses:
+		// Where even a guess fails, the up may yet succeed.
+		r.Log.Warn(fmt.Sprintf("the chart cannot be rendered yet, so the preview shows its last release as it is: %v", err))
+		return r.leaveUnchanged(ctx, observed)
+	case err != nil:
+		return nil, err
+	case r.Offline != nil:
+		r.warn(planned.Warnings)
+		return &Result{Request: request, Checked: planned}, nil
+	case r.Kube.RendersToDirectory():
+		return r.writeFiles(ctx, request, planned)
+	}
+
+	act, err := r.check(ctx, request, planned)
+	if err != nil {
+		r.warn(planned.Warnings)
+		return nil, err
+	}
+
+	deployment := deploy.New(act)
+	r.serve(deployment, act.Registrar, observed)
+	outputs, err := deployment.Deploy(ctx)
+	return &Result{Request: act.Request, Checked: act.Checked, Outputs: outputs}, err
+}
+
+func (r *run) warn(warnings []string) {
+	for _, warning := range warnings {
+		r.Log.Warn(warning)
+	}
+}

@@ -1,0 +1,180 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/children"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/summary"
+)
+
+// observe reads the release, and fetches the chart meanwhile.
+func (r *run) observe(ctx context.Context) (*observe.Cluster, *observe.Observed, *source.Chart, error) {
+	if r.Offline != nil {
+		return &observe.Cluster{}, r.Offline.Observed, r.Offline.Chart, nil
+	}
+	request := observe.Request{Chart: r.Chart, In: r.In, Kube: r.Kube, Stack: r.Engine}
+	connection := safely.Start(func() (*observe.Cluster, error) { return observe.Connect(ctx, r.Kube, request.Name(), r.Chart.Preview) })
+	observation := safely.Start(func() (*observe.Observed, error) { return observe.Release(ctx, connection, request) })
+	fetching := safely.Start(func() (*source.Chart, error) { return r.fetch(ctx, connection, observation) })
+	observed, err := observation()
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	if refusal := observed.Refusal(r.In.Adopts()); refusal != nil {
+		return nil, nil, nil, errors.New(refusal.Reason)
+	}
+	c, err := connection()
+	if err != nil || observed.Skipped {
+		return c, observed, nil, err
+	}
+	chart, err := fetching()
+	return c, observed, chart, err
+}
+
+// fetch returns nil if the inputs do not say which chart it is.
+func (r *run) fetch(ctx context.Context, connection func() (*observe.Cluster, error), observation func() (*observe.Observed, error)) (*source.Chart, error) {
+	switch {
+	case r.In.Blind:
+		return nil, nil
+	case r.In.Manifests != nil:
+		return source.OpenManifests(ctx, r.In)
+	}
+	from, err := r.In.Source(r.Kube.HelmPaths())
+	if err != nil {
+		return nil, err
+	}
+	return source.Obtain(ctx, from, r.In, func() (*observe.Cluster, *observe.Observed, error) {
+		observed, err := observation()
+		c, _ := connection() // the observation has its error too
+		return c, observed, err
+	})
+}
+
+// load is Load, the second round of Observe, Decide, and the half of Check that orders the objects.
+func (r *run) load(
+	ctx context.Context, c *observe.Cluster, observed *observe.Observed, chart *source.Chart, guesses bool,
+) (request check.Request, planned *check.Result, err error) {
+	load, prefix := source.Load, r.In.Prefix(r.Chart.Name)
+	if guesses {
+		load = source.Guess
+	} else if r.Offline != nil {
+		load = source.LoadStable
+	}
+	if guesses && c.Offline != nil && !r.Kube.RendersToDirectory() {
+		r.Log.Warn(fmt.Sprintf("previewing without the cluster, so lookup finds nothing and the capabilities are Kubernetes' defaults: %v", c.Offline))
+	}
+	request = check.Request{Chart: r.Chart, In: r.In, Secrets: r.Secrets, Cluster: c, Observed: observed}
+	if request.Loaded, err = load(ctx, source.Request{
+		Chart: chart, In: r.In, Cluster: c, Observed: observed, Prefix: prefix, Preview: r.Chart.Preview, OtherCharts: r.OtherCharts,
+		Secrets: r.Secrets, Status: r.Log.Status,
+	}); err != nil {
+		return request, nil, err
+	}
+	wanted := observe.Wanted{Objects: request.Loaded.Result.Objects, Prefix: prefix, Helm: request.Loaded.Helm}
+	if request.Live, err = c.Objects(ctx, observed, wanted); err != nil {
+		return request, nil, err
+	}
+	request.Decision = decide(request, lifecycle.Changes{})
+	warnings := slices.Concat(summary.IdleOptions(r.Chart), request.Loaded.Warnings)
+	if planned, err = check.Plan(request); err != nil {
+		r.warn(warnings)
+		return request, nil, err
+	}
+	planned.Warnings = append(warnings, planned.Warnings...)
+	if r.OtherCharts == nil {
+		return request, planned, nil
+	}
+	early := hooks.Objects(request.Loaded.Hooks, r.In.Hooks, request.Decision.Pre)
+	return request, planned, r.OtherCharts.Planned(plan.Chart{Name: r.Chart.Name, Plan: planned.Plan, Early: early})
+}
+
+func decide(r check.Request, changes lifecycle.Changes) lifecycle.Decision {
+	found := lifecycle.Observed{Known: r.Observed.Known, Inherited: r.Live.Inherited, NewProvider: r.Observed.NewProvider, Changes: changes}
+	return lifecycle.Decide(found, r.Loaded.Wanted)
+}
+
+// check gives each object its operation, and tells the user what will come of them, or every refusal at once.
+func (r *run) check(ctx context.Context, request check.Request, planned *check.Result) (act deploy.Request, err error) {
+	act = deploy.Request{Log: r.Log, Shared: r.Shared.Shared, Opening: r.opening, Started: r.started}
+	config := r.backendConfig(request.Observed, request.Loaded.Release)
+	act.Backend, act.Registrar = r.newBackend(config), config.Registrar
+	request.Backend, request.Shipped = act.Backend, r.OtherCharts.Ships
+	// The transforms reach a child through its parent.
+	if err := r.Engine.Declare(ctx); err != nil {
+		return act, err
+	}
+	if act.Checked, err = check.Update(ctx, request, planned); err != nil {
+		return act, err
+	}
+	changes := act.Checked.Changes()
+	request.Decision = decide(request, changes)
+	var refusal error
+	act.Findings, refusal = act.Backend.Review(ctx, request, act.Checked)
+	changes.Untracked, changes.Other = act.Findings.Untracked, changes.Other || act.Findings.Lags
+	request.Decision = decide(request, changes)
+	act.Request = request
+
+	if headline := request.Decision.Headline(); headline != "" && request.Cluster.Online() {
+		r.Log.Info(headline)
+	}
+	if unlisted := request.Live.Unlisted; unlisted != nil && request.Decision.Opens() {
+		return act, unlisted
+	} else if unlisted != nil {
+		r.Log.Warn(fmt.Sprintf("a missing or edited object may go unnoticed: %v", unlisted))
+	}
+	if err := errors.Join(refusal, act.Checked.Operations.Refusal()); err != nil {
+		return act, err
+	}
+	told := summary.Request{Request: request, Checked: act.Checked, Notes: act.Findings.Notes, Warnings: act.Findings.Warnings}
+	if r.Chart.Preview && request.Decision.Enforces() {
+		told.Deployed = observe.LastDeployed(request.Cluster, request.Observed)
+	}
+	summary.Tell(told, r.Log)
+	return act, nil
+}
+
+// leaveUnchanged registers the last release as it is.
+func (r *run) leaveUnchanged(ctx context.Context, observed *observe.Observed) (*Result, error) {
+	config := r.backendConfig(observed, observed.Release)
+	r.serve(nil, config.Registrar, observed)
+	if err := r.Engine.Declare(ctx); err != nil {
+		return nil, err
+	}
+	outputs := deploy.UnknownOutputs(observed.Release, r.In.Unknown)
+	if last := observed.Stack.Chart; observed.Skipped && last != nil {
+		outputs = last.Unchanged()
+	}
+	return &Result{Outputs: outputs}, children.New(config).RegisterUnchanged(ctx)
+}
+
+// writeFiles is Act for renderYamlToDirectory: no record, no parts, no hooks and no waits.
+func (r *run) writeFiles(ctx context.Context, request check.Request, planned *check.Result) (*Result, error) {
+	r.warn(planned.Warnings)
+	config := r.backendConfig(request.Observed, request.Loaded.Release)
+	r.serve(nil, config.Registrar, request.Observed)
+	if err := r.Engine.Declare(ctx); err != nil {
+		return nil, err
+	}
+	references, err := children.New(config).RegisterFiles(ctx, planned.Plan, request.Loaded.Wanted.Guessed)
+	return &Result{Request: request, Checked: planned, Outputs: deploy.FileOutputs(request, planned.Plan, references)}, err
+}
+
+func (r *run) serve(steps part.Run, registrar *part.Registrar, observed *observe.Observed) {
+	parts := Parts{Run: steps, Registrar: registrar}
+	if prune := observed.Stack.Prune; prune != nil {
+		parts.PruneToken = prune.State.Token
+	}
+	r.Engine.Serve(parts)
+}
