@@ -3,8 +3,13 @@ run:
   build-tags: [charts]
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, forbidigo, gocritic, misspell, nilerr, nolintlint, revive, testifylint, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, errorlint, forbidigo, gocritic, gocyclo, lll, misspell, nilerr, nolintlint, revive, testifylint, unconvert, unparam, usestdlibvars]
   settings:
+    gocyclo:
+      min-complexity: 25
+    lll:
+      line-length: 160
+      tab-width: 1
     forbidigo:
       forbid:
         - {pattern: '^log\.(Fatal|Print)', msg: "importing Pulumi silences the standard logger; use cmdutil.Exit"}
