@@ -41,6 +41,8 @@ type lab struct {
 	options   []pulumi.ResourceOption
 	// expected are the violations of an invariant that the test brings about on purpose.
 	expected []*regexp.Regexp
+	// stateLags says that the state has missed writes: it is an older one, or an update was cut short.
+	stateLags bool
 }
 
 var labs atomic.Int32

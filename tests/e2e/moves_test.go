@@ -105,7 +105,7 @@ func TestAProviderThatIsPointedAtAnotherClusterInstallsThere(t *testing.T) {
 	second, err := cluster.Start(cluster.Options{})
 	require.NoError(t, err)
 	t.Cleanup(second.Stop)
-	l.chart(deployment("web"), service("web"), job("prepare").hook("pre-install"), job("migrate").hook("pre-upgrade"))
+	l.chart(deployment("web"), service("web"), claim("web", "ReadWriteOnce"), job("prepare").hook("pre-install"), job("migrate").hook("pre-upgrade"))
 	l.args["createNamespace"] = true
 	settings := Args{"kubeconfig": encode(t, shared.KubeconfigFor(shared.Config.Host, ""))}
 	l.Program = func(ctx *pulumi.Context) error { return l.declare(ctx, kubeProvider(ctx, "cluster", settings)) }
@@ -113,8 +113,8 @@ func TestAProviderThatIsPointedAtAnotherClusterInstallsThere(t *testing.T) {
 
 	settings["kubeconfig"] = encode(t, second.KubeconfigFor(second.Config.Host, ""))
 	output := l.must(l.Run("up", "-p", "1"))
-	assert.Contains(t, output, "its record stays there until you run `helm uninstall app -n "+l.ns+"`")
-	assert.Empty(t, l.names("Deployment", "Service"))
+	assert.Contains(t, output, "its record and its data stay there until you run `helm uninstall app -n "+l.ns+"`")
+	assert.Equal(t, []string{"PersistentVolumeClaim/web"}, l.names("Deployment", "Service", "PersistentVolumeClaim"))
 	web, err := second.Typed.AppsV1().Deployments(l.ns).Get(t.Context(), "web", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, web.Status.ReadyReplicas)

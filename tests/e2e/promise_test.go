@@ -48,6 +48,10 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 	steps, messages := l.digest()
 	promised := effects{Written: mentions(messages, "and to be deleted:"), Rolled: mentions(messages, " to roll, "), Hooks: mentions(messages, "hooks to run:")}
 	changed, listed := memberChanges(steps)
+	// The diff of an Objects resource that lags has what was written before.
+	if l.stateLags {
+		changed, listed, l.stateLags = nil, append(listed, changed...), false
+	}
 	for _, step := range steps {
 		if step.ref() != "" && step.Op != "same" && (step.Op != "delete" || !step.OldState.RetainOnDelete) {
 			changed = append(changed, step.ref())

@@ -225,7 +225,7 @@ func (w *walk) importOlderState() {
 	}
 	if !slices.ContainsFunc(w.earlier[i:], differs) {
 		w.loadState(w.states[i])
-		w.now, w.clean = w.earlier[i], false
+		w.now, w.clean, w.stateLags = w.earlier[i], false, true
 	}
 }
 
@@ -337,6 +337,7 @@ func (w *walk) cutShort(kill bool, matches func(*http.Request) bool) error {
 		up.Interrupt()
 	}
 	<-ended
+	w.stateLags = true
 	w.must(w.Run("cancel"))
 	return nil
 }

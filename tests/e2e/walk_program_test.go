@@ -219,7 +219,7 @@ func (w *walk) converge() {
 	}
 	// An edit is undone by a repair or by an upgrade.
 	if w.edited && !w.now.repairs {
-		w.now.version = 100 + len(w.earlier)
+		w.now.version = 100 * (1 + len(w.earlier))
 	}
 	w.write()
 	w.upAsPreviewed(w.proxy, w.workers()...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -26,8 +27,8 @@ func (c *command) needlessRestarts() (details []string) {
 		switch {
 		case shrunk && c.before.isAutoscaled(old) && c.after.isAutoscaled(now):
 			details = append(details, fmt.Sprintf("%s was scaled down under its autoscaler", ref(old)))
-		case shrunk, c.failed && c.wrote(old):
-			// A rollback puts a template back that did change.
+		case shrunk, (c.failed || strings.Contains(c.output, "Rolling back: ")) && c.wrote(old):
+			// A rollback puts a template back that did change, and an upgrade may follow it.
 		case c.lostPod(old):
 			details = append(details, ref(old)+" lost a pod")
 		}

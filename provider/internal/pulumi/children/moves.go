@@ -64,7 +64,7 @@ func (b *Backend) moveWarnings() []string {
 			release, uninstall)}
 	case b.relocates():
 		return []string{fmt.Sprintf("the Kubernetes provider now reaches another cluster. Pulumi deletes the objects of release %s from the old one, "+
-			"but for its data, and no delete hook runs; its record stays there until you run %s", release, uninstall)}
+			"and no delete hook runs; its record and its data stay there until you run %s", release, uninstall)}
 	case b.request.Decision.State == lifecycle.Missing && observed.Record == nil:
 		return []string{fmt.Sprintf("if the Kubernetes provider now reaches another cluster, release %s stays in the old one until you run %s there",
 			release, uninstall)}
