@@ -152,18 +152,17 @@ func (c *child) written(sent object.Fields, done engine.Registered) backend.Writ
 		URN: done.URN, ID: done.ID, SkipAwait: annotation(object.SkipAwait) == "true" && !op.Is(object.CRD),
 		Object: object.Fields{"apiVersion": sent["apiVersion"], "kind": op.Kind},
 	}
-	left := object.Fields{"metadata": done.Outputs.At("metadata").Plain()}
-	if c.unchanged && op.Live != nil {
-		// The state may have another version, or a predecessor.
-		left = op.Live
-	}
 	for _, field := range []string{"name", "namespace", "uid", "generation", "resourceVersion"} {
-		w.Object.Set(left.Get("metadata", field), "metadata", field)
+		w.Object.Set(done.Outputs.At("metadata", field).Plain(), "metadata", field)
 	}
 	if op.Is(object.Service) && !c.unchanged {
 		w.Object["spec"] = done.Outputs.At("spec").Plain()
 	}
-	w.Object.Annotate(object.ContentHash, left.Annotation(object.ContentHash))
+	w.Object.Annotate(object.ContentHash, done.Outputs.At("metadata", "annotations", object.ContentHash).Str())
+	if c.unchanged && op.Live != nil {
+		// The state may have the version that a rollback has undone.
+		w.Object.Annotate(object.ContentHash, op.Live.Annotation(object.ContentHash))
+	}
 	w.Object.Annotate(object.SpecHash, annotation(object.SpecHash))
 	// A transform may drop the annotations, and Chart v4's child has none.
 	hash := annotation(object.ContentHash)
