@@ -23,7 +23,7 @@ func TestInCompactMode(t *testing.T) {
 		"edits": TestAnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet, "immutable fields": TestObjectsWhoseImmutableFieldsChangeAreReplacedAsThePreviewSays,
 		"pruning": TestPruningComesLastAndSparesWhatIsRetained, "rollback": TestARollbackUndoesReplacements,
 		"external": TestAnObjectWaitsForASecretThatSomeoneElseMakes, "manifests": TestManifestsAreUpgradedRepairedAndRolledBackLikeAChart,
-		"teardown": TestAnInstanceComesAfterItsWebhookAndGoesBeforeItsOperator,
+		"teardown": TestAnInstanceComesAfterItsWebhookAndGoesBeforeItsOperator, "kills": TestAKilledUpConverges,
 	} {
 		t.Run(name, test)
 	}

@@ -63,7 +63,7 @@ func forLeaving(left Left, s Surroundings, p Policy) *Operation {
 	switch {
 	case slices.Contains(s.Hooks, e.ID) && !e.Released:
 		op.Reason = apply.IsAHook
-	case left.Known && (left.Live == nil || left.Live.Terminating()):
+	case left.Known && (left.Live == nil || left.Live.Terminating() && !isBeingPruned(e)):
 		return nil
 	case e.Released, e.Deployed && p.RollsBack:
 		op.Action = Keep
@@ -73,6 +73,11 @@ func forLeaving(left Left, s Surroundings, p Policy) *Operation {
 		op.decideLeaving(s, p)
 	}
 	return op
+}
+
+// isBeingPruned reports whether an update has begun to delete the entry's object, and would have waited for it to go.
+func isBeingPruned(e *inventory.Entry) bool {
+	return e.Dropped && !e.Released && !e.HoldsData() && e.Sent.Body.Annotation(object.SkipAwait) != "true"
 }
 
 func (op *Operation) decideLeaving(s Surroundings, p Policy) {
