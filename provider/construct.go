@@ -11,6 +11,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run"
 )
 
@@ -36,9 +37,19 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		s.shared.AwaitRollbacks()
 		if ctx.Err() == nil && s.lifetime.Err() == nil && !errors.Is(err, engine.ErrEnded) {
 			s.shared.Fail(chart.Name)
+			err = tellOnce(request.Log, chart.Name, err)
 		}
 	}
 	return response, request.Log.CleanError(err)
+}
+
+// tellOnce puts a failure on the chart's row, which then reads as failed. It returns a short error in its place, since the
+// engine and the program each print that again.
+func tellOnce(log engine.Log, name string, err error) error {
+	if !errors.Is(err, deploy.ErrTold) {
+		log.Error(err.Error())
+	}
+	return fmt.Errorf("chart %q failed; its own error says why", name)
 }
 
 func (s *server) construct(ctx context.Context, chart *engine.Component, r run.Request) (_ *pulumirpc.ConstructResponse, err error) {
@@ -62,6 +73,9 @@ func (s *server) construct(ctx context.Context, chart *engine.Component, r run.R
 	}
 	result, err := run.Run(ctx, r)
 	if err != nil {
+		if result != nil && result.Outputs != nil {
+			_, _ = chart.Respond(ctx, result.Outputs) // an engine that is ending takes none
+		}
 		return nil, err
 	}
 	if r.In.Manifests != nil {

@@ -37,6 +37,7 @@ var behaviours = map[string]behaviour{
 	part.CRDType:       {nil, uninstall.Unrecorded},
 	part.ObjectsType:   {nil, uninstall.Unrecorded},
 	part.PruneType:     {},
+	part.ReviewType:    {},
 }
 
 func behaviourOf(urn string) (behaviour, error) {
@@ -54,11 +55,33 @@ func (s *server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumir
 		return nil, err
 	}
 	delete(req.GetNews().GetFields(), "metadata")
+	for key, value := range s.shownBy(req.GetUrn(), req.GetNews()).Inputs() {
+		if err := engine.Set(req.GetNews(), key, value); err != nil {
+			return nil, err
+		}
+	}
 	return &pulumirpc.CheckResponse{Inputs: req.GetNews()}, nil
 }
 
+// shownBy is empty for a part that shows no objects, or whose chart the program has not declared in this run.
+func (s *server) shownBy(urn string, inputs *structpb.Struct) *part.Shown {
+	found, ok := s.charts.Load(engine.URN(engine.Struct(inputs).At(part.OwnerInput).Str()))
+	switch {
+	case ok && typeOf(urn) == part.ReviewType:
+		return &found.(declared).Registrar.Review
+	case ok && typeOf(urn) == part.ObjectsType:
+		return &found.(declared).Registrar.Objects
+	}
+	return &part.Shown{}
+}
+
 func (s *server) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
-	if typeOf(req.GetUrn()) == part.ObjectsType {
+	switch typeOf(req.GetUrn()) {
+	case part.ReviewType:
+		// It exists for its inputs, and has no change of its own to show.
+		s.shownBy(req.GetUrn(), req.GetNews()).Pass(engine.Struct(req.GetNews()))
+		return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}, nil
+	case part.ObjectsType:
 		// The engine then compares the inputs, field by field.
 		return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_UNKNOWN}, nil
 	}
@@ -104,6 +127,10 @@ func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pul
 
 // write runs a create or an update, and returns the part's outputs: its inputs, its token and any members.
 func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct, token string, old *part.State, preview bool) (*structpb.Struct, error) {
+	if typeOf(urn) == part.ReviewType {
+		s.shownBy(urn, inputs).Pass(engine.Struct(inputs))
+		return &structpb.Struct{}, nil
+	}
 	maps.DeleteFunc(inputs.GetFields(), func(key string, _ *structpb.Value) bool { return part.IsObjectKey(key) })
 	does, step, chart, err := s.newStep(urn, inputs)
 	step.Token, step.Old = token, old
@@ -145,7 +172,10 @@ func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emp
 	if err != nil {
 		return nil, err
 	}
-	if typeOf(req.GetUrn()) == part.PruneType {
+	switch typeOf(req.GetUrn()) {
+	case part.ReviewType:
+		return &emptypb.Empty{}, nil
+	case part.PruneType:
 		return &emptypb.Empty{}, s.prune(ctx, step.Token)
 	}
 	if step.Entries, err = state.PartEntries(engine.URN(req.GetUrn()), engine.Struct(req.GetProperties())); err != nil {

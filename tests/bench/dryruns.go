@@ -8,7 +8,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
 )
 
-var dryRunTime = regexp.MustCompile(`of which dry runs ([\d.]+)s`)
+var dryRunTime = regexp.MustCompile(`of which dry runs ([\d.]+)s \(of pods ([\d.]+)s\)`)
 
 // dryRuns times the dry runs of an upgrade that changes a label on nearly every object. Nothing else goes on beside them.
 func dryRuns(b *bench) {
@@ -20,12 +20,15 @@ func dryRuns(b *bench) {
 	b.freshCluster()
 	t := b.newTrial(chart, stack.Chartwave, nil)
 	t.up(8)
-	var whole, dry []float64
+	var whole, dry, pods []float64
 	for round := range 3 {
 		t.args["values"] = stack.Args{"commonLabels": stack.Args{"round": fmt.Sprint("r", round)}}
 		whole = append(whole, t.up(8))
-		dry = append(dry, must(strconv.ParseFloat(dryRunTime.FindStringSubmatch(t.output)[1], 64)))
+		times := dryRunTime.FindStringSubmatch(t.output)
+		dry, pods = append(dry, must(strconv.ParseFloat(times[1], 64))), append(pods, must(strconv.ParseFloat(times[2], 64)))
 	}
 	with, spent := figure("the upgrade", middle(whole), "s"), figure("its dry runs", middle(dry), "s")
 	atMost("dry runs / the rest", spent/(with-spent), 0.1)
+	onPods := figure("those of pods", middle(pods)*1000, "ms") / 1000
+	atMost("dry runs of pods / the rest", onPods/(with-onPods), 0.1)
 }

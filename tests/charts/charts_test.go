@@ -128,7 +128,7 @@ func TestEachChartInstallsUpgradesAndLeaves(t *testing.T) {
 			}
 			first, second := p.helmTemplate(flags), p.helmTemplate(flags)
 
-			p.must(p.Run("up", "--skip-preview", "-p", "1"))
+			p.upWithPlan("1")
 			p.compare(first, second)
 			for _, ingress := range p.list("ingresses.v1.networking.k8s.io") {
 				assert.Contains(t, fmt.Sprint(ingress.Object["status"]), cluster.Address)
@@ -142,6 +142,13 @@ func TestEachChartInstallsUpgradesAndLeaves(t *testing.T) {
 			assert.Empty(t, p.must(p.Helm("list", "--short", "--all", "-n", p.ns)))
 		})
 	}
+}
+
+// upWithPlan saves a plan, and applies it.
+func (p *public) upWithPlan(workers string) {
+	plan := filepath.Join(p.t.TempDir(), "plan.json")
+	p.must(p.Run("preview", "--save-plan", plan))
+	p.must(p.Run("up", "--skip-preview", "--plan", plan, "-p", workers))
 }
 
 // changeAndDropFields upgrades any chart in fields that its install has written: each Service's first port changes,
@@ -158,7 +165,7 @@ func (p *public) changeAndDropFields() {
 		rules = append(rules, stack.Args{"match": stack.Args{"kind": kind}, "patch": patch})
 	}
 	p.args["rules"] = rules
-	p.must(p.Run("up", "-p", "8"))
+	p.upWithPlan("8")
 
 	workloads := slices.Concat(p.list("deployments.v1.apps"), p.list("statefulsets.v1.apps"), p.list("daemonsets.v1.apps"))
 	require.NotEmpty(p.t, workloads)

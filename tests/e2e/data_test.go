@@ -151,6 +151,17 @@ func TestData(t *testing.T) {
 			l.giveTo("other", dataRef)
 			l.settlesOn(settings)
 		},
+		"moves to a later chart after Helm has marked it": func(_ *testing.T, l *lab) {
+			l.chart(settings, l.widgetCRD())
+			l.helm("install", "app", l.dir)
+			l.args["deleteCrds"], l.args["adopt"] = true, true
+			other := l.withLaterChart()
+			l.up()
+			l.create(l.widget("precious"))
+			defer l.survives(l.widgetCRDRef(), "Widget/precious")()
+			other(l.widgetCRD())
+			l.settlesOn(settings)
+		},
 		"deleteCrds leaves with the CRD": func(_ *testing.T, l *lab) {
 			l.args["deleteCrds"] = true
 			l.chart(settings, l.widgetCRD())

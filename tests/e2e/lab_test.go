@@ -172,6 +172,9 @@ func (l *lab) up(flags ...string) string {
 	if l.Engine == nil {
 		return l.must(l.Run(upArgs(flags...)...))
 	}
+	if *allPlanned {
+		flags = append(flags, "--plan", l.savePlan(flags...))
+	}
 	_, update, _ := strings.Cut(l.must(l.Run(append([]string{"up", "-p", "1"}, flags...)...)), invariant.UpdateBegins)
 	return update
 }

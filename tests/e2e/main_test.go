@@ -27,6 +27,7 @@ var (
 
 var (
 	allCompact = flag.Bool("compact", false, "run every test that needs no child in compact mode")
+	allPlanned = flag.Bool("plans", false, "bind each update in process to a saved plan")
 	allOnCLI   = flag.Bool("cli", false, "run every test through the Pulumi CLI")
 	pluginDir  = flag.String("plugin-dir", "", "with -cli, the folder of another build of the plugin")
 )

@@ -58,8 +58,10 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 		}
 	}
 	// A CRD's step may only bring the state up to date. A message tells of each write to one that exists.
+	// Nor is an object written that leaves the Objects resource and stays.
 	for _, ref := range changed {
-		if strings.HasPrefix(ref, "CustomResourceDefinition/") {
+		kind, name, _ := strings.Cut(ref, "/")
+		if kind == "CustomResourceDefinition" || strings.Contains(messages, kind+" "+l.ns+"/"+name+" has left the chart and is retained") {
 			listed = append(listed, ref)
 		} else {
 			promised.Written = append(promised.Written, ref)

@@ -38,8 +38,8 @@ var kinds = map[string]string{
 
 // unrecordedKinds are served late, or of no interest to the history.
 var unrecordedKinds = map[string]string{
-	"StorageClass": "storageclasses.v1.storage.k8s.io",
-	"Queue":        "queues.v1.example.com", "ScaledObject": "scaledobjects.v1alpha1.keda.sh", "ResourceQuota": "resourcequotas.v1.",
+	"StorageClass": "storageclasses.v1.storage.k8s.io", "LimitRange": "limitranges.v1.",
+	"Queue": "queues.v1.example.com", "ScaledObject": "scaledobjects.v1alpha1.keda.sh", "ResourceQuota": "resourcequotas.v1.",
 	"ValidatingAdmissionPolicy":        "validatingadmissionpolicies.v1.admissionregistration.k8s.io",
 	"ValidatingAdmissionPolicyBinding": "validatingadmissionpolicybindings.v1.admissionregistration.k8s.io",
 	"MutatingWebhookConfiguration":     "mutatingwebhookconfigurations.v1.admissionregistration.k8s.io",

@@ -209,3 +209,49 @@ func TestAnUnknownCertificateAndAnotherHostAreTrustedOnlyOnRequest(t *testing.T)
 	l.up()
 	l.live("ConfigMap/app")
 }
+
+func TestAnIndex(t *testing.T) {
+	packaged := func(l *lab) (folder string, archive []byte) {
+		l.chart(configMap("settings", "{{ .Values.version }}"))
+		folder = l.t.TempDir()
+		l.helm("package", l.dir, "-d", folder)
+		l.helm("repo", "index", folder)
+		archive, err := os.ReadFile(filepath.Join(folder, "app-1.0.0.tgz"))
+		require.NoError(l.t, err)
+		return folder, archive
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"that names another registry does not pass the password on": func(t *testing.T, l *lab) {
+			folder, archive := packaged(l)
+			var signedIn atomic.Bool
+			other := httptest.NewServer(private("repo", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				signedIn.Store(true)
+				ociRegistry(archive).ServeHTTP(w, r)
+			})))
+			defer other.Close()
+			write(t, filepath.Join(folder, "index.yaml"), fmt.Sprintf(
+				"apiVersion: v1\nentries: { app: [{ apiVersion: v2, name: app, version: 1.0.0, urls: ['oci://%s/charts/app:1.0.0'] }] }\n", other.Listener.Addr()))
+			index := httptest.NewServer(private("repo", http.FileServer(http.Dir(folder))))
+			defer index.Close()
+
+			l.args["chart"], l.args["plainHttp"] = "app", true
+			l.args["repositoryOpts"] = Args{"repo": index.URL, "username": "repo", "password": "repo-password"}
+			assert.Contains(t, l.upFails(), "set passCredentials")
+			assert.False(t, signedIn.Load())
+			l.args["passCredentials"] = true
+			l.up()
+			assert.True(t, signedIn.Load())
+		},
+		"that is gone does not block a version that was pulled": func(t *testing.T, l *lab) {
+			folder, _ := packaged(l)
+			index := httptest.NewServer(http.FileServer(http.Dir(folder)))
+			defer index.Close()
+			l.args["chart"], l.args["version"], l.args["repositoryOpts"] = "app", "1.0.0", Args{"repo": index.URL}
+			l.up()
+			require.NoError(t, os.Remove(filepath.Join(folder, "index.yaml")))
+			l.args["values"] = Args{"version": 2}
+			assert.Regexp(t, "warning: using the copy of app 1.0.0 that was pulled before: .*404", l.up())
+			assert.Equal(t, "2", l.data("ConfigMap/settings"))
+		},
+	})
+}

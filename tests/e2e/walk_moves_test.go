@@ -25,7 +25,20 @@ var moves = map[string]func(*walk){
 		w.update()
 	},
 	"option": func(w *walk) {
-		w.flip(&w.now.limited, &w.now.restarts, &w.now.afterReady, &w.now.repairs, &w.now.rollsBack, &w.now.otherWaits)
+		w.flip(&w.now.limited, &w.now.restarts, &w.now.afterReady, &w.now.repairs, &w.now.rollsBack)
+	},
+	// An object that moves out of a chart at the moment when that starts to wait for its new one is refused.
+	"depend": func(w *walk) {
+		w.converge()
+		w.flip(&w.now.otherWaits)
+		w.converge()
+	},
+	"transform": func(w *walk) { w.flip(&w.now.transformed) },
+	"plan": func(w *walk) {
+		if w.coin() {
+			w.changeValues()
+		}
+		w.plannedUpdate()
 	},
 	"mode": func(w *walk) {
 		w.flip(&w.now.compact[inApp], &w.now.compact[inApp], &w.now.compact[inOther], &w.now.compact[inManifests])

@@ -49,9 +49,9 @@ type program struct {
 	// broken gives the Deployment pods that never start, and gated adds a hook that fails.
 	broken, gated bool
 	// These are options.
-	limited, restarts, afterReady, repairs, rollsBack bool
-	keeps, deletesCRDs, protected, otherWaits         bool
-	compact                                           [nowhereAtAll]bool
+	limited, restarts, afterReady, repairs, rollsBack      bool
+	keeps, deletesCRDs, protected, otherWaits, transformed bool
+	compact                                                [nowhereAtAll]bool
 }
 
 // walk takes a stack through random moves. A seed fixes the moves, though not the timing of an interruption.
@@ -124,6 +124,9 @@ func (w *walk) declareAll(ctx *pulumi.Context) error {
 		rollout["maxParallel"] = 1
 	}
 	protect := pulumi.Protect(p.protected)
+	if p.transformed {
+		protect = pulumi.Composite(protect, transforming("Deployment", labelPods), transforming("Job", labelPods))
+	}
 	app, appErr := stack.NewChart(ctx, stack.Chartwave, "app", inputs(inApp, Args{
 		"chart": w.dir, "rollout": rollout, "hooks": Args{"afterReady": p.afterReady}, "adopt": w.helmed,
 		"values": Args{"version": p.version, "colour": p.colour, "token": pulumi.ToSecret(fmt.Sprint(invariant.Planted, "-", p.colour))},
@@ -135,6 +138,20 @@ func (w *walk) declareAll(ctx *pulumi.Context) error {
 	_, otherErr := stack.NewChart(ctx, stack.Chartwave, "other", inputs(inOther, Args{"chart": w.otherDir}), options...)
 	_, plainErr := stack.NewChart(ctx, stack.Manifests, "plain", inputs(inManifests, Args{"files": []any{w.files}}), protect)
 	return errors.Join(appErr, otherErr, plainErr)
+}
+
+func labelPods(props pulumi.Map) {
+	template := props["spec"].(pulumi.Map)["template"].(pulumi.Map)
+	metadata, _ := template["metadata"].(pulumi.Map)
+	labels, _ := metadata["labels"].(pulumi.Map)
+	template["metadata"] = merged(metadata, "labels", merged(labels, "team", pulumi.String("shop")))
+}
+
+func merged(fields pulumi.Map, key string, value pulumi.Input) pulumi.Map {
+	all := pulumi.Map{}
+	maps.Copy(all, fields)
+	all[key] = value
+	return all
 }
 
 // write gives the charts and the manifests the objects of the program.
@@ -206,6 +223,17 @@ func (w *walk) update(flags ...string) {
 	w.must(w.Run(slices.Concat([]string{"up"}, w.workers(), flags)...))
 }
 
+// plannedUpdate is update with a saved plan. A rollback that was cut short would outdate that, by ending first.
+func (w *walk) plannedUpdate() {
+	w.write()
+	plan := filepath.Join(w.t.TempDir(), "plan.json")
+	if strings.Contains(w.preview("--save-plan", plan), "Rolling back: ") {
+		w.update()
+		return
+	}
+	w.update("--plan", plan)
+}
+
 // failedUpdate runs a program that must fail, and returns the output.
 func (w *walk) failedUpdate() string {
 	w.write()
@@ -242,6 +270,7 @@ func (w *walk) checkCluster() {
 		// The test's own scaling may be under way.
 		require.True(w.t, w.isReady(ref) || w.replicas > 0, "%s is not ready", ref)
 	}
+	require.Equal(w.t, p.transformed, field(w.live("Deployment/web"), "spec", "template", "metadata", "labels", "team") == "shop", "the transform's label")
 	require.Equal(w.t, p.headless, field(w.live("Service/web"), "spec", "clusterIP") == "None", "the Service is headless")
 	for i, wanted := range p.extras {
 		require.Equal(w.t, wanted, w.get(fmt.Sprint("Deployment/extra", i)) != nil, "Deployment/extra%d exists", i)

@@ -12,7 +12,7 @@ import (
 
 // command is a parsed command line. It has the flags of the CLI that the tests use.
 type command struct {
-	verb                                    string
+	verb, plan, savePlan                    string
 	previews, updates                       bool
 	expectNoChanges, diff, json, showsSames bool
 	options                                 engine.UpdateOptions
@@ -30,6 +30,8 @@ func parse(args []string) (command, error) {
 	flags.BoolVar(&c.diff, "diff", false, "")
 	flags.BoolVar(&c.json, "json", false, "")
 	flags.BoolVar(&c.showsSames, "show-sames", false, "")
+	flags.StringVar(&c.plan, "plan", "", "")
+	flags.StringVar(&c.savePlan, "save-plan", "", "")
 	skipPreview, previewOnly := flags.Bool("skip-preview", false, ""), flags.Bool("preview-only", false, "")
 	runProgram := flags.Bool("run-program", false, "")
 	targets, excludes, replaces := flags.StringArray("target", nil, ""), flags.StringArray("exclude", nil, ""), flags.StringArray("replace", nil, "")

@@ -151,8 +151,16 @@ func (r *run) once(preview bool) error {
 
 	options := r.options
 	options.HostFactory, options.SkipPluginPreInstall = r.newHost, true
-	_, changes, err := r.operation()(r.info(snapshot), ctx, options, preview)
+	if options.GeneratePlan = r.savePlan != ""; r.plan != "" {
+		if options.Plan, err = state.loadPlan(r.plan); err != nil {
+			return err
+		}
+	}
+	plan, changes, err := r.operation()(r.info(snapshot), ctx, options, preview)
 	shown()
+	if err == nil && r.savePlan != "" {
+		err = state.savePlan(plan, r.savePlan)
+	}
 	if err == nil && r.expectNoChanges && engine.HasChanges(changes) {
 		err = errors.New("no changes were expected but changes were proposed")
 	}

@@ -107,12 +107,16 @@ func decide(r check.Request, changes lifecycle.Changes) lifecycle.Decision {
 
 // check gives each object its operation, and tells the user what will come of them, or every refusal at once.
 func (r *run) check(ctx context.Context, request check.Request, planned *check.Result) (act deploy.Request, err error) {
-	act = deploy.Request{Log: r.Log, Shared: r.Shared.Shared, Opening: r.opening, Started: r.started}
+	act = deploy.Request{Log: r.Log, Credentials: r.Credentials, Shared: r.Shared.Shared, Opening: r.opening, Started: r.started}
 	config := r.backendConfig(request.Observed, request.Loaded.Release)
+	config.TransformsReachAll = request.Loaded.Stored.TransformsReachAll
 	act.Backend, act.Registrar = r.newBackend(config), config.Registrar
 	request.Backend, request.Shipped = act.Backend, r.OtherCharts.Ships
 	// The transforms reach a child through its parent.
 	if err := r.Engine.Declare(ctx); err != nil {
+		return act, err
+	}
+	if request.Loaded, err = check.TransformHooks(ctx, request); err != nil {
 		return act, err
 	}
 	if act.Checked, err = check.Update(ctx, request, planned); err != nil {

@@ -108,7 +108,7 @@ func Defaults() *Chart {
 var content = []string{"values", "valueYamlFiles", "yaml", "objs"}
 
 // Read checks and decodes the inputs of a resource of the given type. One that holds an unknown is left at its default,
-// unless it is content or the rules. What is secret in content or in a patch goes into secrets, since a render may show
+// unless it is content or the rules. What is secret in content, a patch or an annotation goes into secrets, since a render may show
 // it, and all else that is secret into credentials.
 func Read(resourceType string, given engine.Value, secrets, credentials *secrecy.Set) (in *Chart, err error) {
 	in = Defaults()

@@ -50,6 +50,9 @@ func (in *Chart) readYAML(given engine.Value, marked *secrecy.Set) error {
 			marked.Add(map[string]any(o.Body))
 		}
 	}
+	if given.IsSecret() {
+		return withoutQuotes("input yaml", err)
+	}
 	return err
 }
 

@@ -42,6 +42,9 @@ func readRules(given engine.Value, secrets *secrecy.Set) (rules any, blind bool,
 				secrets.Add(decoded)
 			}
 		}
+		if item.Revealed().Field("annotations").CollectSecrets(secrets); given.IsSecret() || item.IsSecret() {
+			secrets.Add(rule["annotations"])
+		}
 		if rule["patch"] == object.Unknown || object.HasUnknown(rule["match"]) {
 			return nil, true, nil
 		}

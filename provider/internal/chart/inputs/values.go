@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
@@ -52,11 +53,12 @@ func readValues(given engine.Value, secrets *secrecy.Set) (render.Values, error)
 			return nil, err
 		}
 		values, err := render.ParseValues(cmp.Or(source.Path, input), content)
+		if file.IsSecret() || given.Field("valueYamlFiles").IsSecret() {
+			err = withoutQuotes(input, err)
+			secrets.Add(values)
+		}
 		if err != nil {
 			return nil, err
-		}
-		if file.IsSecret() || given.Field("valueYamlFiles").IsSecret() {
-			secrets.Add(values)
 		}
 		merged = render.MergeValues(merged, values)
 	}
@@ -69,6 +71,16 @@ func readValues(given engine.Value, secrets *secrecy.Set) (render.Values, error)
 		return nil, errors.New("input values: expected a map")
 	}
 	return render.MergeValues(merged, values), nil
+}
+
+var lineNumber = regexp.MustCompile(`\bline \d+`)
+
+// withoutQuotes keeps only the line of an error in a secret text, since a parser may quote any piece of it.
+func withoutQuotes(input string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %s is not valid. It is secret, so the details are left out", input, cmp.Or(lineNumber.FindString(err.Error()), "its text"))
 }
 
 // readValue decodes one inline value. An asset stands for its content, like Helm's --set-file.

@@ -85,7 +85,7 @@ func newFetcher(source Source) (*fetcher, error) {
 	err = errors.Join(f.spill(&f.keyring, "keyring", f.Keyring), f.spill(&f.caFile, "ca", f.CA),
 		f.spill(&f.certFile, "cert", f.Cert), f.spill(&f.keyFile, "key", f.Key))
 	if err == nil {
-		f.registry, err = f.newRegistryClient()
+		f.registry, err = f.newRegistryClient(true)
 	}
 	if err != nil {
 		f.close()
@@ -105,11 +105,14 @@ func (f *fetcher) spill(path *string, name string, content []byte) error {
 	return os.WriteFile(*path, content, 0o600)
 }
 
-func (f *fetcher) newRegistryClient() (*registry.Client, error) {
+// newRegistryClient makes a client that gives the repository's password, if at all, to any host that asks.
+func (f *fetcher) newRegistryClient(withPassword bool) (*registry.Client, error) {
 	options := []registry.ClientOption{
 		registry.ClientOptEnableCache(true),
 		registry.ClientOptCredentialsFile(f.settings.RegistryConfig),
-		registry.ClientOptBasicAuth(f.Username, f.Password),
+	}
+	if withPassword || f.PassCredentials {
+		options = append(options, registry.ClientOptBasicAuth(f.Username, f.Password))
 	}
 	if f.PlainHTTP {
 		options = append(options, registry.ClientOptPlainHTTP())
@@ -207,36 +210,58 @@ func (f *fetcher) findInRepo(name string, download *downloader.ChartDownloader) 
 	if err != nil {
 		return "", err
 	}
-	version, err := index.Get(name, f.Version)
-	if err != nil || len(version.URLs) == 0 {
-		return "", explainMissing(index, withoutPassword(f.Repo), name, f.Version)
-	}
-	address, err := repo.ResolveReferenceURL(f.Repo, version.URLs[0])
+	address, err := f.addressIn(index, f.Repo, name)
 	if err != nil {
 		return "", err
 	}
-	// An index may point at another host, which must not be given the repository's password.
-	if origin(address) != origin(f.Repo) && !f.PassCredentials {
-		download.Options = append(download.Options, getter.WithBasicAuth("", ""))
-	}
 	download.RepositoryConfig = filepath.Join(f.scratch, "no-repositories")
-	return address, nil
+	return address, f.guardPassword(address, f.Repo, download)
+}
+
+func (f *fetcher) addressIn(index *repo.IndexFile, repository, name string) (string, error) {
+	version, err := index.Get(name, f.Version)
+	if err != nil || len(version.URLs) == 0 {
+		return "", explainMissing(index, withoutPassword(repository), name, f.Version)
+	}
+	return repo.ResolveReferenceURL(repository, version.URLs[0])
+}
+
+// guardPassword keeps a repository's password from another host that its index names.
+func (f *fetcher) guardPassword(address, repository string, download *downloader.ChartDownloader) (err error) {
+	if sameServer(address, repository) || f.PassCredentials {
+		return nil
+	}
+	f.registry, err = f.newRegistryClient(false)
+	download.RegistryClient = f.registry
+	download.Options = append(download.Options, getter.WithBasicAuth("", ""), getter.WithRegistryClient(f.registry))
+	return err
 }
 
 // findNamedRepo checks the "repo" of "repo/name", and fetches its index if Helm has not cached one.
 func (f *fetcher) findNamedRepo(name string, download *downloader.ChartDownloader) error {
-	repoName, _, _ := strings.Cut(name, "/")
+	repoName, chart, _ := strings.Cut(name, "/")
 	known, err := repo.LoadFile(f.settings.RepositoryConfig)
 	if err != nil || !known.Has(repoName) {
 		return fmt.Errorf("it is no local folder or archive, and %s lists no repository %q; "+
 			"give the repository's address as repositoryOpts.repo", f.settings.RepositoryConfig, repoName)
 	}
-	if _, err := os.Stat(filepath.Join(download.RepositoryCache, helmpath.CacheIndexFile(repoName))); err == nil {
+	entry, path := known.Get(repoName), filepath.Join(download.RepositoryCache, helmpath.CacheIndexFile(repoName))
+	if _, err := os.Stat(path); err != nil {
+		download.RepositoryCache = f.scratch
+		if path, err = f.downloadIndex(entry); err != nil {
+			return err
+		}
+	}
+	if f.Username+f.Password == "" {
 		return nil
 	}
-	download.RepositoryCache = f.scratch
-	_, err = f.downloadIndex(known.Get(repoName))
-	return err
+	// Helm reports an index that lacks the chart.
+	if index, err := repo.LoadIndexFile(path); err == nil {
+		if address, err := f.addressIn(index, entry.URL, chart); err == nil {
+			return f.guardPassword(address, entry.URL, download)
+		}
+	}
+	return nil
 }
 
 // borrowCredentials signs in to a chart's URL as to the known repository that it is under. Helm would search every
@@ -264,17 +289,20 @@ func (f *fetcher) downloadIndex(entry *repo.Entry) (string, error) {
 	repository.CachePath = f.scratch
 	path, err := repository.DownloadIndexFile()
 	if err != nil {
-		return "", fmt.Errorf("read the index of %s: %w", withoutPassword(entry.URL), err)
+		err = fmt.Errorf("read the index of %s: %w", withoutPassword(entry.URL), err)
+		if notFound.MatchString(err.Error()) {
+			err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+		}
+		return "", err
 	}
 	return path, nil
 }
 
-func origin(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return address
-	}
-	return parsed.Scheme + "://" + parsed.Host
+// sameServer reports whether an address may have the password of a repository.
+func sameServer(address, repository string) bool {
+	theirs, theirErr := url.Parse(address)
+	ours, ourErr := url.Parse(repository)
+	return theirErr == nil && ourErr == nil && theirs.Host == ours.Host && (theirs.Scheme == ours.Scheme || registry.IsOCI(address))
 }
 
 func withoutPassword(address string) string {

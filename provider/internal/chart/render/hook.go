@@ -6,6 +6,7 @@ import (
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
+	"sigs.k8s.io/yaml"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -89,6 +90,14 @@ func (h Hook) End(succeeded bool) {
 	if succeeded {
 		h.helm.LastRun.Phase = helmrelease.HookPhaseSucceeded
 	}
+}
+
+// WithBody is the hook with another body, which Helm's record then has too.
+func (h Hook) WithBody(body object.Fields) (Hook, error) {
+	manifest, err := yaml.Marshal(body)
+	changed := Hook{Object: object.New(body, h.Source), helm: new(*h.helm)}
+	changed.helm.Manifest = string(manifest)
+	return changed, err
 }
 
 // Copier returns a function that copies hooks, so that their runs can be noted apart from the render's. Hooks that

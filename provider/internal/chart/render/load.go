@@ -130,16 +130,25 @@ func (f *fetcher) load() (*chart.Chart, error) {
 	if !f.DependencyUpdate && loaded.Lock == nil {
 		return nil, fmt.Errorf("%w; set dependencyUpdate, or run `helm dependency build`", missing)
 	}
-	return f.fetchDependencies(path)
+	return f.fetchDependencies(path, loaded.Metadata.Dependencies)
 }
 
 // fetchDependencies follows Chart v4: dependencyUpdate resolves versions anew, and a lock file alone is obeyed.
-func (f *fetcher) fetchDependencies(path string) (*chart.Chart, error) {
+func (f *fetcher) fetchDependencies(path string, dependencies []*chart.Dependency) (*chart.Chart, error) {
+	// A local chart's password can only be meant for the registry of its dependencies, if they have just one.
+	registries := slices.DeleteFunc(slices.Clone(dependencies), func(d *chart.Dependency) bool {
+		return !strings.Contains(d.Repository, "://") || strings.HasPrefix(d.Repository, "file://")
+	})
+	elsewhere := func(d *chart.Dependency) bool { return !sameServer(d.Repository, registries[0].Repository) }
+	client, err := f.newRegistryClient(f.archive == nil && !slices.ContainsFunc(registries, elsewhere))
+	if err != nil {
+		return nil, err
+	}
 	folders.Lock()
 	defer folders.Unlock()
 	manager := &downloader.Manager{
 		Out: io.Discard, ChartPath: path, Keyring: f.keyring, Getters: getter.All(f.settings),
-		RepositoryConfig: f.settings.RepositoryConfig, RepositoryCache: f.scratch, RegistryClient: f.registry,
+		RepositoryConfig: f.settings.RepositoryConfig, RepositoryCache: f.scratch, RegistryClient: client,
 	}
 	fetch := manager.Build
 	if f.DependencyUpdate {

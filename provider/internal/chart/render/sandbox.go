@@ -27,12 +27,13 @@ type Lookup func(ctx context.Context, gvk schema.GroupVersionKind, namespace, na
 
 // job is what a worker is given.
 type job struct {
-	Files        []*loader.BufferedFile
-	Values       packed
-	Release      releaseOptions
-	Capabilities capabilities
-	SkipSchema   bool
-	Lookup       bool
+	Files         []*loader.BufferedFile
+	Values        packed
+	Release       releaseOptions
+	Capabilities  capabilities
+	SkipSchema    bool
+	OtherTimeZone bool
+	Lookup        bool
 }
 
 // message is what a worker says: a question, which is answered, or else the end.

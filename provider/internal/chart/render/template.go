@@ -99,6 +99,8 @@ type Request struct {
 	Lookup Lookup
 	// SkipSchema leaves values.schema.json out.
 	SkipSchema bool
+	// OtherTimeZone makes every part of a date come out differently.
+	OtherTimeZone bool
 }
 
 // Output is what the templates gave, before any post-renderer.
@@ -130,7 +132,7 @@ func (c *Configured) template(ctx context.Context, request Request) (Output, err
 		return Output{}, err
 	}
 	files, err := runTemplates(ctx, job{
-		Files: c.files, Values: pack(c.Values), Capabilities: offered, SkipSchema: request.SkipSchema,
+		Files: c.files, Values: pack(c.Values), Capabilities: offered, SkipSchema: request.SkipSchema, OtherTimeZone: request.OtherTimeZone,
 		Release: releaseOptions{
 			Name: request.Name, Namespace: request.Namespace, Revision: request.Revision, IsInstall: !request.Upgrade, IsUpgrade: request.Upgrade,
 		},

@@ -80,9 +80,8 @@ const UnknownName = "[unknown]"
 
 // MarkUnknown makes each field in which r differs from other unknown, and adds the objects that only other has.
 func (r *Result) MarkUnknown(other *Result) {
-	paired := Twins(r.Objects, other.Objects)
 	taken := map[*object.Object]bool{}
-	for o, twin := range paired {
+	for o, twin := range r.allTwins(other) {
 		taken[twin] = true
 		var paths [][]string
 		differences(map[string]any(o.Body), map[string]any(twin.Body), nil, func(path []string, _ bool) {

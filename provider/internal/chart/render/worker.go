@@ -91,6 +91,9 @@ func (w worker) work() (map[string]string, error) {
 	if err := w.from.Decode(&work); err != nil {
 		return nil, err
 	}
+	if work.OtherTimeZone {
+		time.Local = time.FixedZone("", int((400*24*time.Hour + 7*time.Hour + 7*time.Minute + 7*time.Second).Seconds()))
+	}
 	chart, err := loader.LoadFiles(work.Files)
 	if err != nil {
 		return nil, err

@@ -33,6 +33,9 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 		if both[i], err = t.render(ctx, t.request(guessRevision(r))); err != nil {
 			return nil, err
 		}
+		if i == 0 {
+			t.inspect(ctx, both[i])
+		}
 	}
 	first, second := both[0].result, both[1].result
 	if len(r.In.Unknown) == 0 {

@@ -99,8 +99,22 @@ type Loaded struct {
 	Helm *inventory.HelmRevision
 	// Rerender is set if the render is a stored one. It gives the objects as the templates would give them now, or nil.
 	Rerender func(context.Context) map[object.ID]*object.Object
-	Wanted   lifecycle.Wanted
-	Warnings []string
+	// Generated is empty for a stored render, which an update has just as its preview had it.
+	Generated object.Generated
+	Wanted    lifecycle.Wanted
+	Warnings  []string
+
+	// layout gives Wanted.Layout for the given delete hooks.
+	layout func(deleteHooks render.StoredHooks) string
+}
+
+// WithHooks is a copy that has the hooks as transforms or policies have left them.
+func (l *Loaded) WithHooks(final []*hooks.Hook) (_ *Loaded, err error) {
+	changed := *l
+	changed.Hooks = final
+	changed.Stored.DeleteHooks, err = hooks.Freeze(final, render.PreDelete, render.PostDelete)
+	changed.Wanted.Layout = l.layout(changed.Stored.DeleteHooks)
+	return &changed, err
 }
 
 // rendering is a render with what is to be pinned in it.
@@ -110,6 +124,9 @@ type rendering struct {
 	// reused, reverted and sameAsHelm are as in lifecycle.Wanted.
 	reused, reverted, sameAsHelm bool
 	warnings                     []string
+	// request is what a fresh render was made from, and lookedUp the data of the Secrets that it read.
+	request  render.Request
+	lookedUp []string
 }
 
 func (r rendering) pinned() *render.Result { return r.result.Pinned(r.pins) }
@@ -119,6 +136,7 @@ func (r rendering) pinned() *render.Result { return r.result.Pinned(r.pins) }
 func Load(ctx context.Context, r Request) (*Loaded, error) {
 	t := newTemplater(r, r.Chart.configured, r.Observed.Release)
 	fingerprint, parts := r.fingerprint()
+	given := r.Secrets.Strings()
 	chosen, err := t.reuse(ctx, fingerprint)
 	if err != nil {
 		return nil, err
@@ -134,10 +152,17 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
+	var generated object.Generated
+	if chosen.reused || chosen.reverted {
+		t.traceNewSecrets(ctx, given)
+	} else if r.OtherCharts != nil {
+		generated = t.inspect(ctx, chosen)
+	}
 	loaded, err := t.finish(chosen)
 	if err != nil {
 		return nil, err
 	}
+	loaded.Generated = generated
 	if r.Observed.Helms != nil {
 		loaded.Helm, previous, previousHooks = t.helmsRevision(loaded.Index), nil, t.helmsHooks()
 		if loaded.Helm.Applied {
@@ -230,6 +255,7 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 	result := chosen.pinned()
 	l := &Loaded{Release: t.release, Chart: t.chart, Result: result,
 		Stored: record.Render{Output: result.Output, Pins: chosen.pins, Patches: plan.PatchesOf(t.In.Rules)}}
+	l.Stored.TransformsReachAll = !chosen.reused || t.Observed.Stored.TransformsReachAll
 	l.Archive, l.Origin = t.Chart.Archive, t.Chart.origin
 	if t.Chart.Metadata.Deprecated {
 		l.Warnings = []string{fmt.Sprintf("chart %q is deprecated", t.Chart.Metadata.Name)}
@@ -240,9 +266,6 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 		return nil, err
 	}
 	if l.Hooks, err = hooks.Prepare(result.Hooks, t.In.Rules); err != nil {
-		return nil, err
-	}
-	if l.Stored.DeleteHooks, err = hooks.Freeze(l.Hooks, render.PreDelete, render.PostDelete); err != nil {
 		return nil, err
 	}
 	if plan.ReadsHelm(t.In.OrderingAnnotations) {
@@ -261,23 +284,30 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 	}
 	l.Wanted = lifecycle.Wanted{
 		Adopt: t.In.Adopts(), Reused: chosen.reused, Reverted: chosen.reverted, SameAsHelm: chosen.sameAsHelm, Salt: t.Observed.Salt,
-		Outcome: stamp.Hash(l.Manifest, ""), Layout: t.layout(l), Events: hooks.Events(l.Hooks, t.In.Hooks), Test: t.In.Hooks.Test,
+		Outcome: stamp.Hash(l.Manifest, ""), Events: hooks.Events(l.Hooks, t.In.Hooks), Test: t.In.Hooks.Test,
+	}
+	l.layout = t.layout(result)
+	if l, err = l.WithHooks(l.Hooks); err != nil {
+		return nil, err
 	}
 	return l, t.announce(result)
 }
 
 // layout covers what changes the children's place in the stack, a destroy, or Helm's record, without a new render.
-func (t templater) layout(l *Loaded) string {
+func (t templater) layout(result *render.Result) func(deleteHooks render.StoredHooks) string {
 	var placed []string
-	for _, o := range l.Result.Objects {
+	for _, o := range result.Objects {
 		if o.Preinstalled {
 			placed = append(placed, o.String())
 		}
 	}
 	slices.Sort(placed)
-	pieces := []any{t.Observed.Chart, t.Prefix, t.In.CRDsAsResources, placed, l.Stored.DeleteHooks, t.Secrets.Strings()}
-	if len(t.In.Labels) > 0 || t.In.Description != "" {
-		pieces = append(pieces, t.In.Labels, t.In.Description)
+	secrets := t.Secrets.Strings()
+	return func(deleteHooks render.StoredHooks) string {
+		pieces := []any{t.Observed.Chart, t.Prefix, t.In.CRDsAsResources, placed, deleteHooks, secrets}
+		if len(t.In.Labels) > 0 || t.In.Description != "" {
+			pieces = append(pieces, t.In.Labels, t.In.Description)
+		}
+		return stamp.Hash(pieces, t.Observed.Salt)
 	}
-	return stamp.Hash(pieces, t.Observed.Salt)
 }

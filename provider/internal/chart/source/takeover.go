@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -75,7 +74,7 @@ func (t templater) place(o *object.Object) {
 // a second later and without lookup: a checksum of a Secret that lookup now finds differs from the one that was made
 // before the Secret existed.
 func (t templater) generated(ctx context.Context, first *render.Result, request render.Request) ([]render.Pin, error) {
-	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+	awaitNextSecond()
 	asInstall := request
 	asInstall.Upgrade = false
 	var second rendering

@@ -39,31 +39,23 @@ func (t templater) request(revision int, upgrade bool) render.Request {
 
 // render runs the templates with lookup. Secret data that this puts in their output becomes secret.
 func (t templater) render(ctx context.Context, request render.Request) (rendering, error) {
-	var lookedUp []string
-	if client := t.Cluster.Client; client != nil {
-		request.Lookup = func(ctx context.Context, gvk schema.GroupVersionKind, namespace, name string) (object.Fields, error) {
-			found, err := client.Lookup(ctx, gvk, namespace, name)
-			if gvk.GroupKind() == object.Secret {
-				for _, secret := range append(found.List("items"), found) {
-					lookedUp = append(lookedUp, secrecy.SecretData(secret)...)
-				}
-			}
-			return found, err
-		}
-	}
+	fresh := rendering{request: request}
+	request.Lookup = t.lookup(func(secret object.Fields) { fresh.lookedUp = append(fresh.lookedUp, secrecy.SecretData(secret)...) })
 	output, err := t.template(ctx, request)
 	shown := []string{output.Manifest, output.Notes, fmt.Sprint(err)}
 	for _, hook := range output.Hooks {
 		shown = append(shown, hook.Manifest)
 	}
 	everything := strings.Join(shown, "\n")
-	slices.Sort(lookedUp)
-	t.Secrets.AddStrings(slices.DeleteFunc(slices.Compact(lookedUp), func(value string) bool { return !secrecy.Occurs(value, everything) })...)
-	if err != nil {
-		return rendering{}, err
+	lookedUp := slices.Compact(slices.Sorted(slices.Values(fresh.lookedUp)))
+	t.Secrets.AddStrings(slices.DeleteFunc(lookedUp, func(value string) bool { return !secrecy.Occurs(value, everything) })...)
+	if err == nil {
+		fresh.result, fresh.warnings, err = t.complete(ctx, output)
 	}
-	result, warnings, err := t.complete(ctx, output)
-	return rendering{result: result, warnings: warnings}, err
+	if err != nil {
+		t.traceInError(ctx, fresh, err)
+	}
+	return fresh, err
 }
 
 func (t templater) template(ctx context.Context, request render.Request) (output render.Output, err error) {

@@ -74,7 +74,7 @@ func connect(ctx context.Context, config Config) (*Client, error) {
 	}
 	streaming.QPS, streaming.Burst = cmp.Or(config.QPS, 1000), cmp.Or(config.Burst, 2000)
 	streaming.UserAgent = Agent
-	streaming.WarningHandlerWithContext = rest.NoWarnings{}
+	streaming.WarningHandlerWithContext = warningHandler{}
 	limited := rest.CopyConfig(streaming)
 	limited.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return retrier{next: next, timeout: cmp.Or(time.Duration(config.TimeoutSeconds)*time.Second, requestTimeout)}

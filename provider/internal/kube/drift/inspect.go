@@ -37,6 +37,8 @@ type Edit struct {
 	Path Path
 	// By is the field manager that wrote it, or "" if the field was removed.
 	By string
+	// Live is its value in the cluster.
+	Live any
 }
 
 // Report is what others have done to an object.
@@ -110,7 +112,7 @@ func (s Subject) Inspect() Report {
 		writer, theirs := s.other(f)
 		r.Contested = r.Contested || theirs
 		if have := at(live, given, f.path); s.Live.IsWhole() && !agrees(have, f) {
-			r.Edits = append(r.Edits, Edit{f.path, strings.TrimPrefix(writer.name, byHand)})
+			r.Edits = append(r.Edits, Edit{Path: f.path, By: strings.TrimPrefix(writer.name, byHand), Live: have})
 			r.Refreshed = r.Refreshed || s.Stated != nil && Alike(have, at(stated, given, f.path))
 		}
 	}

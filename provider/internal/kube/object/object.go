@@ -21,6 +21,14 @@ type ID struct {
 // String is the one way in which an object is printed: "Deployment shop/web".
 func (id ID) String() string { return id.Kind + " " + id.Path() }
 
+// Qualified is String with the group of a custom kind, which tells any two objects apart.
+func (id ID) Qualified() string {
+	if id.IsCustom() {
+		id.Kind += "." + id.Group
+	}
+	return id.String()
+}
+
 // Path is "namespace/name", or the name alone outside a namespace.
 func (id ID) Path() string {
 	if id.Namespace == "" {

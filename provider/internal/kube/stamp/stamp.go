@@ -111,6 +111,27 @@ func WithoutRewriteMarks(body object.Fields) object.Fields {
 	return body
 }
 
+// hashAnnotations are those that hold a hash of the object's content.
+var hashAnnotations = []string{object.ContentHash, object.SpecHash, object.ConfigHash, object.WaitFor}
+
+// Hashes lists the values of a stamped body that follow from its content.
+func Hashes(body object.Fields) (values []string) {
+	for _, key := range hashAnnotations {
+		values = append(values, body.Annotation(key))
+	}
+	return values
+}
+
+// WithoutHashes is a copy of a stamped body that lacks them.
+func WithoutHashes(body object.Fields) object.Fields {
+	body = object.New(body, "").Draft().Body
+	for _, key := range hashAnnotations {
+		delete(body.Map("metadata", "annotations"), key)
+	}
+	delete(body.Map("spec", "template", "metadata", "annotations"), object.ConfigHash)
+	return body
+}
+
 // Digest is the hash of a node's object after its transforms, less the paths whose changes are ignored.
 func Digest(node *plan.Node, final object.Fields, ignored []string) string {
 	return Hash(withoutPaths(final, unheeded(node, ignored)), "")

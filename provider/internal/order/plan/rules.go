@@ -42,6 +42,7 @@ type Rule struct {
 	FailWhen       string            `json:"failWhen"`
 	TimeoutSeconds *int32            `json:"timeoutSeconds"`
 	AllowReplace   *bool             `json:"allowReplace"`
+	SkipDryRun     *bool             `json:"skipDryRun"`
 	Exclude        *bool             `json:"exclude"`
 	Retain         *bool             `json:"retain"`
 	Annotations    map[string]string `json:"annotations"`
@@ -152,6 +153,17 @@ func Excludes(rules []Rule, o *object.Object) bool {
 		}
 	}
 	return excluded
+}
+
+// SkipsDryRun reports whether the rules say to write o, an object or a hook, without trying it first.
+func SkipsDryRun(rules []Rule, o *object.Object) bool {
+	skips := false
+	for _, rule := range rules {
+		if rule.SkipDryRun != nil && rule.Match.Matches(o) {
+			skips = *rule.SkipDryRun
+		}
+	}
+	return skips
 }
 
 // Ignored lists the rules' ignoreChanges for o.

@@ -30,6 +30,8 @@ type Backend interface {
 	// Record brings the state in line with an inventory. It returns false if the engine has left that out of the update.
 	Record(context.Context, inventory.Inventory) (recorded bool, err error)
 
+	// HasResource reports whether a node is a resource of its own.
+	HasResource(*plan.Node) bool
 	// EngineDeletes reports whether a Delete can be left to the engine, at the end of the update.
 	EngineDeletes(*operation.Operation) bool
 	// DelayFailures keeps a write that fails from ending the update, until release is called. If one has,
@@ -83,8 +85,9 @@ func Direct(ctx context.Context, applier apply.Applier, op *operation.Operation)
 		}
 	}
 	written = Written{
-		Outcome: operation.Outcome{UID: live.UID(), Wrote: op.Writes()}, SkipAwait: op.Wanted.Node.SkipAwait,
-		Object: object.Fields{"apiVersion": op.Wanted.Body["apiVersion"], "kind": op.Kind},
+		Outcome:   operation.Outcome{UID: live.UID(), Wrote: op.Writes(), Sent: op.Remediated},
+		SkipAwait: op.Wanted.Node.SkipAwait || op.Wanted.Body.Annotation(object.SkipAwait) == "true" && !op.Is(object.CRD),
+		Object:    object.Fields{"apiVersion": op.Wanted.Body["apiVersion"], "kind": op.Kind},
 	}
 	written.Object["metadata"] = map[string]any{"name": op.Name, "namespace": op.Namespace, "uid": live.UID()}
 	for _, key := range []string{object.ContentHash, object.SpecHash} {

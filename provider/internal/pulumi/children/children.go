@@ -43,11 +43,15 @@ type Config struct {
 	Workers         *Workers
 	// Only, if set, limits the backend to some nodes. Another backend writes the rest.
 	Only func(*plan.Node) bool
+	// TransformsReachAll is as in the stored render.
+	TransformsReachAll bool
 }
 
 // Backend implements backend.Backend.
 type Backend struct {
 	Config
+	// added has the secrets that transforms put in.
+	added secrecy.Set
 	// These are set by Review.
 	request  check.Request
 	checked  *check.Result
@@ -63,7 +67,10 @@ type Backend struct {
 // New makes the backend.
 func New(config Config) *Backend { return &Backend{Config: config} }
 
-func (b *Backend) has(node *plan.Node) bool { return !node.External && (b.Only == nil || b.Only(node)) }
+// HasResource implements backend.Backend.
+func (b *Backend) HasResource(node *plan.Node) bool {
+	return !node.External && (b.Only == nil || b.Only(node))
+}
 
 // Name gives Chart v4's type and name, but for a gate and a shared CRD.
 func (b *Backend) Name(node *plan.Node, shared bool) (resourceType, name string) {
@@ -91,25 +98,6 @@ func (b *Backend) SharesCRD(id object.ID, live object.Fields) bool {
 // Stated implements check.Backend.
 func (b *Backend) Stated(id object.ID, live object.Fields) object.Fields {
 	return b.Stack.Find(id, live).Inputs()
-}
-
-// Transform implements check.Backend.
-func (b *Backend) Transform(ctx context.Context, node *plan.Node) check.Transformed {
-	if !b.has(node) {
-		return check.Transformed{}
-	}
-	child := b.Registrar.Child(b.Name(node, false))
-	child.Inputs, child.IgnoreChanges = engine.Conceal(node.Object, b.Secrets), node.IgnoreChanges
-	given, err := b.Engine.Transform(ctx, child)
-	body := given.Inputs.Object()
-	// A transform that fails does so again when the child is registered.
-	if err != nil || object.HasUnknown(map[string]any(body)) && !object.HasUnknown(map[string]any(node.Body)) {
-		return check.Transformed{Unknown: true}
-	}
-	if !node.Is(object.Secret) {
-		given.Inputs.CollectSecrets(b.Hidden)
-	}
-	return check.Transformed{Body: body, IgnoreChanges: given.IgnoreChanges, Retain: given.Retain}
 }
 
 // Start implements backend.Backend.

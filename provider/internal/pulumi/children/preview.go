@@ -1,38 +1,55 @@
 package children
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
-// adjustPreview makes up for what an update does to the object before the provider's turn, since in a preview the
-// provider tries its write against the cluster as it is.
+const waitForPath = `metadata.annotations["` + object.WaitFor + `"]`
+
+// adjustPreview gives a child the inputs of a preview. A saved plan binds the update to them, so they differ from the
+// update's only by being unknown.
 func (b *Backend) adjustPreview(c *child, sent *object.Object, registration *engine.Child) {
 	if c.unchanged {
 		return
 	}
-	op, trial := c.op, b.checked.DryRun.Of(c.op)
-	claim := op.Change().Claim
-	untriable := trial.Deferred || b.isRestoredFirst(c) || op.Action == operation.Recreate || len(op.Displaces) > 0 ||
-		claim != nil && len(claim.Leftovers) > 0
-	switch {
-	case untriable:
-		// The provider does not try a write that holds an unknown. Nor does it then turn stringData into data.
-		sent.Body = drift.Stored(sent.Body)
+	sent.Body = c.op.Wanted.Generated.Replace(sent.Body, object.Unknown)
+	sent.Body.Set(c.node.Body.Get("metadata", "name"), "metadata", "name")
+	if b.misleadsProvider(c, registration) {
+		// The provider does not try a write that holds an unknown.
 		sent.Body.Annotate(object.Rewrite, object.Unknown)
-	case c.takesOver() && c.hasOtherManager() && claim == nil:
-		delete(sent.Body.Map("metadata", "annotations"), object.FieldManager)
-	case (registration.Import != "" || c.old != nil) && (claim != nil || c.takesOver() && !b.request.Decision.Quiet):
-		sent.Body.Annotate("pulumi.com/patchForce", "true")
+	}
+	if object.HasUnknown(map[string]any(sent.Body)) {
+		// Nor does it then turn stringData into data, as it will in the update.
+		sent.Body = drift.Stored(sent.Body)
 	}
 	// At most two lines of a diff are about chartwave's annotations.
 	switch {
 	case c.old == nil:
-	case sent.Body.PodTemplate() != nil && !trial.Annotated:
+	case c.op.Action == operation.Keep && c.isStale():
+		// Only the state changes: a rollback has made these changes in the cluster already.
+		// With nothing left to show, the engine would print the old object whole.
+		fields := slices.DeleteFunc(slices.Sorted(maps.Keys(sent.Body)), func(field string) bool { return field == "metadata" })
+		registration.HideDiffs = append(fields, "metadata.labels", waitForPath)
+	case sent.Body.PodTemplate() != nil && !b.checked.DryRun.Of(c.op).Annotated:
 		registration.HideDiffs = []string{"metadata.annotations"}
 	default:
-		registration.HideDiffs = []string{`metadata.annotations["` + object.WaitFor + `"]`}
+		registration.HideDiffs = []string{waitForPath}
 	}
+}
+
+// misleadsProvider reports whether the provider's own dry run, against the cluster as it is, could fail for something
+// that the update clears away before the provider's turn.
+func (b *Backend) misleadsProvider(c *child, registration *engine.Child) bool {
+	op := c.op
+	if b.checked.DryRun.Of(op).Deferred || b.isRestoredFirst(c) || op.Action == operation.Recreate || len(op.Displaces) > 0 {
+		return true
+	}
+	takesFields := op.Change().Claim != nil || c.takesOver() && (c.hasOtherManager() || !b.request.Decision.Quiet)
+	return takesFields && (registration.Import != "" || c.old != nil)
 }

@@ -22,7 +22,7 @@ const large = 100
 func (b *Backend) Review(ctx context.Context, r check.Request, checked *check.Result) (backend.Findings, error) {
 	b.request, b.checked, b.children = r, checked, make([]*child, len(checked.Plan.Nodes))
 	for _, node := range checked.Plan.Nodes {
-		if b.has(node) {
+		if b.HasResource(node) {
 			b.children[node.Position] = b.newChild(node, checked.Operations.Of(node))
 		}
 	}
@@ -47,7 +47,23 @@ func (b *Backend) Review(ctx context.Context, r check.Request, checked *check.Re
 	var otherOwners, helmReleases error
 	findings.Sharers, otherOwners = b.checkOtherOwners(ctx)
 	findings.Predecessor, helmReleases = b.findPredecessor(ctx)
-	return findings, errors.Join(b.checkAddress(), otherOwners, helmReleases, b.chooseProviders())
+	providers := b.chooseProviders()
+	findings.Notes = append(findings.Notes, b.upsertProviderNote()...)
+	return findings, errors.Join(b.checkAddress(), otherOwners, helmReleases, providers)
+}
+
+// upsertProviderNote says why the stack gains that provider.
+func (b *Backend) upsertProviderNote() []string {
+	name, objects := b.Registrar.Kube.UpsertProviderName(), b.objects()
+	first := slices.IndexFunc(objects, func(c *child) bool { return c.upserts })
+	if first < 0 || slices.Contains(b.Stack.Providers, name) {
+		return nil
+	}
+	need := "write %s although that may exist already"
+	if objects[first].changesData {
+		need = "change %s without deleting it first"
+	}
+	return []string{fmt.Sprintf("the stack gains a second Kubernetes provider, %q, for the same cluster: it is set to "+need, name, objects[first].op.ID)}
 }
 
 // objects lists the children that stand for an object.
@@ -85,7 +101,7 @@ func (b *Backend) chooseProviders() error {
 		}
 		// The create of a replacement meets the old object if the engine may not delete that.
 		retainedAndReplaced := c.changesData && kube.ReplacesData(c.op.ID) && !b.EngineDeletes(c.op) && c.op.InPlace()
-		if c.old == nil && c.op.InPlace() && !c.op.HoldsData() || retainedAndReplaced {
+		if c.old == nil && c.op.InPlace() && !b.imports(c) || retainedAndReplaced {
 			upserted, c.upserts = append(upserted, c.op.ID), needed
 		}
 		if b.mayMeetItsObject(c) {

@@ -33,6 +33,9 @@ func (b *Backend) RegisterUnchanged(ctx context.Context) error {
 		}
 	}
 	entries := slices.Concat(slices.Collect(maps.Values(stack.Objects)), slices.Collect(maps.Values(stack.CRDs)), stack.Labels)
+	if stack.Review != nil {
+		entries = append(entries, stack.Review.Entry)
+	}
 	if stack.Holder != nil {
 		members := []engine.Member{}
 		for _, id := range object.SortedIDs(stack.Members) {

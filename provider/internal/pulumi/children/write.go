@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -13,6 +14,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/dryrun"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
@@ -55,7 +57,7 @@ func (b *Backend) registration(c *child) engine.Child {
 func (b *Backend) writeCRD(ctx context.Context, c *child) (backend.Written, error) {
 	registration := b.registration(c)
 	registration.Retain = c.op.Keeps()
-	done, err := b.Registrar.RegisterPart(ctx, registration, part.State{CRD: c.op.Name}, CRDInputs(c.op))
+	done, err := b.Registrar.RegisterPart(ctx, registration, part.State{CRD: c.op.Name}, b.CRDInputs(c.op))
 	if c.urn = done.URN; err != nil {
 		return backend.Written{}, err
 	}
@@ -66,10 +68,13 @@ func (b *Backend) writeCRD(ctx context.Context, c *child) (backend.Written, erro
 }
 
 // CRDInputs is what the state holds of a shared CRD.
-func CRDInputs(op *operation.Operation) map[string]any {
+func (b *Backend) CRDInputs(op *operation.Operation) map[string]any {
 	versions := []any{}
 	for _, version := range object.Define(op.Wanted.Body).Versions {
 		versions = append(versions, version)
+	}
+	if b.Registrar.Chart.Preview && op.Wanted.Generated != nil {
+		return map[string]any{"versions": versions, "hash": object.Unknown}
 	}
 	return map[string]any{"versions": versions, "hash": cmp.Or(op.Wanted.Hash, object.Unknown)}
 }
@@ -88,9 +93,8 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 	if c.upserts {
 		registration.Provider = b.upsertProvider
 	}
-	// An import works on every version of the provider. On other kinds, the fields that the server fills in make it
-	// plan a replacement. The engine would carry it out although the update does not target it.
-	if c.old == nil && op.InPlace() && op.HoldsData() && b.run.IsOpen() {
+	// The engine would import it although the update does not target it.
+	if b.imports(c) && b.run.IsOpen() {
 		registration.Import = op.Path()
 	}
 	if preview {
@@ -111,7 +115,17 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 	}
 	written := c.written(sent.Body, done)
 	written.EngineDeletes = !registration.Retain
+	if preview && !render.Nameless(op.ID) {
+		// A saved plan takes an unknown ID in a reference for another one.
+		written.ID = cmp.Or(written.ID, op.Path())
+	}
 	return written, nil
+}
+
+// imports reports whether an object is taken over by an import, which works on every version of the provider. On other
+// kinds, the fields that the server fills in make it plan a replacement. And it shows what it reads, secret or not.
+func (b *Backend) imports(c *child) bool {
+	return c.old == nil && c.op.InPlace() && c.op.HoldsData() && !b.checked.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body))
 }
 
 // prepareWrite does to the cluster what must come before the Kubernetes provider's write.
@@ -131,7 +145,24 @@ func (b *Backend) prepareWrite(ctx context.Context, c *child) error {
 		// The provider's update moves the fields of its own create.
 		change.FormerManagers = nil
 	}
-	return b.run.Applier.Prepare(ctx, change)
+	if err := b.run.Applier.Prepare(ctx, change); err != nil {
+		return err
+	}
+	return b.refuseQuietly(ctx, c, change)
+}
+
+// refuseQuietly tries a write that no dry run has passed yet, and returns a refusal that quotes a secret. The provider
+// would print that as it is, and chartwave's own errors are cleaned.
+func (b *Backend) refuseQuietly(ctx context.Context, c *child, change apply.Change) error {
+	secrets := b.checked.Secrets
+	if b.checked.DryRun.Of(c.op).Accepted || c.op.Deletion != nil || !secrets.RevealedIn(map[string]any(change.Body)) {
+		return nil
+	}
+	_, err := b.run.Applier.DryRun().Write(ctx, apply.Change{Body: change.Body, Manager: change.Manager, Exists: true})
+	if dryrun.IsNo(err) && secrets.Reveals(err.Error()) {
+		return err
+	}
+	return nil
 }
 
 // takesOver reports whether others have managed the object as a whole: Helm, Chart v4, a hook, or an earlier release.

@@ -5,12 +5,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/children"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
@@ -51,10 +52,15 @@ func (b *Backend) member(op *operation.Operation, old *engine.Entry) engine.Memb
 	member := engine.Member{Depth: w.Depth, Retain: w.Keep}
 	member.Type, member.Name = b.Name(w.Node, w.Shared)
 	if w.Shared {
-		member.Inputs = children.CRDInputs(op)
+		member.Inputs = b.CRDInputs(op)
 		maps.Copy(member.Inputs, map[string]any{"name": b.Registrar.Release.Name, "namespace": b.Registrar.Release.Namespace, "crd": op.Name})
 	} else {
-		member.Inputs = concealLeaves(&object.Object{ID: op.ID, Body: w.Body}, b.Secrets)
+		body := w.Body
+		if b.Registrar.Chart.Preview {
+			body = w.Generated.Replace(body, object.Unknown)
+			body.Set(op.Name, "metadata", "name")
+		}
+		member.Inputs = concealLeaves(&object.Object{ID: op.ID, Body: body}, b.checked.Secrets)
 	}
 	if old == nil {
 		return member
@@ -65,10 +71,15 @@ func (b *Backend) member(op *operation.Operation, old *engine.Entry) engine.Memb
 	switch {
 	case op.Action == operation.Recreate:
 		member.Replaced = attempt
-	case op.Writes() && stamp.Hash(shown(member), "") == stamp.Hash(shown(last), ""):
+	case op.Writes() && readsAlike(member, last):
 		member.Rewritten = attempt
 	}
 	return member
+}
+
+// readsAlike reports whether the engine shows no difference between two members. It shows none in what is secret alone.
+func readsAlike(a, b engine.Member) bool {
+	return reflect.DeepEqual(engine.Encode(shown(a)).Plain(), engine.Encode(shown(b)).Plain())
 }
 
 // concealLeaves leaves the keys of a Secret's data readable, so that a diff can say which of them changes.
@@ -105,24 +116,33 @@ func memberID(member engine.Member) object.ID {
 
 func (b *Backend) register(ctx context.Context, members []engine.Member) (recorded bool, err error) {
 	slices.SortFunc(members, func(a, b engine.Member) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Name, b.Name)) })
-	inputs, unshown := map[string]any{}, []any{}
+	objects, unshown := map[string]any{}, []any{}
 	for _, member := range members {
-		id := memberID(member)
-		if id.IsCustom() {
-			id.Kind += "." + id.Group
-		}
-		inputs[id.String()] = shown(member)
+		objects[memberID(member).Qualified()] = shown(member)
 		hash := object.Fields(member.Inputs).Str("metadata", "annotations", object.ContentHash)
 		unshown = append(unshown, member.Type, member.Name, member.Retain, member.Depth, hash)
 	}
-	inputs["digest"] = stamp.Hash(unshown, "")
+	inputs := map[string]any{"digest": stamp.Hash(unshown, "")}
+	b.Registrar.Objects.Set(objects)
 	b.Registrar.Members.Store(&members)
 	child := b.Registrar.Child(part.ObjectsType, b.Registrar.Chart.Name, b.after)
+	child.HideDiffs = b.alreadyWritten()
 	if b.Stack.Holder != nil {
 		child.Old = b.Stack.Holder.Entry
 	}
 	done, err := b.Registrar.RegisterPart(ctx, child, part.State{Deletion: b.Registrar.Deletion, Protected: b.Registrar.Chart.Protect}, inputs)
 	return err == nil && done.Outputs.At("digest").Str() == inputs["digest"], err
+}
+
+// alreadyWritten gives the paths of the members in which only the state changes, since an update that was cut short, or a
+// rollback, has written them.
+func (b *Backend) alreadyWritten() (paths []string) {
+	for _, op := range b.members() {
+		if old := b.Stack.Members[op.ID]; old != nil && op.Action == operation.Keep && hashOf(old) != op.Wanted.Hash {
+			paths = append(paths, drift.Path{op.Qualified()}.String())
+		}
+	}
+	return paths
 }
 
 // unreviewed are the annotations that say nothing to a reviewer.

@@ -75,6 +75,16 @@ func (v Value) CollectSecrets(secrets *secrecy.Set) {
 	}
 }
 
+// CollectNewSecrets adds to each of the sets the secrets below the value that show none of the known ones.
+func (v Value) CollectNewSecrets(known *secrecy.Set, sets ...*secrecy.Set) {
+	var found secrecy.Set
+	v.CollectSecrets(&found)
+	texts := slices.DeleteFunc(found.Strings(), func(text string) bool { return known.Reveals(text) })
+	for _, set := range sets {
+		set.AddStrings(texts...)
+	}
+}
+
 func (v Value) reveals(secrets *secrecy.Set) bool {
 	children := append(slices.Collect(maps.Values(v.Fields())), v.Items()...)
 	switch {

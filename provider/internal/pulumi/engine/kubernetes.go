@@ -38,7 +38,8 @@ func (c *Component) KubeProvider(ctx context.Context) (KubeProvider, error) {
 				settings[strings.TrimPrefix(name, "config:")] = value
 			}
 		}
-		return NewKubeProvider("", settings), nil
+		k := NewKubeProvider("", settings)
+		return k, mayUseDefaultProvider(c.req.GetConfig(), k)
 	}
 	found, err := c.monitor.ask(ctx, "getResource", "urn", string(providerURN(ref)))
 	if err != nil {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -60,12 +61,20 @@ func (c *Component) Transform(ctx context.Context, t *Transforms, child Child) (
 	t.asking.Add(1)
 	defer t.asking.Add(-1)
 	req := c.request(child)
-	req.PackageRef = "chartwave-transform-only"
+	req.PackageRef = noSuchPackage
 	_, err := c.monitor.register(ctx, req, child.Inputs)
 	select {
 	case transformed := <-answer:
-		return transformed, nil
+		if err != nil {
+			return transformed, nil
+		}
 	default:
-		return Transformed{}, fmt.Errorf("run the transforms on %s: %w", child.Name, err)
+		if err != nil && !strings.Contains(err.Error(), noSuchPackage) {
+			return Transformed{}, fmt.Errorf("run the transforms on %s: %w", child.Name, err)
+		}
 	}
+	return Transformed{}, fmt.Errorf("this version of Pulumi does not show chartwave what the transforms make of %s, so nothing is changed; "+
+		"take a later chartwave, or an earlier Pulumi", child.Name)
 }
+
+const noSuchPackage = "chartwave-transform-only"

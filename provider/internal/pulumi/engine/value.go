@@ -19,6 +19,12 @@ type Value struct{ wire *structpb.Value }
 // Struct wraps the properties of an RPC.
 func Struct(wire *structpb.Struct) Value { return Value{structpb.NewStructValue(wire)} }
 
+// Encode wraps decoded properties, as they would come back from the engine.
+func Encode(properties map[string]any) Value {
+	wire, _ := structpb.NewStruct(properties) // a registration reports what cannot be sent
+	return Struct(wire)
+}
+
 // Secret marks a decoded value as secret.
 func Secret(value any) map[string]any {
 	return map[string]any{resource.SigKey: resource.SecretSig, "value": value}

@@ -1,5 +1,5 @@
-// Package part describes and registers a chart's own resources: Release, Prune, Uninstall, Crd and Objects. The engine
-// runs their steps when it does not run Construct, and skips them when a chart is not targeted.
+// Package part describes and registers a chart's own resources: Review, Release, Prune, Uninstall, Crd and Objects. The
+// engine runs their steps when it does not run Construct, and skips them when a chart is not targeted.
 //
 // Each create draws a token and writes it to the cluster, and a delete acts only on its own token, so the delete that
 // follows `up --replace` does nothing.
@@ -19,6 +19,7 @@ import (
 
 // The types of the parts.
 const (
+	ReviewType    = "chartwave:index:Review"
 	ReleaseType   = "chartwave:index:Release"
 	PruneType     = "chartwave:index:Prune"
 	UninstallType = "chartwave:index:Uninstall"
@@ -39,6 +40,9 @@ var Labels = map[string]string{GateType: ":before-", DeleteHooksType: ": runs ",
 
 // IsLabel reports whether a type is that of a label.
 func IsLabel(resourceType string) bool { return Labels[resourceType] != "" }
+
+// OwnerInput is the input that has the URN of a part's chart.
+const OwnerInput = "owner"
 
 // PruningInput is the input of the Prune part whose change replaces it.
 const PruningInput = "pruning"

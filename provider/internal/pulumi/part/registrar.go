@@ -26,13 +26,15 @@ type Registrar struct {
 	Self string
 	// Members are what the Objects resource is about to hold. They reach its step inside the process.
 	Members atomic.Pointer[[]engine.Member]
+	// Review and Objects are what those parts show.
+	Review, Objects Shown
 }
 
 // Child fills in what follows from a resource's type.
 func (r *Registrar) Child(resourceType, name string, dependencies ...engine.URN) engine.Child {
 	child := engine.Child{Type: resourceType, Name: name, Component: IsLabel(resourceType), DependsOn: dependencies}
 	// The deletion of these loses nothing.
-	child.Unprotected = child.Component || resourceType == PruneType
+	child.Unprotected = child.Component || resourceType == PruneType || resourceType == ReviewType
 	if engine.IsKubernetes(resourceType) {
 		child.Provider = r.Kube.Ref
 	} else if !child.Component {

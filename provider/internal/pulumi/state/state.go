@@ -36,8 +36,8 @@ type Part struct {
 type State struct {
 	// Objects are the chart's Kubernetes children, CRDs its Crd parts, and Members what its Objects resource holds.
 	Objects, CRDs, Members map[object.ID]*engine.Entry
-	// Release, Prune, Uninstall and Holder, which is the Objects resource, are its other parts. Each may be nil.
-	Release, Prune, Uninstall, Holder *Part
+	// Review, Release, Prune, Uninstall and Holder, which is the Objects resource, are its other parts. Each may be nil.
+	Review, Release, Prune, Uninstall, Holder *Part
 	// Labels are its components, which have a name and no more.
 	Labels []*engine.Entry
 	// AllParts are the Release and Uninstall parts of every chart, and HelmReleases the helm.v3.Release resources.
@@ -69,7 +69,9 @@ func Take(entries []*engine.Entry, chart Chart) State {
 		marked: map[string]*engine.Entry{},
 	}
 	// The parts come first, since the Release says how the children are named.
-	own := map[string]**Part{part.ReleaseType: &s.Release, part.PruneType: &s.Prune, part.UninstallType: &s.Uninstall, part.ObjectsType: &s.Holder}
+	own := map[string]**Part{
+		part.ReviewType: &s.Review, part.ReleaseType: &s.Release, part.PruneType: &s.Prune, part.UninstallType: &s.Uninstall, part.ObjectsType: &s.Holder,
+	}
 	for _, e := range entries {
 		place := own[e.Type()]
 		if place == nil {

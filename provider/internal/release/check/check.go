@@ -26,7 +26,10 @@ import (
 // Backend is what Check must know of how the objects reach the cluster.
 type Backend interface {
 	// Transform gives a node's object as the program's transforms leave it.
-	Transform(context.Context, *plan.Node) Transformed
+	Transform(context.Context, *plan.Node) (Transformed, error)
+	TransformHook(context.Context, *object.Object) (Transformed, error)
+	// AddedSecrets lists those that the transforms have put in so far.
+	AddedSecrets() []string
 	// SharesCRD reports whether a CRD is kept out of the stack's state, as one that other releases may ship too.
 	SharesCRD(id object.ID, live object.Fields) bool
 	// Stated is an object as Pulumi's engine has it, or nil.
@@ -38,7 +41,7 @@ type Transformed struct {
 	Body          object.Fields
 	IgnoreChanges []string
 	Retain        bool
-	// Unknown says that a transform failed, or needs a value that a preview lacks.
+	// Unknown says that a transform needs a value that a preview lacks.
 	Unknown bool
 }
 
@@ -62,7 +65,9 @@ type Result struct {
 	Plan       *plan.Plan
 	Operations operation.List
 	DryRun     dryrun.Result
-	Warnings   []string
+	// Secrets are the chart's and the transforms'.
+	Secrets  *secrecy.Set
+	Warnings []string
 }
 
 // Awaiting lists the objects that wait for an external one and are to be written. Nothing else need wait for it again.
@@ -89,7 +94,8 @@ func Update(ctx context.Context, r Request, planned *Result) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	policy, checked := r.policy(), &Result{Plan: planned.Plan}
+	policy, checked := r.policy(), &Result{Plan: planned.Plan, Secrets: &secrecy.Set{}}
+	checked.Secrets.AddStrings(append(r.Secrets.Strings(), r.Backend.AddedSecrets()...)...)
 	warnings := r.operate(ctx, checked, wanted, policy)
 	checked.Warnings = slices.Concat(planned.Warnings, warnings)
 	if checked.Operations.Refusal() == nil {
@@ -128,7 +134,7 @@ func (r Request) dryRun(ctx context.Context, checked *Result, policy operation.P
 	rec := r.Observed.Record
 	return dryrun.Run(ctx, dryrun.Request{
 		Client: r.Cluster.Client, Operations: checked.Operations, Policy: policy, Hooks: due, Preview: r.Chart.Preview, Shipped: r.Shipped,
-		HasOldHooks: rec != nil && len(rec.Hooks.Left) > 0 || r.Observed.Helms != nil,
+		Rules: r.In.Rules, HasOldHooks: rec != nil && len(rec.Hooks.Left) > 0 || r.Observed.Helms != nil,
 	})
 }
 

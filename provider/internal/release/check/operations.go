@@ -88,7 +88,7 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 	}
 	// Helm may have given a CRD the name that this release had before.
 	if w.Shared && (f.Entry == nil || f.Live.Owner() != f.Entry.Release) {
-		f.OtherRelease = observe.OtherRelease(ctx, g.Cluster.Client, f.Live, g.policy.Release)
+		f.OtherRelease = observe.OtherHelmRelease(ctx, g.Cluster.Client, f.Live, g.policy.Release)
 	}
 	f.Scaled = f.Scaled || g.isScaled(ctx, id, w, f.Live)
 	f.Rerendered = g.rerendered(ctx, id, w, f)

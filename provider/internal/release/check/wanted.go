@@ -33,14 +33,29 @@ func (r Request) declare(ctx context.Context, planned *plan.Plan) ([]*operation.
 		tasks.Go(func() error {
 			if node.Is(object.CRD) && r.Backend.SharesCRD(node.ID, r.Live.Get(node.ID)) {
 				share(w)
+				w.Generated = r.generatedIn(w)
 				return nil
 			}
 			r.stamp(node, crds[node.GroupKind()])
-			transform(w, r.Backend.Transform(ctx, node))
-			return nil
+			transformed, err := r.Backend.Transform(ctx, node)
+			transform(w, transformed)
+			w.Generated = r.generatedIn(w)
+			return err
 		})
 	}
 	return wanted, tasks.Wait()
+}
+
+// generatedIn gives what a preview cannot know of an object, or nil. A hash of what is generated counts too.
+func (r Request) generatedIn(w *operation.Wanted) object.Generated {
+	generated := r.Loaded.Generated
+	usesGenerated := w.Declared.Annotation(object.ConfigHash) != "" && slices.ContainsFunc(w.Node.Configuration(), func(id object.ID) bool {
+		return r.Loaded.Index[id] != nil && generated.In(r.Loaded.Index[id].Body)
+	})
+	if !usesGenerated && !generated.In(w.Declared) {
+		return nil
+	}
+	return generated.With(append(stamp.Hashes(w.Declared), w.Hash)...)
 }
 
 // depths gives each node a number that is higher than those of all that it needs.

@@ -74,7 +74,13 @@ func (a *attempt) save(ctx context.Context, inv inventory.Inventory, change func
 // saveParts writes what the record is about to name, and returns the change that names it.
 func (a *attempt) saveParts(ctx context.Context) (func(*record.Record), error) {
 	store, salt := a.Cluster.Store, a.Observed.Salt
-	stored := safely.Start(func() (record.Ref, error) { return store.SaveRender(ctx, a.Loaded.Stored, salt) })
+	stored := safely.Start(func() (record.Ref, error) {
+		final, err := a.Loaded.WithHooks(a.hooks)
+		if err != nil {
+			return record.Ref{}, err
+		}
+		return store.SaveRender(ctx, final.Stored, salt)
+	})
 	archived := safely.Start(func() (record.Archive, error) {
 		return store.SaveArchive(ctx, a.Loaded.Archive, a.Loaded.Origin, a.Observed.Record)
 	})

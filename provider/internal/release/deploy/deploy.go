@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/backend"
@@ -27,7 +28,9 @@ type Request struct {
 	Backend   backend.Backend
 	Registrar *part.Registrar
 	Log       engine.Log
-	Shared    *Shared
+	// Credentials are kept out of the log.
+	Credentials *secrecy.Set
+	Shared      *Shared
 	// Opening is set in the run that follows an Again.
 	Opening *Opening
 	Started time.Time
@@ -36,7 +39,7 @@ type Request struct {
 // Deployment is an update or a preview. The steps of the chart's parts come back to it.
 type Deployment interface {
 	// Deploy registers every child, and returns the chart's outputs. It succeeds only if no child is missing, since
-	// the engine deletes those that are.
+	// the engine deletes those that are. With an error, it may return outputs that are to be stored all the same.
 	Deploy(context.Context) (map[string]any, error)
 	part.Run
 }
@@ -44,7 +47,7 @@ type Deployment interface {
 // New makes the deployment.
 func New(r Request) Deployment {
 	if r.Chart.Preview {
-		return &preview{parts: &parts{Request: r}}
+		return &preview{parts: newParts(r)}
 	}
 	return newUpdate(r)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
@@ -55,6 +54,21 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	return cause
 }
 
+// outputsAfterFailure are the chart's last outputs, with the revision that the record now has. They are nil if it has none.
+func (u *update) outputsAfterFailure(ctx context.Context) map[string]any {
+	last := u.Observed.Stack.Chart
+	if last == nil || last.Inputs()["revision"] == nil || !u.attempt.isOpen() {
+		return nil
+	}
+	rec, _ := u.Cluster.Store.Record(ctx) // the failure is what the user must hear of
+	if rec == nil {
+		return nil
+	}
+	outputs := last.Unchanged()
+	outputs["revision"] = rec.Revision
+	return outputs
+}
+
 // stopShort ends an attempt that the engine has called off. The engine shows no error of ours by now, but a warning.
 func (u *update) stopShort(ctx context.Context, cause error) error {
 	why := u.Shared.whyEnded(ctx, cause)
@@ -92,6 +106,9 @@ func (u *update) startRollback(ctx context.Context, inv inventory.Inventory, cau
 	return inv, errors.Join(cause, fmt.Errorf("revision %d failed: %s", u.Decision.Revision, summary), err)
 }
 
+// ErrTold stands for a failure that is in the log already.
+var ErrTold = errors.New("the update failed")
+
 // endWith lets the engine hear of a failed step that was delayed. It then stops listening, so the error is told first.
 func (u *update) endWith(err error) error {
 	lastWords := func() {
@@ -101,6 +118,5 @@ func (u *update) endWith(err error) error {
 	if u.releaseFailure == nil || !u.releaseFailure(lastWords) {
 		return err
 	}
-	lines := strings.Split(err.Error(), "\n")
-	return errors.New(lines[len(lines)-1])
+	return ErrTold
 }

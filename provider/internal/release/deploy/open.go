@@ -35,17 +35,23 @@ func (Again) Error() string { return "the rollback is finished" }
 
 // open registers what precedes the rollout. A pending rollback comes first, if the Release's step shows that this is a
 // real update.
-func (u *update) open(ctx context.Context) (err error) {
-	if u.Opening != nil {
-		u.release, err = u.Opening.urn, u.WriteRelease(ctx, u.Opening.step)
-	} else if u.Decision.Action == lifecycle.RollBack {
-		err = u.registerRelease(ctx, "")
-	}
-	if err != nil {
-		return err
+func (u *update) open(ctx context.Context) error {
+	if u.Decision.Action == lifecycle.RollBack {
+		if err := u.registerRelease(ctx, ""); err != nil {
+			return err
+		}
 	}
 	if step := u.pendingRollback.Load(); step != nil {
 		return u.finishRollback(ctx, &Opening{u.release, *step})
+	}
+	if err := u.registerReview(ctx); err != nil {
+		return err
+	}
+	if u.Opening != nil {
+		u.release = u.Opening.urn
+		if err := u.WriteRelease(ctx, u.Opening.step); err != nil {
+			return err
+		}
 	}
 	if err := u.Backend.Start(ctx, backend.Run{Applier: apply.New(u.Cluster.Client), Decision: u.Decision, IsOpen: u.attempt.isOpen}); err != nil {
 		return err

@@ -22,12 +22,18 @@ import (
 // parts registers what stands before and after a chart's objects, alike in an update and in a preview.
 type parts struct {
 	Request
+	// hooks are the run's own copies, which note their runs and take a policy's remediations.
+	hooks   []*hooks.Hook
 	release engine.URN
+	// unreviewed says that the engine has left the Review out of the run.
+	unreviewed bool
 }
 
-// registerOpening registers what precedes the rollout: the Release, the Prune part, and the held children, for which
-// another chart may be waiting. A new Namespace that is to hold the record must come even before the Release. Any other
-// comes after it, since only the Release's step may refuse the update, or show that it is one.
+func newParts(r Request) *parts { return &parts{Request: r, hooks: hooks.Copy(r.Loaded.Hooks)} }
+
+// registerOpening registers what follows the Review and precedes the rollout: the Release, the Prune part, and the held
+// children, for which another chart may be waiting. A new Namespace that is to hold the record must come even before the
+// Release. Any other comes after it, since only the Release's step may refuse the update, or show that it is one.
 func (p *parts) registerOpening(ctx context.Context, run *rollout.Rollout, urnOf func(*plan.Node) engine.URN) error {
 	var home engine.URN
 	nodes := p.Checked.Plan.Objects()
@@ -89,6 +95,9 @@ func (p *parts) admit(step part.Step) error {
 	}
 	if p.Decision.Action == lifecycle.RollBack {
 		return nil
+	}
+	if p.unreviewed && p.Decision.Opens() {
+		return errUnreviewed
 	}
 	return p.Checked.DryRun.Refusal
 }

@@ -21,6 +21,9 @@ type preview struct {
 }
 
 func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
+	if err := p.registerReview(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.Backend.Start(ctx, backend.Run{Decision: p.Decision, IsOpen: p.isOpen}); err != nil {
 		return nil, err
 	}

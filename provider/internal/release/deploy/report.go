@@ -12,6 +12,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/dryrun"
 )
 
 // This file words what an update did, and left undone.
@@ -70,7 +71,7 @@ func (t *timing) add(steps ...rollout.Step) {
 const shownSteps = 12
 
 // summarize tells where the time of an update went.
-func (t *timing) summarize(log engine.Log, revision int, started time.Time, dryRuns time.Duration) {
+func (t *timing) summarize(log engine.Log, revision int, started time.Time, dryRuns dryrun.Result) {
 	if len(t.steps) == 0 {
 		return
 	}
@@ -82,8 +83,8 @@ func (t *timing) summarize(log engine.Log, revision int, started time.Time, dryR
 			path = slices.Insert(path, 0, step)
 		}
 	}
-	path = slices.Insert(path, 0,
-		rollout.Step{What: fmt.Sprintf("render, plan and record, of which dry runs %.2fs", dryRuns.Seconds()), Start: started, End: path[0].Start})
+	opening := fmt.Sprintf("render, plan and record, of which dry runs %.2fs (of pods %.2fs)", dryRuns.Took.Seconds(), dryRuns.PodsTook.Seconds())
+	path = slices.Insert(path, 0, rollout.Step{What: opening, Start: started, End: path[0].Start})
 	lines := []string{fmt.Sprintf("revision %d ready in %.1fs; critical path:", revision, time.Since(started).Seconds())}
 	if len(path) > shownSteps {
 		middle := path[shownSteps/2 : len(path)-shownSteps/2+1]

@@ -30,7 +30,6 @@ type update struct {
 	*parts
 	attempt  *attempt
 	executor *executor
-	hooks    []*hooks.Hook
 	timing   timing
 	// postHooksRun says that a pod's trouble may be the want of what a hook is about to make.
 	postHooksRun atomic.Bool
@@ -45,7 +44,7 @@ type update struct {
 }
 
 func newUpdate(r Request) *update {
-	u := &update{parts: &parts{Request: r}, hooks: hooks.Copy(r.Loaded.Hooks)}
+	u := &update{parts: newParts(r)}
 	u.attempt = &attempt{Request: r, hooks: u.hooks}
 	rec := r.Observed.Record
 	unfinished := rec != nil && !rec.Finished
@@ -65,13 +64,14 @@ func newUpdate(r Request) *update {
 
 func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 	if err := safely.Call(func() error { return u.phases(ctx) }); err != nil {
-		return nil, u.endWith(u.fail(ctx, err))
+		err = u.fail(ctx, err)
+		return u.outputsAfterFailure(ctx), u.endWith(err)
 	}
 	if err := u.close(ctx); err != nil {
 		return nil, err
 	}
 	if u.executor.awaited.Load() || u.attempt.hasRevision() {
-		u.timing.summarize(u.Log, u.Decision.Revision, u.Started, u.Checked.DryRun.Took)
+		u.timing.summarize(u.Log, u.Decision.Revision, u.Started, u.Checked.DryRun)
 	}
 	if err := u.registerClosing(ctx); err != nil {
 		return nil, err

@@ -100,7 +100,7 @@ func (x *executor) awaitExternal(ctx context.Context, node *plan.Node) error {
 
 // awaitHookNeeds waits for the external objects of a hook.
 func (x *executor) awaitHookNeeds(ctx context.Context, hook *hooks.Hook) error {
-	for _, edge := range x.checked.Plan.HookNeeds[hook.Object] {
+	for _, edge := range x.checked.Plan.HookNeeds[hook.Rendered] {
 		if err := x.waitExternal(ctx, edge.On); err != nil {
 			return err
 		}

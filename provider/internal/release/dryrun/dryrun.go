@@ -14,11 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
@@ -37,6 +39,7 @@ type Request struct {
 	Hooks       []*hooks.Hook
 	HasOldHooks bool
 	Preview     bool
+	Rules       []plan.Rule
 	// Shipped reports whether another chart of the run has a kind's CRD.
 	Shipped func(schema.GroupKind) bool
 }
@@ -45,12 +48,17 @@ type Request struct {
 type Result struct {
 	// Refusal has every no, or is nil.
 	Refusal error
-	Took    time.Duration
-	trials  map[*operation.Operation]Trial
+	// Warnings are the API server's, and the refusals that the run may remove.
+	Warnings []string
+	// Took is the time of all dry runs, and PodsTook that of the pods' alone.
+	Took, PodsTook time.Duration
+	trials         map[*operation.Operation]Trial
 }
 
 // Trial is what is known of one object's write.
 type Trial struct {
+	// Accepted says that the API server has passed it.
+	Accepted bool
 	// Deferred says that the API server refuses a plain apply of it for now, for a reason that the run may remove.
 	Deferred bool
 	// Rolls says that a workload's pods are made anew, and Readdressed that a Service or an Ingress may get a new address.
@@ -74,61 +82,81 @@ func Guess(ops operation.List) Result {
 // run is one call to Run.
 type run struct {
 	Request
-	applier apply.Applier
-	coming  coming
+	applier  apply.Applier
+	coming   coming
+	warnings *warnings
 }
 
-// Run tries the objects that change, the hooks that are due, and the pruning.
+// task is one dry run. what and source name its object.
+type task struct {
+	what, source string
+	try          func(context.Context) error
+}
+
+// Run tries the objects that change, the hooks that are due and the pruning, and then the new pods of those that passed.
 func Run(ctx context.Context, request Request) Result {
-	started, r := time.Now(), run{request, apply.New(request.Client).DryRun(), request.foresee()}
+	started := time.Now()
+	r := run{request, apply.New(request.Client).DryRun(), request.foresee(), &warnings{about: map[string][]string{}}}
 	writing := slices.DeleteFunc(slices.Clone(r.Operations.Wanted), func(op *operation.Operation) bool { return !op.Writes() })
 	trials := make([]Trial, len(writing))
-	var tasks []func() error
+	var tasks, podTasks []task
 	for i, op := range writing {
-		tasks = append(tasks, func() (err error) {
+		tasks = append(tasks, task{op.String(), op.Wanted.Source, func(ctx context.Context) (err error) {
 			trials[i], err = r.tryWrite(ctx, op)
-			return named(op.String(), op.Wanted.Source, err)
-		})
+			return err
+		}})
+		podTasks = append(podTasks, task{op.String(), op.Wanted.Source, func(ctx context.Context) error { return r.tryPodOf(ctx, op, trials[i]) }})
 	}
 	for _, hook := range r.Hooks {
-		tasks = append(tasks, func() error { return named("hook "+hook.String(), hook.Source, r.tryHook(ctx, hook)) })
+		if !plan.SkipsDryRun(r.Rules, hook.Rendered) && !object.HasUnknown(hook.Body.Get("spec")) {
+			what := "hook " + hook.String()
+			tasks = append(tasks, task{what, hook.Source, func(ctx context.Context) error { return r.tryHook(ctx, hook) }})
+			podTasks = append(podTasks, task{what, hook.Source, func(ctx context.Context) error { return r.judgeHook(hook, r.tryPod(ctx, hook.Body)) }})
+		}
 	}
 	for _, op := range r.Operations.Leaving {
 		if op.Action == operation.Delete {
-			tasks = append(tasks, func() error { return named(op.String(), "to be pruned", r.tryDelete(ctx, op)) })
+			tasks = append(tasks, task{op.String(), "to be pruned", func(ctx context.Context) error { return r.tryDelete(ctx, op) }})
 		}
 	}
-	result := Result{trials: map[*operation.Operation]Trial{}}
-	if refusals := all(tasks); len(refusals) > 0 {
-		result.Refusal = fmt.Errorf("the cluster would refuse %s, so nothing is changed:\n%w", text.Count(len(refusals), "object"), errors.Join(refusals...))
-	}
+	// An object and its pod have the same place in the two lists.
+	refusals := make([]error, len(tasks))
+	r.all(ctx, tasks, refusals)
+	podsStarted := time.Now()
+	r.all(ctx, podTasks, refusals)
+	result := Result{trials: map[*operation.Operation]Trial{}, Refusal: refuse(refusals), Warnings: r.warnings.list()}
 	for i, op := range writing {
 		result.trials[op] = trials[i]
 	}
-	result.Took = time.Since(started)
+	result.Took, result.PodsTook = time.Since(started), time.Since(podsStarted)
 	return result
 }
 
-// all runs the tasks, and returns their errors in order.
-func all(tasks []func() error) []error {
-	problems := make([]error, len(tasks))
+// all runs each task that has no refusal yet, and puts its refusal in its place.
+func (r run) all(ctx context.Context, tasks []task, refusals []error) {
 	var running safely.Group
 	running.SetLimit(width)
-	for i, task := range tasks {
+	for i, t := range tasks {
+		if refusals[i] != nil {
+			continue
+		}
 		running.Go(func() error {
-			problems[i] = safely.Call(task)
+			ctx := cluster.OnWarning(ctx, func(message string) { r.warnings.add(t.what, "the API server warns: "+message) })
+			if err := safely.Call(func() error { return t.try(ctx) }); err != nil {
+				refusals[i] = fmt.Errorf("  %s (%s): %s", t.what, t.source, answer(err))
+			}
 			return nil
 		})
 	}
 	_ = running.Wait() // no task returns an error to it
-	return slices.DeleteFunc(problems, func(err error) bool { return err == nil })
 }
 
-func named(what, source string, err error) error {
-	if err == nil {
+func refuse(refusals []error) error {
+	if refusals = slices.DeleteFunc(refusals, func(err error) bool { return err == nil }); len(refusals) == 0 {
 		return nil
 	}
-	return fmt.Errorf("  %s (%s): %s", what, source, answer(err))
+	return fmt.Errorf("the cluster would refuse %s, so nothing is changed:\n%w\n"+
+		"If one would pass when its turn comes, give it a rule with `skipDryRun: true`", text.Count(len(refusals), "object"), errors.Join(refusals...))
 }
 
 func (r run) tryWrite(ctx context.Context, op *operation.Operation) (Trial, error) {
@@ -136,6 +164,10 @@ func (r run) tryWrite(ctx context.Context, op *operation.Operation) (Trial, erro
 	switch {
 	case op.Wanted.Digest == inventory.Uncertain:
 		return guess(op), nil
+	case plan.SkipsDryRun(r.Rules, node.Object):
+		trial := guess(op)
+		trial.Deferred = true
+		return trial, nil
 	// A new CRD of crds/ is an update's first write in any case, and the largest.
 	case node.Preinstalled && op.Wanted.Shared && op.Live == nil && !r.Preview:
 		return Trial{}, nil
@@ -150,12 +182,47 @@ func (r run) tryWrite(ctx context.Context, op *operation.Operation) (Trial, erro
 		outcome, applies, err = r.send(ctx, w)
 	}
 	trial := w.foretell(outcome)
-	if r.coming.stands(node.Object, err) && !r.coming.awaitsWebhook(node) && (len(op.Displaces) == 0 || isMalformed(err)) {
+	if trial.Accepted = err == nil; r.judge(op, err) != nil && (len(op.Displaces) == 0 || isMalformed(err)) {
 		return trial, err
 	}
 	// The Kubernetes provider's own preview gets over a missing kind, namespace or permission.
 	trial.Deferred = !applies && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) && !strings.HasPrefix(answer(err), "namespaces ")
 	return trial, nil
+}
+
+func (r run) tryPodOf(ctx context.Context, op *operation.Operation, trial Trial) error {
+	skips := op.Wanted.Body.PodTemplate() == nil || op.Wanted.Digest == inventory.Uncertain || plan.SkipsDryRun(r.Rules, op.Wanted.Node.Object)
+	// A rollback goes ahead whatever the answer.
+	if skips || r.Policy.RollsBack || !op.Writes() || !newWrite(op).makesNewPods(trial) {
+		return nil
+	}
+	return r.judge(op, r.tryPod(ctx, op.Wanted.Body))
+}
+
+// judge returns a refusal unless the run may remove it.
+func (r run) judge(op *operation.Operation, err error) error {
+	node := op.Wanted.Node
+	if !r.coming.stands(node.Object, err) || r.coming.awaitsWebhook(node) {
+		return nil
+	}
+	if awaited := r.coming.awaited(node, err); awaited != nil {
+		r.warnings.add(op.String(), fmt.Sprintf("the cluster refuses this for now, and may accept it after %s: %s", awaited, answer(err)))
+		return nil
+	}
+	return err
+}
+
+// judgeHook is judge for a hook. All but the first to run wait for another change.
+func (r run) judgeHook(hook *hooks.Hook, err error) error {
+	if !r.coming.stands(hook.Object, err) {
+		return nil
+	}
+	isFirst := hook == r.Hooks[0] && (hook.RunsAt(render.PreInstall) || hook.RunsAt(render.PreUpgrade))
+	if !isFirst && isWebhookDenial(err) {
+		r.warnings.add("hook "+hook.String(), "the cluster refuses this for now, and may accept it when its turn comes: "+answer(err))
+		return nil
+	}
+	return err
 }
 
 // send makes the dry run, and returns the object as it would be, if that is to be had. applies says that the
@@ -177,7 +244,7 @@ func (r run) send(ctx context.Context, w write) (outcome object.Fields, applies 
 		}
 		return outcome, true, nil
 	}
-	if isNo(err) && !lacksPermission(err) && w.keepsDroppedFields() && w.before != nil {
+	if IsNo(err) && !lacksPermission(err) && w.keepsDroppedFields() && w.before != nil {
 		outcome, err = r.patch(ctx, w)
 	}
 	if apierrors.IsInvalid(err) && w.shedsFields() && !operation.IsForImmutableField(err) {
@@ -211,13 +278,13 @@ func (r run) tryHook(ctx context.Context, hook *hooks.Hook) error {
 	if isCrowded(err) && (len(r.Hooks) > 1 || r.HasOldHooks) {
 		return nil
 	}
-	return r.coming.unlessTolerated(hook.Object, err)
+	return r.judgeHook(hook, err)
 }
 
 func (r run) tryDelete(ctx context.Context, op *operation.Operation) error {
 	// Any other no may rest on an object that goes before this one.
-	if _, err := r.applier.Delete(ctx, *op.Deletion); lacksPermission(err) {
-		return r.coming.unlessTolerated(&object.Object{ID: op.ID}, err)
+	if _, err := r.applier.Delete(ctx, *op.Deletion); lacksPermission(err) && r.coming.stands(&object.Object{ID: op.ID}, err) {
+		return err
 	}
 	return nil
 }

@@ -50,13 +50,23 @@ func (r Request) foresee() coming {
 	return c
 }
 
+// errPod marks an answer to an object's pod.
+var errPod = errors.New("its pods are refused")
+
 // answer is the API server's own words.
 func answer(err error) string {
-	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return refusal.Error()
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	switch {
+	case !ok:
+		return fmt.Sprint(err)
+	case errors.Is(err, errPod):
+		return fmt.Sprintf("%v: %s", errPod, podName.ReplaceAllString(refusal.Error(), ""))
 	}
-	return fmt.Sprint(err)
+	return refusal.Error()
 }
+
+// podName matches the start of an answer, which has a name that no real pod will have.
+var podName = regexp.MustCompile(`^(?i:pods?) "[^"]*" is \w+: `)
 
 var (
 	// wanting matches a no for the lack of something, which a hook or an earlier object may make.
@@ -78,19 +88,12 @@ func isMalformed(err error) bool {
 	return apierrors.IsInvalid(err) && !isCrowded(err) && !strings.Contains(said, "denied") || strings.Contains(said, "failed to create typed patch")
 }
 
-// isNo tells a refusal from a request that got no proper answer, which the real write may yet get.
-func isNo(err error) bool {
+// IsNo tells a refusal from a request that got no proper answer, which the real write may yet get.
+func IsNo(err error) bool {
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)
 	return ok && slices.Contains([]int32{
 		http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity,
 	}, refusal.ErrStatus.Code)
-}
-
-func (c coming) unlessTolerated(o *object.Object, err error) error {
-	if c.stands(o, err) {
-		return err
-	}
-	return nil
 }
 
 // stands reports whether err is a refusal that nothing in the run could remove.
@@ -101,7 +104,7 @@ func (c coming) stands(o *object.Object, err error) bool {
 	case isMalformed(err):
 		// A CRD is written without the fields that it cannot have.
 		return !o.Is(object.CRD) || apierrors.IsInvalid(err)
-	case !isNo(err), wanting.MatchString(said):
+	case !IsNo(err), wanting.MatchString(said):
 		return false
 	case lacksPermission(err):
 		return !c.mayGrant(said)
@@ -142,4 +145,28 @@ func (c coming) awaitsWebhook(node *plan.Node) bool {
 	return node.IsCustom() && slices.ContainsFunc(node.Needs, func(edge plan.Edge) bool {
 		return c.writes[edge.On] && (edge.Soft || edge.On.Is(object.MutatingWebhook, object.ValidatingWebhook))
 	})
+}
+
+func isWebhookDenial(err error) bool { return strings.Contains(answer(err), "admission webhook ") }
+
+// awaited gives a change that a node waits for and that may turn a no into a yes, or nil. A webhook can look at any
+// object. An admission policy sees little but the one that it judges, so only a wait for readiness counts against it: that
+// is what users ask for, where chartwave merely puts a ConfigMap before its Deployment.
+func (c coming) awaited(node *plan.Node, err error) *plan.Node {
+	byWebhook := isWebhookDenial(err)
+	if !byWebhook && !strings.Contains(answer(err), "ValidatingAdmissionPolicy") {
+		return nil
+	}
+	for _, edge := range node.Needs {
+		switch on := edge.On; {
+		case !byWebhook && edge.Until != plan.Ready:
+		case on.External, c.writes[on]:
+			return on
+		case on.Gate:
+			if member := c.awaited(on, err); member != nil {
+				return member
+			}
+		}
+	}
+	return nil
 }

@@ -29,6 +29,8 @@ type Settings struct {
 // Hook is a hook object with its annotations parsed.
 type Hook struct {
 	render.Hook
+	// Rendered is its object before any transform, by which the plan knows it.
+	Rendered *object.Object
 	// parallel is the author's word, if any.
 	parallel *bool
 	// timeout is 0 for the chart's default.
@@ -41,7 +43,7 @@ func Prepare(rendered []render.Hook, rules []plan.Rule) ([]*Hook, error) {
 	var problems []error
 	for _, r := range rendered {
 		plan.Annotate(rules, r.Object)
-		hook := &Hook{Hook: r}
+		hook := &Hook{Hook: r, Rendered: r.Object}
 		var parallelErr, timeoutErr error
 		hook.parallel, parallelErr = r.Body.Flag(object.Parallel)
 		hook.timeout, timeoutErr = r.Body.Timeout()
@@ -51,6 +53,18 @@ func Prepare(rendered []render.Hook, rules []plan.Rule) ([]*Hook, error) {
 		hooks = append(hooks, hook)
 	}
 	return hooks, errors.Join(problems...)
+}
+
+// Replace gives the hook the body that a transform or a policy has made of it.
+func (h *Hook) Replace(body object.Fields) error {
+	rendered, err := h.WithBody(body)
+	if err != nil {
+		return err
+	}
+	prepared, err := Prepare([]render.Hook{rendered}, nil)
+	prepared[0].Rendered = h.Rendered
+	*h = *prepared[0]
+	return err
 }
 
 // Freeze writes down the hooks of the given events as they are now, for a run that has no chart at hand.
@@ -193,7 +207,7 @@ func Around(install bool) (pre, post render.Event) {
 func Objects(hooks []*Hook, settings Settings, events ...render.Event) (objects []*object.Object) {
 	for _, hook := range hooks {
 		if !settings.Disabled && slices.ContainsFunc(events, hook.RunsAt) {
-			objects = append(objects, hook.Object)
+			objects = append(objects, hook.Rendered)
 		}
 	}
 	return objects

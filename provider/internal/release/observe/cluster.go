@@ -119,3 +119,16 @@ func OtherRelease(ctx context.Context, client *cluster.Client, live object.Field
 	}
 	return owner
 }
+
+// OtherHelmRelease is OtherRelease for one that chartwave does not run. With one that it does, a CRD is shared in the
+// usual way, even if Helm has marked it: that release would delete it, unless this one's mark is there too.
+func OtherHelmRelease(ctx context.Context, client *cluster.Client, live object.Fields, release object.Owner) object.Owner {
+	owner := OtherRelease(ctx, client, live, release)
+	if owner == (object.Owner{}) {
+		return owner
+	}
+	if rec, _ := record.NewStore(client, owner).Record(ctx); rec != nil {
+		return object.Owner{}
+	}
+	return owner
+}

@@ -63,6 +63,8 @@ type Wanted struct {
 	Declared object.Fields
 	// Ignored are the paths of ignoreChanges.
 	Ignored []string
+	// Generated includes the body's hashes, if it has a generated field.
+	Generated object.Generated
 	// Keep, Shared and Depth are as in the inventory.
 	Keep, Shared bool
 	Depth        int
@@ -100,6 +102,8 @@ type Operation struct {
 	Deletion *apply.Deletion
 	// Displaces are the deletions that cannot wait until the end, since this object needs what they free.
 	Displaces []Displacement
+	// Remediated, if set, is what a policy has made of the wanted body, and is written in its place.
+	Remediated object.Fields
 
 	release   object.Owner
 	manager   string
@@ -136,7 +140,11 @@ func (op *Operation) Before() object.Fields {
 
 // Change is the write of a wanted object. A Keep has one too, for a backend whose state lacks the object.
 func (op *Operation) Change() apply.Change {
-	body := object.New(op.Wanted.Body, "").Draft().Body
+	body := op.Wanted.Body
+	if op.Remediated != nil {
+		body = op.Remediated
+	}
+	body = object.New(body, "").Draft().Body
 	op.Foreign.Leave(body)
 	if op.Wanted.Shared {
 		crd.Mark(body, op.release, op.Wanted.Hash)

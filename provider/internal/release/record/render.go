@@ -14,6 +14,9 @@ type Render struct {
 	Pins   []render.Pin  `json:"pins,omitempty"`
 	// Patches are those that the revision had.
 	Patches plan.Patches `json:"patches,omitempty"`
+	// TransformsReachAll is false for a revision that was made when transforms reached neither hooks nor a compact
+	// chart's objects. It stays so until the next, or a new plugin alone would restart pods.
+	TransformsReachAll bool `json:"transformsReachAll,omitempty"`
 	// DeleteHooks, Twins and Secrets serve a destroy, which sees neither the chart nor its inputs.
 	DeleteHooks render.StoredHooks `json:"deleteHooks,omitempty"`
 	// Twins are the ordinary objects that share a name with a delete hook.

@@ -25,7 +25,11 @@ func (r Request) changes() []string {
 		return nil
 	}
 	parsed, _ := render.ParseHooks(r.Deployed.Hooks) // they were parsed before they ran
-	before, after := r.hookObjects(parsed), r.hookObjects(r.Loaded.Result.Hooks)
+	var final []render.Hook
+	for _, hook := range r.Loaded.Hooks {
+		final = append(final, hook.Hook)
+	}
+	before, after := r.hookObjects(parsed), r.hookObjects(final)
 	given, stored := r.secrets(before)
 	var messages []string
 	values := comparison{secrets: []*secrecy.Set{given, stored}, hidesFlags: r.Secrets.HasFlag(), sensitive: credential.MatchString}
@@ -93,7 +97,7 @@ const shortPassword = 8
 
 // secrets gives what must not be shown of either revision: anywhere, and in the values.
 func (r Request) secrets(oldHooks []*object.Object) (given *secrecy.Set, stored *secrecy.Set) {
-	anywhere, inSecrets := r.Secrets.Strings(), []string(nil)
+	anywhere, inSecrets := r.Checked.Secrets.Strings(), []string(nil)
 	for _, earlier := range []*record.Render{r.Observed.Stored, r.Observed.Earlier} {
 		anywhere = append(anywhere, cmp.Or(earlier, &record.Render{}).Secrets.Strings()...)
 	}

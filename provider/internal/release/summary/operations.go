@@ -71,7 +71,7 @@ func (r Request) wanted() (notes, warnings []string) {
 	for _, op := range r.Checked.Operations.Wanted {
 		switch {
 		case len(op.Edits) > 0 && op.Writes():
-			notes = append(notes, fmt.Sprintf("%s was edited, and takes the chart's values again: %s", op.ID, drift.Describe(op.Edits)))
+			notes = append(notes, r.undoneEdits(op))
 		case len(op.Edits) > 0 && r.In.Drift == inputs.DriftWarn:
 			warnings = append(warnings, fmt.Sprintf("%s was edited: %s. The next upgrade undoes that, as `drift: repair` would now; "+
 				"to keep it, name the field in a rule's ignoreChanges", op.ID, drift.Describe(op.Edits)))

@@ -44,7 +44,7 @@ func Tell(r Request, log engine.Log) {
 	}
 	say(log.Warn, r.renaming(), r.losses(), leavingWarnings, r.runningHooks(), r.slips())
 	say(log.Info, notes)
-	say(log.Warn, r.Warnings, r.Checked.Warnings, wantedWarnings)
+	say(log.Warn, r.Warnings, r.Checked.Warnings, r.Checked.DryRun.Warnings, wantedWarnings)
 	say(log.Info, r.Notes, wantedNotes, leavingNotes)
 }
 

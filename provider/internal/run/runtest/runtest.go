@@ -202,6 +202,9 @@ func (e *fakeEngine) partStep(ctx context.Context, child engine.Child, given, ol
 		given[part.TokenOutput], step.Old = before.Token, &before
 	}
 	step.State, _ = part.Decode(given)
+	if review := &e.parts.Registrar.Review; child.Type == part.ReviewType {
+		review.Pass(engine.Encode(review.Inputs()))
+	}
 	switch {
 	case reflect.DeepEqual(given, old), child.Component:
 		return given, nil

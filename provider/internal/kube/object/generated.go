@@ -1,0 +1,70 @@
+package object
+
+import (
+	"fmt"
+	"maps"
+)
+
+// Generated has the text of each field that comes out differently in every render, such as a random password or the
+// time. A preview cannot know what the update will have there.
+type Generated map[string]bool
+
+// With is a copy that has more texts.
+func (g Generated) With(texts ...string) Generated {
+	more := Generated{}
+	maps.Copy(more, g)
+	for _, text := range texts {
+		if text != "" {
+			more[text] = true
+		}
+	}
+	return more
+}
+
+func (g Generated) has(leaf any) bool {
+	if text, isText := leaf.(string); isText {
+		return g[text]
+	}
+	return g[fmt.Sprint(leaf)]
+}
+
+// In reports whether a body has a generated field.
+func (g Generated) In(body Fields) (found bool) {
+	if len(g) > 0 {
+		Leaves(map[string]any(body), func(leaf any) { found = found || g.has(leaf) })
+	}
+	return found
+}
+
+// Replace gives a body with the placeholder in each generated field. It returns body itself if there is none.
+func (g Generated) Replace(body Fields, placeholder string) Fields {
+	if !g.In(body) {
+		return body
+	}
+	replaced, _ := MapLeaves(map[string]any(body), func(leaf any) any {
+		if g.has(leaf) {
+			return placeholder
+		}
+		return leaf
+	}).(map[string]any)
+	return replaced
+}
+
+// MapLeaves copies a decoded value, with what change makes of each leaf.
+func MapLeaves(value any, change func(leaf any) any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(v))
+		for key, child := range v {
+			fields[key] = MapLeaves(child, change)
+		}
+		return fields
+	case []any:
+		items := make([]any, len(v))
+		for i, child := range v {
+			items[i] = MapLeaves(child, change)
+		}
+		return items
+	}
+	return change(value)
+}

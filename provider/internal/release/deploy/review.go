@@ -1,0 +1,146 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+)
+
+// The engine holds a resource against the saved plan and the policies when it is registered. That is too late for a
+// child, by when hooks have run, and never happens for what chartwave writes itself. So the Review part comes first, and
+// its inputs say all that the run will write.
+
+// registerReview registers it, and takes over what the policies' remediations have changed. A stack that lacks the part
+// gets it with its next change.
+func (p *parts) registerReview(ctx context.Context) error {
+	if p.Observed.Stack.Review == nil && !p.Decision.Opens() {
+		return nil
+	}
+	shown := p.reviewInputs()
+	p.Registrar.Review.Set(shown)
+	child := p.Registrar.Child(part.ReviewType, p.Chart.Name)
+	child.Inputs = map[string]any{"metadata": part.Metadata(p.Loaded.Release.Name), part.OwnerInput: string(p.Chart.URN)}
+	if _, err := p.Registrar.RegisterChild(ctx, child); err != nil {
+		return fmt.Errorf("have Pulumi check what release %s will write: %w", p.Loaded.Release, err)
+	}
+	passed, ok := p.Registrar.Review.Passed()
+	if p.unreviewed = !ok; !ok || p.Chart.Preview {
+		return nil
+	}
+	return p.remediate(engine.Encode(shown), passed)
+}
+
+var errUnreviewed = errors.New("this update leaves out the chart's Review resource, so no plan or policy would see what it writes; " +
+	"target the whole chart, with --target-dependents")
+
+// reviewInputs has a key for each hook, each write and each deletion.
+func (p *parts) reviewInputs() map[string]any {
+	inputs, guesses := map[string]any{}, p.Decision.Action == lifecycle.Guess
+	// This binds the fixed text of a field that is partly generated.
+	if inputs["chartAndValues"] = engine.Secret(p.Loaded.Wanted.Fingerprint); guesses {
+		inputs["chartAndValues"] = object.Unknown
+	}
+	for key, hook := range p.reviewedHooks() {
+		inputs[key] = p.reviewedBody(hook.Object, p.Loaded.Generated)
+	}
+	for _, op := range p.Checked.Operations.All() {
+		if op.Action == operation.Delete || op.Action == operation.Recreate {
+			inputs["delete "+op.Qualified()] = true
+		}
+		switch {
+		case op.Wanted == nil:
+		case guesses && (!op.Writes() || op.Wanted.Hash == object.Unknown):
+			// The update may or may not write it.
+			inputs[op.Qualified()] = object.Unknown
+		case !op.Writes():
+		case p.isReviewedWhole(op):
+			inputs[op.Qualified()] = p.reviewedBody(&object.Object{ID: op.ID, Body: op.Wanted.Body}, op.Wanted.Generated)
+		default:
+			inputs[op.Qualified()] = p.reviewedHash(op)
+		}
+	}
+	return inputs
+}
+
+// isReviewedWhole reports whether a policy has no other chance to see an object before it is written. The rest, and the
+// shared CRDs, would only swell the state.
+func (p *parts) isReviewedWhole(op *operation.Operation) bool {
+	return !op.Wanted.Shared && !p.Backend.HasResource(op.Wanted.Node)
+}
+
+func (p *parts) reviewedBody(o *object.Object, generated object.Generated) map[string]any {
+	if p.Chart.Preview {
+		o = &object.Object{ID: o.ID, Body: generated.Replace(o.Body, object.Unknown)}
+	}
+	return engine.Conceal(o, p.Checked.Secrets)
+}
+
+// reviewedHash is the same in a preview and in its update, unlike the content hash, which has the salt and what is generated.
+func (p *parts) reviewedHash(op *operation.Operation) any {
+	w := op.Wanted
+	if w.Shared && !w.Generated[w.Hash] {
+		return w.Hash
+	}
+	hash := stamp.Hash(stamp.WithoutHashes(w.Generated.Replace(w.Body, "")), "")
+	if hash != object.Unknown && (op.Is(object.Secret) || p.Checked.Secrets.RevealedIn(map[string]any(w.Body))) {
+		return engine.Secret(hash)
+	}
+	return hash
+}
+
+// reviewedHooks gives each hook that may run, now or in a later run, its key.
+func (p *parts) reviewedHooks() map[string]*hooks.Hook {
+	keyed := map[string]*hooks.Hook{}
+	for _, hook := range p.hooks {
+		if p.In.Hooks.Disabled || !p.In.Hooks.Test && slices.Equal(hook.Events(), []render.Event{render.Test}) {
+			continue
+		}
+		id := hook.Shown()
+		if p.Loaded.Generated[id.Name] || hook.Body.Str("metadata", "name") == object.Unknown {
+			id.Name = "*"
+		}
+		key := "hook " + p.Log.Clean(id.Qualified())
+		for n := 2; keyed[key] != nil; n++ {
+			key = fmt.Sprintf("hook %s (%d)", p.Log.Clean(id.Qualified()), n)
+		}
+		keyed[key] = hook
+	}
+	return keyed
+}
+
+// remediate makes each body that a policy has changed the one that is written. The policy has passed only that.
+func (p *parts) remediate(shown, passed engine.Value) error {
+	var problems []error
+	changed := func(key string) (body object.Fields) {
+		before, after := shown.At(key).Object(), passed.At(key).Object()
+		switch {
+		case stamp.Hash(before, "") == stamp.Hash(after, ""):
+			return nil
+		case after.ID() != before.ID():
+			problems = append(problems, fmt.Errorf("a policy's remediation drops or renames %s, which it may only change", key))
+		}
+		passed.Field(key).CollectNewSecrets(p.Checked.Secrets, p.Credentials)
+		return after
+	}
+	for key, hook := range p.reviewedHooks() {
+		if body := changed(key); body != nil {
+			problems = append(problems, hook.Replace(body))
+		}
+	}
+	for _, op := range p.Checked.Operations.Wanted {
+		if op.Writes() && p.isReviewedWhole(op) {
+			op.Remediated = changed(op.Qualified())
+		}
+	}
+	return errors.Join(problems...)
+}

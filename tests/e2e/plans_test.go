@@ -1,0 +1,119 @@
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+)
+
+// These tests are about `pulumi up --plan`.
+
+func (l *lab) savePlan(flags ...string) string {
+	l.t.Helper()
+	path := filepath.Join(l.t.TempDir(), "plan.json")
+	l.preview(append([]string{"--save-plan", path}, flags...)...)
+	return path
+}
+
+// upWithPlan saves a plan, and applies it.
+func (l *lab) upWithPlan(flags ...string) string {
+	l.t.Helper()
+	return l.must(l.Run(upArgs(append([]string{"--plan", l.savePlan()}, flags...)...)...))
+}
+
+// refusesPlan saves a plan, makes a change, and checks that the update then names what and writes nothing.
+func (l *lab) refusesPlan(proxy *cluster.Proxy, what string, change func()) {
+	l.t.Helper()
+	plan := l.savePlan()
+	change()
+	writes := proxy.Writes.Load()
+	assert.Regexp(l.t, "violates plan.*"+what, l.upFails("--plan", plan))
+	assert.Equal(l.t, writes, proxy.Writes.Load(), "writes")
+}
+
+const generatedValues = `{{ $password := randAlphaNum 20 }}
+{apiVersion: v1, kind: Secret, metadata: {name: generated}, stringData: {key: {{ $password }} }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: repeats}, data: {key: "postgres://app:{{ $password }}@db", day: "{{ now | date "20060102150405" }}" }}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: encoded}, data: {key: {{ randAlphaNum 20 | b64enc }} }}`
+
+func TestASavedPlanBinds(t *testing.T) {
+	// The templates read this image from the cluster, so it can change while the chart and the values do not.
+	const looked = `{{ (lookup "v1" "ConfigMap" .Release.Namespace "image").data.key }}`
+	newImage := func(l *lab) func() {
+		return func() { l.patch("ConfigMap/image", `{"data": {"key": "unreviewed"}}`) }
+	}
+	upgrading := func(l *lab, documents ...any) *cluster.Proxy {
+		proxy := l.throughProxy()
+		l.create(configMap("image", "reviewed"))
+		l.chart(configMap("first", ""))
+		l.up()
+		l.chart(append(documents, configMap("first", "changed"), job("early").hook("pre-upgrade").weight(-1))...)
+		return proxy
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"a hook": func(_ *testing.T, l *lab) {
+			proxy := upgrading(l.onCLI(), job("migrate").hook("pre-upgrade").image(looked))
+			l.refusesPlan(proxy, `hook Job \S+/migrate`, newImage(l))
+		},
+		"an object with a generated field": func(_ *testing.T, l *lab) {
+			proxy := upgrading(l, deployment("web").image(looked).annotate("roll", "{{ randAlphaNum 9 }}"))
+			l.refusesPlan(proxy, `Deployment \S+/web`, newImage(l))
+		},
+		"a CRD": func(_ *testing.T, l *lab) {
+			proxy := upgrading(l, l.widgetCRD().annotate("note", looked))
+			l.refusesPlan(proxy, `CustomResourceDefinition widgets`, newImage(l))
+		},
+		"the fixed part of a generated field": func(_ *testing.T, l *lab) {
+			proxy := upgrading(l, configMap("mixed", "{{ .Values.version }} {{ randAlphaNum 9 }}"))
+			l.refusesPlan(proxy, "chartAndValues", func() { l.args["values"] = Args{"version": 2} })
+		},
+		"a transform": func(_ *testing.T, l *lab) {
+			proxy := upgrading(l, job("migrate").hook("post-upgrade"))
+			l.refusesPlan(proxy, `hook Job \S+/migrate`, func() { l.options = []pulumi.ResourceOption{mirroring} })
+		},
+		"an install with its own Namespace": func(_ *testing.T, l *lab) {
+			l.ns += "-own"
+			l.args["namespace"] = l.ns
+			home := document{apiVersion: "v1", kind: "Namespace", name: l.ns}
+			l.chart(home, job("migrate").hook("pre-install"))
+			l.refusesPlan(l.throughProxy(), `hook Job \S+/migrate`, func() { l.chart(home, job("migrate").hook("pre-install").image("unreviewed")) })
+		},
+	})
+}
+
+func TestAPlanThatNothingHasOutdatedApplies(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"generated values and an edit": func(t *testing.T, l *lab) {
+			l.onCLI()
+			l.file("templates/generated.yaml", generatedValues)
+			l.chart(secret("fixed", "fixed"), service("web"), l.widgetCRD().annotate("ca", "{{ randAlphaNum 9 }}"), l.widget("one"),
+				deployment("web").versioned().container("envFrom: [{ secretRef: { name: generated } }]"), configMap("settings", "chart"),
+				job("migrate-{{ randAlphaNum 6 | lower }}").hook("pre-install,pre-upgrade").annotate("at", "{{ now | unixEpoch }}"))
+			l.args["rollout"] = Args{"restartOnConfigChange": true}
+			l.upWithPlan()
+			assert.Contains(t, l.data("ConfigMap/repeats"), l.data("Secret/generated"))
+			l.upWithPlan("--expect-no-changes")
+
+			l.hotfix("Deployment/web")
+			l.patchAs("kubectl-edit", "ConfigMap/settings", `{"data": {"key": "by hand"}}`)
+			l.args["values"] = Args{"version": 2}
+			l.must(l.Run("up", "--plan", l.savePlan()))
+			assert.Equal(t, []string{"app:2", "chart"}, []string{l.image("Deployment/web"), l.data("ConfigMap/settings")})
+		},
+		"a value that the preview does not know": func(t *testing.T, l *lab) {
+			l.chart(configMap("settings", "{{ .Values.id }}"), service("web"), job("migrate").hook("pre-install").annotate("id", "{{ .Values.id }}"))
+			l.Program = func(ctx *pulumi.Context) error {
+				l.args["values"] = Args{"id": l.source(ctx, "source")}
+				return l.declare(ctx)
+			}
+			l.upWithPlan()
+			assert.Equal(t, l.ns+"/source", l.data("ConfigMap/settings"))
+		},
+	})
+}
