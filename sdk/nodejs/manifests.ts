@@ -119,7 +119,7 @@ export interface ManifestsArgs {
      */
     adopt?: pulumi.Input<boolean | undefined>;
     /**
-     * Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+     * Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
      */
     compact?: pulumi.Input<boolean | undefined>;
     /**

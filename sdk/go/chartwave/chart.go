@@ -64,7 +64,7 @@ type chartArgs struct {
 	ApiVersions []string `pulumi:"apiVersions"`
 	// A folder, an archive, a URL, `repo/name`, an `oci://` reference, or a name in `repositoryOpts.repo`.
 	Chart string `pulumi:"chart"`
-	// Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+	// Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
 	Compact *bool `pulumi:"compact"`
 	// Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
 	CrdsAsResources *bool `pulumi:"crdsAsResources"`
@@ -150,7 +150,7 @@ type ChartArgs struct {
 	ApiVersions pulumi.StringArrayInput
 	// A folder, an archive, a URL, `repo/name`, an `oci://` reference, or a name in `repositoryOpts.repo`.
 	Chart pulumi.StringInput
-	// Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+	// Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
 	Compact pulumi.BoolPtrInput
 	// Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
 	CrdsAsResources pulumi.BoolPtrInput

@@ -50,7 +50,7 @@ func NewManifests(ctx *pulumi.Context,
 type manifestsArgs struct {
 	// Take over the objects that exist and belong to no release, as after `kubectl apply`, and any Helm release of this name and namespace.
 	Adopt *bool `pulumi:"adopt"`
-	// Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+	// Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
 	Compact *bool `pulumi:"compact"`
 	// Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
 	CrdsAsResources *bool `pulumi:"crdsAsResources"`
@@ -108,7 +108,7 @@ type manifestsArgs struct {
 type ManifestsArgs struct {
 	// Take over the objects that exist and belong to no release, as after `kubectl apply`, and any Helm release of this name and namespace.
 	Adopt pulumi.BoolPtrInput
-	// Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+	// Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
 	Compact pulumi.BoolPtrInput
 	// Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
 	CrdsAsResources pulumi.BoolPtrInput

@@ -1162,6 +1162,8 @@ type Rule struct {
 	Retain *bool `pulumi:"retain"`
 	// Do not wait for the objects to be ready.
 	SkipAwait *bool `pulumi:"skipAwait"`
+	// Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
+	SkipDryRun *bool `pulumi:"skipDryRun"`
 	// How long to wait for each object. Default: the resource's `timeoutSeconds`.
 	TimeoutSeconds *int `pulumi:"timeoutSeconds"`
 	// What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold. Default: the kind's own meaning.
@@ -1201,6 +1203,8 @@ type RuleArgs struct {
 	Retain pulumi.BoolPtrInput `pulumi:"retain"`
 	// Do not wait for the objects to be ready.
 	SkipAwait pulumi.BoolPtrInput `pulumi:"skipAwait"`
+	// Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
+	SkipDryRun pulumi.BoolPtrInput `pulumi:"skipDryRun"`
 	// How long to wait for each object. Default: the resource's `timeoutSeconds`.
 	TimeoutSeconds pulumi.IntPtrInput `pulumi:"timeoutSeconds"`
 	// What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold. Default: the kind's own meaning.
@@ -1307,6 +1311,11 @@ func (o RuleOutput) Retain() pulumi.BoolPtrOutput {
 // Do not wait for the objects to be ready.
 func (o RuleOutput) SkipAwait() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.SkipAwait }).(pulumi.BoolPtrOutput)
+}
+
+// Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
+func (o RuleOutput) SkipDryRun() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v Rule) *bool { return v.SkipDryRun }).(pulumi.BoolPtrOutput)
 }
 
 // How long to wait for each object. Default: the resource's `timeoutSeconds`.

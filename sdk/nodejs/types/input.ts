@@ -172,6 +172,10 @@ export interface RuleArgs {
      */
     skipAwait?: pulumi.Input<boolean | undefined>;
     /**
+     * Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
+     */
+    skipDryRun?: pulumi.Input<boolean | undefined>;
+    /**
      * How long to wait for each object. Default: the resource's `timeoutSeconds`.
      */
     timeoutSeconds?: pulumi.Input<number | undefined>;

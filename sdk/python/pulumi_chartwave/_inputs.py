@@ -602,6 +602,10 @@ class RuleArgsDict(TypedDict):
     """
     Do not wait for the objects to be ready.
     """
+    skip_dry_run: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
+    """
     timeout_seconds: NotRequired[pulumi.Input[Optional[_builtins.int]]]
     """
     How long to wait for each object. Default: the resource's `timeoutSeconds`.
@@ -624,6 +628,7 @@ class RuleArgs:
                  patch: Optional[Any] = None,
                  retain: pulumi.Input[Optional[_builtins.bool]] = None,
                  skip_await: pulumi.Input[Optional[_builtins.bool]] = None,
+                 skip_dry_run: pulumi.Input[Optional[_builtins.bool]] = None,
                  timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  wait_for: pulumi.Input[Optional[_builtins.str]] = None):
         """
@@ -639,6 +644,7 @@ class RuleArgs:
         :param Any patch: A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
         :param pulumi.Input[_builtins.bool] retain: Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
         :param pulumi.Input[_builtins.bool] skip_await: Do not wait for the objects to be ready.
+        :param pulumi.Input[_builtins.bool] skip_dry_run: Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
         :param pulumi.Input[_builtins.int] timeout_seconds: How long to wait for each object. Default: the resource's `timeoutSeconds`.
         :param pulumi.Input[_builtins.str] wait_for: What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold. Default: the kind's own meaning.
         """
@@ -662,6 +668,8 @@ class RuleArgs:
             pulumi.set(__self__, "retain", retain)
         if skip_await is not None:
             pulumi.set(__self__, "skip_await", skip_await)
+        if skip_dry_run is not None:
+            pulumi.set(__self__, "skip_dry_run", skip_dry_run)
         if timeout_seconds is not None:
             pulumi.set(__self__, "timeout_seconds", timeout_seconds)
         if wait_for is not None:
@@ -786,6 +794,18 @@ class RuleArgs:
     @skip_await.setter
     def skip_await(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "skip_await", value)
+
+    @_builtins.property
+    @pulumi.getter(name="skipDryRun")
+    def skip_dry_run(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
+        """
+        return pulumi.get(self, "skip_dry_run")
+
+    @skip_dry_run.setter
+    def skip_dry_run(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "skip_dry_run", value)
 
     @_builtins.property
     @pulumi.getter(name="timeoutSeconds")

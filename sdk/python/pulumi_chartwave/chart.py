@@ -68,7 +68,7 @@ class ChartArgs:
         :param pulumi.Input[_builtins.str] chart: A folder, an archive, a URL, `repo/name`, an `oci://` reference, or a name in `repositoryOpts.repo`.
         :param pulumi.Input[_builtins.bool] adopt: Take over the Helm release of this name and namespace as it runs.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] api_versions: APIs that templates see besides the cluster's.
-        :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+        :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
         :param pulumi.Input[_builtins.bool] crds_as_resources: Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
         :param pulumi.Input[_builtins.bool] create_namespace: Create the namespace if it is missing. As with Helm, it is never deleted.
         :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
@@ -229,7 +229,7 @@ class ChartArgs:
     @pulumi.getter
     def compact(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+        Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
         """
         return pulumi.get(self, "compact")
 
@@ -740,7 +740,7 @@ class Chart(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] adopt: Take over the Helm release of this name and namespace as it runs.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] api_versions: APIs that templates see besides the cluster's.
         :param pulumi.Input[_builtins.str] chart: A folder, an archive, a URL, `repo/name`, an `oci://` reference, or a name in `repositoryOpts.repo`.
-        :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+        :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
         :param pulumi.Input[_builtins.bool] crds_as_resources: Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
         :param pulumi.Input[_builtins.bool] create_namespace: Create the namespace if it is missing. As with Helm, it is never deleted.
         :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.

@@ -52,7 +52,7 @@ class ManifestsArgs:
         The set of arguments for constructing a Manifests resource.
 
         :param pulumi.Input[_builtins.bool] adopt: Take over the objects that exist and belong to no release, as after `kubectl apply`, and any Helm release of this name and namespace.
-        :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+        :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
         :param pulumi.Input[_builtins.bool] crds_as_resources: Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
         :param pulumi.Input[_builtins.bool] create_namespace: Create the namespace if it is missing. As with Helm, it is never deleted.
         :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
@@ -150,7 +150,7 @@ class ManifestsArgs:
     @pulumi.getter
     def compact(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+        Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
         """
         return pulumi.get(self, "compact")
 
@@ -499,7 +499,7 @@ class Manifests(pulumi.ComponentResource):
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.bool] adopt: Take over the objects that exist and belong to no release, as after `kubectl apply`, and any Helm release of this name and namespace.
-        :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. Transforms, policies, `--target` and `resources` no longer reach single objects.
+        :param pulumi.Input[_builtins.bool] compact: Keep all objects in one resource, and write them directly. A large chart is then far faster on a self-managed backend, and still has a diff for each object. `--target`, `refresh` and `resources` no longer reach single objects.
         :param pulumi.Input[_builtins.bool] crds_as_resources: Make CRDs Kubernetes resources in the stack's state, for transforms and policies. It makes the state much larger.
         :param pulumi.Input[_builtins.bool] create_namespace: Create the namespace if it is missing. As with Helm, it is never deleted.
         :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
