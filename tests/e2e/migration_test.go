@@ -35,6 +35,11 @@ func TestMigration(t *testing.T) {
 			if strings.HasSuffix(name, "upgrading") {
 				l.args["values"] = Args{"version": 2}
 			}
+			// Transforms did not reach a compact chart's objects then, so this one must wait for the next upgrade.
+			isTransformed := name == "2-compact-finished"
+			if isTransformed {
+				l.options = append(l.options, transforming("Deployment", labelPods))
+			}
 
 			l.previewAndUp()
 			l.preview("--expect-no-changes")
@@ -50,6 +55,7 @@ func TestMigration(t *testing.T) {
 			l.args["values"] = Args{"version": 3, "slim": true}
 			l.previewAndUp()
 			l.preview("--expect-no-changes")
+			assert.Equal(t, isTransformed, field(l.live("Deployment/web"), "spec", "template", "metadata", "labels", "team") == "shop")
 			l.destroy()
 			assert.Equal(t, []string{"ConfigMap/go"}, l.names("Secret", "ConfigMap", "Service", "Deployment"))
 			dataSurvives()
