@@ -13,7 +13,7 @@ PREFIX ?= $(HOME)/.local
 DIST ?= $(CURDIR)/dist
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build build-demo wheel manual race-plugin install tools demo test test-all unit race e2e e2e-compact e2e-cli charts walk bench fuzz lint generate check-generated npm dist
+.PHONY: build build-demo wheel manual race-plugin install tools demo test test-real test-all unit race e2e e2e-compact e2e-cli charts walk bench fuzz lint generate check-generated npm dist
 
 build:
 	$(GO_BUILD) -o '$(BIN)/' $(COMMANDS)
@@ -62,6 +62,13 @@ e2e: tools build race-plugin $(NODE)/node_modules
 	@tests/tools/install helm4 python
 	go test -count=1 -parallel 8 -timeout 60m -v ./tests/e2e $(E2E_FLAGS) | awk -f tests/tools/progress.awk
 
+# The tests run in namespaces that have no way out, so all is fetched and built first.
+test-real: tools build
+	@tests/tools/install real_node
+	go build -o '$(BIN)/notes' ./examples/notes/server
+	go test -count=1 -parallel 4 -timeout 10m -v -tags realnode -exec '$(CURDIR)/tests/tools/real-node' ./tests/e2e -run '^TestOnARealNode' $(E2E_FLAGS) | \
+		awk -f tests/tools/progress.awk
+
 e2e-compact: E2E_FLAGS := -compact
 e2e-compact: e2e
 
@@ -80,7 +87,8 @@ charts: tools build $(NODE)/node_modules
 
 bench: tools build
 	@tests/tools/install helm4
-	go run ./tests/bench $(ONLY)
+	$(if $(filter traffic,$(ONLY)),,go run ./tests/bench $(ONLY))
+	$(if $(filter traffic,$(or $(ONLY),traffic)),tests/tools/install real_node && go run -exec tests/tools/real-node ./tests/bench traffic)
 	go test -run '^$$' -bench Scaling -benchtime 20x ./provider/internal/order/plan
 
 FUZZTIME ?= 20s

@@ -40,7 +40,7 @@ export class Chart extends pulumi.ComponentResource {
     }
 
     /**
-     * The address of each Service and Ingress that has one, read once it is ready, under `Kind/namespace/name`.
+     * The address of each Service, Ingress and Gateway that has one, read once it is ready, under `Kind/namespace/name`.
      */
     declare public /*out*/ readonly addresses: pulumi.Output<{[key: string]: string}>;
     /**

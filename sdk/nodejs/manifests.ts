@@ -25,7 +25,7 @@ export class Manifests extends pulumi.ComponentResource {
     }
 
     /**
-     * The address of each Service and Ingress that has one, read once it is ready, under `Kind/namespace/name`.
+     * The address of each Service, Ingress and Gateway that has one, read once it is ready, under `Kind/namespace/name`.
      */
     declare public /*out*/ readonly addresses: pulumi.Output<{[key: string]: string}>;
     /**

@@ -18,13 +18,14 @@ var scenarios = []struct {
 }{
 	{"services", services}, {"hooks", hooks}, {"prometheus", prometheus}, {"scale", scale}, {"drift", drift}, {"back", back}, {"dryruns", dryRuns},
 	{"compact-prometheus", compactPrometheus}, {"compact-50", compactServices(50)}, {"compact-200", compactServices(200)},
-	{"compact-1000", compactServices(1000)}, {"growth", growth}, {"release", sinceRelease},
+	{"compact-1000", compactServices(1000)}, {"growth", growth}, {"release", sinceRelease}, {"traffic", failedRequests},
 }
 
 func main() {
 	fmt.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, scenario := range scenarios {
-		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], scenario.name) {
+		// The real node runs only in namespaces of its own, and so only if it is asked for.
+		if (len(os.Args) > 1 || scenario.name == "traffic") && !slices.Contains(os.Args[1:], scenario.name) {
 			continue
 		}
 		if err := measure(scenario.run); err != nil {

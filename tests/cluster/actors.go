@@ -2,10 +2,9 @@ package cluster
 
 import (
 	"context"
-	"crypto/tls"
+	"errors"
 	"fmt"
-	"net"
-	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -20,8 +19,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 )
 
-// The actors play what KWOK's stages cannot: a load balancer, a volume provisioner, the kubelet's logs (a pod's
-// annotation sim/log), the end of a deleted pod (after its annotation sim/stop), and objects that need others.
+// The actors play what KWOK's stages cannot: a load balancer, a volume provisioner, the end of a deleted pod
+// (after its annotation sim/stop), and objects that need others.
 //
 // A pod does not start, and a Service or an Ingress gets no address, until all that its annotation sim/needs
 // lists exists in its namespace: "Service/a,ConfigMap/b,Endpoints/c". Endpoints must have a ready pod. So must a
@@ -38,11 +37,12 @@ type actors struct {
 	seen   informers.SharedInformerFactory
 	// stopping holds when each deleted pod was first seen to be so.
 	stopping map[types.UID]time.Time
+	// realNode leaves the pods to a kubelet, and gives each volume a folder.
+	realNode bool
 }
 
-// startActors returns the port of the kubelet.
-func startActors(ctx context.Context, client kubernetes.Interface, certificate, key []byte) (int, error) {
-	a := actors{client, informers.NewSharedInformerFactory(client, 0), map[types.UID]time.Time{}}
+func startActors(ctx context.Context, client kubernetes.Interface, realNode bool) {
+	a := actors{client, informers.NewSharedInformerFactory(client, 0), map[types.UID]time.Time{}, realNode}
 	core := a.seen.Core().V1()
 	core.Pods().Informer()
 	core.Services().Informer()
@@ -50,31 +50,15 @@ func startActors(ctx context.Context, client kubernetes.Interface, certificate, 
 	a.seen.Networking().V1().Ingresses().Informer()
 	a.seen.Start(ctx.Done())
 	go wait.UntilWithContext(ctx, a.act, 50*time.Millisecond)
-
-	pair, err := tls.X509KeyPair(certificate, key)
-	if err != nil {
-		return 0, err
-	}
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{pair}})
-	if err != nil {
-		return 0, err
-	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("/containerLogs/{namespace}/{pod}/{container}", func(w http.ResponseWriter, r *http.Request) {
-		if pod, err := client.CoreV1().Pods(r.PathValue("namespace")).Get(r.Context(), r.PathValue("pod"), metav1.GetOptions{}); err == nil {
-			fmt.Fprint(w, pod.Annotations["sim/log"])
-		}
-	})
-	kubelet := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
-	go func() { _ = kubelet.Serve(listener) }()
-	context.AfterFunc(ctx, func() { _ = kubelet.Close() })
-	return listener.Addr().(*net.TCPAddr).Port, nil
 }
 
 // act does one round. What fails is done again in the next.
 func (a actors) act(ctx context.Context) {
 	core, all := a.seen.Core().V1(), labels.Everything()
 	pods, _ := core.Pods().Lister().List(all)
+	if a.realNode {
+		pods = nil
+	}
 	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil {
 			a.stop(ctx, pod)
@@ -163,12 +147,16 @@ func (a actors) serving(ctx context.Context, namespace, service string) bool {
 }
 
 func (a actors) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
+	folder := "/var/lib/volumes/" + string(claim.UID)
+	if a.realNode && errors.Join(os.MkdirAll(folder, 0o755), os.Chmod(folder, 0o777)) != nil {
+		return
+	}
 	_, _ = a.client.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: "pvc-" + string(claim.UID)},
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, StorageClassName: *claim.Spec.StorageClassName,
 			ClaimRef:               &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
-			PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/simulated"}},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: folder}},
 		},
 	}, metav1.CreateOptions{})
 }

@@ -1,10 +1,9 @@
-// Package cluster runs a real Kubernetes control plane on loopback, with simulated nodes.
+// Package cluster runs a real Kubernetes control plane on loopback, with simulated nodes or a real one.
 package cluster
 
 import (
 	"context"
 	"crypto/rand"
-	_ "embed"
 	"errors"
 	"fmt"
 	"net"
@@ -13,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,13 +28,12 @@ import (
 	"github.com/chartwave/pulumi-chartwave/tests/tools"
 )
 
-//go:embed stages.yaml
-var stages string
-
 // Options adjust a cluster.
 type Options struct {
 	// NoWebhooks turns admission webhooks off, for charts whose webhooks have no server here.
 	NoWebhooks bool
+	// RealNode runs containers, on one node. The process must have been started by tests/tools/real-node.
+	RealNode bool
 }
 
 // Cluster is a running control plane.
@@ -53,7 +50,7 @@ type Cluster struct {
 	audit     auditLog
 }
 
-// Start brings a cluster up, with three nodes and the storage classes "standard" (the default) and "late".
+// Start brings a cluster up, with its nodes and the storage classes "standard" (the default) and "late".
 func Start(options Options) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "chartwave-cluster-")
 	if err != nil {
@@ -80,6 +77,12 @@ func (c *Cluster) Stop() {
 }
 
 func (c *Cluster) start(ctx context.Context, options Options) error {
+	services := "127.96.0.0/16"
+	if options.RealNode {
+		if services = realServices; os.Getenv("CHARTWAVE_REAL_NODE") != "inside" {
+			return errors.New("a real node would change this machine's network; start the program with tests/tools/real-node")
+		}
+	}
 	ports, err := freePorts(3)
 	if err != nil {
 		return err
@@ -99,7 +102,7 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 	controllerConfig.AuthInfos["test"].Token = controllerToken
 	apiserver := []string{
 		"--etcd-servers", etcd, "--secure-port", ports[2], "--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1",
-		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "127.96.0.0/16",
+		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", services,
 		"--tls-cert-file", certFile, "--tls-private-key-file", keyFile, "--token-auth-file", tokens, "--authorization-mode", "RBAC",
 		"--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile, "--service-account-issuer", "https://127.0.0.1",
 		"--kubelet-preferred-address-types", "InternalIP", "--allow-privileged", "--enable-priority-and-fairness=false",
@@ -127,45 +130,40 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 	}
 	asController := rest.CopyConfig(c.Config)
 	asController.BearerToken = controllerToken
-	kubeletPort, err := startActors(ctx, kubernetes.NewForConfigOrDie(asController), certificate, key)
+	client := kubernetes.NewForConfigOrDie(asController)
+	if startActors(ctx, client, options.RealNode); options.RealNode {
+		err = c.startRealNode(ctx)
+	} else {
+		err = c.startSimulatedNodes(ctx, client, certificate, key)
+	}
 	if err != nil {
 		return err
 	}
-	return c.startControllers(ctx, strings.ReplaceAll(stages, "KUBELET_PORT", strconv.Itoa(kubeletPort)))
+	return c.startControllers(ctx)
 }
 
-func (c *Cluster) startControllers(ctx context.Context, stages string) error {
+func (c *Cluster) startControllers(ctx context.Context) error {
 	common := []string{"--kubeconfig", c.path("controllers"), "--secure-port", "0", "--leader-elect=false", "--kube-api-qps", "5000", "--kube-api-burst", "10000"}
 	err := errors.Join(
-		os.WriteFile(c.path("stages.yaml"), []byte(stages), 0o600),
 		c.run("kube-controller-manager", append(common, "--service-account-private-key-file", c.path("tls.key"), "--root-ca-file", c.path("tls.crt"),
 			"--node-monitor-grace-period", "1h")...),
 		c.run("kube-scheduler", common...),
-		c.run("kwok", "--kubeconfig", c.path("controllers"), "--config", c.path("stages.yaml"), "--manage-all-nodes", "--node-ip", "127.0.0.1", "--cidr",
-			"10.244.0.1/16"),
-		c.populate(ctx),
+		c.addStorageClasses(ctx),
 	)
 	if err != nil {
 		return err
 	}
 	return until(ctx, "the nodes", func() error {
 		nodes, err := c.Typed.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-		if err == nil && slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return len(node.Spec.Taints) > 0 }) {
+		if err == nil && (len(nodes.Items) == 0 || slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return len(node.Spec.Taints) > 0 })) {
 			return errors.New("a node is not ready")
 		}
 		return err
 	})
 }
 
-func (c *Cluster) populate(ctx context.Context) error {
+func (c *Cluster) addStorageClasses(ctx context.Context) error {
 	var problems []error
-	for i := range 3 {
-		name := fmt.Sprint("node-", i)
-		_, err := c.Typed.CoreV1().Nodes().Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{
-			Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"},
-		}}, metav1.CreateOptions{})
-		problems = append(problems, err)
-	}
 	classes := map[string]storagev1.VolumeBindingMode{"standard": storagev1.VolumeBindingImmediate, "late": storagev1.VolumeBindingWaitForFirstConsumer}
 	for name, mode := range classes {
 		_, err := c.Typed.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
@@ -201,7 +199,7 @@ func (c *Cluster) run(name string, args ...string) error {
 		return err
 	}
 	process.Stdout, process.Stderr = log, log
-	process.Env = append(os.Environ(), "KWOK_WORKDIR="+c.dir)
+	process.Env = append(os.Environ(), "KWOK_WORKDIR="+c.dir, "PATH="+tools.Bin()+string(os.PathListSeparator)+os.Getenv("PATH"))
 	tools.EndWithParent(process)
 	if err := process.Start(); err != nil {
 		return err

@@ -1,9 +1,12 @@
 # KWOK plays the kubelet by these stages. Annotations on a pod steer them:
 #   sim/start: 2s                    how long it takes to become ready
 #   sim/run: 3s, sim/exit: "1"       how long a pod that does not restart runs, and its exit code
-#   sim/error: ImagePullBackOff      the error that it stays in; an image with the tag "missing" has this one
+#   sim/error: ImagePullBackOff      the error that it stays in; an image with the tag "missing" has this one.
+#                                    Also CreateContainerConfigError, FailedMount, Unhealthy, CrashLoopBackOff and OOMKilled.
+#                                    tests/e2e/kubelet_test.go holds them against a real kubelet.
 #   sim/crash: 2s                    how long it stays ready before it falls into a crash loop
-#   sim/needs, sim/stop, sim/log     see actors.go
+#   sim/log: text                    its log
+#   sim/needs, sim/stop              see actors.go
 # KWOK addresses a pod by name. The UID in each patch keeps a late one off a new pod of that name.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
@@ -57,39 +60,178 @@ spec:
 ---
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
-metadata: {name: pod-error}
+metadata: {name: pod-bad-image}
 spec:
   resourceRef: {apiGroup: v1, kind: Pod}
   selector:
     matchExpressions:
       - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
       - {key: .status.startTime, operator: DoesNotExist}
-      - {key: '.metadata.annotations["sim/error"] // (.spec.containers[0].image | select(endswith(":missing")))', operator: Exists}
+      - {key: '.metadata.annotations["sim/error"] // (.spec.containers[0].image | select(endswith(":missing")) | "ImagePullBackOff")', operator: In, values: [ImagePullBackOff]}
   steps:
-    - event: {type: Warning, reason: Failed, message: the simulated kubelet cannot run it}
+    - event: {type: Warning, reason: Failed, message: "Error: ImagePullBackOff"}
     - patch:
         subresource: status
         template: |
           metadata: {uid: {{ .metadata.uid | Quote }} }
           status:
-            {{- $reason := "ImagePullBackOff" }}
-            {{- with .metadata.annotations }}{{ with index . "sim/error" }}{{ $reason = . }}{{ end }}{{ end }}
+            phase: Pending
             startTime: {{ Now | Quote }}
+            conditions: [{type: Initialized, status: "True"}, {type: ContainersReady, status: "False"}, {type: Ready, status: "False"}]
             containerStatuses:
             {{- range .spec.containers }}
               - name: {{ .name | Quote }}
                 image: {{ .image | Quote }}
                 ready: false
                 restartCount: 0
-                {{- if eq $reason "OOMKilled" }}
+                state: {waiting: {reason: ImagePullBackOff, message: Back-off pulling image} }
+            {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-bad-config}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: .status.startTime, operator: DoesNotExist}
+      - {key: '.metadata.annotations["sim/error"]', operator: In, values: [CreateContainerConfigError]}
+  steps:
+    - event: {type: Warning, reason: Failed, message: 'Error: secret "absent" not found'}
+    - patch:
+        subresource: status
+        template: |
+          metadata: {uid: {{ .metadata.uid | Quote }} }
+          status:
+            phase: Pending
+            startTime: {{ Now | Quote }}
+            conditions: [{type: Initialized, status: "True"}, {type: ContainersReady, status: "False"}, {type: Ready, status: "False"}]
+            containerStatuses:
+            {{- range .spec.containers }}
+              - name: {{ .name | Quote }}
+                image: {{ .image | Quote }}
+                ready: false
+                restartCount: 0
+                state: {waiting: {reason: CreateContainerConfigError, message: 'secret "absent" not found'} }
+            {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-bad-mount}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: .status.startTime, operator: DoesNotExist}
+      - {key: '.metadata.annotations["sim/error"]', operator: In, values: [FailedMount]}
+  steps:
+    - event: {type: Warning, reason: FailedMount, message: 'MountVolume.SetUp failed for volume "v" : secret "absent" not found'}
+    - patch:
+        subresource: status
+        template: |
+          metadata: {uid: {{ .metadata.uid | Quote }} }
+          status:
+            phase: Pending
+            startTime: {{ Now | Quote }}
+            conditions: [{type: Initialized, status: "True"}, {type: ContainersReady, status: "False"}, {type: Ready, status: "False"}]
+            containerStatuses:
+            {{- range .spec.containers }}
+              - name: {{ .name | Quote }}
+                image: {{ .image | Quote }}
+                ready: false
+                restartCount: 0
+                state: {waiting: {reason: ContainerCreating} }
+            {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-bad-probe}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: .status.startTime, operator: DoesNotExist}
+      - {key: '.metadata.annotations["sim/error"]', operator: In, values: [Unhealthy]}
+  steps:
+    - event: {type: Warning, reason: Unhealthy, message: "Readiness probe failed: HTTP probe failed with statuscode: 404"}
+    - patch:
+        subresource: status
+        template: |
+          metadata: {uid: {{ .metadata.uid | Quote }} }
+          status:
+            phase: Running
+            startTime: {{ Now | Quote }}
+            conditions: [{type: Initialized, status: "True"}, {type: ContainersReady, status: "False"}, {type: Ready, status: "False"}]
+            containerStatuses:
+            {{- range .spec.containers }}
+              - name: {{ .name | Quote }}
+                image: {{ .image | Quote }}
+                ready: false
+                restartCount: 0
+                state: {running: {startedAt: {{ Now | Quote }} } }
+            {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-crash-loop}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: .status.startTime, operator: DoesNotExist}
+      - {key: '.metadata.annotations["sim/error"]', operator: In, values: [CrashLoopBackOff]}
+  steps:
+    - event: {type: Warning, reason: BackOff, message: Back-off restarting failed container}
+    - patch:
+        subresource: status
+        template: |
+          metadata: {uid: {{ .metadata.uid | Quote }} }
+          status:
+            phase: Running
+            startTime: {{ Now | Quote }}
+            conditions: [{type: Initialized, status: "True"}, {type: ContainersReady, status: "False"}, {type: Ready, status: "False"}]
+            containerStatuses:
+            {{- range .spec.containers }}
+              - name: {{ .name | Quote }}
+                image: {{ .image | Quote }}
+                ready: false
+                restartCount: 1
+                state: {waiting: {reason: CrashLoopBackOff, message: back-off 10s restarting failed container} }
+                lastState: {terminated: {exitCode: 7, reason: Error} }
+            {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-out-of-memory}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: .status.startTime, operator: DoesNotExist}
+      - {key: '.metadata.annotations["sim/error"]', operator: In, values: [OOMKilled]}
+  steps:
+    - event: {type: Warning, reason: BackOff, message: Back-off restarting failed container}
+    - patch:
+        subresource: status
+        template: |
+          metadata: {uid: {{ .metadata.uid | Quote }} }
+          status:
+            phase: Running
+            startTime: {{ Now | Quote }}
+            conditions: [{type: Initialized, status: "True"}, {type: ContainersReady, status: "False"}, {type: Ready, status: "False"}]
+            containerStatuses:
+            {{- range .spec.containers }}
+              - name: {{ .name | Quote }}
+                image: {{ .image | Quote }}
+                ready: false
+                restartCount: 1
                 state: {running: {startedAt: {{ Now | Quote }} } }
                 lastState: {terminated: {exitCode: 137, reason: OOMKilled} }
-                {{- else }}
-                state: {waiting: {reason: {{ $reason }}, message: simulated} }
-                {{- end }}
-                {{- if eq $reason "CrashLoopBackOff" }}
-                lastState: {terminated: {exitCode: 7, reason: Error} }
-                {{- end }}
             {{- end }}
 ---
 apiVersion: kwok.x-k8s.io/v1alpha1
@@ -102,6 +244,7 @@ spec:
       - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
       - {key: .status.phase, operator: In, values: [Running]}
       - {key: .spec.restartPolicy, operator: In, values: [Never, OnFailure]}
+      - {key: '.metadata.annotations["sim/error"]', operator: DoesNotExist}
   delay:
     durationMilliseconds: 0
     durationFrom: {expressionFrom: '.metadata.annotations["sim/run"]'}
@@ -114,7 +257,7 @@ spec:
             {{- $code := "0" }}
             {{- with .metadata.annotations }}{{ with index . "sim/exit" }}{{ $code = . }}{{ end }}{{ end }}
             phase: {{ if eq $code "0" }}Succeeded{{ else }}Failed{{ end }}
-            conditions: [{type: Ready, status: "False"}]
+            conditions: [{type: ContainersReady, status: "False"}, {type: Ready, status: "False"}]
             containerStatuses:
             {{- range .spec.containers }}
               - name: {{ .name | Quote }}
@@ -143,13 +286,13 @@ spec:
         template: |
           metadata: {uid: {{ .metadata.uid | Quote }} }
           status:
-            conditions: [{type: Ready, status: "False"}]
+            conditions: [{type: ContainersReady, status: "False"}, {type: Ready, status: "False"}]
             containerStatuses:
             {{- range .spec.containers }}
               - name: {{ .name | Quote }}
                 image: {{ .image | Quote }}
                 ready: false
                 restartCount: 1
-                state: {waiting: {reason: CrashLoopBackOff, message: simulated} }
+                state: {waiting: {reason: CrashLoopBackOff, message: back-off 10s restarting failed container} }
                 lastState: {terminated: {exitCode: 7, reason: Error} }
             {{- end }}

@@ -18,7 +18,8 @@ import (
 
 var (
 	// shared serves every test, each in a namespace of its own.
-	shared *cluster.Cluster
+	shared         *cluster.Cluster
+	clusterOptions cluster.Options
 	// pristine is the stack of which each lab gets a copy.
 	pristine *stack.Stack
 	// inProcess runs the updates of the labs that need no CLI.
@@ -45,7 +46,7 @@ func TestMain(m *testing.M) {
 }
 
 func runTests(m *testing.M) (code int, err error) {
-	if shared, err = cluster.Start(cluster.Options{}); err != nil {
+	if shared, err = cluster.Start(clusterOptions); err != nil {
 		return 0, err
 	}
 	defer shared.Stop()

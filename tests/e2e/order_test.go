@@ -55,7 +55,7 @@ func TestUndeclaredNeedsNeverBlockOneWorker(t *testing.T) {
 		service("front").spec("type: LoadBalancer").annotate("sim/needs", "Endpoints/balancer"), deployment("balancer"), service("balancer"),
 		claim("late", "ReadWriteOnce").spec("storageClassName: late"), claim("unused", "ReadWriteOnce").spec("storageClassName: late"),
 		deployment("user").pod(mounting("late")),
-		service("nobody"), statefulSet("zero").spec("replicas: 0").sim("error", "ErrImagePull"),
+		service("nobody"), statefulSet("zero").spec("replicas: 0").sim("error", "ImagePullBackOff"),
 		deployment("paused").spec("paused: true"), workload("DaemonSet", "daemon").spec("updateStrategy: { type: OnDelete }"),
 	)
 	l.up()

@@ -39,7 +39,9 @@ var kinds = map[string]string{
 // unrecordedKinds are served late, or of no interest to the history.
 var unrecordedKinds = map[string]string{
 	"StorageClass": "storageclasses.v1.storage.k8s.io", "LimitRange": "limitranges.v1.",
-	"Queue": "queues.v1.example.com", "ScaledObject": "scaledobjects.v1alpha1.keda.sh", "ResourceQuota": "resourcequotas.v1.",
+	"ReplicaSet": "replicasets.v1.apps", "Rollout": "rollouts.v1alpha1.argoproj.io", "Certificate": "certificates.v1.cert-manager.io",
+	"Gateway": "gateways.v1.gateway.networking.k8s.io",
+	"Queue":   "queues.v1.example.com", "ScaledObject": "scaledobjects.v1alpha1.keda.sh", "ResourceQuota": "resourcequotas.v1.",
 	"ValidatingAdmissionPolicy":        "validatingadmissionpolicies.v1.admissionregistration.k8s.io",
 	"ValidatingAdmissionPolicyBinding": "validatingadmissionpolicybindings.v1.admissionregistration.k8s.io",
 	"MutatingWebhookConfiguration":     "mutatingwebhookconfigurations.v1.admissionregistration.k8s.io",
@@ -161,7 +163,7 @@ func (l *lab) inOrder(moments ...string) {
 var markers = map[string]document{
 	"Job": job("marker").spec("suspend: true"), "Pod": pod("marker").pod("schedulerName: nobody"),
 	"Deployment": deployment("marker").spec("replicas: 0"), "StatefulSet": statefulSet("marker").spec("replicas: 0"),
-	"Secret": secret("marker", ""), "PersistentVolumeClaim": claim("marker", "ReadWriteOnce").spec("storageClassName: late"),
+	"Service": service("marker"), "Secret": secret("marker", ""), "PersistentVolumeClaim": claim("marker", "ReadWriteOnce").spec("storageClassName: late"),
 }
 
 var marks atomic.Int32

@@ -16,7 +16,7 @@ func TestAStuckPodFailsTheWaitUntilItIsMended(t *testing.T) {
 	output := l.upFails()
 	for _, want := range []string{
 		"0/1 pods ready: CrashLoopBackOff", "Deployment " + l.ns + "/web failed: a pod has been stuck in CrashLoopBackOff for 2s", "(exit code 7)",
-		"Failed: the simulated kubelet cannot run it", "cannot open <{ %bold%}> the database", "left unapplied: ConfigMap " + l.ns + "/later",
+		"BackOff: Back-off restarting failed container", "cannot open <{ %bold%}> the database", "left unapplied: ConfigMap " + l.ns + "/later",
 	} {
 		assert.Contains(t, output, want)
 	}

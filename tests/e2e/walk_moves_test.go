@@ -45,6 +45,8 @@ var moves = map[string]func(*walk){
 	},
 	"retention":   func(w *walk) { w.flip(&w.now.keeps, &w.now.deletesCRDs) },
 	"immutable":   (*walk).changeImmutable,
+	"reselect":    (*walk).reselect,
+	"canary":      (*walk).changeCanary,
 	"protect":     (*walk).toggleProtect,
 	"move":        (*walk).moveObject,
 	"adopt":       (*walk).adopt,
@@ -82,7 +84,7 @@ func (w *walk) changeChart() {
 		w.now.port++
 		return
 	}
-	w.flip(&w.now.extras[0], &w.now.extras[1], &w.now.extras[2], &w.now.hooks)
+	w.flip(&w.now.extras[0], &w.now.extras[1], &w.now.extras[2], &w.now.hooks, &w.now.tiered, &w.now.reselected)
 }
 
 func (w *walk) changeValues() {
@@ -94,6 +96,30 @@ func (w *walk) changeValues() {
 func (w *walk) changeImmutable() {
 	w.unprotect()
 	w.flip(&w.now.reselected, &w.now.headless, &w.now.biggerClaims, &w.now.refrozen)
+}
+
+// reselect changes what selects the pods, perhaps by way of pods that never start. The Service must have one throughout.
+func (w *walk) reselect() {
+	w.unprotect()
+	w.converge()
+	since := w.moment()
+	w.flip(&w.now.reselected, &w.now.tiered)
+	if w.coin() {
+		w.failPod()
+	}
+	w.converge()
+	require.False(w.t, w.hadAGap("web", since), "the Service had no ready pod for a while")
+}
+
+// changeCanary adds or removes an operator's workload, or has it fail an upgrade.
+func (w *walk) changeCanary() {
+	if w.unprotect(); !w.now.canary || w.coin() {
+		w.flip(&w.now.canary)
+		return
+	}
+	w.now.degraded = true
+	require.Contains(w.t, w.failedUpdate(), "RolloutAborted")
+	w.now.degraded = false
 }
 
 // toggleProtect takes an update of its own, since the engine goes by the protect in its state.

@@ -46,6 +46,8 @@ type program struct {
 	hooks, autoscaled bool
 	// These change fields that are immutable.
 	reselected, headless, biggerClaims, refrozen bool
+	// tiered gives the pods a label that the Service selects too. canary adds a Rollout, which degraded makes fail.
+	tiered, canary, degraded bool
 	// broken gives the Deployment pods that never start, and gated adds a hook that fails.
 	broken, gated bool
 	// These are options.
@@ -82,6 +84,7 @@ func newWalk(t testing.TB, onCLI bool) *walk {
 	}
 	w.proxy, w.otherDir = w.throughProxy(), w.otherChart()
 	w.Program = w.declareAll
+	w.useOperators()
 	return w
 }
 
@@ -209,7 +212,15 @@ func (p program) workloads() []any {
 		spec("volumeClaimTemplates: [{ metadata: { name: own }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: " + size + " } } } }]")
 	documents := []any{web, front, db}
 	if p.reselected {
-		documents[0] = reselected(web)
+		documents[0], documents[1] = reselected(web), reselected(front)
+	}
+	if p.tiered {
+		documents[0], documents[1] = withTier(documents[0]), withTier(documents[1])
+	}
+	if p.degraded {
+		documents = append(documents, argoRollout("canary", "bad"))
+	} else if p.canary {
+		documents = append(documents, argoRollout("canary", "{{ .Values.version }}"))
 	}
 	if p.autoscaled {
 		documents = append(documents, autoscaler("web", 1))
@@ -272,6 +283,7 @@ func (w *walk) checkCluster() {
 	}
 	require.Equal(w.t, p.transformed, field(w.live("Deployment/web"), "spec", "template", "metadata", "labels", "team") == "shop", "the transform's label")
 	require.Equal(w.t, p.headless, field(w.live("Service/web"), "spec", "clusterIP") == "None", "the Service is headless")
+	require.Empty(w.t, w.ownerless(), "the ReplicaSets of a replaced Deployment")
 	for i, wanted := range p.extras {
 		require.Equal(w.t, wanted, w.get(fmt.Sprint("Deployment/extra", i)) != nil, "Deployment/extra%d exists", i)
 	}

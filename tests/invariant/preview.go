@@ -49,6 +49,8 @@ func (c *command) announces(preview string, write cluster.Write) bool {
 		return true
 	case strings.Contains(preview, "supporting object") && before != nil && after != nil && before.GetUID() == after.GetUID():
 		return true // a hook may borrow its namesake
+	case write.Resource == "replicasets" && before == nil:
+		write.Name = write.Name[:max(0, strings.LastIndex(write.Name, "-"))] // that of its Deployment
 	case write.Resource == "pods" && before != nil && len(before.GetOwnerReferences()) > 0:
 		write.Name = before.GetOwnerReferences()[0].Name
 	}

@@ -18,7 +18,7 @@ import (
 type Chart struct {
 	pulumi.ResourceState
 
-	// The address of each Service and Ingress that has one, read once it is ready, under `Kind/namespace/name`.
+	// The address of each Service, Ingress and Gateway that has one, read once it is ready, under `Kind/namespace/name`.
 	Addresses pulumi.StringMapOutput `pulumi:"addresses"`
 	// Whether every live workload runs the chart's pod template.
 	AllCurrent AllCurrentOutput `pulumi:"allCurrent"`
@@ -265,7 +265,7 @@ func (o ChartOutput) ToChartOutputWithContext(ctx context.Context) ChartOutput {
 	return o
 }
 
-// The address of each Service and Ingress that has one, read once it is ready, under `Kind/namespace/name`.
+// The address of each Service, Ingress and Gateway that has one, read once it is ready, under `Kind/namespace/name`.
 func (o ChartOutput) Addresses() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *Chart) pulumi.StringMapOutput { return v.Addresses }).(pulumi.StringMapOutput)
 }

@@ -15,7 +15,7 @@ import (
 type Manifests struct {
 	pulumi.ResourceState
 
-	// The address of each Service and Ingress that has one, read once it is ready, under `Kind/namespace/name`.
+	// The address of each Service, Ingress and Gateway that has one, read once it is ready, under `Kind/namespace/name`.
 	Addresses pulumi.StringMapOutput `pulumi:"addresses"`
 	// Whether every live workload runs the chart's pod template.
 	AllCurrent AllCurrentOutput `pulumi:"allCurrent"`
@@ -199,7 +199,7 @@ func (o ManifestsOutput) ToManifestsOutputWithContext(ctx context.Context) Manif
 	return o
 }
 
-// The address of each Service and Ingress that has one, read once it is ready, under `Kind/namespace/name`.
+// The address of each Service, Ingress and Gateway that has one, read once it is ready, under `Kind/namespace/name`.
 func (o ManifestsOutput) Addresses() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *Manifests) pulumi.StringMapOutput { return v.Addresses }).(pulumi.StringMapOutput)
 }

@@ -917,7 +917,7 @@ class Chart(pulumi.ComponentResource):
     @pulumi.getter
     def addresses(self) -> pulumi.Output[Mapping[str, _builtins.str]]:
         """
-        The address of each Service and Ingress that has one, read once it is ready, under `Kind/namespace/name`.
+        The address of each Service, Ingress and Gateway that has one, read once it is ready, under `Kind/namespace/name`.
         """
         return pulumi.get(self, "addresses")
 

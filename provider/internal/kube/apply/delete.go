@@ -22,6 +22,8 @@ const (
 	Unwanted Cause = iota
 	// Replaced is one that makes room for a successor of the same name.
 	Replaced
+	// Superseded is a ReplicaSet whose Deployment has been replaced.
+	Superseded
 	// HookPolicy is a hook whose delete policy applies, and HookLeftover one whose release is going.
 	HookPolicy
 	HookLeftover

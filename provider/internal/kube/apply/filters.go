@@ -47,6 +47,8 @@ func isNotOurs(d Deletion, live object.Fields) string {
 		return ""
 	case d.Cause == Replaced:
 		return when(live.UID() != d.UID, "it has been made anew")
+	case d.Cause == Superseded:
+		return when(live.UID() != d.UID || len(live.List("metadata", "ownerReferences")) > 0, "a Deployment runs it")
 	case owner != object.Owner{} && !slices.Contains(d.Releases, owner):
 		return fmt.Sprintf("it belongs to release %s now", owner)
 	case d.Cause == Unwanted:

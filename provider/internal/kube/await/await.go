@@ -38,8 +38,9 @@ type Waiter struct {
 	Expects func(object.ID) bool
 	Warn    func(string)
 
-	// moved is when an object last became ready, in Unix nanoseconds. suspicious is set once pods are watched.
-	moved      atomic.Int64
+	// moved is when an object last became ready, and starting when a workload was last seen on its way, in Unix nanoseconds.
+	moved, starting atomic.Int64
+	// suspicious is set once pods are watched.
 	suspicious atomic.Bool
 	blind      sync.Once
 	classes    sync.Map
@@ -61,6 +62,8 @@ type Target struct {
 	Pulse    func(troubled bool)
 	// OverQuota, which may be nil, is called for as long as a quota keeps a Deployment's pods from being made.
 	OverQuota func() error
+	// HoldsUpHooks, which may be nil, reports whether post hooks cannot begin until this wait has ended.
+	HoldsUpHooks func() bool
 }
 
 // ErrFailed marks an error that says that the object itself failed, not that the wait ran out or was cut short.
@@ -104,6 +107,7 @@ type wait struct {
 	// evicted has the UIDs of the pods that unblock has dealt with.
 	evicted   map[string]bool
 	soak      soak
+	operator  operatorWait
 	state     string
 	confirmed bool
 	// verdict is that on the resource version judged.
@@ -114,6 +118,9 @@ type wait struct {
 func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, err error) {
 	live := sighting.Live
 	verdict := w.judge(ctx, live)
+	if w.mayBeOldStatus(live, verdict) {
+		return false, nil
+	}
 	ready, err := w.soaked(ctx, live, verdict.State == readiness.Ready)
 	switch {
 	case err != nil:
@@ -121,7 +128,9 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 	case sighting.Deleted && !w.id.Is(object.Job, object.Pod):
 		return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
 	case ready:
-		w.moved.Store(time.Now().UnixNano())
+		if w.moved.Store(time.Now().UnixNano()); verdict.Detail != "" {
+			w.Warn(fmt.Sprintf("%s %s; the update goes on without waiting for that", w.id, verdict.Detail))
+		}
 		return true, nil
 	case verdict.State == readiness.Failed:
 		return true, w.explain(ctx, live, fmt.Errorf("%s %w: %s", w.id, ErrFailed, verdict.Detail))
@@ -135,6 +144,14 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 			return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
 		}
 	}
+	if done, err := w.givesUp(live, verdict); done {
+		return true, err
+	}
+	return w.stillWaiting(ctx, live, verdict)
+}
+
+// stillWaiting looks into an object that is not ready, and fails the wait if it is stuck or its time is up.
+func (w *wait) stillWaiting(ctx context.Context, live object.Fields, verdict readiness.Verdict) (done bool, err error) {
 	worst, stuck := w.inspect(ctx, live)
 	if stuck {
 		return true, w.explain(ctx, live, fmt.Errorf("%s %w: %s (%s)", w.id, ErrFailed, worst.Lasting(w.Stuck), verdict.Detail))

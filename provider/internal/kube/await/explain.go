@@ -34,13 +34,16 @@ func (w *Waiter) explain(ctx context.Context, live object.Fields, cause error) e
 	ctx, cancel := context.WithTimeout(ctx, explainTimeout)
 	defer cancel()
 	var report strings.Builder
-	troubles := readiness.DiagnoseAll(w.freshPods(ctx, live))
+	pods := w.freshPods(ctx, live)
+	troubles := w.diagnose(pods)
 	involved := []string{live.UID()}
+	for _, pod := range pods {
+		involved = append(involved, pod.UID())
+	}
 	for _, trouble := range troubles[:min(len(troubles), shownPods)] {
 		fmt.Fprintf(&report, "\n  %s", trouble)
-		involved = append(involved, trouble.UID)
 	}
-	if live.ID().Is(object.Deployment) {
+	if live.ID().OwnsReplicaSets() {
 		// A pod that a quota or a policy refuses is reported on the ReplicaSet.
 		if sets, err := w.Watches.Of(object.ReplicaSet.WithVersion("v1"), live.ID().Namespace); err == nil {
 			for _, set := range sets.OwnedBy(live.UID()) {
@@ -51,10 +54,10 @@ func (w *Waiter) explain(ctx context.Context, live object.Fields, cause error) e
 	if events := w.warnings(ctx, live.ID().Namespace, involved); len(events) > 0 {
 		report.WriteString("\n  recent warnings:\n" + text.Indent(strings.Join(events, "\n"), "    "))
 	}
-	if i := slices.IndexFunc(troubles, func(t readiness.Trouble) bool { return t.ExitCode != 0 || t.Restarted }); i >= 0 {
+	if i := slices.IndexFunc(troubles, func(t readiness.Trouble) bool { return t.ExitCode != 0 || t.Restarted || t.Probe != "" }); i >= 0 {
 		options := corev1.PodLogOptions{Container: troubles[i].Container, Previous: troubles[i].Restarted}
 		report.WriteString("\n" + text.Indent(w.log(ctx, troubles[i].Pod, options, tailLines), "  "))
-	} else if pods := w.pods(live); len(pods) > 0 && len(troubles) == 0 {
+	} else if len(pods) > 0 && len(troubles) == 0 {
 		if containers := pods[0].List("spec", "containers"); len(containers) > 0 {
 			options := corev1.PodLogOptions{Container: containers[0].Str("name")}
 			report.WriteString("\n" + text.Indent(w.log(ctx, pods[0].ID(), options, tailLines), "  "))

@@ -28,7 +28,7 @@ type External struct {
 // WaitExternal returns once the object exists and is ready. It polls, which needs leave to read that one object only.
 func (w *Waiter) WaitExternal(ctx context.Context, target External) error {
 	var state string
-	var failingSince time.Time
+	var failingSince, silentSince time.Time
 	definition := sync.OnceValue(func() object.Fields { return w.definition(ctx, target.ID) })
 	err := cluster.Poll(ctx, target.Timeout, func() (bool, error) {
 		live, err := w.Client.Get(ctx, target.ID, "")
@@ -38,6 +38,12 @@ func (w *Waiter) WaitExternal(ctx context.Context, target External) error {
 		verdict := w.judgeAbsent(target.Node, live, err)
 		if verdict.Detail == "" {
 			verdict = w.judgeExternal(ctx, target.Node, live, definition())
+		}
+		if verdict.Delay != readiness.Unreported || !readiness.MayGoOn(live, plan.ExternalCriteria(target.Node, live, definition())) {
+			silentSince = time.Time{}
+		} else if silentSince = cmp.Or(silentSince, time.Now()); time.Since(silentSince) >= min(operatorPatience, w.Stuck, target.Timeout/2) {
+			w.warnOfSilence(target.Describe())
+			return true, nil
 		}
 		// Whoever has the object may be about to mend it, even in this very update.
 		if verdict.State != readiness.Failed {
@@ -82,12 +88,12 @@ func (w *Waiter) judgeExternal(ctx context.Context, node *plan.Node, live, crd o
 	return readiness.Judge(live, criteria)
 }
 
-// definition reads the metadata of a custom resource's CRD. Without leave to, its annotations do not apply.
+// definition reads a custom resource's CRD. Without leave to, its annotations do not apply.
 func (w *Waiter) definition(ctx context.Context, id object.ID) object.Fields {
 	mapping, err := w.Client.Mapping(id.GroupKind().WithVersion(""))
 	if err != nil || !id.IsCustom() {
 		return nil
 	}
-	crd, _ := w.Client.GetMetadata(ctx, object.Named(object.CRD, "", mapping.Resource.GroupResource().String()))
+	crd, _ := w.Client.Get(ctx, object.Named(object.CRD, "", mapping.Resource.GroupResource().String()), "")
 	return crd
 }

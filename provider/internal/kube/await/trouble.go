@@ -3,7 +3,9 @@ package await
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,7 +34,7 @@ func (w *wait) inspect(ctx context.Context, live object.Fields) (worst readiness
 		return worst, false
 	}
 	pods := w.pods(live)
-	troubles := slices.Concat(readiness.DiagnoseAll(pods), w.missingMounts(ctx, pods), w.uncreated(live), w.unbound(live))
+	troubles := slices.Concat(w.diagnose(pods), w.missingMounts(ctx, pods), w.uncreated(live), w.unbound(live), w.operatorError())
 	// A crashing pod leaves its error state at every restart. Any other fault is over once it is not seen.
 	maps.DeleteFunc(w.faults, func(key faultKey, _ time.Time) bool {
 		return key.fault >= readiness.MountFault && !slices.ContainsFunc(troubles, func(t readiness.Trouble) bool { return key == faultKey{t.UID, t.Fault} })
@@ -54,11 +56,47 @@ func (w *wait) inspect(ctx context.Context, live object.Fields) (worst readiness
 	return worst, false
 }
 
+// diagnose explains each of pods that is in trouble. A failing probe and a volume that will not attach show only in events.
+func (w *Waiter) diagnose(pods []object.Fields) (troubles []readiness.Trouble) {
+	for _, pod := range pods {
+		trouble, troubled := readiness.Diagnose(pod)
+		if !troubled && (readiness.IsReady(pod) || pod.Str("status", "phase") == "Succeeded") {
+			continue
+		}
+		reasons := []string{probeFailed}
+		if !troubled && pod.Str("status", "phase") == "Pending" {
+			reasons = append(reasons, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox")
+		}
+		event := w.latestEvent(pod, reasons...)
+		said, container := strings.TrimSpace(event.Str("message")), containerInEvent.FindStringSubmatch(event.Str("involvedObject", "fieldPath"))
+		if !troubled && event != nil {
+			trouble = readiness.Trouble{Pod: pod.ID(), UID: pod.UID(), Reason: event.Str("reason"), Message: said}
+			if container != nil {
+				trouble.Container = container[1]
+			}
+		}
+		if event.Str("reason") == probeFailed {
+			if trouble.Probe = said; !troubled {
+				trouble.Message = ""
+			}
+		}
+		if troubled || event != nil {
+			troubles = append(troubles, trouble)
+		}
+	}
+	return troubles
+}
+
+// probeFailed is the reason of the kubelet's event for any of the three probes.
+const probeFailed = "Unhealthy"
+
+var containerInEvent = regexp.MustCompile(`\{(.+)\}`)
+
 func (w *Waiter) isLenient() bool { return w.Lenient != nil && w.Lenient() }
 
 // pods lists the current pods of an object.
 func (w *Waiter) pods(live object.Fields) []object.Fields {
-	if live.PodTemplate() == nil {
+	if live.PodTemplate() == nil && !live.ID().Is(object.Rollout) {
 		return nil
 	}
 	return readiness.CurrentPods(live, w.ownedBy(live))
@@ -69,7 +107,7 @@ func (w *Waiter) ownedBy(live object.Fields) func(uid string) []object.Fields {
 	id := live.ID()
 	return func(uid string) []object.Fields {
 		kind := object.Pod
-		if id.Is(object.Deployment) && uid == live.UID() {
+		if id.OwnsReplicaSets() && uid == live.UID() {
 			kind = object.ReplicaSet
 		}
 		watch, err := w.Watches.Of(kind.WithVersion("v1"), id.Namespace)
@@ -99,7 +137,7 @@ func (w *Waiter) latestEvent(live object.Fields, reasons ...string) (latest obje
 // tight quota, starts the clock anew.
 func (w *wait) uncreated(live object.Fields) []readiness.Trouble {
 	report := live
-	if live.ID().Is(object.Deployment) {
+	if live.ID().OwnsReplicaSets() {
 		report = readiness.CurrentReplicaSet(live, w.ownedBy(live))
 	}
 	if report = report.Condition("ReplicaFailure"); readiness.LacksPods(live) {

@@ -148,6 +148,18 @@ func (w *Watch) Look(name, uid string) Sighting {
 	return sighting
 }
 
+// Labelled lists the objects that a Service with the given selector would select.
+func (w *Watch) Labelled(selector map[string]string) (selected []object.Fields) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, item := range w.objects {
+		if item.HasLabels(selector) {
+			selected = append(selected, item)
+		}
+	}
+	return selected
+}
+
 // OwnedBy lists the objects that have the given owner, or the events that are about it.
 func (w *Watch) OwnedBy(uid string) []object.Fields {
 	w.mu.Lock()

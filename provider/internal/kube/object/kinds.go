@@ -24,6 +24,7 @@ var (
 	DaemonSet             = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	Deployment            = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	Event                 = schema.GroupKind{Kind: "Event"}
+	Gateway               = schema.GroupKind{Group: "gateway.networking.k8s.io", Kind: "Gateway"}
 	HPA                   = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 	Ingress               = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
 	Job                   = schema.GroupKind{Group: "batch", Kind: "Job"}
@@ -38,6 +39,7 @@ var (
 	ResourceQuota         = schema.GroupKind{Kind: "ResourceQuota"}
 	Role                  = schema.GroupKind{Group: rbac, Kind: "Role"}
 	RoleBinding           = schema.GroupKind{Group: rbac, Kind: "RoleBinding"}
+	Rollout               = schema.GroupKind{Group: "argoproj.io", Kind: "Rollout"}
 	ScaledObject          = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
 	Secret                = schema.GroupKind{Kind: "Secret"}
 	Service               = schema.GroupKind{Kind: "Service"}
@@ -50,6 +52,12 @@ var (
 func (id ID) IsWorkload() bool {
 	return id.Is(Deployment, StatefulSet, DaemonSet, ReplicaSet, ReplicationController)
 }
+
+// OwnsReplicaSets reports whether the object runs its pods through one ReplicaSet for each template.
+func (id ID) OwnsReplicaSets() bool { return id.Is(Deployment, Rollout) }
+
+// HasAddress reports whether the object is of a kind that clients are pointed at.
+func (id ID) HasAddress() bool { return id.Is(Service, Ingress, Gateway) }
 
 // HoldsData reports whether deleting the object takes more with it than can be rendered again.
 func (id ID) HoldsData() bool { return id.Is(PVC, PV, CRD, Namespace) }
@@ -94,6 +102,8 @@ type Definition struct {
 	Namespaced bool
 	// Versions are the served ones.
 	Versions []string
+	// HasStatus says that an instance has a status, for an operator to write.
+	HasStatus bool
 }
 
 // Define reads a CRD.
@@ -105,6 +115,7 @@ func Define(crd Fields) Definition {
 	}
 	for _, version := range crd.List("spec", "versions") {
 		if version.Get("served") != false {
+			definition.HasStatus = definition.HasStatus || version.Get("subresources", "status") != nil
 			definition.Versions = append(definition.Versions, version.Str("name"))
 		}
 	}

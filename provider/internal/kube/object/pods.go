@@ -96,3 +96,22 @@ func (o *Object) ScaleTarget() ID {
 	kind.Kind = cmp.Or(kind.Kind, Deployment.Kind)
 	return Named(kind, o.Namespace, reference.Str("name"))
 }
+
+// TemplateSource is the Deployment from which a Rollout takes its pod template. It has no name if there is none.
+func (o *Object) TemplateSource() ID {
+	if !o.Is(Rollout) {
+		return ID{}
+	}
+	return Named(Deployment, o.Namespace, o.Body.Str("spec", "workloadRef", "name"))
+}
+
+// HasLabels reports whether a Service with the given selector selects the object.
+func (f Fields) HasLabels(selector map[string]string) bool {
+	own := f.Map("metadata", "labels")
+	for key, value := range selector {
+		if own[key] != value {
+			return false
+		}
+	}
+	return len(selector) > 0
+}

@@ -80,6 +80,11 @@ func parseCondition(text string) (Condition, error) {
 	return Condition{text: text, path: path, want: want}, nil
 }
 
+func (c Condition) holds(live object.Fields) bool {
+	holds, _ := c.Check(live)
+	return holds
+}
+
 // Check reports whether the condition holds, and what was found in its place.
 func (c Condition) Check(live object.Fields) (holds bool, found string) {
 	if c.either != nil {
@@ -87,7 +92,7 @@ func (c Condition) Check(live object.Fields) (holds bool, found string) {
 	}
 	if c.path == nil {
 		condition := live.Condition(c.conditionType)
-		if observed, ok := condition.Int("observedGeneration"); ok && observed < live.Generation() {
+		if observed, _ := generationIn(condition[observedGeneration]); 0 < observed && observed < live.Generation() {
 			return false, ""
 		}
 		status := condition.Str("status")

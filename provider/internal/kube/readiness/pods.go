@@ -23,6 +23,8 @@ const (
 	MountFault
 	// CreateFault is that of a pod which its controller cannot make.
 	CreateFault
+	// OperatorFault is an error that an operator reports of a custom resource.
+	OperatorFault
 )
 
 const oomKilled = "OOMKilled"
@@ -46,6 +48,8 @@ type Trouble struct {
 	ExitCode int64
 	// Restarted says that the log worth reading is the previous run's.
 	Restarted bool
+	// Probe is what the kubelet last said of a probe that failed.
+	Probe string
 }
 
 func (t Trouble) String() string {
@@ -60,11 +64,17 @@ func (t Trouble) String() string {
 	if t.Message != "" {
 		s += ": " + t.Message
 	}
+	if t.Probe != "" {
+		s += ": " + t.Probe
+	}
 	return s
 }
 
 // Brief is the trouble in a status line. A container's own reason says enough.
 func (t Trouble) Brief() string {
+	if t.Probe != "" {
+		return t.Reason + ": " + t.Probe
+	}
 	if t.Container != "" || t.Message == "" {
 		return t.Reason
 	}
@@ -78,6 +88,8 @@ func (t Trouble) Lasting(long time.Duration) string {
 		return fmt.Sprintf("for %s its pods could not be created: %s", long, t.Message)
 	case MountFault:
 		return fmt.Sprintf("a pod has been stuck in %s for %s: %s", t.Reason, long, t.Message)
+	case OperatorFault:
+		return fmt.Sprintf("its operator has reported an error for %s", long)
 	}
 	return fmt.Sprintf("a pod has been stuck in %s for %s", t.Reason, long)
 }
@@ -115,6 +127,19 @@ func Diagnose(pod object.Fields) (Trouble, bool) {
 	return Trouble{}, false
 }
 
+// IsReady reports whether a pod's containers are. Its readiness gates may be waiting for a Service to select it.
+func IsReady(pod object.Fields) bool {
+	return !pod.Terminating() && pod.Condition("ContainersReady").Str("status") == "True"
+}
+
+// Initializes reports whether one of a pod's init containers is running, and keeps the others from starting.
+func Initializes(pod object.Fields) bool {
+	return pod.Condition("Initialized").Str("status") == "False" && slices.ContainsFunc(pod.List("status", "initContainerStatuses"),
+		func(container object.Fields) bool {
+			return container.Map("state", "running") != nil && container.Count("restartCount") == 0
+		})
+}
+
 // CurrentPods picks the pods that run an object's present template. Pods of an older one are on their way out,
 // and their faults must not fail the change that mends them. ownedBy lists what a UID controls.
 func CurrentPods(live object.Fields, ownedBy func(uid string) []object.Fields) []object.Fields {
@@ -123,7 +148,7 @@ func CurrentPods(live object.Fields, ownedBy func(uid string) []object.Fields) [
 		return []object.Fields{live}
 	}
 	var pods []object.Fields
-	if id.Is(object.Deployment) {
+	if id.OwnsReplicaSets() {
 		if set := CurrentReplicaSet(live, ownedBy); set != nil {
 			pods = slices.Clone(ownedBy(set.UID()))
 		}
@@ -140,11 +165,15 @@ func CurrentPods(live object.Fields, ownedBy func(uid string) []object.Fields) [
 	return pods
 }
 
-// CurrentReplicaSet returns that of a Deployment's present template, or nil.
+// CurrentReplicaSet returns that of a Deployment's or a Rollout's present template, or nil.
 func CurrentReplicaSet(live object.Fields, ownedBy func(uid string) []object.Fields) object.Fields {
 	const revision = "deployment.kubernetes.io/revision"
 	for _, set := range ownedBy(live.UID()) {
-		if set.Annotation(revision) == live.Annotation(revision) {
+		isCurrent := set.Annotation(revision) == live.Annotation(revision)
+		if live.ID().Is(object.Rollout) {
+			isCurrent = set.Labels()["rollouts-pod-template-hash"] == live.Str("status", "currentPodHash")
+		}
+		if isCurrent {
 			return set
 		}
 	}
@@ -167,17 +196,6 @@ func ReadySince(pods []object.Fields) (since time.Time) {
 		}
 	}
 	return since
-}
-
-// DiagnoseAll explains each of pods that is in trouble.
-func DiagnoseAll(pods []object.Fields) []Trouble {
-	var troubles []Trouble
-	for _, pod := range pods {
-		if trouble, ok := Diagnose(pod); ok {
-			troubles = append(troubles, trouble)
-		}
-	}
-	return troubles
 }
 
 // Blockers picks, from a StatefulSet's pods, those of an earlier template that will never be ready. A pod of the last

@@ -22,13 +22,34 @@ const (
 	Failed
 )
 
-// Verdict is a state and, unless it is Ready, its cause.
+// Delay is why a custom resource is still Waiting.
+type Delay int
+
+// The delays.
+const (
+	// InProgress is the usual one.
+	InProgress Delay = iota
+	// Unreported says that no operator has said anything of this generation.
+	Unreported
+	// OperatorError is an error that the operator may get over.
+	OperatorError
+	// TimedPause is a pause that the object itself asks for.
+	TimedPause
+)
+
+// Verdict is a state and its cause. For Ready, a Detail is a note that follows the object's name.
 type Verdict struct {
 	State  State
 	Detail string
+	Delay  Delay
+	// Undated says that the status names no generation, and so may be that of an earlier one.
+	Undated bool
 }
 
-var ready = Verdict{State: Ready}
+var (
+	ready      = Verdict{State: Ready}
+	unreported = Verdict{Detail: "its controller has not seen the change yet", Delay: Unreported}
+)
 
 func waiting(format string, args ...any) Verdict {
 	return Verdict{State: Waiting, Detail: fmt.Sprintf(format, args...)}
@@ -48,12 +69,18 @@ type Criteria struct {
 	Completion bool
 	// LateBinding says that a PVC's class binds only once a pod uses it.
 	LateBinding bool
+	// ExpectsStatus says that a custom resource's CRD gives it a status.
+	ExpectsStatus bool
+	// TemplateGeneration is that of the Deployment from which a Rollout takes its pod template, or 0.
+	TemplateGeneration int64
+	// ByDefault says that the object is awaited for its kind alone: nothing in the chart or the program asks for that.
+	ByDefault bool
 }
 
 // HasOwnRule reports whether objects of this kind are awaited even if nothing depends on them.
 func HasOwnRule(o *object.Object) bool {
 	return o.IsWorkload() || o.Is(object.Pod, object.Job, object.Ingress, object.PVC, object.CRD) ||
-		o.Is(object.Service) && o.Body.Str("spec", "type") == "LoadBalancer"
+		o.Is(object.Service) && o.Body.Str("spec", "type") == "LoadBalancer" || operatorKindOf(o.ID, o.Body) != nil
 }
 
 // HasNoStatus reports whether an object is ready by its mere existence, so that watching it would be waste.
@@ -65,22 +92,28 @@ func HasNoStatus(o *object.Object) bool {
 
 // Judge gives the verdict on a live object.
 func Judge(live object.Fields, criteria Criteria) Verdict {
-	if observed, ok := live.Int("status", "observedGeneration"); ok && observed < live.Generation() && !live.ID().Is(object.Pod) {
-		return waiting("its controller has not seen the change yet")
+	id := live.ID()
+	var own Verdict
+	if id.IsCustom() {
+		current := currentReport(live)
+		if live, own = current.live, judgeCustom(current, criteria); current.behind && len(criteria.WaitFor) > 0 {
+			return unreported
+		}
+	} else if own = judgeKind(live, criteria); isBefore(live.Get("status", observedGeneration), live.Generation()) && !id.Is(object.Pod) {
+		return waiting("%s", unreported.Detail)
 	}
 	for _, condition := range criteria.FailWhen {
 		if holds, found := condition.Check(live); holds {
 			return failed("it met its failure condition %s (found %q)", condition, found)
 		}
 	}
-	own := judgeKind(live, criteria)
 	if len(criteria.WaitFor) == 0 {
 		return own
 	}
 	for _, condition := range criteria.WaitFor {
 		switch holds, found := condition.Check(live); {
 		case holds:
-		case own.State == Failed && live.ID().Is(object.Job, object.Pod):
+		case own.State == Failed && id.Is(object.Job, object.Pod):
 			return own
 		case found != "":
 			return waiting("waiting for %s (found %q)", condition, found)
@@ -89,6 +122,22 @@ func Judge(live object.Fields, criteria Criteria) Verdict {
 		}
 	}
 	return ready
+}
+
+func judgeCustom(current report, criteria Criteria) Verdict {
+	if kind := operatorKindOf(current.live.ID(), current.live); kind != nil {
+		return kind.judge(current, criteria)
+	}
+	if current.behind || !current.reported && (criteria.ExpectsStatus || current.dated) {
+		return unreported
+	}
+	return judgeByKstatus(current.live)
+}
+
+// MayGoOn reports whether a wait for a custom resource may be given up when it leads nowhere. It may not if the user
+// has asked for the wait, and the object itself says by Kubernetes' conventions that it is not ready.
+func MayGoOn(live object.Fields, criteria Criteria) bool {
+	return live.ID().IsCustom() && len(criteria.WaitFor) == 0 && (criteria.ByDefault || judgeByKstatus(live).State == Ready)
 }
 
 func judgeKind(live object.Fields, criteria Criteria) Verdict {
@@ -158,8 +207,11 @@ func judgePod(live object.Fields, completion bool) Verdict {
 	}
 }
 
-// Address is where a Service or an Ingress is reached, or "" if it has no address.
+// Address is where a Service, an Ingress or a Gateway is reached, or "" if it has no address.
 func Address(live object.Fields) string {
+	if addresses := live.List("status", "addresses"); len(addresses) > 0 {
+		return addresses[0].Str("value")
+	}
 	for _, ingress := range live.List("status", "loadBalancer", "ingress") {
 		if address := cmp.Or(ingress.Str("ip"), ingress.Str("hostname")); address != "" {
 			return address

@@ -199,7 +199,7 @@ func ExternalCriteria(node *Node, live, crd object.Fields) readiness.Criteria {
 	}
 	own.Annotate(object.WaitFor, cmp.Or(node.Body.Annotation(object.WaitFor), waitFor))
 	own.Annotate(object.FailWhen, cmp.Or(node.Body.Annotation(object.FailWhen), live.Annotation(object.FailWhen)))
-	var criteria readiness.Criteria
+	criteria := readiness.Criteria{ExpectsStatus: object.Define(crd).HasStatus}
 	criteria.WaitFor, _ = conditions(own, crd, object.WaitFor)
 	criteria.FailWhen, _ = conditions(own, crd, object.FailWhen)
 	return criteria

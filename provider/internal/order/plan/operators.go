@@ -89,6 +89,13 @@ func (g *graph) plural(kind schema.GroupKind) string {
 	return guess.Resource
 }
 
+func (g *graph) hasStatus(kind schema.GroupKind) bool {
+	if crd := g.crds[kind]; crd != nil {
+		return object.Define(crd.Body).HasStatus
+	}
+	return object.Define(g.options.Installed[kind]).HasStatus
+}
+
 // addOperators makes a custom resource follow the workloads that operate it, and their RBAC, so that on
 // deletion it goes while they can still clear its finalizers.
 func (g *graph) addOperators() {

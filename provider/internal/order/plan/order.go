@@ -51,6 +51,10 @@ func (g *graph) markAwaited() {
 		conditions := len(node.Criteria.WaitFor)+len(node.Criteria.FailWhen) > 0
 		node.Awaited = node.External || !node.Gate && !node.SkipAwait && (conditions || readiness.HasOwnRule(node.Object) ||
 			(needed[node.Position] || g.options.AwaitAll) && !readiness.HasNoStatus(node.Object))
+		if node.Awaited && node.IsCustom() {
+			node.Criteria.ByDefault = !conditions && !needed[node.Position]
+			node.Criteria.ExpectsStatus = needed[node.Position] && g.hasStatus(node.GroupKind())
+		}
 	}
 }
 

@@ -61,6 +61,8 @@ type Node struct {
 	// Position is its index in Plan.Nodes.
 	Position int
 	Needs    []Edge
+	// Follows, on a Service, are the workloads whose new pods it waits for in this run. See Plan.Defer.
+	Follows []*Node
 	// Dropped are the inferred edges that would have closed a cycle.
 	Dropped []Edge
 

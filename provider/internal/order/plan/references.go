@@ -90,6 +90,7 @@ func (g *graph) references() []candidate {
 		if node.Is(object.RoleBinding, object.ClusterRoleBinding) {
 			refer(node, boundRole(node), "its role")
 		}
+		refer(node, node.TemplateSource(), "has its pod template")
 		if node.podSpec == nil {
 			continue
 		}

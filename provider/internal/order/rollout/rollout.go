@@ -50,6 +50,8 @@ type Rollout struct {
 	Plan    *plan.Plan
 	Applier Applier
 	Awaiter Awaiter
+	// AwaitPods returns once a Service that follows workloads may be applied.
+	AwaitPods func(context.Context, *plan.Node) error
 	// Slots is nil for no limit. Claims lists the workloads that need one.
 	Slots  *Slots
 	Claims map[*plan.Node]Claim
@@ -83,6 +85,9 @@ type event struct {
 	reached plan.Event
 	err     error
 }
+
+// podsReady is the event that lets a Service which follows workloads go.
+const podsReady plan.Event = "its pods are ready"
 
 // run is one call to Run.
 type run struct {
@@ -130,8 +135,10 @@ func (r *Rollout) newRun(ctx, waits context.Context, stage plan.Stage) *run {
 		if node.Stage != stage {
 			continue
 		}
-		run.unapplied++
-		run.unready++
+		// A Service's new pods may be waiting for a post hook, so that does not wait for the Service.
+		if run.unready++; node.Follows == nil {
+			run.unapplied++
+		}
 		for _, edge := range node.Needs {
 			if edge.On.Stage == stage {
 				r.states[node.Position].count(edge, 1)
@@ -194,6 +201,8 @@ func (r *run) loop(whenApplied func(context.Context) error) error {
 				return e.err
 			case e.node == nil:
 				extra = 0
+			case e.reached == podsReady:
+				r.free.Add(e.node)
 			default:
 				r.reached(e.node, e.reached)
 			}
@@ -281,8 +290,9 @@ func (r *run) reached(node *plan.Node, reached plan.Event) {
 	s := &r.states[node.Position]
 	if reached == plan.Applied {
 		s.applied, r.lastApplied = time.Now(), node
-		r.unapplied--
-		r.inFlight--
+		if r.inFlight--; node.Follows == nil {
+			r.unapplied--
+		}
 		if r.applying[r.rank(node)]--; r.applying[r.rank(node)] == 0 {
 			delete(r.applying, r.rank(node))
 		}
@@ -326,8 +336,14 @@ func (r *run) consider(node *plan.Node) {
 
 func (r *run) enqueue(node *plan.Node) {
 	delete(r.impatient, node)
-	r.states[node.Position].queued = true
-	r.free.Add(node)
+	if r.states[node.Position].queued = true; node.Follows == nil {
+		r.free.Add(node)
+		return
+	}
+	r.workers.Go(func() error {
+		r.events <- event{node, podsReady, safely.Call(func() error { return r.AwaitPods(r.waits, node) })}
+		return nil
+	})
 }
 
 func (r *run) losePatience() {

@@ -54,8 +54,11 @@ func (r Request) operate(ctx context.Context, checked *Result, wanted []*operati
 		ops[i] = operation.For(id, w, g.found(ctx, id, w), policy)
 		g.checkUnmounted(ctx, ops[i])
 	}
-	checked.Operations = operation.NewList(ops, leaving)
+	checked.Operations = operation.NewList(ops, leaving).KeepPodsServing(func(op *operation.Operation) ([]object.Fields, error) {
+		return r.Cluster.ReplicaSets(ctx, op.Live)
+	})
 	checked.Operations.Displace()
+	checked.Operations.DeferServices(checked.Plan)
 	return g.warnings
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,13 +50,28 @@ type executor struct {
 	// awaited says that an object has been waited for.
 	awaited  atomic.Bool
 	statuses *rate.Limiter
+
+	// holdsUpHooks, if set, reports whether post hooks cannot begin until the wait for a node has ended.
+	holdsUpHooks func(*plan.Node) bool
+
+	// reselecting are the Services that change their selectors.
+	reselecting []*operation.Operation
+	mu          sync.Mutex
+	// replaced are the Deployments whose predecessors still run, and postponed the nodes to wait for again after the post hooks.
+	replaced  []*operation.Operation
+	postponed []*plan.Node
 }
 
 // result is what has come of one node.
 type result struct {
 	backend.Written
-	// done says that its write has returned, and changed that this has changed more than its metadata.
-	done, changed bool
+	// done says that its write has returned; other goroutines may then read Written. ended says that the rollout has got
+	// past its wait, and ready that it was then found ready.
+	done, ended, ready atomic.Bool
+	// changed says that the write has changed more than its metadata.
+	changed bool
+	// refusal, if set, takes the place of its write.
+	refusal error
 	// completed says that it is a Job, and has. underWay says that its wait was called off.
 	completed, underWay bool
 }
@@ -68,7 +84,8 @@ func newExecutor(r Request, checked *check.Result, write func(context.Context, *
 		Request: r, checked: checked, write: write, results: make([]result, len(checked.Plan.Nodes)), statuses: rate.NewLimiter(1, statusBurst),
 		isOpen: func() bool { return true }, resumes: func(object.ID) bool { return false }, beforeWait: func(context.Context) error { return nil },
 	}
-	x.rollout = &rollout.Rollout{Plan: checked.Plan, Applier: x, Awaiter: x, Patience: r.In.Stuck(), Warn: r.Log.Warn}
+	x.rollout = &rollout.Rollout{Plan: checked.Plan, Applier: x, Awaiter: x, AwaitPods: x.awaitPods, Patience: r.In.Stuck(), Warn: r.Log.Warn}
+	x.findHandovers()
 	return x
 }
 
@@ -83,7 +100,9 @@ func (x *executor) Apply(ctx context.Context, node *plan.Node) (err error) {
 	} else {
 		err = x.applyObject(ctx, op)
 	}
-	x.at(node).done = err == nil
+	if x.at(node).done.Store(err == nil); err == nil && node.Is(object.Service) {
+		err = x.stopOldPods(ctx)
+	}
 	if _, named := errors.AsType[apply.Error](err); err != nil && !named {
 		err = fmt.Errorf("apply %s: %w", node.ID, err)
 	}
@@ -100,7 +119,7 @@ func (x *executor) unlessTaken(ctx context.Context, op *operation.Operation, err
 
 func (x *executor) applyObject(ctx context.Context, op *operation.Operation) (err error) {
 	node := op.Wanted.Node
-	if err := errors.Join(x.awaitKind(ctx, node), x.noticeHook(ctx, op)); err != nil {
+	if err := errors.Join(x.at(node).refusal, x.awaitKind(ctx, node), x.noticeHook(ctx, op)); err != nil {
 		return err
 	}
 	var watch *cluster.Watch
@@ -154,14 +173,16 @@ func (x *executor) noticeHook(ctx context.Context, op *operation.Operation) erro
 
 // leftOut lists the objects that the update has not targeted, and that lack the wanted content.
 func (x *executor) leftOut() []object.ID {
-	return x.checked.Operations.Where(func(op *operation.Operation) bool { return op.Wanted != nil && x.at(op.Wanted.Node).LeftOut })
+	return x.checked.Operations.Where(func(op *operation.Operation) bool {
+		return op.Wanted != nil && x.at(op.Wanted.Node).done.Load() && x.at(op.Wanted.Node).LeftOut
+	})
 }
 
 // outcomes has those of the operations that are done.
 func (x *executor) outcomes() map[object.ID]operation.Outcome {
 	outcomes := map[object.ID]operation.Outcome{}
 	for _, op := range x.checked.Operations.Wanted {
-		if r := x.at(op.Wanted.Node); r.done && (!r.LeftOut || x.waiter == nil) {
+		if r := x.at(op.Wanted.Node); r.done.Load() && (!r.LeftOut || x.waiter == nil) {
 			outcomes[op.ID] = r.Outcome
 		}
 	}

@@ -88,11 +88,14 @@ func addressKey(op *operation.Operation) string { return op.Kind + "/" + op.Want
 func (x *executor) addresses() (map[string]any, error) {
 	addresses := map[string]any{}
 	for _, op := range x.checked.Operations.Wanted {
-		if !op.Is(object.Service, object.Ingress) {
+		if !op.HasAddress() {
 			continue
 		}
 		r := x.at(op.Wanted.Node)
 		live := r.Object
+		if !x.Cluster.Client.Serves(op.Wanted.Body.GVK()) {
+			continue // the update has left out a Gateway, and its CRD
+		}
 		if readiness.HasOwnRule(op.Wanted.Node.Object) || live["spec"] == nil || r.LeftOut {
 			watch, err := x.Cluster.Watches.Of(op.Wanted.Body.GVK(), op.Namespace)
 			if err != nil && !op.Writes() {

@@ -71,11 +71,11 @@ func (p *preview) WriteRelease(_ context.Context, step part.Step) error {
 func (*preview) WriteUninstall(context.Context, part.Step) error { return nil }
 func (*preview) Prune(context.Context) error                     { return nil }
 
-// keptAddresses has the address of each Service and Ingress that keeps it. The others are unknown.
+// keptAddresses has the address of each Service, Ingress and Gateway that keeps it. The others are unknown.
 func (p *preview) keptAddresses() map[string]any {
 	addresses := map[string]any{}
 	for _, op := range p.Checked.Operations.Wanted {
-		if !op.Is(object.Service, object.Ingress) || op.Wanted.Body.Str("spec", "clusterIP") == "None" {
+		if !op.HasAddress() || op.Wanted.Body.Str("spec", "clusterIP") == "None" {
 			continue
 		}
 		address := ""

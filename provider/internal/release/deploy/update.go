@@ -33,6 +33,8 @@ type update struct {
 	timing   timing
 	// postHooksRun says that a pod's trouble may be the want of what a hook is about to make.
 	postHooksRun atomic.Bool
+	// postHooksDue says that the run has post hooks, and that they have not begun.
+	postHooksDue atomic.Bool
 	// event is the hook event that has begun and not succeeded, if any.
 	event atomic.Pointer[render.Event]
 	// pendingRollback is the Release's step, if that has found a rollback to finish.
@@ -51,6 +53,10 @@ func newUpdate(r Request) *update {
 	x := newExecutor(r, r.Checked, r.Backend.Write)
 	x.isOpen, x.beforeWait, x.waiter = u.attempt.isOpen, u.attempt.beginAside, r.newWaiter()
 	x.waiter.Lenient = u.postHooksRun.Load
+	u.postHooksDue.Store(len(hooks.Schedule(u.hooks, r.Decision.Post, r.In.Hooks)) > 0)
+	x.holdsUpHooks = func(node *plan.Node) bool {
+		return u.postHooksDue.Load() && (r.In.Hooks.AfterReady || !node.Criteria.ByDefault)
+	}
 	x.resumes = func(id object.ID) bool {
 		return u.attempt.isOpen() && unfinished && !slices.Contains(rec.Completed, id)
 	}
@@ -107,6 +113,7 @@ func (u *update) phases(ctx context.Context) error {
 		func() error { return u.runHooks(ctx, u.Decision.Pre) },
 		func() error { return u.runStage(ctx, plan.MainStage, whenApplied) },
 		func() error { return u.runHooks(ctx, late) },
+		func() error { return u.executor.awaitPostponed(ctx) },
 		func() error { return u.runHooks(ctx, u.Decision.Test) },
 		func() error { return u.unmountPruned(ctx) },
 	)
@@ -151,6 +158,9 @@ func (u *update) outlastHooks(ctx context.Context) error {
 
 // runHooks runs an event, which may be "".
 func (u *update) runHooks(ctx context.Context, event render.Event) error {
+	if event != "" && event == u.Decision.Post {
+		u.postHooksDue.Store(false)
+	}
 	if event == "" || !u.proceeds() {
 		return nil
 	}
@@ -244,7 +254,7 @@ func (u *update) progress(ctx context.Context) progress {
 		r := u.executor.at(op.Wanted.Node)
 		// A Job that was not awaited has had its run all the same.
 		settled := !r.LeftOut && (!op.Wanted.Node.Awaited || r.SkipAwait || !r.changed && wasFinished)
-		if r.done && op.Is(object.Job) && (r.completed || settled || r.changed) {
+		if r.done.Load() && op.Is(object.Job) && (r.completed || settled || r.changed) {
 			p.jobs[op.ID] = r.completed || settled
 		}
 	}

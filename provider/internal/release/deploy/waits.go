@@ -3,6 +3,7 @@ package deploy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -28,14 +29,30 @@ func (x *executor) timeout(node *plan.Node) time.Duration {
 // Await implements rollout.Awaiter. It waits for an object if this run changed it, or the last rollout did not finish.
 // An update that changes nothing must not fail because a pod is unhealthy today.
 func (x *executor) Await(ctx context.Context, node *plan.Node, progress func(troubled bool)) error {
+	err := x.await(ctx, node, progress)
+	if err == nil {
+		err = x.stopOldPods(ctx)
+	}
+	err = x.unlessTaken(ctx, x.checked.Operations.Of(node), err)
+	x.at(node).ended.Store(err == nil)
+	return err
+}
+
+func (x *executor) await(ctx context.Context, node *plan.Node, progress func(troubled bool)) error {
 	r, op := x.at(node), x.checked.Operations.Of(node)
+	source := x.templateSource(node)
 	switch {
 	case x.waiter == nil:
 		return nil
 	case node.External:
 		return x.awaitExternal(ctx, node)
-	case !r.done || r.SkipAwait || r.LeftOut || op.Expired || op.LeftAsIs != "" || !r.changed && !x.resumes(op.ID):
+	case !r.done.Load() || r.SkipAwait || r.LeftOut || op.Expired || op.LeftAsIs != "":
 		return nil
+	case !r.changed && !source.changed && !x.resumes(op.ID):
+		// A rollback finds a Deployment unchanged that an earlier go at it has put back, and that must outlast its predecessors.
+		if x.checked.Operations.Predecessors(op) == nil || !x.isOpen() {
+			return nil
+		}
 	}
 	x.awaited.Store(true)
 	if err := x.beforeWait(ctx); err != nil {
@@ -45,8 +62,11 @@ func (x *executor) Await(ctx context.Context, node *plan.Node, progress func(tro
 		Written: r.Object, Criteria: node.Criteria, Timeout: x.timeout(node), Settled: op.Before() != nil && !isStale(op), Pulse: progress,
 		OverQuota: sync.OnceValue(func() error { return x.freeQuota(ctx, op) }),
 	}
-	if op.IsWorkload() {
+	if target.Criteria.TemplateGeneration = source.Object.Generation(); readiness.RunsPods(op.ID) {
 		target.Soak = x.soak
+	}
+	if x.holdsUpHooks != nil {
+		target.HoldsUpHooks = func() bool { return x.holdsUpHooks(node) }
 	}
 	told := false
 	target.Progress = func(state string) {
@@ -54,6 +74,11 @@ func (x *executor) Await(ctx context.Context, node *plan.Node, progress func(tro
 		told = true
 	}
 	err := x.waiter.Wait(ctx, target)
+	if errors.Is(err, await.ErrPostponed) {
+		x.postpone(node, err)
+		return nil
+	}
+	r.ready.Store(err == nil)
 	r.completed, r.underWay = err == nil && op.Is(object.Job), err != nil && ctx.Err() != nil
 	switch {
 	case r.URN == "":
@@ -62,7 +87,32 @@ func (x *executor) Await(ctx context.Context, node *plan.Node, progress func(tro
 	case err != nil && !r.underWay:
 		x.Log.At(r.URN).Error(text.FirstLine(err.Error()))
 	}
-	return x.unlessTaken(ctx, op, err)
+	return err
+}
+
+// templateSource is the result for the Deployment from which a Rollout takes its pod template, or an empty one.
+func (x *executor) templateSource(node *plan.Node) *result {
+	if op := x.checked.Operations.Find(node.TemplateSource()); op != nil && op.Wanted != nil && x.at(op.Wanted.Node).done.Load() {
+		return x.at(op.Wanted.Node)
+	}
+	return &result{}
+}
+
+func (x *executor) postpone(node *plan.Node, cause error) {
+	x.Log.Warn(fmt.Sprintf("%s makes no progress, and may need a post hook; the hooks go ahead, and %v", node.ID, cause))
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.postponed = append(x.postponed, node)
+}
+
+// awaitPostponed takes up the waits that gave way to the post hooks.
+func (x *executor) awaitPostponed(ctx context.Context) error {
+	for _, node := range x.postponed {
+		if err := x.Await(ctx, node, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // show tells how a wait stands, on the object's own row if it has one.
@@ -139,6 +189,11 @@ func (x *executor) limit(serial *rollout.Slots, interrupted bool) {
 	x.rollout.Claims = map[*plan.Node]rollout.Claim{}
 	for _, op := range x.checked.Operations.Wanted {
 		switch node, before := op.Wanted.Node, op.Before(); {
+		case op.IsCustom() && readiness.RunsPods(op.ID) && op.InPlace():
+			// Operators have no common way to count pods.
+			if x.rollout.Claims[node] = rollout.Passing; op.Writes() {
+				x.rollout.Claims[node] = rollout.Rolling
+			}
 		case !readiness.Serving(before):
 		case interrupted && readiness.Rolling(before):
 			x.rollout.Claims[node] = rollout.Resuming

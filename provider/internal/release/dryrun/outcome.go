@@ -1,6 +1,7 @@
 package dryrun
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
@@ -77,6 +79,10 @@ func (w write) foretell(outcome object.Fields) Trial {
 
 func (w write) rolls(outcome object.Fields) bool {
 	live := w.op.Live
+	if w.op.IsCustom() && readiness.RunsPods(w.op.ID) && live != nil {
+		// Only its operator knows which fields reach the pods.
+		return !reflect.DeepEqual(w.Body["spec"], w.before["spec"])
+	}
 	if !w.op.IsWorkload() || live == nil || w.Body.Get("spec", "paused") == true || w.Body.Str("spec", "updateStrategy", "type") == "OnDelete" {
 		return false
 	}
@@ -94,13 +100,14 @@ func (w write) rolls(outcome object.Fields) bool {
 // placing matches the annotations by which controllers choose a load balancer.
 var placing = regexp.MustCompile(`(?i)load-?balancer|ingress\.class|/scheme|/group\.name|static-ip|metallb|lbipam`)
 
-// addressing picks the fields that decide a Service's or an Ingress's address.
+// addressing picks the fields that decide the address of a Service, an Ingress or a Gateway.
 func addressing(body object.Fields) map[string]string {
 	fields := body.StringMap("metadata", "annotations")
 	maps.DeleteFunc(fields, func(key, _ string) bool { return !placing.MatchString(key) })
-	for _, key := range []string{"loadBalancerIP", "loadBalancerClass", "externalName", "ingressClassName"} {
+	for _, key := range []string{"loadBalancerIP", "loadBalancerClass", "externalName", "ingressClassName", "gatewayClassName"} {
 		fields[key] = body.Str("spec", key)
 	}
+	fields["gateway"] = fmt.Sprint(body.Get("spec", "addresses"), body.Get("spec", "infrastructure"))
 	if kind := body.Str("spec", "type"); kind == "LoadBalancer" || kind == "ExternalName" {
 		fields["type"] = kind
 	}

@@ -51,6 +51,8 @@ type Entry struct {
 	Keep bool `json:"keep,omitempty"`
 	// Released says that the release has let go of it, and will never delete it. The entry keeps its Namespace alive.
 	Released bool `json:"released,omitempty"`
+	// Successor, on a ReplicaSet of a Deployment that was replaced, is that Deployment's name. Its pods serve until the new one is ready.
+	Successor string `json:"successor,omitempty"`
 	// EngineDeletes says that Pulumi's engine deletes the object when its resource leaves the stack.
 	EngineDeletes bool `json:"engineDeletes,omitempty"`
 }

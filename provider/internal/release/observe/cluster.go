@@ -107,6 +107,17 @@ func (c *Cluster) Mounter(ctx context.Context, claim object.ID) (string, error) 
 	return "", nil
 }
 
+// ReplicaSets lists those of a live Deployment.
+func (c *Cluster) ReplicaSets(ctx context.Context, deployment object.Fields) (sets []object.Fields, err error) {
+	all, err := c.lister.whole(ctx, object.ReplicaSet.WithVersion("v1"), deployment.ID().Namespace)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if slices.ContainsFunc(all[name].List("metadata", "ownerReferences"), func(owner object.Fields) bool { return owner["uid"] == deployment.UID() }) {
+			sets = append(sets, all[name])
+		}
+	}
+	return sets, err
+}
+
 // OtherRelease returns the Helm release that a CRD belongs to, if that is not the given one and still exists.
 func OtherRelease(ctx context.Context, client *cluster.Client, live object.Fields, release object.Owner) object.Owner {
 	owner := live.Owner()

@@ -24,23 +24,33 @@ type Displacement struct {
 // Displace gives each write the deletions that stand in its way.
 func (l List) Displace() {
 	for _, old := range l.Leaving {
-		if old.Action != Delete || old.DataLoss || !old.IsWorkload() && !old.Is(object.Service, object.Ingress) {
+		if old.Action != Delete || old.DataLoss || old.Entry.Body() == nil || !old.IsWorkload() && !old.Is(object.Service, object.Ingress) {
 			continue
 		}
-		held := l.exclusives(old.Entry.Body())
 		for _, op := range l.Wanted {
-			if !op.Writes() || op.IsWorkload() != old.IsWorkload() {
+			if !op.Writes() || op.IsWorkload() != old.IsWorkload() || old.IsPredecessor() && takesOverPods(op.Wanted.Body, old.Entry.Body()) {
 				continue
 			}
-			shared := slices.DeleteFunc(l.exclusives(op.Wanted.Body), func(what string) bool { return !slices.Contains(held, what) })
-			if op.Namespace == old.Namespace && (avoids(op.Wanted.Body, old.Entry.Body()) || avoids(old.Entry.Body(), op.Wanted.Body)) {
-				shared = append(shared, "its nodes")
-			}
-			if len(shared) > 0 {
-				op.Displaces = append(op.Displaces, Displacement{old.Early(), shared[0]})
+			if needed := l.contested(old.Entry.Body(), op.Wanted.Body); needed != "" {
+				op.Displaces = append(op.Displaces, Displacement{old.Early(), needed})
 			}
 		}
 	}
+}
+
+// contested names something that two objects cannot both have, or returns "".
+func (l List) contested(old, wanted object.Fields) string {
+	if held := l.exclusives(old); len(held) > 0 {
+		for _, what := range l.exclusives(wanted) {
+			if slices.Contains(held, what) {
+				return what
+			}
+		}
+	}
+	if old.ID().Namespace == wanted.ID().Namespace && (avoids(wanted, old) || avoids(old, wanted)) {
+		return "its nodes"
+	}
+	return ""
 }
 
 // Early is a Delete's deletion for when a write is waiting for it.
@@ -97,9 +107,12 @@ func isShared(accessMode string) bool {
 // avoids reports whether one workload's pods may not be placed beside another's.
 func avoids(one, other object.Fields) bool {
 	terms := one.PodTemplate().List("spec", "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
-	return slices.ContainsFunc(terms, func(term object.Fields) bool {
-		spelt, err := object.Convert[*metav1.LabelSelector](term["labelSelector"])
-		selector, again := metav1.LabelSelectorAsSelector(spelt)
-		return err == nil && again == nil && selector.Matches(labels.Set(other.PodTemplate().Labels()))
-	})
+	return slices.ContainsFunc(terms, func(term object.Fields) bool { return selects(term["labelSelector"], other) })
+}
+
+// selects reports whether a label selector selects a workload's pods.
+func selects(labelSelector any, workload object.Fields) bool {
+	spelt, err := object.Convert[*metav1.LabelSelector](labelSelector)
+	selector, again := metav1.LabelSelectorAsSelector(spelt)
+	return err == nil && again == nil && selector.Matches(labels.Set(workload.PodTemplate().Labels()))
 }

@@ -176,7 +176,7 @@ func (d decision) replacement(live object.Fields, propagation metav1.DeletionPro
 	}
 }
 
-// KeepsPods reports whether the operation recreates a StatefulSet and leaves its pods and volumes running.
+// KeepsPods reports whether the operation recreates a workload and leaves its pods running.
 func (op *Operation) KeepsPods() bool {
 	return op.Action == Recreate && op.Deletion.Propagation == metav1.DeletePropagationOrphan
 }

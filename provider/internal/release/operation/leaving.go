@@ -65,6 +65,8 @@ func forLeaving(left Left, s Surroundings, p Policy) *Operation {
 		op.Reason = apply.IsAHook
 	case left.Known && (left.Live == nil || left.Live.Terminating() && !isBeingPruned(e)):
 		return nil
+	case e.Successor != "":
+		return forPredecessor(e, left.Live, p.Release)
 	case e.Released, e.Deployed && p.RollsBack:
 		op.Action = Keep
 	case !left.Known:
@@ -156,6 +158,8 @@ func ForUninstall(inv inventory.Inventory, release object.Owner, timeout time.Du
 		switch {
 		case e.Released, e.EngineDeletes:
 			continue
+		case e.Successor != "":
+			op = forPredecessor(e, nil, release)
 		case e.Adopted:
 		case e.Keep:
 			op.Action = Keep

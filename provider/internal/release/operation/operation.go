@@ -102,6 +102,8 @@ type Operation struct {
 	Deletion *apply.Deletion
 	// Displaces are the deletions that cannot wait until the end, since this object needs what they free.
 	Displaces []Displacement
+	// Outage says why requests will fail while the operation is carried out, if they will.
+	Outage string
 	// Remediated, if set, is what a policy has made of the wanted body, and is written in its place.
 	Remediated object.Fields
 

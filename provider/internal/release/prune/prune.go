@@ -102,6 +102,9 @@ func (p Pruner) carryOut(ctx context.Context, op *operation.Operation) (deleted 
 	if reason == "" {
 		reason, err = apply.New(p.Client).Delete(ctx, *deletion)
 	}
+	if op.IsPredecessor() {
+		return true, err // if it stays, it is a Deployment's business again
+	}
 	if reason != "" {
 		p.Log.Info(fmt.Sprintf("%s stays, since %s", op.ID, reason))
 	}

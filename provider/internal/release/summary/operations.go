@@ -45,6 +45,12 @@ func (r Request) replacements() (notes []string) {
 		if op.Action == operation.Recreate {
 			notes = append(notes, describeRecreate(op))
 		}
+		if workloads := op.Wanted.Node.Follows; workloads != nil {
+			notes = append(notes, fmt.Sprintf("%s changes its selector when the new pods of %s are ready", op.ID, text.List(workloads)))
+		}
+		if op.Action != operation.Recreate && slices.ContainsFunc(r.Checked.Operations.Predecessors(op), isLeftRunning) {
+			notes = append(notes, fmt.Sprintf("%s was replaced by an earlier update, and its old pods go when it is ready", op.ID))
+		}
 		for _, old := range op.Displaces {
 			notes = append(notes, fmt.Sprintf("%s is deleted before %s is written, which needs %s", old.ID, op.ID, old.Needed))
 		}
@@ -52,12 +58,28 @@ func (r Request) replacements() (notes []string) {
 	return notes
 }
 
+func isLeftRunning(op *operation.Operation) bool {
+	return op.Live.Get("metadata", "ownerReferences") == nil
+}
+
+// outages names what will not answer for a while.
+func (r Request) outages() (warnings []string) {
+	for _, op := range r.Checked.Operations.Wanted {
+		if op.Outage != "" {
+			warnings = append(warnings, fmt.Sprintf("%s will be down for a while: %s", op.ID, op.Outage))
+		}
+	}
+	return warnings
+}
+
 func describeRecreate(op *operation.Operation) string {
 	if len(op.Immutable) == 0 {
 		return fmt.Sprintf("%s has failed, and runs again", op.ID)
 	}
 	note := fmt.Sprintf("%s is replaced, since %s cannot change", op.ID, text.All(op.Immutable))
-	if op.KeepsPods() {
+	if op.KeepsPods() && op.Is(object.Deployment) {
+		note += "; its old pods serve until the new ones are ready"
+	} else if op.KeepsPods() {
 		note += "; its pods and volumes stay as they are"
 	}
 	if slices.Contains(op.Immutable, "spec.volumeClaimTemplates") {
@@ -97,7 +119,7 @@ func (r Request) wanted() (notes, warnings []string) {
 func (r Request) leaving() (notes, warnings []string) {
 	var orphans []object.ID
 	for _, op := range r.Checked.Operations.Leaving {
-		if op.Action == operation.Delete && !r.Observed.Stack.Has(op.ID) {
+		if op.Action == operation.Delete && !op.IsPredecessor() && !r.Observed.Stack.Has(op.ID) {
 			orphans = append(orphans, op.ID)
 		}
 		if op.Action != operation.Release {

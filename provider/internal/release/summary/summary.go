@@ -42,7 +42,7 @@ func Tell(r Request, log engine.Log) {
 			level(message)
 		}
 	}
-	say(log.Warn, r.renaming(), r.losses(), leavingWarnings, r.runningHooks(), r.slips())
+	say(log.Warn, r.renaming(), r.losses(), r.outages(), leavingWarnings, r.runningHooks(), r.slips())
 	say(log.Info, notes)
 	say(log.Warn, r.Warnings, r.Checked.Warnings, r.Checked.DryRun.Warnings, wantedWarnings)
 	say(log.Info, r.Notes, wantedNotes, leavingNotes)

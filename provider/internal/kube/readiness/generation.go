@@ -1,0 +1,60 @@
+package readiness
+
+import (
+	"maps"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// report is what an operator has said of a custom resource's present generation.
+type report struct {
+	// live is a copy of the object whose status has nothing about earlier generations.
+	live object.Fields
+	// behind says that the status as a whole is of an earlier generation, and dated that it names any.
+	behind, dated bool
+	// reported says that the operator has said something.
+	reported bool
+}
+
+const observedGeneration = "observedGeneration"
+
+func currentReport(live object.Fields) report {
+	observed, dated := generationIn(live.Get("status", observedGeneration))
+	r := report{live: maps.Clone(live), dated: dated, behind: dated && observed < live.Generation()}
+	kept, dropped := 0, 0
+	current := func(holder object.Fields) (conditions []any) {
+		for _, condition := range holder.List("conditions") {
+			// Operators that keep no generation in a condition leave it out, or write 0.
+			generation, _ := generationIn(condition[observedGeneration])
+			if r.dated = r.dated || generation > 0; generation >= live.Generation() || generation == 0 && !r.behind {
+				conditions, kept = append(conditions, map[string]any(condition)), kept+1
+			} else {
+				dropped++
+			}
+		}
+		return conditions
+	}
+	status := map[string]any{}
+	if !r.behind {
+		maps.Copy(status, live.Map("status"))
+	}
+	if delete(status, observedGeneration); dated && !r.behind {
+		status[observedGeneration] = live.Generation()
+	}
+	if live.Get("status", "conditions") != nil {
+		status["conditions"] = current(live.Map("status"))
+	}
+	// A route has conditions for each Gateway that it is attached to.
+	if live.Get("status", "parents") != nil {
+		var parents []any
+		for _, parent := range live.List("status", "parents") {
+			parent = maps.Clone(parent)
+			parent["conditions"] = current(parent)
+			parents = append(parents, map[string]any(parent))
+		}
+		status["parents"] = parents
+	}
+	r.live["status"], r.reported = status, kept > 0
+	object.Leaves(status, func(any) { r.reported = r.reported || dropped == 0 })
+	return r
+}
