@@ -54,7 +54,7 @@ unit:
 race:
 	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -count=1 -race ./provider/...
 
-manual: tools build $(NODE)/node_modules
+manual: tools build npm
 	go test -count=1 ./tests/manual
 
 # These mostly wait for simulated pods, so they run wider than the machine is.

@@ -32,7 +32,7 @@ func sources(t *testing.T, visit func(path string, file *ast.File)) {
 // layers are from the bottom up. A package may import its own layer, and those before it.
 var layers = [][]string{
 	{"common", "kube/object"},
-	{"chart/patch", "kube/readiness", "kube/cluster", "kube/drift", "kube/normalize"},
+	{"chart/patch", "chart/images", "kube/readiness", "kube/cluster", "kube/drift", "kube/normalize"},
 	{"order/plan", "order/rollout"},
 	{"kube/stamp", "kube/crd", "kube/apply", "kube/await"},
 	{"chart/render", "chart/manifests"},
@@ -40,7 +40,7 @@ var layers = [][]string{
 	{"release/hooks", "release/inventory", "release/record", "release/lifecycle", "release/operation", "order/explain"},
 	{"chart/inputs", "pulumi/part", "pulumi/state"},
 	{"release/observe", "chart/source"},
-	{"release/dryrun", "release/check", "release/summary", "release/prune", "release/uninstall"},
+	{"release/dryrun", "release/check", "release/summary", "release/prune", "release/uninstall", "release/status"},
 	{"pulumi/backend", "release/deploy"},
 	{"pulumi/children", "pulumi/compact"},
 	{"run"},

@@ -3,7 +3,6 @@ runtime: yaml
 description: An HTTP server with PostgreSQL on a volume, and a migration hook. Build its image from the Dockerfile.
 config:
   image: {type: string, default: "notes:1"}
-  password: {type: string, secret: true}
 resources:
   notes:
     type: chartwave:Chart
@@ -14,6 +13,18 @@ resources:
       rollbackOnFailure: true
       values:
         image: ${image}
-        password: ${password}
+      read:
+        password: {kind: Secret, name: notes-db, path: data.password}
+  # Another resource gets the password that the chart has generated.
+  reporting:
+    type: chartwave:Manifests
+    properties:
+      namespace: ${notes.namespace}
+      objs:
+        - apiVersion: v1
+          kind: Secret
+          metadata: {name: reporting}
+          stringData:
+            PGPASSWORD: ${notes.fields["password"]}
 outputs:
   addresses: ${notes.addresses}

@@ -48,6 +48,14 @@ export class Chart extends pulumi.ComponentResource {
      */
     declare public /*out*/ readonly allCurrent: pulumi.Output<outputs.AllCurrent>;
     /**
+     * What the input `read` asks for, read once all is ready. A Secret's data is decoded, and secret.
+     */
+    declare public /*out*/ readonly fields: pulumi.Output<{[key: string]: any}>;
+    /**
+     * Each image of the objects and the hooks, in alphabetical order.
+     */
+    declare public /*out*/ readonly images: pulumi.Output<string[]>;
+    /**
      * The release's name.
      */
     declare public readonly name: pulumi.Output<string>;
@@ -102,8 +110,10 @@ export class Chart extends pulumi.ComponentResource {
             resourceInputs["devel"] = args?.devel;
             resourceInputs["drift"] = args?.drift;
             resourceInputs["hooks"] = args?.hooks;
+            resourceInputs["imageRegistries"] = args?.imageRegistries;
             resourceInputs["includeHooks"] = args?.includeHooks;
             resourceInputs["insecureSkipTlsVerify"] = args?.insecureSkipTlsVerify;
+            resourceInputs["integerValues"] = args?.integerValues;
             resourceInputs["keyring"] = args?.keyring;
             resourceInputs["kubeVersion"] = args?.kubeVersion;
             resourceInputs["labels"] = args?.labels;
@@ -115,14 +125,17 @@ export class Chart extends pulumi.ComponentResource {
             resourceInputs["plainHttp"] = args?.plainHttp;
             resourceInputs["postRenderer"] = args?.postRenderer;
             resourceInputs["pruneCustomResources"] = args?.pruneCustomResources;
+            resourceInputs["read"] = args?.read;
             resourceInputs["repositoryOpts"] = args?.repositoryOpts;
             resourceInputs["resourcePrefix"] = args?.resourcePrefix;
             resourceInputs["rollbackOnFailure"] = args?.rollbackOnFailure;
+            resourceInputs["rollbackTo"] = args?.rollbackTo;
             resourceInputs["rollout"] = args?.rollout;
             resourceInputs["rules"] = args?.rules;
             resourceInputs["skipAwait"] = args?.skipAwait;
             resourceInputs["skipCrds"] = args?.skipCrds;
             resourceInputs["skipSchemaValidation"] = args?.skipSchemaValidation;
+            resourceInputs["strictValues"] = args?.strictValues;
             resourceInputs["stuckSeconds"] = args?.stuckSeconds;
             resourceInputs["timeoutSeconds"] = args?.timeoutSeconds;
             resourceInputs["unsetValues"] = args?.unsetValues;
@@ -133,6 +146,8 @@ export class Chart extends pulumi.ComponentResource {
             resourceInputs["version"] = args?.version;
             resourceInputs["addresses"] = undefined /*out*/;
             resourceInputs["allCurrent"] = undefined /*out*/;
+            resourceInputs["fields"] = undefined /*out*/;
+            resourceInputs["images"] = undefined /*out*/;
             resourceInputs["notes"] = undefined /*out*/;
             resourceInputs["plan"] = undefined /*out*/;
             resourceInputs["resources"] = undefined /*out*/;
@@ -140,6 +155,8 @@ export class Chart extends pulumi.ComponentResource {
         } else {
             resourceInputs["addresses"] = undefined /*out*/;
             resourceInputs["allCurrent"] = undefined /*out*/;
+            resourceInputs["fields"] = undefined /*out*/;
+            resourceInputs["images"] = undefined /*out*/;
             resourceInputs["name"] = undefined /*out*/;
             resourceInputs["namespace"] = undefined /*out*/;
             resourceInputs["notes"] = undefined /*out*/;
@@ -206,6 +223,10 @@ export interface ChartArgs {
      */
     hooks?: pulumi.Input<inputs.HooksArgs | undefined>;
     /**
+     * Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
+     */
+    imageRegistries?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
      * With `renderYamlToDirectory`, write the hooks as well, tests aside.
      */
     includeHooks?: pulumi.Input<boolean | undefined>;
@@ -213,6 +234,10 @@ export interface ChartArgs {
      * Accept any certificate of the repository or the registry.
      */
     insecureSkipTlsVerify?: pulumi.Input<boolean | undefined>;
+    /**
+     * Paths of values, such as `client.qps`, whose whole numbers the templates get as integers, as with Helm's `--set`. Other numbers are floats, as in a values file.
+     */
+    integerValues?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * The public keys for `verify`. Default: GnuPG's `pubring.gpg`.
      */
@@ -258,6 +283,10 @@ export interface ChartArgs {
      */
     pruneCustomResources?: pulumi.Input<boolean | undefined>;
     /**
+     * Fields of objects to give in the output `fields`, each under a name of your choice.
+     */
+    read?: pulumi.Input<{[key: string]: pulumi.Input<inputs.FieldArgs>} | undefined>;
+    /**
      * The chart's repository and its credentials.
      */
     repositoryOpts?: pulumi.Input<inputs.RepositoryOptsArgs | undefined>;
@@ -269,6 +298,10 @@ export interface ChartArgs {
      * When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
      */
     rollbackOnFailure?: pulumi.Input<boolean | undefined>;
+    /**
+     * A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
+     */
+    rollbackTo?: pulumi.Input<number | undefined>;
     /**
      * How upgrades roll.
      */
@@ -289,6 +322,10 @@ export interface ChartArgs {
      * Do not check the values against the chart's `values.schema.json`.
      */
     skipSchemaValidation?: pulumi.Input<boolean | undefined>;
+    /**
+     * Fail on a value that has no effect. Default: a warning.
+     */
+    strictValues?: pulumi.Input<boolean | undefined>;
     /**
      * How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
      */

@@ -33,6 +33,14 @@ export class Manifests extends pulumi.ComponentResource {
      */
     declare public /*out*/ readonly allCurrent: pulumi.Output<outputs.AllCurrent>;
     /**
+     * What the input `read` asks for, read once all is ready. A Secret's data is decoded, and secret.
+     */
+    declare public /*out*/ readonly fields: pulumi.Output<{[key: string]: any}>;
+    /**
+     * Each image of the objects and the hooks, in alphabetical order.
+     */
+    declare public /*out*/ readonly images: pulumi.Output<string[]>;
+    /**
      * The release's name.
      */
     declare public readonly name: pulumi.Output<string>;
@@ -73,6 +81,7 @@ export class Manifests extends pulumi.ComponentResource {
             resourceInputs["drift"] = args?.drift;
             resourceInputs["files"] = args?.files;
             resourceInputs["hooks"] = args?.hooks;
+            resourceInputs["imageRegistries"] = args?.imageRegistries;
             resourceInputs["includeHooks"] = args?.includeHooks;
             resourceInputs["kustomize"] = args?.kustomize;
             resourceInputs["labels"] = args?.labels;
@@ -82,8 +91,10 @@ export class Manifests extends pulumi.ComponentResource {
             resourceInputs["objs"] = args?.objs;
             resourceInputs["orderingAnnotations"] = args?.orderingAnnotations;
             resourceInputs["pruneCustomResources"] = args?.pruneCustomResources;
+            resourceInputs["read"] = args?.read;
             resourceInputs["resourcePrefix"] = args?.resourcePrefix;
             resourceInputs["rollbackOnFailure"] = args?.rollbackOnFailure;
+            resourceInputs["rollbackTo"] = args?.rollbackTo;
             resourceInputs["rollout"] = args?.rollout;
             resourceInputs["rules"] = args?.rules;
             resourceInputs["skipAwait"] = args?.skipAwait;
@@ -93,12 +104,16 @@ export class Manifests extends pulumi.ComponentResource {
             resourceInputs["yaml"] = args?.yaml;
             resourceInputs["addresses"] = undefined /*out*/;
             resourceInputs["allCurrent"] = undefined /*out*/;
+            resourceInputs["fields"] = undefined /*out*/;
+            resourceInputs["images"] = undefined /*out*/;
             resourceInputs["plan"] = undefined /*out*/;
             resourceInputs["resources"] = undefined /*out*/;
             resourceInputs["revision"] = undefined /*out*/;
         } else {
             resourceInputs["addresses"] = undefined /*out*/;
             resourceInputs["allCurrent"] = undefined /*out*/;
+            resourceInputs["fields"] = undefined /*out*/;
+            resourceInputs["images"] = undefined /*out*/;
             resourceInputs["name"] = undefined /*out*/;
             resourceInputs["namespace"] = undefined /*out*/;
             resourceInputs["plan"] = undefined /*out*/;
@@ -151,6 +166,10 @@ export interface ManifestsArgs {
      */
     hooks?: pulumi.Input<inputs.HooksArgs | undefined>;
     /**
+     * Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
+     */
+    imageRegistries?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
      * With `renderYamlToDirectory`, write the hooks as well, tests aside.
      */
     includeHooks?: pulumi.Input<boolean | undefined>;
@@ -187,6 +206,10 @@ export interface ManifestsArgs {
      */
     pruneCustomResources?: pulumi.Input<boolean | undefined>;
     /**
+     * Fields of objects to give in the output `fields`, each under a name of your choice.
+     */
+    read?: pulumi.Input<{[key: string]: pulumi.Input<inputs.FieldArgs>} | undefined>;
+    /**
      * The prefix of the Pulumi name of each object. Default: the resource's name.
      */
     resourcePrefix?: pulumi.Input<string | undefined>;
@@ -194,6 +217,10 @@ export interface ManifestsArgs {
      * When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
      */
     rollbackOnFailure?: pulumi.Input<boolean | undefined>;
+    /**
+     * A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
+     */
+    rollbackTo?: pulumi.Input<number | undefined>;
     /**
      * How upgrades roll.
      */

@@ -116,7 +116,8 @@ func (l *lab) planted() Args {
 	if l.chartType != stack.Chartwave || !isMap && l.args["values"] != nil || strings.Contains(l.ns, "format-") {
 		return l.args
 	}
-	all := Args{"planted": pulumi.ToSecret("planted-" + invariant.Planted)}
+	// A value named global is never said to have no effect.
+	all := Args{"global": Args{"planted": pulumi.ToSecret("planted-" + invariant.Planted)}}
 	maps.Copy(all, values)
 	return l.with(Args{"values": all})
 }

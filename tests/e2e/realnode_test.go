@@ -80,11 +80,13 @@ func TestOnARealNodeNoRequestFails(t *testing.T) {
 func TestOnARealNodeAServiceGivesWayToPodsThatWaitForIt(t *testing.T) {
 	l := newLab(t)
 	l.args["stuckSeconds"] = 4
-	l.chart(traffic.Template)
+	onePod := strings.Replace(traffic.Template, "replicas: 2", "replicas: 1", 1)
+	l.chart(onePod)
 	l.up()
-	// The new pods start only once the Service no longer leads to the old ones.
-	l.chart(strings.Replace(traffic.Template, "      containers:", `      initContainers:
-        - {name: wait, image: "`+cluster.Box+`:1", command: [sh, -c, 'while timeout 1 wget -qO- $WEB_SERVICE_HOST; do sleep 1; done']}
+	l.url("web", "/")
+	// The new pod starts only once the Service no longer leads to the old one.
+	l.chart(strings.Replace(onePod, "      containers:", `      initContainers:
+        - {name: wait, image: "`+cluster.Box+`:1", command: [sh, -c, 'while timeout 3 wget -qO- $WEB_SERVICE_HOST; do sleep 1; done']}
       containers:`, 1))
 	l.args["values"] = Args{"tier": "front"}
 	assert.Contains(t, l.up(), "changes its selector although its new pods have made no progress")

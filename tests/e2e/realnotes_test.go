@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
 	"github.com/chartwave/pulumi-chartwave/tests/tools"
 	"github.com/chartwave/pulumi-chartwave/tests/traffic"
 )
@@ -66,19 +67,34 @@ func (c *notesClient) writeAndRead() error {
 	return err
 }
 
+// readPasswordInto gives the lab the example's program, in which another resource gets the database's password.
+func (l *lab) readPasswordInto(name string) {
+	l.args["read"] = Args{"password": Args{"kind": "Secret", "name": "notes-db", "path": "data.password"}}
+	l.Program = func(ctx *pulumi.Context) error {
+		chart, err := l.newChart(ctx)
+		if err != nil {
+			return err
+		}
+		password := chart.Outputs.ApplyT(func(outputs map[string]any) any { return outputs["fields"].(map[string]any)["password"] })
+		copied := Args{"apiVersion": "v1", "kind": "Secret", "metadata": Args{"name": name}, "stringData": Args{"PGPASSWORD": password}}
+		_, err = stack.NewChart(ctx, stack.Manifests, name, Args{"namespace": l.ns, "objs": []any{copied}})
+		return err
+	}
+}
+
 func TestOnARealNodeTheNotesExampleLosesNothing(t *testing.T) {
 	t.Parallel()
 	require.NoError(t, importNotesImages())
-	const password = "hunter2-for-postgres"
 	chart := filepath.Join(tools.Root(), "examples", "notes", "chart")
 	newNotes := func(t *testing.T) (*lab, Args) {
-		l, values := newLab(t).onCLI(), Args{"password": pulumi.ToSecret(password)}
+		l, values := newLab(t).onCLI(), Args{}
 		l.args = l.with(Args{"chart": chart, "values": values, "rollbackOnFailure": true, "timeoutSeconds": 90})
 		return l, values
 	}
 
 	t.Run("from its install on", func(t *testing.T) {
 		l, values := newNotes(t)
+		l.readPasswordInto("reporting")
 		l.up()
 		client, database := &notesClient{url: l.url("notes", "/notes")}, l.podsOf("notes-db")
 		l.losesNoRequest(client.writeAndRead, func() {
@@ -97,8 +113,9 @@ func TestOnARealNodeTheNotesExampleLosesNothing(t *testing.T) {
 			l.args["compact"] = true
 			l.up()
 			l.up()
-			values["image"] = "notes:1"
+			l.args["rollbackTo"] = 1
 			l.up()
+			assert.Equal(t, "notes:1", l.image("Deployment/notes"))
 		})
 		assert.Equal(t, database, l.podsOf("notes-db"))
 
@@ -108,11 +125,15 @@ func TestOnARealNodeTheNotesExampleLosesNothing(t *testing.T) {
 		l.up()
 		l.url("notes", "/notes")
 		l.eventually("a row is added", func() bool { return client.writeAndRead() == nil })
+
+		l.create(job("sign-in").image("notes:1").container(`args: [migrate, "0"], envFrom: [{ secretRef: { name: reporting } }], ` +
+			`env: [{ name: PGHOST, value: $(NOTES_DB_SERVICE_HOST) }, { name: PGUSER, value: postgres }, { name: PGSSLMODE, value: disable }]`))
+		l.when("Job/sign-in ready")
 	})
 
 	t.Run("adopted from Helm", func(t *testing.T) {
 		l, values := newNotes(t)
-		l.helm("install", "app", chart, "--set", "password="+password, "--timeout", "90s")
+		l.helm("install", "app", chart, "--timeout", "90s")
 		client := &notesClient{url: l.url("notes", "/notes")}
 		l.awaitReady("Deployment/notes", "StatefulSet/notes-db")
 		pods := l.podsOf("notes-db")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -45,6 +46,8 @@ var moves = map[string]func(*walk){
 	},
 	"retention":   func(w *walk) { w.flip(&w.now.keeps, &w.now.deletesCRDs) },
 	"immutable":   (*walk).changeImmutable,
+	"regenerate":  (*walk).regeneratePassword,
+	"rollback-to": (*walk).rollBackTo,
 	"reselect":    (*walk).reselect,
 	"canary":      (*walk).changeCanary,
 	"protect":     (*walk).toggleProtect,
@@ -205,6 +208,34 @@ func (w *walk) rotatePassword() {
 	w.clean = false
 }
 
+// regeneratePassword changes a rule's rotate, perhaps by way of an upgrade that fails.
+func (w *walk) regeneratePassword() {
+	w.converge()
+	before := w.generated
+	w.now.rotation, w.generated, w.clean = len(w.earlier), "", false
+	if w.coin() {
+		w.failPod()
+	}
+	w.converge()
+	require.NotEqual(w.t, before, w.generated)
+}
+
+// rollBackTo goes back by one revision of the values for a while.
+func (w *walk) rollBackTo() {
+	w.converge()
+	w.changeValues()
+	w.converge()
+	version := w.now.version
+	var status struct{ Version int }
+	require.NoError(w.t, json.Unmarshal([]byte(w.helm("status", w.now.name, "-o", "json")), &status))
+	w.changeValues()
+	w.converge()
+	w.now.rollbackTo = status.Version
+	w.plannedUpdate()
+	require.Equal(w.t, []string{fmt.Sprint("app:", version), w.generated}, []string{w.image("Deployment/web"), w.data("Secret/generated")})
+	w.now.rollbackTo = 0
+}
+
 // edit does what an operator might in an incident.
 func (w *walk) edit() {
 	if w.get("Deployment/web") == nil || w.get("ConfigMap/settings") == nil {
@@ -252,6 +283,7 @@ func (w *walk) revert() {
 	w.unprotect()
 	old := w.earlier[w.random.IntN(len(w.earlier))]
 	old.name, old.homes, old.adopted, old.autoscaled, old.protected = w.now.name, w.now.homes, w.now.adopted, w.now.autoscaled, false
+	old.rotation = w.now.rotation
 	w.now, w.clean = old, false
 }
 
@@ -260,7 +292,8 @@ func (w *walk) importOlderState() {
 	w.converge()
 	i := w.random.IntN(len(w.earlier))
 	differs := func(p program) bool {
-		return p.name != w.now.name || p.homes != w.now.homes || p.adopted != w.now.adopted || p.autoscaled != w.now.autoscaled || p.protected
+		return p.name != w.now.name || p.homes != w.now.homes || p.adopted != w.now.adopted || p.autoscaled != w.now.autoscaled || p.protected ||
+			p.rotation != w.now.rotation
 	}
 	if !slices.ContainsFunc(w.earlier[i:], differs) {
 		w.loadState(w.states[i])

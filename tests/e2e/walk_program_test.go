@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -48,6 +49,8 @@ type program struct {
 	reselected, headless, biggerClaims, refrozen bool
 	// tiered gives the pods a label that the Service selects too. canary adds a Rollout, which degraded makes fail.
 	tiered, canary, degraded bool
+	// rotation is the rotate of the generated password, and rollbackTo that input.
+	rotation, rollbackTo int
 	// broken gives the Deployment pods that never start, and gated adds a hook that fails.
 	broken, gated bool
 	// These are options.
@@ -71,6 +74,8 @@ type walk struct {
 	// password is the one that the chart looks up, and replicas what its autoscaler last chose, or 0.
 	password string
 	replicas int
+	// generated is the password that the chart has drawn, or "" if it is to draw another.
+	generated string
 	// edited says that the next clean update has an edit to undo, and helmed that it must adopt the release.
 	edited, helmed bool
 	// clean says that nothing has happened since the last clean update.
@@ -131,6 +136,7 @@ func (w *walk) declareAll(ctx *pulumi.Context) error {
 		protect = pulumi.Composite(protect, transforming("Deployment", labelPods), transforming("Job", labelPods))
 	}
 	app, appErr := stack.NewChart(ctx, stack.Chartwave, "app", inputs(inApp, Args{
+		"rollbackTo": p.rollbackTo, "rules": []any{Args{"match": Args{"name": "generated"}, "rotate": p.rotation}},
 		"chart": w.dir, "rollout": rollout, "hooks": Args{"afterReady": p.afterReady}, "adopt": w.helmed,
 		"values": Args{"version": p.version, "colour": p.colour, "token": pulumi.ToSecret(fmt.Sprint(invariant.Planted, "-", p.colour))},
 	}), protect)
@@ -178,7 +184,7 @@ func (w *walk) appDocuments() []any {
 	documents := []any{
 		w.widgetCRD(), w.widget("one").annotate("colour", "{{ .Values.colour }}"), claim("data", "ReadWriteOnce"),
 		configMap("settings", "{{ .Values.colour }} {{ .Values.token }}"), configMap("frozen", fmt.Sprint(p.refrozen)).body("immutable: true"),
-		lookedUpPassword,
+		lookedUpPassword, secret("generated", "{{ randAlphaNum 16 }}"),
 	}
 	documents = append(documents, p.workloads()...)
 	for i, wanted := range p.extras {
@@ -294,6 +300,8 @@ func (w *walk) checkCluster() {
 		w.password = w.data("Secret/password")
 	}
 	require.Equal(w.t, w.password, w.data("Secret/password"), "the password that the chart looks up")
+	w.generated = cmp.Or(w.generated, w.data("Secret/generated"))
+	require.Equal(w.t, w.generated, w.data("Secret/generated"), "the password that the chart generates")
 	w.checkPrecious()
 }
 

@@ -52,6 +52,19 @@ func TestTheTypeScriptCompiles(t *testing.T) {
 	assert.NoError(t, err)
 }
 
+func TestTheUnitTestUnderMocksPasses(t *testing.T) {
+	dir := t.TempDir()
+	node := filepath.Join(tools.Root(), ".tools", "node")
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "packages", "@chartwave", "pulumi"), os.DirFS(filepath.Join(node, "sdk", "bin"))), "run `make npm`")
+	require.NoError(t, os.Symlink(filepath.Join(node, "node_modules"), filepath.Join(dir, "node_modules")))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "shop.ts"), []byte(Read(t, "docs/ci.md").Code("typescript")[0]), 0o600))
+	// The other test has checked its types.
+	output, err := stack.Shell(dir, []string{"NODE_PATH=packages"}, "sh", "-ec",
+		"node_modules/.bin/tsc --noCheck --module commonjs --target es2022 shop.ts; node --test-reporter tap shop.js")
+	require.NoError(t, err)
+	assert.Contains(t, output, "# pass 1")
+}
+
 func TestTheCommandsRun(t *testing.T) {
 	count := 0
 	for path, page := range pages(t) {

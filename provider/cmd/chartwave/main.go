@@ -1,8 +1,9 @@
-// Command chartwave shows what the provider would do with a chart. It needs no cluster and no Pulumi.
+// Command chartwave shows what the provider would do with a chart, and how a release is doing. It needs no Pulumi.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -25,15 +26,17 @@ func main() {
 
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
-		Use: "chartwave", Short: "Show how chartwave orders a Helm chart", Version: chartwave.Version(),
+		Use: "chartwave", Short: "Show what chartwave makes of a Helm chart, and how a release is doing", Version: chartwave.Version(),
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(planCommand())
+	root.AddCommand(planCommand(), templateCommand(), statusCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	if err := root.ExecuteContext(ctx); err != nil {
+	if err := root.ExecuteContext(ctx); errors.Is(err, errNotReady) {
+		return 1
+	} else if err != nil {
 		fmt.Fprintln(stderr, "error:", text.Plain(err.Error()))
 		return 1
 	}

@@ -206,3 +206,22 @@ func FuzzParseRules(f *testing.F) {
 		}
 	})
 }
+
+func TestTemplatePrintsObjectsAndHooksWithTheRulesApplied(t *testing.T) {
+	rulesFile := filepath.Join(t.TempDir(), "rules.yaml")
+	require.NoError(t, os.WriteFile(rulesFile, []byte(`[{match: {kind: Service}, exclude: true}, {annotations: {team: "\e[31mshop"}}]`), 0o600))
+	var out, warnings strings.Builder
+	args := []string{"template", "shop", shop, "-n", "store", "--rules", rulesFile, "--image-registry", "docker.io=mirror.example.com"}
+	require.Zero(t, execute(t.Context(), args, nil, &out, &warnings), warnings.String())
+	objects, err := render.Parse(out.String(), "")
+	require.NoError(t, err)
+	var kinds []string
+	for _, o := range objects {
+		kinds = append(kinds, o.Kind)
+		assert.Equal(t, []string{"store", "\x1b[31mshop"}, []string{o.Namespace, o.Body.Annotation("team")})
+	}
+	assert.Equal(t, "Job", kinds[len(kinds)-1])
+	assert.NotContains(t, kinds, "Service")
+	assert.Contains(t, out.String(), "image: mirror.example.com/")
+	assert.NotContains(t, out.String(), "\x1b")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
@@ -32,7 +33,7 @@ func (r *run) observe(ctx context.Context) (*observe.Cluster, *observe.Observed,
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	if refusal := observed.Refusal(r.In.Adopts()); refusal != nil {
+	if refusal := observed.Refusal(observed.Adopts(r.In)); refusal != nil {
 		return nil, nil, nil, errors.New(refusal.Reason)
 	}
 	c, err := connection()
@@ -158,7 +159,8 @@ func (r *run) leaveUnchanged(ctx context.Context, observed *observe.Observed) (*
 	}
 	outputs := deploy.UnknownOutputs(observed.Release, r.In.Unknown)
 	if last := observed.Stack.Chart; observed.Skipped && last != nil {
-		outputs = last.Unchanged()
+		outputs = map[string]any{"fields": map[string]any{}, "images": []any{}}
+		maps.Copy(outputs, last.Unchanged())
 	}
 	return &Result{Outputs: outputs}, children.New(config).RegisterUnchanged(ctx)
 }

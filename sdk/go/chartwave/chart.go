@@ -22,6 +22,10 @@ type Chart struct {
 	Addresses pulumi.StringMapOutput `pulumi:"addresses"`
 	// Whether every live workload runs the chart's pod template.
 	AllCurrent AllCurrentOutput `pulumi:"allCurrent"`
+	// What the input `read` asks for, read once all is ready. A Secret's data is decoded, and secret.
+	Fields pulumi.MapOutput `pulumi:"fields"`
+	// Each image of the objects and the hooks, in alphabetical order.
+	Images pulumi.StringArrayOutput `pulumi:"images"`
 	// The release's name.
 	Name pulumi.StringOutput `pulumi:"name"`
 	// The release's namespace.
@@ -82,10 +86,14 @@ type chartArgs struct {
 	Drift *string `pulumi:"drift"`
 	// How hooks and tests run.
 	Hooks *Hooks `pulumi:"hooks"`
+	// Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
+	ImageRegistries map[string]string `pulumi:"imageRegistries"`
 	// With `renderYamlToDirectory`, write the hooks as well, tests aside.
 	IncludeHooks *bool `pulumi:"includeHooks"`
 	// Accept any certificate of the repository or the registry.
 	InsecureSkipTlsVerify *bool `pulumi:"insecureSkipTlsVerify"`
+	// Paths of values, such as `client.qps`, whose whole numbers the templates get as integers, as with Helm's `--set`. Other numbers are floats, as in a values file.
+	IntegerValues []string `pulumi:"integerValues"`
 	// The public keys for `verify`. Default: GnuPG's `pubring.gpg`.
 	Keyring pulumi.AssetOrArchive `pulumi:"keyring"`
 	// The Kubernetes version that templates see. Default: the cluster's.
@@ -108,12 +116,16 @@ type chartArgs struct {
 	PostRenderer *PostRenderer `pulumi:"postRenderer"`
 	// Whether a custom resource is deleted when it leaves the chart, unless its CRD has `chartwave/prunable`. Default: `true`.
 	PruneCustomResources *bool `pulumi:"pruneCustomResources"`
+	// Fields of objects to give in the output `fields`, each under a name of your choice.
+	Read map[string]Field `pulumi:"read"`
 	// The chart's repository and its credentials.
 	RepositoryOpts *RepositoryOpts `pulumi:"repositoryOpts"`
 	// The prefix of the Pulumi name of each object. Default: the resource's name.
 	ResourcePrefix *string `pulumi:"resourcePrefix"`
 	// When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
 	RollbackOnFailure *bool `pulumi:"rollbackOnFailure"`
+	// A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
+	RollbackTo *int `pulumi:"rollbackTo"`
 	// How upgrades roll.
 	Rollout *Rollout `pulumi:"rollout"`
 	// Order, patches and settings for objects that you cannot edit.
@@ -124,6 +136,8 @@ type chartArgs struct {
 	SkipCrds *bool `pulumi:"skipCrds"`
 	// Do not check the values against the chart's `values.schema.json`.
 	SkipSchemaValidation *bool `pulumi:"skipSchemaValidation"`
+	// Fail on a value that has no effect. Default: a warning.
+	StrictValues *bool `pulumi:"strictValues"`
 	// How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
 	StuckSeconds *int `pulumi:"stuckSeconds"`
 	// The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
@@ -168,10 +182,14 @@ type ChartArgs struct {
 	Drift pulumi.StringPtrInput
 	// How hooks and tests run.
 	Hooks HooksPtrInput
+	// Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
+	ImageRegistries pulumi.StringMapInput
 	// With `renderYamlToDirectory`, write the hooks as well, tests aside.
 	IncludeHooks pulumi.BoolPtrInput
 	// Accept any certificate of the repository or the registry.
 	InsecureSkipTlsVerify pulumi.BoolPtrInput
+	// Paths of values, such as `client.qps`, whose whole numbers the templates get as integers, as with Helm's `--set`. Other numbers are floats, as in a values file.
+	IntegerValues pulumi.StringArrayInput
 	// The public keys for `verify`. Default: GnuPG's `pubring.gpg`.
 	Keyring pulumi.AssetOrArchiveInput
 	// The Kubernetes version that templates see. Default: the cluster's.
@@ -194,12 +212,16 @@ type ChartArgs struct {
 	PostRenderer PostRendererPtrInput
 	// Whether a custom resource is deleted when it leaves the chart, unless its CRD has `chartwave/prunable`. Default: `true`.
 	PruneCustomResources pulumi.BoolPtrInput
+	// Fields of objects to give in the output `fields`, each under a name of your choice.
+	Read FieldMapInput
 	// The chart's repository and its credentials.
 	RepositoryOpts RepositoryOptsPtrInput
 	// The prefix of the Pulumi name of each object. Default: the resource's name.
 	ResourcePrefix pulumi.StringPtrInput
 	// When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
 	RollbackOnFailure pulumi.BoolPtrInput
+	// A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
+	RollbackTo pulumi.IntPtrInput
 	// How upgrades roll.
 	Rollout RolloutPtrInput
 	// Order, patches and settings for objects that you cannot edit.
@@ -210,6 +232,8 @@ type ChartArgs struct {
 	SkipCrds pulumi.BoolPtrInput
 	// Do not check the values against the chart's `values.schema.json`.
 	SkipSchemaValidation pulumi.BoolPtrInput
+	// Fail on a value that has no effect. Default: a warning.
+	StrictValues pulumi.BoolPtrInput
 	// How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
 	StuckSeconds pulumi.IntPtrInput
 	// The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
@@ -273,6 +297,16 @@ func (o ChartOutput) Addresses() pulumi.StringMapOutput {
 // Whether every live workload runs the chart's pod template.
 func (o ChartOutput) AllCurrent() AllCurrentOutput {
 	return o.ApplyT(func(v *Chart) AllCurrentOutput { return v.AllCurrent }).(AllCurrentOutput)
+}
+
+// What the input `read` asks for, read once all is ready. A Secret's data is decoded, and secret.
+func (o ChartOutput) Fields() pulumi.MapOutput {
+	return o.ApplyT(func(v *Chart) pulumi.MapOutput { return v.Fields }).(pulumi.MapOutput)
+}
+
+// Each image of the objects and the hooks, in alphabetical order.
+func (o ChartOutput) Images() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Chart) pulumi.StringArrayOutput { return v.Images }).(pulumi.StringArrayOutput)
 }
 
 // The release's name.

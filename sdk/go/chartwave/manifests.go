@@ -19,6 +19,10 @@ type Manifests struct {
 	Addresses pulumi.StringMapOutput `pulumi:"addresses"`
 	// Whether every live workload runs the chart's pod template.
 	AllCurrent AllCurrentOutput `pulumi:"allCurrent"`
+	// What the input `read` asks for, read once all is ready. A Secret's data is decoded, and secret.
+	Fields pulumi.MapOutput `pulumi:"fields"`
+	// Each image of the objects and the hooks, in alphabetical order.
+	Images pulumi.StringArrayOutput `pulumi:"images"`
 	// The release's name.
 	Name pulumi.StringOutput `pulumi:"name"`
 	// The release's namespace.
@@ -66,6 +70,8 @@ type manifestsArgs struct {
 	Files []string `pulumi:"files"`
 	// How hooks and tests run.
 	Hooks *Hooks `pulumi:"hooks"`
+	// Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
+	ImageRegistries map[string]string `pulumi:"imageRegistries"`
 	// With `renderYamlToDirectory`, write the hooks as well, tests aside.
 	IncludeHooks *bool `pulumi:"includeHooks"`
 	// A folder with a `kustomization.yaml`, which is built in-process.
@@ -84,10 +90,14 @@ type manifestsArgs struct {
 	OrderingAnnotations []string `pulumi:"orderingAnnotations"`
 	// Whether a custom resource is deleted when it leaves the chart, unless its CRD has `chartwave/prunable`. Default: `true`.
 	PruneCustomResources *bool `pulumi:"pruneCustomResources"`
+	// Fields of objects to give in the output `fields`, each under a name of your choice.
+	Read map[string]Field `pulumi:"read"`
 	// The prefix of the Pulumi name of each object. Default: the resource's name.
 	ResourcePrefix *string `pulumi:"resourcePrefix"`
 	// When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
 	RollbackOnFailure *bool `pulumi:"rollbackOnFailure"`
+	// A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
+	RollbackTo *int `pulumi:"rollbackTo"`
 	// How upgrades roll.
 	Rollout *Rollout `pulumi:"rollout"`
 	// Order, patches and settings for objects that you cannot edit.
@@ -124,6 +134,8 @@ type ManifestsArgs struct {
 	Files pulumi.StringArrayInput
 	// How hooks and tests run.
 	Hooks HooksPtrInput
+	// Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
+	ImageRegistries pulumi.StringMapInput
 	// With `renderYamlToDirectory`, write the hooks as well, tests aside.
 	IncludeHooks pulumi.BoolPtrInput
 	// A folder with a `kustomization.yaml`, which is built in-process.
@@ -142,10 +154,14 @@ type ManifestsArgs struct {
 	OrderingAnnotations pulumi.StringArrayInput
 	// Whether a custom resource is deleted when it leaves the chart, unless its CRD has `chartwave/prunable`. Default: `true`.
 	PruneCustomResources pulumi.BoolPtrInput
+	// Fields of objects to give in the output `fields`, each under a name of your choice.
+	Read FieldMapInput
 	// The prefix of the Pulumi name of each object. Default: the resource's name.
 	ResourcePrefix pulumi.StringPtrInput
 	// When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
 	RollbackOnFailure pulumi.BoolPtrInput
+	// A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
+	RollbackTo pulumi.IntPtrInput
 	// How upgrades roll.
 	Rollout RolloutPtrInput
 	// Order, patches and settings for objects that you cannot edit.
@@ -207,6 +223,16 @@ func (o ManifestsOutput) Addresses() pulumi.StringMapOutput {
 // Whether every live workload runs the chart's pod template.
 func (o ManifestsOutput) AllCurrent() AllCurrentOutput {
 	return o.ApplyT(func(v *Manifests) AllCurrentOutput { return v.AllCurrent }).(AllCurrentOutput)
+}
+
+// What the input `read` asks for, read once all is ready. A Secret's data is decoded, and secret.
+func (o ManifestsOutput) Fields() pulumi.MapOutput {
+	return o.ApplyT(func(v *Manifests) pulumi.MapOutput { return v.Fields }).(pulumi.MapOutput)
+}
+
+// Each image of the objects and the hooks, in alphabetical order.
+func (o ManifestsOutput) Images() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Manifests) pulumi.StringArrayOutput { return v.Images }).(pulumi.StringArrayOutput)
 }
 
 // The release's name.

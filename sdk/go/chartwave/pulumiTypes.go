@@ -53,6 +53,142 @@ func (o AllCurrentOutput) Unknown() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v AllCurrent) []string { return v.Unknown }).(pulumi.StringArrayOutput)
 }
 
+// A field of an object: one of the chart, or any other.
+type Field struct {
+	// The API group. It is needed only for a custom resource that is not in the chart.
+	Group *string `pulumi:"group"`
+	// The kind, such as `Secret`.
+	Kind string `pulumi:"kind"`
+	// The object's name.
+	Name string `pulumi:"name"`
+	// Default: that of the chart's object of this name, or else the release's.
+	Namespace *string `pulumi:"namespace"`
+	// The field, as in `spec.ports[0].nodePort` or `data["tls.crt"]`.
+	Path string `pulumi:"path"`
+}
+
+// FieldInput is an input type that accepts FieldArgs and FieldOutput values.
+// You can construct a concrete instance of `FieldInput` via:
+//
+//	FieldArgs{...}
+type FieldInput interface {
+	pulumi.Input
+
+	ToFieldOutput() FieldOutput
+	ToFieldOutputWithContext(context.Context) FieldOutput
+}
+
+// A field of an object: one of the chart, or any other.
+type FieldArgs struct {
+	// The API group. It is needed only for a custom resource that is not in the chart.
+	Group pulumi.StringPtrInput `pulumi:"group"`
+	// The kind, such as `Secret`.
+	Kind pulumi.StringInput `pulumi:"kind"`
+	// The object's name.
+	Name pulumi.StringInput `pulumi:"name"`
+	// Default: that of the chart's object of this name, or else the release's.
+	Namespace pulumi.StringPtrInput `pulumi:"namespace"`
+	// The field, as in `spec.ports[0].nodePort` or `data["tls.crt"]`.
+	Path pulumi.StringInput `pulumi:"path"`
+}
+
+func (FieldArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Field)(nil)).Elem()
+}
+
+func (i FieldArgs) ToFieldOutput() FieldOutput {
+	return i.ToFieldOutputWithContext(context.Background())
+}
+
+func (i FieldArgs) ToFieldOutputWithContext(ctx context.Context) FieldOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FieldOutput)
+}
+
+// FieldMapInput is an input type that accepts FieldMap and FieldMapOutput values.
+// You can construct a concrete instance of `FieldMapInput` via:
+//
+//	FieldMap{ "key": FieldArgs{...} }
+type FieldMapInput interface {
+	pulumi.Input
+
+	ToFieldMapOutput() FieldMapOutput
+	ToFieldMapOutputWithContext(context.Context) FieldMapOutput
+}
+
+type FieldMap map[string]FieldInput
+
+func (FieldMap) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]Field)(nil)).Elem()
+}
+
+func (i FieldMap) ToFieldMapOutput() FieldMapOutput {
+	return i.ToFieldMapOutputWithContext(context.Background())
+}
+
+func (i FieldMap) ToFieldMapOutputWithContext(ctx context.Context) FieldMapOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FieldMapOutput)
+}
+
+// A field of an object: one of the chart, or any other.
+type FieldOutput struct{ *pulumi.OutputState }
+
+func (FieldOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Field)(nil)).Elem()
+}
+
+func (o FieldOutput) ToFieldOutput() FieldOutput {
+	return o
+}
+
+func (o FieldOutput) ToFieldOutputWithContext(ctx context.Context) FieldOutput {
+	return o
+}
+
+// The API group. It is needed only for a custom resource that is not in the chart.
+func (o FieldOutput) Group() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Field) *string { return v.Group }).(pulumi.StringPtrOutput)
+}
+
+// The kind, such as `Secret`.
+func (o FieldOutput) Kind() pulumi.StringOutput {
+	return o.ApplyT(func(v Field) string { return v.Kind }).(pulumi.StringOutput)
+}
+
+// The object's name.
+func (o FieldOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v Field) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// Default: that of the chart's object of this name, or else the release's.
+func (o FieldOutput) Namespace() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Field) *string { return v.Namespace }).(pulumi.StringPtrOutput)
+}
+
+// The field, as in `spec.ports[0].nodePort` or `data["tls.crt"]`.
+func (o FieldOutput) Path() pulumi.StringOutput {
+	return o.ApplyT(func(v Field) string { return v.Path }).(pulumi.StringOutput)
+}
+
+type FieldMapOutput struct{ *pulumi.OutputState }
+
+func (FieldMapOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]Field)(nil)).Elem()
+}
+
+func (o FieldMapOutput) ToFieldMapOutput() FieldMapOutput {
+	return o
+}
+
+func (o FieldMapOutput) ToFieldMapOutputWithContext(ctx context.Context) FieldMapOutput {
+	return o
+}
+
+func (o FieldMapOutput) MapIndex(k pulumi.StringInput) FieldOutput {
+	return pulumi.All(o, k).ApplyT(func(vs []interface{}) Field {
+		return vs[0].(map[string]Field)[vs[1].(string)]
+	}).(FieldOutput)
+}
+
 // How the chart's Helm hooks run.
 type Hooks struct {
 	// Hold post-install and post-upgrade hooks until the chart is ready. By default they start once everything is applied.
@@ -1160,6 +1296,8 @@ type Rule struct {
 	Patch interface{} `pulumi:"patch"`
 	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
 	Retain *bool `pulumi:"retain"`
+	// Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+	Rotate interface{} `pulumi:"rotate"`
 	// Do not wait for the objects to be ready.
 	SkipAwait *bool `pulumi:"skipAwait"`
 	// Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
@@ -1201,6 +1339,8 @@ type RuleArgs struct {
 	Patch pulumi.Input `pulumi:"patch"`
 	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
 	Retain pulumi.BoolPtrInput `pulumi:"retain"`
+	// Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+	Rotate pulumi.Input `pulumi:"rotate"`
 	// Do not wait for the objects to be ready.
 	SkipAwait pulumi.BoolPtrInput `pulumi:"skipAwait"`
 	// Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
@@ -1308,6 +1448,11 @@ func (o RuleOutput) Retain() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.Retain }).(pulumi.BoolPtrOutput)
 }
 
+// Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+func (o RuleOutput) Rotate() pulumi.AnyOutput {
+	return o.ApplyT(func(v Rule) interface{} { return v.Rotate }).(pulumi.AnyOutput)
+}
+
 // Do not wait for the objects to be ready.
 func (o RuleOutput) SkipAwait() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.SkipAwait }).(pulumi.BoolPtrOutput)
@@ -1402,6 +1547,8 @@ func (o WaveArrayOutput) Index(i pulumi.IntInput) WaveOutput {
 }
 
 func init() {
+	pulumi.RegisterInputType(reflect.TypeOf((*FieldInput)(nil)).Elem(), FieldArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FieldMapInput)(nil)).Elem(), FieldMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*HooksInput)(nil)).Elem(), HooksArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*HooksPtrInput)(nil)).Elem(), HooksArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*MatchInput)(nil)).Elem(), MatchArgs{})
@@ -1416,6 +1563,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*RuleInput)(nil)).Elem(), RuleArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RuleArrayInput)(nil)).Elem(), RuleArray{})
 	pulumi.RegisterOutputType(AllCurrentOutput{})
+	pulumi.RegisterOutputType(FieldOutput{})
+	pulumi.RegisterOutputType(FieldMapOutput{})
 	pulumi.RegisterOutputType(HooksOutput{})
 	pulumi.RegisterOutputType(HooksPtrOutput{})
 	pulumi.RegisterOutputType(MatchOutput{})

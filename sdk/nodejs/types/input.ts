@@ -6,6 +6,32 @@ import * as inputs from "../types/input";
 import * as outputs from "../types/output";
 
 /**
+ * A field of an object: one of the chart, or any other.
+ */
+export interface FieldArgs {
+    /**
+     * The API group. It is needed only for a custom resource that is not in the chart.
+     */
+    group?: pulumi.Input<string | undefined>;
+    /**
+     * The kind, such as `Secret`.
+     */
+    kind: pulumi.Input<string>;
+    /**
+     * The object's name.
+     */
+    name: pulumi.Input<string>;
+    /**
+     * Default: that of the chart's object of this name, or else the release's.
+     */
+    namespace?: pulumi.Input<string | undefined>;
+    /**
+     * The field, as in `spec.ports[0].nodePort` or `data["tls.crt"]`.
+     */
+    path: pulumi.Input<string>;
+}
+
+/**
  * How the chart's Helm hooks run.
  */
 export interface HooksArgs {
@@ -167,6 +193,10 @@ export interface RuleArgs {
      * Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
      */
     retain?: pulumi.Input<boolean | undefined>;
+    /**
+     * Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+     */
+    rotate?: any | undefined;
     /**
      * Do not wait for the objects to be ready.
      */

@@ -15,6 +15,8 @@ else:
 from . import _utilities
 
 __all__ = [
+    'FieldArgs',
+    'FieldArgsDict',
     'HooksArgs',
     'HooksArgsDict',
     'MatchArgs',
@@ -28,6 +30,117 @@ __all__ = [
     'RuleArgs',
     'RuleArgsDict',
 ]
+
+class FieldArgsDict(TypedDict):
+    """
+    A field of an object: one of the chart, or any other.
+    """
+    kind: pulumi.Input[_builtins.str]
+    """
+    The kind, such as `Secret`.
+    """
+    name: pulumi.Input[_builtins.str]
+    """
+    The object's name.
+    """
+    path: pulumi.Input[_builtins.str]
+    """
+    The field, as in `spec.ports[0].nodePort` or `data["tls.crt"]`.
+    """
+    group: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The API group. It is needed only for a custom resource that is not in the chart.
+    """
+    namespace: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Default: that of the chart's object of this name, or else the release's.
+    """
+
+@pulumi.input_type
+class FieldArgs:
+    def __init__(__self__, *,
+                 kind: pulumi.Input[_builtins.str],
+                 name: pulumi.Input[_builtins.str],
+                 path: pulumi.Input[_builtins.str],
+                 group: pulumi.Input[Optional[_builtins.str]] = None,
+                 namespace: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        A field of an object: one of the chart, or any other.
+
+        :param pulumi.Input[_builtins.str] kind: The kind, such as `Secret`.
+        :param pulumi.Input[_builtins.str] name: The object's name.
+        :param pulumi.Input[_builtins.str] path: The field, as in `spec.ports[0].nodePort` or `data["tls.crt"]`.
+        :param pulumi.Input[_builtins.str] group: The API group. It is needed only for a custom resource that is not in the chart.
+        :param pulumi.Input[_builtins.str] namespace: Default: that of the chart's object of this name, or else the release's.
+        """
+        pulumi.set(__self__, "kind", kind)
+        pulumi.set(__self__, "name", name)
+        pulumi.set(__self__, "path", path)
+        if group is not None:
+            pulumi.set(__self__, "group", group)
+        if namespace is not None:
+            pulumi.set(__self__, "namespace", namespace)
+
+    @_builtins.property
+    @pulumi.getter
+    def kind(self) -> pulumi.Input[_builtins.str]:
+        """
+        The kind, such as `Secret`.
+        """
+        return pulumi.get(self, "kind")
+
+    @kind.setter
+    def kind(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "kind", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> pulumi.Input[_builtins.str]:
+        """
+        The object's name.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "name", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def path(self) -> pulumi.Input[_builtins.str]:
+        """
+        The field, as in `spec.ports[0].nodePort` or `data["tls.crt"]`.
+        """
+        return pulumi.get(self, "path")
+
+    @path.setter
+    def path(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "path", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def group(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The API group. It is needed only for a custom resource that is not in the chart.
+        """
+        return pulumi.get(self, "group")
+
+    @group.setter
+    def group(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "group", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def namespace(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Default: that of the chart's object of this name, or else the release's.
+        """
+        return pulumi.get(self, "namespace")
+
+    @namespace.setter
+    def namespace(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "namespace", value)
+
 
 class HooksArgsDict(TypedDict):
     """
@@ -598,6 +711,10 @@ class RuleArgsDict(TypedDict):
     """
     Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
     """
+    rotate: NotRequired[Any]
+    """
+    Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+    """
     skip_await: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
     Do not wait for the objects to be ready.
@@ -627,6 +744,7 @@ class RuleArgs:
                  match: pulumi.Input[Optional['MatchArgs']] = None,
                  patch: Optional[Any] = None,
                  retain: pulumi.Input[Optional[_builtins.bool]] = None,
+                 rotate: Optional[Any] = None,
                  skip_await: pulumi.Input[Optional[_builtins.bool]] = None,
                  skip_dry_run: pulumi.Input[Optional[_builtins.bool]] = None,
                  timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
@@ -643,6 +761,7 @@ class RuleArgs:
         :param pulumi.Input['MatchArgs'] match: The objects that the rule is for. If it matches none, there is a warning. Default: all.
         :param Any patch: A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
         :param pulumi.Input[_builtins.bool] retain: Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
+        :param Any rotate: Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
         :param pulumi.Input[_builtins.bool] skip_await: Do not wait for the objects to be ready.
         :param pulumi.Input[_builtins.bool] skip_dry_run: Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
         :param pulumi.Input[_builtins.int] timeout_seconds: How long to wait for each object. Default: the resource's `timeoutSeconds`.
@@ -666,6 +785,8 @@ class RuleArgs:
             pulumi.set(__self__, "patch", patch)
         if retain is not None:
             pulumi.set(__self__, "retain", retain)
+        if rotate is not None:
+            pulumi.set(__self__, "rotate", rotate)
         if skip_await is not None:
             pulumi.set(__self__, "skip_await", skip_await)
         if skip_dry_run is not None:
@@ -782,6 +903,18 @@ class RuleArgs:
     @retain.setter
     def retain(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "retain", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def rotate(self) -> Optional[Any]:
+        """
+        Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+        """
+        return pulumi.get(self, "rotate")
+
+    @rotate.setter
+    def rotate(self, value: Optional[Any]):
+        pulumi.set(self, "rotate", value)
 
     @_builtins.property
     @pulumi.getter(name="skipAwait")

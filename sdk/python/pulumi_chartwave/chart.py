@@ -33,8 +33,10 @@ class ChartArgs:
                  devel: pulumi.Input[Optional[_builtins.bool]] = None,
                  drift: pulumi.Input[Optional[_builtins.str]] = None,
                  hooks: pulumi.Input[Optional['HooksArgs']] = None,
+                 image_registries: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  include_hooks: pulumi.Input[Optional[_builtins.bool]] = None,
                  insecure_skip_tls_verify: pulumi.Input[Optional[_builtins.bool]] = None,
+                 integer_values: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  keyring: pulumi.Input[Optional[Union[pulumi.Asset, pulumi.Archive]]] = None,
                  kube_version: pulumi.Input[Optional[_builtins.str]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
@@ -46,14 +48,17 @@ class ChartArgs:
                  plain_http: pulumi.Input[Optional[_builtins.bool]] = None,
                  post_renderer: pulumi.Input[Optional['PostRendererArgs']] = None,
                  prune_custom_resources: pulumi.Input[Optional[_builtins.bool]] = None,
+                 read: pulumi.Input[Optional[Mapping[str, pulumi.Input['FieldArgs']]]] = None,
                  repository_opts: pulumi.Input[Optional['RepositoryOptsArgs']] = None,
                  resource_prefix: pulumi.Input[Optional[_builtins.str]] = None,
                  rollback_on_failure: pulumi.Input[Optional[_builtins.bool]] = None,
+                 rollback_to: pulumi.Input[Optional[_builtins.int]] = None,
                  rollout: pulumi.Input[Optional['RolloutArgs']] = None,
                  rules: pulumi.Input[Optional[Sequence[pulumi.Input['RuleArgs']]]] = None,
                  skip_await: pulumi.Input[Optional[_builtins.bool]] = None,
                  skip_crds: pulumi.Input[Optional[_builtins.bool]] = None,
                  skip_schema_validation: pulumi.Input[Optional[_builtins.bool]] = None,
+                 strict_values: pulumi.Input[Optional[_builtins.bool]] = None,
                  stuck_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  unset_values: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
@@ -77,8 +82,10 @@ class ChartArgs:
         :param pulumi.Input[_builtins.bool] devel: Consider pre-release versions too, if `version` is not set.
         :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
         :param pulumi.Input['HooksArgs'] hooks: How hooks and tests run.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] image_registries: Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
         :param pulumi.Input[_builtins.bool] include_hooks: With `renderYamlToDirectory`, write the hooks as well, tests aside.
         :param pulumi.Input[_builtins.bool] insecure_skip_tls_verify: Accept any certificate of the repository or the registry.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] integer_values: Paths of values, such as `client.qps`, whose whole numbers the templates get as integers, as with Helm's `--set`. Other numbers are floats, as in a values file.
         :param pulumi.Input[Union[pulumi.Asset, pulumi.Archive]] keyring: The public keys for `verify`. Default: GnuPG's `pubring.gpg`.
         :param pulumi.Input[_builtins.str] kube_version: The Kubernetes version that templates see. Default: the cluster's.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels of the release, for `helm list --selector`. They do not go on its objects.
@@ -90,14 +97,17 @@ class ChartArgs:
         :param pulumi.Input[_builtins.bool] plain_http: Reach an OCI registry without TLS.
         :param pulumi.Input['PostRendererArgs'] post_renderer: A program that rewrites the manifest.
         :param pulumi.Input[_builtins.bool] prune_custom_resources: Whether a custom resource is deleted when it leaves the chart, unless its CRD has `chartwave/prunable`. Default: `true`.
+        :param pulumi.Input[Mapping[str, pulumi.Input['FieldArgs']]] read: Fields of objects to give in the output `fields`, each under a name of your choice.
         :param pulumi.Input['RepositoryOptsArgs'] repository_opts: The chart's repository and its credentials.
         :param pulumi.Input[_builtins.str] resource_prefix: The prefix of the Pulumi name of each object. Default: the resource's name.
         :param pulumi.Input[_builtins.bool] rollback_on_failure: When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
+        :param pulumi.Input[_builtins.int] rollback_to: A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
         :param pulumi.Input['RolloutArgs'] rollout: How upgrades roll.
         :param pulumi.Input[Sequence[pulumi.Input['RuleArgs']]] rules: Order, patches and settings for objects that you cannot edit.
         :param pulumi.Input[_builtins.bool] skip_await: Wait for no object but CRDs and hooks. An external object need only exist.
         :param pulumi.Input[_builtins.bool] skip_crds: Leave out the chart's `crds/` folders.
         :param pulumi.Input[_builtins.bool] skip_schema_validation: Do not check the values against the chart's `values.schema.json`.
+        :param pulumi.Input[_builtins.bool] strict_values: Fail on a value that has no effect. Default: a warning.
         :param pulumi.Input[_builtins.int] stuck_seconds: How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
         :param pulumi.Input[_builtins.int] timeout_seconds: The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] unset_values: Values to remove, the chart's defaults included, as `--set PATH=null` does: `resources.limits`, or `podLabels["example.com/tier"]`.
@@ -130,10 +140,14 @@ class ChartArgs:
             pulumi.set(__self__, "drift", drift)
         if hooks is not None:
             pulumi.set(__self__, "hooks", hooks)
+        if image_registries is not None:
+            pulumi.set(__self__, "image_registries", image_registries)
         if include_hooks is not None:
             pulumi.set(__self__, "include_hooks", include_hooks)
         if insecure_skip_tls_verify is not None:
             pulumi.set(__self__, "insecure_skip_tls_verify", insecure_skip_tls_verify)
+        if integer_values is not None:
+            pulumi.set(__self__, "integer_values", integer_values)
         if keyring is not None:
             pulumi.set(__self__, "keyring", keyring)
         if kube_version is not None:
@@ -156,12 +170,16 @@ class ChartArgs:
             pulumi.set(__self__, "post_renderer", post_renderer)
         if prune_custom_resources is not None:
             pulumi.set(__self__, "prune_custom_resources", prune_custom_resources)
+        if read is not None:
+            pulumi.set(__self__, "read", read)
         if repository_opts is not None:
             pulumi.set(__self__, "repository_opts", repository_opts)
         if resource_prefix is not None:
             pulumi.set(__self__, "resource_prefix", resource_prefix)
         if rollback_on_failure is not None:
             pulumi.set(__self__, "rollback_on_failure", rollback_on_failure)
+        if rollback_to is not None:
+            pulumi.set(__self__, "rollback_to", rollback_to)
         if rollout is not None:
             pulumi.set(__self__, "rollout", rollout)
         if rules is not None:
@@ -172,6 +190,8 @@ class ChartArgs:
             pulumi.set(__self__, "skip_crds", skip_crds)
         if skip_schema_validation is not None:
             pulumi.set(__self__, "skip_schema_validation", skip_schema_validation)
+        if strict_values is not None:
+            pulumi.set(__self__, "strict_values", strict_values)
         if stuck_seconds is not None:
             pulumi.set(__self__, "stuck_seconds", stuck_seconds)
         if timeout_seconds is not None:
@@ -334,6 +354,18 @@ class ChartArgs:
         pulumi.set(self, "hooks", value)
 
     @_builtins.property
+    @pulumi.getter(name="imageRegistries")
+    def image_registries(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
+        """
+        return pulumi.get(self, "image_registries")
+
+    @image_registries.setter
+    def image_registries(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "image_registries", value)
+
+    @_builtins.property
     @pulumi.getter(name="includeHooks")
     def include_hooks(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
@@ -356,6 +388,18 @@ class ChartArgs:
     @insecure_skip_tls_verify.setter
     def insecure_skip_tls_verify(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "insecure_skip_tls_verify", value)
+
+    @_builtins.property
+    @pulumi.getter(name="integerValues")
+    def integer_values(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        Paths of values, such as `client.qps`, whose whole numbers the templates get as integers, as with Helm's `--set`. Other numbers are floats, as in a values file.
+        """
+        return pulumi.get(self, "integer_values")
+
+    @integer_values.setter
+    def integer_values(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "integer_values", value)
 
     @_builtins.property
     @pulumi.getter
@@ -490,6 +534,18 @@ class ChartArgs:
         pulumi.set(self, "prune_custom_resources", value)
 
     @_builtins.property
+    @pulumi.getter
+    def read(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input['FieldArgs']]]]:
+        """
+        Fields of objects to give in the output `fields`, each under a name of your choice.
+        """
+        return pulumi.get(self, "read")
+
+    @read.setter
+    def read(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input['FieldArgs']]]]):
+        pulumi.set(self, "read", value)
+
+    @_builtins.property
     @pulumi.getter(name="repositoryOpts")
     def repository_opts(self) -> pulumi.Input[Optional['RepositoryOptsArgs']]:
         """
@@ -524,6 +580,18 @@ class ChartArgs:
     @rollback_on_failure.setter
     def rollback_on_failure(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "rollback_on_failure", value)
+
+    @_builtins.property
+    @pulumi.getter(name="rollbackTo")
+    def rollback_to(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
+        """
+        return pulumi.get(self, "rollback_to")
+
+    @rollback_to.setter
+    def rollback_to(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "rollback_to", value)
 
     @_builtins.property
     @pulumi.getter
@@ -584,6 +652,18 @@ class ChartArgs:
     @skip_schema_validation.setter
     def skip_schema_validation(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "skip_schema_validation", value)
+
+    @_builtins.property
+    @pulumi.getter(name="strictValues")
+    def strict_values(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Fail on a value that has no effect. Default: a warning.
+        """
+        return pulumi.get(self, "strict_values")
+
+    @strict_values.setter
+    def strict_values(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "strict_values", value)
 
     @_builtins.property
     @pulumi.getter(name="stuckSeconds")
@@ -700,8 +780,10 @@ class Chart(pulumi.ComponentResource):
                  devel: pulumi.Input[Optional[_builtins.bool]] = None,
                  drift: pulumi.Input[Optional[_builtins.str]] = None,
                  hooks: pulumi.Input[Optional[Union['HooksArgs', 'HooksArgsDict']]] = None,
+                 image_registries: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  include_hooks: pulumi.Input[Optional[_builtins.bool]] = None,
                  insecure_skip_tls_verify: pulumi.Input[Optional[_builtins.bool]] = None,
+                 integer_values: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  keyring: pulumi.Input[Optional[Union[pulumi.Asset, pulumi.Archive]]] = None,
                  kube_version: pulumi.Input[Optional[_builtins.str]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
@@ -713,14 +795,17 @@ class Chart(pulumi.ComponentResource):
                  plain_http: pulumi.Input[Optional[_builtins.bool]] = None,
                  post_renderer: pulumi.Input[Optional[Union['PostRendererArgs', 'PostRendererArgsDict']]] = None,
                  prune_custom_resources: pulumi.Input[Optional[_builtins.bool]] = None,
+                 read: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['FieldArgs', 'FieldArgsDict']]]]] = None,
                  repository_opts: pulumi.Input[Optional[Union['RepositoryOptsArgs', 'RepositoryOptsArgsDict']]] = None,
                  resource_prefix: pulumi.Input[Optional[_builtins.str]] = None,
                  rollback_on_failure: pulumi.Input[Optional[_builtins.bool]] = None,
+                 rollback_to: pulumi.Input[Optional[_builtins.int]] = None,
                  rollout: pulumi.Input[Optional[Union['RolloutArgs', 'RolloutArgsDict']]] = None,
                  rules: pulumi.Input[Optional[Sequence[pulumi.Input[Union['RuleArgs', 'RuleArgsDict']]]]] = None,
                  skip_await: pulumi.Input[Optional[_builtins.bool]] = None,
                  skip_crds: pulumi.Input[Optional[_builtins.bool]] = None,
                  skip_schema_validation: pulumi.Input[Optional[_builtins.bool]] = None,
+                 strict_values: pulumi.Input[Optional[_builtins.bool]] = None,
                  stuck_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  unset_values: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
@@ -749,8 +834,10 @@ class Chart(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] devel: Consider pre-release versions too, if `version` is not set.
         :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
         :param pulumi.Input[Union['HooksArgs', 'HooksArgsDict']] hooks: How hooks and tests run.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] image_registries: Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
         :param pulumi.Input[_builtins.bool] include_hooks: With `renderYamlToDirectory`, write the hooks as well, tests aside.
         :param pulumi.Input[_builtins.bool] insecure_skip_tls_verify: Accept any certificate of the repository or the registry.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] integer_values: Paths of values, such as `client.qps`, whose whole numbers the templates get as integers, as with Helm's `--set`. Other numbers are floats, as in a values file.
         :param pulumi.Input[Union[pulumi.Asset, pulumi.Archive]] keyring: The public keys for `verify`. Default: GnuPG's `pubring.gpg`.
         :param pulumi.Input[_builtins.str] kube_version: The Kubernetes version that templates see. Default: the cluster's.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels of the release, for `helm list --selector`. They do not go on its objects.
@@ -762,14 +849,17 @@ class Chart(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] plain_http: Reach an OCI registry without TLS.
         :param pulumi.Input[Union['PostRendererArgs', 'PostRendererArgsDict']] post_renderer: A program that rewrites the manifest.
         :param pulumi.Input[_builtins.bool] prune_custom_resources: Whether a custom resource is deleted when it leaves the chart, unless its CRD has `chartwave/prunable`. Default: `true`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[Union['FieldArgs', 'FieldArgsDict']]]] read: Fields of objects to give in the output `fields`, each under a name of your choice.
         :param pulumi.Input[Union['RepositoryOptsArgs', 'RepositoryOptsArgsDict']] repository_opts: The chart's repository and its credentials.
         :param pulumi.Input[_builtins.str] resource_prefix: The prefix of the Pulumi name of each object. Default: the resource's name.
         :param pulumi.Input[_builtins.bool] rollback_on_failure: When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
+        :param pulumi.Input[_builtins.int] rollback_to: A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
         :param pulumi.Input[Union['RolloutArgs', 'RolloutArgsDict']] rollout: How upgrades roll.
         :param pulumi.Input[Sequence[pulumi.Input[Union['RuleArgs', 'RuleArgsDict']]]] rules: Order, patches and settings for objects that you cannot edit.
         :param pulumi.Input[_builtins.bool] skip_await: Wait for no object but CRDs and hooks. An external object need only exist.
         :param pulumi.Input[_builtins.bool] skip_crds: Leave out the chart's `crds/` folders.
         :param pulumi.Input[_builtins.bool] skip_schema_validation: Do not check the values against the chart's `values.schema.json`.
+        :param pulumi.Input[_builtins.bool] strict_values: Fail on a value that has no effect. Default: a warning.
         :param pulumi.Input[_builtins.int] stuck_seconds: How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
         :param pulumi.Input[_builtins.int] timeout_seconds: The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] unset_values: Values to remove, the chart's defaults included, as `--set PATH=null` does: `resources.limits`, or `podLabels["example.com/tier"]`.
@@ -817,8 +907,10 @@ class Chart(pulumi.ComponentResource):
                  devel: pulumi.Input[Optional[_builtins.bool]] = None,
                  drift: pulumi.Input[Optional[_builtins.str]] = None,
                  hooks: pulumi.Input[Optional[Union['HooksArgs', 'HooksArgsDict']]] = None,
+                 image_registries: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  include_hooks: pulumi.Input[Optional[_builtins.bool]] = None,
                  insecure_skip_tls_verify: pulumi.Input[Optional[_builtins.bool]] = None,
+                 integer_values: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  keyring: pulumi.Input[Optional[Union[pulumi.Asset, pulumi.Archive]]] = None,
                  kube_version: pulumi.Input[Optional[_builtins.str]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
@@ -830,14 +922,17 @@ class Chart(pulumi.ComponentResource):
                  plain_http: pulumi.Input[Optional[_builtins.bool]] = None,
                  post_renderer: pulumi.Input[Optional[Union['PostRendererArgs', 'PostRendererArgsDict']]] = None,
                  prune_custom_resources: pulumi.Input[Optional[_builtins.bool]] = None,
+                 read: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['FieldArgs', 'FieldArgsDict']]]]] = None,
                  repository_opts: pulumi.Input[Optional[Union['RepositoryOptsArgs', 'RepositoryOptsArgsDict']]] = None,
                  resource_prefix: pulumi.Input[Optional[_builtins.str]] = None,
                  rollback_on_failure: pulumi.Input[Optional[_builtins.bool]] = None,
+                 rollback_to: pulumi.Input[Optional[_builtins.int]] = None,
                  rollout: pulumi.Input[Optional[Union['RolloutArgs', 'RolloutArgsDict']]] = None,
                  rules: pulumi.Input[Optional[Sequence[pulumi.Input[Union['RuleArgs', 'RuleArgsDict']]]]] = None,
                  skip_await: pulumi.Input[Optional[_builtins.bool]] = None,
                  skip_crds: pulumi.Input[Optional[_builtins.bool]] = None,
                  skip_schema_validation: pulumi.Input[Optional[_builtins.bool]] = None,
+                 strict_values: pulumi.Input[Optional[_builtins.bool]] = None,
                  stuck_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  unset_values: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
@@ -871,8 +966,10 @@ class Chart(pulumi.ComponentResource):
             __props__.__dict__["devel"] = devel
             __props__.__dict__["drift"] = drift
             __props__.__dict__["hooks"] = hooks
+            __props__.__dict__["image_registries"] = image_registries
             __props__.__dict__["include_hooks"] = include_hooks
             __props__.__dict__["insecure_skip_tls_verify"] = insecure_skip_tls_verify
+            __props__.__dict__["integer_values"] = integer_values
             __props__.__dict__["keyring"] = keyring
             __props__.__dict__["kube_version"] = kube_version
             __props__.__dict__["labels"] = labels
@@ -884,14 +981,17 @@ class Chart(pulumi.ComponentResource):
             __props__.__dict__["plain_http"] = plain_http
             __props__.__dict__["post_renderer"] = post_renderer
             __props__.__dict__["prune_custom_resources"] = prune_custom_resources
+            __props__.__dict__["read"] = read
             __props__.__dict__["repository_opts"] = repository_opts
             __props__.__dict__["resource_prefix"] = resource_prefix
             __props__.__dict__["rollback_on_failure"] = rollback_on_failure
+            __props__.__dict__["rollback_to"] = rollback_to
             __props__.__dict__["rollout"] = rollout
             __props__.__dict__["rules"] = rules
             __props__.__dict__["skip_await"] = skip_await
             __props__.__dict__["skip_crds"] = skip_crds
             __props__.__dict__["skip_schema_validation"] = skip_schema_validation
+            __props__.__dict__["strict_values"] = strict_values
             __props__.__dict__["stuck_seconds"] = stuck_seconds
             __props__.__dict__["timeout_seconds"] = timeout_seconds
             __props__.__dict__["unset_values"] = unset_values
@@ -902,6 +1002,8 @@ class Chart(pulumi.ComponentResource):
             __props__.__dict__["version"] = version
             __props__.__dict__["addresses"] = None
             __props__.__dict__["all_current"] = None
+            __props__.__dict__["fields"] = None
+            __props__.__dict__["images"] = None
             __props__.__dict__["notes"] = None
             __props__.__dict__["plan"] = None
             __props__.__dict__["resources"] = None
@@ -928,6 +1030,22 @@ class Chart(pulumi.ComponentResource):
         Whether every live workload runs the chart's pod template.
         """
         return pulumi.get(self, "all_current")
+
+    @_builtins.property
+    @pulumi.getter
+    def fields(self) -> pulumi.Output[Mapping[str, Any]]:
+        """
+        What the input `read` asks for, read once all is ready. A Secret's data is decoded, and secret.
+        """
+        return pulumi.get(self, "fields")
+
+    @_builtins.property
+    @pulumi.getter
+    def images(self) -> pulumi.Output[Sequence[_builtins.str]]:
+        """
+        Each image of the objects and the hooks, in alphabetical order.
+        """
+        return pulumi.get(self, "images")
 
     @_builtins.property
     @pulumi.getter

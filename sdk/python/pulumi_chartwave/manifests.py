@@ -30,6 +30,7 @@ class ManifestsArgs:
                  drift: pulumi.Input[Optional[_builtins.str]] = None,
                  files: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  hooks: pulumi.Input[Optional['HooksArgs']] = None,
+                 image_registries: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  include_hooks: pulumi.Input[Optional[_builtins.bool]] = None,
                  kustomize: pulumi.Input[Optional[_builtins.str]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
@@ -39,8 +40,10 @@ class ManifestsArgs:
                  objs: pulumi.Input[Optional[Sequence[Any]]] = None,
                  ordering_annotations: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  prune_custom_resources: pulumi.Input[Optional[_builtins.bool]] = None,
+                 read: pulumi.Input[Optional[Mapping[str, pulumi.Input['FieldArgs']]]] = None,
                  resource_prefix: pulumi.Input[Optional[_builtins.str]] = None,
                  rollback_on_failure: pulumi.Input[Optional[_builtins.bool]] = None,
+                 rollback_to: pulumi.Input[Optional[_builtins.int]] = None,
                  rollout: pulumi.Input[Optional['RolloutArgs']] = None,
                  rules: pulumi.Input[Optional[Sequence[pulumi.Input['RuleArgs']]]] = None,
                  skip_await: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -60,6 +63,7 @@ class ManifestsArgs:
         :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] files: Files of YAML or JSON, as paths, globs (`**` spans folders) or URLs. A folder stands for all `.yaml`, `.yml` and `.json` files below it.
         :param pulumi.Input['HooksArgs'] hooks: How hooks and tests run.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] image_registries: Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
         :param pulumi.Input[_builtins.bool] include_hooks: With `renderYamlToDirectory`, write the hooks as well, tests aside.
         :param pulumi.Input[_builtins.str] kustomize: A folder with a `kustomization.yaml`, which is built in-process.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels of the release, for `helm list --selector`. They do not go on its objects.
@@ -69,8 +73,10 @@ class ManifestsArgs:
         :param pulumi.Input[Sequence[Any]] objs: Manifests as objects.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ordering_annotations: Other tools' ordering annotations to obey: `argocd` (sync waves), `werf` (weights) and `helm` (the resource groups, subchart order and readiness checks of Helm's draft HIP-25).
         :param pulumi.Input[_builtins.bool] prune_custom_resources: Whether a custom resource is deleted when it leaves the chart, unless its CRD has `chartwave/prunable`. Default: `true`.
+        :param pulumi.Input[Mapping[str, pulumi.Input['FieldArgs']]] read: Fields of objects to give in the output `fields`, each under a name of your choice.
         :param pulumi.Input[_builtins.str] resource_prefix: The prefix of the Pulumi name of each object. Default: the resource's name.
         :param pulumi.Input[_builtins.bool] rollback_on_failure: When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
+        :param pulumi.Input[_builtins.int] rollback_to: A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
         :param pulumi.Input['RolloutArgs'] rollout: How upgrades roll.
         :param pulumi.Input[Sequence[pulumi.Input['RuleArgs']]] rules: Order, patches and settings for objects that you cannot edit.
         :param pulumi.Input[_builtins.bool] skip_await: Wait for no object but CRDs and hooks. An external object need only exist.
@@ -97,6 +103,8 @@ class ManifestsArgs:
             pulumi.set(__self__, "files", files)
         if hooks is not None:
             pulumi.set(__self__, "hooks", hooks)
+        if image_registries is not None:
+            pulumi.set(__self__, "image_registries", image_registries)
         if include_hooks is not None:
             pulumi.set(__self__, "include_hooks", include_hooks)
         if kustomize is not None:
@@ -115,10 +123,14 @@ class ManifestsArgs:
             pulumi.set(__self__, "ordering_annotations", ordering_annotations)
         if prune_custom_resources is not None:
             pulumi.set(__self__, "prune_custom_resources", prune_custom_resources)
+        if read is not None:
+            pulumi.set(__self__, "read", read)
         if resource_prefix is not None:
             pulumi.set(__self__, "resource_prefix", resource_prefix)
         if rollback_on_failure is not None:
             pulumi.set(__self__, "rollback_on_failure", rollback_on_failure)
+        if rollback_to is not None:
+            pulumi.set(__self__, "rollback_to", rollback_to)
         if rollout is not None:
             pulumi.set(__self__, "rollout", rollout)
         if rules is not None:
@@ -243,6 +255,18 @@ class ManifestsArgs:
         pulumi.set(self, "hooks", value)
 
     @_builtins.property
+    @pulumi.getter(name="imageRegistries")
+    def image_registries(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
+        """
+        return pulumi.get(self, "image_registries")
+
+    @image_registries.setter
+    def image_registries(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "image_registries", value)
+
+    @_builtins.property
     @pulumi.getter(name="includeHooks")
     def include_hooks(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
@@ -351,6 +375,18 @@ class ManifestsArgs:
         pulumi.set(self, "prune_custom_resources", value)
 
     @_builtins.property
+    @pulumi.getter
+    def read(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input['FieldArgs']]]]:
+        """
+        Fields of objects to give in the output `fields`, each under a name of your choice.
+        """
+        return pulumi.get(self, "read")
+
+    @read.setter
+    def read(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input['FieldArgs']]]]):
+        pulumi.set(self, "read", value)
+
+    @_builtins.property
     @pulumi.getter(name="resourcePrefix")
     def resource_prefix(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -373,6 +409,18 @@ class ManifestsArgs:
     @rollback_on_failure.setter
     def rollback_on_failure(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "rollback_on_failure", value)
+
+    @_builtins.property
+    @pulumi.getter(name="rollbackTo")
+    def rollback_to(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
+        """
+        return pulumi.get(self, "rollback_to")
+
+    @rollback_to.setter
+    def rollback_to(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "rollback_to", value)
 
     @_builtins.property
     @pulumi.getter
@@ -474,6 +522,7 @@ class Manifests(pulumi.ComponentResource):
                  drift: pulumi.Input[Optional[_builtins.str]] = None,
                  files: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  hooks: pulumi.Input[Optional[Union['HooksArgs', 'HooksArgsDict']]] = None,
+                 image_registries: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  include_hooks: pulumi.Input[Optional[_builtins.bool]] = None,
                  kustomize: pulumi.Input[Optional[_builtins.str]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
@@ -483,8 +532,10 @@ class Manifests(pulumi.ComponentResource):
                  objs: pulumi.Input[Optional[Sequence[Any]]] = None,
                  ordering_annotations: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  prune_custom_resources: pulumi.Input[Optional[_builtins.bool]] = None,
+                 read: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['FieldArgs', 'FieldArgsDict']]]]] = None,
                  resource_prefix: pulumi.Input[Optional[_builtins.str]] = None,
                  rollback_on_failure: pulumi.Input[Optional[_builtins.bool]] = None,
+                 rollback_to: pulumi.Input[Optional[_builtins.int]] = None,
                  rollout: pulumi.Input[Optional[Union['RolloutArgs', 'RolloutArgsDict']]] = None,
                  rules: pulumi.Input[Optional[Sequence[pulumi.Input[Union['RuleArgs', 'RuleArgsDict']]]]] = None,
                  skip_await: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -507,6 +558,7 @@ class Manifests(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] files: Files of YAML or JSON, as paths, globs (`**` spans folders) or URLs. A folder stands for all `.yaml`, `.yml` and `.json` files below it.
         :param pulumi.Input[Union['HooksArgs', 'HooksArgsDict']] hooks: How hooks and tests run.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] image_registries: Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
         :param pulumi.Input[_builtins.bool] include_hooks: With `renderYamlToDirectory`, write the hooks as well, tests aside.
         :param pulumi.Input[_builtins.str] kustomize: A folder with a `kustomization.yaml`, which is built in-process.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels of the release, for `helm list --selector`. They do not go on its objects.
@@ -516,8 +568,10 @@ class Manifests(pulumi.ComponentResource):
         :param pulumi.Input[Sequence[Any]] objs: Manifests as objects.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ordering_annotations: Other tools' ordering annotations to obey: `argocd` (sync waves), `werf` (weights) and `helm` (the resource groups, subchart order and readiness checks of Helm's draft HIP-25).
         :param pulumi.Input[_builtins.bool] prune_custom_resources: Whether a custom resource is deleted when it leaves the chart, unless its CRD has `chartwave/prunable`. Default: `true`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[Union['FieldArgs', 'FieldArgsDict']]]] read: Fields of objects to give in the output `fields`, each under a name of your choice.
         :param pulumi.Input[_builtins.str] resource_prefix: The prefix of the Pulumi name of each object. Default: the resource's name.
         :param pulumi.Input[_builtins.bool] rollback_on_failure: When an upgrade fails, return the cluster to the last revision that was deployed, like `helm upgrade --atomic`. The update still fails. A first install is left as it is.
+        :param pulumi.Input[_builtins.int] rollback_to: A revision of `helm history` to run in place of what the other inputs give, for as long as this is set. 0 names none. Default: `0`.
         :param pulumi.Input[Union['RolloutArgs', 'RolloutArgsDict']] rollout: How upgrades roll.
         :param pulumi.Input[Sequence[pulumi.Input[Union['RuleArgs', 'RuleArgsDict']]]] rules: Order, patches and settings for objects that you cannot edit.
         :param pulumi.Input[_builtins.bool] skip_await: Wait for no object but CRDs and hooks. An external object need only exist.
@@ -559,6 +613,7 @@ class Manifests(pulumi.ComponentResource):
                  drift: pulumi.Input[Optional[_builtins.str]] = None,
                  files: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  hooks: pulumi.Input[Optional[Union['HooksArgs', 'HooksArgsDict']]] = None,
+                 image_registries: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  include_hooks: pulumi.Input[Optional[_builtins.bool]] = None,
                  kustomize: pulumi.Input[Optional[_builtins.str]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
@@ -568,8 +623,10 @@ class Manifests(pulumi.ComponentResource):
                  objs: pulumi.Input[Optional[Sequence[Any]]] = None,
                  ordering_annotations: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  prune_custom_resources: pulumi.Input[Optional[_builtins.bool]] = None,
+                 read: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['FieldArgs', 'FieldArgsDict']]]]] = None,
                  resource_prefix: pulumi.Input[Optional[_builtins.str]] = None,
                  rollback_on_failure: pulumi.Input[Optional[_builtins.bool]] = None,
+                 rollback_to: pulumi.Input[Optional[_builtins.int]] = None,
                  rollout: pulumi.Input[Optional[Union['RolloutArgs', 'RolloutArgsDict']]] = None,
                  rules: pulumi.Input[Optional[Sequence[pulumi.Input[Union['RuleArgs', 'RuleArgsDict']]]]] = None,
                  skip_await: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -597,6 +654,7 @@ class Manifests(pulumi.ComponentResource):
             __props__.__dict__["drift"] = drift
             __props__.__dict__["files"] = files
             __props__.__dict__["hooks"] = hooks
+            __props__.__dict__["image_registries"] = image_registries
             __props__.__dict__["include_hooks"] = include_hooks
             __props__.__dict__["kustomize"] = kustomize
             __props__.__dict__["labels"] = labels
@@ -606,8 +664,10 @@ class Manifests(pulumi.ComponentResource):
             __props__.__dict__["objs"] = objs
             __props__.__dict__["ordering_annotations"] = ordering_annotations
             __props__.__dict__["prune_custom_resources"] = prune_custom_resources
+            __props__.__dict__["read"] = read
             __props__.__dict__["resource_prefix"] = resource_prefix
             __props__.__dict__["rollback_on_failure"] = rollback_on_failure
+            __props__.__dict__["rollback_to"] = rollback_to
             __props__.__dict__["rollout"] = rollout
             __props__.__dict__["rules"] = rules
             __props__.__dict__["skip_await"] = skip_await
@@ -617,6 +677,8 @@ class Manifests(pulumi.ComponentResource):
             __props__.__dict__["yaml"] = yaml
             __props__.__dict__["addresses"] = None
             __props__.__dict__["all_current"] = None
+            __props__.__dict__["fields"] = None
+            __props__.__dict__["images"] = None
             __props__.__dict__["plan"] = None
             __props__.__dict__["resources"] = None
             __props__.__dict__["revision"] = None
@@ -642,6 +704,22 @@ class Manifests(pulumi.ComponentResource):
         Whether every live workload runs the chart's pod template.
         """
         return pulumi.get(self, "all_current")
+
+    @_builtins.property
+    @pulumi.getter
+    def fields(self) -> pulumi.Output[Mapping[str, Any]]:
+        """
+        What the input `read` asks for, read once all is ready. A Secret's data is decoded, and secret.
+        """
+        return pulumi.get(self, "fields")
+
+    @_builtins.property
+    @pulumi.getter
+    def images(self) -> pulumi.Output[Sequence[_builtins.str]]:
+        """
+        Each image of the objects and the hooks, in alphabetical order.
+        """
+        return pulumi.get(self, "images")
 
     @_builtins.property
     @pulumi.getter

@@ -3,7 +3,7 @@ kind: Secret
 metadata:
   name: notes-db
 stringData:
-  password: {{ required "set the value password" .Values.password | quote }}
+  password: {{ .Values.password | default (randAlphaNum 24) | quote }}
 ---
 apiVersion: v1
 kind: Service

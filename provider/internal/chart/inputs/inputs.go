@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	chartwave "github.com/chartwave/pulumi-chartwave"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/manifests"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
@@ -78,6 +79,12 @@ type Chart struct {
 	Adopt                bool   `json:"adopt"`
 	Drift                string `json:"drift"`
 
+	Read            map[string]Field  `json:"read"`
+	StrictValues    bool              `json:"strictValues"`
+	IntegerValues   []string          `json:"integerValues"`
+	ImageRegistries images.Registries `json:"imageRegistries"`
+	RollbackTo      int               `json:"rollbackTo"`
+
 	MaxHistory  int               `json:"maxHistory"`
 	Labels      map[string]string `json:"labels"`
 	Description string            `json:"description"`
@@ -139,11 +146,15 @@ func Read(resourceType string, given engine.Value, secrets, credentials *secrecy
 		return nil, err
 	}
 	in.Blind = in.Blind || given.At("values").Plain() == object.Unknown ||
-		in.IsUnknown("chart", "version", "devel", "repositoryOpts", "plainHttp", "keyring", "valueYamlFiles", "unsetValues", "postRenderer")
+		in.IsUnknown("chart", "version", "devel", "repositoryOpts", "plainHttp", "keyring", "valueYamlFiles", "unsetValues", "postRenderer") ||
+		in.IsUnknown("integerValues", "imageRegistries", "rollbackTo")
 	if in.Values, err = readValues(given, secrets); err != nil {
 		return nil, err
 	}
-	in.Values, err = unset(in.Values, in.UnsetValues)
+	if in.Values, err = unset(in.Values, in.UnsetValues); err != nil {
+		return nil, err
+	}
+	in.Values, err = asIntegers(in.Values, in.IntegerValues, in.IsUnknown("values", "valueYamlFiles"))
 	return in, err
 }
 
@@ -179,7 +190,8 @@ func (in *Chart) validate() error {
 	complain(in.Rollout.SoakSeconds < 0, "input rollout.soakSeconds is %d; expected 0 or more", in.Rollout.SoakSeconds)
 	complain(strings.TrimSpace(in.Chart) == "" && !in.IsUnknown("chart") && in.Manifests == nil, "input chart is missing")
 	complain(in.MaxHistory < 0, "input maxHistory is %d; expected 0, for no limit, or more", in.MaxHistory)
-	problems = append(problems, record.CheckLabels(in.Labels))
+	complain(in.RollbackTo < 0, "input rollbackTo is %d; expected the number of a revision", in.RollbackTo)
+	problems = append(problems, record.CheckLabels(in.Labels), in.ImageRegistries.Validate(), validateFields(in.Read))
 	problems = append(problems, metavalidation.ValidateLabels(in.Labels, field.NewPath("input labels")).ToAggregate())
 	complain(!slices.Contains([]string{DriftWarn, DriftRepair, DriftIgnore}, in.Drift), `input drift is %q; expected "warn", "repair" or "ignore"`, in.Drift)
 	complain(in.PostRenderer != nil && in.PostRenderer.Command == "", "input postRenderer.command is missing")

@@ -40,7 +40,7 @@ func TestEveryInputOfTheSchemaIsRead(t *testing.T) {
 	var schema object.Fields
 	require.NoError(t, json.Unmarshal([]byte(chartwave.Schema), &schema))
 	all := sample(schema, object.Fields{"properties": schema.Get("resources", engine.ChartType, "inputProperties")}).(map[string]any)
-	all["drift"] = DriftRepair
+	all["drift"], all["values"], all["unsetValues"] = DriftRepair, map[string]any{"werf": 1}, []any{"other"}
 	rule := object.Fields(all).List("rules")[0]
 	rule["waitFor"], rule["failWhen"] = "condition=A", "condition=B"
 	rule["patch"], rule.Map("match")["external"], rule.List("dependsOn")[0]["external"] = "{}", false, false

@@ -118,17 +118,48 @@ func readValue(given engine.Value, path string, secrets *secrecy.Set) (value any
 // unset removes the chart's defaults at the given paths. A null in values does the same, but not every SDK sends one.
 func unset(values render.Values, paths []string) (render.Values, error) {
 	for i, spelt := range paths {
-		steps, err := resource.ParsePropertyPath(spelt)
-		var keys []string
-		for _, step := range steps {
-			if key, ok := step.(string); ok {
-				keys = append(keys, key)
-			}
+		keys, err := parseKeys(spelt)
+		if err != nil {
+			return nil, fmt.Errorf("input unsetValues[%d] %w", i, err)
 		}
-		if err != nil || len(keys) == 0 || len(keys) < len(steps) {
-			return nil, fmt.Errorf(`input unsetValues[%d] is %q; expected a path of keys, such as resources.limits or podLabels["example.com/tier"]`, i, spelt)
-		}
-		values = render.Unset(values, keys)
+		values = render.With(values, keys, nil)
 	}
 	return values, nil
+}
+
+// asIntegers gives the numbers at the paths the type that Helm's --set would. Pulumi has only floats.
+func asIntegers(values render.Values, paths []string, partlyUnknown bool) (render.Values, error) {
+	for i, spelt := range paths {
+		keys, err := parseKeys(spelt)
+		if err != nil {
+			return nil, fmt.Errorf("input integerValues[%d] %w", i, err)
+		}
+		converted := false
+		value := object.MapLeaves(object.Fields(values).Get(keys...), func(leaf any) any {
+			if number, isNumber := leaf.(float64); isNumber && number == float64(int64(number)) {
+				converted = true
+				return int64(number)
+			}
+			return leaf
+		})
+		if converted {
+			values = render.With(values, keys, value)
+		} else if !partlyUnknown {
+			return nil, fmt.Errorf("input integerValues[%d] is %q, and values and valueYamlFiles have no whole number there", i, spelt)
+		}
+	}
+	return values, nil
+}
+
+func parseKeys(spelt string) (keys []string, err error) {
+	steps, err := resource.ParsePropertyPath(spelt)
+	for _, step := range steps {
+		if key, ok := step.(string); ok {
+			keys = append(keys, key)
+		}
+	}
+	if err != nil || len(keys) == 0 || len(keys) < len(steps) {
+		return nil, fmt.Errorf(`is %q; expected a path of keys, such as resources.limits or podLabels["example.com/tier"]`, spelt)
+	}
+	return keys, nil
 }

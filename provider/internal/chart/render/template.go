@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -121,10 +122,16 @@ func (c *Configured) Template(ctx context.Context, request Request) (Output, err
 	}
 	output, err := c.template(ctx, request)
 	if err != nil {
+		if wantsInteger.MatchString(err.Error()) {
+			err = fmt.Errorf("%w\nA number in the values is a float, as in any values file. If the template needs an integer there, "+
+				"name that value in the input integerValues, or give it with --set", err)
+		}
 		return Output{}, fmt.Errorf("render chart %q: %w", c.Helm.Name(), err)
 	}
 	return output, nil
 }
+
+var wantsInteger = regexp.MustCompile(`incompatible types for comparison|expected u?int\d*; got float64`)
 
 func (c *Configured) template(ctx context.Context, request Request) (Output, error) {
 	offered, err := c.capabilities(request)

@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -81,13 +80,4 @@ func checkDepth(what string, value any) error {
 		return fmt.Errorf("%s: nested %d levels deep; the limit is %d", what, depth, MaxDepth)
 	}
 	return nil
-}
-
-// Unset returns values with a nil at path, which removes the chart's default there.
-func Unset(values Values, path []string) Values {
-	var removal any
-	for _, key := range slices.Backward(path[1:]) {
-		removal = Values{key: removal}
-	}
-	return MergeValues(values, Values{path[0]: removal})
 }

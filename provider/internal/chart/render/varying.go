@@ -22,6 +22,15 @@ type Field struct {
 	Path   string
 }
 
+func (f Field) steps() []string { return strings.Split(f.Path, "\x00") }
+
+func (f Field) String() string {
+	if f.Object == nil {
+		return "the notes"
+	}
+	return fmt.Sprintf("%s: %s", f.Object.ID, strings.Join(f.steps(), "."))
+}
+
 // Variation is a field's text in each of two renders. A Secret's data is decoded.
 type Variation struct {
 	Ours, Theirs string
@@ -88,4 +97,18 @@ func (c *Configured) WithValues(values Values) *Configured {
 	other := *c
 	other.Values = values
 	return &other
+}
+
+// DifferAlike reports whether other differs from text only where a repeat of text does, and so only in what is generated.
+func DifferAlike(text, other, repeat string) bool {
+	ours, theirs, again := token.FindAllString(text, -1), token.FindAllString(other, -1), token.FindAllString(repeat, -1)
+	if len(ours) != len(again) {
+		return true
+	}
+	for i := range min(len(ours), len(theirs)) {
+		if ours[i] == again[i] && ours[i] != theirs[i] {
+			return false
+		}
+	}
+	return len(ours) == len(theirs)
 }

@@ -51,10 +51,6 @@ func init() {
 	// Garbage is collected only as the limit nears, so that it never counts, and rarely takes time.
 	debug.SetMemoryLimit(MaxTemplateMemory * 3 / 4)
 	debug.SetGCPercent(400)
-	safely.Go(watchOver, func(err error) {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	})
 	w := worker{gob.NewEncoder(os.Stdout), gob.NewDecoder(os.Stdin)}
 	var last message
 	if err := safely.Call(func() (err error) {
@@ -91,9 +87,14 @@ func (w worker) work() (map[string]string, error) {
 	if err := w.from.Decode(&work); err != nil {
 		return nil, err
 	}
+	// This comes before any goroutine that reads the clock.
 	if work.OtherTimeZone {
 		time.Local = time.FixedZone("", int((400*24*time.Hour + 7*time.Hour + 7*time.Minute + 7*time.Second).Seconds()))
 	}
+	safely.Go(watchOver, func(err error) {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	})
 	chart, err := loader.LoadFiles(work.Files)
 	if err != nil {
 		return nil, err

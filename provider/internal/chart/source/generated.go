@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -12,29 +13,19 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
-// inspect repeats a fresh render, to learn what in it is generated and what comes from a secret. It returns the first,
-// and adds the second to the secrets, as it does a Secret's generated passwords.
-func (t templater) inspect(ctx context.Context, fresh rendering) object.Generated {
-	repeated := safely.Start(func() (map[render.Field]render.Variation, error) {
-		if t.chart.ReadsAbsoluteTime() {
-			awaitNextSecond()
-		}
-		request := fresh.request
-		request.OtherTimeZone = true
-		variations, _, err := t.compare(ctx, fresh, request, nil)
-		return variations, err
+// inspect repeats a fresh render, to learn what in it is generated and what comes from a secret. It adds the second to the
+// secrets, as it does a Secret's generated passwords. It returns the repeat, or nil.
+func (t templater) inspect(ctx context.Context, fresh rendering) *render.Result {
+	repeated := safely.Start(func() (*render.Result, error) { return t.repeat(ctx, fresh), nil })
+	generated := sync.OnceValue(func() map[render.Field]render.Variation {
+		repeat, _ := repeated()
+		return variations(fresh.result, repeat)
 	})
-	// A chart that renders only now and then has nothing more to show.
-	generated := func() map[render.Field]render.Variation {
-		variations, _ := repeated()
-		return variations
-	}
 	t.hideTraces(t.trace(ctx, fresh, t.secretsOf(fresh), generated, halvings))
 
-	var texts, passwords []string
+	var passwords []string
 	for _, v := range generated() {
-		if texts = append(texts, v.Ours); v.IsSecretData {
-			texts = append(texts, base64.StdEncoding.EncodeToString([]byte(v.Ours)))
+		if v.IsSecretData {
 			passwords = append(passwords, secrecy.GeneratedPasswords(v.Ours, v.Theirs)...)
 		}
 	}
@@ -46,6 +37,38 @@ func (t templater) inspect(ctx context.Context, fresh rendering) object.Generate
 		}
 	}
 	t.Secrets.AddStrings(passwords...)
+	repeat, _ := repeated()
+	return repeat
+}
+
+// repeat renders once more, at another time. It returns the first result if the text is the same, and nil if the chart
+// renders only now and then.
+func (t templater) repeat(ctx context.Context, fresh rendering) *render.Result {
+	if t.chart.ReadsAbsoluteTime() {
+		awaitNextSecond()
+	}
+	request := fresh.request
+	request.OtherTimeZone = true
+	result, _ := t.renderBeside(ctx, fresh, request, nil)
+	return result
+}
+
+func variations(result, repeat *render.Result) map[render.Field]render.Variation {
+	if repeat == nil || repeat == result {
+		return nil
+	}
+	found, _ := result.Variations(repeat)
+	return found
+}
+
+// generatedIn gives the texts in which a render differs from its repeat.
+func generatedIn(result, repeat *render.Result) object.Generated {
+	var texts []string
+	for _, v := range variations(result, repeat) {
+		if texts = append(texts, v.Ours); v.IsSecretData {
+			texts = append(texts, base64.StdEncoding.EncodeToString([]byte(v.Ours)))
+		}
+	}
 	return object.Generated{}.With(texts...)
 }
 
@@ -54,16 +77,28 @@ func awaitNextSecond() { time.Sleep(time.Until(time.Now().Truncate(time.Second).
 // compare renders again, with stand-ins for the given secrets. Its results are those of render.Result.Variations.
 func (t templater) compare(
 	ctx context.Context, fresh rendering, request render.Request, secrets []string,
-) (variations map[render.Field]render.Variation, alike bool, err error) {
+) (found map[render.Field]render.Variation, alike bool, err error) {
+	other, err := t.renderBeside(ctx, fresh, request, secrets)
+	if err != nil || other == fresh.result {
+		return nil, err == nil, err
+	}
+	found, alike = fresh.result.Variations(other)
+	return found, alike, nil
+}
+
+// renderBeside returns fresh's own result if the templates give the same text.
+func (t templater) renderBeside(ctx context.Context, fresh rendering, request render.Request, secrets []string) (*render.Result, error) {
 	t, request = t.withStandIns(request, secrets)
 	output, err := t.template(ctx, request)
-	if err != nil || output.Same(fresh.result.Output) {
-		return nil, err == nil, err
+	switch {
+	case err != nil:
+		return nil, err
+	case output.Same(fresh.result.Output):
+		return fresh.result, nil
 	}
 	other, _, err := t.complete(ctx, output)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	variations, alike = fresh.result.Variations(other)
-	return variations, alike, nil
+	return other, nil
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,6 +16,9 @@ import (
 // Guess renders twice, with different stand-ins for what is unknown. Where the two differ, so may the up.
 func Guess(ctx context.Context, r Request) (*Loaded, error) {
 	hasChildren := len(r.Observed.Stack.IDs()) > 0
+	if r.In.RollbackTo > 0 {
+		return nil, errors.New("rollbackTo needs the cluster, and all inputs known")
+	}
 	if r.In.Blind || hasChildren && r.In.IsUnknown("name", "namespace", "resourcePrefix") {
 		return nil, fmt.Errorf("input %s is not known", text.List(r.In.Unknown))
 	}

@@ -35,7 +35,7 @@ func Obtain(ctx context.Context, from render.Source, in *inputs.Chart, observed 
 		return nil, err
 	}
 	kept := recall(ctx, c.Store, seen, origin, from.Exact())
-	if kept != nil && from.Exact() && isUnchanged(kept, in, seen) {
+	if kept != nil && from.Exact() && (in.RollbackTo > 0 || isUnchanged(kept, in, seen)) {
 		return configure(&Chart{Chart: kept, origin: origin}, in)
 	}
 	if kept != nil {

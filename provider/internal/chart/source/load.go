@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -102,7 +104,10 @@ type Loaded struct {
 	// Generated is empty for a stored render, which an update has just as its preview had it.
 	Generated object.Generated
 	Wanted    lifecycle.Wanted
-	Warnings  []string
+	// Notes are for a preview.
+	Warnings, Notes []string
+	// Earlier is the revision that rollbackTo names, if Helm's record has it.
+	Earlier *record.Content
 
 	// layout gives Wanted.Layout for the given delete hooks.
 	layout func(deleteHooks render.StoredHooks) string
@@ -127,6 +132,10 @@ type rendering struct {
 	// request is what a fresh render was made from, and lookedUp the data of the Secrets that it read.
 	request  render.Request
 	lookedUp []string
+	// unread and renewAt are as in record.Render, and revision is the one that rollbackTo names.
+	unread   []string
+	renewAt  time.Time
+	revision *record.Content
 }
 
 func (r rendering) pinned() *render.Result { return r.result.Pinned(r.pins) }
@@ -144,6 +153,8 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	previous, previousHooks := t.previous(ctx, chosen)
 	switch {
 	case chosen.result != nil:
+	case r.In.RollbackTo > 0:
+		chosen, err = t.earlierRevision(ctx)
 	case r.Observed.Author() == lifecycle.Helm:
 		chosen, err = t.adopt(ctx)
 	default:
@@ -152,25 +163,15 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	var generated object.Generated
-	if chosen.reused || chosen.reverted {
-		t.traceNewSecrets(ctx, given)
-	} else if r.OtherCharts != nil {
-		generated = t.inspect(ctx, chosen)
-	}
-	loaded, err := t.finish(chosen)
+	loaded, err := t.settle(ctx, chosen, given)
 	if err != nil {
 		return nil, err
 	}
-	loaded.Generated = generated
 	if r.Observed.Helms != nil {
 		loaded.Helm, previous, previousHooks = t.helmsRevision(loaded.Index), nil, t.helmsHooks()
 		if loaded.Helm.Applied {
 			previous = loaded.Helm.Objects
 		}
-	}
-	if chosen.reused || chosen.reverted {
-		loaded.Rerender = t.rerenderer()
 	}
 	// What an earlier revision's hooks have become under today's rules must not keep a later one out.
 	prepared, _ := hooks.Prepare(previousHooks, r.In.Rules)
@@ -183,6 +184,44 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 	}
 	loaded.Previous, loaded.Wanted.Fingerprint, loaded.Wanted.Inputs = previous, fingerprint, parts
 	return loaded, nil
+}
+
+// settle looks into the chosen render, and finishes it. given are the secrets that the inputs have.
+func (t templater) settle(ctx context.Context, chosen rendering, given []string) (loaded *Loaded, err error) {
+	var repeat *render.Result
+	var notes []string
+	isFresh := !chosen.reused && !chosen.reverted && t.In.RollbackTo == 0
+	if isFresh {
+		repeat = t.inspect(ctx, chosen)
+		chosen.unread, notes = t.checkValues(ctx, chosen, repeat)
+		chosen.warnings = append(chosen.warnings, chosen.unread...)
+		if chosen, repeat, err = t.keep(ctx, chosen, repeat, false); err != nil {
+			return nil, err
+		}
+	} else if t.In.RollbackTo == 0 {
+		t.traceNewSecrets(ctx, given)
+	}
+	if t.In.StrictValues && len(chosen.unread) > 0 {
+		return nil, fmt.Errorf("strictValues is set, and the chart does not read all its values:\n%s", text.Indent(strings.Join(chosen.unread, "\n"), "  "))
+	}
+	if loaded, err = t.finish(chosen); err != nil {
+		return nil, err
+	}
+	if loaded.Notes, loaded.Generated = notes, generatedIn(chosen.result, repeat); !isFresh {
+		loaded.Rerender = t.rerenderer(!chosen.reused || t.In.RollbackTo > 0)
+	}
+	if loaded.Earlier = chosen.revision; chosen.revision == nil && t.In.RollbackTo > 0 && t.Observed.History.Has(t.In.RollbackTo) {
+		loaded.Earlier, err = t.Cluster.Store.Revision(t.In.RollbackTo)
+	}
+	return loaded, err
+}
+
+// ChartVersion gives the name and the version of the chart whose objects are wanted.
+func (l *Loaded) ChartVersion() (name, version string) {
+	if l.Earlier != nil {
+		return l.Earlier.Chart()
+	}
+	return l.Chart.Helm.Metadata.Name, l.Chart.Helm.Metadata.Version
 }
 
 // LoadStable loads twice and masks the names that differ, so that the same input gives the same names.
@@ -199,6 +238,8 @@ func LoadStable(ctx context.Context, r Request) (*Loaded, error) {
 	return first, nil
 }
 
+const rotateInput = "a rule's rotate"
+
 // fingerprint covers what goes into the templates, as a whole and piece by piece.
 func (r Request) fingerprint() (string, map[string]string) {
 	names := []string{"the chart", "values", "kubeVersion", "apiVersions", "upgradeTrigger"}
@@ -208,6 +249,19 @@ func (r Request) fingerprint() (string, map[string]string) {
 	}
 	if patches := plan.PatchesOf(r.In.Rules); patches != nil {
 		names, pieces = append(names, "patches"), append(pieces, patches.Content())
+	}
+	// These count only if they are set, so that the fingerprints of releases without them stay the same.
+	if rotations := plan.Rotations(r.In.Rules); rotations != nil {
+		names, pieces = append(names, rotateInput), append(pieces, rotations)
+	}
+	if len(r.In.ImageRegistries) > 0 {
+		names, pieces = append(names, "imageRegistries"), append(pieces, r.In.ImageRegistries)
+	}
+	if len(r.In.IntegerValues) > 0 {
+		names, pieces = append(names, "integerValues"), append(pieces, r.In.IntegerValues)
+	}
+	if r.In.RollbackTo > 0 {
+		names, pieces = []string{"rollbackTo"}, []any{r.In.RollbackTo}
 	}
 	hashes := map[string]string{}
 	for i, name := range names {
@@ -256,6 +310,10 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 	l := &Loaded{Release: t.release, Chart: t.chart, Result: result,
 		Stored: record.Render{Output: result.Output, Pins: chosen.pins, Patches: plan.PatchesOf(t.In.Rules)}}
 	l.Stored.TransformsReachAll = !chosen.reused || t.Observed.Stored.TransformsReachAll
+	l.Stored.Registries, l.Stored.Unread, l.Stored.RenewAt = t.In.ImageRegistries, chosen.unread, chosen.renewAt
+	if l.Stored.EarlierSecrets = t.earlierSecrets(); chosen.reused {
+		l.Stored.EarlierSecrets = t.Observed.Stored.EarlierSecrets
+	}
 	l.Archive, l.Origin = t.Chart.Archive, t.Chart.origin
 	if t.Chart.Metadata.Deprecated {
 		l.Warnings = []string{fmt.Sprintf("chart %q is deprecated", t.Chart.Metadata.Name)}
@@ -283,7 +341,8 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 		l.Stored.Secrets = append(l.Stored.Secrets, []byte(value))
 	}
 	l.Wanted = lifecycle.Wanted{
-		Adopt: t.In.Adopts(), Reused: chosen.reused, Reverted: chosen.reverted, SameAsHelm: chosen.sameAsHelm, Salt: t.Observed.Salt,
+		RollbackTo: t.In.RollbackTo, Renews: t.renews(),
+		Adopt: t.Observed.Adopts(t.In), Reused: chosen.reused, Reverted: chosen.reverted, SameAsHelm: chosen.sameAsHelm, Salt: t.Observed.Salt,
 		Outcome: stamp.Hash(l.Manifest, ""), Events: hooks.Events(l.Hooks, t.In.Hooks), Test: t.In.Hooks.Test,
 	}
 	l.layout = t.layout(result)

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -16,7 +17,7 @@ import (
 // reuse returns the render of the record's revision, or else the one that last ran. It returns nothing if the inputs,
 // or what comes of them, are not those of either.
 func (t templater) reuse(ctx context.Context, fingerprint string) (rendering, error) {
-	if t.Observed.Author() != lifecycle.Chartwave {
+	if t.Observed.Author() != lifecycle.Chartwave || t.renews() {
 		return rendering{}, nil
 	}
 	again, err := t.renderAgain(ctx, t.Observed.Stored, t.Observed.Record.Edition, fingerprint)
@@ -28,6 +29,12 @@ func (t templater) reuse(ctx context.Context, fingerprint string) (rendering, er
 	return again, err
 }
 
+// renews reports whether the stored render has a generated certificate that is due. An unfinished revision goes on first.
+func (t templater) renews() bool {
+	stored := t.Observed.Stored
+	return stored != nil && t.Observed.Record.Finished && !stored.RenewAt.IsZero() && time.Now().After(stored.RenewAt)
+}
+
 func (t templater) renderAgain(ctx context.Context, stored *record.Render, edition record.Edition, fingerprint string) (rendering, error) {
 	if stored == nil || edition.Fingerprint != fingerprint {
 		return rendering{}, nil
@@ -37,7 +44,7 @@ func (t templater) renderAgain(ctx context.Context, stored *record.Render, editi
 	if err != nil {
 		return rendering{}, err
 	}
-	again := rendering{result: result, pins: stored.Pins, warnings: warnings}
+	again := rendering{result: result, pins: stored.Pins, warnings: warnings, unread: stored.Unread, renewAt: stored.RenewAt}
 	if manifest, err := again.pinned().Manifest(); err != nil || stamp.Hash(manifest, "") != edition.Outcome {
 		return rendering{}, err
 	}
@@ -60,7 +67,7 @@ func (t templater) previous(ctx context.Context, chosen rendering) (map[object.I
 		if o.Preinstalled {
 			return false, nil
 		}
-		return stored.Patches.Apply(o)
+		return patchAndMirror(stored.Patches, stored.Registries)(o)
 	}
 	result, err := t.chart.Finish(ctx, stored.Output, finishing)
 	if err != nil {
@@ -72,15 +79,19 @@ func (t templater) previous(ctx context.Context, chosen rendering) (map[object.I
 	return object.Index(result.Objects), result.Hooks
 }
 
-// rerenderer makes a Loaded's Rerender, which renders at most once.
-func (t templater) rerenderer() func(context.Context) map[object.ID]*object.Object {
+// rerenderer makes a Loaded's Rerender, which renders at most once. restores is as for keep.
+func (t templater) rerenderer(restores bool) func(context.Context) map[object.ID]*object.Object {
 	var once sync.Once
 	var objects map[object.ID]*object.Object
 	return func(ctx context.Context) map[object.ID]*object.Object {
 		once.Do(func() {
 			revision, install := t.Observed.Next()
 			// The stored render stands in any case, so one that fails now only shows that nothing is looked up.
-			if fresh, err := t.render(ctx, t.request(revision, !install)); err == nil {
+			fresh, err := t.render(ctx, t.request(revision, !install))
+			if err == nil {
+				fresh, _, err = t.keep(ctx, fresh, t.repeat(ctx, fresh), restores)
+			}
+			if err == nil {
 				objects = object.Index(fresh.result.Objects)
 			}
 		})

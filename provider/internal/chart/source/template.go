@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
@@ -114,10 +115,31 @@ func (t templater) complete(ctx context.Context, output render.Output) (result *
 }
 
 func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Finishing {
+	if t.In.RollbackTo > 0 {
+		// Helm's record has the objects as all that left them, but the hooks as they were rendered.
+		patchHook := func(o *object.Object) (bool, error) {
+			if !o.Preinstalled && o.Body.Annotation(object.HelmHook) == "" {
+				return false, nil
+			}
+			return patchAndMirror(plan.PatchesOf(t.In.Rules), t.In.ImageRegistries)(o)
+		}
+		isExcluded := func(o *object.Object) bool {
+			return (o.Preinstalled || o.Body.Annotation(object.HelmHook) != "") && plan.Excludes(t.In.Rules, o)
+		}
+		return render.Finishing{Namespace: t.release.Namespace, Scope: scope, Patch: patchHook, Exclude: isExcluded}
+	}
 	return render.Finishing{
-		Namespace: t.release.Namespace, PostRenderer: t.In.PostRenderer, Scope: scope, Patch: plan.PatchesOf(t.In.Rules).Apply,
+		Namespace: t.release.Namespace, PostRenderer: t.In.PostRenderer, Scope: scope, Patch: patchAndMirror(plan.PatchesOf(t.In.Rules), t.In.ImageRegistries),
 		Exclude:  func(o *object.Object) bool { return plan.Excludes(t.In.Rules, o) },
 		StandIns: t.In.IsUnknown("values", "name", "namespace"),
+	}
+}
+
+// patchAndMirror gives what is done to each object. An image that a patch adds is moved too.
+func patchAndMirror(patches plan.Patches, registries images.Registries) func(*object.Object) (bool, error) {
+	return func(o *object.Object) (bool, error) {
+		patched, err := patches.Apply(o)
+		return err == nil && registries.Rewrite(o.Body) || patched, err
 	}
 }
 

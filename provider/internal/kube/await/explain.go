@@ -58,9 +58,14 @@ func (w *Waiter) explain(ctx context.Context, live object.Fields, cause error) e
 		options := corev1.PodLogOptions{Container: troubles[i].Container, Previous: troubles[i].Restarted}
 		report.WriteString("\n" + text.Indent(w.log(ctx, troubles[i].Pod, options, tailLines), "  "))
 	} else if len(pods) > 0 && len(troubles) == 0 {
-		if containers := pods[0].List("spec", "containers"); len(containers) > 0 {
+		pod := pods[max(0, slices.IndexFunc(pods, func(pod object.Fields) bool { return !readiness.IsReady(pod) }))]
+		// What keeps a pod from starting shows in the init container that runs.
+		containers := slices.DeleteFunc(pod.List("status", "initContainerStatuses"), func(container object.Fields) bool {
+			return !readiness.Initializes(pod) || container.Map("state", "running") == nil
+		})
+		if containers = append(containers, pod.List("spec", "containers")...); len(containers) > 0 {
 			options := corev1.PodLogOptions{Container: containers[0].Str("name")}
-			report.WriteString("\n" + text.Indent(w.log(ctx, pods[0].ID(), options, tailLines), "  "))
+			report.WriteString("\n" + text.Indent(w.log(ctx, pod.ID(), options, tailLines), "  "))
 		}
 	}
 	return fmt.Errorf("%w%s", cause, report.String())

@@ -14,6 +14,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 )
 
 // This file looks below an object, at its pods and its events, for what keeps it from being ready.
@@ -54,6 +55,22 @@ func (w *wait) inspect(ctx context.Context, live object.Fields) (worst readiness
 		}
 	}
 	return worst, false
+}
+
+// Why gives what keeps an object's pods from being ready, or "".
+func (w *Waiter) Why(live object.Fields) string {
+	if troubles := w.diagnose(w.pods(live)); len(troubles) > 0 {
+		return troubles[0].Brief()
+	}
+	return ""
+}
+
+// Verdict judges an object as it is, by its own annotations and those of its CRD.
+func (w *Waiter) Verdict(ctx context.Context, live object.Fields) readiness.Verdict {
+	node := &plan.Node{Object: &object.Object{ID: live.ID()}}
+	criteria := plan.ExternalCriteria(node, live, w.definition(ctx, node.ID))
+	criteria.ExpectsStatus, criteria.LateBinding = false, node.Is(object.PVC) && w.bindsLate(ctx, live)
+	return readiness.Judge(live, criteria)
 }
 
 // diagnose explains each of pods that is in trouble. A failing probe and a volume that will not attach show only in events.

@@ -55,6 +55,11 @@ func Stored(body object.Fields) object.Fields {
 	return stored
 }
 
+// At returns the value at a path, or nil.
+func At(body object.Fields, path Path) any {
+	return at(map[string]any(body), map[string]any(body), path)
+}
+
 // identifiers are the fields by which the items of Kubernetes' lists are known, the most telling first.
 var identifiers = []string{"mountPath", "containerPort", "port", "name", "ip", "type"}
 

@@ -43,6 +43,8 @@ const (
 	ContentHash = "chartwave/content-hash"
 	SpecHash    = "chartwave/spec-hash"
 	ConfigHash  = "chartwave/config-hash"
+	// Rotation, on a Secret, is a hash of the rule's rotate with which its values were generated.
+	Rotation = "chartwave/rotation"
 	// Retained says that the object outlives its chart, by a rule or for any other reason.
 	Retained = "chartwave/retained"
 	// Rewrite holds the attempt that found the cluster without what the stack's state claims. The engine compares

@@ -50,6 +50,18 @@ func (b *Backend) misleadsProvider(c *child, registration *engine.Child) bool {
 	if b.checked.DryRun.Of(op).Deferred || b.isRestoredFirst(c) || op.Action == operation.Recreate || len(op.Displaces) > 0 {
 		return true
 	}
-	takesFields := op.Change().Claim != nil || c.takesOver() && (c.hasOtherManager() || !b.request.Decision.Quiet)
+	// A field that keeps its value is no conflict. Without its own dry run, the provider would show a Job as replaced.
+	mayConflict := c.old == nil || changesAValue(map[string]any(drift.Stored(c.old.Inputs())), map[string]any(op.Wanted.Body))
+	takesFields := op.Change().Claim != nil || c.takesOver() && (c.hasOtherManager() && mayConflict || !b.request.Decision.Quiet)
 	return takesFields && (registration.Import != "" || c.old != nil)
+}
+
+// changesAValue reports whether a field that both have differs.
+func changesAValue(before, after any) bool {
+	old, wasMap := before.(map[string]any)
+	wanted, isMap := after.(map[string]any)
+	if !wasMap || !isMap {
+		return before != nil && after != nil && !drift.Alike(before, after)
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Keys(old)), func(key string) bool { return changesAValue(old[key], wanted[key]) })
 }

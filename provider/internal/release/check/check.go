@@ -122,7 +122,7 @@ func (r Request) policy() operation.Policy {
 	wanted, rec := r.Loaded.Wanted, r.Observed.Record
 	return operation.Policy{
 		Release: r.Loaded.Release, Enforces: r.Decision.Enforces(), UndoesEdits: r.Decision.Enforces() || r.In.Drift == inputs.DriftRepair,
-		Restores: wanted.Reverted || wanted.Reused && rec.Closed && rec.Fallback != nil, HasRecord: rec != nil,
+		Restores: wanted.Reverted || wanted.RollbackTo > 0 || wanted.Reused && rec.Closed && rec.Fallback != nil, HasRecord: rec != nil,
 		Adopt: r.In.Adopts(), Manifests: r.In.Manifests != nil, Protect: r.Chart.Protect, Retain: r.Chart.Retain, Timeout: r.In.Timeout(),
 	}
 }

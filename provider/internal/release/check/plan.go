@@ -11,6 +11,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/normalize"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 )
@@ -30,6 +31,22 @@ func Plan(r Request) (*Result, error) {
 		return nil, err
 	}
 	return &Result{Plan: planned, Warnings: slices.Concat(r.Live.Warnings, r.normalize(planned), planned.Warnings)}, nil
+}
+
+// AsSent gives a planned object as a first install would send it, but for the transforms and chartwave's own hashes.
+func (r Request) AsSent(node *plan.Node) *object.Object {
+	o := node.Draft()
+	if stamp.DropForeignFields(o); !o.Is(object.CRD) {
+		o.Body.SetOwner(r.Loaded.Release)
+	}
+	var definition object.Fields
+	if o.IsCustom() {
+		definition = r.definitions()[o.GroupKind()]
+	}
+	normalize.DropNulls(o.Body, definition, func() object.Fields { return nil })
+	normalize.DropEmpty(o)
+	normalize.DropUnknown(o.Body)
+	return o
 }
 
 // planFiles is Plan for renderYamlToDirectory. The objects stay as rendered, and beside them is written what

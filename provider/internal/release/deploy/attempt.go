@@ -131,6 +131,9 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	if a.Decision.Install {
 		return a.writeRevision(record.PendingInstall, "Initial install underway")
 	}
+	if a.In.RollbackTo > 0 {
+		return a.writeRevision(record.PendingRollback, fmt.Sprint("Rollback to ", a.In.RollbackTo))
+	}
 	return a.writeRevision(record.PendingUpgrade, "Preparing upgrade")
 }
 
@@ -156,6 +159,10 @@ func (a *attempt) begin(rec *record.Record) {
 	d := a.Decision
 	rec.Owner, rec.Salt, rec.Life, rec.Attempt, rec.Finished = a.Observed.Chart, a.Observed.Salt, d.Life, d.Attempt, false
 	rec.CRDChildren, rec.Sharers = a.Findings.CRDChildren, a.Findings.Sharers
+	rec.External = nil
+	for _, node := range a.Checked.Plan.External {
+		rec.External = append(rec.External, node.ID)
+	}
 	if a.Observed.Author() != lifecycle.Chartwave {
 		rec.Completed = nil
 	}
@@ -199,6 +206,9 @@ func (a *attempt) newRevision(rec *record.Record) *record.Content {
 	revision := record.NewContent(a.Loaded.Chart)
 	revision.Number, revision.FirstDeployed, revision.Labels = a.Decision.Revision, rec.FirstDeployed, a.In.Labels
 	revision.Values, revision.Manifest, revision.Notes = a.In.Values, a.Loaded.Manifest, a.Loaded.Result.Output.Notes
+	if a.Loaded.Earlier != nil {
+		revision.WithChartOf(a.Loaded.Earlier)
+	}
 	for _, hook := range a.hooks {
 		revision.Hooks = revision.Hooks.With(hook.Hook)
 	}
@@ -231,6 +241,8 @@ func (a *attempt) finish(ctx context.Context, inv inventory.Inventory, provider 
 	description := "Upgrade complete"
 	if a.Decision.Quiet {
 		description = "Taken over by chartwave"
+	} else if a.In.RollbackTo > 0 {
+		description = fmt.Sprint("Rollback to ", a.In.RollbackTo)
 	} else if a.Decision.Install {
 		description = "Install complete"
 	}

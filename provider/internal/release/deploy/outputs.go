@@ -3,6 +3,7 @@ package deploy
 import (
 	"slices"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
@@ -17,7 +18,7 @@ import (
 // UnknownOutputs are those of a run that has no render.
 func UnknownOutputs(release object.Owner, unknownInputs []string) map[string]any {
 	outputs := map[string]any{"name": release.Name, "namespace": release.Namespace}
-	for _, name := range []string{"resources", "version", "notes", "plan", "addresses", "revision", "allCurrent"} {
+	for _, name := range []string{"resources", "version", "notes", "plan", "addresses", "revision", "allCurrent", "fields", "images"} {
 		outputs[name] = object.Unknown
 	}
 	for _, name := range unknownInputs {
@@ -31,7 +32,8 @@ func UnknownOutputs(release object.Owner, unknownInputs []string) map[string]any
 // PlannedOutputs has those that follow from the plan.
 func PlannedOutputs(r check.Request, planned *plan.Plan, references []any) map[string]any {
 	outputs := UnknownOutputs(r.Loaded.Release, r.In.Unknown)
-	outputs["version"], outputs["resources"] = r.Loaded.Chart.Helm.Metadata.Version, append([]any{}, references...)
+	_, outputs["version"] = r.Loaded.ChartVersion()
+	outputs["resources"] = append([]any{}, references...)
 	if !r.Loaded.Wanted.Guessed {
 		outputs["revision"], outputs["plan"] = r.Decision.Revision, waves(planned)
 	}
@@ -43,8 +45,36 @@ func FileOutputs(r check.Request, planned *plan.Plan, references []any) map[stri
 	outputs := PlannedOutputs(r, planned, references)
 	if !r.Loaded.Wanted.Guessed {
 		outputs["notes"], outputs["addresses"], outputs["allCurrent"] = Notes(r), map[string]any{}, allCurrent([]any{}, []any{})
+		var bodies []object.Fields
+		for _, node := range planned.Objects() {
+			bodies = append(bodies, node.Body)
+		}
+		outputs["fields"], outputs["images"] = map[string]any{}, imageList(bodies, r.Secrets)
 	}
 	return outputs
+}
+
+// images lists those of the objects and the hooks, as the transforms have left them.
+func (p *parts) images() any {
+	if p.Loaded.Wanted.Guessed {
+		return object.Unknown
+	}
+	var bodies []object.Fields
+	for _, op := range p.Checked.Operations.Wanted {
+		bodies = append(bodies, op.Wanted.Body)
+	}
+	for _, hook := range p.hooks {
+		bodies = append(bodies, hook.Body)
+	}
+	return imageList(bodies, p.Checked.Secrets)
+}
+
+func imageList(bodies []object.Fields, secrets *secrecy.Set) any {
+	list := []any{}
+	for _, image := range images.Of(bodies...) {
+		list = append(list, image)
+	}
+	return engine.ConcealValue(list, secrets)
 }
 
 func (x *executor) references() (references []any) {

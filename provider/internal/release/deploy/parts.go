@@ -63,9 +63,9 @@ func (p *parts) registerOpening(ctx context.Context, run *rollout.Rollout, urnOf
 }
 
 func (p *parts) registerRelease(ctx context.Context, home engine.URN) error {
-	metadata := p.Loaded.Chart.Helm.Metadata
+	name, version := p.Loaded.ChartVersion()
 	extra := map[string]any{
-		"chart": metadata.Name + "-" + metadata.Version, "revision": p.Decision.Revision, "attempt": p.Decision.Attempt,
+		"chart": name + "-" + version, "revision": p.Decision.Revision, "attempt": p.Decision.Attempt,
 		"resourcePrefix": p.In.Prefix(p.Chart.Name), "createNamespace": p.In.CreateNamespace, "salt": engine.Secret(p.Observed.Salt),
 	}
 	if p.Decision.Action == lifecycle.Guess {

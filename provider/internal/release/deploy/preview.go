@@ -58,6 +58,11 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 	if !p.Loaded.Wanted.Guessed {
 		outputs["addresses"] = p.keptAddresses()
 	}
+	fields, err := p.keptFields(ctx)
+	if err != nil {
+		return nil, err
+	}
+	outputs["fields"], outputs["images"] = fields, p.images()
 	return outputs, nil
 }
 

@@ -85,7 +85,14 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 	outputs := PlannedOutputs(u.Request.Request, u.Checked.Plan, u.executor.references())
 	addresses, err := u.executor.addresses()
 	outputs["notes"], outputs["allCurrent"], outputs["addresses"] = Notes(u.Request.Request), u.executor.allCurrent(), addresses
-	return outputs, err
+	if err != nil {
+		return nil, err
+	}
+	outputs["images"] = u.images()
+	if outputs["fields"], err = u.readFields(ctx); err != nil {
+		return u.outputsAfterFailure(ctx), err
+	}
+	return outputs, nil
 }
 
 // phases goes through a release's phases in order.

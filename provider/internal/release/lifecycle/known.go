@@ -65,6 +65,11 @@ func (r Known) Next() (revision int, install bool) {
 	return latest + 1, true
 }
 
+// HelmRolledBackTo reports whether the latest revision is that of a `helm rollback` to the given one.
+func (r Known) HelmRolledBackTo(revision int) bool {
+	return r.Record != nil && r.History.Latest().Status == record.Deployed && r.Description == fmt.Sprint("Rollback to ", revision)
+}
+
 // Refusal is Decide for the states that no render could change. It returns nil in all others.
 func (r Known) Refusal(adopt bool) *Decision {
 	refuse := func(state State, format string, args ...any) *Decision {
@@ -77,7 +82,7 @@ func (r Known) Refusal(adopt bool) *Decision {
 		return nil
 	case !adopt && r.Record != nil:
 		return refuse(Unmanaged, "Helm has changed release %s since the last update: its revision %d says %q. "+
-			"Set `adopt: true` to put the program's release back", r.Release, latest.Number, r.Description)
+			"Set `adopt: true` to put the program's release back; or, after a rollback, set rollbackTo to stay there", r.Release, latest.Number, r.Description)
 	case !adopt:
 		return refuse(Unmanaged, "Helm manages a release %s (revision %d). Set `adopt: true` to take it over as it runs, "+
 			"or give this chart another name or namespace", r.Release, latest.Number)

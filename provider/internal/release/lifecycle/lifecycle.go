@@ -59,6 +59,7 @@ const (
 	Upgrade     Action = "Upgrading"
 	Resume      Action = "Resuming"
 	RollBack    Action = "Rolling back"
+	GoBack      Action = "Going back"
 	Repair      Action = "Repairing"
 	Reconfigure Action = "Reconfiguring"
 	Nothing     Action = ""
@@ -96,6 +97,9 @@ type Wanted struct {
 	Reused, SameAsHelm bool
 	// Reverted says that it is the one that last ran, before a revision that did not finish.
 	Reverted bool
+	// RollbackTo is that input. Renews says that a generated certificate is due.
+	RollbackTo int
+	Renews     bool
 	// Salt, Fingerprint, Inputs, Outcome and Layout are as in the record.
 	Salt, Fingerprint, Outcome, Layout string
 	Inputs                             map[string]string
@@ -174,6 +178,8 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 		return Unknown, Guess, "an input or the cluster is not known"
 	case author == Chartwave && o.Record.Rollback != nil:
 		return RollingBack, RollBack, fmt.Sprintf("the last update was cut short on its way back to revision %d", o.Record.Fallback.Revision)
+	case author == Helm && d.Quiet && w.RollbackTo > 0:
+		return Unmanaged, Adopt, fmt.Sprintf("Helm has rolled back to revision %d, as rollbackTo asks", w.RollbackTo)
 	case author == Helm && d.Quiet:
 		return Unmanaged, Adopt, fmt.Sprintf("Helm's revision %d is what the chart gives", d.Revision-1)
 	case author == Helm:
@@ -184,18 +190,27 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 		return Missing, Install, fmt.Sprintf("release %s is not in this cluster any more", o.Release)
 	case author == Nobody:
 		return Absent, Install, fmt.Sprintf("there is no release %s yet", o.Release)
-	case d.New && d.Install:
-		return Outdated, Install, changes(o.Record, w) + ", and no install has finished yet"
-	case w.Reverted:
-		return Outdated, Upgrade, fmt.Sprintf("%s, back to what revision %d ran", changes(o.Record, w), o.Record.Fallback.Revision)
 	case d.New:
-		return Outdated, Upgrade, changes(o.Record, w)
+		return classifyNew(o, w, d)
 	case o.Record.Closed && o.Record.Fallback != nil:
 		return Unfinished, Resume, fmt.Sprintf("the stack's state has yet to follow the rollback of revision %d", d.Revision)
 	case !o.Record.Finished:
 		return Unfinished, Resume, fmt.Sprintf("the last update of revision %d did not finish", d.Revision)
 	}
 	return classifyFinished(o, w, d)
+}
+
+// classifyNew is for a release of chartwave's that needs a new revision.
+func classifyNew(o Observed, w Wanted, d Decision) (State, Action, string) {
+	switch {
+	case w.RollbackTo > 0:
+		return Outdated, GoBack, fmt.Sprintf("rollbackTo asks for revision %d", w.RollbackTo)
+	case d.Install:
+		return Outdated, Install, changes(o.Record, w) + ", and no install has finished yet"
+	case w.Reverted:
+		return Outdated, Upgrade, fmt.Sprintf("%s, back to what revision %d ran", changes(o.Record, w), o.Record.Fallback.Revision)
+	}
+	return Outdated, Upgrade, changes(o.Record, w)
 }
 
 // classifyFinished is for a release whose wanted revision has finished.
@@ -232,6 +247,8 @@ func changes(rec *record.Record, w Wanted) string {
 	switch {
 	case len(changed) > 0:
 		return text.All(changed) + " changed"
+	case w.Renews:
+		return "a generated certificate is due for renewal"
 	case rec.Fingerprint == "":
 		return "the last rollback failed"
 	case rec.Fingerprint != w.Fingerprint:
@@ -251,6 +268,9 @@ func due(o Observed, w Wanted, d Decision) (pre, post, test render.Event) {
 	}
 	if !d.Quiet && (d.New || !o.Record.Closed) {
 		before, after := hooks.Around(d.Install)
+		if w.RollbackTo > 0 {
+			before, after = render.PreRollback, render.PostRollback
+		}
 		pre, post = unlessDone(before), unlessDone(after)
 	}
 	if w.Test {

@@ -41,10 +41,15 @@ func Connect(ctx context.Context, kube engine.KubeProvider, release object.Owner
 	case c.Offline != nil:
 		return nil, c.Offline
 	default:
-		c.Watches, c.Store = c.Client.NewWatches(ctx), record.NewStore(c.Client, release)
-		c.lister = newLister(c.Client, c.Watches)
+		c = Connected(ctx, c.Client, release)
 	}
 	return c, nil
+}
+
+// Connected is a cluster that has been reached. Its watches last as long as ctx.
+func Connected(ctx context.Context, client *cluster.Client, release object.Owner) *Cluster {
+	watches := client.NewWatches(ctx)
+	return &Cluster{Client: client, Store: record.NewStore(client, release), Watches: watches, lister: newLister(client, watches)}
 }
 
 // Online reports whether the release's objects can be read.

@@ -56,6 +56,8 @@ type Observed struct {
 	// Stored is the render of chartwave's revision, and Helms the latest revision if that is Helm's. Either may be nil.
 	Stored *record.Render
 	Helms  *record.Content
+	// BeforeHelm is chartwave's last render, if Helm has written a revision since.
+	BeforeHelm *record.Render
 	// Earlier is the render that last ran, if a later revision has not finished.
 	Earlier *record.Render
 	// Salt keys the hashes of secret content.
@@ -65,6 +67,11 @@ type Observed struct {
 
 	// snapshot is read only to migrate an unfinished upgrade.
 	snapshot *record.Snapshot
+}
+
+// Adopts reports whether the inputs let a revision of Helm's be taken over.
+func (o *Observed) Adopts(in *inputs.Chart) bool {
+	return in.Adopts() || in.IsUnknown("rollbackTo") || o.HelmRolledBackTo(in.RollbackTo)
 }
 
 // Release reads the stack's state and, once connection has returned, the record.
@@ -139,6 +146,9 @@ func (o *Observed) readRevision(ctx context.Context, store *record.Store) (err e
 	case lifecycle.Helm:
 		if o.Helms, err = store.Revision(o.History.Latest().Number); err == nil {
 			o.Description = o.Helms.Description
+		}
+		if o.Record != nil && err == nil {
+			o.BeforeHelm, err = store.Render(ctx, o.Record.Edition)
 		}
 	case lifecycle.Chartwave:
 		o.Stored, err = store.Render(ctx, o.Record.Edition)

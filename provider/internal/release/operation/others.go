@@ -8,6 +8,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/normalize"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
 
 // This file settles who wins where others have written to a wanted object too.
@@ -31,6 +32,15 @@ func (d decision) subject() drift.Subject {
 		s.Given = s.Want
 	}
 	return s
+}
+
+// EditsOf lists what others have changed of an entry's object since it was written. scaled is as in Found.
+func EditsOf(e *inventory.Entry, live object.Fields, scaled bool) []drift.Edit {
+	if e.Sent.Body == nil {
+		return nil
+	}
+	w := &Wanted{Version: e.Sent, Declared: e.Sent.Body}
+	return newDecision(e.ID, w, Found{Entry: e, Live: live, Scaled: scaled}, Policy{Release: e.Release}).subject().Inspect().Edits
 }
 
 func (d decision) inspect() drift.Report {

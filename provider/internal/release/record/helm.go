@@ -48,6 +48,23 @@ func (h History) Deployed() Revision {
 	return Revision{}
 }
 
+// Has reports whether a revision is still there.
+func (h History) Has(number int) bool {
+	return slices.ContainsFunc(h, func(revision Revision) bool { return revision.Number == number })
+}
+
+func (r Revision) String() string { return fmt.Sprintf("%d (%s)", r.Number, r.Status) }
+
+// Releases names those that chartwave has a record of, in a namespace or with "" in all.
+func Releases(ctx context.Context, client *cluster.Client, namespace string) (releases []object.Owner, err error) {
+	err = client.ListMetadata(ctx, object.Secret, namespace, Label, func(secret *metav1.PartialObjectMetadata) {
+		if name := secret.Labels[Label]; secret.Name == "chartwave."+name {
+			releases = append(releases, object.Owner{Namespace: secret.Namespace, Name: name})
+		}
+	})
+	return releases, err
+}
+
 func (s *Store) revisionName(number int) string {
 	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", s.owner.Name, number)
 }

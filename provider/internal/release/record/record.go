@@ -78,6 +78,8 @@ type Record struct {
 	Format2
 	// Sharers are the URNs of other resources of the stack that manage a CRD of the chart.
 	Sharers []string `json:"sharers,omitempty"`
+	// External are the objects outside the chart that the last attempt had to wait for.
+	External []object.ID `json:"external,omitempty"`
 	// Completed are the Jobs that an unfinished rollout saw complete, and that may since have expired.
 	Completed []object.ID   `json:"completed,omitempty"`
 	Hooks     hooks.Journal `json:"hooks"`

@@ -2,7 +2,9 @@ package record
 
 import (
 	"context"
+	"time"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -14,6 +16,14 @@ type Render struct {
 	Pins   []render.Pin  `json:"pins,omitempty"`
 	// Patches are those that the revision had.
 	Patches plan.Patches `json:"patches,omitempty"`
+	// Registries are the imageRegistries that it had.
+	Registries images.Registries `json:"registries,omitempty"`
+	// Unread has a message for each value that has no effect.
+	Unread []string `json:"unread,omitempty"`
+	// RenewAt is when a generated certificate is due, or zero.
+	RenewAt time.Time `json:"renewAt,omitzero"`
+	// EarlierSecrets has the Secrets of the revisions that rollbackTo can still name.
+	EarlierSecrets map[int]Secrets `json:"earlierSecrets,omitempty"`
 	// TransformsReachAll is false for a revision that was made when transforms reached neither hooks nor a compact
 	// chart's objects. It stays so until the next, or a new plugin alone would restart pods.
 	TransformsReachAll bool `json:"transformsReachAll,omitempty"`

@@ -48,6 +48,25 @@ type Content struct {
 // NewContent begins a revision of a chart.
 func NewContent(of *render.Configured) *Content { return &Content{chart: of.Helm} }
 
+// WithChartOf gives a revision the chart and the values of an earlier one.
+func (c *Content) WithChartOf(earlier *Content) { c.chart, c.Values = earlier.chart, earlier.Values }
+
+// Chart gives the name and the version of the revision's chart.
+func (c *Content) Chart() (name, version string) {
+	if c.chart == nil || c.chart.Metadata == nil {
+		return "", ""
+	}
+	return c.chart.Metadata.Name, c.chart.Metadata.Version
+}
+
+// Vocabulary reads the revision's chart, of which Helm stores no subchart. It returns nil if the record lacks its files.
+func (c *Content) Vocabulary() *render.Vocabulary {
+	if name, _ := c.Chart(); name == "" || len(c.chart.Values) == 0 {
+		return nil
+	}
+	return render.ReadVocabulary(c.chart)
+}
+
 func contentOf(revision *helmrelease.Release) *Content {
 	return &Content{
 		Number: revision.Version, Description: revision.Info.Description, FirstDeployed: revision.Info.FirstDeployed.Time,

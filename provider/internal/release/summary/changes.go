@@ -33,7 +33,11 @@ func (r Request) changes() []string {
 	given, stored := r.secrets(before)
 	var messages []string
 	values := comparison{secrets: []*secrecy.Set{given, stored}, hidesFlags: r.Secrets.HasFlag(), sensitive: credential.MatchString}
-	if values.compare(r.Deployed.Values, r.In.Values, nil); len(values.lines) > 0 {
+	wanted := r.In.Values
+	if r.Loaded.Earlier != nil {
+		wanted = r.Loaded.Earlier.Values
+	}
+	if values.compare(r.Deployed.Values, wanted, nil); len(values.lines) > 0 {
 		messages = append(messages, values.under("values that change:"))
 	}
 	twins := render.Twins(after, before)

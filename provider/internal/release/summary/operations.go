@@ -106,7 +106,7 @@ func (r Request) wanted() (notes, warnings []string) {
 			for _, value := range op.Rotated {
 				paths = append(paths, value.Path)
 			}
-			notes = append(notes, fmt.Sprintf("%s was edited: %s. The chart looks that up, so it stays", op.ID, text.List(paths)))
+			notes = append(notes, fmt.Sprintf("%s was edited: %s. The chart generates that or looks it up, so it stays", op.ID, text.List(paths)))
 		}
 		if op.Wanted.Shared && op.Writes() && op.Live != nil {
 			notes = append(notes, crd.Describe(op.Wanted.Body, op.Live, op.Action == operation.Adopt))

@@ -35,7 +35,7 @@ func Tell(r Request, log engine.Log) {
 	leavingNotes, leavingWarnings := r.leaving()
 	notes := r.replacements()
 	if r.Chart.Preview {
-		notes = slices.Concat(notes, r.adoption(), r.externalWaits(), r.rolls(), r.hookLists(), r.changes())
+		notes = slices.Concat(notes, r.adoption(), r.externalWaits(), r.rolls(), r.hookLists(), r.changes(), r.Loaded.Notes)
 	}
 	say := func(level func(string), messages ...[]string) {
 		for _, message := range slices.Concat(messages...) {

@@ -1,0 +1,76 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+)
+
+// This file loads the revision that rollbackTo names, from Helm's record.
+
+// earlierRevision gives that revision's objects and hooks as they were. Only the CRDs of crds/ are the program's chart's.
+func (t templater) earlierRevision(ctx context.Context) (rendering, error) {
+	number, history := t.In.RollbackTo, t.Observed.History
+	switch {
+	case !t.Cluster.Online() || t.Observed.Author() == lifecycle.Nobody:
+		return rendering{}, fmt.Errorf("rollbackTo is %d, and release %s has no revision yet; leave that input out", number, t.release)
+	case !history.Has(number):
+		return rendering{}, fmt.Errorf("rollbackTo is %d, and release %s has only the revisions %s", number, t.release, text.All(history))
+	}
+	revision, err := t.Cluster.Store.Revision(number)
+	if err != nil {
+		return rendering{}, err
+	}
+	if revision.Manifest == "" {
+		return rendering{}, fmt.Errorf("rollbackTo is %d, and Helm's record of that revision has no objects, perhaps since they were too large for it", number)
+	}
+	earlier := rendering{revision: revision}
+	earlier.result, earlier.warnings, err = t.complete(ctx, render.Output{Manifest: revision.Manifest, Hooks: revision.Hooks, Notes: revision.Notes})
+	if err != nil {
+		return earlier, err
+	}
+	t.hideSecretsOf(revision, earlier.result)
+	earlier.sameAsHelm = t.Observed.Author() == lifecycle.Helm && t.Observed.HelmRolledBackTo(number)
+	return earlier, nil
+}
+
+// hideSecretsOf adds an earlier revision's secrets. If the record does not have them, they are the values that are secret
+// today, as they were then, and what its Secrets hold.
+func (t templater) hideSecretsOf(revision *record.Content, result *render.Result) {
+	if known, ok := t.earlierSecrets()[revision.Number]; ok {
+		t.Secrets.AddStrings(known.Strings()...)
+	} else {
+		for _, o := range result.Everything() {
+			for _, value := range secrecy.SecretData(o.Body) {
+				if o.Is(object.Secret) {
+					t.Secrets.AddStrings(secrecy.GeneratedPasswords(value, "")...)
+				}
+			}
+		}
+	}
+	for _, path := range render.LeafPaths(t.In.Values) {
+		if t.Secrets.RevealedIn(object.Fields(t.In.Values).Get(path...)) {
+			t.Secrets.Add(object.Fields(revision.Values).Get(path...))
+		}
+	}
+}
+
+// earlierSecrets has those of each revision that Helm's record still has.
+func (t templater) earlierSecrets() map[int]record.Secrets {
+	last := cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm)
+	if last == nil {
+		return nil
+	}
+	all := map[int]record.Secrets{t.Observed.Record.Revision: last.Secrets}
+	maps.Copy(all, last.EarlierSecrets)
+	maps.DeleteFunc(all, func(number int, _ record.Secrets) bool { return !t.Observed.History.Has(number) })
+	return all
+}

@@ -1,0 +1,132 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+)
+
+// This file tells which values have an effect, by rendering without them.
+
+// maxTrials limits the renders for one question.
+const maxTrials = 24
+
+// trial renders a chart with other values, and compares the result with a fresh render.
+type trial struct {
+	templater
+	fresh rendering
+	// generated are the fields that differ in any case.
+	generated map[render.Field]render.Variation
+	left      int
+}
+
+// matters reports whether other values change an object, a hook or the notes. Values that fail the render do.
+func (t *trial) matters(ctx context.Context, values render.Values) bool {
+	t.left--
+	other := t.templater
+	other.chart = t.chart.WithValues(values)
+	found, alike, _ := other.compare(ctx, t.fresh, t.fresh.request, nil)
+	for field, v := range found {
+		if repeat, isGenerated := t.generated[field]; !isGenerated || !render.DifferAlike(v.Ours, v.Theirs, repeat.Theirs) {
+			return true
+		}
+	}
+	return !alike
+}
+
+// sortOut splits paths into those whose change matters and those whose change does not. Most often one render settles
+// all. Those that are left once the renders are used up are in neither list.
+func (t *trial) sortOut(ctx context.Context, paths []render.ValuePath, change func(render.Values, render.ValuePath) render.Values) (some, none []render.ValuePath) {
+	if len(paths) == 0 || t.left <= 0 {
+		return nil, nil
+	}
+	values := t.chart.Values
+	for _, path := range paths {
+		values = change(values, path)
+	}
+	switch {
+	case !t.matters(ctx, values):
+		return nil, paths
+	case len(paths) == 1:
+		return paths, nil
+	}
+	some, none = t.sortOut(ctx, paths[:len(paths)/2], change)
+	moreSome, moreNone := t.sortOut(ctx, paths[len(paths)/2:], change)
+	return slices.Concat(some, moreSome), slices.Concat(none, moreNone)
+}
+
+// checkValues names the values that have no effect. In a preview of another version of the chart, it also names the
+// changed defaults that do have one.
+func (t templater) checkValues(ctx context.Context, fresh rendering, repeat *render.Result) (unread, notes []string) {
+	if t.In.Manifests != nil || repeat == nil {
+		return nil, nil
+	}
+	vocabulary, earlier, since := t.chart.Vocabulary(), (*render.Vocabulary)(nil), ""
+	suspects := vocabulary.Unread(t.chart.Values)
+	if t.Preview || len(suspects) > 0 {
+		earlier, since = t.earlierVersion()
+	}
+	trials := &trial{templater: t, fresh: fresh, generated: variations(fresh.result, repeat), left: maxTrials}
+	var paths []render.ValuePath
+	for _, suspect := range suspects {
+		paths = append(paths, suspect.Path)
+	}
+	_, idle := trials.sortOut(ctx, paths, render.Without)
+	for _, suspect := range suspects {
+		if !slices.ContainsFunc(idle, func(path render.ValuePath) bool { return slices.Equal(path, suspect.Path) }) {
+			continue
+		}
+		message := suspect.Path.String() + " has no effect"
+		if earlier != nil && (object.Fields(earlier.Defaults).Get(suspect.Path...) != nil || earlier.Names(suspect.Path)) {
+			message = fmt.Sprintf("%s had an effect in version %s of the chart, and has none now", suspect.Path, since)
+		}
+		if suspect.Meant != "" {
+			message += fmt.Sprintf(": did you mean %s?", suspect.Meant)
+		}
+		unread = append(unread, message)
+	}
+	if earlier != nil && t.Preview {
+		trials.left = maxTrials
+		notes = trials.changedDefaults(ctx, earlier.Defaults, vocabulary.Defaults, since)
+	}
+	return unread, notes
+}
+
+// earlierVersion reads the chart that last ran, if that had another version.
+func (t templater) earlierVersion() (_ *render.Vocabulary, version string) {
+	deployed := observe.LastDeployed(t.Cluster, t.Observed)
+	if deployed == nil {
+		return nil, ""
+	}
+	if _, version = deployed.Chart(); version == t.chart.Helm.Metadata.Version {
+		return nil, ""
+	}
+	return deployed.Vocabulary(), version
+}
+
+func (t *trial) changedDefaults(ctx context.Context, before, after object.Fields, since string) []string {
+	changed := slices.DeleteFunc(render.LeafPaths(after), func(path render.ValuePath) bool {
+		return before.Get(path...) == nil || reflect.DeepEqual(before.Get(path...), after.Get(path...)) || object.Fields(t.chart.Values).Get(path...) != nil
+	})
+	reaching, others := t.sortOut(ctx, changed, func(values render.Values, path render.ValuePath) render.Values {
+		return render.With(values, path, before.Get(path...))
+	})
+	var lines []string
+	for _, path := range reaching {
+		lines = append(lines, text.Line(fmt.Sprintf("%s: %.60s => %.60s", path, fmt.Sprint(before.Get(path...)), fmt.Sprint(after.Get(path...)))))
+	}
+	if untried := len(changed) - len(reaching) - len(others); untried > 0 {
+		lines = append(lines, fmt.Sprintf("and perhaps some of %d more", untried))
+	}
+	if lines == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("defaults that have changed since version %s of the chart, and reach its objects:\n%s", since, text.Indent(strings.Join(lines, "\n"), "  "))}
+}

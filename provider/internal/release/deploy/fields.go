@@ -1,0 +1,205 @@
+package deploy
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+)
+
+// This file gives the output fields, which the input read asks for.
+
+// field is one entry of that input.
+type field struct {
+	key  string
+	id   object.ID
+	path drift.Path
+	// op is nil for an object that is not the chart's.
+	op *operation.Operation
+}
+
+func (r Request) fields() (fields []field, err error) {
+	rendered := r.Checked.Operations.Where(func(op *operation.Operation) bool { return op.Wanted != nil })
+	for _, key := range slices.Sorted(maps.Keys(r.In.Read)) {
+		f := field{key: key, path: drift.Patterns([]string{r.In.Read[key].Path})[0]}
+		if f.id, err = r.In.Read[key].Object(rendered, r.Loaded.Release.Namespace); err != nil {
+			return nil, fmt.Errorf("input read.%s: %w", key, err)
+		}
+		if f.id.Is(object.Secret) && f.path[0] == "stringData" {
+			f.path[0] = "data"
+		}
+		if slices.Contains(rendered, f.id) {
+			f.op = r.Checked.Operations.Find(f.id)
+		}
+		fields = append(fields, f)
+	}
+	return fields, nil
+}
+
+// get reads the field's object, in the chart's own version if it has one.
+func (f field) get(ctx context.Context, client *cluster.Client) (object.Fields, error) {
+	version := ""
+	if f.op != nil {
+		version = f.op.Wanted.Body.GVK().Version
+	}
+	live, err := client.Get(ctx, f.id, version)
+	if err != nil {
+		return nil, fmt.Errorf("input read.%s: %w", f.key, err)
+	}
+	return live, nil
+}
+
+// output is a field's value as the program gets it.
+func (r Request) output(f field, value any) (_ any, err error) {
+	if !f.id.Is(object.Secret) {
+		return engine.ConcealValue(value, r.Checked.Secrets), nil
+	}
+	if f.path[0] == "data" {
+		value = object.MapLeaves(value, func(leaf any) any {
+			plain, _ := base64.StdEncoding.DecodeString(fmt.Sprint(leaf)) // the API server has encoded it
+			if !utf8.Valid(plain) {
+				err = fmt.Errorf("input read.%s: %s of %s is not text, and Pulumi has no other kind of string", f.key, f.path, f.id)
+			}
+			return string(plain)
+		})
+	}
+	// Its annotations may hold a copy of its data.
+	return engine.Secret(value), err
+}
+
+// missing is the error for an object that lacks the field. It lists what there is where the path goes astray.
+func (f field) missing(live object.Fields) error {
+	known := len(f.path) - 1
+	for known > 0 && drift.At(live, f.path[:known]) == nil {
+		known--
+	}
+	var paths []drift.Path
+	switch parent := drift.At(live, f.path[:known]).(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(parent)) {
+			paths = append(paths, append(slices.Clone(f.path[:known]), key))
+		}
+	case []any:
+		for i := range parent {
+			paths = append(paths, append(slices.Clone(f.path[:known]), i))
+		}
+	}
+	if paths == nil {
+		paths = []drift.Path{f.path[:known]}
+	}
+	return fmt.Errorf("input read.%s: %s has no %s. It has %s", f.key, f.id, f.path, text.List(paths))
+}
+
+// readFields waits for each field. The chart is ready by now.
+func (u *update) readFields(ctx context.Context) (map[string]any, error) {
+	fields, err := u.fields()
+	values, last := map[string]any{}, map[string]any(nil)
+	if chart := u.Observed.Stack.Chart; chart != nil && len(fields) > 0 && !u.attempt.isOpen() {
+		last, _ = chart.Unchanged()["fields"].(map[string]any)
+	}
+	for _, f := range fields {
+		if values[f.key], err = u.awaitField(ctx, f, last[f.key]); err != nil {
+			break
+		}
+	}
+	return values, err
+}
+
+// awaitField gives up on an object that exists after stuckSeconds, since the path may be wrong. last is what the field was,
+// in a run that may be a refresh or a destroy, and so must not wait for an object that is gone.
+func (u *update) awaitField(ctx context.Context, f field, last any) (any, error) {
+	defer u.Log.Status("")
+	var live object.Fields
+	var seen time.Time
+	// Nothing is to come of a field that only the chart could have set.
+	isFinal := f.op != nil && !f.id.IsCustom() && f.path[0] != "status" && f.op.Wanted.Body.Annotation("kubernetes.io/service-account.name") == "" &&
+		!(f.id.Is(object.Secret, object.ConfigMap) && len(f.op.Wanted.Body.Map("data")) == 0)
+	announce := sync.OnceFunc(func() { u.Log.Status(fmt.Sprintf("waiting for %s of %s", f.path, f.id)) })
+	err := cluster.Poll(ctx, u.In.Timeout(), func() (_ bool, err error) {
+		if live, err = f.get(ctx, u.Cluster.Client); live != nil && seen.IsZero() {
+			seen = time.Now()
+		}
+		done := drift.At(live, f.path) != nil || live == nil && last != nil || live != nil && (isFinal || time.Since(seen) >= u.In.Stuck())
+		if !done {
+			announce()
+		}
+		return done, err
+	})
+	switch value := drift.At(live, f.path); {
+	case err != nil && !errors.Is(err, cluster.ErrTimeout):
+		return nil, err
+	case value != nil:
+		return u.output(f, value)
+	case live != nil:
+		return nil, f.missing(live)
+	case last != nil:
+		u.Log.Warn(fmt.Sprintf("%s does not exist, so fields.%s keeps its last value", f.id, f.key))
+		return last, nil
+	}
+	return nil, fmt.Errorf("input read.%s: %s does not exist after %s. Correct its name, or raise timeoutSeconds", f.key, f.id, u.In.Timeout())
+}
+
+// keptFields has the value of each field that the update will not change. The others are unknown.
+func (p *preview) keptFields(ctx context.Context) (any, error) {
+	if p.In.IsUnknown("read") {
+		return object.Unknown, nil
+	}
+	values := map[string]any{}
+	for key := range p.In.Read {
+		values[key] = object.Unknown
+	}
+	if p.Loaded.Wanted.Guessed {
+		return values, nil
+	}
+	fields, err := p.fields()
+	for _, f := range fields {
+		live, err := f.get(ctx, p.Cluster.Client)
+		switch value := drift.At(live, f.path); {
+		case err != nil:
+			return nil, err
+		case value == nil && live != nil && !p.Decision.Opens():
+			p.Log.Warn(f.missing(live).Error())
+		case value != nil && !p.mayChange(f, value):
+			if values[f.key], err = p.output(f, value); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return values, err
+}
+
+func (p *preview) mayChange(f field, value any) bool {
+	if !p.Decision.Opens() {
+		return false
+	}
+	op, runsHooks := f.op, len(p.Decision.Events()) > 0
+	if op == nil || f.path[0] == "status" {
+		return runsHooks || p.Checked.Operations.Where((*operation.Operation).Writes) != nil
+	}
+	wanted, path := drift.At(op.Change().Body, f.path), f.path.String()
+	isFixed := path == "metadata.uid" || slices.Contains(operation.ImmutablePaths(f.id, nil), path)
+	switch {
+	case !op.InPlace():
+		return true
+	case wanted != nil && op.Writes():
+		return !reflect.DeepEqual(wanted, value)
+	case wanted != nil:
+		return false
+	case isFixed:
+		return f.id.Is(object.Service) && p.Checked.DryRun.Of(op).Readdressed && op.Writes()
+	}
+	return op.Writes() || runsHooks
+}

@@ -1,0 +1,118 @@
+package e2e
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// withPassword is a chart that puts one generated password in many places, and a checksum of it on its database's pods.
+func (l *lab) withPassword(more ...any) {
+	l.file("templates/secret.yaml", manifest(`{{ $password := randAlphaNum 20 }}`+secret("login", "{{ $password }}").String(),
+		secret("url", "postgres://shop:{{ $password }}@{{ .Values.host | default `db` }}/shop"),
+		configMap("hashed", "{{ sha256sum $password }}"), configMap("seed", "{{ $password }}").hook("post-install,post-upgrade")))
+	db := statefulSet("db").container("envFrom: [{ secretRef: { name: url } }]")
+	db.podAnnotations = []string{pair("checksum/secret", `{{ include "app/templates/secret.yaml" . | sha256sum }}`)}
+	l.chart(append(more, db, deployment("web").versioned())...)
+}
+
+func (l *lab) hasPassword(password string) {
+	l.t.Helper()
+	assert.Equal(l.t, password, l.data("Secret/login"))
+	assert.Contains(l.t, l.data("Secret/url"), "shop:"+password+"@")
+	assert.Equal(l.t, fmt.Sprintf("%x", sha256.Sum256([]byte(password))), l.data("ConfigMap/hashed"))
+	assert.Equal(l.t, password, l.data("ConfigMap/seed"))
+}
+
+func TestGeneratedPasswords(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"last through upgrades and a rollback, and restart no pod": func(t *testing.T, l *lab) {
+			restarted := deployment("restarted")
+			restarted.podAnnotations = []string{pair("rollme", "{{ randAlphaNum 8 | sha256sum }}")}
+			l.withPassword(restarted)
+			l.up()
+			password, database, others := l.data("Secret/login"), l.podsOf("db"), l.podsOf("restarted")
+
+			l.args["values"] = Args{"version": 2}
+			assert.NotContains(t, l.upWithPlan(), "generated anew")
+			l.hasPassword(password)
+			assert.NotEqual(t, others, l.podsOf("restarted"))
+
+			l.args = l.with(Args{"values": Args{"version": "missing"}, "rollbackOnFailure": true, "stuckSeconds": 1})
+			assert.Contains(t, l.upFails(), "is ready again")
+			l.remove("Secret/login")
+			l.args["values"] = Args{"version": 3}
+			l.up()
+			l.hasPassword(password)
+			assert.Equal(t, database, l.podsOf("db"))
+
+			l.args["values"] = Args{"version": 3, "host": "other:5432"}
+			l.up()
+			l.hasPassword(password)
+			assert.Equal(t, "postgres://shop:"+password+"@other:5432/shop", l.data("Secret/url"))
+			assert.NotEqual(t, database, l.podsOf("db"), "the checksum follows what has changed")
+			l.preview("--expect-no-changes")
+		},
+		"follow a change by hand, and a rule's rotate": func(t *testing.T, l *lab) {
+			l.withPassword()
+			l.args["drift"] = "repair"
+			l.up()
+			const byHand = "changed-by-hand"
+			l.patchAs("kubectl-edit", "Secret/login", fmt.Sprintf(`{"data": {"key": %q}}`, base64.StdEncoding.EncodeToString([]byte(byHand))))
+			l.up()
+			assert.Equal(t, byHand, l.data("Secret/login"))
+			l.args["values"] = Args{"version": 2}
+			l.up()
+			l.hasPassword(byHand)
+
+			l.args["rules"] = []any{Args{"match": Args{"name": "login"}, "rotate": "spring"}}
+			database := l.podsOf("db")
+			assert.Contains(t, l.upWithPlan(), "a rule's rotate changed")
+			rotated := l.data("Secret/login")
+			require.NotEqual(t, byHand, rotated)
+			l.hasPassword(rotated)
+			assert.NotEqual(t, database, l.podsOf("db"))
+
+			l.args["values"] = Args{"version": 3}
+			l.up()
+			delete(l.args, "rules")
+			l.up()
+			l.hasPassword(rotated)
+		},
+		"a certificate is renewed with its CA when its names change or it is due": func(t *testing.T, l *lab) {
+			l.chart(`{{ $ca := genCA "ca" 30 }}{{ $cert := genSignedCert "web" nil (list .Values.host) (int .Values.days) $ca }}` +
+				manifest(secret("tls", "").body("data: { tls.crt: {{ b64enc $cert.Cert }}, tls.key: {{ b64enc $cert.Key }} }"),
+					configMap("bundle", "{{ b64enc $ca.Cert }}"), configMap("version", "{{ .Values.version }}")))
+			issued := func(values Args) []any {
+				l.args["values"] = values
+				l.up()
+				data, _, _ := unstructured.NestedStringMap(l.live("Secret/tls").Object, "data")
+				return []any{data["tls.crt"], data["tls.key"], l.data("ConfigMap/bundle")}
+			}
+			first := issued(Args{"host": "a", "days": 30})
+			assert.Equal(t, first, issued(Args{"host": "a", "days": 30, "version": 2}))
+			// A life of no days is over at once.
+			second := issued(Args{"host": "b", "days": 0})
+			assert.Contains(t, l.preview(), "a generated certificate is due for renewal")
+			third := issued(Args{"host": "b", "days": 0})
+			for i := range first {
+				assert.NotEqual(t, first[i], second[i])
+				assert.NotEqual(t, second[i], third[i])
+			}
+		},
+		"one that cannot be told from its surroundings is drawn anew, with a warning": func(t *testing.T, l *lab) {
+			l.chart(secret("mixed", "user=shop password={{ randAlphaNum 12 }}"))
+			l.up()
+			l.chart(secret("mixed", "login: store, secret: {{ randAlphaNum 12 }}, tls: true"))
+			assert.Contains(t, l.preview(), "key key mixes generated text with text that changes")
+			l.up()
+			assert.True(t, strings.HasPrefix(l.data("Secret/mixed"), "login: store"))
+		},
+	})
+}
