@@ -19,7 +19,7 @@ import (
 func TestAPreviewShowsHooksAndValuesAndHidesSecrets(t *testing.T) {
 	l := newLab(t).onCLI()
 	l.chart(job("migrate").versioned().hook("pre-upgrade").container("args: ['{{ .Values.dsn }}']"), serviceAccount("migrator").hook("pre-upgrade"),
-		secret("login", "{{ randAlphaNum 12 }}-generated").hook("pre-upgrade"), job("goodbye").hook("pre-delete"))
+		secret("login", "{{ randAlphaNum 12 }}-generated-{{ .Values.version }}").hook("pre-upgrade"), job("goodbye").hook("pre-delete"))
 	l.args["values"] = Args{"version": 1, "dsn": pulumi.ToSecret("first-hunter2")}
 	l.options = []pulumi.ResourceOption{pulumi.IgnoreChanges([]string{"values"}), pulumi.Timeouts(&pulumi.CustomTimeouts{Create: "1h"})}
 	l.up()

@@ -239,10 +239,11 @@ func TestARevertedProgramBringsBackThePasswordThatLastRan(t *testing.T) {
 	l.args["stuckSeconds"] = 2
 	l.up()
 	password := l.data("Secret/password")
-	l.args["values"] = Args{"broken": true}
+	l.args["values"], l.args["rules"] = Args{"broken": true}, []any{Args{"match": Args{"kind": "Secret"}, "rotate": "now"}}
 	l.upFails()
 	require.NotEqual(t, password, l.data("Secret/password"))
 	delete(l.args, "values")
+	delete(l.args, "rules")
 	assert.Contains(t, l.previewAndUp(), "Upgrading: values changed, back to what revision 1 ran")
 	assert.Equal(t, password, l.data("Secret/password"))
 	l.preview("--expect-no-changes")
