@@ -13,7 +13,7 @@ PREFIX ?= $(HOME)/.local
 DIST ?= $(CURDIR)/dist
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build build-demo wheel manual race-plugin install tools demo test test-real test-all unit race e2e e2e-compact e2e-cli charts walk bench fuzz lint generate check-generated npm dist
+.PHONY: version build build-demo wheel manual race-plugin install tools demo test test-real test-all unit race e2e e2e-compact e2e-cli charts walk bench fuzz lint generate check-generated npm dist
 
 build:
 	$(GO_BUILD) -o '$(BIN)/' $(COMMANDS)
@@ -21,6 +21,9 @@ build:
 # The race detector needs a C compiler.
 race-plugin:
 	CGO_ENABLED=1 $(GO_BUILD) -race -o '$(CURDIR)/.tools/race/' ./provider/cmd/pulumi-resource-chartwave
+
+version:
+	@echo '$(VERSION)'
 
 install: build
 	mkdir -p '$(PULUMI_HOME)/plugins/resource-chartwave-v$(VERSION)' '$(PREFIX)/bin'
@@ -98,6 +101,7 @@ fuzz:
 
 lint: npm
 	@tests/tools/install linter python
+	'$(BIN)/actionlint' .github/workflows/*.yml
 	'$(BIN)/golangci-lint' run ./...
 	cd examples/go && '$(BIN)/golangci-lint' run --config ../../.golangci.yml ./...
 	cd sdk && go build ./...
@@ -118,7 +122,7 @@ check-generated:
 	diff -r .tools/generated/sdk/go sdk/go
 	diff -r .tools/generated/sdk/nodejs sdk/nodejs
 	diff -r .tools/generated/sdk/python sdk/python
-	diff .tools/generated/docs/reference.md docs/reference.md
+	for file in schema.json docs/reference.md docs/_index.md docs/installation-configuration.md; do diff .tools/generated/$$file $$file || exit; done
 
 $(NODE)/node_modules: tests/tools/node/package.json tests/tools/node/package-lock.json
 	mkdir -p '$(NODE)' && cp $^ '$(NODE)/'
@@ -145,3 +149,4 @@ dist: npm wheel
 			(cd $$stage && tar -czf '$(abspath $(DIST))'/$$name-v$(VERSION)-$$platform.tar.gz LICENSE $$name*); \
 		done; \
 	done
+	cd '$(DIST)' && shasum -a 256 *$(VERSION)*gz *$(VERSION)*.whl >'pulumi-chartwave_$(VERSION)_checksums.txt'

@@ -10,18 +10,22 @@ import * as utilities from "./utilities";
  * A Helm chart, installed as a real Helm release whose objects are Pulumi resources. It is created once the chart is ready.
  *
  * ## Example Usage
- * ### Everything in the app waits for its database
+ * ### Install a public chart
  *
  * ```typescript
  * import * as chartwave from "@chartwave/pulumi";
  *
- * const shop = new chartwave.Chart("shop", {
- *     chart: "./shop",
- *     namespace: "shop",
+ * const podinfo = new chartwave.Chart("podinfo", {
+ *     chart: "podinfo",
+ *     version: "6.14.1",
+ *     repositoryOpts: { repo: "https://stefanprodan.github.io/podinfo" },
+ *     namespace: "podinfo",
  *     createNamespace: true,
- *     rules: [{ match: {}, dependsOn: [{ subchart: "postgresql" }] }],
- *     rollout: { maxParallel: 2 },
+ *     values: { replicaCount: 2 },
+ *     unsetValues: ["resources.requests.cpu"],
  * });
+ *
+ * export const revision = podinfo.revision;
  * ```
  */
 export class Chart extends pulumi.ComponentResource {
@@ -339,7 +343,7 @@ export interface ChartArgs {
      */
     unsetValues?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+     * Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
      */
     upgradeTrigger?: any | undefined;
     /**

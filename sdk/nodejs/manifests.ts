@@ -8,6 +8,16 @@ import * as utilities from "./utilities";
 
 /**
  * Plain Kubernetes manifests or a Kustomize folder, installed as a Chart is: in order, with hooks, rollback and a Helm release record. No template runs.
+ *
+ * ## Example Usage
+ * ### Install plain manifests, or a Kustomize folder
+ *
+ * ```typescript
+ * import * as chartwave from "@chartwave/pulumi";
+ *
+ * new chartwave.Manifests("queues", { files: ["./queues", "./extra/**&#47;*.yaml"], namespace: "shop" });
+ * new chartwave.Manifests("site", { kustomize: "./overlays/production", rollbackOnFailure: true });
+ * ```
  */
 export class Manifests extends pulumi.ComponentResource {
     /** @internal */
@@ -242,7 +252,7 @@ export interface ManifestsArgs {
      */
     timeoutSeconds?: pulumi.Input<number | undefined>;
     /**
-     * Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+     * Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
      */
     upgradeTrigger?: any | undefined;
     /**

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -101,6 +102,10 @@ func (b *bench) newTrial(chart, chartType string, extra stack.Args) *trial {
 	must(b.cluster.Typed.CoreV1().Namespaces().Create(context.Background(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.namespace}},
 		metav1.CreateOptions{}))
 	t.args = stack.Args{"chart": chart, "namespace": t.namespace}
+	if chartType == stack.Chartwave && strings.Contains(chart, "kube-prometheus-stack") {
+		// No operator runs on the simulated nodes, and Helm does not wait for these either.
+		t.args["rules"] = []any{stack.Args{"match": stack.Args{"group": "monitoring.coreos.com"}, "skipAwait": true}}
+	}
 	maps.Copy(t.args, extra)
 	t.Program = func(ctx *pulumi.Context) error {
 		_, err := stack.NewChart(ctx, chartType, "bench", t.args)

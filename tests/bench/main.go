@@ -18,7 +18,8 @@ var scenarios = []struct {
 }{
 	{"services", services}, {"hooks", hooks}, {"prometheus", prometheus}, {"scale", scale}, {"drift", drift}, {"back", back}, {"dryruns", dryRuns},
 	{"compact-prometheus", compactPrometheus}, {"compact-50", compactServices(50)}, {"compact-200", compactServices(200)},
-	{"compact-1000", compactServices(1000)}, {"growth", growth}, {"release", sinceRelease}, {"traffic", failedRequests},
+	{"compact-1000", compactServices(1000)}, {"growth", growth}, {"stack", wholeStack}, {"large", largeCharts},
+	{"traffic", failedRequests},
 }
 
 func main() {

@@ -32,22 +32,18 @@ const (
 
 // outside is what a new user has at hand.
 type outside struct {
-	cluster                 *cluster.Cluster
-	clone, dist, repository string
+	cluster          *cluster.Cluster
+	dist, repository string
 }
 
-// newOutside clones the working tree by a git URL, builds the packages, and serves podinfo.
+// newOutside builds the packages, and serves podinfo.
 func newOutside(t *testing.T) outside {
 	dir := t.TempDir()
-	o := outside{cluster: startCluster(t), clone: filepath.Join(dir, "clone"), dist: filepath.Join(dir, "dist")}
+	o := outside{cluster: startCluster(t), dist: filepath.Join(dir, "dist")}
 	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(dir, "repository"))))
 	t.Cleanup(server.Close)
 	o.repository = server.URL
 	_, err := stack.Shell(dir, []string{"ROOT=" + tools.Root(), "CHART=" + filepath.Join(folder, "podinfo.tgz")}, "sh", "-ec", `
-		git init --quiet --bare origin.git
-		git --git-dir=origin.git --work-tree="$ROOT" add --all
-		git --git-dir=origin.git --work-tree="$ROOT" -c user.name=test -c user.email=test@example.com commit --quiet --message=all
-		git clone --quiet "file://$PWD/origin.git" clone
 		make -C "$ROOT" dist PLATFORMS=`+platform+` DIST="$PWD/dist"
 		mkdir repository && cp "$CHART" repository/ && "$ROOT/.tools/bin/helm" repo index repository`)
 	require.NoError(t, err)
@@ -68,13 +64,14 @@ func (o outside) newUser(t *testing.T, namespace string, files map[string]string
 	var err error
 	u.Stack, err = stack.NewForUser(home, dir, o.cluster.Kubeconfig)
 	require.NoError(t, err)
-	u.Env = append(u.Env, "CLONE="+o.clone, "PREFIX="+home, "GOPROXY="+os.Getenv("GOPROXY"))
+	u.Env = append(u.Env, "DIST="+o.dist, "GOPROXY="+os.Getenv("GOPROXY"))
+	t.Cleanup(u.DownloadPluginsFrom(o.dist))
 	return u
 }
 
 func (u user) localize(text string) string {
 	text = regexp.MustCompile(`(?i)(namespace(:? +|=)(pulumi.String\()?"?)podinfo`).ReplaceAllString(text, "${1}"+u.ns)
-	return strings.NewReplacer(podinfoRepository, u.repository, "linux-amd64", platform).Replace(text)
+	return strings.ReplaceAll(text, podinfoRepository, u.repository)
 }
 
 // A project is what `pulumi new` makes, with the README's program in it.
@@ -97,26 +94,21 @@ var projects = []struct {
 func TestANewUserFollowsTheManual(t *testing.T) {
 	t.Parallel()
 	o, readme := newOutside(t), manual.Read(t, "README.md")
-	for column, route := range map[int]string{1: "clone", 2: "packages"} {
-		for _, project := range projects {
-			t.Run(project.language+" from the "+route, func(t *testing.T) {
-				programs := readme.Code(strings.ToLower(project.language))
-				project.others[project.file] = programs[len(programs)-1]
-				u := o.newUser(t, strings.ToLower(project.language+"-"+route), project.others)
-				if route == "packages" {
-					u.Env = append(u.Env, "CLONE=", "DIST="+o.dist)
+	for _, project := range projects {
+		t.Run(project.language, func(t *testing.T) {
+			programs := readme.Code(strings.ToLower(project.language))
+			project.others[project.file] = programs[len(programs)-1]
+			u := o.newUser(t, strings.ToLower(project.language), project.others)
+			if project.prepare != nil {
+				require.NoError(t, project.prepare(u.Stack))
+			}
+			for _, row := range readme.Rows() {
+				if strings.HasPrefix(strings.TrimSpace(row[0]), project.language) {
+					u.must(u.Sh(manual.Quoted(row[2])[0]))
 				}
-				if project.prepare != nil {
-					require.NoError(t, project.prepare(u.Stack))
-				}
-				for _, row := range readme.Rows() {
-					if label := strings.TrimSpace(row[0]); label == "The plugin" || strings.HasPrefix(label, project.language) {
-						u.must(u.Sh(u.localize(manual.Quoted(row[column])[0])))
-					}
-				}
-				u.installsPodinfo()
-			})
-		}
+			}
+			u.installsPodinfo()
+		})
 	}
 	t.Run("getting started", func(t *testing.T) {
 		page := manual.Read(t, "docs/getting-started.md")
@@ -141,7 +133,7 @@ func (u user) walksThrough(page manual.Page) {
 	for _, block := range page.Blocks() {
 		switch block.Language {
 		case "sh":
-			output = u.must(u.Sh(strings.NewReplacer("make ", `make -C "$CLONE" `, "helm ", tools.Bin()+"/helm ").Replace(block.Text)))
+			output = u.must(u.Sh(strings.ReplaceAll(block.Text, "helm ", tools.Bin()+"/helm ")))
 		case "text":
 			for _, word := range regexp.MustCompile(`[A-Za-z][A-Za-z:/.]{2,}`).FindAllString(block.Text, -1) {
 				assert.Contains(u.t, output, word)

@@ -177,7 +177,7 @@ func TestRepair(t *testing.T) {
 			l.args["drift"] = "repair"
 			l.settlesOn(lookedUpPassword)
 			l.rotate("rotated-password")
-			assert.Contains(t, l.up("--expect-no-changes"), "/password was edited: data.key. The chart looks that up, so it stays")
+			assert.Contains(t, l.up("--expect-no-changes"), "/password was edited: data.key. The chart generates that or looks it up, so it stays")
 			assert.Equal(t, "rotated-password", l.data("Secret/password"))
 		},
 		"an ignored field of each webhook": func(t *testing.T, l *lab) {

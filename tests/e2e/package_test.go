@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -16,7 +18,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/tests/tools"
 )
 
-// exampleLab copies an example out of the checkout, into the lab's namespace. The plugin is not on its PATH.
+// exampleLab copies an example out of the checkout, into the lab's namespace. Pulumi has to download the plugin.
 func exampleLab(t *testing.T, outside, language, program string) *lab {
 	l := newLab(t)
 	dir := filepath.Join(outside, "examples", language)
@@ -27,8 +29,10 @@ func exampleLab(t *testing.T, outside, language, program string) *lab {
 	l.Stack, err = stack.NewForUser(t.TempDir(), dir, shared.Kubeconfig)
 	require.NoError(t, err)
 	l.watch()
-	archives, _ := filepath.Glob(filepath.Join(outside, "dist", "pulumi-resource-*"))
-	l.must(l.Run("plugin", "install", "resource", "chartwave", chartwave.Version(), "--file", archives[0]))
+	t.Cleanup(l.DownloadPluginsFrom(filepath.Join(outside, "dist")))
+	if program == "Pulumi.yaml" {
+		l.must(l.Run("package", "add", "chartwave@"+chartwave.Version(), "--server", "github://api.github.com/chartwave/pulumi-chartwave"))
+	}
 	return l
 }
 
@@ -53,14 +57,14 @@ func TestTheExamplesRunOutsideTheCheckoutFromWhatIsShipped(t *testing.T) {
 	_, err := stack.Shell(tools.Root(), nil, "make", "dist", "PLATFORMS="+platform, "DIST="+dist)
 	require.NoError(t, err)
 	require.NoError(t, os.CopyFS(filepath.Join(outside, "examples", "charts"), os.DirFS(filepath.Join(tools.Root(), "examples", "charts"))))
-	output, err := stack.Shell(outside, nil, "sh", "-ec", "tar -xzf dist/chartwave-v"+version+"-"+platform+".tar.gz; ./chartwave --version")
+	output, err := stack.Shell(outside, nil, "sh", "-ec", "(cd dist && shasum -c *_checksums.txt); tar -xzf dist/chartwave-v"+version+"-"+platform+".tar.gz; ./chartwave --version")
 	require.NoError(t, err)
 	assert.Contains(t, output, version)
 
 	t.Run("TypeScript", func(t *testing.T) {
 		l := exampleLab(t, outside, "typescript", "index.ts")
 		require.NoError(t, l.PinNodeModules())
-		l.must(l.Sh("npm install --ignore-scripts"))
+		l.must(l.Sh("npm install --ignore-scripts ../../dist/chartwave-pulumi-*.tgz"))
 		l.runShop()
 	})
 	t.Run("Go", func(t *testing.T) {
@@ -79,7 +83,7 @@ func TestTheExamplesRunOutsideTheCheckoutFromWhatIsShipped(t *testing.T) {
 
 func (l *lab) runShopInPython() {
 	require.NoError(l.t, l.MakeVenv())
-	l.must(l.Sh("venv/bin/pip install -r requirements.txt"))
+	l.must(l.Sh("venv/bin/pip install --find-links ../../dist -r requirements.txt"))
 	l.must(l.Run("config", "set", "--secret", "apiKey", "hunter2-hunter2"))
 	l.runShop()
 	assert.Regexp(l.t, "value:hunter2-hunter2.*requests", l.podField("Deployment/cart", "containers"))
@@ -106,4 +110,67 @@ func (l *lab) runPlatform() {
 	l.preview("--expect-no-changes")
 	l.destroy()
 	assert.Equal(l.t, []string{"Secret/payments"}, l.names("Deployment", "Secret", "Queue"))
+}
+
+// A new version of the plugin is another default provider to the engine.
+func TestANewVersionOfThePluginChangesNothing(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.onCLI().chart(deployment("web"), secret("login", "{{ randAlphaNum 16 }}"), job("hook").hook("pre-install,pre-upgrade,pre-delete"))
+		l.options = []pulumi.ResourceOption{pulumi.Version("0.1.0")}
+		l.up()
+		before, password := l.uids("Pod", "Job", "Deployment", "Secret"), l.data("Secret/login")
+		l.options = []pulumi.ResourceOption{pulumi.Version(chartwave.Version()), pulumi.PluginDownloadURL("http://127.0.0.1:1")}
+		assert.NotRegexp(t, `to (replace|delete)`, l.previewAndUp())
+		assert.Equal(t, before, l.uids("Pod", "Job", "Deployment", "Secret"))
+		assert.Equal(t, password, l.data("Secret/login"))
+		l.destroy()
+		assert.Equal(t, []string{"hook", "hook"}, l.creations("Job"))
+	}})
+}
+
+func TestAChartThroughTheAutomationAPI(t *testing.T) {
+	l := newLab(t)
+	l.chart(deployment("web").versioned())
+	l.args["chart"] = "file://" + l.dir
+	env := map[string]string{}
+	for _, entry := range l.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	cli, err := auto.NewPulumiCommand(&auto.PulumiCommandOptions{Root: filepath.Dir(tools.Bin())})
+	require.NoError(t, err)
+	driven, err := auto.UpsertStackInlineSource(t.Context(), "dev", "driven", l.Program, auto.Pulumi(cli), auto.EnvVars(env), auto.WorkDir(t.TempDir()))
+	require.NoError(t, err)
+	for revision := 1; revision <= 2; revision++ {
+		l.args["values"] = Args{"version": revision}
+		result, err := driven.Up(t.Context())
+		require.NoError(t, err)
+		assert.EqualValues(t, revision, result.Outputs["chart"].Value.(Args)["revision"])
+	}
+	assert.Equal(t, "app:2", l.image("Deployment/web"))
+	_, err = driven.Destroy(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, l.names("Deployment", "Secret"))
+}
+
+func TestAChartMovesToAnotherStack(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.onCLI().chart(deployment("web").versioned(), secret("login", "{{ randAlphaNum 16 }}"), job("hook").hook("pre-install,pre-upgrade,pre-delete"))
+		// The invariants know the stack dev only.
+		old := *l.Stack
+		old.Observe = nil
+		l.must(old.Run("stack", "init", "old", "--no-select"))
+		l.must(old.Run("up", "--skip-preview", "--stack", "old"))
+		before, password := l.uids("Pod", "Job", "Deployment", "Secret"), l.data("Secret/login")
+		l.must(old.Run("state", "move", "--source", "old", "--dest", "dev", "--yes", "urn:pulumi:old::test::chartwave:index:Chart::app"))
+		l.must(old.Run("destroy", "--stack", "old"))
+		assert.NotRegexp(t, `to (replace|delete)`, l.previewAndUp())
+		assert.Equal(t, before, l.uids("Pod", "Job", "Deployment", "Secret"))
+
+		l.args["values"] = Args{"version": 2}
+		l.up()
+		assert.Equal(t, []any{"app:2", password}, []any{l.image("Deployment/web"), l.data("Secret/login")})
+		l.destroy()
+		assert.Empty(t, l.names("Deployment", "Secret"))
+	}})
 }

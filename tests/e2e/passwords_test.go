@@ -40,7 +40,7 @@ func TestGeneratedPasswords(t *testing.T) {
 			password, database, others := l.data("Secret/login"), l.podsOf("db"), l.podsOf("restarted")
 
 			l.args["values"] = Args{"version": 2}
-			assert.NotContains(t, l.upWithPlan(), "generated anew")
+			assert.NotContains(t, l.upWithPlan(), "gets a new value")
 			l.hasPassword(password)
 			assert.NotEqual(t, others, l.podsOf("restarted"))
 

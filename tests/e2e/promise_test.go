@@ -73,7 +73,7 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 
 	var done effects
 	var mu sync.Mutex
-	resources := map[string]string{"widgets": "Widget"}
+	resources := map[string]string{"widgets": "Widget", "rollouts": "Rollout", "replicasets": "ReplicaSet"}
 	for kind, resource := range kinds {
 		resources[parseResource(resource).Resource] = kind
 	}
@@ -85,6 +85,10 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 		kind, name := resources[path.Base(path.Dir(target))], path.Base(target)
 		mu.Lock()
 		defer mu.Unlock()
+		// The preview speaks of a replaced Deployment's ReplicaSets as its old pods.
+		if kind == "ReplicaSet" && strings.Contains(messages, "its old pods") {
+			return
+		}
 		// Jobs are hooks here. The record is written with neither an apply nor JSON, but is deleted like any object.
 		if kind != "Job" && kind != "Pod" && !strings.HasPrefix(name, "sh.helm.") && !strings.HasPrefix(name, "chartwave.") {
 			done.Written = append(done.Written, kind+"/"+name)
@@ -104,7 +108,7 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 	}
 	// An object that enters or leaves the Objects resource in a switch of mode is not always written.
 	promised.Written = append(promised.Written, slices.DeleteFunc(listed, func(ref string) bool { return !slices.Contains(done.Written, ref) })...)
-	// Of a rollback that is owed, the preview says only that it comes first.
+	// Of an unfinished rollback, the preview says only that it comes first.
 	if !strings.Contains(messages, "Rolling back: ") {
 		require.Equal(l.t, promised.sorted(), done.sorted(), "%s\n%s", messages, output)
 	}

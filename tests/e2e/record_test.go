@@ -70,7 +70,7 @@ func TestAChartIsAHelmReleaseAndASecondUpChangesNothing(t *testing.T) {
 	assert.Contains(t, l.preview(), "post-upgrade hooks to run: Job "+l.ns+"/after")
 	l.up()
 	assert.Equal(t, "false true 2", l.data("ConfigMap/release"))
-	assert.NotEqual(t, password, l.data("Secret/generated"))
+	assert.Equal(t, password, l.data("Secret/generated"))
 	assert.Equal(t, []string{"before", "before", "after"}, l.creations("Job"))
 	assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
 	assert.InDelta(t, 2, l.output("revision"), 0)

@@ -186,7 +186,7 @@ func TestAKilledRollbackIsFinishedByTheNextUp(t *testing.T) {
 			l.args["values"] = c.values
 			output, err := l.Run("up", "-p", "1")
 			assert.Equal(t, c.values["broken"] == true, err != nil, output)
-			assert.Contains(t, output, "Rolling back: the last update was cut short on its way back to revision 1")
+			assert.Contains(t, output, "Rolling back: the last update was interrupted while it rolled back to revision 1")
 			assert.Contains(t, output, "rolled back: what revision 1 ran is ready again")
 			assert.Equal(t, []any{c.image, true}, []any{l.image("Deployment/web"), l.isReady("Deployment/web")})
 			assert.Empty(t, l.names("Service"))

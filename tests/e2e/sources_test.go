@@ -110,6 +110,9 @@ func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 	umbrella := l.otherChart()
 	write(t, filepath.Join(umbrella, "Chart.yaml"),
 		"apiVersion: v2\nname: umbrella\nversion: 1.0.0\ndependencies: [{name: app, version: 1.0.0, repository: '@ours'}]\n")
+	served := httptest.NewRecorder()
+	ociRegistry(archive).ServeHTTP(served, httptest.NewRequest(http.MethodGet, "/v2/charts/app/manifests/1.0.0", nil))
+	pin := served.Header().Get("Docker-Content-Digest")
 	charts := map[string]Args{
 		"archive":  {"chart": filepath.Join(packages, "app-1.1.0.tgz")},
 		"newest":   {"chart": "app", "verify": true, "keyring": pulumi.NewFileAsset(keyring), "repositoryOpts": signIn("repo", repository.URL)},
@@ -118,6 +121,7 @@ func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 		"named":    {"chart": "ours/app", "version": "~1.0"},
 		"umbrella": {"chart": umbrella, "dependencyUpdate": true},
 		"plain":    {"chart": "oci://" + plain.Listener.Addr().String() + "/charts/app", "plainHttp": true, "repositoryOpts": signIn("one", "")},
+		"pinned":   {"chart": "oci://" + plain.Listener.Addr().String() + "/charts/app@" + pin, "plainHttp": true, "repositoryOpts": signIn("one", "")},
 		"secure":   {"chart": "oci://" + secure.Listener.Addr().String() + "/charts/app", "version": "1.0.0", "repositoryOpts": signIn("two", "")},
 	}
 	l.Program = func(ctx *pulumi.Context) error {
@@ -133,6 +137,7 @@ func TestChartsLoadFromPrivateRepositoriesAndRegistries(t *testing.T) {
 	l.up()
 	for name, version := range map[string]string{
 		"archive": "1.1.0", "newest": "1.1.0", "devel": "2.0.0-beta", "url": "1.0.0", "named": "1.0.0", "umbrella": "1.0.0", "plain": "1.0.0", "secure": "1.0.0",
+		"pinned": "1.0.0",
 	} {
 		assert.Equal(t, version, l.data("ConfigMap/"+name), name)
 	}

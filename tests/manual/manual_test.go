@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
+	chartwave "github.com/chartwave/pulumi-chartwave"
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
 	"github.com/chartwave/pulumi-chartwave/tests/tools"
 )
@@ -22,8 +23,11 @@ func pages(t *testing.T) map[string]Page {
 	paths, err := fs.Glob(os.DirFS(tools.Root()), "docs/*.md")
 	require.NoError(t, err)
 	all := map[string]Page{}
-	for _, path := range append(paths, "README.md") {
-		all[path] = Read(t, path)
+	for _, path := range append(paths, "README.md", "CHANGELOG.md", "SECURITY.md") {
+		// These two are the registry's, and repeat the README.
+		if path != "docs/_index.md" && path != "docs/installation-configuration.md" {
+			all[path] = Read(t, path)
+		}
 	}
 	return all
 }
@@ -150,4 +154,15 @@ func TestTheTableHasHelmsFlagsAndOurInputs(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestThePagesNameThisVersion(t *testing.T) {
+	count := 0
+	for path, page := range pages(t) {
+		for _, named := range regexp.MustCompile(`chartwave@(\S+)`).FindAllStringSubmatch(string(page), -1) {
+			assert.Equal(t, chartwave.Version(), named[1], path)
+			count++
+		}
+	}
+	assert.NotZero(t, count)
 }

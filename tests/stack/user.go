@@ -3,6 +3,8 @@ package stack
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,6 +47,14 @@ func NewForUser(home, dir, kubeconfig string) (*Stack, error) {
 		// pip reads the last of these the wrong way round.
 		"PIP_NO_INDEX=1", "PIP_NO_DEPS=1", "PIP_NO_BUILD_ISOLATION=0")
 	return s, nil
+}
+
+// DownloadPluginsFrom serves a folder in the place of chartwave's releases, and lets Pulumi download from there and nowhere else.
+func (s *Stack) DownloadPluginsFrom(dist string) (stop func()) {
+	server := httptest.NewServer(http.FileServer(http.Dir(dist)))
+	s.Env = append(s.Env, "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=false", "PULUMI_DISABLE_REGISTRY_RESOLVE=true",
+		"PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES=^github://api.github.com/chartwave/pulumi-chartwave$="+server.URL+",.*=http://127.0.0.1:1")
+	return server.Close
 }
 
 // Sh runs a line of shell in the project, in the stack's surroundings.

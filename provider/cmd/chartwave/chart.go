@@ -72,7 +72,7 @@ func (p *chartFlags) register(flags *pflag.FlagSet) {
 
 // check takes an update's steps up to Check, for a release in no cluster.
 func (p *chartFlags) check(command *cobra.Command, args []string) (*run.Result, error) {
-	p.request.Name, p.source.Chart = "release-name", args[len(args)-1]
+	p.request.Name, p.source.Chart = "release-name", render.LocalPath(args[len(args)-1])
 	if len(args) == 2 {
 		p.request.Name = args[0]
 	}

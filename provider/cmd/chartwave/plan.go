@@ -41,7 +41,7 @@ func (p *planFlags) run(command *cobra.Command, args []string) error {
 	case !ok:
 		return fmt.Errorf("--output is %q; expected text, json, dot or mermaid", p.outputStyle)
 	case p.why != "" && p.outputStyle != "text":
-		return errors.New("--why prints text only; -o json has every edge")
+		return errors.New("--why prints text only; -o json has every dependency")
 	}
 	result, err := p.check(command, args)
 	if err != nil {

@@ -1,9 +1,11 @@
-// Command generate writes what is derived from schema.json: the Go, Node.js and Python SDKs, and the reference page.
+// Command generate writes what is derived from schema.json: the Go, Node.js and Python SDKs, the reference and the
+// registry's pages. It also brings the schema's examples in line with the manual. Run it at the top of the checkout.
 //
 //	go run ./provider/cmd/generate DIR
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,6 +37,10 @@ func main() {
 func generate(root string) error {
 	var spec schema.PackageSpec
 	if err := json.Unmarshal([]byte(chartwave.Schema), &spec); err != nil {
+		return err
+	}
+	text, err := withExamples(chartwave.Schema, spec)
+	if err := cmp.Or(err, json.Unmarshal([]byte(text), &spec)); err != nil {
 		return err
 	}
 	// Each generator writes into the package that it is given, so each gets its own.
@@ -72,7 +78,12 @@ func generate(root string) error {
 			return err
 		}
 	}
-	return write(filepath.Join(root, "docs"), map[string][]byte{"reference.md": reference(spec)})
+	pages, err := registryPages(spec)
+	if err != nil {
+		return err
+	}
+	pages["reference.md"] = reference(spec)
+	return errors.Join(write(filepath.Join(root, "docs"), pages), write(root, map[string][]byte{"schema.json": []byte(text)}))
 }
 
 func write(folder string, files map[string][]byte) error {

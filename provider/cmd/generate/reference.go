@@ -37,7 +37,8 @@ func reference(spec schema.PackageSpec) []byte {
 
 	fmt.Fprintf(page, "\n## Chart\n\n%s\n", summary)
 	table(page, unshared(chart.InputProperties), chart.RequiredInputs, true)
-	fmt.Fprintf(page, "\n## Manifests\n\n%s\n", manifests.Description)
+	summary, _, _ = strings.Cut(manifests.Description, "\n\n")
+	fmt.Fprintf(page, "\n## Manifests\n\n%s\n", summary)
 	table(page, unshared(own), nil, true)
 	page.WriteString("\n## Inputs of both\n")
 	table(page, shared, nil, true)

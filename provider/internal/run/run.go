@@ -45,8 +45,9 @@ type Parts struct {
 // Shared is what the charts of one update have in common. Its zero value is not ready for use.
 type Shared struct {
 	*deploy.Shared
-	Charts  crosschart.Run
-	workers children.Workers
+	Charts      crosschart.Run
+	workers     children.Workers
+	connections observe.Connections
 }
 
 // NewShared is for the start of an update.

@@ -26,7 +26,10 @@ func (r *run) observe(ctx context.Context) (*observe.Cluster, *observe.Observed,
 		return &observe.Cluster{}, r.Offline.Observed, r.Offline.Chart, nil
 	}
 	request := observe.Request{Chart: r.Chart, In: r.In, Kube: r.Kube, Stack: r.Engine}
-	connection := safely.Start(func() (*observe.Cluster, error) { return observe.Connect(ctx, r.Kube, request.Name(), r.Chart.Preview) })
+	hasWaited := len(r.Chart.Dependencies) > 0 || r.Chart.Nested || r.opening != nil
+	connection := safely.Start(func() (*observe.Cluster, error) {
+		return r.Shared.connections.Connect(ctx, r.Kube, request.Name(), r.Chart.Preview, hasWaited)
+	})
 	observation := safely.Start(func() (*observe.Observed, error) { return observe.Release(ctx, connection, request) })
 	fetching := safely.Start(func() (*source.Chart, error) { return r.fetch(ctx, connection, observation) })
 	observed, err := observation()

@@ -15,6 +15,37 @@ import (
 // A Helm chart, installed as a real Helm release whose objects are Pulumi resources. It is created once the chart is ready.
 //
 // ## Example Usage
+// ### Install a public chart
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/chartwave/pulumi-chartwave/sdk/go/chartwave"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			podinfo, err := chartwave.NewChart(ctx, "podinfo", &chartwave.ChartArgs{
+//				Chart:           pulumi.String("podinfo"),
+//				Version:         pulumi.String("6.14.1"),
+//				RepositoryOpts:  chartwave.RepositoryOptsArgs{Repo: pulumi.String("https://stefanprodan.github.io/podinfo")},
+//				Namespace:       pulumi.String("podinfo"),
+//				CreateNamespace: pulumi.Bool(true),
+//				Values:          pulumi.Map{"replicaCount": pulumi.Int(2)},
+//				UnsetValues:     pulumi.StringArray{pulumi.String("resources.requests.cpu")},
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			ctx.Export("revision", podinfo.Revision)
+//			return nil
+//		})
+//	}
+//
+// ```
 type Chart struct {
 	pulumi.ResourceState
 
@@ -144,7 +175,7 @@ type chartArgs struct {
 	TimeoutSeconds *int `pulumi:"timeoutSeconds"`
 	// Values to remove, the chart's defaults included, as `--set PATH=null` does: `resources.limits`, or `podLabels["example.com/tier"]`.
 	UnsetValues []string `pulumi:"unsetValues"`
-	// Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+	// Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
 	UpgradeTrigger interface{} `pulumi:"upgradeTrigger"`
 	// Values files; a later one wins.
 	ValueYamlFiles []pulumi.AssetOrArchive `pulumi:"valueYamlFiles"`
@@ -240,7 +271,7 @@ type ChartArgs struct {
 	TimeoutSeconds pulumi.IntPtrInput
 	// Values to remove, the chart's defaults included, as `--set PATH=null` does: `resources.limits`, or `podLabels["example.com/tier"]`.
 	UnsetValues pulumi.StringArrayInput
-	// Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+	// Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
 	UpgradeTrigger pulumi.Input
 	// Values files; a later one wins.
 	ValueYamlFiles pulumi.AssetOrArchiveArrayInput

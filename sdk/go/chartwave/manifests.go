@@ -12,6 +12,8 @@ import (
 )
 
 // Plain Kubernetes manifests or a Kustomize folder, installed as a Chart is: in order, with hooks, rollback and a Helm release record. No template runs.
+//
+// ## Example Usage
 type Manifests struct {
 	pulumi.ResourceState
 
@@ -108,7 +110,7 @@ type manifestsArgs struct {
 	StuckSeconds *int `pulumi:"stuckSeconds"`
 	// The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
 	TimeoutSeconds *int `pulumi:"timeoutSeconds"`
-	// Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+	// Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
 	UpgradeTrigger interface{} `pulumi:"upgradeTrigger"`
 	// Manifests as text.
 	Yaml *string `pulumi:"yaml"`
@@ -172,7 +174,7 @@ type ManifestsArgs struct {
 	StuckSeconds pulumi.IntPtrInput
 	// The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
 	TimeoutSeconds pulumi.IntPtrInput
-	// Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+	// Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
 	UpgradeTrigger pulumi.Input
 	// Manifests as text.
 	Yaml pulumi.StringPtrInput

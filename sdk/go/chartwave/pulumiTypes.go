@@ -1282,7 +1282,7 @@ type Rule struct {
 	AllowReplace *bool `pulumi:"allowReplace"`
 	// Annotations to add.
 	Annotations map[string]string `pulumi:"annotations"`
-	// The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
+	// The objects that must be ready first. One that matches nothing is an error, unless it is `external`. If `match` fits one of these too, the rule leaves it out, so `match: {}` means everything else.
 	DependsOn []Match `pulumi:"dependsOn"`
 	// Leave the objects out of the release.
 	Exclude *bool `pulumi:"exclude"`
@@ -1296,7 +1296,7 @@ type Rule struct {
 	Patch interface{} `pulumi:"patch"`
 	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
 	Retain *bool `pulumi:"retain"`
-	// Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+	// Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
 	Rotate interface{} `pulumi:"rotate"`
 	// Do not wait for the objects to be ready.
 	SkipAwait *bool `pulumi:"skipAwait"`
@@ -1325,7 +1325,7 @@ type RuleArgs struct {
 	AllowReplace pulumi.BoolPtrInput `pulumi:"allowReplace"`
 	// Annotations to add.
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
-	// The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
+	// The objects that must be ready first. One that matches nothing is an error, unless it is `external`. If `match` fits one of these too, the rule leaves it out, so `match: {}` means everything else.
 	DependsOn MatchArrayInput `pulumi:"dependsOn"`
 	// Leave the objects out of the release.
 	Exclude pulumi.BoolPtrInput `pulumi:"exclude"`
@@ -1339,7 +1339,7 @@ type RuleArgs struct {
 	Patch pulumi.Input `pulumi:"patch"`
 	// Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
 	Retain pulumi.BoolPtrInput `pulumi:"retain"`
-	// Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+	// Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
 	Rotate pulumi.Input `pulumi:"rotate"`
 	// Do not wait for the objects to be ready.
 	SkipAwait pulumi.BoolPtrInput `pulumi:"skipAwait"`
@@ -1413,7 +1413,7 @@ func (o RuleOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v Rule) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
 }
 
-// The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
+// The objects that must be ready first. One that matches nothing is an error, unless it is `external`. If `match` fits one of these too, the rule leaves it out, so `match: {}` means everything else.
 func (o RuleOutput) DependsOn() MatchArrayOutput {
 	return o.ApplyT(func(v Rule) []Match { return v.DependsOn }).(MatchArrayOutput)
 }
@@ -1448,7 +1448,7 @@ func (o RuleOutput) Retain() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.Retain }).(pulumi.BoolPtrOutput)
 }
 
-// Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+// Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
 func (o RuleOutput) Rotate() pulumi.AnyOutput {
 	return o.ApplyT(func(v Rule) interface{} { return v.Rotate }).(pulumi.AnyOutput)
 }

@@ -166,7 +166,7 @@ export interface RuleArgs {
      */
     annotations?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
-     * The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
+     * The objects that must be ready first. One that matches nothing is an error, unless it is `external`. If `match` fits one of these too, the rule leaves it out, so `match: {}` means everything else.
      */
     dependsOn?: pulumi.Input<pulumi.Input<inputs.MatchArgs>[] | undefined>;
     /**
@@ -194,7 +194,7 @@ export interface RuleArgs {
      */
     retain?: pulumi.Input<boolean | undefined>;
     /**
-     * Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+     * Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
      */
     rotate?: any | undefined;
     /**

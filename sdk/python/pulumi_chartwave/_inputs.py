@@ -685,7 +685,7 @@ class RuleArgsDict(TypedDict):
     """
     depends_on: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input['MatchArgsDict']]]]]
     """
-    The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
+    The objects that must be ready first. One that matches nothing is an error, unless it is `external`. If `match` fits one of these too, the rule leaves it out, so `match: {}` means everything else.
     """
     exclude: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
@@ -713,7 +713,7 @@ class RuleArgsDict(TypedDict):
     """
     rotate: NotRequired[Any]
     """
-    Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+    Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
     """
     skip_await: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
@@ -754,14 +754,14 @@ class RuleArgs:
 
         :param pulumi.Input[_builtins.bool] allow_replace: Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations to add.
-        :param pulumi.Input[Sequence[pulumi.Input['MatchArgs']]] depends_on: The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
+        :param pulumi.Input[Sequence[pulumi.Input['MatchArgs']]] depends_on: The objects that must be ready first. One that matches nothing is an error, unless it is `external`. If `match` fits one of these too, the rule leaves it out, so `match: {}` means everything else.
         :param pulumi.Input[_builtins.bool] exclude: Leave the objects out of the release.
         :param pulumi.Input[_builtins.str] fail_when: What ends the wait with an error, in the same language. Of a list, any one is enough.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ignore_changes: Paths whose changes Pulumi ignores, such as `spec.replicas`.
         :param pulumi.Input['MatchArgs'] match: The objects that the rule is for. If it matches none, there is a warning. Default: all.
         :param Any patch: A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
         :param pulumi.Input[_builtins.bool] retain: Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
-        :param Any rotate: Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+        :param Any rotate: Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
         :param pulumi.Input[_builtins.bool] skip_await: Do not wait for the objects to be ready.
         :param pulumi.Input[_builtins.bool] skip_dry_run: Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
         :param pulumi.Input[_builtins.int] timeout_seconds: How long to wait for each object. Default: the resource's `timeoutSeconds`.
@@ -824,7 +824,7 @@ class RuleArgs:
     @pulumi.getter(name="dependsOn")
     def depends_on(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['MatchArgs']]]]:
         """
-        The objects that must be ready first. One that matches nothing is an error, unless it is `external`. These objects never wait under this same rule.
+        The objects that must be ready first. One that matches nothing is an error, unless it is `external`. If `match` fits one of these too, the rule leaves it out, so `match: {}` means everything else.
         """
         return pulumi.get(self, "depends_on")
 
@@ -908,7 +908,7 @@ class RuleArgs:
     @pulumi.getter
     def rotate(self) -> Optional[Any]:
         """
-        Any value, such as a date. When it is first set or changes, the matching Secrets' generated values are drawn anew.
+        Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
         """
         return pulumi.get(self, "rotate")
 

@@ -111,7 +111,7 @@ class ChartArgs:
         :param pulumi.Input[_builtins.int] stuck_seconds: How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
         :param pulumi.Input[_builtins.int] timeout_seconds: The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] unset_values: Values to remove, the chart's defaults included, as `--set PATH=null` does: `resources.limits`, or `podLabels["example.com/tier"]`.
-        :param Any upgrade_trigger: Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+        :param Any upgrade_trigger: Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
         :param pulumi.Input[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]] value_yaml_files: Values files; a later one wins.
         :param pulumi.Input[Mapping[str, Any]] values: Values, over those of `valueYamlFiles`. An asset stands for its content. To remove a default, use `unsetValues`.
         :param pulumi.Input[_builtins.bool] verify: Check the chart's provenance file.
@@ -705,7 +705,7 @@ class ChartArgs:
     @pulumi.getter(name="upgradeTrigger")
     def upgrade_trigger(self) -> Optional[Any]:
         """
-        Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+        Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
         """
         return pulumi.get(self, "upgrade_trigger")
 
@@ -819,6 +819,24 @@ class Chart(pulumi.ComponentResource):
         A Helm chart, installed as a real Helm release whose objects are Pulumi resources. It is created once the chart is ready.
 
         ## Example Usage
+        ### Install a public chart
+        ```python
+        import pulumi
+        import pulumi_chartwave as chartwave
+
+        podinfo = chartwave.Chart(
+            "podinfo",
+            chart="podinfo",
+            version="6.14.1",
+            repository_opts={"repo": "https://stefanprodan.github.io/podinfo"},
+            namespace="podinfo",
+            create_namespace=True,
+            values={"replicaCount": 2},
+            unset_values=["resources.requests.cpu"],
+        )
+
+        pulumi.export("revision", podinfo.revision)
+        ```
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
@@ -863,7 +881,7 @@ class Chart(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.int] stuck_seconds: How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
         :param pulumi.Input[_builtins.int] timeout_seconds: The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] unset_values: Values to remove, the chart's defaults included, as `--set PATH=null` does: `resources.limits`, or `podLabels["example.com/tier"]`.
-        :param Any upgrade_trigger: Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+        :param Any upgrade_trigger: Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
         :param pulumi.Input[Sequence[pulumi.Input[Union[pulumi.Asset, pulumi.Archive]]]] value_yaml_files: Values files; a later one wins.
         :param pulumi.Input[Mapping[str, Any]] values: Values, over those of `valueYamlFiles`. An asset stands for its content. To remove a default, use `unsetValues`.
         :param pulumi.Input[_builtins.bool] verify: Check the chart's provenance file.
@@ -879,6 +897,24 @@ class Chart(pulumi.ComponentResource):
         A Helm chart, installed as a real Helm release whose objects are Pulumi resources. It is created once the chart is ready.
 
         ## Example Usage
+        ### Install a public chart
+        ```python
+        import pulumi
+        import pulumi_chartwave as chartwave
+
+        podinfo = chartwave.Chart(
+            "podinfo",
+            chart="podinfo",
+            version="6.14.1",
+            repository_opts={"repo": "https://stefanprodan.github.io/podinfo"},
+            namespace="podinfo",
+            create_namespace=True,
+            values={"replicaCount": 2},
+            unset_values=["resources.requests.cpu"],
+        )
+
+        pulumi.export("revision", podinfo.revision)
+        ```
 
         :param str resource_name: The name of the resource.
         :param ChartArgs args: The arguments to use to populate this resource's properties.

@@ -82,7 +82,7 @@ class ManifestsArgs:
         :param pulumi.Input[_builtins.bool] skip_await: Wait for no object but CRDs and hooks. An external object need only exist.
         :param pulumi.Input[_builtins.int] stuck_seconds: How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
         :param pulumi.Input[_builtins.int] timeout_seconds: The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
-        :param Any upgrade_trigger: Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+        :param Any upgrade_trigger: Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
         :param pulumi.Input[_builtins.str] yaml: Manifests as text.
         """
         if adopt is not None:
@@ -486,7 +486,7 @@ class ManifestsArgs:
     @pulumi.getter(name="upgradeTrigger")
     def upgrade_trigger(self) -> Optional[Any]:
         """
-        Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+        Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
         """
         return pulumi.get(self, "upgrade_trigger")
 
@@ -547,6 +547,8 @@ class Manifests(pulumi.ComponentResource):
         """
         Plain Kubernetes manifests or a Kustomize folder, installed as a Chart is: in order, with hooks, rollback and a Helm release record. No template runs.
 
+        ## Example Usage
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.bool] adopt: Take over the objects that exist and belong to no release, as after `kubectl apply`, and any Helm release of this name and namespace.
@@ -577,7 +579,7 @@ class Manifests(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] skip_await: Wait for no object but CRDs and hooks. An external object need only exist.
         :param pulumi.Input[_builtins.int] stuck_seconds: How long a pod may stay in an image-pull, crash or configuration error before its wait fails. Default: 120.
         :param pulumi.Input[_builtins.int] timeout_seconds: The limit of each wait, unless the object has `pulumi.com/timeoutSeconds`. Default: 600.
-        :param Any upgrade_trigger: Any value. When it changes, the chart is rendered afresh and upgraded, hooks and all.
+        :param Any upgrade_trigger: Any value. When it changes, the chart is rendered again and upgraded, hooks and all.
         :param pulumi.Input[_builtins.str] yaml: Manifests as text.
         """
         ...
@@ -588,6 +590,8 @@ class Manifests(pulumi.ComponentResource):
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         Plain Kubernetes manifests or a Kustomize folder, installed as a Chart is: in order, with hooks, rollback and a Helm release record. No template runs.
+
+        ## Example Usage
 
         :param str resource_name: The name of the resource.
         :param ManifestsArgs args: The arguments to use to populate this resource's properties.

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -158,10 +159,15 @@ func Read(resourceType string, given engine.Value, secrets, credentials *secrecy
 	return in, err
 }
 
+var parsedSchema = sync.OnceValues(func() (schema object.Fields, err error) {
+	err = json.Unmarshal([]byte(chartwave.Schema), &schema)
+	return schema, err
+})
+
 // dropUnknownInputs takes out the fields that the resource does not have, and names them.
 func dropUnknownInputs(resourceType string, fields object.Fields) error {
-	var schema object.Fields
-	if err := json.Unmarshal([]byte(chartwave.Schema), &schema); err != nil {
+	schema, err := parsedSchema()
+	if err != nil {
 		return err
 	}
 	known := schema.Map("resources", resourceType, "inputProperties")
@@ -228,7 +234,7 @@ func (in *Chart) Retention() plan.Retention {
 func (in *Chart) Source(paths render.HelmPaths) (render.Source, error) {
 	opts := in.RepositoryOpts
 	source := render.Source{
-		Chart: in.Chart, Version: in.Version, Devel: in.Devel, PlainHTTP: in.PlainHTTP, DependencyUpdate: in.DependencyUpdate,
+		Chart: render.LocalPath(in.Chart), Version: in.Version, Devel: in.Devel, PlainHTTP: in.PlainHTTP, DependencyUpdate: in.DependencyUpdate,
 		Verify: in.Verify, Repo: opts.Repo, Username: opts.Username, Password: opts.Password, Paths: paths,
 		Insecure: in.InsecureSkipTLSVerify, PassCredentials: in.PassCredentials,
 	}

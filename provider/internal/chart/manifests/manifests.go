@@ -138,7 +138,7 @@ func find(entry string) (files []string, err error) {
 	}
 	if len(files) == 0 {
 		here, _ := os.Getwd()
-		return nil, fmt.Errorf("%q matches no file. A path counts from %s, and a folder stands for its .yaml, .yml and .json files", entry, here)
+		return nil, fmt.Errorf("%q matches no file. A path is relative to %s, and a folder stands for its .yaml, .yml and .json files", entry, here)
 	}
 	slices.Sort(files)
 	return files, nil

@@ -178,7 +178,7 @@ func (f *fetcher) locate() (string, error) {
 
 // whichIsMissing tells a wrong name from a wrong version after Helm has failed. It returns nil if it was neither.
 func (f *fetcher) whichIsMissing(name, indexes string, cause error) error {
-	if address, isOCI := strings.CutPrefix(name, "oci://"); isOCI && notFound.MatchString(cause.Error()) {
+	if address, isOCI := strings.CutPrefix(name, "oci://"); isOCI && notFound.MatchString(cause.Error()) && !unauthorized.MatchString(cause.Error()) {
 		tags, err := f.registry.Tags(address)
 		if err == nil && len(tags) > 0 && !slices.Contains(tags, f.Version) {
 			return noSuchVersion(path.Dir(address), f.Version, tags)
@@ -319,7 +319,7 @@ func ReadURL(address string) ([]byte, error) {
 		return nil, err
 	}
 	if parsed.Scheme == "file" {
-		return os.ReadFile(filepath.FromSlash(parsed.Host + parsed.Path))
+		return os.ReadFile(LocalPath(address))
 	}
 	reader, err := getter.All(cli.New()).ByScheme(parsed.Scheme)
 	if err != nil {

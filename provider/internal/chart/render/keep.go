@@ -319,14 +319,14 @@ func (f Field) isChecksum(value string) bool {
 // Warnings names what is still generated anew, and may not be meant to be. remaining are the variations once both renders have their substitutions.
 func (s *Substitution) Warnings(remaining map[Field]Variation) (warnings []string) {
 	for _, key := range s.untold {
-		warnings = append(warnings, fmt.Sprintf("%s: key %s mixes generated text with text that changes, so it is generated anew, as Helm would. "+
+		warnings = append(warnings, fmt.Sprintf("%s: key %s mixes generated text with text that changes, so it gets a new value, as with Helm. "+
 			"To keep its password, give that as a value", key.secret.ID, key.key))
 	}
 	for _, field := range sortedFields(remaining) {
 		v := remaining[field]
 		if len(s.words) > 0 && field.Object != nil && !v.IsSecretData && !slices.Contains(field.steps(), "metadata") && !field.isChecksum(v.Ours) &&
 			!isTimeAlone(v.Ours, v.Theirs) && !isPEM(decodedIfPEM(v.Ours)) && !isBcrypt(v.Ours) {
-			warnings = append(warnings, fmt.Sprintf("%s is generated anew, as Helm would. If it is derived from a password of the chart's, "+
+			warnings = append(warnings, fmt.Sprintf("%s gets a new value, as with Helm. If it is derived from a password of the chart's, "+
 				"it no longer matches that, since the password is kept", field))
 		}
 	}

@@ -43,7 +43,9 @@ type Chart struct {
 	Metadata *chart.Metadata
 	// Archive is the chart as it was downloaded, or nil for a local one.
 	Archive []byte
-	files   []*loader.BufferedFile
+	// DigestAsSaved is the Digest of a folder before its line ends were made line feeds, or nil.
+	DigestAsSaved []byte
+	files         []*loader.BufferedFile
 	// unused saves Configure its first parse.
 	unused *chart.Chart
 	// plain is all that a chart without templates gives, or nil.
@@ -59,7 +61,11 @@ func Load(ctx context.Context, source Source) (*Chart, error) {
 		}
 		defer f.close()
 		loaded, err := f.load()
-		return newChart(loaded, f.archive), err
+		c := newChart(loaded, f.archive)
+		if info, _ := os.Stat(strings.TrimSpace(source.Chart)); c != nil && info != nil && info.IsDir() {
+			c.useLineFeeds()
+		}
+		return c, err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("load chart %q: %w", withoutPassword(source.Chart), advise(markUnavailable(err)))

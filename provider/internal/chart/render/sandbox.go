@@ -1,14 +1,11 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -58,27 +55,21 @@ type answer struct {
 func runTemplates(ctx context.Context, work job, lookup Lookup) (map[string]string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, MaxStepTime, errTooSlow)
 	defer cancel()
-	self, err := os.Executable()
+	worker, err := takeWorker(work.OtherTimeZone)
 	if err != nil {
-		return nil, err
-	}
-	worker := exec.CommandContext(ctx, self)
-	var stderr bytes.Buffer
-	worker.Env, worker.Stderr = append(os.Environ(), workerVariable+"=1"), &stderr
-	stdin, inErr := worker.StdinPipe()
-	stdout, outErr := worker.StdoutPipe()
-	if err := cmp.Or(inErr, outErr, worker.Start()); err != nil {
 		return nil, fmt.Errorf("start the process for its templates: %w", err)
 	}
-	last, err := converse(ctx, gob.NewEncoder(stdin), gob.NewDecoder(stdout), work, lookup)
-	_ = stdin.Close()
-	ended := worker.Wait()
-	switch {
-	case ctx.Err() != nil:
+	spared := context.AfterFunc(ctx, worker.kill)
+	last, err := converse(ctx, worker.to, worker.from, work, lookup)
+	switch isAlive := spared(); {
+	case !isAlive:
+		_ = worker.end()
 		return nil, context.Cause(ctx)
 	case err != nil:
-		return nil, explainDeath(stderr.String(), cmp.Or(ended, err))
-	case last.Problem != "":
+		ended := worker.end()
+		return nil, explainDeath(worker.stderr.String(), cmp.Or(ended, err))
+	}
+	if worker.giveBack(); last.Problem != "" {
 		return nil, errors.New(last.Problem)
 	}
 	return last.Rendered, nil

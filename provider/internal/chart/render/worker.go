@@ -52,24 +52,43 @@ func init() {
 	debug.SetMemoryLimit(MaxTemplateMemory * 3 / 4)
 	debug.SetGCPercent(400)
 	w := worker{gob.NewEncoder(os.Stdout), gob.NewDecoder(os.Stdin)}
-	var last message
-	if err := safely.Call(func() (err error) {
-		last.Rendered, err = w.work()
-		return err
-	}); err != nil {
-		last.Problem = err.Error()
+	for started := false; ; started = true {
+		var work job
+		if w.from.Decode(&work) != nil {
+			os.Exit(0) // the parent has no more work, or is gone
+		}
+		if !started {
+			start(work.OtherTimeZone)
+		}
+		var last message
+		if err := safely.Call(func() (err error) {
+			last.Rendered, err = w.work(work)
+			return err
+		}); err != nil {
+			last.Problem = err.Error()
+		}
+		if w.to.Encode(last) != nil {
+			os.Exit(1)
+		}
 	}
-	if w.to.Encode(last) != nil {
+}
+
+// start sets the time zone, and only then starts a goroutine, which reads the clock.
+func start(otherTimeZone bool) {
+	if otherTimeZone {
+		time.Local = time.FixedZone("", int((400*24*time.Hour + 7*time.Hour + 7*time.Minute + 7*time.Second).Seconds()))
+	}
+	safely.Go(watchOver, func(err error) {
+		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
-	}
-	os.Exit(0)
+	})
 }
 
 // watchOver returns when the worker must end: it has too much memory, or its parent was killed.
 func watchOver() error {
 	parent := os.Getppid()
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	return wait.PollUntilContextTimeout(context.Background(), 20*time.Millisecond, MaxStepTime+time.Minute, false, func(context.Context) (bool, error) {
+	return wait.PollUntilContextCancel(context.Background(), 20*time.Millisecond, false, func(context.Context) (bool, error) {
 		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > MaxTemplateMemory {
 			return true, errors.New(outOfMemory)
 		}
@@ -82,19 +101,7 @@ type worker struct {
 	from *gob.Decoder
 }
 
-func (w worker) work() (map[string]string, error) {
-	var work job
-	if err := w.from.Decode(&work); err != nil {
-		return nil, err
-	}
-	// This comes before any goroutine that reads the clock.
-	if work.OtherTimeZone {
-		time.Local = time.FixedZone("", int((400*24*time.Hour + 7*time.Hour + 7*time.Minute + 7*time.Second).Seconds()))
-	}
-	safely.Go(watchOver, func(err error) {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	})
+func (w worker) work(work job) (map[string]string, error) {
 	chart, err := loader.LoadFiles(work.Files)
 	if err != nil {
 		return nil, err

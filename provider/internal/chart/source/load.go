@@ -242,8 +242,19 @@ const rotateInput = "a rule's rotate"
 
 // fingerprint covers what goes into the templates, as a whole and piece by piece.
 func (r Request) fingerprint() (string, map[string]string) {
+	digest := r.Chart.Digest()
+	// A release that was stored with a folder's CRLF in it has not changed for that.
+	if rec, saved := r.Observed.Record, r.Chart.DigestAsSaved; rec != nil && saved != nil {
+		if fingerprint, parts := r.fingerprintWith(saved); fingerprint == rec.Fingerprint {
+			return fingerprint, parts
+		}
+	}
+	return r.fingerprintWith(digest)
+}
+
+func (r Request) fingerprintWith(digest []byte) (string, map[string]string) {
 	names := []string{"the chart", "values", "kubeVersion", "apiVersions", "upgradeTrigger"}
-	pieces := []any{r.Chart.Digest(), r.In.Values, r.In.KubeVersion, r.In.APIVersions, r.In.UpgradeTrigger}
+	pieces := []any{digest, r.In.Values, r.In.KubeVersion, r.In.APIVersions, r.In.UpgradeTrigger}
 	if r.In.Manifests != nil {
 		names[0] = "the manifests"
 	}

@@ -39,7 +39,7 @@ func TestFilters(t *testing.T) {
 		"a claim that may go":           {Deletion{AllowsDataLoss: true}, "PersistentVolumeClaim", child, ""},
 		"a claim's replacement":         {Deletion{Cause: Replaced, Ownership: sameUID}, "PersistentVolumeClaim", child, HoldsData},
 		"a kept object's replacement":   {Deletion{Cause: Replaced, Ownership: sameUID}, "ConfigMap", child + keep, ""},
-		"a successor":                   {Deletion{Cause: Replaced}, "ConfigMap", child, "it has been made anew"},
+		"a successor":                   {Deletion{Cause: Replaced}, "ConfigMap", child, "it has been deleted and created again"},
 		"a hook by its policy":          {Deletion{Cause: HookPolicy}, "ConfigMap", hook + keep, ""},
 		"a kept hook's leftover":        {Deletion{Cause: HookLeftover}, "ConfigMap", hook + keep, IsRetained},
 		"a hook's claim":                {Deletion{Cause: HookLeftover}, "PersistentVolumeClaim", hook, HoldsData},

@@ -46,7 +46,7 @@ func isNotOurs(d Deletion, live object.Fields) string {
 	case d.Cause == OldRecord:
 		return ""
 	case d.Cause == Replaced:
-		return when(live.UID() != d.UID, "it has been made anew")
+		return when(live.UID() != d.UID, "it has been deleted and created again")
 	case d.Cause == Superseded:
 		return when(live.UID() != d.UID || len(live.List("metadata", "ownerReferences")) > 0, "a Deployment runs it")
 	case owner != object.Owner{} && !slices.Contains(d.Releases, owner):

@@ -58,7 +58,7 @@ func (w *Waiter) WaitExternal(ctx context.Context, target External) error {
 		return verdict.State == readiness.Ready, nil
 	})
 	if errors.Is(err, cluster.ErrTimeout) {
-		return fmt.Errorf("%s is not ready after %s: %s\nMake it, correct its name, or raise timeoutSeconds", target.Describe(), target.Timeout, state)
+		return fmt.Errorf("%s is not ready after %s: %s\nCreate it, correct its name, or raise timeoutSeconds", target.Describe(), target.Timeout, state)
 	}
 	return err
 }

@@ -61,7 +61,7 @@ func (w *Waiter) isSilent(since time.Time) bool {
 
 func (w *Waiter) warnOfSilence(what string) {
 	w.Warn(fmt.Sprintf("no operator has reported on %s, so the update goes on without knowing whether it is ready. Is its operator running? "+
-		"To wait for it anyway, give it a rule with waitFor; never to wait, one with skipAwait", what))
+		"To wait for it anyway, give it a rule with waitFor; to skip the wait, one with skipAwait", what))
 }
 
 // mayBeOldStatus reports whether the operator has had no time to take back a status that does not say which generation it is of.

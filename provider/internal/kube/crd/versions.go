@@ -14,7 +14,7 @@ import (
 // CheckStored refuses a definition under which the objects that are stored could not be read any more.
 func CheckStored(want, live object.Fields) error {
 	if scope := live.Str("spec", "scope"); object.Define(want).Namespaced != object.Define(live).Namespaced {
-		return fmt.Errorf("%s: spec.scope cannot change from %s while the CRD exists. Save its objects, delete it, and make them again afterwards",
+		return fmt.Errorf("%s: spec.scope cannot change from %s while the CRD exists. Save its objects, delete it, and create them again afterwards",
 			want.ID(), scope)
 	}
 	versions := want.List("spec", "versions")

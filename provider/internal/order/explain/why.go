@@ -30,7 +30,7 @@ func (r *Report) Why(target string) (string, error) {
 	case len(matches) == 1:
 		return r.chain(matches[0]), nil
 	case slices.ContainsFunc(r.Hooks, func(hook *hooks.Hook) bool { return named(hook.ID) }):
-		return "", fmt.Errorf("--why %s names a hook, which has no edges: hooks go by event and weight", target)
+		return "", fmt.Errorf("--why %s names a hook, which has no dependencies: hooks go by event and weight", target)
 	}
 	return "", fmt.Errorf("--why %s names no object of the chart; the nearest is %s", target, text.Nearest(target, names))
 }

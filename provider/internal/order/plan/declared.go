@@ -56,7 +56,7 @@ func reference(id object.ID) string {
 	return id.Group + "/namespaces/" + id.Namespace + "/" + id.Kind + "/" + id.Name
 }
 
-// addRules reads each rule's dependsOn. What a rule waits for never waits under that same rule. A match that
+// addRules reads each rule's dependsOn. A rule leaves out the objects that it waits for. A match that
 // names no kind and no name also spares what those objects use, such as a database's Secret in the parent chart.
 func (g *graph) addRules() error {
 	var problems []error
@@ -84,7 +84,7 @@ func (g *graph) addRules() error {
 				continue
 			}
 			if len(g.required)+len(targets) > maxEdges {
-				return fmt.Errorf("%s makes more than %d edges; narrow its match or its dependsOn", reason, maxEdges)
+				return fmt.Errorf("%s makes more than %d dependencies; narrow its match or its dependsOn", reason, maxEdges)
 			}
 			for _, target := range targets {
 				g.require(node, target, reason)

@@ -53,7 +53,7 @@ func (g *graph) target(id object.ID) (*Node, error) {
 	case g.options.Partial || slices.Contains(g.options.Excluded, id):
 		return nil, nil
 	case g.isHook(id):
-		return nil, fmt.Errorf("waits for %s, which is a hook. Hooks go by their event and weight, so drop that edge", id)
+		return nil, fmt.Errorf("waits for %s, which is a hook. Hooks go by their event and weight, so drop that dependency", id)
 	case !possible:
 		return nil, fmt.Errorf("waits for %q, but the group %q has no kind %s%s", reference(id), id.Group, id.Kind, otherGroup(id))
 	}

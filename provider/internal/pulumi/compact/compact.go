@@ -47,7 +47,7 @@ func (b *Backend) Review(ctx context.Context, r check.Request, checked *check.Re
 	findings, err := b.Backend.Review(ctx, r, checked)
 	if b.Holds() {
 		findings.Notes = append(findings.Notes,
-			"turning compact takes two updates: this one retains the children, and the next drops them from the state. No object is deleted")
+			"turning compact takes two updates: this one marks the objects' resources as retained, and the next drops them from the state. No object is deleted")
 	}
 	for _, op := range b.members() {
 		old := b.Stack.Members[op.ID]

@@ -177,7 +177,7 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 	case w.Guessed:
 		return Unknown, Guess, "an input or the cluster is not known"
 	case author == Chartwave && o.Record.Rollback != nil:
-		return RollingBack, RollBack, fmt.Sprintf("the last update was cut short on its way back to revision %d", o.Record.Fallback.Revision)
+		return RollingBack, RollBack, fmt.Sprintf("the last update was interrupted while it rolled back to revision %d", o.Record.Fallback.Revision)
 	case author == Helm && d.Quiet && w.RollbackTo > 0:
 		return Unmanaged, Adopt, fmt.Sprintf("Helm has rolled back to revision %d, as rollbackTo asks", w.RollbackTo)
 	case author == Helm && d.Quiet:
@@ -193,7 +193,7 @@ func classify(o Observed, w Wanted, d Decision) (State, Action, string) {
 	case d.New:
 		return classifyNew(o, w, d)
 	case o.Record.Closed && o.Record.Fallback != nil:
-		return Unfinished, Resume, fmt.Sprintf("the stack's state has yet to follow the rollback of revision %d", d.Revision)
+		return Unfinished, Resume, fmt.Sprintf("the stack's state does not yet show the rollback of revision %d", d.Revision)
 	case !o.Record.Finished:
 		return Unfinished, Resume, fmt.Sprintf("the last update of revision %d did not finish", d.Revision)
 	}

@@ -102,11 +102,11 @@ func TestEveryState(t *testing.T) {
 		}, Unfinished, "Resuming", "2 6 0 [post-upgrade]"},
 		"a rollback was cut short": {func(o *Observed, _ *Wanted) {
 			o.Record.Finished, o.Record.Fallback, o.Record.Rollback = false, &record.Fallback{Revision: 1}, &record.Rollback{}
-		}, RollingBack, "Rolling back: the last update was cut short on its way back to revision 1", "2 6 0 []"},
+		}, RollingBack, "Rolling back: the last update was interrupted while it rolled back to revision 1", "2 6 0 []"},
 		"the old program, after a rollback": {func(o *Observed, _ *Wanted) {
 			o.Record.Finished, o.Record.Fallback = false, &record.Fallback{Revision: 2}
 		},
-			Unfinished, "Resuming: the stack's state has yet to follow the rollback", "2 6 0 []"},
+			Unfinished, "Resuming: the stack's state does not yet show the rollback", "2 6 0 []"},
 		"the old program, after a failure": {func(o *Observed, w *Wanted) {
 			o.Record.Finished, o.Record.Closed, o.Record.Fallback = false, false, &record.Fallback{Revision: 1}
 			w.Reused, w.Reverted, w.Inputs = false, true, map[string]string{"the chart": "c", "values": "old"}

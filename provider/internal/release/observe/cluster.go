@@ -30,10 +30,13 @@ type Cluster struct {
 }
 
 // Connect reaches the cluster of a Kubernetes provider. A preview goes on without it.
-func Connect(ctx context.Context, kube engine.KubeProvider, release object.Owner, preview bool) (*Cluster, error) {
+// hasWaited says that the chart comes after something else in the update.
+func (all *Connections) Connect(ctx context.Context, kube engine.KubeProvider, release object.Owner, preview, hasWaited bool) (*Cluster, error) {
 	c := &Cluster{Offline: errors.New("the Kubernetes provider's configuration is not known yet")}
+	var shared *connection
 	if !kube.Unknown() {
-		c.Client, c.Offline = cluster.Connect(ctx, kube.Connection())
+		shared = all.join(ctx, kube.Connection(), hasWaited)
+		c.Client, c.Offline = shared.reach()
 	}
 	switch {
 	case kube.RendersToDirectory(), kube.Unknown() && preview:
@@ -41,7 +44,8 @@ func Connect(ctx context.Context, kube engine.KubeProvider, release object.Owner
 	case c.Offline != nil:
 		return nil, c.Offline
 	default:
-		c = Connected(ctx, c.Client, release)
+		c.Watches, c.Store, c.lister = shared.watches, record.NewStore(c.Client, release), newLister(c.Client, shared.watches)
+		c.lister.underWay = &shared.lists
 	}
 	return c, nil
 }

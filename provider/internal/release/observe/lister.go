@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,8 +21,10 @@ type lister struct {
 	client *cluster.Client
 	// watches is nil once the run has written, since a watch may lag behind a write.
 	watches *cluster.Watches
-	scopes  map[object.ID]*scope
-	wholes  map[wholeKey]wholeList
+	// underWay merges a list with the same one of another chart.
+	underWay *singleflight.Group
+	scopes   map[object.ID]*scope
+	wholes   map[wholeKey]wholeList
 }
 
 // scope is the objects of one kind in one namespace.
@@ -31,7 +34,7 @@ type scope struct {
 }
 
 func newLister(client *cluster.Client, watches *cluster.Watches) *lister {
-	return &lister{client: client, watches: watches, scopes: map[object.ID]*scope{}, wholes: map[wholeKey]wholeList{}}
+	return &lister{client: client, watches: watches, underWay: &singleflight.Group{}, scopes: map[object.ID]*scope{}, wholes: map[wholeKey]wholeList{}}
 }
 
 func scopeOf(id object.ID) object.ID { return object.Named(id.GroupKind(), id.Namespace, "") }
@@ -92,7 +95,8 @@ func (l *lister) list(ctx context.Context, ids []object.ID) error {
 		listed := &scope{get: func(string) object.Fields { return nil }}
 		if l.scopes[key] = listed; l.client.Serves(key.GroupKind().WithVersion("")) {
 			lists.Go(func() error {
-				listed.get, listed.err = l.read(ctx, key)
+				get, err, _ := l.underWay.Do(key.Qualified(), func() (any, error) { return l.read(ctx, key) })
+				listed.get, listed.err = get.(func(string) object.Fields), err
 				return nil
 			})
 		}

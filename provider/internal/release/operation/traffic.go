@@ -131,7 +131,7 @@ func (l List) DeferServices(planned *plan.Plan) {
 		switch _, to := op.Selectors(); {
 		case !op.Is(object.Service) || !op.Writes() || op.Live == nil:
 		case op.Action == Recreate:
-			op.Outage = "it is deleted and made anew, and its address changes"
+			op.Outage = "it is deleted and created again, and its address changes"
 		case op.Wanted.Body.Get("spec", "publishNotReadyAddresses") == true:
 			// It serves the pods that are starting, which is how they find each other.
 		case to != nil:

@@ -103,7 +103,7 @@ func TestAServiceFollowsItsNewPodsOrTellsOfTheGap(t *testing.T) {
 		"peers find each other by it":            {reselected + ", publishNotReadyAddresses: true", relabelled, "", false},
 		"a numbered port moves with the pods":    {"selector: {a: x}, ports: [{port: 80, targetPort: 81}]", moved, "moves from 80 to 81", false},
 		"a port moves without them":              {"selector: {a: x}, ports: [{port: 80, targetPort: 81}]", same, "", false},
-		"it turns headless":                      {old + ", clusterIP: None", same, "made anew", false},
+		"it turns headless":                      {old + ", clusterIP: None", same, "created again", false},
 	} {
 		ops, planned := upgrade(t, []string{service(old), same}, []string{service(c.service), c.workload})
 		ops.DeferServices(planned)

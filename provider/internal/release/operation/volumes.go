@@ -47,7 +47,7 @@ func (d decision) guardVolume() {
 		case drift.Satisfies(have, want):
 			continue
 		case d.policy.Restores:
-			d.leaveAsIs("only a new, empty one could be as before")
+			d.leaveAsIs("going back would replace it with an empty one")
 		case d.want.Node.AllowReplace:
 			d.recreate([]string{"spec." + field})
 		default:

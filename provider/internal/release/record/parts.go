@@ -80,7 +80,7 @@ func load[T any](ctx context.Context, s *Store, ref Ref) (*T, error) {
 }
 
 func (s *Store) damaged(ref Ref, err error) error {
-	return fmt.Errorf("Secret %s/%s is damaged (%w); delete it, and the next update makes it anew", s.owner.Namespace, s.partName(ref.Name, 0), err)
+	return fmt.Errorf("Secret %s/%s is damaged (%w); delete it, and the next update writes it again", s.owner.Namespace, s.partName(ref.Name, 0), err)
 }
 
 // DropUnused deletes the stored values that the record does not name.

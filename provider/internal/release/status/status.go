@@ -150,7 +150,7 @@ func (r *reader) object(ctx context.Context, e *inventory.Entry, updating bool) 
 		o.Health, o.Reason = Pending, "it is not written yet"
 		return o, nil
 	case live == nil && e.Sent.Body.Get("spec", "ttlSecondsAfterFinished") != nil:
-		o.Health, o.Reason = Ready, "it has run, and its time to live is over"
+		o.Health, o.Reason = Ready, "it has run, and ttlSecondsAfterFinished has removed it"
 		return o, nil
 	case live == nil || live.Terminating():
 		o.Health = Missing
