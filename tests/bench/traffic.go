@@ -38,7 +38,8 @@ func failedRequests(b *bench) {
 }
 
 func withPulumiTimeout(template string) string {
-	return regexp.MustCompile(`(?m)^metadata: \{`).ReplaceAllString(template, fmt.Sprintf(`metadata: {annotations: {pulumi.com/timeoutSeconds: "%d"}, `, giveUpSeconds))
+	annotated := fmt.Sprintf(`metadata: {annotations: {pulumi.com/timeoutSeconds: "%d"}, `, giveUpSeconds)
+	return regexp.MustCompile(`(?m)^metadata: \{`).ReplaceAllString(template, annotated)
 }
 
 func (b *bench) countFailures(contender string, t *trial, upgrade func(values stack.Args) error, change traffic.Change) int {

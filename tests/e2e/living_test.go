@@ -141,7 +141,8 @@ func TestImagesAreListedAndMirrored(t *testing.T) {
 		assert.Contains(t, l.up(), "imageRegistries changed")
 		mirrored := []any{"mirror.example.com/library/nginx:1", "mirror.example.com/shop/migrate", "quay.io/shop/db:2"}
 		assert.Equal(t, mirrored, l.output("images"))
-		assert.Equal(t, mirrored[:2], []any{l.image("Deployment/web"), l.image("Job/migrate")})
+		assert.Equal(t, mirrored[0], l.image("Deployment/web"))
+		assert.Equal(t, mirrored[1], l.image("Job/migrate"))
 		l.preview("--expect-no-changes")
 	}})
 }

@@ -57,7 +57,8 @@ func TestTheExamplesRunOutsideTheCheckoutFromWhatIsShipped(t *testing.T) {
 	_, err := stack.Shell(tools.Root(), nil, "make", "dist", "PLATFORMS="+platform, "DIST="+dist)
 	require.NoError(t, err)
 	require.NoError(t, os.CopyFS(filepath.Join(outside, "examples", "charts"), os.DirFS(filepath.Join(tools.Root(), "examples", "charts"))))
-	output, err := stack.Shell(outside, nil, "sh", "-ec", "(cd dist && shasum -c *_checksums.txt); tar -xzf dist/chartwave-v"+version+"-"+platform+".tar.gz; ./chartwave --version")
+	output, err := stack.Shell(outside, nil, "sh", "-ec",
+		"(cd dist && shasum -c *_checksums.txt); tar -xzf dist/chartwave-v"+version+"-"+platform+".tar.gz; ./chartwave --version")
 	require.NoError(t, err)
 	assert.Contains(t, output, version)
 

@@ -96,6 +96,8 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 	}))
 	defer proxy.Spy.Store(nil)
 	before, jobs := slices.Concat(l.list("Deployment"), l.list("StatefulSet")), len(l.creations("Job"))
+	// Only its operator knows whether a Rollout rolls.
+	promised.Rolled = slices.DeleteFunc(promised.Rolled, func(ref string) bool { return strings.HasPrefix(ref, "Rollout/") })
 	output := l.must(l.Run(upArgs(flags...)...))
 	for _, old := range before {
 		ref := old.GetKind() + "/" + old.GetName()

@@ -244,7 +244,7 @@ func TestARevertedProgramBringsBackThePasswordThatLastRan(t *testing.T) {
 	require.NotEqual(t, password, l.data("Secret/password"))
 	delete(l.args, "values")
 	delete(l.args, "rules")
-	assert.Contains(t, l.previewAndUp(), "Upgrading: values changed, back to what revision 1 ran")
+	assert.Contains(t, l.previewAndUp(), "values changed, back to what revision 1 ran")
 	assert.Equal(t, password, l.data("Secret/password"))
 	l.preview("--expect-no-changes")
 }

@@ -25,8 +25,8 @@ func (l *lab) moment() (version uint64) {
 	return version
 }
 
-// hadAGap reports whether, at some moment after since, a Service selected no pod that was ready and not told to stop.
-func (l *lab) hadAGap(service string, since uint64) bool {
+// hadAGap reports whether, at some moment after since, the Service web selected no pod that was ready and not told to stop.
+func (l *lab) hadAGap(since uint64) bool {
 	all := slices.Concat(l.settled("Pod"), l.settled("Service"))
 	slices.SortStableFunc(all, func(a, b sighting) int { return cmp.Compare(a.version, b.version) })
 	selector, serving := labels.Nothing(), map[types.UID]labels.Set{}
@@ -37,7 +37,7 @@ func (l *lab) hadAGap(service string, since uint64) bool {
 			if delete(serving, s.GetUID()); isReady && s.event != watch.Deleted && s.GetDeletionTimestamp() == nil {
 				serving[s.GetUID()] = s.GetLabels()
 			}
-		} else if s.GetName() == service {
+		} else if s.GetName() == "web" {
 			set, _, _ := unstructured.NestedStringMap(s.Object, "spec", "selector")
 			selector = labels.SelectorFromSet(set)
 		}
@@ -46,6 +46,7 @@ func (l *lab) hadAGap(service string, since uint64) bool {
 			served = served || selector.Matches(set)
 		}
 		if !served && s.version > since {
+			l.t.Logf("no ready pod has %s after %s %s is %s, at %s", selector, s.GetKind(), s.GetName(), s.event, s.GetDeletionTimestamp())
 			return true
 		}
 	}
@@ -82,7 +83,7 @@ func TestTraffic(t *testing.T) {
 			assert.Contains(l.t, preview, "Service "+l.ns+"/web changes its selector when the new pods of Deployment "+l.ns+"/web are ready")
 			assert.NotContains(l.t, preview, "will be down")
 			l.up("--plan", l.savePlan())
-			assert.False(l.t, l.hadAGap("web", since))
+			assert.False(l.t, l.hadAGap(since))
 			assert.Empty(l.t, l.ownerless())
 			l.preview("--expect-no-changes")
 		},
@@ -96,7 +97,7 @@ func TestTraffic(t *testing.T) {
 			l.chart(slowWeb, service("web"))
 			l.up()
 			assert.Equal(l.t, pods, l.podsOf("web"))
-			assert.False(l.t, l.hadAGap("web", since))
+			assert.False(l.t, l.hadAGap(since))
 			l.preview("--expect-no-changes")
 		},
 		"its new pods never start, and it is mended": func(l *lab) {
@@ -106,7 +107,7 @@ func TestTraffic(t *testing.T) {
 			assert.Len(l.t, l.ownerless(), 1)
 			l.chart(reselected(slowWeb), reselected(service("web")))
 			assert.Contains(l.t, l.up(), "its old pods go when it is ready")
-			assert.False(l.t, l.hadAGap("web", since))
+			assert.False(l.t, l.hadAGap(since))
 			assert.Empty(l.t, l.ownerless())
 			l.preview("--expect-no-changes")
 		},
@@ -127,7 +128,7 @@ func TestTraffic(t *testing.T) {
 			<-reached
 			l.kill(up)
 			l.up()
-			assert.False(l.t, l.hadAGap("web", since))
+			assert.False(l.t, l.hadAGap(since))
 			assert.Empty(l.t, l.ownerless())
 		},
 		"a rollback's pods never start": func(l *lab) {
@@ -139,13 +140,13 @@ func TestTraffic(t *testing.T) {
 			l.chart(reselected(slowWeb), reselected(service("web")), job("test").hook("post-upgrade").sim("exit", "1"))
 			l.args = l.with(Args{"rollbackOnFailure": true, "hooks": Args{"afterReady": true}, "timeoutSeconds": 15})
 			assert.Contains(l.t, l.upFails(), "Service "+l.ns+"/web keeps its selector, since no pod for the other one is ready")
-			assert.False(l.t, l.hadAGap("web", since))
+			assert.False(l.t, l.hadAGap(since))
 		},
 		"the pods gain a label that the Service selects, and need a post hook": func(l *lab) {
 			since := l.moment()
 			l.chart(withTier(slowWeb.sim("needs", "ConfigMap/seeded")), withTier(service("web")), configMap("seeded", "").hook("post-upgrade"))
 			l.up()
-			assert.False(l.t, l.hadAGap("web", since))
+			assert.False(l.t, l.hadAGap(since))
 			l.preview("--expect-no-changes")
 		},
 		"old and new pods cannot run together": func(l *lab) {
@@ -153,7 +154,7 @@ func TestTraffic(t *testing.T) {
 			l.chart(reselected(slowWeb.spec("strategy: { type: Recreate }")), reselected(service("web")))
 			assert.Contains(l.t, l.preview(), "Deployment "+l.ns+"/web will be down for a while: its old pods stop before the new ones start, since its strategy")
 			l.up()
-			assert.True(l.t, l.hadAGap("web", since))
+			assert.True(l.t, l.hadAGap(since))
 		},
 		"the workload is declared to wait for the Service": func(l *lab) {
 			l.chart(withTier(slowWeb.after("/Service/web")), withTier(service("web")))

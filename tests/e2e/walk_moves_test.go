@@ -111,7 +111,7 @@ func (w *walk) reselect() {
 		w.failPod()
 	}
 	w.converge()
-	require.False(w.t, w.hadAGap("web", since), "the Service had no ready pod for a while")
+	require.False(w.t, w.hadAGap(since), "the Service had no ready pod for a while")
 }
 
 // changeCanary adds or removes an operator's workload, or has it fail an upgrade.

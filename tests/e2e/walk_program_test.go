@@ -209,7 +209,7 @@ func (p program) workloads() []any {
 	if p.broken {
 		web = web.sim("error", "ImagePullBackOff")
 	}
-	front := document{apiVersion: "v1", kind: "Service", name: "web"}.spec(fmt.Sprintf("selector: { app: webx }, ports: [{ name: http, port: %d }]", p.port))
+	front := document{apiVersion: "v1", kind: "Service", name: "web"}.spec(fmt.Sprintf("selector: { app: 'webx' }, ports: [{ name: http, port: %d }]", p.port))
 	if p.headless {
 		front = front.spec("clusterIP: None")
 	}

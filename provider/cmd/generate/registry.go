@@ -68,7 +68,8 @@ func registryPages(spec schema.PackageSpec) (map[string][]byte, error) {
 		overview += "{{% choosable language " + language + " %}}\n\n" + blocks[language] + "\n\n{{% /choosable %}}\n"
 	}
 	overview += fmt.Sprintf("{{< /chooser >}}\n\n[The manual](%s#manual) has the rest.\n", spec.Repository)
-	installing := head("Installing chartwave", "How to install and configure the chartwave provider.") + fmt.Sprintf(installation, spec.Version, spec.PluginDownloadURL)
+	installing := head("Installing chartwave", "How to install and configure the chartwave provider.") +
+		fmt.Sprintf(installation, spec.Version, spec.PluginDownloadURL)
 	return map[string][]byte{"_index.md": []byte(overview), "installation-configuration.md": []byte(strings.ReplaceAll(installing, "'", "`"))}, err
 }
 

@@ -13,7 +13,9 @@ import (
 func TestAFileURLNamesAPath(t *testing.T) {
 	assert.Equal(t, "C:/my charts/shop", localPath("file:///C:/my%20charts/shop", "windows"))
 	assert.Equal(t, "C:/shop", localPath("file://C:/shop", "windows"))
-	for address, want := range map[string]string{"file:///srv/shop": "/srv/shop", "file://./shop": "./shop", "oci://host/shop": "oci://host/shop", "./100%": "./100%"} {
+	for address, want := range map[string]string{
+		"file:///srv/shop": "/srv/shop", "file://./shop": "./shop", "oci://host/shop": "oci://host/shop", "./100%": "./100%",
+	} {
 		assert.Equal(t, want, localPath(address, "linux"))
 	}
 }
@@ -24,7 +26,8 @@ func TestAChartThatIsCheckedOutWithCRLFIsTheSameChart(t *testing.T) {
 		require.NoError(t, os.Mkdir(filepath.Join(dir, "templates"), 0o755))
 		for name, content := range map[string]string{
 			"Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n", "start.sh": "#!/bin/sh\ntrue\n",
-			"templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {script: {{ .Files.Get `start.sh` | quote }}, logo: {{ .Files.Get `logo` | b64enc }} }\n",
+			"templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n" +
+				"data: {script: {{ .Files.Get `start.sh` | quote }}, logo: {{ .Files.Get `logo` | b64enc }} }\n",
 		} {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(strings.ReplaceAll(content, "\n", lineEnd)), 0o600))
 		}

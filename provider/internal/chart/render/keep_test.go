@@ -71,7 +71,8 @@ func TestEveryKindOfRandomTextIsKept(t *testing.T) {
 func TestWhatTheChartChangesBesideAPasswordGoesThrough(t *testing.T) {
 	url := func(password, host string) string { return "redis://:" + password + "@" + host }
 	values, _ := kept(withKeys("OldPassword1", url("OldPassword1", "a")),
-		withKeys("NewPassword1", url("NewPassword1", "b:1/2"), encoded("x:NewPassword1")), withKeys("2drowssaPweN", url("2drowssaPweN", "b:1/2"), encoded("x:2drowssaPweN")))
+		withKeys("NewPassword1", url("NewPassword1", "b:1/2"), encoded("x:NewPassword1")),
+		withKeys("2drowssaPweN", url("2drowssaPweN", "b:1/2"), encoded("x:2drowssaPweN")))
 	assert.Equal(t, []string{"OldPassword1", url("OldPassword1", "b:1/2"), encoded("x:OldPassword1")}, values)
 
 	values, warnings := kept(withKeys("customer-aaaaaaaa"), withKeys("operator-bbbbbbbb"), withKeys("operator-cccccccc"))

@@ -43,7 +43,9 @@ func (t *trial) matters(ctx context.Context, values render.Values) bool {
 
 // sortOut splits paths into those whose change matters and those whose change does not. Most often one render settles
 // all. Those that are left once the renders are used up are in neither list.
-func (t *trial) sortOut(ctx context.Context, paths []render.ValuePath, change func(render.Values, render.ValuePath) render.Values) (some, none []render.ValuePath) {
+func (t *trial) sortOut(
+	ctx context.Context, paths []render.ValuePath, change func(render.Values, render.ValuePath) render.Values,
+) (some, none []render.ValuePath) {
 	if len(paths) == 0 || t.left <= 0 {
 		return nil, nil
 	}
@@ -128,5 +130,6 @@ func (t *trial) changedDefaults(ctx context.Context, before, after object.Fields
 	if lines == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("defaults that have changed since version %s of the chart, and reach its objects:\n%s", since, text.Indent(strings.Join(lines, "\n"), "  "))}
+	return []string{fmt.Sprintf("defaults that have changed since version %s of the chart, and reach its objects:\n%s",
+		since, text.Indent(strings.Join(lines, "\n"), "  "))}
 }

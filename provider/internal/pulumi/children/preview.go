@@ -35,7 +35,7 @@ func (b *Backend) adjustPreview(c *child, sent *object.Object, registration *eng
 		// Only the state changes: a rollback has made these changes in the cluster already.
 		// With nothing left to show, the engine would print the old object whole.
 		fields := slices.DeleteFunc(slices.Sorted(maps.Keys(sent.Body)), func(field string) bool { return field == "metadata" })
-		registration.HideDiffs = append(fields, "metadata.labels", waitForPath)
+		registration.HideDiffs = slices.Concat(fields, []string{"metadata.labels", waitForPath})
 	case sent.Body.PodTemplate() != nil && !b.checked.DryRun.Of(c.op).Annotated:
 		registration.HideDiffs = []string{"metadata.annotations"}
 	default:

@@ -239,11 +239,12 @@ func (a *attempt) conclude(ctx context.Context, status record.Status, descriptio
 // finish ends an attempt in which every child has come to carry the render, and is ready.
 func (a *attempt) finish(ctx context.Context, inv inventory.Inventory, provider string) error {
 	description := "Upgrade complete"
-	if a.Decision.Quiet {
+	switch {
+	case a.Decision.Quiet:
 		description = "Taken over by chartwave"
-	} else if a.In.RollbackTo > 0 {
+	case a.In.RollbackTo > 0:
 		description = fmt.Sprint("Rollback to ", a.In.RollbackTo)
-	} else if a.Decision.Install {
+	case a.Decision.Install:
 		description = "Install complete"
 	}
 	if err := a.conclude(ctx, record.Deployed, cmp.Or(a.In.Description, description)); err != nil {

@@ -126,7 +126,7 @@ func (u *update) awaitField(ctx context.Context, f field, last any) (any, error)
 	var seen time.Time
 	// Nothing is to come of a field that only the chart could have set.
 	isFinal := f.op != nil && !f.id.IsCustom() && f.path[0] != "status" && f.op.Wanted.Body.Annotation("kubernetes.io/service-account.name") == "" &&
-		!(f.id.Is(object.Secret, object.ConfigMap) && len(f.op.Wanted.Body.Map("data")) == 0)
+		(!f.id.Is(object.Secret, object.ConfigMap) || len(f.op.Wanted.Body.Map("data")) > 0)
 	announce := sync.OnceFunc(func() { u.Log.Status(fmt.Sprintf("waiting for %s of %s", f.path, f.id)) })
 	err := cluster.Poll(ctx, u.In.Timeout(), func() (_ bool, err error) {
 		if live, err = f.get(ctx, u.Cluster.Client); live != nil && seen.IsZero() {

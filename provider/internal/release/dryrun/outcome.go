@@ -81,7 +81,7 @@ func (w write) rolls(outcome object.Fields) bool {
 	live := w.op.Live
 	if w.op.IsCustom() && readiness.RunsPods(w.op.ID) && live != nil {
 		// Only its operator knows which fields reach the pods.
-		return !reflect.DeepEqual(w.Body["spec"], w.before["spec"])
+		return !drift.Satisfies(live["spec"], w.Body["spec"]) || dropsAField(w.before["spec"], w.Body["spec"])
 	}
 	if !w.op.IsWorkload() || live == nil || w.Body.Get("spec", "paused") == true || w.Body.Str("spec", "updateStrategy", "type") == "OnDelete" {
 		return false

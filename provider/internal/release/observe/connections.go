@@ -32,10 +32,10 @@ type connection struct {
 
 // join gives a connection for as long as ctx lasts. A chart that has waited for something is given a new one, since that
 // may have brought a CRD.
-func (c *Connections) join(ctx context.Context, config cluster.Config, hasWaited bool) *connection {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	joined := c.latest[config]
+func (all *Connections) join(ctx context.Context, config cluster.Config, hasWaited bool) *connection {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	joined := all.latest[config]
 	if hasWaited || joined == nil || joined.users == 0 || time.Since(joined.opened) > together {
 		lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		joined = &connection{opened: time.Now(), close: cancel}
@@ -46,15 +46,15 @@ func (c *Connections) join(ctx context.Context, config cluster.Config, hasWaited
 			}
 			return client, err
 		})
-		if c.latest == nil {
-			c.latest = map[cluster.Config]*connection{}
+		if all.latest == nil {
+			all.latest = map[cluster.Config]*connection{}
 		}
-		c.latest[config] = joined
+		all.latest[config] = joined
 	}
 	joined.users++
 	context.AfterFunc(ctx, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
+		all.mu.Lock()
+		defer all.mu.Unlock()
 		if joined.users--; joined.users == 0 {
 			joined.close()
 		}
