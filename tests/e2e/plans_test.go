@@ -117,3 +117,15 @@ func TestAPlanThatNothingHasOutdatedApplies(t *testing.T) {
 		},
 	})
 }
+
+// The Kubernetes provider respells an object, and hides a list that has a secret, only once the object has no unknown.
+func TestASavedPlanAppliesToAnObjectWithAGeneratedSecret(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		const spelt = "resources: { limits: { cpu: 1000m } }, stdin: false"
+		l.chart(`{{ $password := randAlphaNum 16 }}`, secret("login", "{{ $password }}"),
+			deployment("listed").container("args: ['{{ $password }}']"), deployment("spelt").container(spelt).annotate("roll", "{{ randAlphaNum 9 }}"))
+		l.upWithPlan()
+		assert.Contains(t, l.podField("Deployment/listed", "containers"), l.data("Secret/login"))
+		l.preview("--expect-no-changes")
+	}})
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/normalize"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
 )
@@ -64,6 +65,29 @@ func (t *trial) sortOut(
 	return slices.Concat(some, moreSome), slices.Concat(none, moreNone)
 }
 
+// idle gives the suspects that change no object, or only add a misspelt field that its kind does not have.
+func (t *trial) idle(ctx context.Context, suspects []render.Unread) []render.ValuePath {
+	var unknown []string
+	if len(suspects) > 0 {
+		for _, o := range t.fresh.result.Objects {
+			unknown = append(unknown, normalize.UnknownKeys(o)...)
+		}
+		for _, hook := range t.fresh.result.Hooks {
+			unknown = append(unknown, normalize.UnknownKeys(hook.Object)...)
+		}
+	}
+	var misspelt, others []render.ValuePath
+	for _, suspect := range suspects {
+		if suspect.Meant != "" && slices.Contains(unknown, suspect.Path[len(suspect.Path)-1]) {
+			misspelt = append(misspelt, suspect.Path)
+		} else {
+			others = append(others, suspect.Path)
+		}
+	}
+	_, idle := t.sortOut(ctx, others, render.Without)
+	return slices.Concat(misspelt, idle)
+}
+
 // checkValues names the values that have no effect. In a preview of another version of the chart, it also names the
 // changed defaults that do have one.
 func (t templater) checkValues(ctx context.Context, fresh rendering, repeat *render.Result) (unread, notes []string) {
@@ -76,11 +100,7 @@ func (t templater) checkValues(ctx context.Context, fresh rendering, repeat *ren
 		earlier, since = t.earlierVersion()
 	}
 	trials := &trial{templater: t, fresh: fresh, generated: variations(fresh.result, repeat), left: maxTrials}
-	var paths []render.ValuePath
-	for _, suspect := range suspects {
-		paths = append(paths, suspect.Path)
-	}
-	_, idle := trials.sortOut(ctx, paths, render.Without)
+	idle := trials.idle(ctx, suspects)
 	for _, suspect := range suspects {
 		if !slices.ContainsFunc(idle, func(path render.ValuePath) bool { return slices.Equal(path, suspect.Path) }) {
 			continue

@@ -42,6 +42,28 @@ func Unknown(o *object.Object) []string {
 	return nil
 }
 
+// UnknownKeys gives the last key of each such field.
+func UnknownKeys(o *object.Object) (keys []string) {
+	_, unknown := decode(o.Body)
+	for _, field := range unknown {
+		path := strings.TrimSuffix(field.Error(), `"`)
+		keys = append(keys, path[strings.LastIndexAny(path, `."`)+1:])
+	}
+	return keys
+}
+
+// Canonical gives the fields of a built-in kind as the Kubernetes provider's Check returns them: in the API's own
+// spelling, and without the zeroes that the API leaves out. Any other body is returned as it is.
+func Canonical(body object.Fields) object.Fields {
+	typed, err := scheme.Scheme.New(body.GVK())
+	if err != nil || body.ID().Is(object.Secret) || runtime.DefaultUnstructuredConverter.FromUnstructured(body, typed) != nil {
+		return body
+	}
+	canonical, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // it was made from the like
+	intersect(canonical, map[string]any(body))
+	return canonical
+}
+
 func decode(body object.Fields) (typed runtime.Object, unknown []error) {
 	typed, err := scheme.Scheme.New(body.GVK())
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/normalize"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
@@ -18,9 +19,14 @@ func (b *Backend) adjustPreview(c *child, sent *object.Object, registration *eng
 	if c.unchanged {
 		return
 	}
-	sent.Body = c.op.Wanted.Generated.Replace(sent.Body, object.Unknown)
+	generated, misleads := c.op.Wanted.Generated, b.misleadsProvider(c, registration)
+	if misleads || generated.In(sent.Body) || object.HasUnknown(map[string]any(sent.Body)) {
+		// The provider respells a body in the update, but leaves one with an unknown as it is.
+		sent.Body = normalize.Canonical(sent.Body)
+	}
+	sent.Body = generated.Replace(sent.Body, object.Unknown)
 	sent.Body.Set(c.node.Body.Get("metadata", "name"), "metadata", "name")
-	if b.misleadsProvider(c, registration) {
+	if misleads {
 		// The provider does not try a write that holds an unknown.
 		sent.Body.Annotate(object.Rewrite, object.Unknown)
 	}
@@ -64,4 +70,28 @@ func changesAValue(before, after any) bool {
 		return before != nil && after != nil && !drift.Alike(before, after)
 	}
 	return slices.ContainsFunc(slices.Collect(maps.Keys(old)), func(key string) bool { return changesAValue(old[key], wanted[key]) })
+}
+
+// concealUnknowns marks as secret each unknown in a list of the inputs that stands for a generated secret of the rendered
+// body. The provider hides that whole list in the update, and a saved plan tells a secret list from a plain one.
+func (b *Backend) concealUnknowns(inputs, rendered any, inList bool) any {
+	switch value := inputs.(type) {
+	case map[string]any:
+		fields, _ := rendered.(map[string]any)
+		for key := range value {
+			if field, has := fields[key]; has {
+				value[key] = b.concealUnknowns(value[key], field, inList)
+			}
+		}
+	case []any:
+		items, _ := rendered.([]any)
+		for i := range min(len(value), len(items)) {
+			value[i] = b.concealUnknowns(value[i], items[i], true)
+		}
+	case string:
+		if inList && value == object.Unknown && rendered != object.Unknown && b.Secrets.Reveals(rendered) {
+			return engine.Secret(value)
+		}
+	}
+	return inputs
 }

@@ -102,7 +102,9 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 	} else if err := b.prepareWrite(ctx, c); err != nil {
 		return backend.Written{}, err
 	}
-	registration.Inputs = engine.Conceal(sent, b.Secrets)
+	if registration.Inputs = engine.Conceal(sent, b.Secrets); preview {
+		b.concealUnknowns(registration.Inputs, map[string]any(op.Wanted.Body), false)
+	}
 	done, err := b.Registrar.RegisterChild(ctx, registration)
 	if c.urn = done.URN; err != nil {
 		return backend.Written{}, err
