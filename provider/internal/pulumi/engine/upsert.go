@@ -16,12 +16,12 @@ import (
 
 // As it is set by default, the Kubernetes provider replaces a ConfigMap or a Secret whose data changes and, from 4.29
 // on, refuses to create over an object that exists. Only settings of the provider change that. So the first update that
-// needs it adds a upsert provider: a second provider with the user's configuration and those settings, which all charts of
+// needs it adds an upsert provider: a second provider with the user's configuration and those settings, which all charts of
 // that provider share. A child can move between the two without a change.
 
 const kubeProviderType = "pulumi:providers:kubernetes"
 
-// upsert providerSettings maps each to the environment variable that stands for it.
+// upsertSettings maps each to the environment variable that stands for it.
 var upsertSettings = map[string]string{
 	"enableConfigMapMutable": "PULUMI_K8S_ENABLE_CONFIGMAP_MUTABLE", "enableSecretMutable": "PULUMI_K8S_ENABLE_SECRET_MUTABLE",
 	"upsertExistingObjects": "PULUMI_K8S_UPSERT_EXISTING_OBJECTS",

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
@@ -44,8 +45,7 @@ func (all *Connections) Connect(ctx context.Context, kube engine.KubeProvider, r
 	case c.Offline != nil:
 		return nil, c.Offline
 	default:
-		c.Watches, c.Store, c.lister = shared.watches, record.NewStore(c.Client, release), newLister(c.Client, shared.watches)
-		c.lister.underWay = &shared.lists
+		c.Watches, c.Store, c.lister = shared.watches, record.NewStore(c.Client, release), newLister(c.Client, shared.watches, &shared.lists)
 	}
 	return c, nil
 }
@@ -53,7 +53,7 @@ func (all *Connections) Connect(ctx context.Context, kube engine.KubeProvider, r
 // Connected is a cluster that has been reached. Its watches last as long as ctx.
 func Connected(ctx context.Context, client *cluster.Client, release object.Owner) *Cluster {
 	watches := client.NewWatches(ctx)
-	return &Cluster{Client: client, Store: record.NewStore(client, release), Watches: watches, lister: newLister(client, watches)}
+	return &Cluster{Client: client, Store: record.NewStore(client, release), Watches: watches, lister: newLister(client, watches, &singleflight.Group{})}
 }
 
 // Online reports whether the release's objects can be read.
@@ -61,7 +61,7 @@ func (c *Cluster) Online() bool { return c.Store != nil }
 
 // Again is the same connection for when the run has written since it last looked.
 func (c *Cluster) Again() *Cluster {
-	return &Cluster{Client: c.Client, Store: c.Store, Watches: c.Watches, lister: newLister(c.Client, nil)}
+	return &Cluster{Client: c.Client, Store: c.Store, Watches: c.Watches, lister: newLister(c.Client, nil, &singleflight.Group{})}
 }
 
 // Scope tells whether the cluster served a kind when it was last asked, and whether that is namespaced.

@@ -33,8 +33,8 @@ type scope struct {
 	err error
 }
 
-func newLister(client *cluster.Client, watches *cluster.Watches) *lister {
-	return &lister{client: client, watches: watches, underWay: &singleflight.Group{}, scopes: map[object.ID]*scope{}, wholes: map[wholeKey]wholeList{}}
+func newLister(client *cluster.Client, watches *cluster.Watches, underWay *singleflight.Group) *lister {
+	return &lister{client: client, watches: watches, underWay: underWay, scopes: map[object.ID]*scope{}, wholes: map[wholeKey]wholeList{}}
 }
 
 func scopeOf(id object.ID) object.ID { return object.Named(id.GroupKind(), id.Namespace, "") }
