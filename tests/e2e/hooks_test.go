@@ -35,6 +35,30 @@ func TestSupportObjectsComeFirstAndAreCleanedUpAfterTheWholeEvent(t *testing.T) 
 	l.live(l.widgetCRDRef())
 }
 
+func TestAHookThatHoldsDataIsDeletedOnlyByAPolicyThatItNames(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		hooked := func(name string) document {
+			return claim(name, "ReadWriteOnce").hook("pre-install,pre-upgrade,pre-rollback").annotate("version", "{{ .Values.version }}")
+		}
+		l.expect(invariant.DeletesSafely, "PersistentVolumeClaim/scratch holds data")
+		claims := []any{hooked("plain"), hooked("kept").cleanUp("before-hook-creation,hook-succeeded").keep(), hooked("scratch").cleanUp("before-hook-creation")}
+		l.chart(append(claims, deployment("web").versioned())...)
+		l.up()
+		defer l.survives("PersistentVolumeClaim/plain", "PersistentVolumeClaim/kept")()
+		scratch := l.live("PersistentVolumeClaim/scratch").GetUID()
+
+		l.args["values"] = Args{"version": 2}
+		l.up()
+		assert.Equal(t, "2", l.live("PersistentVolumeClaim/plain").GetAnnotations()["version"])
+		assert.NotEqual(t, scratch, l.live("PersistentVolumeClaim/scratch").GetUID())
+
+		l.rollsBack(claims...)
+		l.destroy()
+		l.chart(claims...)
+		l.up()
+	}})
+}
+
 func TestOneRenderServesAHookSecretAndAWebhook(t *testing.T) {
 	l := newLab(t)
 	l.expect(invariant.HidesSecrets, `the state shows "LS0t`) // the certificate, which is public

@@ -63,9 +63,12 @@ func (h Hook) RunsAt(event Event) bool {
 // Weight orders the hooks of an event.
 func (h Hook) Weight() int { return h.helm.Weight }
 
+// HasDeletePolicy reports whether the hook names any.
+func (h Hook) HasDeletePolicy() bool { return len(h.helm.DeletePolicies) > 0 }
+
 // IsDeleted reports whether the hook has a delete policy, or has it by default.
 func (h Hook) IsDeleted(policy Policy) bool {
-	if len(h.helm.DeletePolicies) == 0 {
+	if !h.HasDeletePolicy() {
 		return policy == BeforeCreation
 	}
 	return slices.Contains(h.helm.DeletePolicies, helmrelease.HookDeletePolicy(policy))

@@ -133,8 +133,12 @@ func (h *Hook) family() string {
 // runs reports whether the hook is work to be awaited, not an object that supports such work.
 func (h *Hook) runs() bool { return h.Is(object.Job, object.Pod) }
 
+// deletes reports whether a delete policy applies. A hook that may hold data has none by default, and none if it is kept.
 func (h *Hook) deletes(policy render.Policy) bool {
-	return !h.Is(object.CRD) && h.IsDeleted(policy)
+	if h.Is(object.CRD) || h.HoldsData() && (!h.HasDeletePolicy() || h.Body.Kept()) {
+		return false
+	}
+	return h.IsDeleted(policy)
 }
 
 // Batch is hooks that start together. One batch ends before the next begins.
