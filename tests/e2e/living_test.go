@@ -63,6 +63,15 @@ func TestRead(t *testing.T) {
 			l.remove("Secret/made")
 			assert.Contains(t, l.up(), "fields.token keeps its last value")
 		},
+		"never gives the value of the object that it named before": func(t *testing.T, l *lab) {
+			l.chart(secret("login", "a-password"))
+			l.args["read"], l.args["timeoutSeconds"] = Args{"password": reading("Secret", "login", "data.key")}, 2
+			l.upWithPlan()
+			l.args["read"] = Args{"password": reading("Secret", "logn", "data.key")}
+			for range 2 {
+				assert.Contains(t, l.upFails(), "input read.password: Secret "+l.ns+"/logn does not exist")
+			}
+		},
 		"names the paths that there are": func(t *testing.T, l *lab) {
 			l.chart(secret("login", "a-password"))
 			l.args["read"] = Args{"password": reading("Secret", "login", "data.pasword")}

@@ -16,6 +16,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
@@ -103,15 +104,42 @@ func (f field) missing(live object.Fields) error {
 	return fmt.Errorf("input read.%s: %s has no %s. It has %s", f.key, f.id, f.path, text.List(paths))
 }
 
+// sourcesOutput is an output that only the state has. It tells a later run where each of the fields was read.
+const sourcesOutput = "fieldSources"
+
+// addSources adds that output, if there are fields.
+func (r Request) addSources(outputs map[string]any) {
+	sources := map[string]any{}
+	for key := range r.In.Read {
+		sources[key] = r.source(key)
+	}
+	if r.In.IsUnknown("read") || len(sources) > 0 && r.Loaded.Wanted.Guessed {
+		outputs[sourcesOutput] = object.Unknown
+	} else if len(sources) > 0 {
+		outputs[sourcesOutput] = sources
+	}
+}
+
+func (r Request) source(key string) string {
+	return stamp.Hash([]any{r.In.Read[key], r.Loaded.Release.Namespace}, "")
+}
+
+// lastValue is what an earlier run has read from the same place, or nil. A run that makes an attempt never falls back on it.
+func (u *update) lastValue(key string) any {
+	chart := u.Observed.Stack.Chart
+	if u.attempt.isOpen() || chart.Inputs().Str(sourcesOutput, key) != u.source(key) {
+		return nil
+	}
+	last, _ := chart.Unchanged()["fields"].(map[string]any)
+	return last[key]
+}
+
 // readFields waits for each field. The chart is ready by now.
 func (u *update) readFields(ctx context.Context) (map[string]any, error) {
 	fields, err := u.fields()
-	values, last := map[string]any{}, map[string]any(nil)
-	if chart := u.Observed.Stack.Chart; chart != nil && len(fields) > 0 && !u.attempt.isOpen() {
-		last, _ = chart.Unchanged()["fields"].(map[string]any)
-	}
+	values := map[string]any{}
 	for _, f := range fields {
-		if values[f.key], err = u.awaitField(ctx, f, last[f.key]); err != nil {
+		if values[f.key], err = u.awaitField(ctx, f, u.lastValue(f.key)); err != nil {
 			break
 		}
 	}

@@ -63,6 +63,7 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 		return nil, err
 	}
 	outputs["fields"], outputs["images"] = fields, p.images()
+	p.addSources(outputs)
 	return outputs, nil
 }
 

@@ -89,6 +89,7 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 		return nil, err
 	}
 	outputs["images"] = u.images()
+	u.addSources(outputs)
 	if outputs["fields"], err = u.readFields(ctx); err != nil {
 		return u.outputsAfterFailure(ctx), err
 	}
