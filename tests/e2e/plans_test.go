@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
 // These tests are about `pulumi up --plan`.
@@ -126,6 +127,31 @@ func TestASavedPlanAppliesToAnObjectWithAGeneratedSecret(t *testing.T) {
 			deployment("listed").container("args: ['{{ $password }}']"), deployment("spelt").container(spelt).annotate("roll", "{{ randAlphaNum 9 }}"))
 		l.upWithPlan()
 		assert.Contains(t, l.podField("Deployment/listed", "containers"), l.data("Secret/login"))
+		l.preview("--expect-no-changes")
+	}})
+}
+
+func TestASavedPlanAppliesToAListWithAnUnknown(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		withArgument := func(name, argument string) document { return deployment(name).container("args: ['" + argument + "']") }
+		l.chart(`{{ $drawn := randAlphaNum 16 }}`, secret("login", "{{ $drawn }}"), withArgument("drawn", "{{ $drawn }}"),
+			withArgument("plain", "{{ .Values.id }}"), withArgument("secret", "{{ .Values.password }}"),
+			withArgument("hashed", "{{ sha1sum .Values.password }}"), withArgument("mixed", "{{ .Values.known }}@{{ .Values.id }}"),
+			deployment("patched"), deployment("mirrored"))
+		l.args["imageRegistries"] = Args{"docker.io": "mirror.example.com"}
+		patching := func(name string, container Args) Args {
+			container["name"] = "main"
+			return Args{"match": Args{"name": name}, "patch": Args{"spec": Args{"template": Args{"spec": Args{"containers": []any{container}}}}}}
+		}
+		l.Program = func(ctx *pulumi.Context) error {
+			id := l.source(ctx, "source")
+			password := id.ApplyT(func(string) string { return invariant.Planted + "-later" })
+			l.args["values"] = Args{"id": id, "password": pulumi.ToSecret(password), "known": pulumi.ToSecret(invariant.Planted + "-now")}
+			l.args["rules"] = []any{patching("patched", Args{"args": []any{pulumi.ToSecret(password)}}), patching("mirrored", Args{"image": id})}
+			return l.declare(ctx)
+		}
+		l.upWithPlan()
+		assert.Contains(t, l.podField("Deployment/secret", "containers"), invariant.Planted+"-later")
 		l.preview("--expect-no-changes")
 	}})
 }

@@ -119,8 +119,8 @@ func (r Registries) Rewrite(body object.Fields) (changed bool) {
 	}
 	visit(body, func(image string) string {
 		named, err := reference.ParseNormalizedNamed(image)
-		if err != nil {
-			return image // the kubelet will say what is wrong with it
+		if err != nil || object.IsUnknown(image) {
+			return image // the kubelet will say what is wrong with one that is malformed
 		}
 		for _, from := range slices.Sorted(maps.Keys(r)) {
 			if hostOf(from) == reference.Domain(named) && !strings.HasPrefix(image, r[from]+"/") {

@@ -64,7 +64,7 @@ func (in *Chart) readObjs(given engine.Value, marked *secrecy.Set) error {
 	}
 	for i, item := range items {
 		body, _ := item.(map[string]any)
-		if f := object.Fields(body); item == object.Unknown || f["metadata"] == object.Unknown ||
+		if f := object.Fields(body); object.IsUnknown(item) || object.IsUnknown(f["metadata"]) ||
 			object.HasUnknown([]any{f["apiVersion"], f["kind"], f.Get("metadata", "name"), f.Get("metadata", "namespace")}) {
 			in.Blind = true
 			continue

@@ -45,7 +45,7 @@ func readRules(given engine.Value, secrets *secrecy.Set) (rules any, blind bool,
 		if item.Revealed().Field("annotations").CollectSecrets(secrets); given.IsSecret() || item.IsSecret() {
 			secrets.Add(rule["annotations"])
 		}
-		if rule["patch"] == object.Unknown || object.HasUnknown(rule["match"]) {
+		if object.IsUnknown(rule["patch"]) || object.HasUnknown(rule["match"]) {
 			return nil, true, nil
 		}
 		dropUnknown(rule)

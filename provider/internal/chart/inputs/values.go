@@ -67,7 +67,7 @@ func readValues(given engine.Value, secrets *secrecy.Set) (render.Values, error)
 		return nil, err
 	}
 	values, ok := inline.(render.Values)
-	if !ok && inline != nil && inline != object.Unknown {
+	if !ok && inline != nil && !object.IsUnknown(inline) {
 		return nil, errors.New("input values: expected a map")
 	}
 	return render.MergeValues(merged, values), nil
@@ -89,7 +89,7 @@ func readValue(given engine.Value, path string, secrets *secrecy.Set) (value any
 	case given.IsSecret():
 		value, err = readValue(given.Revealed(), path, secrets)
 		secrets.Add(value)
-		return value, err
+		return object.MapLeaves(value, markUnknownSecret), err
 	case given.IsOpaque() && given.Asset().Valid:
 		content, err := readAsset(given.Asset(), path)
 		return string(content), err
@@ -113,6 +113,13 @@ func readValue(given engine.Value, path string, secrets *secrecy.Set) (value any
 		return list, nil
 	}
 	return given.Plain(), nil
+}
+
+func markUnknownSecret(leaf any) any {
+	if leaf == object.Unknown {
+		return object.UnknownSecret
+	}
+	return leaf
 }
 
 // unset removes the chart's defaults at the given paths. A null in values does the same, but not every SDK sends one.

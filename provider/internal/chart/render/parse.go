@@ -182,7 +182,7 @@ func tidyMetadata(o *object.Object) error {
 		entries := metadata.Map(field)
 		if metadata[field] == nil {
 			delete(metadata, field)
-		} else if entries == nil && metadata[field] != object.Unknown {
+		} else if entries == nil && !object.IsUnknown(metadata[field]) {
 			return fmt.Errorf("metadata.%s is not a map", field)
 		}
 		for _, key := range slices.Sorted(maps.Keys(entries)) {

@@ -14,6 +14,9 @@ import (
 // that they survive `int`, serve as ports and parse as versions.
 var StandIns = [2]string{"30417", "2958"}
 
+// SecretStandIn is the first stand-in for an unknown that will be secret. It is too long to be in a render by chance.
+const SecretStandIn = 7305918264
+
 // WithStandIns returns values with each unknown replaced by stand-in number 0 or 1, of the type that the chart's
 // default for it has.
 func (c *Chart) WithStandIns(values Values, which int) (Values, error) {
@@ -45,15 +48,17 @@ func fill(value, model any, which int) any {
 		}
 		return filled
 	case string:
-		if v == object.Unknown {
-			return standIn(model, which)
+		if v == object.UnknownSecret && which == 0 {
+			return standIn(model, which, strconv.FormatInt(SecretStandIn, 10))
+		}
+		if object.IsUnknown(v) {
+			return standIn(model, which, StandIns[which])
 		}
 	}
 	return value
 }
 
-func standIn(model any, which int) any {
-	text := StandIns[which]
+func standIn(model any, which int, text string) any {
 	switch m := model.(type) {
 	case bool:
 		return which == 0
@@ -65,7 +70,7 @@ func standIn(model any, which int) any {
 	case map[string]any:
 		filled := map[string]any{}
 		for key, child := range m {
-			filled[key] = standIn(child, which)
+			filled[key] = standIn(child, which, text)
 		}
 		if len(m) == 0 {
 			filled["unknown-"+text] = text
@@ -78,9 +83,13 @@ func standIn(model any, which int) any {
 // UnknownName takes the place of the part of a name that differs between two renders.
 const UnknownName = "[unknown]"
 
-// MarkUnknown makes each field in which r differs from other unknown, and adds the objects that only other has.
-func (r *Result) MarkUnknown(other *Result) {
-	taken := map[*object.Object]bool{}
+// MarkUnknown makes each field in which r differs from other unknown, and adds the objects that only other has. It returns
+// r's objects as they were, with their stand-ins.
+func (r *Result) MarkUnknown(other *Result) (samples map[object.ID]object.Fields) {
+	before, taken := map[*object.Object]object.Fields{}, map[*object.Object]bool{}
+	for _, o := range r.Objects {
+		before[o] = replaceUnknownSecrets(o.Body, float64(SecretStandIn))
+	}
 	for o, twin := range r.allTwins(other) {
 		taken[twin] = true
 		var paths [][]string
@@ -102,7 +111,26 @@ func (r *Result) MarkUnknown(other *Result) {
 	if r.Output.Notes != other.Output.Notes {
 		r.Output.Notes = object.Unknown
 	}
+	for _, o := range r.Everything() {
+		o.Body = replaceUnknownSecrets(o.Body, object.Unknown)
+	}
 	r.MaskNames(other)
+	samples = map[object.ID]object.Fields{}
+	for o, body := range before {
+		samples[o.ID] = body
+	}
+	return samples
+}
+
+// replaceUnknownSecrets copies a body. It may have some from a patch or from plain manifests, which get no stand-ins.
+func replaceUnknownSecrets(body object.Fields, replacement any) object.Fields {
+	copied, _ := object.MapLeaves(map[string]any(body), func(leaf any) any {
+		if leaf == object.UnknownSecret {
+			return replacement
+		}
+		return leaf
+	}).(map[string]any)
+	return copied
 }
 
 // MaskNames replaces, in the identities of r, the parts of each name that differ in other.

@@ -22,6 +22,7 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 	if r.In.Blind || hasChildren && r.In.IsUnknown("name", "namespace", "resourcePrefix") {
 		return nil, fmt.Errorf("input %s is not known", text.List(r.In.Unknown))
 	}
+	r.Secrets.Add(float64(render.SecretStandIn))
 	var t templater
 	var both [2]rendering
 	for i := range both {
@@ -50,7 +51,7 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 		}
 		first, second = first.Pinned(pins), second.Pinned(pins)
 	}
-	first.MarkUnknown(second)
+	samples := first.MarkUnknown(second)
 	// An object without a known name cannot be matched with its old self, and would be shown twice.
 	if hasChildren {
 		first.Objects = slices.DeleteFunc(first.Objects, func(o *object.Object) bool { return render.Nameless(o.ID) })
@@ -58,7 +59,7 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 	t.release = standIn(r, object.Unknown, object.Unknown)
 	loaded, err := t.finish(rendering{result: first, warnings: both[0].warnings})
 	if err == nil {
-		loaded.Wanted.Guessed = true
+		loaded.Wanted.Guessed, loaded.Samples = true, samples
 	}
 	return loaded, err
 }

@@ -103,7 +103,9 @@ type Loaded struct {
 	Rerender func(context.Context) map[object.ID]*object.Object
 	// Generated is empty for a stored render, which an update has just as its preview had it.
 	Generated object.Generated
-	Wanted    lifecycle.Wanted
+	// Samples, in a guess, are the objects with stand-ins where they have unknowns.
+	Samples map[object.ID]object.Fields
+	Wanted  lifecycle.Wanted
 	// Notes are for a preview.
 	Warnings, Notes []string
 	// Earlier is the revision that rollbackTo names, if Helm's record has it.

@@ -70,7 +70,7 @@ func (s *Set) AddStrings(texts ...string) {
 		s.values = map[string]bool{}
 	}
 	for _, text := range texts {
-		if strings.TrimSpace(text) != "" && text != object.Unknown && !s.values[text] {
+		if strings.TrimSpace(text) != "" && !object.IsUnknown(text) && !s.values[text] {
 			s.values[text] = true
 			s.forms = append(s.forms, forms(text)...)
 		}

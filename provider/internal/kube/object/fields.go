@@ -13,6 +13,13 @@ import (
 // reaches the engine as an unknown.
 const Unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 
+// UnknownSecret is an unknown input that will be secret. Only the inputs and the render have it; the objects that are
+// loaded have Unknown in its place.
+const UnknownSecret = Unknown + " (secret)"
+
+// IsUnknown reports whether a value is either of the two.
+func IsUnknown(value any) bool { return value == Unknown || value == UnknownSecret }
+
 // Fields is a decoded JSON object. Its readers return the zero value for a field that is missing or has
 // another type, because a chart can render anything and a preview can leave anything unknown.
 type Fields map[string]any
@@ -95,7 +102,7 @@ func (f Fields) StringMap(path ...string) map[string]string {
 func (f Fields) Set(value any, path ...string) {
 	parent := map[string]any(f)
 	for _, key := range path[:len(path)-1] {
-		if parent[key] == Unknown {
+		if IsUnknown(parent[key]) {
 			return
 		}
 		child, ok := parent[key].(map[string]any)
@@ -110,7 +117,7 @@ func (f Fields) Set(value any, path ...string) {
 
 // Annotation returns an annotation's value, or "" if it is missing or unknown.
 func (f Fields) Annotation(key string) string {
-	if value := f.Str("metadata", "annotations", key); value != Unknown {
+	if value := f.Str("metadata", "annotations", key); !IsUnknown(value) {
 		return value
 	}
 	return ""
@@ -197,7 +204,7 @@ func Leaves(value any, visit func(leaf any)) {
 
 // HasUnknown reports whether anything below value is unknown.
 func HasUnknown(value any) (found bool) {
-	Leaves(value, func(leaf any) { found = found || leaf == Unknown })
+	Leaves(value, func(leaf any) { found = found || IsUnknown(leaf) })
 	return found
 }
 

@@ -72,26 +72,10 @@ func changesAValue(before, after any) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(old)), func(key string) bool { return changesAValue(old[key], wanted[key]) })
 }
 
-// concealUnknowns marks as secret each unknown in a list of the inputs that stands for a generated secret of the rendered
-// body. The provider hides that whole list in the update, and a saved plan tells a secret list from a plain one.
-func (b *Backend) concealUnknowns(inputs, rendered any, inList bool) any {
-	switch value := inputs.(type) {
-	case map[string]any:
-		fields, _ := rendered.(map[string]any)
-		for key := range value {
-			if field, has := fields[key]; has {
-				value[key] = b.concealUnknowns(value[key], field, inList)
-			}
-		}
-	case []any:
-		items, _ := rendered.([]any)
-		for i := range min(len(value), len(items)) {
-			value[i] = b.concealUnknowns(value[i], items[i], true)
-		}
-	case string:
-		if inList && value == object.Unknown && rendered != object.Unknown && b.Secrets.Reveals(rendered) {
-			return engine.Secret(value)
-		}
+// sample is a child's object with a value wherever its preview has an unknown.
+func (b *Backend) sample(c *child) object.Fields {
+	if guessed := b.request.Loaded.Samples[c.node.ID]; guessed != nil {
+		return guessed
 	}
-	return inputs
+	return c.op.Wanted.Body
 }

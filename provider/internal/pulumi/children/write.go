@@ -103,7 +103,7 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 		return backend.Written{}, err
 	}
 	if registration.Inputs = engine.Conceal(sent, b.Secrets); preview {
-		b.concealUnknowns(registration.Inputs, map[string]any(op.Wanted.Body), false)
+		engine.ConcealUnknowns(registration.Inputs, b.sample(c), b.Secrets)
 	}
 	done, err := b.Registrar.RegisterChild(ctx, registration)
 	if c.urn = done.URN; err != nil {

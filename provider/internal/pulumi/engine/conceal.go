@@ -2,6 +2,7 @@ package engine
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
@@ -59,6 +60,28 @@ func ConcealValue(value any, secrets *secrecy.Set) any {
 		return Secret(value)
 	}
 	return value
+}
+
+// ConcealUnknowns marks as secret the unknowns of each list that has a secret in sample, which is the same object with
+// its unknowns filled in. The Kubernetes provider hides such a list whole, and a saved plan tells that from a plain one.
+func ConcealUnknowns(inputs map[string]any, sample object.Fields, secrets *secrecy.Set) {
+	for key, value := range inputs {
+		switch v := value.(type) {
+		case map[string]any:
+			ConcealUnknowns(v, sample.Map(key), secrets)
+		case []any:
+			if object.HasUnknown(v) && !reflect.DeepEqual(ConcealValue(sample[key], secrets), sample[key]) {
+				inputs[key] = object.MapLeaves(v, concealUnknown)
+			}
+		}
+	}
+}
+
+func concealUnknown(leaf any) any {
+	if leaf == object.Unknown {
+		return Secret(leaf)
+	}
+	return leaf
 }
 
 // CollectSecrets adds each secret below the value to secrets.
