@@ -26,7 +26,7 @@ var moves = map[string]func(*walk){
 		w.update()
 	},
 	"option": func(w *walk) {
-		w.flip(&w.now.limited, &w.now.restarts, &w.now.afterReady, &w.now.repairs, &w.now.rollsBack)
+		w.flip(&w.now.limited, &w.now.restarts, &w.now.afterReady, &w.now.repairs, &w.now.rollsBack, &w.now.reads, &w.now.reads)
 	},
 	// An object that moves out of a chart at the moment when that starts to wait for its new one is refused.
 	"depend": func(w *walk) {
@@ -39,7 +39,7 @@ var moves = map[string]func(*walk){
 		if w.coin() {
 			w.changeValues()
 		}
-		w.plannedUpdate()
+		w.update(w.planned()...)
 	},
 	"mode": func(w *walk) {
 		w.flip(&w.now.compact[inApp], &w.now.compact[inApp], &w.now.compact[inOther], &w.now.compact[inManifests])
@@ -231,7 +231,7 @@ func (w *walk) rollBackTo() {
 	w.changeValues()
 	w.converge()
 	w.now.rollbackTo = status.Version
-	w.plannedUpdate()
+	w.update(w.planned()...)
 	require.Equal(w.t, []string{fmt.Sprint("app:", version), w.generated}, []string{w.image("Deployment/web"), w.data("Secret/generated")})
 	w.now.rollbackTo = 0
 }
@@ -369,8 +369,12 @@ func (w *walk) interrupt(kill bool) {
 	w.changeValues()
 	w.write()
 	var writes atomic.Int32
+	var flags []string
 	last := 1 + w.random.Int32N(24)
-	require.NoError(w.t, w.cutShort(kill, func(*http.Request) bool { return writes.Add(1) >= last }), "it had fewer writes")
+	if w.coin() {
+		flags = w.planned()
+	}
+	require.NoError(w.t, w.cutShort(kill, func(*http.Request) bool { return writes.Add(1) >= last }, flags...), "it had fewer writes")
 }
 
 func (w *walk) killRollback() {
@@ -390,10 +394,10 @@ func (w *walk) killRollback() {
 }
 
 // cutShort ends an update just after the write that matches. If none does, it returns the update's error.
-func (w *walk) cutShort(kill bool, matches func(*http.Request) bool) error {
+func (w *walk) cutShort(kill bool, matches func(*http.Request) bool, flags ...string) error {
 	reached := w.proxy.Swallow(matches)
 	defer w.proxy.Swallow(nil)
-	up, ended := w.startUp(w.workers()...), make(chan error, 1)
+	up, ended := w.startUp(append(w.workers(), flags...)...), make(chan error, 1)
 	go func() {
 		_, err := up.Wait()
 		ended <- err

@@ -54,9 +54,9 @@ type program struct {
 	// broken gives the Deployment pods that never start, and gated adds a hook that fails.
 	broken, gated bool
 	// These are options.
-	limited, restarts, afterReady, repairs, rollsBack      bool
-	keeps, deletesCRDs, protected, otherWaits, transformed bool
-	compact                                                [nowhereAtAll]bool
+	limited, restarts, afterReady, repairs, rollsBack, reads bool
+	keeps, deletesCRDs, protected, otherWaits, transformed   bool
+	compact                                                  [nowhereAtAll]bool
 }
 
 // walk takes a stack through random moves. A seed fixes the moves, though not the timing of an interruption.
@@ -135,9 +135,13 @@ func (w *walk) declareAll(ctx *pulumi.Context) error {
 	if p.transformed {
 		protect = pulumi.Composite(protect, transforming("Deployment", labelPods), transforming("Job", labelPods))
 	}
+	read := Args{}
+	if p.reads {
+		read["image"] = reading("Deployment", "web", "spec.template.spec.containers[0].image")
+	}
 	app, appErr := stack.NewChart(ctx, stack.Chartwave, "app", inputs(inApp, Args{
 		"rollbackTo": p.rollbackTo, "rules": []any{Args{"match": Args{"name": "generated"}, "rotate": p.rotation}},
-		"chart": w.dir, "rollout": rollout, "hooks": Args{"afterReady": p.afterReady}, "adopt": w.helmed,
+		"chart": w.dir, "rollout": rollout, "hooks": Args{"afterReady": p.afterReady}, "adopt": w.helmed, "read": read,
 		"values": Args{"version": p.version, "colour": p.colour, "token": pulumi.ToSecret(fmt.Sprint(invariant.Planted, "-", p.colour))},
 	}), protect)
 	options := []pulumi.ResourceOption{protect}
@@ -196,7 +200,8 @@ func (w *walk) appDocuments() []any {
 		documents = append(documents, secret(fmt.Sprint("adopted", i), "ours"))
 	}
 	if p.hooks {
-		documents = append(documents, job("migrate").hook("pre-upgrade"), job("seed").hook("post-upgrade"), configMap("settings", "lent").hook("post-upgrade"))
+		documents = append(documents, job("migrate").hook("pre-upgrade"), job("seed").hook("post-upgrade"), configMap("settings", "lent").hook("post-upgrade"),
+			claim("backups", "ReadWriteOnce").hook("pre-upgrade,pre-rollback"))
 	}
 	if p.gated {
 		documents = append(documents, job("gate").hook("pre-upgrade").sim("exit", "1"))
@@ -240,15 +245,15 @@ func (w *walk) update(flags ...string) {
 	w.must(w.Run(slices.Concat([]string{"up"}, w.workers(), flags)...))
 }
 
-// plannedUpdate is update with a saved plan. A rollback that was cut short would outdate that, by ending first.
-func (w *walk) plannedUpdate() {
+// planned saves a plan, and returns the flags that apply it. There are none if a rollback was cut short, since that
+// would outdate the plan by ending first.
+func (w *walk) planned() []string {
 	w.write()
 	plan := filepath.Join(w.t.TempDir(), "plan.json")
 	if strings.Contains(w.preview("--save-plan", plan), "Rolling back: ") {
-		w.update()
-		return
+		return nil
 	}
-	w.update("--plan", plan)
+	return []string{"--plan", plan}
 }
 
 // failedUpdate runs a program that must fail, and returns the output.
@@ -289,6 +294,9 @@ func (w *walk) checkCluster() {
 	}
 	require.Equal(w.t, p.transformed, field(w.live("Deployment/web"), "spec", "template", "metadata", "labels", "team") == "shop", "the transform's label")
 	require.Equal(w.t, p.headless, field(w.live("Service/web"), "spec", "clusterIP") == "None", "the Service is headless")
+	if p.reads {
+		require.Equal(w.t, Args{"image": w.image("Deployment/web")}, w.resource("Chart", "app").Outputs["fields"])
+	}
 	require.Empty(w.t, w.ownerless(), "the ReplicaSets of a replaced Deployment")
 	for i, wanted := range p.extras {
 		require.Equal(w.t, wanted, w.get(fmt.Sprint("Deployment/extra", i)) != nil, "Deployment/extra%d exists", i)
