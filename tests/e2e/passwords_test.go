@@ -59,6 +59,30 @@ func TestGeneratedPasswords(t *testing.T) {
 			assert.NotEqual(t, database, l.podsOf("db"), "the checksum follows what has changed")
 			l.preview("--expect-no-changes")
 		},
+		"stay with the volumes of a workload that leaves and comes back": func(t *testing.T, l *lab) {
+			using := func(name string) string { return "envFrom: [{ secretRef: { name: " + name + " } }]" }
+			documents := []any{
+				configMap("first", ""), secret("db", "{{ randAlphaNum 16 }}"), secret("web", "{{ randAlphaNum 16 }}"), deployment("web").container(using("web")),
+				statefulSet("db").container(using("db")).
+					spec("volumeClaimTemplates: [{ metadata: { name: own }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } } }]"),
+			}
+			l.chart(documents[0])
+			l.up()
+			l.args["hooks"] = Args{"afterReady": true}
+			assert.Contains(t, l.rollsBack(documents...), "these stay: Secret "+l.ns+"/db")
+			password := l.data("Secret/db")
+			l.settlesOn(documents...)
+			assert.Equal(t, password, l.data("Secret/db"), "after a rollback")
+
+			assert.Contains(t, l.settlesOn(documents[0]), "may be of no use without its generated password")
+			assert.Nil(t, l.get("Secret/web"))
+			l.settlesOn(documents...)
+			assert.Equal(t, password, l.data("Secret/db"), "after an update without it")
+
+			l.args["rules"] = []any{Args{"match": Args{"kind": "Secret"}, "retain": false}}
+			l.settlesOn(documents[0])
+			assert.Nil(t, l.get("Secret/db"))
+		},
 		"follow a change by hand, and a rule's rotate": func(t *testing.T, l *lab) {
 			l.withPassword()
 			l.args["drift"] = "repair"

@@ -103,6 +103,8 @@ type Loaded struct {
 	Rerender func(context.Context) map[object.ID]*object.Object
 	// Generated is empty for a stored render, which an update has just as its preview had it.
 	Generated object.Generated
+	// WithPasswords has the Secrets with a generated value. It too is empty for a stored render.
+	WithPasswords map[object.ID]bool
 	// Samples, in a guess, are the objects with stand-ins where they have unknowns.
 	Samples map[object.ID]object.Fields
 	Wanted  lifecycle.Wanted
@@ -192,9 +194,11 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 func (t templater) settle(ctx context.Context, chosen rendering, given []string) (loaded *Loaded, err error) {
 	var repeat *render.Result
 	var notes []string
+	var withPasswords map[object.ID]bool
 	isFresh := !chosen.reused && !chosen.reverted && t.In.RollbackTo == 0
 	if isFresh {
 		repeat = t.inspect(ctx, chosen)
+		withPasswords = t.withPasswords(chosen, repeat)
 		chosen.unread, notes = t.checkValues(ctx, chosen, repeat)
 		chosen.warnings = append(chosen.warnings, chosen.unread...)
 		if chosen, repeat, err = t.keep(ctx, chosen, repeat, false); err != nil {
@@ -209,7 +213,8 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 	if loaded, err = t.finish(chosen); err != nil {
 		return nil, err
 	}
-	if loaded.Notes, loaded.Generated = notes, generatedIn(chosen.result, repeat); !isFresh {
+	loaded.Notes, loaded.Generated, loaded.WithPasswords = notes, generatedIn(chosen.result, repeat), withPasswords
+	if !isFresh {
 		loaded.Rerender = t.rerenderer(!chosen.reused || t.In.RollbackTo > 0)
 	}
 	if loaded.Earlier = chosen.revision; chosen.revision == nil && t.In.RollbackTo > 0 && t.Observed.History.Has(t.In.RollbackTo) {

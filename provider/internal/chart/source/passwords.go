@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 )
@@ -47,6 +49,27 @@ func (t templater) keep(ctx context.Context, fresh rendering, repeat *render.Res
 	remaining, _ := fresh.result.Variations(repeat)
 	fresh.warnings = append(fresh.warnings, kept.Warnings(remaining)...)
 	return fresh, repeat, nil
+}
+
+// withPasswords finds the Secrets that have a value which only the cluster knows: one that is generated, or looked up and not given.
+func (t templater) withPasswords(fresh rendering, repeat *render.Result) map[object.ID]bool {
+	found := map[object.ID]bool{}
+	for field, v := range variations(fresh.result, repeat) {
+		if v.IsSecretData {
+			found[field.Object.ID] = true
+		}
+	}
+	lookedUp := slices.Clone(fresh.lookedUp)
+	object.Leaves(t.chart.Values, func(leaf any) {
+		lookedUp = slices.DeleteFunc(lookedUp, func(value string) bool { return value == leaf })
+	})
+	isLookedUp := func(value string) bool { return value != "" && slices.Contains(lookedUp, value) }
+	for _, o := range fresh.result.Objects {
+		if o.Is(object.Secret) && slices.ContainsFunc(secrecy.SecretData(o.Body), isLookedUp) {
+			found[o.ID] = true
+		}
+	}
+	return found
 }
 
 func (t templater) substitute(ctx context.Context, result *render.Result, kept *render.Substitution) (*render.Result, error) {

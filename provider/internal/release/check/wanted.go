@@ -29,7 +29,7 @@ func (r Request) declare(ctx context.Context, planned *plan.Plan) ([]*operation.
 	tasks.SetLimit(declaring)
 	for i, node := range nodes {
 		w := &operation.Wanted{Node: node, Ignored: node.IgnoreChanges, Keep: node.Retain || r.Chart.Retain, Depth: depths[node.Position]}
-		wanted[i] = w
+		w.HasPassword, wanted[i] = r.Loaded.WithPasswords[node.ID], w
 		tasks.Go(func() error {
 			if node.Is(object.CRD) && r.Backend.SharesCRD(node.ID, r.Live.Get(node.ID)) {
 				share(w)

@@ -83,7 +83,7 @@ func (op *Operation) begun() *inventory.Entry {
 	if op.IsAdoption() {
 		e.UID, e.Release, e.Adopted, e.Deployed, e.Original = op.Live.UID(), op.release, true, false, original(op)
 	}
-	e.Shared, e.Depth, e.Keep = w.Shared, w.Depth, e.Keep || w.Keep
+	e.Shared, e.Depth, e.Keep, e.HasPassword = w.Shared, w.Depth, e.Keep || w.Keep, e.HasPassword || w.HasPassword
 	e.Deployed = e.Deployed && (!e.Dropped || op.Action != Create)
 	e.Dropped, e.Released, e.EngineDeletes = false, false, false
 	if op.Writes() && (e.Sent.Hash != w.Hash || e.Sent.Digest != w.Digest) {

@@ -2,6 +2,7 @@ package operation
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -30,6 +31,9 @@ type Surroundings struct {
 	ManagedElsewhere map[string]bool
 	// NamespacesInUse hold a wanted object, or the release's record.
 	NamespacesInUse map[string]bool
+
+	// volumeUsers leads from a Secret to a workload that uses it, and that leaves the chart while its volumes stay.
+	volumeUsers map[object.ID]object.ID
 }
 
 // Left is an entry that is not wanted, with its live object.
@@ -44,7 +48,7 @@ type Left struct {
 func ForLeaving(all []Left, s Surroundings, p Policy) (ops []*Operation) {
 	inUse := map[string]bool{}
 	maps.Copy(inUse, s.NamespacesInUse)
-	s.NamespacesInUse = inUse
+	s.NamespacesInUse, s.volumeUsers = inUse, volumeUsers(all)
 	// A Namespace stays for what stays in it, so it is judged last.
 	all = slices.Clone(all)
 	slices.SortStableFunc(all, func(a, b Left) int { return cmp.Compare(b.Entry.Namespace, a.Entry.Namespace) })
@@ -55,6 +59,20 @@ func ForLeaving(all []Left, s Surroundings, p Policy) (ops []*Operation) {
 		}
 	}
 	return ops
+}
+
+func volumeUsers(all []Left) map[object.ID]object.ID {
+	users := map[object.ID]object.ID{}
+	for _, left := range all {
+		body := left.Entry.Body()
+		if !left.Entry.IsWorkload() || len(body.Claims())+len(body.List("spec", "volumeClaimTemplates")) == 0 {
+			continue
+		}
+		for _, used := range (&object.Object{ID: left.Entry.ID, Body: body}).Configuration() {
+			users[used] = left.Entry.ID
+		}
+	}
+	return users
 }
 
 func forLeaving(left Left, s Surroundings, p Policy) *Operation {
@@ -109,6 +127,8 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 		op.Reason = apply.IsRetained
 	case spared != "" || e.Keep:
 		op.Reason = cmp.Or(spared, apply.IsRetained)
+	case e.HasPassword && s.volumeUsers[e.ID] != object.ID{} && !mayLoseData:
+		op.Reason = fmt.Sprintf("the volumes of %s may be of no use without its generated password", s.volumeUsers[e.ID])
 	case e.Is(object.Namespace) && s.NamespacesInUse[e.Name]:
 		op.Reason = "it is still in use"
 	case p.Protect && !e.Deployed:

@@ -65,9 +65,9 @@ type Wanted struct {
 	Ignored []string
 	// Generated includes the body's hashes, if it has a generated field.
 	Generated object.Generated
-	// Keep, Shared and Depth are as in the inventory.
-	Keep, Shared bool
-	Depth        int
+	// Keep, Shared, HasPassword and Depth are as in the inventory.
+	Keep, Shared, HasPassword bool
+	Depth                     int
 }
 
 // Operation is what becomes of one object.
