@@ -83,6 +83,18 @@ func TestGeneratedPasswords(t *testing.T) {
 			l.settlesOn(documents[0])
 			assert.Nil(t, l.get("Secret/db"))
 		},
+		"stay when a workload with a volume is given another Secret, also on a retry": func(t *testing.T, l *lab) {
+			using := func(name string) []any {
+				return []any{claim("data", "ReadWriteOnce"), secret(name, "{{ randAlphaNum 16 }}"),
+					deployment("db").pod(mounting("data")).container("envFrom: [{ secretRef: { name: " + name + " } }]")}
+			}
+			l.chart(using("old")...)
+			l.up()
+			defer l.survives("Secret/old")()
+			l.chart(append(using("new"), failingHook)...)
+			l.upFails()
+			assert.Contains(t, l.settlesOn(using("new")...), "Secret "+l.ns+"/old has left the chart and is retained")
+		},
 		"follow a change by hand, and a rule's rotate": func(t *testing.T, l *lab) {
 			l.withPassword()
 			l.args["drift"] = "repair"

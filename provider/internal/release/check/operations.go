@@ -172,7 +172,9 @@ func (g *gatherer) leavingOperations(planned *plan.Plan, wanted []*operation.Wan
 		isWanted[id], s.NamespacesInUse[id.Namespace] = true, true
 	}
 	var left []operation.Left
-	for _, e := range g.Live.Inventory.Sorted() {
+	entries := g.Live.Inventory.Sorted()
+	s.VolumeUsers = operation.VolumeUsers(entries)
+	for _, e := range entries {
 		if !isWanted[e.ID] {
 			left = append(left, operation.Left{Entry: e, Live: g.Live.Get(e.ID), Known: g.Live.Knows(e.ID)})
 		}

@@ -31,9 +31,26 @@ type Surroundings struct {
 	ManagedElsewhere map[string]bool
 	// NamespacesInUse hold a wanted object, or the release's record.
 	NamespacesInUse map[string]bool
+	// VolumeUsers is what the function of that name gives.
+	VolumeUsers map[object.ID]object.ID
+}
 
-	// volumeUsers leads from a Secret to a workload that uses it, and that leaves the chart while its volumes stay.
-	volumeUsers map[object.ID]object.ID
+// VolumeUsers leads from a Secret or a ConfigMap to a workload that has used it so far, and that has volumes.
+func VolumeUsers(entries []*inventory.Entry) map[object.ID]object.ID {
+	users := map[object.ID]object.ID{}
+	for _, e := range entries {
+		if body := e.Body(); e.IsWorkload() && len(body.Claims())+len(body.List("spec", "volumeClaimTemplates")) > 0 {
+			for _, used := range (&object.Object{ID: e.ID, Body: body}).Configuration() {
+				users[used] = e.ID
+			}
+		}
+	}
+	return users
+}
+
+// unlocksVolumes reports whether an entry is a Secret whose generated value a database's volume may depend on.
+func (s Surroundings) unlocksVolumes(e *inventory.Entry) bool {
+	return e.HasPassword && s.VolumeUsers[e.ID] != object.ID{}
 }
 
 // Left is an entry that is not wanted, with its live object.
@@ -48,7 +65,7 @@ type Left struct {
 func ForLeaving(all []Left, s Surroundings, p Policy) (ops []*Operation) {
 	inUse := map[string]bool{}
 	maps.Copy(inUse, s.NamespacesInUse)
-	s.NamespacesInUse, s.volumeUsers = inUse, volumeUsers(all)
+	s.NamespacesInUse = inUse
 	// A Namespace stays for what stays in it, so it is judged last.
 	all = slices.Clone(all)
 	slices.SortStableFunc(all, func(a, b Left) int { return cmp.Compare(b.Entry.Namespace, a.Entry.Namespace) })
@@ -59,20 +76,6 @@ func ForLeaving(all []Left, s Surroundings, p Policy) (ops []*Operation) {
 		}
 	}
 	return ops
-}
-
-func volumeUsers(all []Left) map[object.ID]object.ID {
-	users := map[object.ID]object.ID{}
-	for _, left := range all {
-		body := left.Entry.Body()
-		if !left.Entry.IsWorkload() || len(body.Claims())+len(body.List("spec", "volumeClaimTemplates")) == 0 {
-			continue
-		}
-		for _, used := range (&object.Object{ID: left.Entry.ID, Body: body}).Configuration() {
-			users[used] = left.Entry.ID
-		}
-	}
-	return users
 }
 
 func forLeaving(left Left, s Surroundings, p Policy) *Operation {
@@ -123,12 +126,14 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 		op.Reason = "another resource of the stack manages it"
 	case unreadable != nil:
 		op.Reason = unreadable.Error()
+	case s.unlocksVolumes(e) && !op.retained && !mayLoseData:
+		// Should this attempt fail, the next would find the workload without the Secret already.
+		op.retained = true
+		op.Reason = fmt.Sprintf("the volumes of %s may be of no use without its generated password", s.VolumeUsers[e.ID])
 	case op.retained || e.Keep && !e.HoldsData():
 		op.Reason = apply.IsRetained
 	case spared != "" || e.Keep:
 		op.Reason = cmp.Or(spared, apply.IsRetained)
-	case e.HasPassword && s.volumeUsers[e.ID] != object.ID{} && !mayLoseData:
-		op.Reason = fmt.Sprintf("the volumes of %s may be of no use without its generated password", s.volumeUsers[e.ID])
 	case e.Is(object.Namespace) && s.NamespacesInUse[e.Name]:
 		op.Reason = "it is still in use"
 	case p.Protect && !e.Deployed:
