@@ -210,3 +210,10 @@ func quota(hard string) document {
 
 // reselected gives a workload another selector, and its pods the label for it.
 func reselected(d document) string { return strings.ReplaceAll(d.String(), "app: '", "other: '") }
+
+// ownClaims is the field of a StatefulSet that gives each pod a claim, named own-POD.
+func ownClaims(size string) string {
+	return "volumeClaimTemplates: [{ metadata: { name: own }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: " + size + " } } } }]"
+}
+
+func envFromSecret(name string) string { return "envFrom: [{ secretRef: { name: " + name + " } }]" }

@@ -60,11 +60,9 @@ func TestGeneratedPasswords(t *testing.T) {
 			l.preview("--expect-no-changes")
 		},
 		"stay with the volumes of a workload that leaves and comes back": func(t *testing.T, l *lab) {
-			using := func(name string) string { return "envFrom: [{ secretRef: { name: " + name + " } }]" }
 			documents := []any{
-				configMap("first", ""), secret("db", "{{ randAlphaNum 16 }}"), secret("web", "{{ randAlphaNum 16 }}"), deployment("web").container(using("web")),
-				statefulSet("db").container(using("db")).
-					spec("volumeClaimTemplates: [{ metadata: { name: own }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } } }]"),
+				configMap("first", ""), secret("db", "{{ randAlphaNum 16 }}"), secret("web", "{{ randAlphaNum 16 }}"),
+				deployment("web").container(envFromSecret("web")), statefulSet("db").container(envFromSecret("db")).spec(ownClaims("1Gi")),
 			}
 			l.chart(documents[0])
 			l.up()
@@ -85,8 +83,7 @@ func TestGeneratedPasswords(t *testing.T) {
 		},
 		"stay when a workload with a volume is given another Secret, also on a retry": func(t *testing.T, l *lab) {
 			using := func(name string) []any {
-				return []any{claim("data", "ReadWriteOnce"), secret(name, "{{ randAlphaNum 16 }}"),
-					deployment("db").pod(mounting("data")).container("envFrom: [{ secretRef: { name: " + name + " } }]")}
+				return []any{claim("data", "ReadWriteOnce"), secret(name, "{{ randAlphaNum 16 }}"), deployment("db").pod(mounting("data")).container(envFromSecret(name))}
 			}
 			l.chart(using("old")...)
 			l.up()

@@ -87,7 +87,7 @@ func (w *walk) changeChart() {
 		w.now.port++
 		return
 	}
-	w.flip(&w.now.extras[0], &w.now.extras[1], &w.now.extras[2], &w.now.hooks, &w.now.tiered, &w.now.reselected)
+	w.flip(&w.now.extras[0], &w.now.extras[1], &w.now.extras[2], &w.now.hooks, &w.now.tiered, &w.now.reselected, &w.now.store, &w.now.store)
 }
 
 func (w *walk) changeValues() {

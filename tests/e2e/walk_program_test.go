@@ -45,6 +45,8 @@ type program struct {
 	// adopted counts the Secrets that it has taken from others.
 	adopted           int
 	hooks, autoscaled bool
+	// store adds a StatefulSet with a volume and a generated password of its own.
+	store bool
 	// These change fields that are immutable.
 	reselected, headless, biggerClaims, refrozen bool
 	// tiered gives the pods a label that the Service selects too. canary adds a Rollout, which degraded makes fail.
@@ -76,6 +78,8 @@ type walk struct {
 	replicas int
 	// generated is the password that the chart has drawn, or "" if it is to draw another.
 	generated string
+	// storePassword is the one with which the store first had its volume.
+	storePassword string
 	// edited says that the next clean update has an edit to undo, and helmed that it must adopt the release.
 	edited, helmed bool
 	// clean says that nothing has happened since the last clean update.
@@ -219,8 +223,7 @@ func (p program) workloads() []any {
 		front = front.spec("clusterIP: None")
 	}
 	size := map[bool]string{false: "1Gi", true: "2Gi"}[p.biggerClaims]
-	db := statefulSet("db").image("db:{{ .Values.colour }}").pod(mounting("data")).
-		spec("volumeClaimTemplates: [{ metadata: { name: own }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: " + size + " } } } }]")
+	db := statefulSet("db").image("db:{{ .Values.colour }}").pod(mounting("data")).spec(ownClaims(size))
 	documents := []any{web, front, db}
 	if p.reselected {
 		documents[0], documents[1] = reselected(web), reselected(front)
@@ -232,6 +235,9 @@ func (p program) workloads() []any {
 		documents = append(documents, argoRollout("canary", "bad"))
 	} else if p.canary {
 		documents = append(documents, argoRollout("canary", "{{ .Values.version }}"))
+	}
+	if p.store {
+		documents = append(documents, secret("store", "{{ randAlphaNum 16 }}"), statefulSet("store").container(envFromSecret("store")).spec(ownClaims("1Gi")))
 	}
 	if p.autoscaled {
 		documents = append(documents, autoscaler("web", 1))
@@ -328,5 +334,13 @@ func (w *walk) checkPrecious() {
 	for _, ref := range slices.Sorted(maps.Keys(w.precious)) {
 		live := w.get(ref)
 		require.True(w.t, live != nil && live.GetUID() == w.precious[ref] && live.GetDeletionTimestamp() == nil, "%s was lost", ref)
+	}
+}
+
+// checkStore holds after every step, settled or not.
+func (w *walk) checkStore() {
+	if w.get("PersistentVolumeClaim/own-store-0") != nil {
+		w.storePassword = cmp.Or(w.storePassword, w.data("Secret/store"))
+		require.Equal(w.t, w.storePassword, w.data("Secret/store"), "the password to the store's volume")
 	}
 }

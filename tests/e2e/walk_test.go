@@ -195,4 +195,5 @@ func (w *walk) take(s step) {
 		require.Contains(w.t, moves, s.move)
 		moves[s.move](w)
 	}
+	w.checkStore()
 }
