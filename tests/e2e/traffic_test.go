@@ -149,6 +149,14 @@ func TestTraffic(t *testing.T) {
 			assert.False(l.t, l.hadAGap(since))
 			l.preview("--expect-no-changes")
 		},
+		"the pods with that label never start, and it is mended": func(l *lab) {
+			since := l.moment()
+			l.chart(withTier(slowWeb.image("app:missing")), withTier(service("web")))
+			l.upFails()
+			l.chart(withTier(slowWeb), withTier(service("web")))
+			assert.Contains(l.t, l.up(), "changes its selector when the new pods")
+			assert.False(l.t, l.hadAGap(since))
+		},
 		"old and new pods cannot run together": func(l *lab) {
 			since := l.moment()
 			l.chart(reselected(slowWeb.spec("strategy: { type: Recreate }")), reselected(service("web")))

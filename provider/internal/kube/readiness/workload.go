@@ -61,6 +61,12 @@ func judgeWorkload(live object.Fields) Verdict {
 // Serving reports whether a live workload has a ready pod, which an update could disturb.
 func Serving(live object.Fields) bool { return live != nil && countReplicas(live).ready > 0 }
 
+// ServesTemplate is Serving for a workload whose pods all have its present template. After a failed upgrade, the ready ones do not.
+func ServesTemplate(live object.Fields) bool {
+	counts := countReplicas(live)
+	return counts.ready > 0 && counts.existing <= counts.updated
+}
+
 // Rolling reports whether a live workload is between two versions of its pods.
 func Rolling(live object.Fields) bool {
 	counts := countReplicas(live)

@@ -146,7 +146,8 @@ func (l List) deferService(planned *plan.Plan, service *Operation, selector map[
 	var workloads []*plan.Node
 	wasServed := false
 	for _, op := range l.backends(service) {
-		if wasServed = wasServed || op.Before().PodTemplate().HasLabels(selector) && readiness.Serving(op.Before()); op.Wanted.Node.Awaited {
+		wasServed = wasServed || op.Before().PodTemplate().HasLabels(selector) && readiness.ServesTemplate(op.Before())
+		if op.Wanted.Node.Awaited {
 			workloads = append(workloads, op.Wanted.Node)
 		} else if op.Writes() {
 			service.Outage = fmt.Sprintf("its selector changes at once, since with skipAwait nothing tells when the pods of %s are ready", op.ID)
