@@ -116,9 +116,15 @@ func missing(have, want any, path string) (paths []string) {
 	return paths
 }
 
+// looksLikeAHugeNumber matches a hash that would take hours to parse as a quantity.
+var looksLikeAHugeNumber = regexp.MustCompile(`[eE][+-]?\d{3}`)
+
 func sameValue(have, want any) bool {
 	if want == "" || have == nil && reflect.ValueOf(want).IsZero() || fmt.Sprint(have) == fmt.Sprint(want) {
 		return true
+	}
+	if looksLikeAHugeNumber.MatchString(fmt.Sprint(have, " ", want)) {
+		return false
 	}
 	first, err := resource.ParseQuantity(fmt.Sprint(have))
 	second, again := resource.ParseQuantity(fmt.Sprint(want))

@@ -134,6 +134,8 @@ func TestSatisfies(t *testing.T) {
 	}{
 		{"{a: 1, b: 2}", "{a: 1}", true}, {"{a: 1}", "{a: 2}", false}, {"{}", `{a: "", b: [], c: false}`, true}, {"{}", "{a: x}", false},
 		{"{a: [1, 2]}", "{a: [1]}", false}, {"{resources: {cpu: 100m}}", "{resources: {cpu: 0.1}}", true}, {`{data: {a: "1.0"}}`, `{data: {a: "1"}}`, false},
+		{`{tag: "12e1148264287"}`, `{tag: "a"}`, false}, {`{resources: {a: "1"}}`, `{resources: {a: "1e-1148264287"}}`, false},
+		{`{limit: "12345678901234567890e1148264287"}`, `{limit: 1}`, false}, {`{resources: {a: "1k"}}`, `{resources: {a: "1e3"}}`, true},
 	} {
 		have, want := objecttest.Body("Pod p "+c.have), objecttest.Body("Pod p "+c.want)
 		assert.Equal(t, c.holds, drift.Satisfies(map[string]any(have), map[string]any(want)), "%s and %s", c.have, c.want)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -184,11 +185,20 @@ func satisfies(have, want any, keys string) bool {
 		return true
 	}
 	_, isText := want.(string)
+	if isText && !strings.Contains(keys, ".resources") && !strings.Contains(keys, ".hard") && !strings.Contains(keys, "imit") {
+		return false
+	}
 	order, numeric := compareQuantities(have, want)
-	return numeric && order == 0 && (!isText || strings.Contains(keys, ".resources") || strings.Contains(keys, ".hard") || strings.Contains(keys, "imit"))
+	return numeric && order == 0
 }
 
+// hugeExponent matches what no quantity has, but a hash such as 12e345678901 may. To parse that would take hours.
+var hugeExponent = regexp.MustCompile(`[eE][+-]?\d{3}`)
+
 func compareQuantities(a, b any) (order int, ok bool) {
+	if hugeExponent.MatchString(fmt.Sprint(a, " ", b)) {
+		return 0, false
+	}
 	first, err := apiresource.ParseQuantity(fmt.Sprint(a))
 	second, again := apiresource.ParseQuantity(fmt.Sprint(b))
 	return first.Cmp(second), err == nil && again == nil
