@@ -170,7 +170,10 @@ func empty(value any) bool {
 
 // sameQuantity allows for the Kubernetes provider, which writes 1000m as 1.
 func sameQuantity(path string, a, b any) bool {
+	if !strings.Contains(path, ".resources.") {
+		return false
+	}
 	first, firstErr := resource.ParseQuantity(fmt.Sprint(a))
 	second, secondErr := resource.ParseQuantity(fmt.Sprint(b))
-	return strings.Contains(path, ".resources.") && firstErr == nil && secondErr == nil && first.Equal(second)
+	return firstErr == nil && secondErr == nil && first.Equal(second)
 }
