@@ -109,19 +109,23 @@ func (l *lab) upAsPreviewed(proxy *cluster.Proxy, flags ...string) {
 		done.Hooks = append(done.Hooks, "Job/"+name)
 	}
 	// The preview only counts the hooks that are no Job, and a claim among those is updated in place.
-	done.Written = slices.DeleteFunc(done.Written, func(ref string) bool {
-		if !strings.HasPrefix(ref, "PersistentVolumeClaim/") || !strings.Contains(messages, "supporting object") {
-			return false
-		}
-		live := l.get(ref)
-		return live != nil && live.GetAnnotations()["helm.sh/hook"] != ""
-	})
+	if strings.Contains(messages, "supporting object") {
+		done.Written = slices.DeleteFunc(done.Written, l.isHookClaim)
+	}
 	// An object that enters or leaves the Objects resource in a switch of mode is not always written.
 	promised.Written = append(promised.Written, slices.DeleteFunc(listed, func(ref string) bool { return !slices.Contains(done.Written, ref) })...)
 	// Of an unfinished rollback, the preview says only that it comes first.
 	if !strings.Contains(messages, "Rolling back: ") {
 		require.Equal(l.t, promised.sorted(), done.sorted(), "%s\n%s", messages, output)
 	}
+}
+
+func (l *lab) isHookClaim(ref string) bool {
+	if !strings.HasPrefix(ref, "PersistentVolumeClaim/") {
+		return false
+	}
+	live := l.get(ref)
+	return live != nil && live.GetAnnotations()["helm.sh/hook"] != ""
 }
 
 // memberChanges reads the step on the Objects resource: the objects whose diff it shows, and, while children come or
