@@ -152,7 +152,10 @@ func (w *walk) moveObject() {
 
 func (w *walk) moveTo(i int, to home) {
 	from, ref := w.now.homes[i], w.movableRef(i)
-	if from == to {
+	// A chart refuses another's child while that chart waits for it, since Pulumi might be about to delete the object.
+	isRefused := from == inOther && to == inApp && w.now.otherWaits && !w.now.compact[inOther] && strings.HasSuffix(ref, "/moving") &&
+		!strings.HasPrefix(ref, "PersistentVolumeClaim/")
+	if from == to || isRefused {
 		return
 	}
 	// An object that is out of the program may be gone before it is back.
