@@ -39,7 +39,7 @@ type outside struct {
 // newOutside builds the packages, and serves podinfo.
 func newOutside(t *testing.T) outside {
 	dir := t.TempDir()
-	o := outside{cluster: startCluster(t), dist: filepath.Join(dir, "dist")}
+	o := outside{cluster: sharedCluster(t), dist: filepath.Join(dir, "dist")}
 	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(dir, "repository"))))
 	t.Cleanup(server.Close)
 	o.repository = server.URL
@@ -87,7 +87,7 @@ var projects = []struct {
 	}, (*stack.Stack).PinNodeModules},
 	{"Python", "__main__.py", map[string]string{"Pulumi.yaml": "{name: podinfo, runtime: {name: python, options: {virtualenv: venv}}}"}, (*stack.Stack).MakeVenv},
 	{"Go", "main.go", map[string]string{
-		"Pulumi.yaml": "{name: podinfo, runtime: go}", "go.mod": "module podinfo\n\ngo 1.26\n\nrequire github.com/pulumi/pulumi/sdk/v3 v3.277.0\n",
+		"Pulumi.yaml": "{name: podinfo, runtime: go}", "go.mod": "module podinfo\n\ngo 1.26\n\nrequire github.com/pulumi/pulumi/sdk/v3 v3.281.0\n",
 	}, nil},
 }
 

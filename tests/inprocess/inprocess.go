@@ -51,7 +51,7 @@ func New(template *stack.Stack) (*Engine, error) {
 	log.SetOutput(io.Discard)
 	klog.SetLogger(logr.Discard())
 	// A build of the CLI sets this, and chartwave asks for it.
-	version.Version = "3.277.0"
+	version.Version = "3.281.0"
 	providers, err := newProviderPool()
 	return &Engine{template: template, providers: providers}, err
 }

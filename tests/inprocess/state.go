@@ -37,7 +37,7 @@ func openState(s *stack.Stack) (*state, error) {
 	if err := errors.Join(err, yaml.Unmarshal(content, &settings)); err != nil {
 		return nil, err
 	}
-	if opened.secrets, err = passphrase.GetPassphraseSecretsManager(stack.Passphrase, settings.EncryptionSalt); err != nil {
+	if opened.secrets, err = passphrase.GetPassphraseSecretsManager(context.Background(), stack.Passphrase, settings.EncryptionSalt); err != nil {
 		return nil, err
 	}
 	if content, err = os.ReadFile(opened.file); err != nil {
