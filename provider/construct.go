@@ -116,7 +116,22 @@ func (c *component) Refreshed(ctx context.Context, e *engine.Entry) *engine.Entr
 }
 
 func (c *component) Transform(ctx context.Context, child engine.Child) (engine.Transformed, error) {
-	return c.server.transform(ctx, c.Component, child)
+	transforms, err := c.server.watchTransforms(ctx, c.Component)
+	if err != nil {
+		return engine.Transformed{}, err
+	}
+	return c.Component.Transform(ctx, transforms, child)
+}
+
+func (c *component) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
+	if child.Unchecked {
+		transforms, err := c.server.watchTransforms(ctx, c.Component)
+		if err != nil {
+			return engine.Registered{}, err
+		}
+		defer c.HideListsOf(transforms, child)()
+	}
+	return c.Component.RegisterChild(ctx, child)
 }
 
 // Serve also files the run under its old Prune part's token, since the chart may have a new URN by that part's delete.

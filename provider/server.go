@@ -136,12 +136,8 @@ func (s *server) listenForFailures(ctx context.Context, chart *engine.Component)
 	return (*s.failures.Load())()
 }
 
-// transform tells what the program's transforms make of a child. The first chart to ask registers what that needs.
-func (s *server) transform(ctx context.Context, chart *engine.Component, child engine.Child) (engine.Transformed, error) {
+// watchTransforms registers the stack transform once, through whichever chart asks first.
+func (s *server) watchTransforms(ctx context.Context, chart *engine.Component) (*engine.Transforms, error) {
 	s.transforms.CompareAndSwap(nil, new(sync.OnceValues(func() (*engine.Transforms, error) { return chart.WatchTransforms(ctx) })))
-	transforms, err := (*s.transforms.Load())()
-	if err != nil {
-		return engine.Transformed{}, err
-	}
-	return chart.Transform(ctx, transforms, child)
+	return (*s.transforms.Load())()
 }

@@ -4,12 +4,14 @@
 package charts
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/cmdutil"
@@ -31,7 +33,7 @@ var folder = os.Getenv("CHARTWAVE_CHARTS")
 var all = flag.Bool("all", false, "install every chart of the folder, not only a few")
 
 // few are the charts that are installed unless all are asked for.
-var few = []string{"argo-cd", "harbor", "cert-manager"}
+var few = []string{"bitnami-redis", "ingress-nginx", "cert-manager"}
 
 // chosen picks those of the named charts that this run installs.
 func chosen(names ...string) []string {
@@ -39,10 +41,28 @@ func chosen(names ...string) []string {
 }
 
 func TestMain(m *testing.M) {
-	if err := tools.BuildPlugin(); err != nil {
+	// The control plane and each command inherit this, and spend far less time collecting garbage.
+	if err := errors.Join(os.Setenv("GOGC", "400"), tools.BuildPlugin()); err != nil {
 		cmdutil.Exit(err)
 	}
-	os.Exit(m.Run())
+	code := m.Run()
+	if shared.cluster != nil {
+		shared.cluster.Stop()
+	}
+	os.Exit(code)
+}
+
+var shared struct {
+	once    sync.Once
+	cluster *cluster.Cluster
+	err     error
+}
+
+// sharedCluster serves the tests whose charts do not disturb each other.
+func sharedCluster(t *testing.T) *cluster.Cluster {
+	shared.once.Do(func() { shared.cluster, shared.err = cluster.Start(cluster.Options{NoWebhooks: true}) })
+	require.NoError(t, shared.err)
+	return shared.cluster
 }
 
 // public is one chart with a namespace and a stack.
@@ -107,7 +127,6 @@ func TestEachChartInstallsUpgradesAndLeaves(t *testing.T) {
 	archives, err := filepath.Glob(filepath.Join(folder, "*.tgz"))
 	require.NoError(t, err)
 	require.NotEmpty(t, archives, "CHARTWAVE_CHARTS must name a folder of charts")
-	shared := startCluster(t)
 	var names []string
 	for _, archive := range archives {
 		names = append(names, strings.TrimSuffix(filepath.Base(archive), ".tgz"))
@@ -115,7 +134,7 @@ func TestEachChartInstallsUpgradesAndLeaves(t *testing.T) {
 	for _, name := range chosen(names...) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := shared
+			c := sharedCluster(t)
 			// An APIService without a server upsets everyone's discovery, and another chart's CRDs change a render.
 			if slices.Contains([]string{"metrics-server", "kube-prometheus-stack", "opentelemetry-kube-stack"}, name) {
 				c = startCluster(t)
@@ -142,6 +161,45 @@ func TestEachChartInstallsUpgradesAndLeaves(t *testing.T) {
 			assert.Empty(t, p.must(p.Helm("list", "--short", "--all", "-n", p.ns)))
 		})
 	}
+}
+
+// The chart's provider is not known in the first preview either, as on a new cluster.
+func TestAChartWithValuesFromOtherResourcesAppliesItsPlans(t *testing.T) {
+	t.Parallel()
+	c := sharedCluster(t)
+	for mode, compact := range map[string]bool{"children": false, "compact": true} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			p := newPublic(t, c, "bitnami-redis")
+			p.ns = "planned-" + mode
+			p.args["namespace"], p.args["createNamespace"], p.args["compact"] = p.ns, true, compact
+			for _, source := range []string{p.ns + "-first", p.ns + "-second"} {
+				p.Program = func(ctx *pulumi.Context) error {
+					name, err := later(ctx, source, source)
+					password := name.ApplyT(func(name string) string { return invariant.Planted + name })
+					p.args["values"] = stack.Args{"commonAnnotations": stack.Args{"source": name}, "auth": stack.Args{"password": pulumi.ToSecret(password)}}
+					kubeconfig, kubeconfigErr := later(ctx, p.ns+"-cluster", c.Kubeconfig)
+					provider := &pulumi.ProviderResourceState{}
+					providerErr := ctx.RegisterResource("pulumi:providers:kubernetes", "new", pulumi.Map{"kubeconfig": pulumi.ToSecret(kubeconfig)}, provider)
+					_, chartErr := stack.NewChart(ctx, p.chartType, p.ns, p.args, pulumi.Provider(provider))
+					return errors.Join(err, kubeconfigErr, providerErr, chartErr)
+				}
+				p.upWithPlan("8")
+				secret, err := c.Typed.CoreV1().Secrets(p.ns).Get(t.Context(), p.ns+"-redis", metav1.GetOptions{})
+				require.NoError(t, err)
+				assert.Equal(t, []string{source, invariant.Planted + source}, []string{secret.Annotations["source"], string(secret.Data["redis-password"])})
+			}
+			p.must(p.Run("preview", "--expect-no-changes"))
+		})
+	}
+}
+
+// later declares a resource, and gives a value that a preview knows only once that exists.
+func later(ctx *pulumi.Context, name, value string) (pulumi.StringOutput, error) {
+	resource := &pulumi.CustomResourceState{}
+	args := stack.Args{"apiVersion": "v1", "kind": "ConfigMap", "metadata": stack.Args{"name": name, "namespace": "default"}}
+	err := ctx.RegisterResource("kubernetes:core/v1:ConfigMap", name, stack.ToInput(args), resource)
+	return resource.ID().ApplyT(func(pulumi.ID) string { return value }).(pulumi.StringOutput), err
 }
 
 // upWithPlan saves a plan, and applies it.

@@ -16,7 +16,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
-// TestInCompactMode repeats the tests that tell most about it. `make e2e-compact` repeats them all.
+// TestInCompactMode repeats the tests that tell most about it. The flag -compact repeats them all.
 func TestInCompactMode(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]func(*testing.T){
@@ -24,6 +24,9 @@ func TestInCompactMode(t *testing.T) {
 		"pruning": TestPruningComesLastAndSparesWhatIsRetained, "rollback": TestARollbackUndoesReplacements,
 		"external": TestAnObjectWaitsForASecretThatSomeoneElseMakes, "manifests": TestManifestsAreUpgradedRepairedAndRolledBackLikeAChart,
 		"teardown": TestAnInstanceComesAfterItsWebhookAndGoesBeforeItsOperator, "kills": TestAKilledUpConverges,
+		"releases": TestAChartIsAHelmReleaseAndASecondUpChangesNothing, "patches": TestRulesPatchObjectsHooksAndCRDs,
+		"ordering": TestOneRuleMakesTheAppWaitForItsSubchart, "hooks": TestAFailedHookStopsTheChartAndRunsAgain,
+		"rollouts": TestASoakStopsTheRolloutAtTheFirstWorkloadThatCrashes, "adoption": TestOneUpdateAdoptsAndUpgradesWhoeverInstalled,
 	} {
 		t.Run(name, test)
 	}

@@ -81,6 +81,8 @@ func TestRollback(t *testing.T) {
 			crd := strings.Replace(l.widgetCRD().String(), "x-kubernetes-preserve-unknown-fields: true",
 				`properties: { spec: { type: object, properties: { size: { type: integer, x-kubernetes-validations: [{ rule: "self >= oldSelf" }] } } } }`, 1)
 			user := web.after(l.group() + "/Widget/one")
+			// No operator will report on the Widget, and this shortens each wait for one.
+			l.args["stuckSeconds"] = 1
 			l.settlesOn(crd, l.widget("one"), user)
 			grown := strings.Replace(l.widget("one").String(), "size: 1", "size: 2", 1)
 			assert.Contains(t, l.rollsBack(crd, grown, user.image("app:2")), "these cannot go back, and are as the failed revision left them: Widget")

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 
@@ -152,4 +153,43 @@ func TestADestroyLetsGoOfAVanishedClusterOnlyIfAsked(t *testing.T) {
 	l.Env = append(l.Env, "PULUMI_K8S_DELETE_UNREACHABLE=true")
 	l.destroy()
 	assert.Empty(t, l.resources())
+}
+
+func TestAStringThatIsNotUTF8(t *testing.T) {
+	const gzipped = "\x1f\x8b\x08\x00\xff"
+	// machine declares a resource that has the string among its inputs and its outputs.
+	machine := func(ctx *pulumi.Context, name string, options ...pulumi.ResourceOption) error {
+		resource, fields := &pulumi.ResourceState{}, pulumi.Map{"cloudInit": pulumi.String(gzipped)}
+		if err := ctx.RegisterComponentResourceV2("test:index:Machine", name, fields, resource, options...); err != nil {
+			return err
+		}
+		return ctx.RegisterResourceOutputs(resource, fields)
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"in other resources has no effect": func(t *testing.T, l *lab) {
+			l.chart(configMap("settings", "{{ .Values.version }}"))
+			l.Program = func(ctx *pulumi.Context) error {
+				chart, err := l.newChart(ctx)
+				return errors.Join(err, machine(ctx, "beside"), machine(ctx, "later", pulumi.DependsOn([]pulumi.Resource{chart})))
+			}
+			l.up()
+			l.args["values"] = Args{"version": 2}
+			l.up()
+			assert.Equal(t, "2", l.data("ConfigMap/settings"))
+			assert.Contains(t, l.resource("Machine", "later").Outputs, "cloudInit")
+		},
+		"from a transform is refused": func(t *testing.T, l *lab) {
+			l.chart(configMap("settings", ""))
+			l.options = []pulumi.ResourceOption{pulumi.Transforms([]pulumi.ResourceTransform{
+				func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+					if strings.HasSuffix(args.Type, ":ConfigMap") {
+						args.Props["data"] = pulumi.Map{"key": pulumi.String(gzipped)}
+					}
+					return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
+				},
+			})}
+			assert.Contains(t, l.upFails(), "/settings a string that is not UTF-8")
+			assert.Empty(t, l.names("ConfigMap", "Secret"))
+		},
+	})
 }

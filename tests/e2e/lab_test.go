@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
@@ -81,7 +83,20 @@ func newSerialLab(t testing.TB) *lab {
 		l.usePluginIn(*pluginDir)
 	}
 	l.watch()
+	t.Cleanup(func() {
+		modesRun.Store(t.Name(), l.args["compact"] == true)
+		l.dropCRDs()
+	})
 	return l
+}
+
+// dropCRDs deletes the lab's. Each one left would slow down the discovery of every later test.
+func (l *lab) dropCRDs() {
+	for _, s := range l.history("CustomResourceDefinition/") {
+		if s.event == watch.Added && labName.FindString(s.GetName()) == labName.FindString(l.ns) {
+			_ = l.api(s.GetKind()).Delete(context.Background(), s.GetName(), metav1.DeleteOptions{}) // the test may have deleted it
+		}
+	}
 }
 
 // onCLI has the Pulumi CLI run the lab's updates, with each plugin in a process of its own. That is for tests of
@@ -101,7 +116,7 @@ func (l *lab) onOldProvider() *lab {
 func (l *lab) declare(ctx *pulumi.Context, options ...pulumi.ResourceOption) error {
 	chart, err := l.newChart(ctx, options...)
 	if err == nil && strings.HasPrefix(l.chartType, "chartwave:") {
-		ctx.Export("chart", chart.Outputs)
+		ctx.Export("chart", chart.Outputs())
 	}
 	return err
 }
@@ -270,8 +285,12 @@ func kubeProvider(ctx *pulumi.Context, name string, args Args) pulumi.ResourceOp
 
 // source declares a ConfigMap, whose id is an output that a first preview does not know.
 func (l *lab) source(ctx *pulumi.Context, name string) pulumi.StringOutput {
+	return sourceIn(ctx, l.ns, name)
+}
+
+func sourceIn(ctx *pulumi.Context, namespace, name string) pulumi.StringOutput {
 	resource := &pulumi.CustomResourceState{}
-	args := Args{"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": name, "namespace": l.ns}}
+	args := Args{"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": name, "namespace": namespace}}
 	if err := ctx.RegisterResource("kubernetes:core/v1:ConfigMap", name, stack.ToInput(args), resource); err != nil {
 		panic(err)
 	}

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
+	"runtime/debug"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/cmdutil"
@@ -38,7 +41,14 @@ func TestMain(m *testing.M) {
 	if err := errors.Join(os.Setenv("GOGC", "400"), tools.BuildPlugin()); err != nil {
 		cmdutil.Exit(err)
 	}
+	debug.SetGCPercent(400)
+	if flag.Parse(); *quick {
+		_ = flag.Set("test.run", runPattern(quickTests()...)) // it takes any text
+	}
 	code, err := runTests(m)
+	if gaps := quickGaps(); err == nil && *quick && gaps != nil {
+		err = fmt.Errorf("quick_test.go is out of date:\n%s", strings.Join(gaps, "\n"))
+	}
 	if err != nil {
 		cmdutil.Exit(err)
 	}

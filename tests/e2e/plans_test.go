@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/tests/cluster"
 	"github.com/chartwave/pulumi-chartwave/tests/invariant"
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
 )
 
 // These tests are about `pulumi up --plan`.
@@ -34,6 +36,11 @@ func (l *lab) refusesPlan(proxy *cluster.Proxy, what string, change func()) {
 	writes := proxy.Writes.Load()
 	assert.Regexp(l.t, "violates plan.*"+what, l.upFails("--plan", plan))
 	assert.Equal(l.t, writes, proxy.Writes.Load(), "writes")
+}
+
+// laterSecret is a secret that a preview does not know, until the source of that name exists.
+func (l *lab) laterSecret(ctx *pulumi.Context, name string) pulumi.StringOutput {
+	return pulumi.ToSecret(l.source(ctx, name).ApplyT(func(string) string { return name + "-" + invariant.Planted })).(pulumi.StringOutput)
 }
 
 const generatedValues = `{{ $password := randAlphaNum 20 }}
@@ -78,6 +85,20 @@ func TestASavedPlanBinds(t *testing.T) {
 			proxy := upgrading(l, job("migrate").hook("post-upgrade"))
 			l.refusesPlan(proxy, `hook Job \S+/migrate`, func() { l.options = []pulumi.ResourceOption{mirroring} })
 		},
+		"an unknown that turns out to be secret": func(_ *testing.T, l *lab) {
+			proxy := upgrading(l, configMap("settings", "{{ .Values.id }}"))
+			l.Program = func(ctx *pulumi.Context) error {
+				id := l.source(ctx, "source")
+				if !ctx.DryRun() {
+					id = pulumi.ToSecret(id).(pulumi.StringOutput)
+				}
+				l.args["values"] = Args{"id": id}
+				return l.declare(ctx)
+			}
+			plan, writes := l.savePlan(), proxy.Writes.Load()
+			assert.Regexp(l.t, `violates plan.*secret fields of ConfigMap \S+/settings`, l.upFails("--plan", plan))
+			assert.Equal(l.t, writes+1, proxy.Writes.Load(), "only the source is written")
+		},
 		"an install with its own Namespace": func(_ *testing.T, l *lab) {
 			l.ns += "-own"
 			l.args["namespace"] = l.ns
@@ -107,8 +128,90 @@ func TestAPlanThatNothingHasOutdatedApplies(t *testing.T) {
 			l.must(l.Run("up", "--plan", l.savePlan()))
 			assert.Equal(t, []string{"app:2", "chart"}, []string{l.image("Deployment/web"), l.data("ConfigMap/settings")})
 		},
+		"a new cluster": func(t *testing.T, l *lab) {
+			l.file("templates/generated.yaml", generatedValues)
+			l.file("templates/NOTES.txt", "Open {{ .Release.Name }}")
+			// The default ServiceAccount needs the second provider, which has the kubeconfig too.
+			l.chart(deployment("web"), service("web"), secret("fixed", "fixed"), serviceAccount("default"), job("migrate").hook("pre-install"),
+				deployment("listed").container("args: ['{{ .Values.global.planted }}']"))
+			l.options = []pulumi.ResourceOption{mirroring}
+			l.expect(invariant.SucceedsTruly, `Deployment/\w+ differs in .*image`)
+			l.ns += "-new"
+			l.args["namespace"], l.args["createNamespace"] = l.ns, true
+			l.Program = func(ctx *pulumi.Context) error {
+				kubeconfig := sourceIn(ctx, strings.TrimSuffix(l.ns, "-new"), "cluster").
+					ApplyT(func(string) string { return encode(t, shared.KubeconfigFor(shared.Config.Host, "")) })
+				return l.declare(ctx, kubeProvider(ctx, "new", Args{"kubeconfig": pulumi.ToSecret(kubeconfig)}))
+			}
+			l.onCLI().upWithPlan()
+			assert.Contains(t, l.data("ConfigMap/repeats"), l.data("Secret/generated"))
+			l.upWithPlan("--expect-no-changes")
+		},
+		"secret outputs": func(t *testing.T, l *lab) {
+			l.file("templates/NOTES.txt", "Log in with {{ .Values.password }}")
+			l.chart(secret("login", "{{ .Values.password }}"), configMap("url", "db://{{ .Values.password }}"), configMap("plain", "{{ .Release.Revision }}"),
+				deployment("web").image("{{ .Values.password }}"))
+			l.args["read"] = Args{
+				"password": Args{"kind": "Secret", "name": "login", "path": "data.key"}, "url": Args{"kind": "ConfigMap", "name": "url", "path": "data.key"},
+				"plain": Args{"kind": "ConfigMap", "name": "plain", "path": "data.key"},
+			}
+			l.args["values"] = Args{"password": pulumi.ToSecret("first-" + invariant.Planted)}
+			l.upWithPlan()
+			l.Program = func(ctx *pulumi.Context) error {
+				l.args["values"] = Args{"password": l.laterSecret(ctx, "source")}
+				return l.declare(ctx)
+			}
+			l.upWithPlan()
+			assert.Equal(t, "db://source-"+invariant.Planted, l.data("ConfigMap/url"))
+		},
+		"secrets in a map or a list that the preview does not know": func(t *testing.T, l *lab) {
+			l.file("values.yaml", "entries: {}\nargs: []\n")
+			l.chart(deployment("web").container("args: {{ toJson .Values.args }}"),
+				document{apiVersion: "v1", kind: "ConfigMap", name: "settings"}.body("data: {{ toJson .Values.entries }}"),
+				document{apiVersion: "v1", kind: "Secret", name: "login"}.body("stringData: {{ toJson .Values.entries }}"))
+			l.Program = func(ctx *pulumi.Context) error {
+				password := l.laterSecret(ctx, "source")
+				l.args["values"] = Args{
+					"entries": password.ApplyT(func(text string) map[string]string { return map[string]string{"key": text} }),
+					"args":    password.ApplyT(func(text string) []string { return []string{text} }),
+				}
+				return l.declare(ctx)
+			}
+			l.upWithPlan()
+			assert.Equal(t, l.data("Secret/login"), l.data("ConfigMap/settings"))
+			l.preview("--expect-no-changes")
+		},
+		"a transform, and a hook with an unknown secret": func(t *testing.T, l *lab) {
+			l.expect(invariant.SucceedsTruly, `Deployment/web differs in .*image`)
+			l.options = []pulumi.ResourceOption{mirroring}
+			const argument = "args: ['{{ .Values.password }}']"
+			l.chart(deployment("web").container(argument), job("migrate").hook("pre-install").container(argument), configMap("annotated", ""))
+			l.Program = func(ctx *pulumi.Context) error {
+				password := l.laterSecret(ctx, "source")
+				l.args["values"] = Args{"password": password}
+				l.args["rules"] = []any{Args{"match": Args{"name": "annotated"}, "annotations": Args{"token": password}}}
+				return l.declare(ctx)
+			}
+			l.upWithPlan()
+			assert.Equal(t, []string{"mirror/app:1", "mirror/app:1"}, []string{l.image("Deployment/web"), l.image("Job/migrate")})
+		},
+		"plain manifests with an unknown secret": func(t *testing.T, l *lab) {
+			l.chartType = stack.Manifests
+			delete(l.args, "chart")
+			l.Program = func(ctx *pulumi.Context) error {
+				l.args["objs"] = []any{Args{
+					"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": "settings"}, "data": Args{"key": l.laterSecret(ctx, "source")},
+				}}
+				return l.declare(ctx)
+			}
+			l.upWithPlan()
+			assert.Equal(t, "source-"+invariant.Planted, l.data("ConfigMap/settings"))
+		},
 		"a value that the preview does not know": func(t *testing.T, l *lab) {
-			l.chart(configMap("settings", "{{ .Values.id }}"), service("web"), job("migrate").hook("pre-install").annotate("id", "{{ .Values.id }}"))
+			// The API spells the limit otherwise, and the count is no string.
+			counted := deployment("web").spec("replicas: {{ mod (len (toString .Values.id)) 2 }}").container("resources: { limits: { cpu: 1000m } }")
+			l.chart(configMap("settings", "{{ .Values.id }}"), service("web"), counted,
+				job("migrate").hook("pre-install").annotate("id", "{{ .Values.id }}"))
 			l.Program = func(ctx *pulumi.Context) error {
 				l.args["values"] = Args{"id": l.source(ctx, "source")}
 				return l.declare(ctx)

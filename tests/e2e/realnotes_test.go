@@ -75,7 +75,7 @@ func (l *lab) readPasswordInto(name string) {
 		if err != nil {
 			return err
 		}
-		password := chart.Outputs.ApplyT(func(outputs map[string]any) any { return outputs["fields"].(map[string]any)["password"] })
+		password := chart.Fields.ApplyT(func(fields any) any { return fields.(map[string]any)["password"] })
 		copied := Args{"apiVersion": "v1", "kind": "Secret", "metadata": Args{"name": name}, "stringData": Args{"PGPASSWORD": password}}
 		_, err = stack.NewChart(ctx, stack.Manifests, name, Args{"namespace": l.ns, "objs": []any{copied}})
 		return err

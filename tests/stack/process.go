@@ -106,6 +106,10 @@ func (s *Stack) startCLI(args []string, output io.Writer) (Running, error) {
 	if err != nil {
 		return nil, err
 	}
+	// That variable counts as --yes, which the CLI refuses beside this flag.
+	if slices.Contains(args, "--preview-only") {
+		command.Env = append(command.Env, "PULUMI_SKIP_CONFIRMATIONS=false")
+	}
 	command.Stdout, command.Stderr, command.WaitDelay = output, output, 5*time.Second
 	return cli{command}, command.Start()
 }

@@ -62,10 +62,28 @@ const (
 // one set serves both charts, and so that a test can pass what an SDK would not.
 type Args = map[string]any
 
-// Chart is a chart of either type.
+// Chart is a chart of either type. Each output has a field, as in the SDK, or an unknown one would lose its secretness.
 type Chart struct {
 	pulumi.ResourceState
-	Outputs pulumi.MapOutput `pulumi:""`
+	Name       pulumi.AnyOutput `pulumi:"name"`
+	Namespace  pulumi.AnyOutput `pulumi:"namespace"`
+	Version    pulumi.AnyOutput `pulumi:"version"`
+	Revision   pulumi.AnyOutput `pulumi:"revision"`
+	Notes      pulumi.AnyOutput `pulumi:"notes"`
+	Resources  pulumi.AnyOutput `pulumi:"resources"`
+	Plan       pulumi.AnyOutput `pulumi:"plan"`
+	Addresses  pulumi.AnyOutput `pulumi:"addresses"`
+	AllCurrent pulumi.AnyOutput `pulumi:"allCurrent"`
+	Fields     pulumi.AnyOutput `pulumi:"fields"`
+	Images     pulumi.AnyOutput `pulumi:"images"`
+}
+
+// Outputs has all of them.
+func (c *Chart) Outputs() pulumi.Map {
+	return pulumi.Map{
+		"name": c.Name, "namespace": c.Namespace, "version": c.Version, "revision": c.Revision, "notes": c.Notes, "resources": c.Resources,
+		"plan": c.Plan, "addresses": c.Addresses, "allCurrent": c.AllCurrent, "fields": c.Fields, "images": c.Images,
+	}
 }
 
 // NewChart declares a chart of either type.

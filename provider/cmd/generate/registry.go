@@ -76,7 +76,8 @@ func registryPages(spec schema.PackageSpec) (map[string][]byte, error) {
 // installation has ' for each backtick.
 const installation = `## Installation
 
-You need Pulumi 3.243 or later. It downloads the plugin by itself.
+You need Pulumi 3.260 or later, and for TypeScript Node 22. Pulumi downloads the plugin by itself, through the GitHub API. Set 'GITHUB_TOKEN' to get past its
+low limit on anonymous requests.
 
 | Language | Run |
 | --- | --- |

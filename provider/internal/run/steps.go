@@ -11,6 +11,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/children"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
@@ -161,9 +162,13 @@ func (r *run) leaveUnchanged(ctx context.Context, observed *observe.Observed) (*
 		return nil, err
 	}
 	outputs := deploy.UnknownOutputs(observed.Release, r.In.Unknown)
-	if last := observed.Stack.Chart; observed.Skipped && last != nil {
+	switch last := observed.Stack.Chart; {
+	case last == nil:
+	case observed.Skipped:
 		outputs = map[string]any{"fields": map[string]any{}, "images": []any{}}
 		maps.Copy(outputs, last.Unchanged())
+	case engine.Encode(last.Unchanged()).Field("notes").IsSecret():
+		outputs["notes"] = engine.Secret(outputs["notes"])
 	}
 	return &Result{Outputs: outputs}, children.New(config).RegisterUnchanged(ctx)
 }

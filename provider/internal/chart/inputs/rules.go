@@ -42,7 +42,12 @@ func readRules(given engine.Value, secrets *secrecy.Set) (rules any, blind bool,
 				secrets.Add(decoded)
 			}
 		}
-		if item.Revealed().Field("annotations").CollectSecrets(secrets); given.IsSecret() || item.IsSecret() {
+		annotations := item.Revealed().Field("annotations")
+		annotations.CollectSecrets(secrets)
+		if body := annotations.Body(); body != nil {
+			rule["annotations"] = map[string]any(body)
+		}
+		if given.IsSecret() || item.IsSecret() {
 			secrets.Add(rule["annotations"])
 		}
 		if object.IsUnknown(rule["patch"]) || object.HasUnknown(rule["match"]) {

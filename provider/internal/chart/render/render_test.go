@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -138,7 +139,7 @@ data: {known: "yes", plain: "{{ .Values.text }}", encoded: {{ b64enc .Values.tex
 		results[i], err = run(t, chart, values, true)
 		require.NoError(t, err)
 	}
-	results[0].MarkUnknown(results[1])
+	results[0].MarkUnknown(results[1], &secrecy.Set{})
 	a := results[0].Objects[0].Body
 	assert.Equal(t, object.Fields{"known": "yes", "plain": object.Unknown, "encoded": object.Unknown, "port": object.Unknown, "hosts": object.Unknown},
 		a.Map("data"))

@@ -7,6 +7,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chartutil"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -83,54 +84,74 @@ func standIn(model any, which int, text string) any {
 // UnknownName takes the place of the part of a name that differs between two renders.
 const UnknownName = "[unknown]"
 
-// MarkUnknown makes each field in which r differs from other unknown, and adds the objects that only other has. It returns
-// r's objects as they were, with their stand-ins.
-func (r *Result) MarkUnknown(other *Result) (samples map[object.ID]object.Fields) {
-	before, taken := map[*object.Object]object.Fields{}, map[*object.Object]bool{}
-	for _, o := range r.Objects {
-		before[o] = replaceUnknownSecrets(o.Body, float64(SecretStandIn))
-	}
+// MarkUnknown makes each field in which r differs from other unknown, and adds the objects that only other has. An
+// unknown is secret if the field is, with its stand-in. MarkUnknown returns the objects in which a whole map or list
+// is unknown.
+func (r *Result) MarkUnknown(other *Result, secrets *secrecy.Set) (reshaped map[object.ID]bool) {
+	notesAreSecret := r.NotesShowSecret(secrets)
+	taken, isReshaped := map[*object.Object]bool{}, map[*object.Object]bool{}
 	for o, twin := range r.allTwins(other) {
-		taken[twin] = true
-		var paths [][]string
-		differences(map[string]any(o.Body), map[string]any(twin.Body), nil, func(path []string, _ bool) {
-			paths = append(paths, path)
-		})
-		for _, path := range paths {
-			// The engine needs an object's type and a map for its metadata.
-			if len(path) > 1 || len(path) == 1 && !slices.Contains([]string{"apiVersion", "kind", "metadata"}, path[0]) {
-				replaceAt(o.Body, path, object.Unknown)
-			}
-		}
+		taken[twin], isReshaped[o] = true, markDifferences(o.Body, twin.Body, secrets)
 	}
 	for _, o := range other.Objects {
 		if !taken[o] {
 			r.Objects = append(r.Objects, o)
 		}
 	}
-	if r.Output.Notes != other.Output.Notes {
+	switch {
+	case r.Output.Notes == other.Output.Notes:
+	case notesAreSecret:
+		r.Output.Notes = object.UnknownSecret
+	default:
 		r.Output.Notes = object.Unknown
 	}
-	for _, o := range r.Everything() {
-		o.Body = replaceUnknownSecrets(o.Body, object.Unknown)
-	}
 	r.MaskNames(other)
-	samples = map[object.ID]object.Fields{}
-	for o, body := range before {
-		samples[o.ID] = body
+	reshaped = map[object.ID]bool{}
+	for _, o := range r.Objects {
+		reshaped[o.ID] = isReshaped[o]
 	}
-	return samples
+	return reshaped
 }
 
-// replaceUnknownSecrets copies a body. It may have some from a patch or from plain manifests, which get no stand-ins.
-func replaceUnknownSecrets(body object.Fields, replacement any) object.Fields {
-	copied, _ := object.MapLeaves(map[string]any(body), func(leaf any) any {
-		if leaf == object.UnknownSecret {
-			return replacement
+// markDifferences puts an unknown wherever body differs from other. It reports whether one stands for a map or a list.
+func markDifferences(body, other object.Fields, secrets *secrecy.Set) (anyReshaped bool) {
+	type mark struct {
+		path    []string
+		unknown string
+	}
+	var marks []mark
+	ours, theirs := map[string]any(body), map[string]any(other)
+	differences(ours, theirs, nil, func(path []string, reshaped bool) {
+		unknown := secrets.UnknownFor([]any{valueAt(ours, path), valueAt(theirs, path)})
+		if anyReshaped = anyReshaped || reshaped; reshaped && unknown == object.UnknownSecret {
+			// A map is plain whatever secrets it holds. A list is not: it is secret in a child, and plain in a compact chart.
+			if holder := mapAboveLists(ours, path); isMarkable(holder) {
+				path, unknown = holder, object.Unknown
+			}
 		}
-		return leaf
-	}).(map[string]any)
-	return copied
+		marks = append(marks, mark{path, unknown})
+	})
+	for _, m := range marks {
+		if isMarkable(m.path) {
+			replaceAt(body, m.path, m.unknown)
+		}
+	}
+	return anyReshaped
+}
+
+// isMarkable reports whether a field may be unknown. The engine needs an object's type, and a map for its metadata.
+func isMarkable(path []string) bool {
+	return len(path) > 1 || len(path) == 1 && !slices.Contains([]string{"apiVersion", "kind", "metadata"}, path[0])
+}
+
+// mapAboveLists gives the longest beginning of path that leads through maps alone, to a map.
+func mapAboveLists(body map[string]any, path []string) []string {
+	for i := range path {
+		if _, isMap := valueAt(body, path[:i+1]).(map[string]any); !isMap {
+			return path[:i]
+		}
+	}
+	return path
 }
 
 // MaskNames replaces, in the identities of r, the parts of each name that differ in other.

@@ -35,7 +35,10 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 			return nil, err
 		}
 		t = newTemplater(r, configured, standIn(r, "r"+render.StandIns[i], "n"+render.StandIns[i]))
-		if both[i], err = t.render(ctx, t.request(guessRevision(r))); err != nil {
+		request := t.request(guessRevision(r))
+		// The update will have another time too. Where a template reads it whole, inspect has waited for the next second.
+		request.OtherTimeZone = i == 1
+		if both[i], err = t.render(ctx, request); err != nil {
 			return nil, err
 		}
 		if i == 0 {
@@ -51,7 +54,7 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 		}
 		first, second = first.Pinned(pins), second.Pinned(pins)
 	}
-	samples := first.MarkUnknown(second)
+	reshaped := first.MarkUnknown(second, r.Secrets)
 	// An object without a known name cannot be matched with its old self, and would be shown twice.
 	if hasChildren {
 		first.Objects = slices.DeleteFunc(first.Objects, func(o *object.Object) bool { return render.Nameless(o.ID) })
@@ -59,7 +62,7 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 	t.release = standIn(r, object.Unknown, object.Unknown)
 	loaded, err := t.finish(rendering{result: first, warnings: both[0].warnings})
 	if err == nil {
-		loaded.Wanted.Guessed, loaded.Samples = true, samples
+		loaded.Wanted.Guessed, loaded.Reshaped = true, reshaped
 	}
 	return loaded, err
 }

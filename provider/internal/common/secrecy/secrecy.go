@@ -131,8 +131,19 @@ func (s *Set) Strings() []string {
 	return slices.Sorted(maps.Keys(s.values))
 }
 
-// Reveals reports whether a string or a number shows a secret.
+// UnknownFor gives the unknown that stands in a preview for a value like the given one: a secret one, if that shows a secret.
+func (s *Set) UnknownFor(sample any) string {
+	if s.RevealedIn(sample) {
+		return object.UnknownSecret
+	}
+	return object.Unknown
+}
+
+// Reveals reports whether a string or a number shows a secret, or is an unknown that will.
 func (s *Set) Reveals(leaf any) bool {
+	if object.IsUnknown(leaf) {
+		return leaf == object.UnknownSecret
+	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if len(s.values) == 0 {

@@ -41,18 +41,22 @@ func below(path Path, step any) Path { return append(slices.Clip(path), step) }
 
 // Stored returns a body as the cluster stores it, where a Secret's stringData is data. It shares the rest.
 func Stored(body object.Fields) object.Fields {
-	if !body.ID().Is(object.Secret) || body.Map("stringData") == nil {
+	if !body.ID().Is(object.Secret) || body.Map("stringData") == nil && !object.IsUnknown(body["stringData"]) {
 		return body
 	}
 	stored, data := maps.Clone(body), map[string]any{}
 	maps.Copy(data, body.Map("data"))
 	for key, value := range body.StringMap("stringData") {
-		if data[key] = base64.StdEncoding.EncodeToString([]byte(value)); value == object.Unknown {
-			data[key] = value
+		data[key] = value
+		if !object.IsUnknown(value) {
+			data[key] = base64.StdEncoding.EncodeToString([]byte(value))
 		}
 	}
 	delete(stored, "stringData")
 	stored["data"] = data
+	if object.IsUnknown(body["data"]) || object.IsUnknown(body["stringData"]) {
+		stored["data"] = object.Unknown
+	}
 	return stored
 }
 
@@ -181,7 +185,7 @@ func satisfies(have, want any, keys string) bool {
 		items, _ := have.([]any)
 		return slices.EqualFunc(items, w, func(have, want any) bool { return satisfies(have, want, keys) })
 	}
-	if want == object.Unknown || reflect.DeepEqual(have, want) || have == nil && isEmpty(want) {
+	if object.IsUnknown(want) || reflect.DeepEqual(have, want) || have == nil && isEmpty(want) {
 		return true
 	}
 	_, isText := want.(string)

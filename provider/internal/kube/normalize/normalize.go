@@ -53,15 +53,51 @@ func UnknownKeys(o *object.Object) (keys []string) {
 }
 
 // Canonical gives the fields of a built-in kind as the Kubernetes provider's Check returns them: in the API's own
-// spelling, and without the zeroes that the API leaves out. Any other body is returned as it is.
+// spelling, and without the zeroes that the API leaves out. Unknowns stay. Any other body is returned as it is.
 func Canonical(body object.Fields) object.Fields {
+	// An unknown is a string, where the kind may have a number or a map.
+	known, _ := object.MapLeaves(map[string]any(body), func(leaf any) any {
+		if object.IsUnknown(leaf) {
+			return nil
+		}
+		return leaf
+	}).(map[string]any)
 	typed, err := scheme.Scheme.New(body.GVK())
-	if err != nil || body.ID().Is(object.Secret) || runtime.DefaultUnstructuredConverter.FromUnstructured(body, typed) != nil {
+	if err != nil || body.ID().Is(object.Secret) || runtime.DefaultUnstructuredConverter.FromUnstructured(known, typed) != nil {
 		return body
 	}
 	canonical, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // it was made from the like
-	intersect(canonical, map[string]any(body))
-	return canonical
+	intersect(canonical, known)
+	restored, _ := withUnknownsOf(map[string]any(body), canonical).(map[string]any)
+	return restored
+}
+
+// withUnknownsOf puts the unknowns of original in their places in value.
+func withUnknownsOf(original, value any) any {
+	if !object.HasUnknown(original) {
+		return value
+	}
+	fields, isMap := value.(map[string]any)
+	items, _ := value.([]any)
+	switch v := original.(type) {
+	case map[string]any:
+		for key, child := range v {
+			if isMap && object.HasUnknown(child) {
+				fields[key] = withUnknownsOf(child, fields[key])
+			}
+		}
+		if isMap {
+			return fields
+		}
+	case []any:
+		for i := range min(len(v), len(items)) {
+			items[i] = withUnknownsOf(v[i], items[i])
+		}
+		if len(v) == len(items) {
+			return items
+		}
+	}
+	return original
 }
 
 func decode(body object.Fields) (typed runtime.Object, unknown []error) {

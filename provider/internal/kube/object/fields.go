@@ -13,8 +13,8 @@ import (
 // reaches the engine as an unknown.
 const Unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 
-// UnknownSecret is an unknown input that will be secret. Only the inputs and the render have it; the objects that are
-// loaded have Unknown in its place.
+// UnknownSecret stands for a field that will be secret once it is known. A saved plan takes an unknown only for a value
+// of the same secretness. It reaches the engine through engine.Conceal.
 const UnknownSecret = Unknown + " (secret)"
 
 // IsUnknown reports whether a value is either of the two.

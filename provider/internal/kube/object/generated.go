@@ -36,14 +36,14 @@ func (g Generated) In(body Fields) (found bool) {
 	return found
 }
 
-// Replace gives a body with the placeholder in each generated field. It returns body itself if there is none.
-func (g Generated) Replace(body Fields, placeholder string) Fields {
+// Replace gives a body with a placeholder for each generated field. It returns body itself if there is none.
+func (g Generated) Replace(body Fields, placeholderFor func(value any) string) Fields {
 	if !g.In(body) {
 		return body
 	}
 	replaced, _ := MapLeaves(map[string]any(body), func(leaf any) any {
 		if g.has(leaf) {
-			return placeholder
+			return placeholderFor(leaf)
 		}
 		return leaf
 	}).(map[string]any)

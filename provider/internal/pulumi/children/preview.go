@@ -20,17 +20,18 @@ func (b *Backend) adjustPreview(c *child, sent *object.Object, registration *eng
 		return
 	}
 	generated, misleads := c.op.Wanted.Generated, b.misleadsProvider(c, registration)
-	if misleads || generated.In(sent.Body) || object.HasUnknown(map[string]any(sent.Body)) {
+	registration.Unchecked = !b.Registrar.Kube.IsConfigured()
+	if misleads || registration.Unchecked || generated.In(sent.Body) || object.HasUnknown(map[string]any(sent.Body)) {
 		// The provider respells a body in the update, but leaves one with an unknown as it is.
 		sent.Body = normalize.Canonical(sent.Body)
 	}
-	sent.Body = generated.Replace(sent.Body, object.Unknown)
+	sent.Body = generated.Replace(sent.Body, b.Secrets.UnknownFor)
 	sent.Body.Set(c.node.Body.Get("metadata", "name"), "metadata", "name")
 	if misleads {
 		// The provider does not try a write that holds an unknown.
 		sent.Body.Annotate(object.Rewrite, object.Unknown)
 	}
-	if object.HasUnknown(map[string]any(sent.Body)) {
+	if registration.Unchecked || object.HasUnknown(map[string]any(sent.Body)) {
 		// Nor does it then turn stringData into data, as it will in the update.
 		sent.Body = drift.Stored(sent.Body)
 	}
@@ -70,12 +71,4 @@ func changesAValue(before, after any) bool {
 		return before != nil && after != nil && !drift.Alike(before, after)
 	}
 	return slices.ContainsFunc(slices.Collect(maps.Keys(old)), func(key string) bool { return changesAValue(old[key], wanted[key]) })
-}
-
-// sample is a child's object with a value wherever its preview has an unknown.
-func (b *Backend) sample(c *child) object.Fields {
-	if guessed := b.request.Loaded.Samples[c.node.ID]; guessed != nil {
-		return guessed
-	}
-	return c.op.Wanted.Body
 }

@@ -32,7 +32,7 @@ func (b *Backend) transform(ctx context.Context, node *plan.Node) (check.Transfo
 	if err != nil {
 		return check.Transformed{}, err
 	}
-	t := check.Transformed{Body: given.Inputs.Object(), IgnoreChanges: given.IgnoreChanges, Retain: given.Retain}
+	t := check.Transformed{Body: given.Inputs.Body(), IgnoreChanges: given.IgnoreChanges, Retain: given.Retain}
 	if hash := stamp.Hash(t.Body, ""); hash != object.Unknown && hash == stamp.Hash(node.Body, "") {
 		// The engine would have turned each integer into a float.
 		t.Body = node.Draft().Body

@@ -102,9 +102,7 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 	} else if err := b.prepareWrite(ctx, c); err != nil {
 		return backend.Written{}, err
 	}
-	if registration.Inputs = engine.Conceal(sent, b.Secrets); preview {
-		engine.ConcealUnknowns(registration.Inputs, b.sample(c), b.Secrets)
-	}
+	registration.Inputs = engine.Conceal(sent, b.Secrets)
 	done, err := b.Registrar.RegisterChild(ctx, registration)
 	if c.urn = done.URN; err != nil {
 		return backend.Written{}, err

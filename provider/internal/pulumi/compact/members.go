@@ -57,7 +57,7 @@ func (b *Backend) member(op *operation.Operation, old *engine.Entry) engine.Memb
 	} else {
 		body := w.Body
 		if b.Registrar.Chart.Preview {
-			body = w.Generated.Replace(body, object.Unknown)
+			body = w.Generated.Replace(body, b.checked.Secrets.UnknownFor)
 			body.Set(op.Name, "metadata", "name")
 		}
 		member.Inputs = concealLeaves(&object.Object{ID: op.ID, Body: body}, b.checked.Secrets)
@@ -85,6 +85,10 @@ func readsAlike(a, b engine.Member) bool {
 // concealLeaves leaves the keys of a Secret's data readable, so that a diff can say which of them changes.
 func concealLeaves(o *object.Object, secrets *secrecy.Set) map[string]any {
 	inputs, data := engine.Conceal(o, secrets), o.Body.Map("data")
+	if o.Is(object.Secret) && object.IsUnknown(o.Body["data"]) {
+		// It will be a plain map of secrets.
+		inputs["data"] = object.Unknown
+	}
 	if !o.Is(object.Secret) || data == nil {
 		return inputs
 	}
@@ -93,7 +97,7 @@ func concealLeaves(o *object.Object, secrets *secrecy.Set) map[string]any {
 		if secrets.Reveals(key) {
 			return inputs
 		}
-		leaves[key] = engine.Secret(value)
+		leaves[key] = engine.SecretField(value)
 	}
 	inputs["data"] = leaves
 	return inputs

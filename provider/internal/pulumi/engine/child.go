@@ -44,6 +44,9 @@ type Child struct {
 	HideDiffs []string
 	// Unprotected keeps the chart's protect and retainOnDelete from it.
 	Unprotected bool
+	// Unchecked says that this is a preview in which the engine does not call the provider's Check, since one of the
+	// provider's settings is unknown.
+	Unchecked bool
 	// Writes names the object that its step is expected to write, if any.
 	Writes string
 	// OnFailure, if set, is told why the step has failed. The engine does not act on that until it returns.

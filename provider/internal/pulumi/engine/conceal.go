@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"fmt"
 	"maps"
-	"reflect"
 	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -26,7 +28,7 @@ func Conceal(o *object.Object, secrets *secrecy.Set) map[string]any {
 			}
 			body[key] = metadata
 		case o.Is(object.Secret) && (key == "data" || key == "stringData") && value != nil:
-			body[key] = Secret(value)
+			body[key] = SecretField(value)
 		default:
 			body[key] = ConcealValue(value, secrets)
 		}
@@ -44,7 +46,7 @@ func ConcealValue(value any, secrets *secrecy.Set) any {
 		fields := make(map[string]any, len(v))
 		for key, child := range v {
 			if len(key) >= shortKey && secrets.Reveals(key) {
-				return Secret(v)
+				return SecretField(v)
 			}
 			fields[key] = ConcealValue(child, secrets)
 		}
@@ -56,32 +58,46 @@ func ConcealValue(value any, secrets *secrecy.Set) any {
 		}
 		return list
 	}
-	if value != object.Unknown && secrets.Reveals(value) {
-		return Secret(value)
+	if secrets.Reveals(value) {
+		return SecretField(value)
 	}
 	return value
 }
 
-// ConcealUnknowns marks as secret the unknowns of each list that has a secret in sample, which is the same object with
-// its unknowns filled in. The Kubernetes provider hides such a list whole, and a saved plan tells that from a plain one.
-func ConcealUnknowns(inputs map[string]any, sample object.Fields, secrets *secrecy.Set) {
-	for key, value := range inputs {
-		switch v := value.(type) {
-		case map[string]any:
-			ConcealUnknowns(v, sample.Map(key), secrets)
-		case []any:
-			if object.HasUnknown(v) && !reflect.DeepEqual(ConcealValue(sample[key], secrets), sample[key]) {
-				inputs[key] = object.MapLeaves(v, concealUnknown)
-			}
+// SecretField is Secret for a field of an object, which may have an object.UnknownSecret in it.
+func SecretField(value any) map[string]any {
+	return Secret(object.MapLeaves(value, func(leaf any) any {
+		if leaf == object.UnknownSecret {
+			return object.Unknown
 		}
-	}
+		return leaf
+	}))
 }
 
-func concealUnknown(leaf any) any {
-	if leaf == object.Unknown {
-		return Secret(leaf)
+// SecretPaths lists the fields that are marked as secret in what Conceal has returned. With wholeLists, a list counts
+// as one field, as it does for the Kubernetes provider.
+func SecretPaths(concealed any, wholeLists bool) (paths []string) {
+	switch v := concealed.(type) {
+	case map[string]any:
+		if v[resource.SigKey] == resource.SecretSig {
+			return []string{""}
+		}
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			for _, below := range SecretPaths(v[key], wholeLists) {
+				paths = append(paths, "."+key+below)
+			}
+		}
+	case []any:
+		for i, item := range v {
+			for _, below := range SecretPaths(item, wholeLists) {
+				paths = append(paths, fmt.Sprintf("[%d]%s", i, below))
+			}
+		}
+		if wholeLists && paths != nil {
+			return []string{""}
+		}
 	}
-	return leaf
+	return paths
 }
 
 // CollectSecrets adds each secret below the value to secrets.
@@ -109,7 +125,7 @@ func (v Value) CollectNewSecrets(known *secrecy.Set, sets ...*secrecy.Set) {
 }
 
 func (v Value) reveals(secrets *secrecy.Set) bool {
-	children := append(slices.Collect(maps.Values(v.Fields())), v.Items()...)
+	children := v.children()
 	switch {
 	case v.IsSecret():
 		return false

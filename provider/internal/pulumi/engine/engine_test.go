@@ -37,6 +37,16 @@ func TestOnlyFieldsThatShowASecretAreConcealed(t *testing.T) {
 	assert.True(t, encode(t, Conceal(objecttest.Objects("Secret s {data: {a: eA==}}")[0], secrets)).Field("data").IsSecret())
 }
 
+func TestAnUnknownKeepsItsSecretnessOnTheWayToTheEngineAndBack(t *testing.T) {
+	o := objecttest.Objects("Pod p {spec: {}}")[0]
+	o.Body["spec"] = map[string]any{"plain": object.Unknown, "secret": object.UnknownSecret, "list": []any{"known", object.UnknownSecret}}
+	concealed := Conceal(o, &secrecy.Set{})
+	assert.Equal(t, map[string]any{"plain": object.Unknown, "secret": Secret(object.Unknown), "list": []any{"known", Secret(object.Unknown)}}, concealed["spec"])
+	assert.Equal(t, o.Body["spec"], encode(t, concealed).Body()["spec"])
+	assert.Equal(t, []string{".spec.list[1]", ".spec.secret"}, SecretPaths(concealed, false))
+	assert.Equal(t, []string{".spec.list", ".spec.secret"}, SecretPaths(concealed, true))
+}
+
 func component(t *testing.T, aliases ...*pulumirpc.Alias) *Component {
 	c, err := OpenComponent(&pulumirpc.ConstructRequest{Type: ChartType, Name: "app", Stack: "dev", Project: "p", MonitorEndpoint: "127.0.0.1:1",
 		Aliases: aliases})

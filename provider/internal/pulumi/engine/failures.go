@@ -35,13 +35,13 @@ func (c *Component) ListenForFailures(ctx context.Context, instance string) (*Fa
 	return f, nil
 }
 
-func (f *Failures) tell(request []byte) error {
+func (f *Failures) tell(request []byte) ([]byte, error) {
 	failure := &pulumirpc.ErrorHookRequest{}
 	if err := proto.Unmarshal(request, failure); err != nil {
-		return err
+		return nil, err
 	}
 	if handler, ok := f.handlers.LoadAndDelete(URN(failure.GetUrn())); ok {
 		handler.(func(error))(errors.New(strings.Join(failure.GetErrors(), "\n")))
 	}
-	return nil
+	return nil, nil
 }

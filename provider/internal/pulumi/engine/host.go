@@ -19,8 +19,9 @@ import (
 // Host is the CLI that started the plugin.
 type Host struct{ Client *sdkprovider.HostClient }
 
-// An older CLI sends a component's aliases in another field, and an aliased rename would delete the objects.
-const oldestCLI = "3.243.0"
+// oldestCLI is the version in tests/tools/pulumi-oldest: the oldest on which the tests of what chartwave assumes of the
+// engine have passed. On 3.243, for one, a write that the cluster refuses is not rolled back.
+const oldestCLI = "3.260.0"
 
 // RequireCLI refuses a CLI that is too old.
 func (h Host) RequireCLI(ctx context.Context) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"testing"
 
 	"github.com/Masterminds/semver/v3"
@@ -33,8 +34,8 @@ func (e versionedEngine) RequirePulumiVersion(
 	return &pulumirpc.RequirePulumiVersionResponse{}, err
 }
 
-func TestACLIThatWouldLoseAliasesIsRefused(t *testing.T) {
-	for version, accepted := range map[string]bool{"": false, "3.242.0": false, "3.243.0": true} {
+func TestACLIThatIsTooOldIsRefused(t *testing.T) {
+	for version, accepted := range map[string]bool{"": false, "3.242.0": false, "3.259.0": false, "3.260.0": true} {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		require.NoError(t, err)
 		engine := grpc.NewServer()
@@ -47,7 +48,13 @@ func TestACLIThatWouldLoseAliasesIsRefused(t *testing.T) {
 		if err := (Host{host}).RequireCLI(t.Context()); accepted {
 			assert.NoError(t, err)
 		} else {
-			assert.ErrorContains(t, err, "chartwave needs Pulumi 3.243.0 or later", version)
+			assert.ErrorContains(t, err, "chartwave needs Pulumi 3.260.0 or later", version)
 		}
 	}
+}
+
+func TestTheOldestCLIIsTheOneThatTheTestsRun(t *testing.T) {
+	module, err := os.ReadFile("../../../../tests/tools/pulumi-oldest/go.mod")
+	require.NoError(t, err)
+	assert.Contains(t, string(module), "github.com/pulumi/pulumi/pkg/v3 v"+oldestCLI+" ")
 }

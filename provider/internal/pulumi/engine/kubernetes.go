@@ -91,6 +91,9 @@ func (k KubeProvider) Unknown() bool {
 	return object.HasUnknown([]any{k.settings["kubeconfig"], k.settings["context"], k.settings["cluster"], k.settings["namespace"]})
 }
 
+// IsConfigured reports whether all its settings are known. Until then, the engine does not call it.
+func (k KubeProvider) IsConfigured() bool { return !object.HasUnknown(map[string]any(k.settings)) }
+
 // DefaultNamespace is where objects go that name none, as far as that is known.
 func (k KubeProvider) DefaultNamespace() string {
 	if k.Unknown() {

@@ -86,7 +86,8 @@ func (m *monitor) ask(ctx context.Context, function, key, value string) (Value, 
 // invoke calls a function that takes one string.
 func (m *monitor) invoke(ctx context.Context, token, key, value string) (Value, error) {
 	response, err := m.client.Invoke(ctx, &pulumirpc.ResourceInvokeRequest{
-		Tok: token, AcceptResources: true,
+		// The state has all of the stack's resources, and any of them may have a string that is not UTF-8.
+		Tok: token, AcceptResources: true, AcceptsByteString: true,
 		Args: &structpb.Struct{Fields: map[string]*structpb.Value{key: structpb.NewStringValue(value)}},
 	})
 	if err != nil {

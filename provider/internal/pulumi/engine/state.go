@@ -102,12 +102,15 @@ func (e *Entry) InChart() bool { return IsChart(e.parent()) || e.parent() == Cha
 func (c *Component) ReadState(ctx context.Context) ([]*Entry, error) {
 	const function = "readStackResourceOutputs"
 	found, err := c.monitor.ask(ctx, function, "stackName", c.req.GetOrganization()+"/"+c.req.GetProject()+"/"+c.req.GetStack())
-	if err != nil {
-		// A self-managed backend in the old layout knows stacks by their name alone.
-		var again error
-		if found, again = c.monitor.ask(ctx, function, "stackName", c.req.GetStack()); again != nil {
-			return nil, fmt.Errorf("read the stack's state: %w", err)
+	if err != nil && c.SelfManaged {
+		// A self-managed backend in the old layout knows stacks by their name alone. On Pulumi Cloud, that name may be
+		// another organization's stack.
+		if byName, again := c.monitor.ask(ctx, function, "stackName", c.req.GetStack()); again == nil {
+			found, err = byName, nil
 		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the stack's state: %w", err)
 	}
 	return Entries(found.At("outputs")), nil
 }

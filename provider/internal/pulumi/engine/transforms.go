@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -9,14 +10,16 @@ import (
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
 )
 
-// Transforms tells what the program's transforms would make of a child, without a step. It is a stack transform that
-// changes nothing, and so runs after the program's. All charts of a run share it.
+// Transforms is a stack transform of chartwave's, which runs after the program's. It tells what those would make of a
+// child, without a step. All charts of a run share it.
 type Transforms struct {
-	// asking counts the questions under way, and answers maps each one's transformKey to a channel.
-	asking  atomic.Int32
-	answers sync.Map
+	// asking counts the entries of the two maps.
+	asking atomic.Int32
+	// answers maps the transformKey of each question to a channel, and unchecked has those of HideListsOf.
+	answers, unchecked sync.Map
 }
 
 type transformKey struct{ parent, resourceType, name string }
@@ -38,18 +41,50 @@ func (c *Component) WatchTransforms(ctx context.Context) (*Transforms, error) {
 	return t, err
 }
 
-func (t *Transforms) note(request []byte) error {
+func (t *Transforms) note(request []byte) ([]byte, error) {
 	if t.asking.Load() == 0 {
-		return nil
+		return nil, nil
 	}
 	seen := &pulumirpc.TransformRequest{}
 	if err := proto.Unmarshal(request, seen); err != nil {
-		return err
+		return nil, err
 	}
-	if answer, ok := t.answers.LoadAndDelete(transformKey{seen.GetParent(), seen.GetType(), seen.GetName()}); ok {
+	key := transformKey{seen.GetParent(), seen.GetType(), seen.GetName()}
+	if answer, ok := t.answers.LoadAndDelete(key); ok {
 		answer.(chan Transformed) <- Transformed{Struct(seen.GetProperties()), seen.GetOptions().GetIgnoreChanges(), seen.GetOptions().GetRetainOnDelete()}
 	}
-	return nil
+	if _, ok := t.unchecked.Load(key); !ok {
+		return nil, nil
+	}
+	if err := hideLists(seen.GetProperties()); err != nil {
+		return nil, err
+	}
+	return proto.Marshal(&pulumirpc.TransformResponse{Properties: seen.GetProperties()})
+}
+
+// HideListsOf makes each list of a child secret that has a secret in it, until done is called. The Kubernetes provider's
+// Check does so in the update, and a saved plan must have the same. The program's transforms still get plain lists.
+func (c *Component) HideListsOf(t *Transforms, child Child) (done func()) {
+	key := transformKey{string(c.URN), child.Type, child.Name}
+	t.unchecked.Store(key, true)
+	t.asking.Add(1)
+	return func() {
+		t.unchecked.Delete(key)
+		t.asking.Add(-1)
+	}
+}
+
+func hideLists(fields *structpb.Struct) (err error) {
+	for key, wire := range fields.GetFields() {
+		switch value := (Value{wire}); {
+		case value.IsSecret():
+		case value.Items() != nil && value.hasSecret():
+			err = errors.Join(err, Set(fields, key, Secret(value.Plain())))
+		default:
+			err = errors.Join(err, hideLists(wire.GetStructValue()))
+		}
+	}
+	return err
 }
 
 // Transform sends a registration that names no package which the engine knows. The engine runs the transforms, and
@@ -65,6 +100,9 @@ func (c *Component) Transform(ctx context.Context, t *Transforms, child Child) (
 	_, err := c.monitor.register(ctx, req, child.Inputs)
 	select {
 	case transformed := <-answer:
+		if transformed.Inputs.hasByteString() {
+			return Transformed{}, fmt.Errorf("a transform gives %s a string that is not UTF-8, which Kubernetes cannot store; encode it in base64", child.Name)
+		}
 		if err != nil {
 			return transformed, nil
 		}

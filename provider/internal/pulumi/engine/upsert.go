@@ -71,7 +71,7 @@ func (k KubeProvider) UpsertProviderName() string {
 func (c *Component) RegisterUpsertProvider(ctx context.Context, k KubeProvider) (string, error) {
 	inputs := maps.Clone(map[string]any(k.settings))
 	maps.DeleteFunc(inputs, func(name string, _ any) bool { return strings.HasPrefix(name, "__") || name == "version" })
-	if kubeconfig := inputs["kubeconfig"]; kubeconfig != nil && kubeconfig != object.Unknown {
+	if kubeconfig := inputs["kubeconfig"]; kubeconfig != nil {
 		inputs["kubeconfig"] = Secret(kubeconfig)
 	}
 	for name := range upsertSettings {

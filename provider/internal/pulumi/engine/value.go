@@ -4,6 +4,8 @@ package engine
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
@@ -47,6 +49,19 @@ func (v Value) isOutput() bool { return v.signature() == resource.OutputValueSig
 
 // IsOpaque reports whether the value is an asset, an archive or a resource.
 func (v Value) IsOpaque() bool { return v.signature() != "" && !v.IsSecret() }
+
+// hasByteString reports whether the value has, at any depth, a string that is not UTF-8.
+func (v Value) hasByteString() bool {
+	return v.signature() == resource.ByteStringSig || slices.ContainsFunc(v.children(), Value.hasByteString)
+}
+
+func (v Value) hasSecret() bool {
+	return v.IsSecret() || slices.ContainsFunc(v.children(), Value.hasSecret)
+}
+
+func (v Value) children() []Value {
+	return append(slices.Collect(maps.Values(v.Fields())), v.Items()...)
+}
 
 // Revealed is what a secret holds, or else the value itself.
 func (v Value) Revealed() Value {
@@ -98,24 +113,35 @@ func (v Value) Items() []Value {
 }
 
 // Plain decodes the value and drops its secrecy. An unknown of any type becomes object.Unknown.
-func (v Value) Plain() any {
+func (v Value) Plain() any { return v.decode(object.Unknown, object.Unknown) }
+
+// Body is Object for the fields of a Kubernetes object, in which a secret unknown becomes object.UnknownSecret.
+func (v Value) Body() object.Fields {
+	fields, _ := v.decode(object.Unknown, object.UnknownSecret).(map[string]any)
+	return fields
+}
+
+func (v Value) decode(unknown, secretUnknown string) any {
+	if v.IsSecret() {
+		unknown = secretUnknown
+	}
 	v = v.Revealed()
 	switch kind := v.wire.GetKind().(type) {
 	case *structpb.Value_StructValue:
 		fields := make(map[string]any, len(kind.StructValue.GetFields()))
 		for key, child := range kind.StructValue.GetFields() {
-			fields[key] = Value{child}.Plain()
+			fields[key] = Value{child}.decode(unknown, secretUnknown)
 		}
 		return fields
 	case *structpb.Value_ListValue:
 		list := make([]any, len(kind.ListValue.GetValues()))
 		for i, item := range kind.ListValue.GetValues() {
-			list[i] = Value{item}.Plain()
+			list[i] = Value{item}.decode(unknown, secretUnknown)
 		}
 		return list
 	case *structpb.Value_StringValue:
 		if unknowns[kind.StringValue] {
-			return object.Unknown
+			return unknown
 		}
 	}
 	return v.wire.AsInterface()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 )
@@ -22,7 +23,8 @@ func TransformHooks(ctx context.Context, r Request) (*source.Loaded, error) {
 	final := hooks.Copy(r.Loaded.Hooks)
 	for _, hook := range append(forRollback, final...) {
 		t, err := r.Backend.TransformHook(ctx, hook.Object)
-		if err == nil && stamp.Hash(t.Body, "") != stamp.Hash(hook.Body, "") {
+		// Two bodies with an unknown have the same hash, whatever else they have.
+		if hash := stamp.Hash(t.Body, ""); err == nil && (hash == object.Unknown || hash != stamp.Hash(hook.Body, "")) {
 			err = hook.Replace(t.Body)
 		}
 		if err != nil {

@@ -35,19 +35,27 @@ type field struct {
 func (r Request) fields() (fields []field, err error) {
 	rendered := r.Checked.Operations.Where(func(op *operation.Operation) bool { return op.Wanted != nil })
 	for _, key := range slices.Sorted(maps.Keys(r.In.Read)) {
-		f := field{key: key, path: drift.Patterns([]string{r.In.Read[key].Path})[0]}
-		if f.id, err = r.In.Read[key].Object(rendered, r.Loaded.Release.Namespace); err != nil {
-			return nil, fmt.Errorf("input read.%s: %w", key, err)
-		}
-		if f.id.Is(object.Secret) && f.path[0] == "stringData" {
-			f.path[0] = "data"
-		}
-		if slices.Contains(rendered, f.id) {
-			f.op = r.Checked.Operations.Find(f.id)
+		f, err := r.field(key, rendered)
+		if err != nil {
+			return nil, err
 		}
 		fields = append(fields, f)
 	}
 	return fields, nil
+}
+
+func (r Request) field(key string, rendered []object.ID) (f field, err error) {
+	f = field{key: key, path: drift.Patterns([]string{r.In.Read[key].Path})[0]}
+	if f.id, err = r.In.Read[key].Object(rendered, r.Loaded.Release.Namespace); err != nil {
+		return field{}, fmt.Errorf("input read.%s: %w", key, err)
+	}
+	if f.id.Is(object.Secret) && f.path[0] == "stringData" {
+		f.path[0] = "data"
+	}
+	if slices.Contains(rendered, f.id) {
+		f.op = r.Checked.Operations.Find(f.id)
+	}
+	return f, nil
 }
 
 // get reads the field's object, in the chart's own version if it has one.
@@ -186,16 +194,21 @@ func (p *preview) keptFields(ctx context.Context) (any, error) {
 		return object.Unknown, nil
 	}
 	values := map[string]any{}
-	for key := range p.In.Read {
-		values[key] = object.Unknown
-	}
 	if p.Loaded.Wanted.Guessed {
+		rendered := object.IDs(p.Loaded.Result.Objects)
+		for key := range p.In.Read {
+			// A field that cannot be placed yet is a plain unknown.
+			f, _ := p.field(key, rendered)
+			values[key] = p.unknownField(f, nil)
+		}
 		return values, nil
 	}
 	fields, err := p.fields()
 	for _, f := range fields {
 		live, err := f.get(ctx, p.Cluster.Client)
-		switch value := drift.At(live, f.path); {
+		value := drift.At(live, f.path)
+		values[f.key] = p.unknownField(f, value)
+		switch {
 		case err != nil:
 			return nil, err
 		case value == nil && live != nil && !p.Decision.Opens():
@@ -207,6 +220,19 @@ func (p *preview) keptFields(ctx context.Context) (any, error) {
 		}
 	}
 	return values, err
+}
+
+// unknownField is the unknown for a field that is now as given. It is secret if the field's value will be.
+func (p *preview) unknownField(f field, now any) any {
+	expected := now
+	if f.op != nil && drift.At(f.op.Wanted.Body, f.path) != nil {
+		expected = drift.At(f.op.Wanted.Body, f.path)
+	}
+	// A map or a list is plain, whatever secrets it holds.
+	if f.id.Is(object.Secret) || p.Checked.Secrets.Reveals(expected) {
+		return engine.Secret(object.Unknown)
+	}
+	return object.Unknown
 }
 
 func (p *preview) mayChange(f field, value any) bool {

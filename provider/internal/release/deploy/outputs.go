@@ -1,8 +1,6 @@
 package deploy
 
 import (
-	"slices"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -33,7 +31,7 @@ func UnknownOutputs(release object.Owner, unknownInputs []string) map[string]any
 func PlannedOutputs(r check.Request, planned *plan.Plan, references []any) map[string]any {
 	outputs := UnknownOutputs(r.Loaded.Release, r.In.Unknown)
 	_, outputs["version"] = r.Loaded.ChartVersion()
-	outputs["resources"] = append([]any{}, references...)
+	outputs["resources"], outputs["notes"] = append([]any{}, references...), notesLike(r, object.Unknown)
 	if !r.Loaded.Wanted.Guessed {
 		outputs["revision"], outputs["plan"] = r.Decision.Revision, waves(planned)
 	}
@@ -49,16 +47,13 @@ func FileOutputs(r check.Request, planned *plan.Plan, references []any) map[stri
 		for _, node := range planned.Objects() {
 			bodies = append(bodies, node.Body)
 		}
-		outputs["fields"], outputs["images"] = map[string]any{}, imageList(bodies, r.Secrets)
+		outputs["fields"], outputs["images"] = map[string]any{}, imageList(bodies, r.Secrets, false)
 	}
 	return outputs
 }
 
 // images lists those of the objects and the hooks, as the transforms have left them.
 func (p *parts) images() any {
-	if p.Loaded.Wanted.Guessed {
-		return object.Unknown
-	}
 	var bodies []object.Fields
 	for _, op := range p.Checked.Operations.Wanted {
 		bodies = append(bodies, op.Wanted.Body)
@@ -66,15 +61,23 @@ func (p *parts) images() any {
 	for _, hook := range p.hooks {
 		bodies = append(bodies, hook.Body)
 	}
-	return imageList(bodies, p.Checked.Secrets)
+	return imageList(bodies, p.Checked.Secrets, p.Loaded.Wanted.Guessed)
 }
 
-func imageList(bodies []object.Fields, secrets *secrecy.Set) any {
+// imageList is secret as a whole if an image is, since that is all that a guess can say of it.
+func imageList(bodies []object.Fields, secrets *secrecy.Set, guessed bool) any {
 	list := []any{}
 	for _, image := range images.Of(bodies...) {
 		list = append(list, image)
 	}
-	return engine.ConcealValue(list, secrets)
+	output := any(list)
+	if guessed {
+		output = object.Unknown
+	}
+	if secrets.RevealedIn(list) {
+		return engine.SecretField(output)
+	}
+	return output
 }
 
 func (x *executor) references() (references []any) {
@@ -98,19 +101,17 @@ func waves(planned *plan.Plan) []any {
 	return waves
 }
 
-// A Secret's shorter values are more often a user name or a port than a generated password.
-const shortPassword = 8
-
-// Notes are secret if they show a secret input, or a password from one of the chart's own Secrets.
+// Notes is that output, which is secret if it shows one.
 func Notes(r check.Request) any {
-	notes := r.Loaded.Result.Output.Notes
-	shows := func(value string) bool { return len(value) >= shortPassword && secrecy.Occurs(value, notes) }
-	if notes != "" && (r.Secrets.Reveals(notes) || slices.ContainsFunc(r.Loaded.Result.Everything(), func(o *object.Object) bool {
-		return o.Is(object.Secret) && slices.ContainsFunc(secrecy.SecretData(o.Body), shows)
-	})) {
-		return engine.Secret(notes)
+	return notesLike(r, r.Loaded.Result.Output.Notes)
+}
+
+// notesLike gives text, as a secret if the notes are one.
+func notesLike(r check.Request, text string) any {
+	if r.Loaded.Result.NotesShowSecret(r.Secrets) {
+		return engine.SecretField(text)
 	}
-	return notes
+	return text
 }
 
 func addressKey(op *operation.Operation) string { return op.Kind + "/" + op.Wanted.Node.Path() }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -47,9 +49,11 @@ var errUnreviewed = errors.New("this update leaves out the chart's Review resour
 func (p *parts) reviewInputs() map[string]any {
 	inputs, guesses := map[string]any{}, p.Decision.Action == lifecycle.Guess
 	// This binds the fixed text of a field that is partly generated.
-	if inputs["chartAndValues"] = engine.Secret(p.Loaded.Wanted.Fingerprint); guesses {
-		inputs["chartAndValues"] = object.Unknown
+	inputs["chartAndValues"] = engine.Secret(p.Loaded.Wanted.Fingerprint)
+	if guesses {
+		inputs["chartAndValues"] = engine.Secret(object.Unknown)
 	}
+	maps.Copy(inputs, p.secretFields())
 	for key, hook := range p.reviewedHooks() {
 		inputs[key] = p.reviewedBody(hook.Object, p.Loaded.Generated)
 	}
@@ -57,16 +61,44 @@ func (p *parts) reviewInputs() map[string]any {
 		if op.Action == operation.Delete || op.Action == operation.Recreate {
 			inputs["delete "+op.Qualified()] = true
 		}
+		// An unknown also matches a key that the update lacks.
+		mayWrite := guesses && op.Wanted != nil && (!op.Writes() || op.Wanted.Hash == object.Unknown)
 		switch {
 		case op.Wanted == nil:
-		case guesses && (!op.Writes() || op.Wanted.Hash == object.Unknown):
-			// The update may or may not write it.
+		case mayWrite && p.isReviewedWhole(op):
 			inputs[op.Qualified()] = object.Unknown
+		case mayWrite:
+			inputs[op.Qualified()] = engine.Secret(object.Unknown)
 		case !op.Writes():
 		case p.isReviewedWhole(op):
 			inputs[op.Qualified()] = p.reviewedBody(&object.Object{ID: op.ID, Body: op.Wanted.Body}, op.Wanted.Generated)
 		default:
-			inputs[op.Qualified()] = p.reviewedHash(op)
+			// Each hash is secret, since a preview cannot always tell which will be of a secret.
+			inputs[op.Qualified()] = engine.Secret(reviewedHash(op.Wanted))
+		}
+	}
+	return inputs
+}
+
+// secretFields says which fields and outputs are secret. A plan takes an unknown only for a value of the same secretness,
+// and an input that was a plain unknown may turn out to be secret. With these keys, the plan stops that update before
+// its first write, and not at the object.
+func (p *parts) secretFields() map[string]any {
+	inputs := map[string]any{}
+	if p.Loaded.Result.NotesShowSecret(p.Secrets) {
+		inputs["secret output notes"] = true
+	}
+	for _, op := range p.Checked.Operations.Wanted {
+		key, w := "secret fields of "+op.Qualified(), op.Wanted
+		switch {
+		case w.Shared:
+		case p.Loaded.Reshaped[w.Node.ID]:
+			inputs[key] = object.Unknown
+		default:
+			concealed := engine.Conceal(&object.Object{ID: op.ID, Body: w.Body}, p.Checked.Secrets)
+			if paths := engine.SecretPaths(concealed, p.Backend.HasResource(w.Node)); paths != nil {
+				inputs[key] = strings.Join(paths, ", ")
+			}
 		}
 	}
 	return inputs
@@ -80,22 +112,17 @@ func (p *parts) isReviewedWhole(op *operation.Operation) bool {
 
 func (p *parts) reviewedBody(o *object.Object, generated object.Generated) map[string]any {
 	if p.Chart.Preview {
-		o = &object.Object{ID: o.ID, Body: generated.Replace(o.Body, object.Unknown)}
+		o = &object.Object{ID: o.ID, Body: generated.Replace(o.Body, p.Checked.Secrets.UnknownFor)}
 	}
 	return engine.Conceal(o, p.Checked.Secrets)
 }
 
 // reviewedHash is the same in a preview and in its update, unlike the content hash, which has the salt and what is generated.
-func (p *parts) reviewedHash(op *operation.Operation) any {
-	w := op.Wanted
+func reviewedHash(w *operation.Wanted) string {
 	if w.Shared && !w.Generated[w.Hash] {
 		return w.Hash
 	}
-	hash := stamp.Hash(stamp.WithoutHashes(w.Generated.Replace(w.Body, "")), "")
-	if hash != object.Unknown && (op.Is(object.Secret) || p.Checked.Secrets.RevealedIn(map[string]any(w.Body))) {
-		return engine.Secret(hash)
-	}
-	return hash
+	return stamp.Hash(stamp.WithoutHashes(w.Generated.Replace(w.Body, func(any) string { return "" })), "")
 }
 
 // reviewedHooks gives each hook that may run, now or in a later run, its key.
@@ -106,7 +133,7 @@ func (p *parts) reviewedHooks() map[string]*hooks.Hook {
 			continue
 		}
 		id := hook.Shown()
-		if p.Loaded.Generated[id.Name] || hook.Body.Str("metadata", "name") == object.Unknown {
+		if p.Loaded.Generated[id.Name] || object.IsUnknown(hook.Body.Str("metadata", "name")) {
 			id.Name = "*"
 		}
 		key := "hook " + p.Log.Clean(id.Qualified())

@@ -40,7 +40,7 @@ func (d decision) guardVolume() {
 		if sent := d.Entry.Body().Get("spec", field); want == nil || sent != nil && drift.Alike(want, sent) {
 			continue
 		}
-		if field == "accessModes" && want != object.Unknown {
+		if field == "accessModes" && !object.IsUnknown(want) {
 			want, have = sortedModes(d.want.Body), sortedModes(d.Live)
 		}
 		switch {
