@@ -1,4 +1,4 @@
-# Publishes the version in schema.json when its tag, such as v1.2.3, is pushed.
+# Publishes the version in schema.json when its tag, such as v1.2.3, is pushed. A job that has failed can be run again.
 name: Release
 
 on:
@@ -28,20 +28,8 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 24
-      - name: Check that the tag is the schema's version
-        run: test "$GITHUB_REF_NAME" = "v$(make --silent version)"
+      - uses: astral-sh/setup-uv@v6
       - run: make dist
-      # The plugin comes first, since each SDK downloads it.
-      - name: Publish the archives and their checksums
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --notes-file CHANGELOG.md dist/*
+      - run: .ci/publish "$GITHUB_REF_NAME"
         env:
           GH_TOKEN: ${{ github.token }}
-      - name: Tag the Go module
-        run: git tag "sdk/$GITHUB_REF_NAME" && git push origin "sdk/$GITHUB_REF_NAME"
-      - name: Publish the npm package
-        run: npm publish --access public ./dist/chartwave-pulumi-*.tgz
-      - run: mkdir wheels && cp dist/*.whl wheels/
-      - name: Publish the wheel
-        uses: pypa/gh-action-pypi-publish@release/v1
-        with:
-          packages-dir: wheels
