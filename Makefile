@@ -7,13 +7,15 @@ NODE := $(CURDIR)/.tools/node
 COMMANDS := ./provider/cmd/pulumi-resource-chartwave ./provider/cmd/chartwave
 PYTHON := $(BIN)/chartwave-python
 GO_BUILD := go build -ldflags '-s -w'
+GO_TEST := tests/tools/go-test
 
 PULUMI_HOME ?= $(HOME)/.pulumi
 PREFIX ?= $(HOME)/.local
 DIST ?= $(CURDIR)/dist
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: version build build-demo wheel manual race-plugin install tools demo test test-real test-all unit race e2e e2e-compact e2e-cli charts walk bench fuzz lint generate check-generated npm dist
+.PHONY: version build build-demo race-plugin install tools demo test test-all unit race manual publishing e2e-tools e2e e2e-quick test-engine \
+	test-oldest-cli test-real charts charts-quick walk bench fuzz lint generate check-generated npm wheel dist
 
 build:
 	$(GO_BUILD) -o '$(BIN)/' $(COMMANDS)
@@ -45,48 +47,65 @@ build-demo:
 
 # The public charts are not part of the project. CHARTWAVE_CHARTS names a folder of them: see docs/architecture.md.
 test:
-	@tests/tools/stages race manual e2e $(if $(CHARTWAVE_CHARTS),charts)
+	@tests/tools/stages race manual publishing e2e-quick $(if $(CHARTWAVE_CHARTS),charts-quick)
 
 test-all:
-	CHARTS_FLAGS=-all $(MAKE) test
+	@tests/tools/stages race manual publishing e2e test-oldest-cli test-real $(if $(CHARTWAVE_CHARTS),charts)
 
 unit:
-	go test -count=1 ./provider/...
+	$(GO_TEST) ./provider/...
 
 # Each render is a process, which the race detector would hold for a second as it ends.
 race:
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -count=1 -race ./provider/...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(GO_TEST) -race ./provider/...
 
 manual: tools build npm
-	go test -count=1 ./tests/manual
+	$(GO_TEST) ./tests/manual
+
+publishing: npm wheel
+	@tests/tools/install publishers
+	$(GO_TEST) ./tests/publish
+
+e2e-tools: tools build race-plugin $(NODE)/node_modules
+	@tests/tools/install helm4 python
 
 # These mostly wait for simulated pods, so they run wider than the machine is.
-e2e: tools build race-plugin $(NODE)/node_modules
-	@tests/tools/install helm4 python
-	go test -count=1 -parallel 8 -timeout 60m -v ./tests/e2e $(E2E_FLAGS) | awk -f tests/tools/progress.awk
+E2E := $(GO_TEST) -parallel 8 -timeout 90m ./tests/e2e
+e2e: e2e-tools
+	$(E2E) $(E2E_FLAGS)
+
+e2e-quick: e2e-tools
+	$(E2E) -quick -walk-length 10
+
+# The tests that the architecture lists under "What we assume of the engine", all on the CLI.
+ENGINE_TESTS = $(shell sed -n '/^.. What we assume of the engine/,/^.. Layout/p' docs/architecture.md | grep -o 'Test[A-Z][A-Za-z0-9]*' | sort -u | paste -sd'|' -)
+test-engine: e2e-tools
+	$(E2E) -cli -run '^($(ENGINE_TESTS))$$'
+
+test-oldest-cli:
+	@tests/tools/install oldest_pulumi
+	CHARTWAVE_TEST_PULUMI=pulumi-oldest $(MAKE) --no-print-directory test-engine
 
 # The tests run in namespaces that have no way out, so all is fetched and built first.
 test-real: tools build
 	@tests/tools/install real_node
 	go build -o '$(BIN)/notes' ./examples/notes/server
-	go test -count=1 -parallel 4 -timeout 10m -v -tags realnode -exec '$(CURDIR)/tests/tools/real-node' ./tests/e2e -run '^TestOnARealNode' $(E2E_FLAGS) | \
-		awk -f tests/tools/progress.awk
-
-e2e-compact: E2E_FLAGS := -compact
-e2e-compact: e2e
-
-e2e-cli: E2E_FLAGS := -cli
-e2e-cli: e2e
+	$(GO_TEST) -parallel 4 -timeout 10m -tags realnode -exec '$(CURDIR)/tests/tools/real-node' ./tests/e2e -run '^TestOnARealNode' $(E2E_FLAGS)
 
 SEEDS ?= 100
 CLI_SEEDS ?= 4
 FIRST_SEED ?= 100
 walk: tools build
-	go test -count=1 -parallel 4 -timeout 0 -v ./tests/e2e -run RandomWalk -walk-first $(FIRST_SEED) -walk-seeds $(SEEDS) -walk-cli-seeds $(CLI_SEEDS) | awk -f tests/tools/progress.awk
+	$(GO_TEST) -parallel 4 -timeout 0 ./tests/e2e -run RandomWalk -walk-first $(FIRST_SEED) -walk-seeds $(SEEDS) -walk-cli-seeds $(CLI_SEEDS)
 
+CHARTS := $(GO_TEST) -parallel 4 -timeout 60m -tags charts ./tests/charts
 charts: tools build $(NODE)/node_modules
 	@tests/tools/install python
-	go test -count=1 -parallel 4 -timeout 60m -v -tags charts ./tests/charts $(CHARTS_FLAGS) | awk -f tests/tools/progress.awk
+	$(CHARTS) -all
+
+charts-quick: tools build
+	@tests/tools/install python
+	$(CHARTS) -run 'EachChart|OtherResources|FollowsTheManual/getting_started'
 
 bench: tools build
 	@tests/tools/install helm4

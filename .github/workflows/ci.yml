@@ -5,6 +5,13 @@ on:
     branches: [main]
   pull_request:
   workflow_call:
+    inputs:
+      command:
+        type: string
+        default: .ci/run
+      minutes:
+        type: number
+        default: 120
 
 permissions:
   contents: read
@@ -16,14 +23,14 @@ jobs:
     container:
       image: golang:1.26-bookworm
       options: --privileged
-    timeout-minutes: 120
+    timeout-minutes: ${{ inputs.minutes || 120 }}
     env:
       GOFLAGS: -buildvcs=false
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 22
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
@@ -35,4 +42,13 @@ jobs:
             ~/.cache/go-build
             /go/pkg/mod
           key: tools-${{ hashFiles('**/go.sum', 'tests/tools/install') }}
-      - run: .ci/run
+      # The public charts are not part of the project. The variable CHARTS_URL names a .tar.gz of their folder.
+      - name: Fetch the public charts
+        if: vars.CHARTS_URL != ''
+        run: |
+          mkdir "$RUNNER_TEMP/charts"
+          curl --fail --silent --show-error --location "$CHARTS_URL" | tar -xz -C "$RUNNER_TEMP/charts"
+          echo "CHARTWAVE_CHARTS=$RUNNER_TEMP/charts" >>"$GITHUB_ENV"
+        env:
+          CHARTS_URL: ${{ vars.CHARTS_URL }}
+      - run: ${{ inputs.command || '.ci/run' }}

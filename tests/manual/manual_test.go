@@ -166,3 +166,14 @@ func TestThePagesNameThisVersion(t *testing.T) {
 	}
 	assert.NotZero(t, count)
 }
+
+// TestTheArchitectureNamesTestsThatExist guards `make test-engine`, which runs them and would pass over one that has been renamed.
+func TestTheArchitectureNamesTestsThatExist(t *testing.T) {
+	source, err := stack.Shell(tools.Root(), nil, "sh", "-ec", `cat tests/e2e/*_test.go`)
+	require.NoError(t, err)
+	names := regexp.MustCompile("`(Test\\w+)`").FindAllStringSubmatch(string(Read(t, "docs/architecture.md")), -1)
+	require.NotEmpty(t, names)
+	for _, name := range names {
+		assert.True(t, strings.Contains(source, "func "+name[1]+"("), "there is no %s", name[1])
+	}
+}

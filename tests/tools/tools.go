@@ -2,6 +2,7 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,8 +19,11 @@ func Root() string {
 // Bin is the folder of the tools, and of the plugin under test.
 func Bin() string { return filepath.Join(Root(), ".tools", "bin") }
 
-// Command prepares to run a tool. A missing one is an error.
+// Command prepares to run a tool. A missing one is an error. CHARTWAVE_TEST_PULUMI names another tool to run as pulumi.
 func Command(name string, args ...string) (*exec.Cmd, error) {
+	if name == "pulumi" {
+		name = cmp.Or(os.Getenv("CHARTWAVE_TEST_PULUMI"), name)
+	}
 	path := filepath.Join(Bin(), name)
 	if _, err := os.Stat(path); err != nil {
 		return nil, fmt.Errorf("%s is missing; run `make tools`: %w", name, err)
