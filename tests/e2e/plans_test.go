@@ -38,9 +38,9 @@ func (l *lab) refusesPlan(proxy *cluster.Proxy, what string, change func()) {
 	assert.Equal(l.t, writes, proxy.Writes.Load(), "writes")
 }
 
-// laterSecret is a secret that a preview does not know, until the source of that name exists.
-func (l *lab) laterSecret(ctx *pulumi.Context, name string) pulumi.StringOutput {
-	return pulumi.ToSecret(l.source(ctx, name).ApplyT(func(string) string { return name + "-" + invariant.Planted })).(pulumi.StringOutput)
+// laterSecret is a secret that a preview does not know, until its source exists.
+func (l *lab) laterSecret(ctx *pulumi.Context) pulumi.StringOutput {
+	return pulumi.ToSecret(l.source(ctx, "source").ApplyT(func(string) string { return "source-" + invariant.Planted })).(pulumi.StringOutput)
 }
 
 const generatedValues = `{{ $password := randAlphaNum 20 }}
@@ -158,7 +158,7 @@ func TestAPlanThatNothingHasOutdatedApplies(t *testing.T) {
 			l.args["values"] = Args{"password": pulumi.ToSecret("first-" + invariant.Planted)}
 			l.upWithPlan()
 			l.Program = func(ctx *pulumi.Context) error {
-				l.args["values"] = Args{"password": l.laterSecret(ctx, "source")}
+				l.args["values"] = Args{"password": l.laterSecret(ctx)}
 				return l.declare(ctx)
 			}
 			l.upWithPlan()
@@ -170,7 +170,7 @@ func TestAPlanThatNothingHasOutdatedApplies(t *testing.T) {
 				document{apiVersion: "v1", kind: "ConfigMap", name: "settings"}.body("data: {{ toJson .Values.entries }}"),
 				document{apiVersion: "v1", kind: "Secret", name: "login"}.body("stringData: {{ toJson .Values.entries }}"))
 			l.Program = func(ctx *pulumi.Context) error {
-				password := l.laterSecret(ctx, "source")
+				password := l.laterSecret(ctx)
 				l.args["values"] = Args{
 					"entries": password.ApplyT(func(text string) map[string]string { return map[string]string{"key": text} }),
 					"args":    password.ApplyT(func(text string) []string { return []string{text} }),
@@ -187,7 +187,7 @@ func TestAPlanThatNothingHasOutdatedApplies(t *testing.T) {
 			const argument = "args: ['{{ .Values.password }}']"
 			l.chart(deployment("web").container(argument), job("migrate").hook("pre-install").container(argument), configMap("annotated", ""))
 			l.Program = func(ctx *pulumi.Context) error {
-				password := l.laterSecret(ctx, "source")
+				password := l.laterSecret(ctx)
 				l.args["values"] = Args{"password": password}
 				l.args["rules"] = []any{Args{"match": Args{"name": "annotated"}, "annotations": Args{"token": password}}}
 				return l.declare(ctx)
@@ -200,7 +200,7 @@ func TestAPlanThatNothingHasOutdatedApplies(t *testing.T) {
 			delete(l.args, "chart")
 			l.Program = func(ctx *pulumi.Context) error {
 				l.args["objs"] = []any{Args{
-					"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": "settings"}, "data": Args{"key": l.laterSecret(ctx, "source")},
+					"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": "settings"}, "data": Args{"key": l.laterSecret(ctx)},
 				}}
 				return l.declare(ctx)
 			}

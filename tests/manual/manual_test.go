@@ -169,11 +169,11 @@ func TestThePagesNameThisVersion(t *testing.T) {
 
 // TestTheArchitectureNamesTestsThatExist guards `make test-engine`, which runs them and would pass over one that has been renamed.
 func TestTheArchitectureNamesTestsThatExist(t *testing.T) {
-	source, err := stack.Shell(tools.Root(), nil, "sh", "-ec", `cat tests/e2e/*_test.go`)
+	source, err := stack.Shell(tools.Root(), nil, "sh", "-ec", `grep -ho '^func Test[A-Za-z0-9]*(' tests/e2e/*_test.go`)
 	require.NoError(t, err)
 	names := regexp.MustCompile("`(Test\\w+)`").FindAllStringSubmatch(string(Read(t, "docs/architecture.md")), -1)
 	require.NotEmpty(t, names)
 	for _, name := range names {
-		assert.True(t, strings.Contains(source, "func "+name[1]+"("), "there is no %s", name[1])
+		assert.Contains(t, source, "func "+name[1]+"(")
 	}
 }

@@ -50,7 +50,8 @@ func newCheckout(t *testing.T) *checkout {
 
 // run gives a script none of the user's settings or credentials. The stand-in is its proxy too, so nothing leaves the machine.
 func (c *checkout) run(npmToken, script string) (string, error) {
-	require.NoError(c.t, os.WriteFile(filepath.Join(c.home, ".npmrc"), fmt.Appendf(nil, "%s/npm/:_authToken=%s\n", strings.TrimPrefix(c.url, "http:"), npmToken), 0o600))
+	npmrc := fmt.Appendf(nil, "%s/npm/:_authToken=%s\n", strings.TrimPrefix(c.url, "http:"), npmToken)
+	require.NoError(c.t, os.WriteFile(filepath.Join(c.home, ".npmrc"), npmrc, 0o600))
 	command := exec.Command("sh", "-ec", script)
 	command.Dir, command.Env = c.home, []string{
 		"ROOT=" + tools.Root(), "HOME=" + c.home, "TMPDIR=" + c.home, "PATH=" + tools.Bin() + string(os.PathListSeparator) + os.Getenv("PATH"),
