@@ -46,11 +46,14 @@ build-demo:
 	$(GO_BUILD) -o '$(BIN)/' ./provider/cmd/pulumi-resource-chartwave ./tests/demo
 
 # The public charts are not part of the project. CHARTWAVE_CHARTS names a folder of them: see docs/architecture.md.
+export CHARTWAVE_CHARTS ?= $(realpath ../shared/charts)
+WITHOUT_CHARTS = $(if $(CHARTWAVE_CHARTS),,$(warning The public charts are left out, since CHARTWAVE_CHARTS is not set))
+
 test:
-	@tests/tools/stages race manual publishing e2e-quick $(if $(CHARTWAVE_CHARTS),charts-quick)
+	@tests/tools/stages race manual publishing e2e-quick $(if $(CHARTWAVE_CHARTS),charts-quick) $(WITHOUT_CHARTS)
 
 test-all:
-	@tests/tools/stages race manual publishing e2e test-oldest-cli test-real $(if $(CHARTWAVE_CHARTS),charts)
+	@tests/tools/stages race manual publishing e2e test-oldest-cli test-real $(if $(CHARTWAVE_CHARTS),charts) $(WITHOUT_CHARTS)
 
 unit:
 	$(GO_TEST) ./provider/...

@@ -24,6 +24,7 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 		return nil, err
 	}
 	defer chart.Close()
+	chart.DeclarationWait = s.declarationWait
 	request := run.Request{Chart: chart.Declaration, Secrets: &secrecy.Set{}, Credentials: &secrecy.Set{}, Self: s.self, Shared: s.shared}
 	request.Log = s.host.Log(chart.URN).Hiding(request.Secrets, request.Credentials)
 	request.Engine = &component{Component: chart, server: s, log: request.Log, refreshed: map[engine.URN]*engine.Entry{}}

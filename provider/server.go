@@ -27,7 +27,8 @@ type server struct {
 	pulumirpc.UnimplementedResourceProviderServer
 	host engine.Host
 	// self is the engine's reference to this instance.
-	self string
+	self            string
+	declarationWait time.Duration
 
 	lifetime context.Context
 	cancel   context.CancelCauseFunc
@@ -59,13 +60,14 @@ func Serve() error {
 	log.SetOutput(io.Discard)
 	klog.SetLogger(logr.Discard())
 	return sdkprovider.Main("chartwave", func(host *sdkprovider.HostClient) (pulumirpc.ResourceProviderServer, error) {
-		return New(host), nil
+		return New(host, 15*time.Second), nil
 	})
 }
 
-// New makes an instance of the provider, for one deployment of the engine that host reaches.
-func New(host *sdkprovider.HostClient) pulumirpc.ResourceProviderServer {
-	s := &server{host: engine.Host{Client: host}, shared: run.NewShared()}
+// New makes an instance of the provider, for one deployment of the engine that host reaches. declarationWait is as
+// in engine.Component.
+func New(host *sdkprovider.HostClient, declarationWait time.Duration) pulumirpc.ResourceProviderServer {
+	s := &server{host: engine.Host{Client: host}, shared: run.NewShared(), declarationWait: declarationWait}
 	s.lifetime, s.cancel = context.WithCancelCause(context.Background())
 	return s
 }

@@ -60,7 +60,7 @@ func TestACompactChartIsAFewResourcesWithADiffForEachObject(t *testing.T) {
 
 	l.chart(append(stays, configMap("new", "fresh"), service("reshaped").spec("clusterIP: None"))...)
 	l.args["values"] = Args{"version": 2, "password": pulumi.ToSecret("second-hunter2")}
-	output := l.preview("--diff")
+	output := l.preview("--diff", "--suppress-outputs")
 	for _, want := range []string{
 		`(?s)~ Deployment \S+/web *: \{[^}]*image: "app:1" => "app:2"`, `- Service \S+/old`, `\+ ConfigMap \S+/new`,
 		`(?s)~ Service \S+/reshaped *: \{.*\+ replaced`, `(?s)~ Secret \S+/login *: \{[^}]*key: \[secret\] => \[secret\]`,

@@ -116,7 +116,11 @@ func (l *lab) onOldProvider() *lab {
 func (l *lab) declare(ctx *pulumi.Context, options ...pulumi.ResourceOption) error {
 	chart, err := l.newChart(ctx, options...)
 	if err == nil && strings.HasPrefix(l.chartType, "chartwave:") {
-		ctx.Export("chart", chart.Outputs())
+		// The engine panics if it has to print a reference to a resource in a plan's violation, so those stand apart.
+		outputs := chart.Outputs()
+		ctx.Export("resources", outputs["resources"])
+		delete(outputs, "resources")
+		ctx.Export("chart", outputs)
 	}
 	return err
 }
@@ -265,7 +269,11 @@ func (l *lab) urn(kind, name string) string { return string(l.resource(kind, nam
 
 // output reads one of the chart's outputs as the program got it.
 func (l *lab) output(name string) any {
-	outputs, _ := l.resource("Stack", "").Outputs["chart"].(map[string]any)
+	exported := l.resource("Stack", "").Outputs
+	if name == "resources" {
+		return exported[name]
+	}
+	outputs, _ := exported["chart"].(map[string]any)
 	return outputs[name]
 }
 

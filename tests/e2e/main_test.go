@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 	}
 	debug.SetGCPercent(400)
 	if flag.Parse(); *quick {
-		_ = flag.Set("test.run", runPattern(quickTests()...)) // it takes any text
+		_ = flag.Set("test.run", runPattern(append(labTests(), withoutLab...)...)) // it takes any text
 	}
 	code, err := runTests(m)
 	if gaps := quickGaps(); err == nil && *quick && gaps != nil {

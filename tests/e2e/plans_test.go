@@ -43,6 +43,21 @@ func (l *lab) laterSecret(ctx *pulumi.Context) pulumi.StringOutput {
 	return pulumi.ToSecret(l.source(ctx, "source").ApplyT(func(string) string { return "source-" + invariant.Planted })).(pulumi.StringOutput)
 }
 
+// laterValues gives the chart values that a preview does not know, until the last of the sources exists.
+func (l *lab) laterValues(values Args, sources ...string) {
+	l.Program = func(ctx *pulumi.Context) error {
+		for _, earlier := range sources[:len(sources)-1] {
+			l.source(ctx, earlier)
+		}
+		id, later := l.source(ctx, sources[len(sources)-1]), Args{}
+		for key, value := range values {
+			later[key] = id.ApplyT(func(string) any { return value })
+		}
+		l.args["values"] = later
+		return l.declare(ctx)
+	}
+}
+
 const generatedValues = `{{ $password := randAlphaNum 20 }}
 {apiVersion: v1, kind: Secret, metadata: {name: generated}, stringData: {key: {{ $password }} }}
 ---
@@ -107,6 +122,19 @@ func TestASavedPlanBinds(t *testing.T) {
 			l.refusesPlan(l.throughProxy(), `hook Job \S+/migrate`, func() { l.chart(home, job("migrate").hook("pre-install").image("unreviewed")) })
 		},
 	})
+}
+
+func TestASavedPlanBindsWhetherAChildsUnknownListIsSecret(t *testing.T) {
+	l := newChildLab(t)
+	l.file("values.yaml", "args: []\n")
+	l.chart(job("migrate").hook("pre-install"), deployment("web").container("args: {{ toJson .Values.args }}"))
+	l.Program = func(ctx *pulumi.Context) error {
+		secret := pulumi.ToSecret(pulumi.ToStringArray([]string{invariant.Planted})).(pulumi.StringArrayOutput)
+		l.args["values"] = Args{"args": l.source(ctx, "source").ApplyT(func(string) pulumi.StringArrayOutput { return secret })}
+		return l.declare(ctx)
+	}
+	assert.Regexp(t, `violates plan.*secret fields of Deployment`, l.upFails("--plan", l.savePlan()))
+	assert.Empty(t, l.names("Job", "Secret"))
 }
 
 func TestAPlanThatNothingHasOutdatedApplies(t *testing.T) {
@@ -207,11 +235,40 @@ func TestAPlanThatNothingHasOutdatedApplies(t *testing.T) {
 			l.upWithPlan()
 			assert.Equal(t, "source-"+invariant.Planted, l.data("ConfigMap/settings"))
 		},
+		"an upgrade in which some unknowns turn out unchanged": func(t *testing.T, l *lab) {
+			l.chart(`{{ $password := randAlphaNum 20 }}`, secret("login", "{{ $password }}"), configMap("repeats", "{{ $password }}"), claim("data", "ReadWriteOnce"),
+				configMap("changes", "{{ .Values.changes }}"), configMap("stays", "{{ .Values.stays }}"), deployment("web").image("app:{{ .Values.stays }}"),
+				job("migrate").hook("pre-upgrade"))
+			l.args["values"] = Args{"changes": "old", "stays": "same"}
+			l.up()
+			for _, sources := range [][]string{{"first"}, {"first", "second"}} {
+				l.laterValues(Args{"changes": "new", "stays": "same"}, sources...)
+				l.upWithPlan()
+				assert.Equal(t, []string{"new", "same"}, []string{l.data("ConfigMap/changes"), l.data("ConfigMap/stays")})
+			}
+			assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
+			l.preview("--expect-no-changes")
+		},
+		"unknown maps, as a list and as annotations": func(t *testing.T, l *lab) {
+			l.file("values.yaml", "entries: {}\n")
+			l.file("templates/NOTES.txt", "Connect to {{ .Values.host }}")
+			l.chart(deployment("web").container(`env: [{{ range $name, $value := .Values.entries }}{ name: "{{ $name }}", value: "{{ $value }}" },{{ end }}]`),
+				`{apiVersion: v1, kind: ServiceAccount, metadata: {name: web, annotations: {{ toJson .Values.entries }} }}`, secret("host", "{{ .Values.host }}"))
+			l.laterValues(Args{"entries": Args{"a": "one", "b": "two", "c": "three"}, "host": "db.example.com:5432"}, "source")
+			l.upWithPlan()
+			assert.Equal(t, "three", l.live("ServiceAccount/web").GetAnnotations()["c"])
+		},
+		"a secret field of a hook": func(t *testing.T, l *lab) {
+			l.chart(configMap("url", "db://{{ .Values.global.planted }}").hook("pre-install"))
+			l.args["read"] = Args{"url": reading("ConfigMap", "url", "data.key")}
+			l.upWithPlan()
+			assert.Equal(t, []string{"1 deployed"}, l.revisions())
+		},
 		"a value that the preview does not know": func(t *testing.T, l *lab) {
 			// The API spells the limit otherwise, and the count is no string.
 			counted := deployment("web").spec("replicas: {{ mod (len (toString .Values.id)) 2 }}").container("resources: { limits: { cpu: 1000m } }")
 			l.chart(configMap("settings", "{{ .Values.id }}"), service("web"), counted,
-				job("migrate").hook("pre-install").annotate("id", "{{ .Values.id }}"))
+				job("migrate").hook("pre-install").annotate("id", "{{ .Values.id }}"), claim("data", "ReadWriteOnce"), job("backup").hook("pre-delete"))
 			l.Program = func(ctx *pulumi.Context) error {
 				l.args["values"] = Args{"id": l.source(ctx, "source")}
 				return l.declare(ctx)

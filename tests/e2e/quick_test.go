@@ -55,8 +55,11 @@ var features = map[string][]string{
 // others are run too, in whichever mode they have.
 var others = []string{
 	"TheExamplesRunOutsideTheCheckoutFromWhatIsShipped/TypeScript", "TargetedUpdatesLeaveTheRecordTrue", "EachInvariantCanFail",
-	"RandomWalk/in_process/seed_1$", "ShrinkFindsTheStepsThatMatter", "ThePatternsOfTheQuickRunMatchWholeTests",
+	"RandomWalk/in_process/seed_1$",
 }
+
+// withoutLab are the tests of the harness's own logic.
+var withoutLab = []string{"ShrinkFindsTheStepsThatMatter", "ThePatternsOfTheQuickRunMatchWholeTests"}
 
 // runPattern gives the value of -run. A test's own name is whole, and that of a subtest is a beginning.
 func runPattern(tests ...string) string {
@@ -72,34 +75,37 @@ func runPattern(tests ...string) string {
 	return strings.Join(patterns, "|")
 }
 
-func quickTests() []string {
+func labTests() []string {
 	return slices.Concat(append(slices.Collect(maps.Values(features)), others)...)
 }
 
 // modesRun maps each test that has had a lab to whether that was compact.
 var modesRun sync.Map
 
-// quickGaps names the tests of the features that did not run, and the features that did not run in both modes.
+// quickGaps names the tests that did not run, and the features that did not run in both modes.
 func quickGaps() (gaps []string) {
-	for feature, tests := range features {
-		modes := map[bool]bool{}
-		for _, test := range tests {
-			ran := false
-			modesRun.Range(func(name, compact any) bool {
-				if matchesTest(test, name.(string)) {
-					ran, modes[compact.(bool)] = true, true
-				}
-				return true
-			})
-			if !ran {
-				gaps = append(gaps, fmt.Sprintf("no test is named %s", test))
-			}
+	for _, test := range labTests() {
+		if len(modesOf(test)) == 0 {
+			gaps = append(gaps, fmt.Sprintf("no test is named %s", test))
 		}
-		if len(modes) < 2 {
+	}
+	for feature, tests := range features {
+		if len(modesOf(tests...)) < 2 {
 			gaps = append(gaps, fmt.Sprintf("%q did not run in both modes", feature))
 		}
 	}
 	return gaps
+}
+
+func modesOf(tests ...string) map[bool]bool {
+	modes := map[bool]bool{}
+	modesRun.Range(func(name, compact any) bool {
+		if slices.ContainsFunc(tests, func(test string) bool { return matchesTest(test, name.(string)) }) {
+			modes[compact.(bool)] = true
+		}
+		return true
+	})
+	return modes
 }
 
 func matchesTest(test, name string) bool {

@@ -61,7 +61,9 @@ func (h *host) startChartwave() (*grpc.ClientConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, address, err := serve(func(server *grpc.Server) { pulumirpc.RegisterResourceProviderServer(server, provider.New(engine)) })
+	// A program in this process declares its resources at once, so no test need sit out the plugin's 15 seconds.
+	chartwave := provider.New(engine, 3*time.Second)
+	server, address, err := serve(func(server *grpc.Server) { pulumirpc.RegisterResourceProviderServer(server, chartwave) })
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,8 +74,9 @@ func standIn(model any, which int, text string) any {
 		for key, child := range m {
 			filled[key] = standIn(child, which, text)
 		}
-		if len(m) == 0 {
-			filled["unknown-"+text] = text
+		// The two differ in size, since a template may make a list of it.
+		for i := which; i < 2 && len(m) == 0; i++ {
+			filled[fmt.Sprint("unknown-", text, "-", i)] = text
 		}
 		return filled
 	}
@@ -84,14 +86,19 @@ func standIn(model any, which int, text string) any {
 // UnknownName takes the place of the part of a name that differs between two renders.
 const UnknownName = "[unknown]"
 
+// UnknownShape says where an object has an unknown in the place of a whole map or list.
+type UnknownShape struct {
+	// Map is a map that is in no list. InList is a list, or a map in one.
+	Map, InList bool
+}
+
 // MarkUnknown makes each field in which r differs from other unknown, and adds the objects that only other has. An
-// unknown is secret if the field is, with its stand-in. MarkUnknown returns the objects in which a whole map or list
-// is unknown.
-func (r *Result) MarkUnknown(other *Result, secrets *secrecy.Set) (reshaped map[object.ID]bool) {
+// unknown is secret if the field is, with its stand-in.
+func (r *Result) MarkUnknown(other *Result, secrets *secrecy.Set) map[object.ID]UnknownShape {
 	notesAreSecret := r.NotesShowSecret(secrets)
-	taken, isReshaped := map[*object.Object]bool{}, map[*object.Object]bool{}
+	taken, shapes := map[*object.Object]bool{}, map[*object.Object]UnknownShape{}
 	for o, twin := range r.allTwins(other) {
-		taken[twin], isReshaped[o] = true, markDifferences(o.Body, twin.Body, secrets)
+		taken[twin], shapes[o] = true, markDifferences(o.Body, twin.Body, secrets)
 	}
 	for _, o := range other.Objects {
 		if !taken[o] {
@@ -106,15 +113,15 @@ func (r *Result) MarkUnknown(other *Result, secrets *secrecy.Set) (reshaped map[
 		r.Output.Notes = object.Unknown
 	}
 	r.MaskNames(other)
-	reshaped = map[object.ID]bool{}
+	byID := map[object.ID]UnknownShape{}
 	for _, o := range r.Objects {
-		reshaped[o.ID] = isReshaped[o]
+		byID[o.ID] = shapes[o]
 	}
-	return reshaped
+	return byID
 }
 
-// markDifferences puts an unknown wherever body differs from other. It reports whether one stands for a map or a list.
-func markDifferences(body, other object.Fields, secrets *secrecy.Set) (anyReshaped bool) {
+// markDifferences puts an unknown wherever body differs from other.
+func markDifferences(body, other object.Fields, secrets *secrecy.Set) (shape UnknownShape) {
 	type mark struct {
 		path    []string
 		unknown string
@@ -123,20 +130,22 @@ func markDifferences(body, other object.Fields, secrets *secrecy.Set) (anyReshap
 	ours, theirs := map[string]any(body), map[string]any(other)
 	differences(ours, theirs, nil, func(path []string, reshaped bool) {
 		unknown := secrets.UnknownFor([]any{valueAt(ours, path), valueAt(theirs, path)})
-		if anyReshaped = anyReshaped || reshaped; reshaped && unknown == object.UnknownSecret {
+		if reshaped && unknown == object.UnknownSecret {
 			// A map is plain whatever secrets it holds. A list is not: it is secret in a child, and plain in a compact chart.
 			if holder := mapAboveLists(ours, path); isMarkable(holder) {
 				path, unknown = holder, object.Unknown
 			}
 		}
 		marks = append(marks, mark{path, unknown})
+		isMap := len(mapAboveLists(ours, path)) == len(path)
+		shape.Map, shape.InList = shape.Map || reshaped && isMap, shape.InList || reshaped && !isMap
 	})
 	for _, m := range marks {
 		if isMarkable(m.path) {
 			replaceAt(body, m.path, m.unknown)
 		}
 	}
-	return anyReshaped
+	return shape
 }
 
 // isMarkable reports whether a field may be unknown. The engine needs an object's type, and a map for its metadata.

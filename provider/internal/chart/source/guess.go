@@ -54,7 +54,7 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 		}
 		first, second = first.Pinned(pins), second.Pinned(pins)
 	}
-	reshaped := first.MarkUnknown(second, r.Secrets)
+	shapes := first.MarkUnknown(second, r.Secrets)
 	// An object without a known name cannot be matched with its old self, and would be shown twice.
 	if hasChildren {
 		first.Objects = slices.DeleteFunc(first.Objects, func(o *object.Object) bool { return render.Nameless(o.ID) })
@@ -62,7 +62,7 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 	t.release = standIn(r, object.Unknown, object.Unknown)
 	loaded, err := t.finish(rendering{result: first, warnings: both[0].warnings})
 	if err == nil {
-		loaded.Wanted.Guessed, loaded.Reshaped = true, reshaped
+		loaded.Wanted.Guessed, loaded.UnknownShapes = true, shapes
 	}
 	return loaded, err
 }

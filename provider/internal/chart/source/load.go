@@ -105,9 +105,9 @@ type Loaded struct {
 	Generated object.Generated
 	// WithPasswords has the Secrets with a generated value. It too is empty for a stored render.
 	WithPasswords map[object.ID]bool
-	// Reshaped, in a guess, tells the objects in which a whole map or list is unknown.
-	Reshaped map[object.ID]bool
-	Wanted   lifecycle.Wanted
+	// UnknownShapes is empty but in a guess.
+	UnknownShapes map[object.ID]render.UnknownShape
+	Wanted        lifecycle.Wanted
 	// Notes are for a preview.
 	Warnings, Notes []string
 	// Earlier is the revision that rollbackTo names, if Helm's record has it.

@@ -28,6 +28,9 @@ type child struct {
 
 	// unchanged says that the engine is to write nothing, whatever the inputs are.
 	unchanged bool
+	// sentAnyway says that an unchanged child is registered as if it changed, for the engine to find that it does not. A
+	// preview that lacked an input has had to do so, and a saved plan binds a resource's options.
+	sentAnyway bool
 	// lags says that the state must be brought up to date, although the object may be.
 	lags bool
 	// changesData says that the Kubernetes provider may see a change in what a ConfigMap or a Secret holds.
@@ -66,6 +69,7 @@ func (b *Backend) newChild(node *plan.Node, op *operation.Operation) *child {
 		c.unchanged = true
 	default:
 		c.unchanged = isCurrent && b.isStatedWell(c)
+		c.sentAnyway = c.unchanged && b.Registrar.Chart.ContentFromOthers && c.isUntouched()
 	}
 	c.lags = c.old == nil || c.old.Held || !isCurrent && !c.unchanged
 	c.changesData = !c.unchanged && c.old != nil && op.Live != nil && c.dataDiffers(c.old.Inputs())
@@ -77,6 +81,11 @@ func (b *Backend) isStatedWell(c *child) bool {
 	stated := c.old.Inputs()
 	showsSecret := b.request.Decision.Opens() && c.old.Reveals(b.Secrets)
 	return c.isAsStated(stated) && !c.differsInForm(stated) && !showsSecret
+}
+
+// isUntouched reports whether the state and the cluster have the object as it was first sent: with no edit, and no mark of a repair.
+func (c *child) isUntouched() bool {
+	return len(c.op.Edits) == 0 && len(c.op.Rotated) == 0 && c.old.AsInCluster == "" && c.old.Inputs().Annotation(object.Rewrite) == "" && !c.isStale()
 }
 
 // hasOtherVersion reports whether an object that is kept as it is carries another version than the wanted one.
@@ -126,7 +135,7 @@ func ignoresAnnotations(node *plan.Node) bool {
 func (c *child) inputs(attempt int) (sent *object.Object, ignored []string) {
 	op := c.op
 	sent = c.node.Draft()
-	if c.unchanged {
+	if c.unchanged && !c.sentAnyway {
 		c.overlookStale(sent.Body)
 		return sent, c.old.IgnoreAll()
 	}
@@ -198,7 +207,8 @@ func (b *Backend) replacement(c *child) engine.Replacement {
 		return engine.CreateFirst
 	case (op.Action == operation.Create || op.Action == operation.Recreate) && !b.Registrar.Chart.Protect:
 		return engine.OnAnyChange
-	case !op.InPlace() || b.request.Decision.Action == lifecycle.Guess:
+	// An unknown field may look like one that cannot change.
+	case !op.InPlace() || b.request.Decision.Action == lifecycle.Guess && (object.HasUnknown(map[string]any(op.Wanted.Body)) || !b.request.Cluster.Online()):
 		return engine.DeleteFirst
 	// Chart v4 has left no word of its provider, and no change of a custom resource calls for a replacement.
 	case op.MayHoldData(), op.IsCustom() && b.request.Decision.State == lifecycle.Inherited:

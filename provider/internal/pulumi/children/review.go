@@ -47,7 +47,7 @@ func (b *Backend) Review(ctx context.Context, r check.Request, checked *check.Re
 	var otherOwners, helmReleases error
 	findings.Sharers, otherOwners = b.checkOtherOwners(ctx)
 	findings.Predecessor, helmReleases = b.findPredecessor(ctx)
-	providers := b.chooseProviders()
+	providers := b.chooseProviders(r)
 	findings.Notes = append(findings.Notes, b.upsertProviderNote()...)
 	return findings, errors.Join(b.checkAddress(), otherOwners, helmReleases, providers)
 }
@@ -60,7 +60,7 @@ func (b *Backend) upsertProviderNote() []string {
 		return nil
 	}
 	need := "write %s although that may exist already"
-	if objects[first].changesData {
+	if c := objects[first]; c.changesData || b.Registrar.Chart.ContentFromOthers && c.op.Is(object.ConfigMap, object.Secret) {
 		need = "change %s without deleting it first"
 	}
 	return []string{fmt.Sprintf("the stack gains a second Kubernetes provider, %q, for the same cluster: it is set to "+need, name, objects[first].op.ID)}
@@ -89,11 +89,13 @@ const leavingCompact = "leaving compact mode: the objects shown as created, and 
 
 // chooseProviders sends through the upsert provider the children that need it. Once the stack has one, it stays, since
 // its going would be a change; and then all ConfigMaps and Secrets use it, in case a refresh changes their data.
-func (b *Backend) chooseProviders() error {
+func (b *Backend) chooseProviders(r check.Request) error {
 	kube := b.Registrar.Kube
 	exists := slices.Contains(b.Stack.Providers, kube.UpsertProviderName())
 	b.upserts = exists && (b.Only == nil || len(b.objects())+len(b.held) > 0)
 	needed, refusal := kube.Upserts()
+	// A preview that lacks an input cannot tell which data will change, and a saved plan binds each child's provider.
+	mayChangeData := b.Registrar.Chart.ContentFromOthers && (r.Decision.New || r.Decision.Action == lifecycle.Guess)
 	var upserted []object.ID
 	for _, c := range b.objects() {
 		if !c.isObject() {
@@ -107,7 +109,7 @@ func (b *Backend) chooseProviders() error {
 		if b.mayMeetItsObject(c) {
 			c.upserts = needed
 		}
-		if c.op.Is(object.ConfigMap, object.Secret) && kube.NeedsUpsertProviderFor(c.op.ID) && (c.changesData || exists) {
+		if c.op.Is(object.ConfigMap, object.Secret) && kube.NeedsUpsertProviderFor(c.op.ID) && (c.changesData || exists || mayChangeData) {
 			c.upserts = true
 		}
 		b.upserts = b.upserts || c.upserts

@@ -124,6 +124,9 @@ func (b *Backend) register(ctx context.Context, members []engine.Member) (record
 	for _, member := range members {
 		objects[memberID(member).Qualified()] = shown(member)
 		hash := object.Fields(member.Inputs).Str("metadata", "annotations", object.ContentHash)
+		if object.HasUnknown(member.Inputs) {
+			hash = object.Unknown
+		}
 		unshown = append(unshown, member.Type, member.Name, member.Retain, member.Depth, hash)
 	}
 	inputs := map[string]any{"digest": stamp.Hash(unshown, "")}
@@ -161,8 +164,12 @@ func shown(member engine.Member) map[string]any {
 	if member.Type != part.CRDType {
 		metadata, annotations := maps.Clone(map[string]any(body.Map("metadata"))), maps.Clone(map[string]any(body.Map("metadata", "annotations")))
 		maps.DeleteFunc(annotations, func(key string, _ any) bool { return slices.Contains(unreviewed, key) })
-		if metadata["annotations"] = annotations; len(annotations) == 0 {
+		switch {
+		case object.IsUnknown(metadata["annotations"]):
+		case len(annotations) == 0:
 			delete(metadata, "annotations")
+		default:
+			metadata["annotations"] = annotations
 		}
 		input = maps.Clone(member.Inputs)
 		input["metadata"] = metadata

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // URN names a resource of a stack.
@@ -45,6 +46,8 @@ type Declaration struct {
 	// Dependencies are the resources that it waited for. Nested says that it may have waited for a parent's too.
 	Dependencies []URN
 	Nested       bool
+	// ContentFromOthers says that its values, rules or objects come from other resources, so that a preview may not have known them.
+	ContentFromOthers bool
 	// Protect and Retain are its resource options.
 	Protect, Retain bool
 	// Idle names the resource options that it has been given, and that do nothing on a component.
@@ -65,6 +68,8 @@ type Component struct {
 	Inputs Value
 	// Failures must be set before a child has an OnFailure.
 	Failures *Failures
+	// DeclarationWait is how long the program is given to declare a resource that it had last time.
+	DeclarationWait time.Duration
 
 	req     *pulumirpc.ConstructRequest
 	monitor *monitor
@@ -85,6 +90,9 @@ func OpenComponent(req *pulumirpc.ConstructRequest) (c *Component, err error) {
 	for _, urn := range c.dependencies() {
 		c.Dependencies = append(c.Dependencies, URN(urn))
 	}
+	c.ContentFromOthers = slices.ContainsFunc([]string{"values", "rules", "objs"}, func(input string) bool {
+		return len(req.GetInputDependencies()[input].GetUrns()) > 0
+	})
 	c.monitor, err = dialMonitor(req.GetMonitorEndpoint())
 	return c, err
 }
@@ -183,13 +191,10 @@ func (c *Component) Declared(ctx context.Context, urn URN) (provider string, dec
 	return found.At("provider").Str(), err == nil
 }
 
-// declaring is how long a program is given to declare a resource that it had last time.
-const declaring = 15 * time.Second
-
 // AwaitDeclared gives the provider of each of the resources that the program still declares. It waits a while for the rest.
 func (c *Component) AwaitDeclared(ctx context.Context, urns ...URN) map[URN]string {
 	providers := map[URN]string{}
-	_ = cluster.Poll(ctx, declaring, func() (bool, error) {
+	_ = cluster.Poll(ctx, c.DeclarationWait, func() (bool, error) {
 		for _, urn := range urns {
 			// Another chart may have let go of the object.
 			for _, name := range []URN{urn, urn + HeldSuffix} {
@@ -215,5 +220,12 @@ func (c *Component) Respond(ctx context.Context, outputs map[string]any) (*pulum
 	for name := range outputs {
 		response.StateDependencies[name] = &pulumirpc.ConstructResponse_PropertyDependencies{Urns: []string{string(c.URN)}}
 	}
-	return response, c.monitor.registerOutputs(ctx, c.URN, state)
+	// A plan binds what is registered. A map that is unknown as a whole matches any, whichever of its values turn out to be secret.
+	registered := &structpb.Struct{Fields: maps.Clone(state.GetFields())}
+	for name, output := range Struct(state).Fields() {
+		if !output.IsSecret() && output.Fields() != nil && object.HasUnknown(output.Plain()) {
+			registered.Fields[name] = structpb.NewStringValue(object.Unknown)
+		}
+	}
+	return response, c.monitor.registerOutputs(ctx, c.URN, registered)
 }

@@ -225,8 +225,10 @@ func (p *preview) keptFields(ctx context.Context) (any, error) {
 // unknownField is the unknown for a field that is now as given. It is secret if the field's value will be.
 func (p *preview) unknownField(f field, now any) any {
 	expected := now
-	if f.op != nil && drift.At(f.op.Wanted.Body, f.path) != nil {
-		expected = drift.At(f.op.Wanted.Body, f.path)
+	for _, o := range p.Loaded.Result.Everything() {
+		if o.ID == f.id && drift.At(o.Body, f.path) != nil {
+			expected = drift.At(o.Body, f.path)
+		}
 	}
 	// A map or a list is plain, whatever secrets it holds.
 	if f.id.Is(object.Secret) || p.Checked.Secrets.Reveals(expected) {

@@ -152,14 +152,16 @@ func (p *parts) registerClosing(ctx context.Context) error {
 // registerLabel puts words in a resource's name. A stack that lacks the resource gets it with its next change.
 func (p *parts) registerLabel(ctx context.Context, labelType, words string) error {
 	old := p.Observed.Stack.Label(labelType)
-	child := p.Registrar.Child(labelType, p.Chart.Name+part.Labels[labelType]+text.Line(p.Log.Clean(words)))
-	child.Old, child.Inputs = old, map[string]any{"metadata": part.Metadata("")}
+	name := p.Chart.Name + part.Labels[labelType] + text.Line(p.Log.Clean(words))
 	switch {
-	case p.Loaded.Wanted.Guessed && old != nil:
-		child = p.Registrar.Unchanged(old)
-	case words == "" || p.Chart.Retain || p.Loaded.Wanted.Guessed || old == nil && !p.Decision.Opens():
+	// A preview that lacks an input may lack the objects, too.
+	case p.Loaded.Wanted.Guessed && words == "" && old != nil:
+		name = old.URN.Name()
+	case words == "" || p.Chart.Retain || old == nil && !p.Decision.Opens() && !p.Loaded.Wanted.Guessed:
 		return nil
 	}
+	child := p.Registrar.Child(labelType, name)
+	child.Old, child.Inputs = old, map[string]any{"metadata": part.Metadata("")}
 	_, err := p.Registrar.RegisterChild(ctx, child)
 	return err
 }

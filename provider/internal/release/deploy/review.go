@@ -62,7 +62,7 @@ func (p *parts) reviewInputs() map[string]any {
 			inputs["delete "+op.Qualified()] = true
 		}
 		// An unknown also matches a key that the update lacks.
-		mayWrite := guesses && op.Wanted != nil && (!op.Writes() || op.Wanted.Hash == object.Unknown)
+		mayWrite := guesses && op.Wanted != nil && (!op.Writes() || op.InPlace() && object.HasUnknown(map[string]any(op.Wanted.Body)))
 		switch {
 		case op.Wanted == nil:
 		case mayWrite && p.isReviewedWhole(op):
@@ -90,13 +90,15 @@ func (p *parts) secretFields() map[string]any {
 	}
 	for _, op := range p.Checked.Operations.Wanted {
 		key, w := "secret fields of "+op.Qualified(), op.Wanted
+		isChild, unknown := p.Backend.HasResource(w.Node), p.Loaded.UnknownShapes[w.Node.ID]
 		switch {
 		case w.Shared:
-		case p.Loaded.Reshaped[w.Node.ID]:
+		// The paths below an unknown are not known. A child has none below a list.
+		case unknown.Map || unknown.InList && !isChild:
 			inputs[key] = object.Unknown
 		default:
 			concealed := engine.Conceal(&object.Object{ID: op.ID, Body: w.Body}, p.Checked.Secrets)
-			if paths := engine.SecretPaths(concealed, p.Backend.HasResource(w.Node)); paths != nil {
+			if paths := engine.SecretPaths(concealed, isChild); paths != nil {
 				inputs[key] = strings.Join(paths, ", ")
 			}
 		}
