@@ -61,7 +61,7 @@ func (p *parts) reviewInputs() map[string]any {
 		if op.Action == operation.Delete || op.Action == operation.Recreate {
 			inputs["delete "+op.Qualified()] = true
 		}
-		// An unknown also matches a key that the update lacks.
+		// A plain unknown also matches a key that the update lacks. A secret one does not, on older versions of Pulumi.
 		mayWrite := guesses && op.Wanted != nil && (!op.Writes() || op.InPlace() && object.HasUnknown(map[string]any(op.Wanted.Body)))
 		switch {
 		case op.Wanted == nil:
@@ -69,7 +69,7 @@ func (p *parts) reviewInputs() map[string]any {
 			inputs[op.Qualified()] = object.Unknown
 		case mayWrite:
 			inputs[op.Qualified()] = engine.Secret(object.Unknown)
-		case !op.Writes():
+		case !op.Writes() && (p.isReviewedWhole(op) || !p.Chart.ContentFromOthers):
 		case p.isReviewedWhole(op):
 			inputs[op.Qualified()] = p.reviewedBody(&object.Object{ID: op.ID, Body: op.Wanted.Body}, op.Wanted.Generated)
 		default:
