@@ -125,12 +125,12 @@ func (c *component) Transform(ctx context.Context, child engine.Child) (engine.T
 }
 
 func (c *component) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
-	if child.Unchecked {
+	if child.Unchecked || child.Hidden != nil {
 		transforms, err := c.server.watchTransforms(ctx, c.Component)
 		if err != nil {
 			return engine.Registered{}, err
 		}
-		defer c.HideListsOf(transforms, child)()
+		defer c.HideFieldsOf(transforms, child)()
 	}
 	return c.Component.RegisterChild(ctx, child)
 }

@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"chart/patch", "chart/images", "kube/readiness", "kube/cluster", "kube/drift", "kube/normalize"},
 	{"order/plan", "order/rollout"},
 	{"kube/stamp", "kube/crd", "kube/apply", "kube/await"},
-	{"chart/render", "chart/manifests"},
+	{"chart/draw", "chart/render", "chart/generated", "chart/manifests"},
 	{"pulumi/engine", "order/crosschart"},
 	{"release/hooks", "release/inventory", "release/record", "release/lifecycle", "release/operation", "order/explain"},
 	{"chart/inputs", "pulumi/part", "pulumi/state"},

@@ -180,7 +180,10 @@ func TestAPostRendererRunsEveryTimeAndItsChangeIsAnUpgrade(t *testing.T) {
 	l := newLab(t)
 	l.chart(configMap("settings", "COLOUR"), secret("password", "{{ randAlphaNum 12 }}"), configMap("hook", "{{ .Release.Revision }}").hook("pre-upgrade"))
 	script := filepath.Join(t.TempDir(), "render")
-	paint := func(colour string) { write(t, script, "#!/bin/sh\nsed -e s/$1/"+colour+"/ -e '/^#/d'\n") }
+	// It fails if it runs twice at once.
+	paint := func(colour string) {
+		write(t, script, "#!/bin/sh -e\nmkdir $0.lock\nsleep 0.05\nsed -e s/$1/"+colour+"/ -e '/^#/d'\nrmdir $0.lock\n")
+	}
 	l.args["postRenderer"] = Args{"command": script, "args": []any{"COLOUR"}}
 	paint("red")
 	l.up()

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -40,7 +41,7 @@ func TestGeneratedPasswords(t *testing.T) {
 			password, database, others := l.data("Secret/login"), l.podsOf("db"), l.podsOf("restarted")
 
 			l.args["values"] = Args{"version": 2}
-			assert.NotContains(t, l.upWithPlan(), "gets a new value")
+			l.upWithPlan()
 			l.hasPassword(password)
 			assert.NotEqual(t, others, l.podsOf("restarted"))
 
@@ -72,8 +73,8 @@ func TestGeneratedPasswords(t *testing.T) {
 			l.settlesOn(documents...)
 			assert.Equal(t, password, l.data("Secret/db"), "after a rollback")
 
-			assert.Contains(t, l.settlesOn(documents[0]), "may be of no use without its generated password")
-			assert.Nil(t, l.get("Secret/web"))
+			assert.Contains(t, l.settlesOn(documents[0]), "it holds a generated value")
+			l.live("Secret/web")
 			l.settlesOn(documents...)
 			assert.Equal(t, password, l.data("Secret/db"), "after an update without it")
 
@@ -118,7 +119,7 @@ func TestGeneratedPasswords(t *testing.T) {
 			l.up()
 			l.hasPassword(rotated)
 		},
-		"a certificate is renewed with its CA when its names change or it is due": func(t *testing.T, l *lab) {
+		"a certificate is renewed when its names change or it is due": func(t *testing.T, l *lab) {
 			l.chart(`{{ $ca := genCA "ca" 30 }}{{ $cert := genSignedCert "web" nil (list .Values.host) (int .Values.days) $ca }}` +
 				manifest(secret("tls", "").body("data: { tls.crt: {{ b64enc $cert.Cert }}, tls.key: {{ b64enc $cert.Key }} }"),
 					configMap("bundle", "{{ b64enc $ca.Cert }}"), configMap("version", "{{ .Values.version }}")))
@@ -134,18 +135,88 @@ func TestGeneratedPasswords(t *testing.T) {
 			second := issued(Args{"host": "b", "days": 0})
 			assert.Contains(t, l.preview(), "a generated certificate is due for renewal")
 			third := issued(Args{"host": "b", "days": 0})
-			for i := range first {
+			for i := range 2 {
 				assert.NotEqual(t, first[i], second[i])
 				assert.NotEqual(t, second[i], third[i])
 			}
+			assert.Equal(t, first[2], third[2], "the CA is not due")
 		},
-		"one that cannot be told from its surroundings is drawn anew, with a warning": func(t *testing.T, l *lab) {
-			l.chart(secret("mixed", "user=shop password={{ randAlphaNum 12 }}"))
+		"two that cannot be told apart are refused before any write": func(t *testing.T, l *lab) {
+			l.chart(secret("mixed", "a={{ randAlphaNum 12 }} b={{ randAlphaNum 12 }}"), job("migrate").hook("pre-upgrade"))
 			l.up()
-			l.chart(secret("mixed", "login: store, secret: {{ randAlphaNum 12 }}, tls: true"))
-			assert.Contains(t, l.preview(), "key key mixes generated text with text that changes")
+			l.chart(secret("mixed", "c: {{ randAlphaNum 12 }}, d: {{ randAlphaNum 12 }}"), job("migrate").hook("pre-upgrade"))
+			proxy := l.throughProxy()
+			assert.Contains(t, l.upFails(), "cannot tell whether they are the same")
+			assert.Zero(t, proxy.Writes.Load())
+		},
+		"a rotation that is rolled back is made again": func(t *testing.T, l *lab) {
+			documents := []any{lookedUpPassword, secret("hashed", "{{ randAlphaNum 16 | sha256sum }}")}
+			state := func() []string { return []string{l.data("Secret/password"), l.data("Secret/hashed")} }
+			l.settlesOn(documents...)
+			installed, rules := state(), []any{Args{"match": Args{"kind": "Secret"}, "rotate": 1, "rotateKeys": []any{"key"}}}
+			l.args["rules"] = rules
+			l.rollsBack(documents...)
+			delete(l.args, "rules")
+			l.args["values"] = Args{"version": 2}
+			l.settlesOn(documents...)
+			assert.Equal(t, installed, state())
+			l.args["rules"] = rules
+			l.settlesOn(documents...)
+			assert.NotContains(t, installed, state()[0])
+			assert.NotContains(t, installed, state()[1])
+		},
+		"come from Helm's release, also into a hook": func(t *testing.T, l *lab) {
+			l.withPassword()
+			l.helm("install", "app", l.dir)
+			password := l.data("Secret/login")
+			l.args["adopt"], l.args["values"] = true, Args{"host": "other"}
 			l.up()
-			assert.True(t, strings.HasPrefix(l.data("Secret/mixed"), "login: store"))
+			l.hasPassword(password)
+			assert.Equal(t, "postgres://shop:"+password+"@other/shop", l.data("Secret/url"))
+		},
+		"come back for a claim that a destroy or Helm has left": func(t *testing.T, l *lab) {
+			l.chart(lookedUpPassword, secret("hashed", "{{ randAlphaNum 16 | sha256sum }}"), claim("data", "ReadWriteOnce").keep())
+			state := func() []string { return []string{l.data("Secret/password"), l.data("Secret/hashed")} }
+			l.up()
+			l.rotate("changed-by-hand")
+			before := state()
+			assert.Contains(t, l.destroy(), "chartwave.app.generated stays")
+			assert.Equal(t, []string{"Secret/chartwave.app.generated"}, l.names("Secret"))
+			l.up()
+			assert.Equal(t, before, state())
+
+			l.helm("uninstall", "app")
+			l.up()
+			assert.Equal(t, before, state())
 		},
 	})
+}
+
+// The fixture was recorded with -record-format generated, -cli and -plugin-dir, which named a plugin of format 3.
+func TestTheGeneratedValuesOfFormat3AreRecovered(t *testing.T) {
+	folder, err := filepath.Abs("testdata/generated")
+	require.NoError(t, err)
+	l := newChildLab(t).onCLI()
+	l.ns = "generated"
+	l.args = Args{"chart": filepath.Join(folder, "chart"), "namespace": l.ns, "createNamespace": true, "values": Args{"host": "a", "users": []any{"ann", "ben"}}}
+	if *recordFormat == l.ns {
+		l.recordFixture(folder)
+		return
+	}
+	l.loadFixture(folder)
+	l.awaitReady("Deployment/web")
+	state := func() []any { return []any{l.live("Secret/generated").Object["data"], l.data("ConfigMap/bundle")} }
+	before, users, pods := state(), strings.ReplaceAll(l.data("Secret/users"), "//a/", "//b/"), l.podsOf("web")
+	l.up("--expect-no-changes")
+	assert.Equal(t, pods, l.podsOf("web"))
+
+	l.args["values"] = Args{"host": "b", "users": []any{"cat", "ann", "ben"}}
+	l.up()
+	assert.Equal(t, before, state())
+	assert.Regexp(t, `^https://b/cat:\w{16}\n`+users+`$`, l.data("Secret/users"))
+
+	pods, l.args["upgradeTrigger"] = l.podsOf("web"), "again"
+	l.up()
+	assert.Equal(t, before, state())
+	assert.Equal(t, pods, l.podsOf("web"))
 }

@@ -49,6 +49,7 @@ var features = map[string][]string{
 	"fields and status":   {"Read/gives_fields", "Status"},
 	"old stacks open": {
 		"WhatEarlierVersionsStoredStillOpens", "Migration/2-children-upgrading", "Migration/2-compact-upgrading", "ANewVersionOfThePluginChangesNothing",
+		"TheGeneratedValuesOfFormat3AreRecovered",
 	},
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
 )
 
@@ -36,7 +37,8 @@ func TestNoSecretShows(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){
 		"in any encoding": func(_ *testing.T, l *lab) {
 			// A stand-in for the engine fails the templates.
-			l.chart(append(encoded(".Values.password"), `{{ if ne .Values.engine "pgsql" }}{{ fail "no such engine" }}{{ end }}`)...)
+			l.file("templates/check.yaml", `{{ if ne .Values.engine "pgsql" }}{{ fail "no such engine" }}{{ end }}`)
+			l.chart(encoded(".Values.password")...)
 			l.args["values"] = Args{"password": pulumi.ToSecret(password), "engine": pulumi.ToSecret("pgsql")}
 			assertHidden(l, l.preview("--diff")+l.upWithPlan("--diff")+l.up("--refresh"))
 		},
@@ -44,6 +46,45 @@ func TestNoSecretShows(t *testing.T) {
 			l.create(document{apiVersion: "v1", kind: "Secret", name: "theirs"}.body("data: { key: " + base64.StdEncoding.EncodeToString([]byte(password)) + " }"))
 			l.chart(encoded(`(lookup "v1" "Secret" .Release.Namespace "theirs").data.key | b64dec`)...)
 			assertHidden(l, l.must(l.Run("up", "--diff")))
+		},
+		"that is a snippet, which a transform still reads": func(t *testing.T, l *lab) {
+			l.expect(invariant.SucceedsTruly, `Deployment/web differs in .*image`)
+			l.options = []pulumi.ResourceOption{mirroring}
+			l.chart("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {{ .Values.snippet | nindent 2 }}",
+				deployment("web").container("args: {{ fromYaml .Values.snippet | keys | toJson }}"),
+				job("migrate").hook("pre-install,pre-upgrade").container("args: {{ fromYaml .Values.snippet | keys | toJson }}"))
+			seen := ""
+			for _, key := range []string{"kiwi", "lime"} {
+				l.args["values"] = Args{"snippet": pulumi.ToSecret(key + ": plum\nb: c")}
+				seen += l.preview("--diff") + l.upWithPlan("--diff") + l.up("--refresh") + l.saveState()
+			}
+			assert.NotRegexp(t, `\b(kiwi|lime|plum)\b`, seen)
+			assert.Equal(t, []any{"plum", "mirror/app:1"}, []any{field(l.live("ConfigMap/settings"), "data", "lime"), l.image("Deployment/web")})
+		},
+		"that fails a template with a placeholder": func(t *testing.T, l *lab) {
+			l.chart(`{{ if ne .Values.key "plum" }}{{ fail "no such key" }}{{ end }}`, configMap("settings", "{{ upper .Values.key }}"), service("web"), deployment("web"))
+			l.args["values"] = Args{"key": pulumi.ToSecret("plum")}
+			seen := l.upWithPlan("--diff")
+			assert.Contains(t, seen, "all fields of ConfigMap")
+			l.args["upgradeTrigger"] = 1
+			assert.NotContains(t, seen+l.upWithPlan("--diff")+l.up("--refresh", "--expect-no-changes")+l.saveState(), "PLUM")
+		},
+		"and a word that only equals a looked-up one is no secret": func(t *testing.T, l *lab) {
+			l.create(secret("theirs", "mongodb"))
+			l.chart(secret("copy", `{{ (lookup "v1" "Secret" .Release.Namespace "theirs").data.key | b64dec }}`), claim("data-mongodb", "ReadWriteOnce"))
+			for version := range 3 {
+				l.args["upgradeTrigger"] = version
+				assert.NotContains(t, l.up(), "secret in its name")
+			}
+		},
+		"in a claim that has no class": func(_ *testing.T, l *lab) {
+			l.chart(strings.Replace(claim("data", "ReadWriteOnce").annotate("token", "{{ .Values.size }}").String(), "1Gi", "{{ .Values.size }}", 1))
+			l.args["values"] = Args{"size": pulumi.ToSecret("17Gi")}
+			l.up()
+			defer l.survives("PersistentVolumeClaim/data")()
+			l.up("--expect-no-changes")
+			l.args["upgradeTrigger"], l.args["rules"] = 1, []any{Args{"match": Args{}, "annotations": Args{"team": "shop"}}}
+			l.up()
 		},
 		"that was marked later": func(_ *testing.T, l *lab) {
 			l.chart(encoded(".Values.password")...)

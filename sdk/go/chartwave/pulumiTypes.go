@@ -1298,6 +1298,8 @@ type Rule struct {
 	Retain *bool `pulumi:"retain"`
 	// Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
 	Rotate interface{} `pulumi:"rotate"`
+	// The keys of those Secrets that `rotate` is for. The default is all.
+	RotateKeys []string `pulumi:"rotateKeys"`
 	// Do not wait for the objects to be ready.
 	SkipAwait *bool `pulumi:"skipAwait"`
 	// Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
@@ -1341,6 +1343,8 @@ type RuleArgs struct {
 	Retain pulumi.BoolPtrInput `pulumi:"retain"`
 	// Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
 	Rotate pulumi.Input `pulumi:"rotate"`
+	// The keys of those Secrets that `rotate` is for. The default is all.
+	RotateKeys pulumi.StringArrayInput `pulumi:"rotateKeys"`
 	// Do not wait for the objects to be ready.
 	SkipAwait pulumi.BoolPtrInput `pulumi:"skipAwait"`
 	// Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
@@ -1451,6 +1455,11 @@ func (o RuleOutput) Retain() pulumi.BoolPtrOutput {
 // Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
 func (o RuleOutput) Rotate() pulumi.AnyOutput {
 	return o.ApplyT(func(v Rule) interface{} { return v.Rotate }).(pulumi.AnyOutput)
+}
+
+// The keys of those Secrets that `rotate` is for. The default is all.
+func (o RuleOutput) RotateKeys() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v Rule) []string { return v.RotateKeys }).(pulumi.StringArrayOutput)
 }
 
 // Do not wait for the objects to be ready.

@@ -198,6 +198,10 @@ export interface RuleArgs {
      */
     rotate?: any | undefined;
     /**
+     * The keys of those Secrets that `rotate` is for. The default is all.
+     */
+    rotateKeys?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
      * Do not wait for the objects to be ready.
      */
     skipAwait?: pulumi.Input<boolean | undefined>;

@@ -715,6 +715,10 @@ class RuleArgsDict(TypedDict):
     """
     Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
     """
+    rotate_keys: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    The keys of those Secrets that `rotate` is for. The default is all.
+    """
     skip_await: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
     Do not wait for the objects to be ready.
@@ -745,6 +749,7 @@ class RuleArgs:
                  patch: Optional[Any] = None,
                  retain: pulumi.Input[Optional[_builtins.bool]] = None,
                  rotate: Optional[Any] = None,
+                 rotate_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  skip_await: pulumi.Input[Optional[_builtins.bool]] = None,
                  skip_dry_run: pulumi.Input[Optional[_builtins.bool]] = None,
                  timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
@@ -762,6 +767,7 @@ class RuleArgs:
         :param Any patch: A change to the objects. An object is a strategic merge patch, or a JSON merge patch for custom resources and CRDs; a list is a JSON patch; a string is either, in YAML.
         :param pulumi.Input[_builtins.bool] retain: Leave the objects in the cluster when they leave the chart, and on destroy. `false` overrides the chart's wish to keep them, and lets an update delete a PVC, a PV or a Namespace that leaves the chart. Default: as the object's annotations say.
         :param Any rotate: Any value, such as a date. When it is first set or changes, the matching Secrets get new generated values.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] rotate_keys: The keys of those Secrets that `rotate` is for. The default is all.
         :param pulumi.Input[_builtins.bool] skip_await: Do not wait for the objects to be ready.
         :param pulumi.Input[_builtins.bool] skip_dry_run: Write these objects and hooks without trying them, or their pods, on the API server first. It is for one that the cluster refuses in a dry run, and accepts when its turn comes.
         :param pulumi.Input[_builtins.int] timeout_seconds: How long to wait for each object. Default: the resource's `timeoutSeconds`.
@@ -787,6 +793,8 @@ class RuleArgs:
             pulumi.set(__self__, "retain", retain)
         if rotate is not None:
             pulumi.set(__self__, "rotate", rotate)
+        if rotate_keys is not None:
+            pulumi.set(__self__, "rotate_keys", rotate_keys)
         if skip_await is not None:
             pulumi.set(__self__, "skip_await", skip_await)
         if skip_dry_run is not None:
@@ -915,6 +923,18 @@ class RuleArgs:
     @rotate.setter
     def rotate(self, value: Optional[Any]):
         pulumi.set(self, "rotate", value)
+
+    @_builtins.property
+    @pulumi.getter(name="rotateKeys")
+    def rotate_keys(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The keys of those Secrets that `rotate` is for. The default is all.
+        """
+        return pulumi.get(self, "rotate_keys")
+
+    @rotate_keys.setter
+    def rotate_keys(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "rotate_keys", value)
 
     @_builtins.property
     @pulumi.getter(name="skipAwait")

@@ -95,6 +95,8 @@ type Chart struct {
 
 	// Values are valueYamlFiles, values and unsetValues, merged.
 	Values render.Values `json:"-"`
+	// SecretValues has the shape of Values, with true for each that is secret.
+	SecretValues render.Values `json:"-"`
 	// Unknown names the inputs that are not known, or not wholly. Blind says that too little is known even for a guess.
 	Unknown []string `json:"-"`
 	Blind   bool     `json:"-"`
@@ -149,7 +151,7 @@ func Read(resourceType string, given engine.Value, secrets, credentials *secrecy
 	in.Blind = in.Blind || given.At("values").Plain() == object.Unknown ||
 		in.IsUnknown("chart", "version", "devel", "repositoryOpts", "plainHttp", "keyring", "valueYamlFiles", "unsetValues", "postRenderer") ||
 		in.IsUnknown("integerValues", "imageRegistries", "rollbackTo")
-	if in.Values, err = readValues(given, secrets); err != nil {
+	if in.Values, in.SecretValues, err = readValues(given, secrets); err != nil {
 		return nil, err
 	}
 	if in.Values, err = unset(in.Values, in.UnsetValues); err != nil {

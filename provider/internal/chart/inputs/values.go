@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
@@ -35,13 +36,12 @@ func readAsset(a *engine.Asset, input string) (content []byte, err error) {
 	return content, nil
 }
 
-// readValues merges valueYamlFiles and values, and adds what is secret in them to secrets. An unknown inside
+// readValues merges valueYamlFiles and values, and adds what is secret in them to secrets and to marks. An unknown inside
 // values stays in the result; an input that is unknown as a whole is left out.
-func readValues(given engine.Value, secrets *secrecy.Set) (render.Values, error) {
-	merged := render.Values{}
+func readValues(given engine.Value, secrets *secrecy.Set) (merged, marks render.Values, err error) {
 	files := given.At("valueYamlFiles")
 	if plain := files.Plain(); plain != nil && files.Items() == nil && plain != object.Unknown {
-		return nil, errors.New("input valueYamlFiles: expected a list of assets")
+		return nil, nil, errors.New("input valueYamlFiles: expected a list of assets")
 	}
 	for i, file := range files.Items() {
 		if object.HasUnknown(file.Plain()) {
@@ -50,27 +50,64 @@ func readValues(given engine.Value, secrets *secrecy.Set) (render.Values, error)
 		input, source := fmt.Sprintf("valueYamlFiles[%d]", i), file.Asset()
 		content, err := readAsset(source, input)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		values, err := render.ParseValues(cmp.Or(source.Path, input), content)
 		if file.IsSecret() || given.Field("valueYamlFiles").IsSecret() {
 			err = withoutQuotes(input, err)
 			secrets.Add(values)
+			marks = render.MergeValues(marks, markAll(values))
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		merged = render.MergeValues(merged, values)
 	}
 	inline, err := readValue(given.Field("values"), "values", secrets)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	values, ok := inline.(render.Values)
 	if !ok && inline != nil && !object.IsUnknown(inline) {
-		return nil, errors.New("input values: expected a map")
+		return nil, nil, errors.New("input values: expected a map")
 	}
-	return render.MergeValues(merged, values), nil
+	if marked, isMap := secretMarks(given.Field("values"), inline).(render.Values); isMap {
+		marks = render.MergeValues(marks, marked)
+	}
+	return render.MergeValues(merged, values), marks, nil
+}
+
+func markAll(values render.Values) render.Values {
+	marks, _ := object.MapLeaves(values, func(any) any { return true }).(render.Values)
+	return marks
+}
+
+// secretMarks has the shape of value, which was read from given. It is nil if nothing in that is secret.
+func secretMarks(given engine.Value, value any) any {
+	if given.IsSecret() {
+		return object.MapLeaves(value, func(any) any { return true })
+	}
+	switch v := value.(type) {
+	case render.Values:
+		marks := render.Values{}
+		for key, child := range v {
+			if below := secretMarks(given.Field(key), child); below != nil {
+				marks[key] = below
+			}
+		}
+		if len(marks) > 0 {
+			return marks
+		}
+	case []any:
+		marks := make([]any, len(v))
+		for i, item := range given.Items() {
+			marks[i] = secretMarks(item, v[i])
+		}
+		if slices.ContainsFunc(marks, func(mark any) bool { return mark != nil }) {
+			return marks
+		}
+	}
+	return nil
 }
 
 var lineNumber = regexp.MustCompile(`\bline \d+`)

@@ -4,12 +4,11 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
-// Two renders of one chart differ exactly where something is generated or stands in for an unknown. This file
+// A render is a pure function, so two of one chart differ exactly in what depends on the inputs that differ. This file
 // finds those fields.
 
 // Twins pairs the objects of a with those of b: by identity, and else by their order within a template.
@@ -34,59 +33,52 @@ func Twins(a, b []*object.Object) map[*object.Object]*object.Object {
 	return paired
 }
 
-// differences calls visit with the path of each value of a that b does not share. reshaped says that the value
-// is a map or a list whose keys differ; the keys of such a map are visited as well, before the map itself.
-func differences(a, b any, path []string, visit func(path []string, reshaped bool)) {
-	mapA, isMap := a.(map[string]any)
-	mapB, alsoMap := b.(map[string]any)
-	listA, isList := a.([]any)
-	listB, alsoList := b.([]any)
-	switch {
-	case isMap && alsoMap:
-		keys := slices.Sorted(maps.Keys(mapA))
-		for _, key := range keys {
-			differences(mapA[key], mapB[key], append(slices.Clip(path), key), visit)
-		}
-		if !slices.Equal(keys, slices.Sorted(maps.Keys(mapB))) {
-			visit(path, true)
-		}
-	case isList && alsoList && len(listA) == len(listB):
-		for i := range listA {
-			differences(listA[i], listB[i], append(slices.Clip(path), strconv.Itoa(i)), visit)
-		}
-	case !reflect.DeepEqual(a, b):
-		visit(path, isMap || isList)
+// AllTwins is Twins for objects and hooks. Two hooks may have one name, so those go by their order if they can.
+func (r *Result) AllTwins(other *Result) map[*object.Object]*object.Object {
+	paired, ours, theirs := Twins(r.Objects, other.Objects), r.Written()[len(r.Objects):], other.Written()[len(other.Objects):]
+	if !slices.EqualFunc(ours, theirs, func(a, b *object.Object) bool { return a.Source == b.Source && a.Kind == b.Kind }) {
+		maps.Copy(paired, Twins(ours, theirs))
+		return paired
 	}
+	for i, hook := range ours {
+		paired[hook] = theirs[i]
+	}
+	return paired
 }
 
-func valueAt(value any, path []string) any {
-	for _, step := range path {
-		switch parent := value.(type) {
-		case map[string]any:
-			value = parent[step]
-		case []any:
-			i, err := strconv.Atoi(step)
-			if err != nil || i < 0 || i >= len(parent) {
-				return nil
-			}
-			value = parent[i]
-		default:
-			return nil
-		}
-	}
-	return value
+// Difference is a value of one render's object or hook that another render does not share.
+type Difference struct {
+	Object       *object.Object
+	Path         object.Path
+	Ours, Theirs any
+	// Reshaped says that it is a map or a list with other keys, or an object that the other render lacks.
+	Reshaped bool
 }
 
-func replaceAt(body object.Fields, path []string, value any) {
-	last := path[len(path)-1]
-	switch parent := valueAt(map[string]any(body), path[:len(path)-1]).(type) {
-	case map[string]any:
-		parent[last] = value
-	case []any:
-		if i, err := strconv.Atoi(last); err == nil && i >= 0 && i < len(parent) {
-			parent[i] = value
+// IsSecretData reports whether it is the value of a Secret's key.
+func (d Difference) IsSecretData() bool {
+	return d.Object.Is(object.Secret) && len(d.Path) == 2 && (d.Path[0] == "data" || d.Path[0] == "stringData")
+}
+
+// Differences compares the objects and the hooks of r with those of other.
+func (r *Result) Differences(other *Result) (found []Difference) {
+	paired := r.AllTwins(other)
+	for _, o := range r.Written() {
+		twin := paired[o]
+		if twin == nil {
+			found = append(found, Difference{Object: o, Reshaped: true})
+			continue
 		}
+		object.Differences(o.Body, twin.Body, func(path object.Path, reshaped bool) {
+			found = append(found, Difference{o, path, path.In(o.Body), path.In(twin.Body), reshaped})
+		})
 	}
+	return found
+}
+
+// Same reports whether two renders have the same objects, hooks and notes.
+func (r *Result) Same(other *Result) bool {
+	return r.Output.Notes == other.Output.Notes && len(r.Written()) == len(other.Written()) && r.Differences(other) == nil
 }
 
 // SameObjects reports whether a Helm manifest spells the objects of r.

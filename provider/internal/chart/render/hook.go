@@ -99,7 +99,7 @@ func (h Hook) End(succeeded bool) {
 func (h Hook) WithBody(body object.Fields) (Hook, error) {
 	manifest, err := yaml.Marshal(body)
 	changed := Hook{Object: object.New(body, h.Source), helm: new(*h.helm)}
-	changed.helm.Manifest = string(manifest)
+	changed.helm.Manifest, changed.Hidden = string(manifest), h.Hidden
 	return changed, err
 }
 

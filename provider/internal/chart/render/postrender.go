@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -18,8 +19,13 @@ type PostRenderer struct {
 	Args    []string `json:"args"`
 }
 
+// postRendering lets one run at a time, since many write to a file in their folder.
+var postRendering sync.Mutex
+
 // run feeds the manifest through the program. Many drop comments, so sources are restored from before.
 func (p *PostRenderer) run(ctx context.Context, manifest string, before []*object.Object) ([]*object.Object, error) {
+	postRendering.Lock()
+	defer postRendering.Unlock()
 	ctx, cancel := context.WithTimeoutCause(ctx, MaxStepTime, errTooSlow)
 	defer cancel()
 	command := exec.CommandContext(ctx, p.Command, p.Args...)

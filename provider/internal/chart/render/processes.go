@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/gob"
 	"io"
 	"os"
@@ -15,24 +16,14 @@ import (
 
 // This file lends out the processes in which templates run, so that the charts of an update share a few.
 
-// workerIdleTime is how long a process waits for another render, and workerPatience how long a render waits for one that is busy.
-const (
-	workerIdleTime = 2 * time.Second
-	workerPatience = 500 * time.Millisecond
+// workerIdleTime is how long a process waits for another render.
+const workerIdleTime = 2 * time.Second
+
+var (
+	idleWorkers = make(chan *workerProcess)
+	// runningWorkers has an entry for each process. There are at least two, so that one chart that never ends holds up no other.
+	runningWorkers = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
 )
-
-// workerPool has the processes of one time zone, which a process cannot change once it has begun.
-type workerPool struct {
-	idle chan *workerProcess
-	// running has an entry for each process that was started without waiting.
-	running chan struct{}
-}
-
-var workerPools = map[bool]workerPool{false: newWorkerPool(), true: newWorkerPool()}
-
-func newWorkerPool() workerPool {
-	return workerPool{idle: make(chan *workerProcess), running: make(chan struct{}, runtime.GOMAXPROCS(0))}
-}
 
 type workerProcess struct {
 	command *exec.Cmd
@@ -40,32 +31,30 @@ type workerProcess struct {
 	to      *gob.Encoder
 	from    *gob.Decoder
 	stderr  bytes.Buffer
-	pool    workerPool
-	counted bool
 }
 
-// takeWorker gives a process that is idle, or else a new one. A chart whose templates never end holds up no other for long.
-func takeWorker(otherTimeZone bool) (*workerProcess, error) {
-	w := &workerProcess{pool: workerPools[otherTimeZone]}
+// takeWorker gives a process that is idle, or else a new one, or else the next that is done.
+func takeWorker(ctx context.Context) (*workerProcess, error) {
 	select {
-	case idle := <-w.pool.idle:
+	case idle := <-idleWorkers:
 		return idle, nil
 	default:
 	}
 	select {
-	case idle := <-w.pool.idle:
+	case idle := <-idleWorkers:
 		return idle, nil
-	case w.pool.running <- struct{}{}:
-		w.counted = true
-	case <-time.After(workerPatience):
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case runningWorkers <- struct{}{}:
 	}
+	w := &workerProcess{}
 	self, err := os.Executable()
 	w.command = exec.Command(self)
 	w.command.Env, w.command.Stderr = append(os.Environ(), workerVariable+"=1"), &w.stderr
 	stdin, inErr := w.command.StdinPipe()
 	stdout, outErr := w.command.StdoutPipe()
 	if err := cmp.Or(err, inErr, outErr, w.command.Start()); err != nil {
-		w.uncount()
+		<-runningWorkers
 		return nil, err
 	}
 	w.stdin, w.to, w.from = stdin, gob.NewEncoder(stdin), gob.NewDecoder(stdout)
@@ -76,7 +65,7 @@ func takeWorker(otherTimeZone bool) (*workerProcess, error) {
 func (w *workerProcess) giveBack() {
 	safely.Go(func() error {
 		select {
-		case w.pool.idle <- w:
+		case idleWorkers <- w:
 			return nil
 		case <-time.After(workerIdleTime):
 			return w.end()
@@ -87,13 +76,7 @@ func (w *workerProcess) giveBack() {
 func (w *workerProcess) kill() { _ = w.command.Process.Kill() }
 
 func (w *workerProcess) end() error {
-	defer w.uncount()
+	defer func() { <-runningWorkers }()
 	_ = w.stdin.Close()
 	return w.command.Wait()
-}
-
-func (w *workerProcess) uncount() {
-	if w.counted {
-		<-w.pool.running
-	}
 }

@@ -36,6 +36,10 @@ type Result struct {
 	Objects  []*object.Object
 	Hooks    []Hook
 	Excluded []*object.Object
+	// Warnings are about the scope of its objects.
+	Warnings []string
+	// NotesAreHidden says that the notes may depend on a secret.
+	NotesAreHidden bool
 	// rewritten says that Objects are no longer what Output.Manifest spells.
 	rewritten bool
 }
@@ -51,14 +55,17 @@ func (r *Result) Manifest() (string, error) {
 // ExcludedIDs names what was excluded.
 func (r *Result) ExcludedIDs() []object.ID { return object.SortedIDs(object.Index(r.Excluded)) }
 
-// Everything lists the objects, the hooks and what was excluded.
-func (r *Result) Everything() []*object.Object {
-	all := slices.Concat(r.Objects, r.Excluded)
+// Written lists the objects, and then the hooks.
+func (r *Result) Written() []*object.Object {
+	all := slices.Clone(r.Objects)
 	for _, hook := range r.Hooks {
 		all = append(all, hook.Object)
 	}
 	return all
 }
+
+// Everything lists what was excluded too.
+func (r *Result) Everything() []*object.Object { return append(r.Written(), r.Excluded...) }
 
 // Finish post-renders and parses the templates' output, and gives each object its namespace.
 func (c *Configured) Finish(ctx context.Context, output Output, f Finishing) (*Result, error) {

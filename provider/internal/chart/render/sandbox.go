@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -29,7 +30,8 @@ type job struct {
 	Release       releaseOptions
 	Capabilities  capabilities
 	SkipSchema    bool
-	OtherTimeZone bool
+	Replay        draw.Replay
+	OmitsFailures bool
 	Lookup        bool
 }
 
@@ -37,6 +39,7 @@ type job struct {
 type message struct {
 	Question *question
 	Rendered map[string]string
+	Trace    draw.Trace
 	Problem  string
 }
 
@@ -51,28 +54,28 @@ type answer struct {
 	Problem string
 }
 
-// runTemplates returns the rendered text of each template.
-func runTemplates(ctx context.Context, work job, lookup Lookup) (map[string]string, error) {
+// runTemplates returns the worker's last message.
+func runTemplates(ctx context.Context, work job, lookup Lookup) (message, error) {
+	worker, err := takeWorker(ctx)
+	if err != nil {
+		return message{}, fmt.Errorf("start the process for its templates: %w", err)
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, MaxStepTime, errTooSlow)
 	defer cancel()
-	worker, err := takeWorker(work.OtherTimeZone)
-	if err != nil {
-		return nil, fmt.Errorf("start the process for its templates: %w", err)
-	}
 	spared := context.AfterFunc(ctx, worker.kill)
 	last, err := converse(ctx, worker.to, worker.from, work, lookup)
 	switch isAlive := spared(); {
 	case !isAlive:
 		_ = worker.end()
-		return nil, context.Cause(ctx)
+		return message{}, context.Cause(ctx)
 	case err != nil:
 		ended := worker.end()
-		return nil, explainDeath(worker.stderr.String(), cmp.Or(ended, err))
+		return message{}, explainDeath(worker.stderr.String(), cmp.Or(ended, err))
 	}
 	if worker.giveBack(); last.Problem != "" {
-		return nil, errors.New(last.Problem)
+		return last, errors.New(last.Problem)
 	}
-	return last.Rendered, nil
+	return last, nil
 }
 
 func converse(ctx context.Context, to *gob.Encoder, from *gob.Decoder, work job, lookup Lookup) (message, error) {

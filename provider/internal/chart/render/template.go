@@ -18,6 +18,7 @@ import (
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/version"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -63,6 +64,13 @@ func (c *Chart) Configure(values Values, skipCRDs bool) (*Configured, error) {
 	return configured, configured.readCRDs()
 }
 
+// WithValues is the same chart, with the same subcharts, for a render with other values.
+func (c *Configured) WithValues(values Values) *Configured {
+	other := *c
+	other.Values = values
+	return &other
+}
+
 func (c *Configured) readCRDs() error {
 	files := c.Helm.CRDObjects()
 	parsed := make([][]*object.Object, len(files))
@@ -100,8 +108,10 @@ type Request struct {
 	Lookup Lookup
 	// SkipSchema leaves values.schema.json out.
 	SkipSchema bool
-	// OtherTimeZone makes every part of a date come out differently.
-	OtherTimeZone bool
+	// Replay says what the random functions and the clock give.
+	Replay draw.Replay
+	// OmitsFailures leaves out the files that fail or give no YAML, unless they are many.
+	OmitsFailures bool
 }
 
 // Output is what the templates gave, before any post-renderer.
@@ -111,6 +121,8 @@ type Output struct {
 	Notes    string          `json:"notes,omitempty"`
 	// Warnings are not stored, so a render that is reused does not repeat them.
 	Warnings []string `json:"-"`
+	// Trace is not stored either. A render that has failed has it too.
+	Trace draw.Trace `json:"-"`
 	// digest is set for plain manifests.
 	digest []byte
 }
@@ -126,7 +138,7 @@ func (c *Configured) Template(ctx context.Context, request Request) (Output, err
 			err = fmt.Errorf("%w\nA number in the values is a float, as in any values file. If the template needs an integer there, "+
 				"name that value in the input integerValues, or give it with --set", err)
 		}
-		return Output{}, fmt.Errorf("render chart %q: %w", c.Helm.Name(), err)
+		return output, fmt.Errorf("render chart %q: %w", c.Helm.Name(), err)
 	}
 	return output, nil
 }
@@ -138,21 +150,25 @@ func (c *Configured) template(ctx context.Context, request Request) (Output, err
 	if err != nil {
 		return Output{}, err
 	}
-	files, err := runTemplates(ctx, job{
-		Files: c.files, Values: pack(c.Values), Capabilities: offered, SkipSchema: request.SkipSchema, OtherTimeZone: request.OtherTimeZone,
+	done, err := runTemplates(ctx, job{
+		Files: c.files, Values: pack(c.Values), Capabilities: offered, SkipSchema: request.SkipSchema, Replay: request.Replay, OmitsFailures: request.OmitsFailures,
 		Release: releaseOptions{
 			Name: request.Name, Namespace: request.Namespace, Revision: request.Revision, IsInstall: !request.Upgrade, IsUpgrade: request.Upgrade,
 		},
 	}, request.Lookup)
+	files := done.Rendered
+	output := Output{Notes: files[path.Join(c.Helm.Name(), "templates", "NOTES.txt")], Trace: done.Trace}
 	if err != nil {
-		return Output{}, err
+		return output, err
 	}
-	output := Output{Notes: files[path.Join(c.Helm.Name(), "templates", "NOTES.txt")]}
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
 	legalizeFiles(files)
+	if request.OmitsFailures {
+		maps.DeleteFunc(files, func(name, text string) bool { return !isReadable(name, text) })
+	}
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
-		return Output{}, cmp.Or(quoteBadYAML(files), err)
+		return output, cmp.Or(quoteBadYAML(files), err)
 	}
 	var manifest strings.Builder
 	for _, m := range manifests {
@@ -160,6 +176,12 @@ func (c *Configured) template(ctx context.Context, request Request) (Output, err
 	}
 	output.Manifest, output.Hooks, output.Warnings = manifest.String(), hooks, hookMistakes(files)
 	return output, nil
+}
+
+func isReadable(name, text string) bool {
+	_, _, unsorted := releaseutil.SortManifests(map[string]string{name: text}, nil, nil)
+	_, unparsed := Parse(text, name)
+	return unsorted == nil && unparsed == nil
 }
 
 // checkRenderSize refuses an oversized render before the slow work of parsing it.

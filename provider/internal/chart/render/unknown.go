@@ -97,7 +97,7 @@ type UnknownShape struct {
 func (r *Result) MarkUnknown(other *Result, secrets *secrecy.Set) map[object.ID]UnknownShape {
 	notesAreSecret := r.NotesShowSecret(secrets)
 	taken, shapes := map[*object.Object]bool{}, map[*object.Object]UnknownShape{}
-	for o, twin := range r.allTwins(other) {
+	for o, twin := range r.AllTwins(other) {
 		taken[twin], shapes[o] = true, markDifferences(o.Body, twin.Body, secrets)
 	}
 	for _, o := range other.Objects {
@@ -123,26 +123,25 @@ func (r *Result) MarkUnknown(other *Result, secrets *secrecy.Set) map[object.ID]
 // markDifferences puts an unknown wherever body differs from other.
 func markDifferences(body, other object.Fields, secrets *secrecy.Set) (shape UnknownShape) {
 	type mark struct {
-		path    []string
+		path    object.Path
 		unknown string
 	}
 	var marks []mark
-	ours, theirs := map[string]any(body), map[string]any(other)
-	differences(ours, theirs, nil, func(path []string, reshaped bool) {
-		unknown := secrets.UnknownFor([]any{valueAt(ours, path), valueAt(theirs, path)})
+	object.Differences(body, other, func(path object.Path, reshaped bool) {
+		unknown := secrets.UnknownFor([]any{path.In(body), path.In(other)})
 		if reshaped && unknown == object.UnknownSecret {
 			// A map is plain whatever secrets it holds. A list is not: it is secret in a child, and plain in a compact chart.
-			if holder := mapAboveLists(ours, path); isMarkable(holder) {
+			if holder := mapAboveLists(body, path); isMarkable(holder) {
 				path, unknown = holder, object.Unknown
 			}
 		}
 		marks = append(marks, mark{path, unknown})
-		isMap := len(mapAboveLists(ours, path)) == len(path)
+		isMap := len(mapAboveLists(body, path)) == len(path)
 		shape.Map, shape.InList = shape.Map || reshaped && isMap, shape.InList || reshaped && !isMap
 	})
 	for _, m := range marks {
 		if isMarkable(m.path) {
-			replaceAt(body, m.path, m.unknown)
+			m.path.Replace(body, m.unknown)
 		}
 	}
 	return shape
@@ -154,9 +153,9 @@ func isMarkable(path []string) bool {
 }
 
 // mapAboveLists gives the longest beginning of path that leads through maps alone, to a map.
-func mapAboveLists(body map[string]any, path []string) []string {
+func mapAboveLists(body object.Fields, path object.Path) object.Path {
 	for i := range path {
-		if _, isMap := valueAt(body, path[:i+1]).(map[string]any); !isMap {
+		if _, isMap := path[:i+1].In(body).(map[string]any); !isMap {
 			return path[:i]
 		}
 	}

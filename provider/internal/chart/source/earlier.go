@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
@@ -33,10 +35,11 @@ func (t templater) earlierRevision(ctx context.Context) (rendering, error) {
 		return rendering{}, fmt.Errorf("rollbackTo is %d, and Helm's record of that revision has no objects, perhaps since they were too large for it", number)
 	}
 	earlier := rendering{revision: revision}
-	earlier.result, earlier.warnings, err = t.complete(ctx, render.Output{Manifest: revision.Manifest, Hooks: revision.Hooks, Notes: revision.Notes})
+	earlier.result, err = t.complete(ctx, render.Output{Manifest: revision.Manifest, Hooks: revision.Hooks, Notes: revision.Notes})
 	if err != nil {
 		return earlier, err
 	}
+	earlier.warnings = earlier.result.Warnings
 	t.hideSecretsOf(revision, earlier.result)
 	earlier.sameAsHelm = t.Observed.Author() == lifecycle.Helm && t.Observed.HelmRolledBackTo(number)
 	return earlier, nil
@@ -45,13 +48,16 @@ func (t templater) earlierRevision(ctx context.Context) (rendering, error) {
 // hideSecretsOf adds an earlier revision's secrets. If the record does not have them, they are the values that are secret
 // today, as they were then, and what its Secrets hold.
 func (t templater) hideSecretsOf(revision *record.Content, result *render.Result) {
-	if known, ok := t.earlierSecrets()[revision.Number]; ok {
+	secrets, derived := t.earlierSecrets()
+	if known, ok := secrets[revision.Number]; ok {
 		t.Secrets.AddStrings(known.Strings()...)
+		t.Secrets.Traces().AddStrings(derived[revision.Number].Traces.Strings()...)
+		result.Hide(derived[revision.Number].Hidden)
 	} else {
 		for _, o := range result.Everything() {
 			for _, value := range secrecy.SecretData(o.Body) {
 				if o.Is(object.Secret) {
-					t.Secrets.AddStrings(secrecy.GeneratedPasswords(value, "")...)
+					t.Secrets.AddStrings(password.FindAllString(value, -1)...)
 				}
 			}
 		}
@@ -63,14 +69,20 @@ func (t templater) hideSecretsOf(revision *record.Content, result *render.Result
 	}
 }
 
+var password = regexp.MustCompile(`[\w+/-]{8,}`)
+
 // earlierSecrets has those of each revision that Helm's record still has.
-func (t templater) earlierSecrets() map[int]record.Secrets {
+func (t templater) earlierSecrets() (secrets map[int]record.Secrets, derived map[int]record.Derived) {
 	last := cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm)
 	if last == nil {
-		return nil
+		return nil, nil
 	}
-	all := map[int]record.Secrets{t.Observed.Record.Revision: last.Secrets}
-	maps.Copy(all, last.EarlierSecrets)
-	maps.DeleteFunc(all, func(number int, _ record.Secrets) bool { return !t.Observed.History.Has(number) })
+	return stillStored(t.Observed, last.Secrets, last.EarlierSecrets), stillStored(t.Observed, last.Derived, last.EarlierDerived)
+}
+
+func stillStored[T any](o *observe.Observed, last T, earlier map[int]T) map[int]T {
+	all := map[int]T{o.Record.Revision: last}
+	maps.Copy(all, earlier)
+	maps.DeleteFunc(all, func(number int, _ T) bool { return !o.History.Has(number) })
 	return all
 }

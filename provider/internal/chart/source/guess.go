@@ -23,8 +23,7 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 		return nil, fmt.Errorf("input %s is not known", text.List(r.In.Unknown))
 	}
 	r.Secrets.Add(float64(render.SecretStandIn))
-	var t templater
-	var both [2]rendering
+	var both [2]templater
 	for i := range both {
 		values, err := r.Chart.WithStandIns(r.In.Values, i)
 		if err != nil {
@@ -34,37 +33,46 @@ func Guess(ctx context.Context, r Request) (*Loaded, error) {
 		if err != nil {
 			return nil, err
 		}
-		t = newTemplater(r, configured, standIn(r, "r"+render.StandIns[i], "n"+render.StandIns[i]))
-		request := t.request(guessRevision(r))
-		// The update will have another time too. Where a template reads it whole, inspect has waited for the next second.
-		request.OtherTimeZone = i == 1
-		if both[i], err = t.render(ctx, request); err != nil {
-			return nil, err
-		}
-		if i == 0 {
-			t.inspect(ctx, both[i])
-		}
+		both[i] = newTemplater(r, configured, standIn(r, "r"+render.StandIns[i], "n"+render.StandIns[i]))
 	}
-	first, second := both[0].result, both[1].result
-	if len(r.In.Unknown) == 0 {
-		// Only generated fields differ, and an up that changes nothing would leave those as they are.
-		pins, err := first.Generated(second, func(o *object.Object) (object.Fields, error) { return r.Observed.Stack.Stated(o.ID), nil })
-		if err != nil {
-			return nil, err
-		}
-		first, second = first.Pinned(pins), second.Pinned(pins)
+	t := both[0]
+	fresh, err := t.guess(ctx, t.request(guessRevision(r)))
+	if err != nil {
+		return nil, err
 	}
+	fresh.hideSecrets(ctx)
+	// The update will have other draws and another time too.
+	request := both[1].request(guessRevision(r))
+	request.Replay = fresh.request.Replay.Varying(fresh.result.Output.Trace.Where(isNew)).Later()
+	second, err := both[1].renderer(request)(ctx, request.Replay)
+	if err != nil {
+		return nil, err
+	}
+	first, second := fresh.final(), second.With(fresh.asFound)
 	shapes := first.MarkUnknown(second, r.Secrets)
 	// An object without a known name cannot be matched with its old self, and would be shown twice.
 	if hasChildren {
 		first.Objects = slices.DeleteFunc(first.Objects, func(o *object.Object) bool { return render.Nameless(o.ID) })
 	}
 	t.release = standIn(r, object.Unknown, object.Unknown)
-	loaded, err := t.finish(rendering{result: first, warnings: both[0].warnings})
+	loaded, err := t.finish(rendering{result: first, warnings: fresh.warnings})
 	if err == nil {
 		loaded.Wanted.Guessed, loaded.UnknownShapes = true, shapes
 	}
 	return loaded, err
+}
+
+// guess keeps what the stack's state has of the generated values if all inputs are known, since an up that changes nothing would.
+func (t templater) guess(ctx context.Context, request render.Request) (rendering, error) {
+	if len(t.In.Unknown) > 0 {
+		return t.generate(ctx, request, forGuess)
+	}
+	// What cannot be recovered from the state may be known to the release's record.
+	fresh, err := t.generate(ctx, request, forTakeOver)
+	if fresh.result == nil {
+		return fresh, err
+	}
+	return fresh.withUnrecoverable(ctx)
 }
 
 // standIn gives the release with the given name and namespace in place of unknown ones.

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -105,6 +107,8 @@ type Loaded struct {
 	Generated object.Generated
 	// WithPasswords has the Secrets with a generated value. It too is empty for a stored render.
 	WithPasswords map[object.ID]bool
+	// Memory is what the release must remember of its generated values. It is empty if that has not changed.
+	Memory generated.Memory
 	// UnknownShapes is empty but in a guess.
 	UnknownShapes map[object.ID]render.UnknownShape
 	Wanted        lifecycle.Wanted
@@ -126,23 +130,26 @@ func (l *Loaded) WithHooks(final []*hooks.Hook) (_ *Loaded, err error) {
 	return &changed, err
 }
 
-// rendering is a render with what is to be pinned in it.
+// rendering is a render, with the fields that are to stay as they were found.
 type rendering struct {
-	result *render.Result
-	pins   []render.Pin
-	// reused, reverted and sameAsHelm are as in lifecycle.Wanted.
+	result  *render.Result
+	asFound []render.AsFound
+	// reused, reverted and sameAsHelm are as in lifecycle.Wanted, and from is the stored render of the first two.
 	reused, reverted, sameAsHelm bool
+	from                         *record.Render
 	warnings                     []string
-	// request is what a fresh render was made from, and lookedUp the data of the Secrets that it read.
-	request  render.Request
-	lookedUp []string
+	// by and request give a fresh render again. outcome is nil for any other.
+	by            templater
+	request       render.Request
+	outcome       *generated.Outcome
+	withPasswords map[object.ID]bool
 	// unread and renewAt are as in record.Render, and revision is the one that rollbackTo names.
 	unread   []string
 	renewAt  time.Time
 	revision *record.Content
 }
 
-func (r rendering) pinned() *render.Result { return r.result.Pinned(r.pins) }
+func (r rendering) final() *render.Result { return r.result.With(r.asFound) }
 
 // Load reuses the stored render if its inputs are unchanged, which is what keeps randAlphaNum, genCA, now and lookup
 // quiet. Otherwise it renders a new revision.
@@ -192,20 +199,18 @@ func Load(ctx context.Context, r Request) (*Loaded, error) {
 
 // settle looks into the chosen render, and finishes it. given are the secrets that the inputs have.
 func (t templater) settle(ctx context.Context, chosen rendering, given []string) (loaded *Loaded, err error) {
-	var repeat *render.Result
 	var notes []string
-	var withPasswords map[object.ID]bool
-	isFresh := !chosen.reused && !chosen.reverted && t.In.RollbackTo == 0
+	var unforeseeable object.Generated
+	isFresh := chosen.outcome != nil
 	if isFresh {
-		repeat = t.inspect(ctx, chosen)
-		withPasswords = t.withPasswords(chosen, repeat)
-		chosen.unread, notes = t.checkValues(ctx, chosen, repeat)
-		chosen.warnings = append(chosen.warnings, chosen.unread...)
-		if chosen, repeat, err = t.keep(ctx, chosen, repeat, false); err != nil {
+		repeated := safely.Start(func() (object.Generated, error) { return chosen.unforeseeable(ctx) })
+		chosen.unread, notes = chosen.checkValues(ctx)
+		if unforeseeable, err = repeated(); err != nil {
 			return nil, err
 		}
+		chosen.warnings = slices.Concat(chosen.warnings, chosen.unread, chosen.hideSecrets(ctx))
 	} else if t.In.RollbackTo == 0 {
-		t.traceNewSecrets(ctx, given)
+		t.hideNewSecrets(ctx, chosen, given)
 	}
 	if t.In.StrictValues && len(chosen.unread) > 0 {
 		return nil, fmt.Errorf("strictValues is set, and the chart does not read all its values:\n%s", text.Indent(strings.Join(chosen.unread, "\n"), "  "))
@@ -213,8 +218,10 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 	if loaded, err = t.finish(chosen); err != nil {
 		return nil, err
 	}
-	loaded.Notes, loaded.Generated, loaded.WithPasswords = notes, generatedIn(chosen.result, repeat), withPasswords
-	if !isFresh {
+	loaded.Notes, loaded.Generated, loaded.WithPasswords = notes, unforeseeable, chosen.withPasswords
+	if isFresh {
+		loaded.Memory = chosen.outcome.Memory
+	} else {
 		loaded.Rerender = t.rerenderer(!chosen.reused || t.In.RollbackTo > 0)
 	}
 	if loaded.Earlier = chosen.revision; chosen.revision == nil && t.In.RollbackTo > 0 && t.Observed.History.Has(t.In.RollbackTo) {
@@ -244,8 +251,6 @@ func LoadStable(ctx context.Context, r Request) (*Loaded, error) {
 	first.Result.MaskNames(second.Result)
 	return first, nil
 }
-
-const rotateInput = "a rule's rotate"
 
 // fingerprint covers what goes into the templates, as a whole and piece by piece.
 func (r Request) fingerprint() (string, map[string]string) {
@@ -288,32 +293,28 @@ func (r Request) fingerprintWith(digest []byte) (string, map[string]string) {
 	return stamp.Hash(pieces, ""), hashes
 }
 
-// afresh renders a new revision. An install keeps the generated values of the objects that it finds in place: those
-// of Chart v4, and those that an earlier release retained.
+// afresh renders a new revision.
 func (t templater) afresh(ctx context.Context, fingerprint string) (rendering, error) {
 	revision, install := t.Observed.Next()
-	request := t.request(revision, !install)
-	if rec := t.Observed.Record; t.Observed.Author() == lifecycle.Chartwave && rec.Fallback != nil && rec.Fallback.Render == "" {
-		// What last ran is still Helm's revision, so this is another try at its adoption.
-		return t.renderPinned(ctx, request)
+	request, o := t.request(revision, !install), t.Observed
+	if o.Author() == lifecycle.Chartwave && (o.Stored != nil || o.Record.Fingerprint != fingerprint) {
+		return t.generate(ctx, request, forUpgrade)
 	}
-	if t.Observed.Author() == lifecycle.Chartwave && t.Observed.Stored == nil && t.Observed.Record.Fingerprint == fingerprint {
-		// Nothing has changed but that the stored render is gone, so the generated values are the cluster's.
-		return t.renderPinned(ctx, request)
-	}
-	fresh, err := t.render(ctx, request)
-	if err != nil || t.Observed.Author() != lifecycle.Nobody {
+	// Nothing has changed but that the stored render is gone; or it is an install, which may find objects in place:
+	// those of Chart v4, and those that an earlier release retained.
+	fresh, err := t.generate(ctx, request, forTakeOver)
+	if err != nil {
 		return fresh, err
 	}
 	// The cluster is about to be looked at in any case, and what fails here is reported then.
 	there := t.Cluster.Look(ctx, object.IDs(fresh.result.Objects))
-	if slices.ContainsFunc(fresh.result.Objects, func(o *object.Object) bool {
-		live := there.Get(o.ID)
-		return live != nil && !o.Is(object.CRD) && (t.Observed.Stack.Find(o.ID, live) != nil || live.Owner() == t.release || t.wasOurs(o.ID, live))
+	if slices.ContainsFunc(fresh.result.Objects, func(wanted *object.Object) bool {
+		live := there.Get(wanted.ID)
+		return live != nil && !wanted.Is(object.CRD) && (o.Stack.Find(wanted.ID, live) != nil || live.Owner() == t.release || t.wasOurs(wanted.ID, live))
 	}) {
-		fresh.pins, err = t.generated(ctx, fresh.result, request)
+		return fresh.withUnrecoverable(ctx)
 	}
-	return fresh, err
+	return fresh, nil
 }
 
 // wasOurs reports whether the release had an object under its former name.
@@ -324,14 +325,12 @@ func (t templater) wasOurs(id object.ID, live object.Fields) bool {
 
 // finish prepares the hooks of the chosen render, and derives what is stored and what is compared.
 func (t templater) finish(chosen rendering) (*Loaded, error) {
-	result := chosen.pinned()
+	result := chosen.final()
 	l := &Loaded{Release: t.release, Chart: t.chart, Result: result,
-		Stored: record.Render{Output: result.Output, Pins: chosen.pins, Patches: plan.PatchesOf(t.In.Rules)}}
+		Stored: record.Render{Output: result.Output, AsFound: chosen.asFound, Patches: plan.PatchesOf(t.In.Rules)}}
 	l.Stored.TransformsReachAll = !chosen.reused || t.Observed.Stored.TransformsReachAll
 	l.Stored.Registries, l.Stored.Unread, l.Stored.RenewAt = t.In.ImageRegistries, chosen.unread, chosen.renewAt
-	if l.Stored.EarlierSecrets = t.earlierSecrets(); chosen.reused {
-		l.Stored.EarlierSecrets = t.Observed.Stored.EarlierSecrets
-	}
+	t.storeSecrets(&l.Stored, chosen)
 	l.Archive, l.Origin = t.Chart.Archive, t.Chart.origin
 	if t.Chart.Metadata.Deprecated {
 		l.Warnings = []string{fmt.Sprintf("chart %q is deprecated", t.Chart.Metadata.Name)}
@@ -355,9 +354,6 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 			l.Stored.Twins = append(l.Stored.Twins, twin)
 		}
 	}
-	for _, value := range t.Secrets.Strings() {
-		l.Stored.Secrets = append(l.Stored.Secrets, []byte(value))
-	}
 	l.Wanted = lifecycle.Wanted{
 		RollbackTo: t.In.RollbackTo, Renews: t.renews(),
 		Adopt: t.Observed.Adopts(t.In), Reused: chosen.reused, Reverted: chosen.reverted, SameAsHelm: chosen.sameAsHelm, Salt: t.Observed.Salt,
@@ -370,6 +366,16 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 	return l, t.announce(result)
 }
 
+// storeSecrets puts in what a later run needs to hide the same, of this revision and of the earlier ones.
+func (t templater) storeSecrets(stored *record.Render, chosen rendering) {
+	stored.Secrets, stored.SecretValues = record.NewSecrets(t.Secrets.Strings()), t.secretValuesHash()
+	stored.Derived = record.Derived{Hidden: chosen.result.Hidden(), Traces: record.NewSecrets(t.Secrets.Traces().Strings())}
+	if stored.EarlierSecrets, stored.EarlierDerived = t.earlierSecrets(); chosen.reused {
+		stored.EarlierSecrets, stored.EarlierDerived = chosen.from.EarlierSecrets, chosen.from.EarlierDerived
+	}
+	stored.DrawsNothing = chosen.from != nil && chosen.from.DrawsNothing || chosen.outcome != nil && len(chosen.outcome.Memory.Keys) == 0
+}
+
 // layout covers what changes the children's place in the stack, a destroy, or Helm's record, without a new render.
 func (t templater) layout(result *render.Result) func(deleteHooks render.StoredHooks) string {
 	var placed []string
@@ -379,11 +385,14 @@ func (t templater) layout(result *render.Result) func(deleteHooks render.StoredH
 		}
 	}
 	slices.Sort(placed)
-	secrets := t.Secrets.Strings()
+	secrets, hidden := t.Secrets.Strings(), result.Hidden()
 	return func(deleteHooks render.StoredHooks) string {
 		pieces := []any{t.Observed.Chart, t.Prefix, t.In.CRDsAsResources, placed, deleteHooks, secrets}
 		if len(t.In.Labels) > 0 || t.In.Description != "" {
 			pieces = append(pieces, t.In.Labels, t.In.Description)
+		}
+		if hidden != nil {
+			pieces = append(pieces, hidden)
 		}
 		return stamp.Hash(pieces, t.Observed.Salt)
 	}

@@ -2,129 +2,163 @@ package source
 
 import (
 	"context"
-	"encoding/base64"
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 )
 
-// This file follows the secrets through the templates, by rendering with stand-ins for them.
+// A field is shown only if it is known not to depend on a secret: it must come out the same in renders that have
+// placeholders for the secret values, for the data of looked-up Secrets, and for the draws that reach a Secret.
 
-// halvings limits the renders that trace makes to 15.
-const halvings = 3
-
-// secretsOf lists the secrets that a render's templates could read.
-func (t templater) secretsOf(fresh rendering) []string {
-	secrets, given := slices.Clone(fresh.lookedUp), t.Secrets.Strings()
-	object.Leaves(t.chart.Values, func(leaf any) {
-		if text, isText := leaf.(string); isText && slices.Contains(given, text) {
-			secrets = append(secrets, text)
-		}
-	})
-	slices.Sort(secrets)
-	return slices.Compact(secrets)
-}
-
-// trace returns the forms that the secrets have in a render. A stand-in may fail a template, or send it down another
-// branch. Each half of the secrets is then tried alone, so that one such secret does not hide the others' forms.
-func (t templater) trace(
-	ctx context.Context, fresh rendering, secrets []string, generated func() map[render.Field]render.Variation, halvings int,
-) (forms []string) {
-	if len(secrets) == 0 {
+// hideSecrets marks all other fields of a fresh render. It returns a warning if that is more than single fields.
+func (fresh rendering) hideSecrets(ctx context.Context) (warnings []string) {
+	t, placeholders := fresh.by, []secrecy.Placeholder{secrecy.SameShape, secrecy.OtherShape}
+	secrets := t.secretTexts(fresh.outcome.Secret)
+	switch {
+	case len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0:
+	case len(fresh.outcome.Secret) > 0:
+		placeholders = placeholders[:1]
+	default:
 		return nil
 	}
-	variations, aligned, _ := t.compare(ctx, fresh, fresh.request, secrets) // one that fails is not aligned
-	for field, v := range variations {
-		again := v.Ours
-		if repeat, isGenerated := generated()[field]; isGenerated {
-			again = repeat.Theirs
+	request := fresh.request
+	request.Replay, request.OmitsFailures = request.Replay.Varying(fresh.outcome.Secret), true
+	var renders []func() (*render.Result, error)
+	for _, placeholder := range placeholders {
+		renders = append(renders, safely.Start(func() (*render.Result, error) { return t.renderWith(ctx, request, placeholder) }))
+	}
+	var whole []object.ID
+	for _, rendered := range renders {
+		// After a failure, nothing has a twin.
+		other, _ := rendered()
+		fresh.result.NotesAreHidden = fresh.result.NotesAreHidden || other.Output.Notes != fresh.result.Output.Notes
+		for _, d := range fresh.result.Differences(other) {
+			if !d.IsSecretData() {
+				d.Object.Hide(d.Path)
+			}
+			if d.Reshaped && len(d.Path) == 0 && !slices.Contains(whole, d.Object.ID) {
+				whole = append(whole, d.Object.ID)
+			}
+			t.Secrets.Traces().AddStrings(traces(d, secrets)...)
 		}
-		pieces, isAligned := secrecy.Traces(v.Ours, v.Theirs, again)
-		forms, aligned = append(forms, pieces...), aligned && isAligned
 	}
-	if aligned || halvings == 0 || len(secrets) == 1 {
-		return forms
+	for _, call := range fresh.outcome.Secret {
+		t.Secrets.Traces().AddStrings(secrecy.Long(4, string(call.Text), string(call.Key))...)
 	}
-	half := len(secrets) / 2
-	return slices.Concat(t.trace(ctx, fresh, secrets[:half], generated, halvings-1), t.trace(ctx, fresh, secrets[half:], generated, halvings-1))
+	if whole == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("all fields of %s are hidden, since the templates do not give the same objects with a placeholder for each secret",
+		text.List(whole))}
 }
 
-// traceNewSecrets is for a stored render. It does nothing unless a value has been marked as secret since that was made.
-func (t templater) traceNewSecrets(ctx context.Context, given []string) {
-	stored := t.Observed.Stored
-	if stored == nil || !slices.ContainsFunc(given, func(secret string) bool { return !slices.Contains(stored.Secrets.Strings(), secret) }) {
+// traces gives the texts by which a message could repeat a hidden field.
+func traces(d render.Difference, secrets string) (found []string) {
+	ours, isText := d.Ours.(string)
+	theirs, _ := d.Theirs.(string)
+	if d.IsSecretData() && d.Path[0] == "data" {
+		ours, theirs = secrecy.Decoded(ours), secrecy.Decoded(theirs)
+	}
+	if isText {
+		return secrecy.Long(8, secrecy.Traces(ours, theirs)...)
+	}
+	object.Leaves(d.Path.In(d.Object.Body), func(leaf any) {
+		if piece, _ := leaf.(string); strings.Contains(secrets, piece) {
+			found = append(found, piece)
+		}
+	})
+	return secrecy.Long(4, found...)
+}
+
+// secretTexts has all secrets that the templates could read, in one text.
+func (t templater) secretTexts(draws []draw.Call) string {
+	all := t.Secrets.Strings()
+	for _, data := range t.lookups.secrets {
+		all = slices.AppendSeq(all, maps.Values(data))
+	}
+	for _, call := range draws {
+		all = append(all, string(call.Text))
+	}
+	return strings.Join(all, "\n")
+}
+
+// renderWith renders with a placeholder for each secret in the values, and in what lookup finds.
+func (t templater) renderWith(ctx context.Context, request render.Request, placeholder secrecy.Placeholder) (*render.Result, error) {
+	values, _ := secrecy.Replace(t.chart.Values, t.In.SecretValues, placeholder).(render.Values)
+	seen := t.view
+	t.chart, request.SkipSchema = t.chart.WithValues(values), true
+	t.view = func(id object.ID, data map[string]string) map[string]string {
+		if seen != nil {
+			data = seen(id, data)
+		}
+		for key, value := range data {
+			data[key] = fmt.Sprint(placeholder(value, id.Path()+"/"+key))
+		}
+		return data
+	}
+	return t.render(ctx, request)
+}
+
+// secretValuesHash changes when another value is marked as secret.
+func (t templater) secretValuesHash() string { return stamp.Hash(t.In.SecretValues, t.Observed.Salt) }
+
+// hideNewSecrets is for a stored render. It does nothing unless a value has been marked as secret since that was made.
+func (t templater) hideNewSecrets(ctx context.Context, stored rendering, given []string) {
+	was := stored.from
+	wasPlain := func(secret string) bool { return !slices.Contains(was.Secrets.Strings(), secret) }
+	if !slices.ContainsFunc(given, wasPlain) && (was.SecretValues == "" || was.SecretValues == t.secretValuesHash()) {
 		return
 	}
 	revision, install := t.Observed.Next()
-	if fresh, err := t.render(ctx, t.request(revision, !install)); err == nil {
-		t.inspect(ctx, fresh)
+	fresh, _ := t.generate(ctx, t.request(revision, !install), forTakeOver)
+	rendered := map[object.ID]*object.Object{}
+	if fresh.result != nil {
+		fresh.hideSecrets(ctx)
+		stored.result.Hide(fresh.result.Hidden())
+		rendered = object.Index(fresh.result.Written())
+	}
+	for _, o := range stored.result.Written() {
+		if rendered[o.ID] == nil {
+			o.Hide(nil)
+		}
 	}
 }
 
 // errorTraceTime is all that a render gets which only serves to clean an error.
 const errorTraceTime = 10 * time.Second
 
-// traceInError finds the forms of secrets that a failed render's error quotes.
-func (t templater) traceInError(ctx context.Context, failed rendering, cause error) {
-	secrets := t.secretsOf(failed)
-	if len(secrets) == 0 {
+// traceInError finds the secrets that a failed render's error quotes, in whatever form.
+func (t templater) traceInError(ctx context.Context, request render.Request, failed draw.Trace, cause error) {
+	t.lookups.mu.Lock()
+	for _, data := range t.lookups.secrets {
+		t.Secrets.Traces().AddStrings(slices.DeleteFunc(slices.Collect(maps.Values(data)), func(value string) bool {
+			return !secrecy.Occurs(value, cause.Error())
+		})...)
+	}
+	isTraced := len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0
+	t.lookups.mu.Unlock()
+	kept := failed.Where(func(call draw.Call) bool { return call.Replayed && !request.Replay.StandIns })
+	for _, call := range kept {
+		t.Secrets.Traces().AddStrings(string(call.Text), string(call.Key))
+	}
+	if !isTraced && len(kept) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, errorTraceTime)
 	defer cancel()
-	if _, _, err := t.compare(ctx, rendering{result: &render.Result{}}, failed.request, secrets); err != nil {
-		if pieces, aligned := secrecy.Traces(cause.Error(), err.Error(), cause.Error()); aligned {
-			t.hideTraces(pieces)
-		}
-	}
-}
-
-func (t templater) hideTraces(forms []string) {
-	t.Secrets.AddStrings(slices.DeleteFunc(forms, func(form string) bool { return t.Secrets.Reveals(form) })...)
-}
-
-// withStandIns gives the templates a stand-in for each of the secrets, in the values and in what lookup finds.
-func (t templater) withStandIns(request render.Request, secrets []string) (templater, render.Request) {
-	replace := func(text string) string {
-		if slices.Contains(secrets, text) {
-			return secrecy.StandIn(text)
-		}
-		return text
-	}
-	values, _ := object.MapLeaves(t.chart.Values, func(leaf any) any {
-		if text, isText := leaf.(string); isText {
-			return replace(text)
-		}
-		return leaf
-	}).(render.Values)
-	t.chart, request.SkipSchema = t.chart.WithValues(values), true
-	request.Lookup = t.lookup(func(secret object.Fields) {
-		for key, encoded := range secret.StringMap("data") {
-			if value, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-				secret.Set(base64.StdEncoding.EncodeToString([]byte(replace(string(value)))), "data", key)
-			}
-		}
-	})
-	return t, request
-}
-
-// lookup serves that function, or is nil without a cluster. Each Secret that it finds goes through visit first.
-func (t templater) lookup(visit func(secret object.Fields)) render.Lookup {
-	if t.Cluster.Client == nil {
-		return nil
-	}
-	return func(ctx context.Context, gvk schema.GroupVersionKind, namespace, name string) (object.Fields, error) {
-		found, err := t.Cluster.Client.Lookup(ctx, gvk, namespace, name)
-		if gvk.GroupKind() == object.Secret {
-			for _, secret := range append(found.List("items"), found) {
-				visit(secret)
-			}
-		}
-		return found, err
+	request.Replay.Values = failed.Values()
+	request.Replay = request.Replay.Varying(kept)
+	if _, err := t.renderWith(ctx, request, secrecy.SameShape); err != nil && len(err.Error()) == len(cause.Error()) {
+		t.Secrets.Traces().AddStrings(secrecy.Long(4, secrecy.Traces(cause.Error(), err.Error())...)...)
 	}
 }

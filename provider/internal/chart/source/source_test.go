@@ -10,7 +10,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
 )
 
-const generated = "ConfigMap conf {data: {token: '{{ randAlphaNum 12 }}', colour: '{{ .Values.colour }}', at: '{{ .Release.Revision }} {{ " +
+const withToken = "ConfigMap conf {data: {token: '{{ randAlphaNum 12 }}', colour: '{{ .Values.colour }}', at: '{{ .Release.Revision }} {{ " +
 	".Release.IsUpgrade }}'}}"
 
 func data(s *runtest.Stack) object.Fields {
@@ -18,7 +18,7 @@ func data(s *runtest.Stack) object.Fields {
 }
 
 func TestTheStoredRenderServesUntilAnInputChanges(t *testing.T) {
-	s := runtest.New(t, generated)
+	s := runtest.New(t, withToken)
 	s.Up()
 	installed := s.Cluster.Get(runtest.ID("ConfigMap conf")).Map("data")
 	assert.Equal(t, installed, data(s))
@@ -32,21 +32,15 @@ func TestTheStoredRenderServesUntilAnInputChanges(t *testing.T) {
 }
 
 func TestAnInstallKeepsTheGeneratedValuesOfARetainedObject(t *testing.T) {
-	s := runtest.New(t, generated)
+	s := runtest.New(t, withToken)
 	retained := objecttest.Body("ConfigMap conf {metadata: {annotations: {helm.sh/resource-policy: keep}}, data: {token: live}}")
 	retained.SetOwner(object.Owner{Namespace: "ns", Name: "app"})
 	s.Cluster.Put(retained)
 	assert.Equal(t, "live", data(s)["token"])
 }
 
-func TestWhatLookupTakesFromASecretIsSecret(t *testing.T) {
-	s := runtest.New(t, `ConfigMap c {data: {k: '{{ (lookup "v1" "Secret" "ns" "s").data.used | b64dec }}'}}`)
-	s.Cluster.Put(objecttest.Body("Secret s {data: {used: aHVudGVyMg==, unused: b3RoZXJvbmU=}}"))
-	assert.Equal(t, []string{"hunter2"}, s.Preview().Request.Secrets.Strings())
-}
-
 func TestAGuessLeavesUnknownWhatAnUnknownReaches(t *testing.T) {
-	s := runtest.New(t, generated)
+	s := runtest.New(t, withToken)
 	s.In.Unknown, s.In.Values["colour"] = []string{"values"}, object.Unknown
 	assert.Equal(t, object.Fields{"token": object.Unknown, "colour": object.Unknown, "at": "1 false"}, data(s))
 }

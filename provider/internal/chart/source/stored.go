@@ -40,12 +40,14 @@ func (t templater) renderAgain(ctx context.Context, stored *record.Render, editi
 		return rendering{}, nil
 	}
 	t.Secrets.AddStrings(stored.Secrets.Strings()...)
-	result, warnings, err := t.complete(ctx, stored.Output)
+	t.Secrets.Traces().AddStrings(stored.Traces.Strings()...)
+	result, err := t.complete(ctx, stored.Output)
 	if err != nil {
 		return rendering{}, err
 	}
-	again := rendering{result: result, pins: stored.Pins, warnings: warnings, unread: stored.Unread, renewAt: stored.RenewAt}
-	if manifest, err := again.pinned().Manifest(); err != nil || stamp.Hash(manifest, "") != edition.Outcome {
+	result.Hide(stored.Hidden)
+	again := rendering{result: result, asFound: stored.AsFound, from: stored, warnings: result.Warnings, unread: stored.Unread, renewAt: stored.RenewAt}
+	if manifest, err := again.final().Manifest(); err != nil || stamp.Hash(manifest, "") != edition.Outcome {
 		return rendering{}, err
 	}
 	return again, nil
@@ -59,7 +61,7 @@ func (t templater) previous(ctx context.Context, chosen rendering) (map[object.I
 		return nil, nil
 	}
 	if chosen.reused {
-		return object.Index(chosen.pinned().Objects), nil
+		return object.Index(chosen.final().Objects), nil
 	}
 	finishing := t.finishing(render.OfflineScope)
 	// crds/ is not in the stored render either, and the old patches may not fit today's.
@@ -73,26 +75,26 @@ func (t templater) previous(ctx context.Context, chosen rendering) (map[object.I
 	if err != nil {
 		return nil, nil
 	}
-	if result = result.Pinned(stored.Pins); t.In.PostRenderer != nil {
+	if result = result.With(stored.AsFound); t.In.PostRenderer != nil {
 		return nil, result.Hooks
 	}
 	return object.Index(result.Objects), result.Hooks
 }
 
-// rerenderer makes a Loaded's Rerender, which renders at most once. restores is as for keep.
+// rerenderer makes a Loaded's Rerender, which renders at most once. restores says that an earlier render is wanted.
 func (t templater) rerenderer(restores bool) func(context.Context) map[object.ID]*object.Object {
 	var once sync.Once
 	var objects map[object.ID]*object.Object
 	return func(ctx context.Context) map[object.ID]*object.Object {
 		once.Do(func() {
 			revision, install := t.Observed.Next()
-			// The stored render stands in any case, so one that fails now only shows that nothing is looked up.
-			fresh, err := t.render(ctx, t.request(revision, !install))
-			if err == nil {
-				fresh, _, err = t.keep(ctx, fresh, t.repeat(ctx, fresh), restores)
+			why := forTakeOver
+			if restores {
+				why = forRestoring
 			}
-			if err == nil {
-				objects = object.Index(fresh.result.Objects)
+			// The stored render stands in any case, so one that fails now only shows that nothing is kept.
+			if fresh, _ := t.generate(ctx, t.request(revision, !install), why); fresh.result != nil {
+				objects = object.Index(fresh.final().Objects)
 			}
 		})
 		return objects

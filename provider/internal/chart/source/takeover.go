@@ -3,8 +3,13 @@ package source
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -19,22 +24,17 @@ func (t templater) adopt(ctx context.Context) (rendering, error) {
 	if latest.Status == record.Deployed {
 		// The render that Helm made may no longer succeed, in which case this is an upgrade like any other. Helm's
 		// manifest has the generated values, unless something has changed them in the cluster since.
-		same, err := t.renderPinned(ctx, t.request(latest.Number, latest.Number > 1))
-		if err == nil && (same.result.SameObjects(theirs.Manifest, t.release.Namespace) || same.pinned().SameObjects(theirs.Manifest, t.release.Namespace)) {
+		same, err := t.generate(ctx, t.request(latest.Number, latest.Number > 1), forTakeOver)
+		if err == nil && !same.final().SameObjects(theirs.Manifest, t.release.Namespace) {
+			same, err = same.withUnrecoverable(ctx)
+		}
+		if err == nil && same.final().SameObjects(theirs.Manifest, t.release.Namespace) {
 			same.sameAsHelm = true
 			return same, nil
 		}
 	}
 	revision, install := t.Observed.Next()
-	return t.renderPinned(ctx, t.request(revision, !install))
-}
-
-func (t templater) renderPinned(ctx context.Context, request render.Request) (rendering, error) {
-	fresh, err := t.render(ctx, request)
-	if err == nil {
-		fresh.pins, err = t.generated(ctx, fresh.result, request)
-	}
-	return fresh, err
+	return t.generate(ctx, t.request(revision, !install), forUpgrade)
 }
 
 // helmsRevision gives the objects of Helm's revision. A first adoption leaves alone those that are not rendered now.
@@ -70,27 +70,88 @@ func (t templater) place(o *object.Object) {
 	}
 }
 
-// generated renders a second time, to find what is generated, and pins that at its live value. That render is made
-// a second later and without lookup: a checksum of a Secret that lookup now finds differs from the one that was made
-// before the Secret existed.
-func (t templater) generated(ctx context.Context, first *render.Result, request render.Request) ([]render.Pin, error) {
-	awaitNextSecond()
-	asInstall := request
-	asInstall.Upgrade = false
-	var second rendering
-	output, err := t.template(ctx, request)
-	if err != nil {
-		output, err = t.template(ctx, asInstall)
-	}
-	if err == nil {
-		second.result, _, err = t.complete(ctx, output)
-	}
-	if err != nil {
-		if second, err = t.render(ctx, request); err != nil {
-			return nil, err
+// withUnrecoverable keeps the fields that no Secret tells how to generate again: a time, a random annotation, or a checksum that
+// Helm made of other draws than the Secret has. That serves a take-over which changes nothing. If a ConfigMap or a Secret
+// changes, then so must the checksums, and pods restart as they would with Helm.
+func (fresh rendering) withUnrecoverable(ctx context.Context) (rendering, error) {
+	t, bodies := fresh.by, map[*object.Object]object.Fields{}
+	var inConfiguration, elsewhere []render.AsFound
+	for _, d := range fresh.unrecoverable(ctx) {
+		if _, read := bodies[d.Object]; !read {
+			live, err := t.found(ctx, d.Object.ID, d.Object.Body.GVK().Version)
+			if bodies[d.Object] = live; err != nil {
+				return fresh, err
+			}
+		}
+		if field, ok := asFound(d, bodies[d.Object]); ok && isConfiguration(d) {
+			inConfiguration = append(inConfiguration, field)
+		} else if ok {
+			elsewhere = append(elsewhere, field)
 		}
 	}
-	return first.Generated(second.result, func(o *object.Object) (object.Fields, error) {
-		return t.Cluster.Client.Get(ctx, o.ID, o.Body.GVK().Version)
+	if fresh.asFound = slices.Concat(inConfiguration, fresh.asFound); elsewhere == nil {
+		return fresh, nil
+	}
+	for _, o := range fresh.final().Objects {
+		if o.Is(object.ConfigMap, object.Secret) {
+			live, err := t.found(ctx, o.ID, "v1")
+			if err != nil || live != nil && !hasData(live, o) {
+				return fresh, err
+			}
+		}
+	}
+	fresh.asFound = append(fresh.asFound, elsewhere...)
+	return fresh, nil
+}
+
+// unrecoverable lists the fields that may be such. A checksum also differs if lookup now finds a Secret that Helm's did not.
+func (fresh rendering) unrecoverable(ctx context.Context) []render.Difference {
+	t, request := fresh.by, fresh.request
+	// settle reports the error.
+	found, _ := fresh.differingWith(ctx, func(call draw.Call) bool {
+		return !call.Replayed && !slices.ContainsFunc(fresh.outcome.Secret, func(kept draw.Call) bool { return kept.ID == call.ID })
 	})
+	t.view, request.Replay = hiding(generated.TextsOf(fresh.result.Written())), request.Replay.Varying(fresh.result.Output.Trace.Calls)
+	if len(t.lookups.secrets)+len(request.Replay.Varied) > 0 {
+		other, err := t.render(ctx, request)
+		if request.Upgrade = false; err != nil {
+			other, _ = t.render(ctx, request)
+		}
+		found = append(found, slices.DeleteFunc(fresh.result.Differences(other), isConfiguration)...)
+	}
+	return slices.DeleteFunc(found, func(d render.Difference) bool {
+		return d.Reshaped || !slices.Contains(fresh.result.Objects, d.Object)
+	})
+}
+
+func isConfiguration(d render.Difference) bool {
+	return d.Object.Is(object.ConfigMap, object.Secret) && len(d.Path) > 0 && d.Path[0] != "metadata"
+}
+
+// asFound gives a field's live value, if the chart could have given that.
+func asFound(d render.Difference, live object.Fields) (field render.AsFound, ok bool) {
+	field = render.AsFound{Object: d.Object.ID, Path: d.Path, Value: d.Path.In(live)}
+	ours, theirs, found := fmt.Sprint(d.Ours), fmt.Sprint(d.Theirs), fmt.Sprint(field.Value)
+	if d.IsSecretData() {
+		if found = live.SecretData()[d.Path[1]]; d.Path[0] == "data" {
+			ours, theirs = secrecy.Decoded(ours), secrecy.Decoded(theirs)
+		} else if found != "" {
+			field.Value = found
+		}
+	}
+	return field, field.Value != nil && found != ours && generated.DiffersOnlyAs(found, ours, theirs)
+}
+
+// hasData reports whether a live ConfigMap or Secret has all the entries of the wanted one.
+func hasData(live object.Fields, wanted *object.Object) bool {
+	have, want := live.StringMap("data"), wanted.Body.StringMap("data")
+	if wanted.Is(object.Secret) {
+		have, want = live.SecretData(), wanted.Body.SecretData()
+	}
+	for key, value := range want {
+		if have[key] != value {
+			return false
+		}
+	}
+	return true
 }

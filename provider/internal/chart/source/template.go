@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -23,10 +23,15 @@ type templater struct {
 	Request
 	chart   *render.Configured
 	release object.Owner
+	// now is the time in all renders of a load. view is nil if lookup finds the Secrets as they are.
+	now     time.Time
+	lookups *lookups
+	view    secretView
 }
 
 func newTemplater(r Request, chart *render.Configured, release object.Owner) templater {
-	return templater{Request: r, chart: chart, release: release}
+	return templater{Request: r, chart: chart, release: release, now: time.Now(),
+		lookups: &lookups{answers: map[lookupKey]object.Fields{}, secrets: generated.Texts{}}}
 }
 
 func (t templater) request(revision int, upgrade bool) render.Request {
@@ -38,25 +43,17 @@ func (t templater) request(revision int, upgrade bool) render.Request {
 	}
 }
 
-// render runs the templates with lookup. Secret data that this puts in their output becomes secret.
-func (t templater) render(ctx context.Context, request render.Request) (rendering, error) {
-	fresh := rendering{request: request}
-	request.Lookup = t.lookup(func(secret object.Fields) { fresh.lookedUp = append(fresh.lookedUp, secrecy.SecretData(secret)...) })
+// render runs the templates and completes their output. If that fails, the result has only the Output's Trace.
+func (t templater) render(ctx context.Context, request render.Request) (result *render.Result, err error) {
+	request.Lookup = t.lookup()
 	output, err := t.template(ctx, request)
-	shown := []string{output.Manifest, output.Notes, fmt.Sprint(err)}
-	for _, hook := range output.Hooks {
-		shown = append(shown, hook.Manifest)
-	}
-	everything := strings.Join(shown, "\n")
-	lookedUp := slices.Compact(slices.Sorted(slices.Values(fresh.lookedUp)))
-	t.Secrets.AddStrings(slices.DeleteFunc(lookedUp, func(value string) bool { return !secrecy.Occurs(value, everything) })...)
 	if err == nil {
-		fresh.result, fresh.warnings, err = t.complete(ctx, output)
+		result, err = t.complete(ctx, output)
 	}
 	if err != nil {
-		t.traceInError(ctx, fresh, err)
+		return &render.Result{Output: render.Output{Trace: output.Trace}}, err
 	}
-	return fresh, err
+	return result, nil
 }
 
 func (t templater) template(ctx context.Context, request render.Request) (output render.Output, err error) {
@@ -94,13 +91,14 @@ func (t templater) announce(result *render.Result) (err error) {
 }
 
 // complete post-renders and parses the templates' output.
-func (t templater) complete(ctx context.Context, output render.Output) (result *render.Result, warnings []string, err error) {
+func (t templater) complete(ctx context.Context, output render.Output) (*render.Result, error) {
+	var warnings []string
 	type question struct {
 		gvk     schema.GroupVersionKind
 		patient bool
 	}
 	answers := map[question]scope{}
-	result, err = t.chart.Finish(ctx, output, t.finishing(func(o *object.Object) (bool, error) {
+	result, err := t.chart.Finish(ctx, output, t.finishing(func(o *object.Object) (bool, error) {
 		asked := question{o.Body.GVK(), plan.HasExternal(t.In.Rules, o) && o.Body.Annotation(object.HelmHook) == "" && !plan.Excludes(t.In.Rules, o)}
 		answer, known := answers[asked]
 		if !known {
@@ -111,7 +109,10 @@ func (t templater) complete(ctx context.Context, output render.Output) (result *
 		}
 		return answer.namespaced, answer.err
 	}))
-	return result, warnings, err
+	if err == nil {
+		result.Warnings = warnings
+	}
+	return result, err
 }
 
 func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Finishing {

@@ -23,9 +23,7 @@ const maxTrials = 24
 type trial struct {
 	templater
 	fresh rendering
-	// generated are the fields that differ in any case.
-	generated map[render.Field]render.Variation
-	left      int
+	left  int
 }
 
 // matters reports whether other values change an object, a hook or the notes. Values that fail the render do.
@@ -33,13 +31,10 @@ func (t *trial) matters(ctx context.Context, values render.Values) bool {
 	t.left--
 	other := t.templater
 	other.chart = t.chart.WithValues(values)
-	found, alike, _ := other.compare(ctx, t.fresh, t.fresh.request, nil)
-	for field, v := range found {
-		if repeat, isGenerated := t.generated[field]; !isGenerated || !render.DifferAlike(v.Ours, v.Theirs, repeat.Theirs) {
-			return true
-		}
-	}
-	return !alike
+	request := t.fresh.request
+	request.Replay.StandIns, request.SkipSchema = true, true
+	result, err := other.render(ctx, request)
+	return err != nil || !t.fresh.result.Same(result)
 }
 
 // sortOut splits paths into those whose change matters and those whose change does not. Most often one render settles
@@ -90,8 +85,9 @@ func (t *trial) idle(ctx context.Context, suspects []render.Unread) []render.Val
 
 // checkValues names the values that have no effect. In a preview of another version of the chart, it also names the
 // changed defaults that do have one.
-func (t templater) checkValues(ctx context.Context, fresh rendering, repeat *render.Result) (unread, notes []string) {
-	if t.In.Manifests != nil || repeat == nil {
+func (fresh rendering) checkValues(ctx context.Context) (unread, notes []string) {
+	t := fresh.by
+	if t.In.Manifests != nil {
 		return nil, nil
 	}
 	vocabulary, earlier, since := t.chart.Vocabulary(), (*render.Vocabulary)(nil), ""
@@ -99,7 +95,7 @@ func (t templater) checkValues(ctx context.Context, fresh rendering, repeat *ren
 	if t.Preview || len(suspects) > 0 {
 		earlier, since = t.earlierVersion()
 	}
-	trials := &trial{templater: t, fresh: fresh, generated: variations(fresh.result, repeat), left: maxTrials}
+	trials := &trial{templater: t, fresh: fresh, left: maxTrials}
 	idle := trials.idle(ctx, suspects)
 	for _, suspect := range suspects {
 		if !slices.ContainsFunc(idle, func(path render.ValuePath) bool { return slices.Equal(path, suspect.Path) }) {

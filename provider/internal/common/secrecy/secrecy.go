@@ -31,10 +31,21 @@ type Set struct {
 	mu     sync.RWMutex
 	values map[string]bool
 	// forms are found anywhere, longest first; words only between word boundaries.
-	forms []string
-	words *regexp.Regexp
-	flag  atomic.Bool
+	forms  []string
+	words  *regexp.Regexp
+	flag   atomic.Bool
+	traces atomic.Pointer[Set]
 }
+
+// Traces are texts that have come from a secret, or that are one but may also be an ordinary word. Redact hides them
+// too. The fields of an object that have them are known by their paths.
+func (s *Set) Traces() *Set {
+	s.traces.CompareAndSwap(nil, &Set{})
+	return s.traces.Load()
+}
+
+// All lists the secrets and the traces.
+func (s *Set) All() []string { return append(s.Strings(), s.Traces().Strings()...) }
 
 // Add takes each string and number below value as secret. A boolean leaves no trace that could be followed.
 func (s *Set) Add(value any) {
@@ -64,6 +75,9 @@ func spellings(leaf any) []string {
 
 // AddStrings takes texts as secret.
 func (s *Set) AddStrings(texts ...string) {
+	if len(texts) == 0 {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.values == nil {
@@ -184,10 +198,15 @@ func (s *Set) RevealedIn(value any) bool {
 
 // Redact replaces each secret in text.
 func (s *Set) Redact(text string) string {
+	return strings.ReplaceAll(s.Traces().mark(s.mark(text)), mark, "[secret]")
+}
+
+// A placeholder without letters keeps one secret from being found in the replacement of another.
+const mark = "\x00\x01"
+
+func (s *Set) mark(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	// A placeholder without letters keeps one secret from being found in the replacement of another.
-	const mark = "\x00\x01"
 	for _, form := range s.forms {
 		if strings.Contains(form, " ") && strings.Count(unfold(text), form) > strings.Count(text, form) {
 			text = unfold(text)
@@ -200,18 +219,12 @@ func (s *Set) Redact(text string) string {
 			text = s.words.ReplaceAllString(text, "${1}"+mark+"${2}")
 		}
 	}
-	return strings.ReplaceAll(text, mark, "[secret]")
+	return text
 }
 
 // SecretData returns the decoded values of a Secret.
 func SecretData(secret object.Fields) []string {
-	values := slices.Collect(maps.Values(secret.StringMap("stringData")))
-	for _, encoded := range secret.StringMap("data") {
-		if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			values = append(values, string(decoded))
-		}
-	}
-	return values
+	return slices.Collect(maps.Values(secret.SecretData()))
 }
 
 // Occurs reports whether text shows secret.

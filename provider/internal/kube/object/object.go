@@ -74,6 +74,8 @@ type Object struct {
 	Preinstalled bool `json:"-"`
 	// External marks a stand-in for an object outside the chart, which something in it waits for.
 	External bool `json:"-"`
+	// Hidden are the fields that may depend on a secret. Add to it with Hide.
+	Hidden []Path `json:"-"`
 }
 
 // New wraps a decoded document.

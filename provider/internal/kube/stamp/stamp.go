@@ -75,9 +75,9 @@ func (s Stamper) Stamp(node *plan.Node) {
 	}
 	heeded := withoutPaths(body, unheeded(node, node.IgnoreChanges))
 	if template := heeded.PodTemplate(); template != nil && !node.Is(object.Pod) {
-		body.Annotate(object.SpecHash, s.hash(template, false))
+		body.Annotate(object.SpecHash, s.hash(template, node.Hides(map[string]any(template))))
 	}
-	hash := s.hash(heeded, node.Is(object.Secret))
+	hash := s.hash(heeded, node.Is(object.Secret) || node.Hidden != nil)
 	body.Annotate(object.ContentHash, hash)
 	switch {
 	case node.SkipAwait || !s.AwaitAll && !providerAwaits(node.Object):

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,6 +49,7 @@ type Rule struct {
 	IgnoreChanges  []string          `json:"ignoreChanges"`
 	Patch          json.RawMessage   `json:"patch,omitempty"`
 	Rotate         json.RawMessage   `json:"rotate,omitempty"`
+	RotateKeys     []string          `json:"rotateKeys,omitempty"`
 }
 
 // Matches reports whether m selects o.
@@ -112,6 +112,9 @@ func ValidateRules(rules []Rule) error {
 		if rule.Match.External && (rule.patches() || rule.DependsOn != nil || rule.Annotations != nil) {
 			check("match", errors.New("an external object is never changed, so its rule may have only waitFor, failWhen, timeoutSeconds and skipAwait"))
 		}
+		if rule.RotateKeys != nil && (len(rule.RotateKeys) == 0 || slices.Contains(rule.RotateKeys, "")) {
+			check("rotateKeys", errors.New("is empty; name a key, or leave it out for all keys"))
+		}
 		_, err := readiness.ParseConditions(rule.WaitFor)
 		check("waitFor", err)
 		_, err = readiness.ParseConditions(rule.FailWhen)
@@ -168,28 +171,6 @@ func SkipsDryRun(rules []Rule, o *object.Object) bool {
 	return skips
 }
 
-// Rotation is a hash of the last rotate that the rules give a Secret, or "". The Secret carries it, to tell when that changes.
-func Rotation(rules []Rule, o *object.Object) (hash string) {
-	for _, rule := range rules {
-		if rule.rotates() && o.Is(object.Secret) && rule.Match.Matches(o) {
-			hash = fmt.Sprintf("%.8x", sha256.Sum256(rule.Rotate))
-		}
-	}
-	return hash
-}
-
-func (r Rule) rotates() bool { return r.Rotate != nil && string(r.Rotate) != "null" }
-
-// Rotations is what of the rules decides which Secrets are rotated.
-func Rotations(rules []Rule) (content []any) {
-	for _, rule := range rules {
-		if rule.rotates() {
-			content = append(content, rule.Match.String(), rule.Rotate)
-		}
-	}
-	return content
-}
-
 // Ignored lists the rules' ignoreChanges for o.
 func Ignored(rules []Rule, o *object.Object) []string {
 	var paths []string
@@ -203,7 +184,7 @@ func Ignored(rules []Rule, o *object.Object) []string {
 
 // Annotate writes onto o what the rules say that an annotation can say too, so that each setting has one reader.
 func Annotate(rules []Rule, o *object.Object) {
-	if rotation := Rotation(rules, o); rotation != "" {
+	if rotation := RotationMark(rules, o); rotation != "" {
 		o.Body.Annotate(object.Rotation, rotation)
 	}
 	serial := o.Body.Annotation(object.Parallel) == "false"

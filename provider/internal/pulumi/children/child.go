@@ -79,7 +79,7 @@ func (b *Backend) newChild(node *plan.Node, op *operation.Operation) *child {
 // isStatedWell reports whether the state has the wanted object, in the form that is sent today, with its secrets hidden.
 func (b *Backend) isStatedWell(c *child) bool {
 	stated := c.old.Inputs()
-	showsSecret := b.request.Decision.Opens() && c.old.Reveals(b.Secrets)
+	showsSecret := b.request.Decision.Opens() && (c.old.Reveals(b.Secrets) || c.old.Shows(c.node.Object))
 	return c.isAsStated(stated) && !c.differsInForm(stated) && !showsSecret
 }
 

@@ -2,7 +2,9 @@ package children
 
 import (
 	"context"
+	"slices"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -27,7 +29,7 @@ func (b *Backend) TransformHook(ctx context.Context, hook *object.Object) (check
 
 func (b *Backend) transform(ctx context.Context, node *plan.Node) (check.Transformed, error) {
 	child := b.Registrar.Child(b.Name(node, false))
-	child.Inputs, child.IgnoreChanges = engine.Conceal(node.Object, b.Secrets), node.IgnoreChanges
+	child.Inputs, child.IgnoreChanges = engine.ConcealValues(node.Object, b.Secrets), node.IgnoreChanges
 	given, err := b.Engine.Transform(ctx, child)
 	if err != nil {
 		return check.Transformed{}, err
@@ -39,10 +41,27 @@ func (b *Backend) transform(ctx context.Context, node *plan.Node) (check.Transfo
 		return t, nil
 	}
 	t.Unknown = object.HasUnknown(map[string]any(t.Body)) && !object.HasUnknown(map[string]any(node.Body))
+	followHidden(node.Object, t.Body)
 	if !node.Is(object.Secret) {
 		given.Inputs.CollectNewSecrets(b.Secrets, b.Hidden, &b.added)
 	}
 	return t, nil
+}
+
+// followHidden keeps an object's hidden fields hidden in what the transforms have made of it. Those may have moved the
+// items of a list, or copied a field.
+func followHidden(o *object.Object, transformed object.Fields) {
+	var leaves secrecy.Set
+	leaves.AddStrings(o.HiddenLeaves()...)
+	hidden := o.Hidden
+	object.Differences(transformed, o.Body, func(changed object.Path, _ bool) {
+		changed = changed.ToList(transformed)
+		_, isMap := changed.In(o.Body).(map[string]any)
+		holdsHidden := slices.ContainsFunc(hidden, func(path object.Path) bool { return path.HasPrefix(changed) })
+		if hidden != nil && !isMap && (holdsHidden || leaves.RevealedIn(changed.In(transformed))) {
+			o.Hide(changed)
+		}
+	})
 }
 
 // AddedSecrets implements check.Backend.

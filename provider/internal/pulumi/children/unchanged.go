@@ -72,7 +72,8 @@ func (b *Backend) RegisterFiles(ctx context.Context, planned *plan.Plan, guessed
 		c.resourceType, c.name = b.Name(node, false)
 		registration := b.registration(c)
 		if node.InChart() {
-			registration.Inputs, registration.IgnoreChanges, registration.Retain = engine.Conceal(node.Object, b.Secrets), node.IgnoreChanges, node.Retain
+			registration.Inputs, registration.IgnoreChanges, registration.Retain = engine.ConcealValues(node.Object, b.Secrets), node.IgnoreChanges, node.Retain
+			registration.Hidden = node.Hidden
 		}
 		done, err := b.Registrar.RegisterChild(ctx, registration)
 		if err != nil {

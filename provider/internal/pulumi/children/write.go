@@ -102,7 +102,8 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 	} else if err := b.prepareWrite(ctx, c); err != nil {
 		return backend.Written{}, err
 	}
-	registration.Inputs = engine.Conceal(sent, b.Secrets)
+	registration.Inputs, registration.Hidden = engine.ConcealValues(sent, b.Secrets), c.node.Hidden
+	b.hideShapes(c, &registration)
 	done, err := b.Registrar.RegisterChild(ctx, registration)
 	if c.urn = done.URN; err != nil {
 		return backend.Written{}, err
@@ -122,10 +123,21 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 	return written, nil
 }
 
+// hideShapes keeps the keys of a child's hidden maps and lists out of its diff, and out of the managedFields in its outputs.
+// A saved plan binds which outputs are secret, and a preview that lacks an input cannot tell a text from a map.
+func (b *Backend) hideShapes(c *child, registration *engine.Child) {
+	shapes := engine.HiddenShapes(c.node.Object)
+	registration.HideDiffs = append(registration.HideDiffs, shapes...)
+	isListKey := func(path object.Path) bool { return path[len(path)-1] != "value" && len(path.ToList(c.node.Body)) < len(path) }
+	if shapes != nil || slices.ContainsFunc(c.node.Hidden, isListKey) || c.node.Hidden != nil && b.Registrar.Chart.ContentFromOthers {
+		registration.SecretOutputs, registration.HideDiffs = []string{"metadata"}, append(registration.HideDiffs, "metadata.managedFields")
+	}
+}
+
 // imports reports whether an object is taken over by an import, which works on every version of the provider. On other
 // kinds, the fields that the server fills in make it plan a replacement. And it shows what it reads, secret or not.
 func (b *Backend) imports(c *child) bool {
-	return c.old == nil && c.op.InPlace() && c.op.HoldsData() && !b.checked.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body))
+	return c.old == nil && c.op.InPlace() && c.op.HoldsData() && c.node.Hidden == nil && !b.checked.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body))
 }
 
 // prepareWrite does to the cluster what must come before the Kubernetes provider's write.
@@ -155,11 +167,11 @@ func (b *Backend) prepareWrite(ctx context.Context, c *child) error {
 // would print that as it is, and chartwave's own errors are cleaned.
 func (b *Backend) refuseQuietly(ctx context.Context, c *child, change apply.Change) error {
 	secrets := b.checked.Secrets
-	if b.checked.DryRun.Of(c.op).Accepted || c.op.Deletion != nil || !secrets.RevealedIn(map[string]any(change.Body)) {
+	if b.checked.DryRun.Of(c.op).Accepted || c.op.Deletion != nil || c.node.Hidden == nil && !secrets.RevealedIn(map[string]any(change.Body)) {
 		return nil
 	}
 	_, err := b.run.Applier.DryRun().Write(ctx, apply.Change{Body: change.Body, Manager: change.Manager, Exists: true})
-	if dryrun.IsNo(err) && secrets.Reveals(err.Error()) {
+	if dryrun.IsNo(err) && secrets.Redact(err.Error()) != err.Error() {
 		return err
 	}
 	return nil

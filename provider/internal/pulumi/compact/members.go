@@ -60,7 +60,7 @@ func (b *Backend) member(op *operation.Operation, old *engine.Entry) engine.Memb
 			body = w.Generated.Replace(body, b.checked.Secrets.UnknownFor)
 			body.Set(op.Name, "metadata", "name")
 		}
-		member.Inputs = concealLeaves(&object.Object{ID: op.ID, Body: body}, b.checked.Secrets)
+		member.Inputs = concealLeaves(&object.Object{ID: op.ID, Body: body, Hidden: w.Node.Hidden}, b.checked.Secrets)
 	}
 	if old == nil {
 		return member
@@ -89,7 +89,7 @@ func concealLeaves(o *object.Object, secrets *secrecy.Set) map[string]any {
 		// It will be a plain map of secrets.
 		inputs["data"] = object.Unknown
 	}
-	if !o.Is(object.Secret) || data == nil {
+	if !o.Is(object.Secret) || data == nil || slices.ContainsFunc(o.Hidden, object.Path{"data"}.HasPrefix) {
 		return inputs
 	}
 	leaves := map[string]any{}
@@ -123,7 +123,7 @@ func (b *Backend) register(ctx context.Context, members []engine.Member) (record
 	objects, unshown := map[string]any{}, []any{}
 	for _, member := range members {
 		objects[memberID(member).Qualified()] = shown(member)
-		hash := object.Fields(member.Inputs).Str("metadata", "annotations", object.ContentHash)
+		hash := engine.Encode(object.Fields(member.Inputs).Map("metadata")).At("annotations", object.ContentHash).Str()
 		if object.HasUnknown(member.Inputs) {
 			hash = object.Unknown
 		}
@@ -134,6 +134,9 @@ func (b *Backend) register(ctx context.Context, members []engine.Member) (record
 	b.Registrar.Members.Store(&members)
 	child := b.Registrar.Child(part.ObjectsType, b.Registrar.Chart.Name, b.after)
 	child.HideDiffs = b.alreadyWritten()
+	for _, op := range b.members() {
+		child.HideDiffs = append(child.HideDiffs, engine.HiddenShapes(op.Wanted.Node.Object, op.Qualified())...)
+	}
 	if b.Stack.Holder != nil {
 		child.Old = b.Stack.Holder.Entry
 	}

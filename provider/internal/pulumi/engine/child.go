@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // Replacement is how the engine may replace a child.
@@ -44,6 +46,8 @@ type Child struct {
 	HideDiffs []string
 	// Unprotected keeps the chart's protect and retainOnDelete from it.
 	Unprotected bool
+	// Hidden are the fields that become secret once the program's transforms have run.
+	Hidden []object.Path
 	// Unchecked says that this is a preview in which the engine does not call the provider's Check, since one of the
 	// provider's settings is unknown.
 	Unchecked bool

@@ -11,9 +11,20 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
-// Conceal returns a child's body with each field that shows a secret marked as one. The fields that name the
+// Conceal returns an object's body with each field that shows a secret, or is hidden, marked as one. The fields that name the
 // object stay plain, since its URN has them anyway.
 func Conceal(o *object.Object, secrets *secrecy.Set) map[string]any {
+	body := ConcealValues(o, secrets)
+	for _, path := range o.Hidden {
+		if !isName(path) {
+			hide(body, path)
+		}
+	}
+	return body
+}
+
+// ConcealValues is Conceal without the hidden fields, for a Child that names those.
+func ConcealValues(o *object.Object, secrets *secrecy.Set) map[string]any {
 	body := map[string]any{}
 	for key, value := range o.Body {
 		switch {

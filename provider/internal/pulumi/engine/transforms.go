@@ -18,8 +18,8 @@ import (
 type Transforms struct {
 	// asking counts the entries of the two maps.
 	asking atomic.Int32
-	// answers maps the transformKey of each question to a channel, and unchecked has those of HideListsOf.
-	answers, unchecked sync.Map
+	// answers maps the transformKey of each question to a channel, and hiding has the children of HideFieldsOf.
+	answers, hiding sync.Map
 }
 
 type transformKey struct{ parent, resourceType, name string }
@@ -53,23 +53,29 @@ func (t *Transforms) note(request []byte) ([]byte, error) {
 	if answer, ok := t.answers.LoadAndDelete(key); ok {
 		answer.(chan Transformed) <- Transformed{Struct(seen.GetProperties()), seen.GetOptions().GetIgnoreChanges(), seen.GetOptions().GetRetainOnDelete()}
 	}
-	if _, ok := t.unchecked.Load(key); !ok {
+	found, _ := t.hiding.Load(key)
+	child, ok := found.(Child)
+	if !ok {
 		return nil, nil
 	}
-	if err := hideLists(seen.GetProperties()); err != nil {
+	err := hideOnWire(seen.GetProperties(), child.Hidden)
+	if err == nil && child.Unchecked {
+		err = hideLists(seen.GetProperties())
+	}
+	if err != nil {
 		return nil, err
 	}
 	return proto.Marshal(&pulumirpc.TransformResponse{Properties: seen.GetProperties()})
 }
 
-// HideListsOf makes each list of a child secret that has a secret in it, until done is called. The Kubernetes provider's
-// Check does so in the update, and a saved plan must have the same. The program's transforms still get plain lists.
-func (c *Component) HideListsOf(t *Transforms, child Child) (done func()) {
+// HideFieldsOf makes a child's hidden fields secret, until done is called. If it is unchecked, so becomes each list that has a
+// secret in it: the Kubernetes provider's Check does that in the update, and a saved plan must have the same.
+func (c *Component) HideFieldsOf(t *Transforms, child Child) (done func()) {
 	key := transformKey{string(c.URN), child.Type, child.Name}
-	t.unchecked.Store(key, true)
+	t.hiding.Store(key, child)
 	t.asking.Add(1)
 	return func() {
-		t.unchecked.Delete(key)
+		t.hiding.Delete(key)
 		t.asking.Add(-1)
 	}
 }

@@ -96,6 +96,7 @@ func Update(ctx context.Context, r Request, planned *Result) (*Result, error) {
 	}
 	policy, checked := r.policy(), &Result{Plan: planned.Plan, Secrets: &secrecy.Set{}}
 	checked.Secrets.AddStrings(append(r.Secrets.Strings(), r.Backend.AddedSecrets()...)...)
+	checked.Secrets.Traces().AddStrings(r.Secrets.Traces().Strings()...)
 	warnings := r.operate(ctx, checked, wanted, policy)
 	checked.Warnings = slices.Concat(planned.Warnings, warnings)
 	if checked.Operations.Refusal() == nil {

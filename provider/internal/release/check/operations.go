@@ -172,9 +172,7 @@ func (g *gatherer) leavingOperations(planned *plan.Plan, wanted []*operation.Wan
 		isWanted[id], s.NamespacesInUse[id.Namespace] = true, true
 	}
 	var left []operation.Left
-	entries := g.Live.Inventory.Sorted()
-	s.VolumeUsers = operation.VolumeUsers(entries)
-	for _, e := range entries {
+	for _, e := range g.Live.Inventory.Sorted() {
 		if !isWanted[e.ID] {
 			left = append(left, operation.Left{Entry: e, Live: g.Live.Get(e.ID), Known: g.Live.Knows(e.ID)})
 		}

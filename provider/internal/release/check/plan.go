@@ -121,10 +121,13 @@ func (r Request) normalize(planned *plan.Plan) []string {
 
 // exposure points out the two places where a secret cannot be hidden from the stack's state.
 func (r Request) exposure(o *object.Object) []string {
+	hides := func(field ...string) bool {
+		return slices.ContainsFunc(o.Hidden, func(path object.Path) bool { return path.HasPrefix(field) })
+	}
 	switch {
-	case r.Secrets.Reveals(o.Name):
+	case r.Secrets.Reveals(o.Name) || hides("metadata", "name"):
 		return []string{fmt.Sprintf("%s has a secret in its name, which Pulumi cannot hide", o.ID)}
-	case o.Is(object.Secret) && r.Secrets.RevealedIn(o.Body.Get("metadata", "annotations")):
+	case o.Is(object.Secret) && (r.Secrets.RevealedIn(o.Body.Get("metadata", "annotations")) || hides("metadata", "annotations")):
 		return []string{fmt.Sprintf("%s has a secret in an annotation; on a Secret, the Kubernetes provider hides only the data", o.ID)}
 	}
 	return nil

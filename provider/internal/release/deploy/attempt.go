@@ -85,6 +85,7 @@ func (a *attempt) saveParts(ctx context.Context) (func(*record.Record), error) {
 		return store.SaveArchive(ctx, a.Loaded.Archive, a.Loaded.Origin, a.Observed.Record)
 	})
 	fallen := safely.Start(func() (*record.Fallback, error) { return a.saveFallback(ctx) })
+	generatedErr := store.SaveGenerated(ctx, a.Loaded.Memory)
 	nameInventory, inventoryErr := store.SaveInventory(ctx, a.Checked.Operations.Inventory(nil), salt)
 	ref, renderErr := stored()
 	archive, archiveErr := archived()
@@ -95,7 +96,7 @@ func (a *attempt) saveParts(ctx context.Context) (func(*record.Record), error) {
 			rec.Fallback, rec.Rollback = fallback, nil
 		}
 		nameInventory(rec)
-	}, cmp.Or(inventoryErr, renderErr, archiveErr, fallbackErr)
+	}, cmp.Or(generatedErr, inventoryErr, renderErr, archiveErr, fallbackErr)
 }
 
 // open begins the attempt. The inventory and the render are written first and Helm's revision last, so that an

@@ -74,7 +74,7 @@ func (f field) get(ctx context.Context, client *cluster.Client) (object.Fields, 
 // output is a field's value as the program gets it.
 func (r Request) output(f field, value any) (_ any, err error) {
 	if !f.id.Is(object.Secret) {
-		return engine.ConcealValue(value, r.Checked.Secrets), nil
+		return engine.ConcealValue(value, secretsIn(r.Checked.Secrets, r.Loaded.Result, f.id)), nil
 	}
 	if f.path[0] == "data" {
 		value = object.MapLeaves(value, func(leaf any) any {
@@ -231,7 +231,7 @@ func (p *preview) unknownField(f field, now any) any {
 		}
 	}
 	// A map or a list is plain, whatever secrets it holds.
-	if f.id.Is(object.Secret) || p.Checked.Secrets.Reveals(expected) {
+	if f.id.Is(object.Secret) || secretsIn(p.Checked.Secrets, p.Loaded.Result, f.id).Reveals(expected) {
 		return engine.Secret(object.Unknown)
 	}
 	return object.Unknown

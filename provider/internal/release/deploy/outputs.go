@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/images"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
@@ -9,6 +10,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"slices"
 )
 
 // This file gives a Chart's outputs, as schema.json describes them.
@@ -43,29 +45,45 @@ func FileOutputs(r check.Request, planned *plan.Plan, references []any) map[stri
 	outputs := PlannedOutputs(r, planned, references)
 	if !r.Loaded.Wanted.Guessed {
 		outputs["notes"], outputs["addresses"], outputs["allCurrent"] = Notes(r), map[string]any{}, allCurrent([]any{}, []any{})
-		var bodies []object.Fields
+		var objects []*object.Object
 		for _, node := range planned.Objects() {
-			bodies = append(bodies, node.Body)
+			objects = append(objects, node.Object)
 		}
-		outputs["fields"], outputs["images"] = map[string]any{}, imageList(bodies, r.Secrets, false)
+		outputs["fields"], outputs["images"] = map[string]any{}, imageList(objects, r.Secrets, false)
 	}
 	return outputs
 }
 
 // images lists those of the objects and the hooks, as the transforms have left them.
 func (p *parts) images() any {
-	var bodies []object.Fields
+	var objects []*object.Object
 	for _, op := range p.Checked.Operations.Wanted {
-		bodies = append(bodies, op.Wanted.Body)
+		objects = append(objects, &object.Object{Body: op.Wanted.Body, Hidden: op.Wanted.Node.Hidden})
 	}
 	for _, hook := range p.hooks {
-		bodies = append(bodies, hook.Body)
+		objects = append(objects, hook.Object)
 	}
-	return imageList(bodies, p.Checked.Secrets, p.Loaded.Wanted.Guessed)
+	return imageList(objects, p.Checked.Secrets, p.Loaded.Wanted.Guessed)
+}
+
+// secretsIn gives the secrets, and the texts of an object's hidden fields, for an output that is read from that object.
+func secretsIn(secrets *secrecy.Set, rendered *render.Result, id object.ID) *secrecy.Set {
+	all := &secrecy.Set{}
+	all.AddStrings(secrets.Strings()...)
+	for _, o := range rendered.Written() {
+		if o.ID == id {
+			all.AddStrings(o.HiddenLeaves()...)
+		}
+	}
+	return all
 }
 
 // imageList is secret as a whole if an image is, since that is all that a guess can say of it.
-func imageList(bodies []object.Fields, secrets *secrecy.Set, guessed bool) any {
+func imageList(objects []*object.Object, secrets *secrecy.Set, guessed bool) any {
+	var bodies []object.Fields
+	for _, o := range objects {
+		bodies = append(bodies, o.Body)
+	}
 	list := []any{}
 	for _, image := range images.Of(bodies...) {
 		list = append(list, image)
@@ -74,7 +92,7 @@ func imageList(bodies []object.Fields, secrets *secrecy.Set, guessed bool) any {
 	if guessed {
 		output = object.Unknown
 	}
-	if secrets.RevealedIn(list) {
+	if secrets.RevealedIn(list) || slices.ContainsFunc(objects, func(o *object.Object) bool { return o.Hides(list) }) {
 		return engine.SecretField(output)
 	}
 	return output
@@ -132,7 +150,7 @@ func (x *executor) addresses() (map[string]any, error) {
 			if err != nil && !op.Writes() {
 				// The run has warned that the kind may not be listed, and the last address stands.
 				if last := x.Observed.Stack.Chart.Inputs().Get("addresses", addressKey(op)); last != nil {
-					addresses[addressKey(op)] = engine.ConcealValue(last, x.Secrets)
+					addresses[addressKey(op)] = engine.ConcealValue(last, secretsIn(x.Secrets, x.Loaded.Result, op.ID))
 				}
 				continue
 			} else if err != nil {
@@ -141,7 +159,7 @@ func (x *executor) addresses() (map[string]any, error) {
 			live = watch.Get(op.Name)
 		}
 		if address := readiness.Address(live); address != "" {
-			addresses[addressKey(op)] = engine.ConcealValue(address, x.Secrets)
+			addresses[addressKey(op)] = engine.ConcealValue(address, secretsIn(x.Secrets, x.Loaded.Result, op.ID))
 		}
 	}
 	return addresses, nil

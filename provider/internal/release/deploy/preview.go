@@ -90,7 +90,7 @@ func (p *preview) keptAddresses() map[string]any {
 		}
 		// One that has none gets none, unless the update waits for it.
 		if rec := p.Observed.Record; address != "" || op.Writes() || rec == nil || !rec.Finished {
-			addresses[addressKey(op)] = engine.ConcealValue(cmp.Or(address, object.Unknown), p.Secrets)
+			addresses[addressKey(op)] = engine.ConcealValue(cmp.Or(address, object.Unknown), secretsIn(p.Secrets, p.Loaded.Result, op.ID))
 		}
 	}
 	return addresses

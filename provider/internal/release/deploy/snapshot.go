@@ -51,7 +51,7 @@ func (a *attempt) saveFallback(ctx context.Context) (*record.Fallback, error) {
 func (a *attempt) takeSnapshot() *record.Snapshot {
 	snapshot := &record.Snapshot{Hooks: a.Loaded.RollbackHooks}
 	if a.Observed.Stored != nil {
-		snapshot.Secrets = a.Observed.Stored.Secrets
+		snapshot.Secrets = a.Observed.Stored.Unprintable()
 	}
 	for _, e := range a.Live.Inventory.Sorted() {
 		rendered := a.Loaded.Previous[e.ID]

@@ -2,7 +2,6 @@ package operation
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -31,26 +30,6 @@ type Surroundings struct {
 	ManagedElsewhere map[string]bool
 	// NamespacesInUse hold a wanted object, or the release's record.
 	NamespacesInUse map[string]bool
-	// VolumeUsers is what the function of that name gives.
-	VolumeUsers map[object.ID]object.ID
-}
-
-// VolumeUsers leads from a Secret or a ConfigMap to a workload that has used it so far, and that has volumes.
-func VolumeUsers(entries []*inventory.Entry) map[object.ID]object.ID {
-	users := map[object.ID]object.ID{}
-	for _, e := range entries {
-		if body := e.Body(); e.IsWorkload() && len(body.Claims())+len(body.List("spec", "volumeClaimTemplates")) > 0 {
-			for _, used := range (&object.Object{ID: e.ID, Body: body}).Configuration() {
-				users[used] = e.ID
-			}
-		}
-	}
-	return users
-}
-
-// unlocksVolumes reports whether an entry is a Secret whose generated value a database's volume may depend on.
-func (s Surroundings) unlocksVolumes(e *inventory.Entry) bool {
-	return e.HasPassword && s.VolumeUsers[e.ID] != object.ID{}
 }
 
 // Left is an entry that is not wanted, with its live object.
@@ -126,10 +105,8 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 		op.Reason = "another resource of the stack manages it"
 	case unreadable != nil:
 		op.Reason = unreadable.Error()
-	case s.unlocksVolumes(e) && !op.retained && !mayLoseData:
-		// Should this attempt fail, the next would find the workload without the Secret already.
-		op.retained = true
-		op.Reason = fmt.Sprintf("the volumes of %s may be of no use without its generated password", s.VolumeUsers[e.ID])
+	case e.HasPassword && !op.retained && !mayLoseData:
+		op.retained, op.Reason = true, "it holds a generated value, which data elsewhere may depend on"
 	case op.retained || e.Keep && !e.HoldsData():
 		op.Reason = apply.IsRetained
 	case spared != "" || e.Keep:

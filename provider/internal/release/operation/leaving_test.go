@@ -19,9 +19,8 @@ func TestLeaving(t *testing.T) {
 	deletes := Surroundings{Rules: []plan.Rule{{Retain: new(false)}}}
 	settings := []object.ID{object.Named(object.ConfigMap, "ns", "a")}
 	annotate := func(key, value string) func(*Left) { return func(l *Left) { l.Live.Annotate(key, value) } }
-	const ofNoUse = "Release the volumes of StatefulSet ns/db"
+	const ofNoUse = "Release it holds a generated value"
 	generated := func(l *Left) { l.Entry.HasPassword = true }
-	inUse := Surroundings{VolumeUsers: map[object.ID]object.ID{object.Named(object.Secret, "ns", "a"): object.Named(object.StatefulSet, "ns", "db")}}
 	for name, c := range map[string]struct {
 		spec         string
 		left         func(*Left)
@@ -63,11 +62,10 @@ func TestLeaving(t *testing.T) {
 		"a CRD under deleteCrds": {
 			spec: "CustomResourceDefinition a", surroundings: Surroundings{Retention: plan.Retention{DeleteCRDs: true}}, want: "Delete losing data", inRollback: data,
 		},
-		"a password that no volume needs": {spec: "Secret a", left: generated, want: "Delete"},
-		"a given password":                {spec: "Secret a", surroundings: inUse, want: "Delete"},
-		"the password to a volume":        {spec: "Secret a", left: generated, surroundings: inUse, want: ofNoUse},
+		"a given password":     {spec: "Secret a", want: "Delete"},
+		"a generated password": {spec: "Secret a", left: generated, want: ofNoUse},
 		"one that a rule lets": {
-			spec: "Secret a", left: generated, surroundings: Surroundings{VolumeUsers: inUse.VolumeUsers, Rules: deletes.Rules}, want: "Delete", inRollback: ofNoUse,
+			spec: "Secret a", left: generated, surroundings: deletes, want: "Delete", inRollback: ofNoUse,
 		},
 		"custom resources are kept": {spec: "Widget a", surroundings: Surroundings{Retention: plan.Retention{KeepCustomResources: true}}, want: retained},
 		"a Namespace in use": {

@@ -27,7 +27,7 @@ import (
 
 // Format is the version of the record and of the stored render. A change to either needs a new version, and a
 // migration in migrate.go.
-const Format = 3
+const Format = 4
 
 // Label marks the Secrets of a record with the release's name.
 const Label = "chartwave/release"

@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/images"
@@ -12,8 +13,10 @@ import (
 
 // Render is a revision's render, kept so that generated values stay as they are.
 type Render struct {
-	Output render.Output `json:"output"`
-	Pins   []render.Pin  `json:"pins,omitempty"`
+	Output  render.Output    `json:"output"`
+	AsFound []render.AsFound `json:"pins,omitempty"`
+	// DrawsNothing says that it has no generated value. It is false in a render of format 3 or before, where that is not known.
+	DrawsNothing bool `json:"drawsNothing,omitempty"`
 	// Patches are those that the revision had.
 	Patches plan.Patches `json:"patches,omitempty"`
 	// Registries are the imageRegistries that it had.
@@ -22,8 +25,12 @@ type Render struct {
 	Unread []string `json:"unread,omitempty"`
 	// RenewAt is when a generated certificate is due, or zero.
 	RenewAt time.Time `json:"renewAt,omitzero"`
-	// EarlierSecrets has the Secrets of the revisions that rollbackTo can still name.
+	// EarlierSecrets and EarlierDerived are those of the revisions that rollbackTo can still name.
 	EarlierSecrets map[int]Secrets `json:"earlierSecrets,omitempty"`
+	EarlierDerived map[int]Derived `json:"earlierDerived,omitempty"`
+	Derived
+	// SecretValues is a hash of which values were secret.
+	SecretValues string `json:"secretValues,omitempty"`
 	// TransformsReachAll is false for a revision that was made when transforms reached neither hooks nor a compact
 	// chart's objects. It stays so until the next, or a new plugin alone would restart pods.
 	TransformsReachAll bool `json:"transformsReachAll,omitempty"`
@@ -32,6 +39,24 @@ type Render struct {
 	// Twins are the ordinary objects that share a name with a delete hook.
 	Twins   []*object.Object `json:"twins,omitempty"`
 	Secrets Secrets          `json:"secrets,omitempty"`
+}
+
+// Derived is what a render has made of its secrets.
+type Derived struct {
+	Hidden []render.Hidden `json:"hidden,omitempty"`
+	// Traces are as in a secrecy.Set.
+	Traces Secrets `json:"traces,omitempty"`
+}
+
+// Unprintable lists the texts that no message may show.
+func (r *Render) Unprintable() Secrets { return slices.Concat(r.Secrets, r.Traces) }
+
+// NewSecrets is the reverse of Strings.
+func NewSecrets(texts []string) (s Secrets) {
+	for _, text := range texts {
+		s = append(s, []byte(text))
+	}
+	return s
 }
 
 // Secrets are secret values, which need not be text.

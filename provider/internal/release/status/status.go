@@ -112,7 +112,7 @@ func (r *reader) readRecord(ctx context.Context, rec *record.Record, report *Rel
 	if err != nil {
 		return inv, err
 	} else if stored != nil {
-		r.secrets.AddStrings(stored.Secrets.Strings()...)
+		r.secrets.AddStrings(stored.Unprintable().Strings()...)
 	}
 	// The record is written just before the first revision.
 	revision := &record.Content{}

@@ -46,6 +46,7 @@ func (r Request) changes() []string {
 			return hook.Is(object.Secret) && !strings.HasPrefix(path, "metadata")
 		}}
 		old := twins[hook]
+		fields.hiddenPaths = slices.Concat(hook.Hidden, r.hiddenBefore(cmp.Or(old, hook).ID))
 		if before = slices.DeleteFunc(before, func(o *object.Object) bool { return o == old }); old == nil {
 			messages = append(messages, fmt.Sprintf("hook %s (%s) is new%s", shown(hook), hook.Source, images(hook)))
 		} else if fields.compare(map[string]any(old.Body), map[string]any(hook.Body), nil); len(fields.lines) > 0 {
@@ -58,6 +59,18 @@ func (r Request) changes() []string {
 	return messages
 }
 
+// hiddenBefore gives the hidden fields that a hook has had.
+func (r Request) hiddenBefore(id object.ID) (paths []object.Path) {
+	for _, earlier := range []*record.Render{r.Observed.Stored, r.Observed.Earlier} {
+		for _, hidden := range cmp.Or(earlier, &record.Render{}).Hidden {
+			if hidden.Object == id {
+				paths = append(paths, hidden.Paths...)
+			}
+		}
+	}
+	return paths
+}
+
 func shown(hook *object.Object) string {
 	return (&hooks.Hook{Hook: render.Hook{Object: hook}}).String()
 }
@@ -65,7 +78,9 @@ func shown(hook *object.Object) string {
 func images(hook *object.Object) string {
 	var names []string
 	for _, container := range hook.Body.PodTemplate().List("spec", "containers") {
-		names = append(names, container.Str("image"))
+		if image := container.Str("image"); !hook.Hides(image) {
+			names = append(names, image)
+		}
 	}
 	if len(names) == 0 {
 		return ""
@@ -101,9 +116,9 @@ const shortPassword = 8
 
 // secrets gives what must not be shown of either revision: anywhere, and in the values.
 func (r Request) secrets(oldHooks []*object.Object) (given *secrecy.Set, stored *secrecy.Set) {
-	anywhere, inSecrets := r.Checked.Secrets.Strings(), []string(nil)
+	anywhere, inSecrets := r.Checked.Secrets.All(), []string(nil)
 	for _, earlier := range []*record.Render{r.Observed.Stored, r.Observed.Earlier} {
-		anywhere = append(anywhere, cmp.Or(earlier, &record.Render{}).Secrets.Strings()...)
+		anywhere = append(anywhere, cmp.Or(earlier, &record.Render{}).Unprintable().Strings()...)
 	}
 	objects := slices.Concat(r.Loaded.Result.Everything(), oldHooks, slices.Collect(maps.Values(r.Loaded.Previous)))
 	for id, entry := range r.Live.Inventory.Entries {

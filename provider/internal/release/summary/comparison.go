@@ -12,6 +12,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 const (
@@ -26,7 +27,9 @@ type comparison struct {
 	// sensitive reports whether all below a path is hidden. hidesFlags hides every true and false.
 	sensitive  func(path string) bool
 	hidesFlags bool
-	lines      []string
+	// hiddenPaths are shown as one value each.
+	hiddenPaths []object.Path
+	lines       []string
 }
 
 func (c *comparison) under(heading string) string {
@@ -42,6 +45,10 @@ func (c *comparison) compare(before, after any, path resource.PropertyPath) {
 	oldItems, wasList := before.([]any)
 	newItems, isList := after.([]any)
 	switch {
+	case c.hides(path):
+		if encode(before) != encode(after) {
+			c.lines = append(c.lines, fmt.Sprintf("~ %s: %s", text.Line(path.String()), hidden))
+		}
 	case (wasMap || before == nil) && (isMap || after == nil):
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(oldFields)), maps.Keys(newFields))
 		for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
@@ -56,6 +63,18 @@ func (c *comparison) compare(before, after any, path resource.PropertyPath) {
 	case encode(before) != encode(after):
 		c.leaf(before, after, text.Line(path.String()))
 	}
+}
+
+// hides ends each hidden path at a list, whose items the two sides may have in other places.
+func (c *comparison) hides(path resource.PropertyPath) bool {
+	var steps object.Path
+	for _, step := range path {
+		if _, isIndex := step.(int); isIndex {
+			return slices.ContainsFunc(c.hiddenPaths, func(p object.Path) bool { return p.HasPrefix(steps) || steps.HasPrefix(p) })
+		}
+		steps = append(steps, fmt.Sprint(step))
+	}
+	return slices.ContainsFunc(c.hiddenPaths, steps.HasPrefix)
 }
 
 func encode(value any) string {

@@ -44,7 +44,7 @@ func Begin(ctx context.Context, step part.Step) error {
 	if err != nil {
 		return err
 	}
-	if err := u.removeDeadWebhooks(ctx); err != nil {
+	if err := errors.Join(u.noteLiveValues(ctx), u.removeDeadWebhooks(ctx)); err != nil {
 		return err
 	}
 	return u.runner.Unmount(ctx, rec.Hooks.Left, func(object.ID) bool { return true })
@@ -72,6 +72,9 @@ func Finish(ctx context.Context, step part.Step) error {
 	if err := u.run(ctx, render.PostDelete); err != nil {
 		return err
 	}
+	if err := u.dropGenerated(ctx); err != nil {
+		return err
+	}
 	if err := u.dropRecord(ctx); err != nil {
 		return err
 	}
@@ -83,6 +86,9 @@ func DropRecord(ctx context.Context, step part.Step) error {
 	step.Hooks.Disabled = true
 	u, err := find(ctx, step, releaseToken)
 	if u == nil || err != nil {
+		return err
+	}
+	if err := u.store.DropGenerated(ctx); err != nil {
 		return err
 	}
 	return u.dropRecord(ctx)
@@ -155,7 +161,7 @@ func find(ctx context.Context, step part.Step, token func(*record.Record) string
 		stored = cmp.Or(found, stored)
 	}
 	secrets := &secrecy.Set{}
-	secrets.AddStrings(stored.Secrets.Strings()...)
+	secrets.AddStrings(stored.Unprintable().Strings()...)
 	step.Log = step.Log.Hiding(secrets)
 	u.Pruner = newPruner(client, step, inv)
 	u.runner = &hooks.Runner{

@@ -1,0 +1,311 @@
+package generated
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// Known is what can be had of the values in use.
+type Known struct {
+	Memory Memory
+	// Live gives the data of a Secret in the cluster.
+	Live func(secret object.ID, isHook bool) map[string]string
+	// Last has the Secrets of the last render, or is nil. KnowsLast says that Memory has all the generated keys of that.
+	Last      Texts
+	KnowsLast bool
+	// Candidates are as in a draw.Replay.
+	Candidates []string
+	// Rotation gives the hash of a key's rotate as the rules have it, and as it was when the live value was made.
+	Rotation func(secret *object.Object, key string) (wanted, applied string)
+	// Renews lets a certificate that is due be made anew.
+	Renews bool
+	// Restores says that an earlier render is wanted, so that a draw which has been rotated since does not count.
+	Restores bool
+}
+
+// Outcome is a render with the values that are in use.
+type Outcome struct {
+	// Result is as the templates gave it, and Replay gives it again.
+	Result *render.Result
+	Replay draw.Replay
+	// AsFound are the keys whose live values no draws give.
+	AsFound []render.AsFound
+	// Secret are the draws that reach a Secret.
+	Secret []draw.Call
+	// Keys are those with a generated password or certificate, and Rotated those with a draw that a rule has had made anew.
+	Keys, Rotated []Key
+	// RenewAt is when the first certificate in a Secret is due, or zero.
+	RenewAt time.Time
+	Memory  Memory
+	// Refusal is set if the render would change a value that may be in use.
+	Refusal error
+}
+
+// keeper is one call to Keep.
+type keeper struct {
+	*Probe
+	Known
+	// places are today's, by Call.ID.
+	places  map[string][]newPlace
+	pairs   map[string][]pair
+	rotated map[string]bool
+}
+
+// Keep renders the chart with the draws that are in use.
+func (p *Probe) Keep(ctx context.Context, known Known) (*Outcome, error) {
+	if !p.Draws() {
+		return &Outcome{Result: p.Result, Replay: draw.Replay{Now: p.replay.Now}, Memory: known.Memory}, nil
+	}
+	k := &keeper{Probe: p, Known: known, places: map[string][]newPlace{}, rotated: map[string]bool{}}
+	old := k.recall()
+	paired := k.pair(old)
+	k.pairs = paired.pairs
+	for _, at := range paired.today {
+		k.places[at.ID] = append(k.places[at.ID], at)
+	}
+	values, merged := k.values(old)
+	out := &Outcome{Replay: draw.Replay{Now: p.replay.Now, Values: values, Candidates: known.Candidates}}
+	var err error
+	if out.Result, err = k.renderWithKeys(ctx, &out.Replay); err != nil {
+		return nil, err
+	}
+	trace := out.Result.Output.Trace
+	out.Replay.Values, out.Replay.Candidates = trace.Values(), nil
+	out.Secret = trace.Where(func(call draw.Call) bool { return k.places[call.ID] != nil })
+	texts := p.textsIn(out.Result)
+	found, lost, err := k.checkLiveValues(ctx, out, texts)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range p.keys {
+		out.note(key, found[key], k.rotated)
+		merged = append(merged, lost[key])
+	}
+	for _, doubt := range paired.unpaired() {
+		merged = append(merged, fmt.Errorf("%s has lost a generated value and %s gains one, and chartwave cannot tell whether they are the same. "+
+			"To keep the old one, make fewer changes at once, or give it as a value. For a new one, %s", doubt.old.key.Key, doubt.key.Key, byRotating(doubt.key)))
+	}
+	out.Refusal = errors.Join(slices.CompactFunc(merged, func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) })...)
+	out.Memory = k.remember(out.Replay.Values, paired, texts, found, lost)
+	out.Memory.Calls, err = k.keptCalls(ctx, out)
+	return out, err
+}
+
+func byRotating(key *probedKey) string {
+	return fmt.Sprintf("set a rule's rotate for %s, with rotateKeys [%q]", key.Secret, key.Name)
+}
+
+func (out *Outcome) note(key *probedKey, asFound string, rotated map[string]bool) {
+	if slices.ContainsFunc(key.places, func(at *place) bool { return at.Kind() != draw.Salted }) {
+		out.Keys = append(out.Keys, key.Key)
+	}
+	if slices.ContainsFunc(key.places, func(at *place) bool { return rotated[at.ID] }) {
+		out.Rotated = append(out.Rotated, key.Key)
+	}
+	if asFound != "" {
+		out.AsFound = append(out.AsFound, fieldAsFound(key, asFound))
+		return
+	}
+	for _, at := range key.places {
+		due := draw.Call{Function: at.Function, Value: out.Replay.Values[at.ID]}.DueAt()
+		if !due.IsZero() && (out.RenewAt.IsZero() || due.Before(out.RenewAt)) {
+			out.RenewAt = due
+		}
+	}
+}
+
+// values gives each draw the value that it is to keep. An empty one makes it draw anew.
+func (k *keeper) values(old []*oldPlace) (values map[string]draw.Value, refusals []error) {
+	values, order := map[string]draw.Value{}, map[*oldPlace]int{}
+	for i, at := range old {
+		order[at] = i
+	}
+	for _, call := range k.calls() {
+		pairs := k.pairs[call.ID]
+		if pairs == nil {
+			continue
+		}
+		slices.SortFunc(pairs, func(a, b pair) int { return order[a.old] - order[b.old] })
+		// A hook's copy counts only if there is no other.
+		first := pairs[0].old
+		pairs = slices.DeleteFunc(pairs, func(c pair) bool { return c.old.key.IsHook && !first.key.IsHook })
+		k.pairs[call.ID], call.Value = pairs, valueInUse(pairs)
+		k.rotated[call.ID] = k.isRotated(k.places[call.ID], first)
+		if due := call.DueAt(); k.rotated[call.ID] || k.Renews && !due.IsZero() && due.Before(k.replay.Now) && first.key.AsFound == "" {
+			values[call.ID], k.pairs[call.ID] = draw.Value{}, nil
+		} else if refusals = append(refusals, checkMerged(pairs)); call.Text != "" {
+			values[call.ID] = call.Value
+		}
+	}
+	for _, call := range k.calls() {
+		kept, isKept := k.Memory.Calls[call.ID]
+		due := draw.Call{Function: call.Function, Value: kept.Value}.DueAt()
+		if isKept && k.places[call.ID] == nil && (kept.While == always || kept.While == k.siblings(call, values)) &&
+			(due.IsZero() || due.After(k.replay.Now)) {
+			values[call.ID] = kept.Value
+		}
+	}
+	return values, refusals
+}
+
+// valueInUse is what the first place remembers, but for the parts that have been read from a Secret.
+func valueInUse(pairs []pair) draw.Value {
+	first := pairs[0].old
+	value := first.Value
+	for _, c := range slices.Backward(pairs) {
+		switch old := c.old; {
+		case !old.isRead() || old.key.stored != first.key.stored:
+		case old.IsKey:
+			value.Key, value.Arguments = draw.Bytes(old.piece), ""
+		default:
+			value.Text, value.Arguments = draw.Bytes(old.piece), ""
+		}
+	}
+	return value
+}
+
+// checkMerged refuses one draw for two places that have had different ones.
+func checkMerged(pairs []pair) error {
+	first := pairs[0].old
+	for _, c := range pairs {
+		if old := c.old; old.key.stored && old.key.wasRendered && old.Kind() == draw.Random && !old.Left && old.ID != first.ID && old.Text != first.Text {
+			return fmt.Errorf("the chart now generates one value for %s and %s, which have had different ones. For a new one in both, %s",
+				first.key.Key, old.key.Key, byRotating(c.key))
+		}
+	}
+	return nil
+}
+
+func (k *keeper) rotationsOf(places []newPlace) (hashes []string) {
+	for _, at := range places {
+		if wanted, _ := k.Rotation(at.key.secret, at.key.Name); wanted != "" && !slices.Contains(hashes, wanted) {
+			hashes = append(hashes, wanted)
+		}
+	}
+	return hashes
+}
+
+// isRotated reports whether a key that a draw reaches has a rotate for which the draw has not been made.
+func (k *keeper) isRotated(places []newPlace, old *oldPlace) bool {
+	wanted, had := k.rotationsOf(places), old.Rotations
+	if !old.key.stored {
+		had = nil
+		for _, at := range places {
+			_, applied := k.Rotation(at.key.secret, at.key.Name)
+			had = append(had, applied)
+		}
+	}
+	lacks := func(have, want []string) bool {
+		return slices.ContainsFunc(want, func(hash string) bool { return hash != "" && !slices.Contains(have, hash) })
+	}
+	return lacks(had, wanted) || k.Restores && lacks(wanted, had)
+}
+
+// renderWithKeys makes a new CA in the place of one whose key is not known, if anything turns out to need that key.
+func (k *keeper) renderWithKeys(ctx context.Context, replay *draw.Replay) (*render.Result, error) {
+	result, err := k.render(ctx, *replay)
+	keyless := result.Output.Trace.Where(func(call draw.Call) bool { return call.Kind() == draw.Certificate && call.Key == "" })
+	if len(keyless) == 0 {
+		return result, err
+	}
+	if err == nil {
+		again := draw.Replay{Now: replay.Now, Values: result.Output.Trace.Values(), MissingKey: "missing"}
+		if other, err := k.render(ctx, again); err == nil && other.Same(result) {
+			return result, nil
+		}
+	}
+	for _, call := range keyless {
+		replay.Values[call.ID] = draw.Value{}
+	}
+	return k.renderWithKeys(ctx, replay)
+}
+
+// siblings is a digest of the draws in Secrets that the same action has made, or "" if there are none. A checksum is often
+// computed by calling the Secret's helper once more, and must stay for as long as the Secret does.
+func (k *keeper) siblings(call draw.Call, values map[string]draw.Value) string {
+	var texts []string
+	for _, other := range k.calls() {
+		if k.places[other.ID] != nil && len(call.Sites) > 0 && len(other.Sites) > 0 && other.Sites[len(other.Sites)-1] == call.Sites[len(call.Sites)-1] {
+			texts = append(texts, string(values[other.ID].Text))
+		}
+	}
+	if texts == nil {
+		return ""
+	}
+	return draw.Digest(texts...)
+}
+
+// keptCalls chooses among the draws that have no place. The others are new in each render, as with Helm.
+func (k *keeper) keptCalls(ctx context.Context, out *Outcome) (map[string]keptCall, error) {
+	kept, unkept := map[string]keptCall{}, map[string]keptCall{}
+	again := draw.Replay{Now: out.Replay.Now, Values: maps.Clone(out.Replay.Values)}
+	for _, call := range out.Result.Output.Trace.Where(func(call draw.Call) bool { return k.places[call.ID] == nil }) {
+		if call.Arguments != "" && call.Function != "shuffle" || k.Memory.Calls[call.ID].While == always {
+			kept[call.ID] = keptCall{call.Value, always}
+		} else if siblings := k.siblings(call, out.Replay.Values); siblings != "" {
+			kept[call.ID] = keptCall{call.Value, siblings}
+		} else {
+			unkept[call.ID] = keptCall{call.Value, always}
+			delete(again.Values, call.ID)
+		}
+	}
+	if len(unkept) == 0 {
+		return kept, nil
+	}
+	// A template may keep only those characters of a draw that no stand-in has.
+	other, err := k.render(ctx, again)
+	if err == nil && slices.ContainsFunc(out.Result.Differences(other), render.Difference.IsSecretData) {
+		maps.Copy(kept, unkept)
+		out.Secret = out.Result.Output.Trace.Calls
+	}
+	return kept, err
+}
+
+// remember gives the memory with today's texts.
+func (k *keeper) remember(values map[string]draw.Value, paired *pairing, texts, found map[*probedKey]string, lost map[*probedKey]error) Memory {
+	m := Memory{Serial: k.Memory.Serial + 1, Keys: slices.Clone(k.Memory.Keys), Texts: slices.Clone(k.Memory.Texts), unrecovered: map[Key]bool{}}
+	inUse, left := map[Key]*version{}, map[Key][]*place{}
+	for _, old := range paired.old {
+		if key := old.key; key.stored {
+			if inUse[key.Key] = key.version; !paired.taken[old.draw()] {
+				gone := *old.place
+				gone.Left, gone.Value = true, valueInUse([]pair{{old: old}})
+				left[key.Key] = append(left[key.Key], &gone)
+			}
+		}
+	}
+	// A key that left some time ago need not be remembered if its draws have gone on under another name.
+	m.Keys = slices.DeleteFunc(m.Keys, func(r remembered) bool {
+		return left[r.Key] == nil && r.Versions[0].Serial < m.Serial-maxVersions && !slices.ContainsFunc(k.keys, func(key *probedKey) bool { return key.Key == r.Key })
+	})
+	for _, key := range k.keys {
+		if m.unrecovered[key.Key] = lost[key] != nil; lost[key] != nil {
+			continue
+		}
+		v := &version{Digest: draw.Digest(cmp.Or(found[key], texts[key])), Serial: m.Serial, IsHook: key.isHook, Layout: key.layout, Pieces: map[int]string{}}
+		if found[key] != "" {
+			v.AsFound, v.Rendered = draw.Bytes(found[key]), draw.Digest(texts[key])
+		} else {
+			for slot, piece := range key.layout.read(texts[key]) {
+				v.Pieces[slot] = draw.Digest(piece)
+			}
+		}
+		for _, at := range key.places {
+			kept := *at
+			kept.Value, kept.Rotations = values[at.ID], k.rotationsOf(k.places[at.ID])
+			v.Places = append(v.Places, &kept)
+		}
+		v.Places = append(v.Places, left[key.Key]...)
+		m.put(key.Key, v, inUse[key.Key])
+	}
+	return m
+}

@@ -1,0 +1,114 @@
+package generated
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// Memory is what a release has generated. It is stored apart from the revisions, and says of each text that a key has had
+// which draws gave it. So whatever brings an earlier text back brings its draws back too.
+type Memory struct {
+	// Serial counts the renders that it has taken in.
+	Serial int          `json:"serial"`
+	Keys   []remembered `json:"keys,omitempty"`
+	// Calls has, by ID, the draws that are kept although no Secret has them.
+	Calls map[string]keptCall `json:"calls,omitempty"`
+	// Texts are the last values of keys whose draws are not known, for when their Secret is gone.
+	Texts []keyText `json:"texts,omitempty"`
+
+	// unrecovered are generated keys that Keys had to leave out.
+	unrecovered map[Key]bool
+}
+
+type remembered struct {
+	Key `json:"key"`
+	// Versions has the newest first.
+	Versions []*version `json:"versions"`
+}
+
+// maxVersions is as many as Helm keeps revisions.
+const maxVersions = 10
+
+// version is one text of a key.
+type version struct {
+	Digest string   `json:"digest"`
+	Serial int      `json:"serial"`
+	IsHook bool     `json:"isHook,omitempty"`
+	Layout *layout  `json:"layout"`
+	Places []*place `json:"places"`
+	// Pieces has a digest of what stands in each slot.
+	Pieces map[int]string `json:"pieces,omitempty"`
+	// AsFound is the text if no draws give it. It stays while the templates give what Rendered is the digest of.
+	AsFound  draw.Bytes `json:"asFound,omitempty"`
+	Rendered string     `json:"rendered,omitempty"`
+}
+
+type keptCall struct {
+	draw.Value `json:"value"`
+	// While is the digest of what must stay the same for it to be kept, or always.
+	While string `json:"while"`
+}
+
+const always = "always"
+
+type keyText struct {
+	Key  `json:"key"`
+	Text draw.Bytes `json:"text"`
+}
+
+// IsEmpty reports whether there is nothing to store.
+func (m Memory) IsEmpty() bool { return len(m.Keys)+len(m.Calls)+len(m.Texts) == 0 }
+
+// Secrets lists those that it has a key of.
+func (m Memory) Secrets() (ids []object.ID) {
+	for _, r := range m.Keys {
+		ids = append(ids, r.Secret)
+	}
+	for _, t := range m.Texts {
+		ids = append(ids, t.Secret)
+	}
+	slices.SortFunc(ids, object.ID.Compare)
+	return slices.Compact(ids)
+}
+
+// WithTexts is a copy that also has a Secret's values, in place of those that it had of the same keys.
+func (m Memory) WithTexts(secret object.ID, data map[string]string) Memory {
+	m.Texts = slices.DeleteFunc(slices.Clone(m.Texts), func(t keyText) bool { return t.Secret == secret && data[t.Name] != "" })
+	for name, text := range data {
+		key := Key{secret, name}
+		if versions := m.versionsOf(key); text != "" && (versions == nil || versions[0].Digest != draw.Digest(text)) {
+			m.Texts = append(m.Texts, keyText{key, draw.Bytes(text)})
+		}
+	}
+	slices.SortFunc(m.Texts, func(a, b keyText) int { return cmp.Or(a.Secret.Compare(b.Secret), cmp.Compare(a.Name, b.Name)) })
+	return m
+}
+
+func (m Memory) versionsOf(key Key) []*version {
+	if i := slices.IndexFunc(m.Keys, func(r remembered) bool { return r.Key == key }); i >= 0 {
+		return m.Keys[i].Versions
+	}
+	return nil
+}
+
+func (m Memory) textOf(key Key) string {
+	if i := slices.IndexFunc(m.Texts, func(t keyText) bool { return t.Key == key }); i >= 0 {
+		return string(m.Texts[i].Text)
+	}
+	return ""
+}
+
+// put makes a version the key's newest. The one in use comes next, so that updates which fail cannot push it out.
+func (m *Memory) put(key Key, newest, inUse *version) {
+	versions := []*version{newest}
+	for _, v := range append([]*version{inUse}, m.versionsOf(key)...) {
+		if v != nil && len(versions) < maxVersions && !slices.ContainsFunc(versions, func(kept *version) bool { return kept.Digest == v.Digest }) {
+			versions = append(versions, v)
+		}
+	}
+	m.Keys = append(slices.DeleteFunc(m.Keys, func(r remembered) bool { return r.Key == key }), remembered{key, versions})
+	m.Texts = slices.DeleteFunc(m.Texts, func(t keyText) bool { return t.Key == key })
+}

@@ -1,0 +1,122 @@
+package generated
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// This file works out which draws are in use, from the memory and from what the Secrets hold.
+
+// oldKey is a key as it is in use.
+type oldKey struct {
+	Key
+	*version
+	// text is "" if its Secret is gone. stored is false if the memory lacks the key, and version is then today's layout.
+	text   string
+	stored bool
+	// mayBeGiven says that the memory lacks it because it was not generated so far.
+	mayBeGiven bool
+	// wasRendered says that the last render had it.
+	wasRendered bool
+}
+
+// oldPlace is a place with the draw that is in use.
+type oldPlace struct {
+	*place
+	key *oldKey
+	// changed says that the slot does not have what the memory says. piece is what it has, or "" if that cannot be read.
+	changed bool
+	piece   string
+}
+
+// recall lists the places that are in use, the most authoritative first.
+func (k *keeper) recall() (places []*oldPlace) {
+	for _, r := range k.Memory.Keys {
+		places = append(places, k.recallStored(r)...)
+	}
+	for _, probed := range k.keys {
+		if text := k.textOf(probed.Key, probed.isHook); text != "" && k.Memory.versionsOf(probed.Key) == nil {
+			places = append(places, k.recallFound(probed, text)...)
+		}
+	}
+	slices.SortStableFunc(places, func(a, b *oldPlace) int { return slices.Compare(a.rank(), b.rank()) })
+	return places
+}
+
+// rank is lower for a place that counts for more, where copies of a draw disagree. An edit beats what is as it was
+// written, and the newer of two writes beats the older. A hook's Secret may be from any earlier run.
+func (p *oldPlace) rank() []int {
+	is := func(fact bool) int { return map[bool]int{true: 1}[fact] }
+	return []int{is(p.Left), is(p.key.IsHook), is(!p.key.stored), is(!p.isRead()), -p.key.Serial, is(!p.Shown), is(!p.key.Layout.isOneSlot())}
+}
+
+// isRead reports whether its draw is to be taken from the Secret.
+func (p *oldPlace) isRead() bool { return p.piece != "" && p.Readable }
+
+// textOf is a key's live value, or else the last that is known.
+func (k *keeper) textOf(key Key, isHook bool) string {
+	return cmp.Or(k.Live(key.Secret, isHook)[key.Name], k.Last[key.Secret][key.Name], k.Memory.textOf(key))
+}
+
+func (k *keeper) recallStored(r remembered) (places []*oldPlace) {
+	of := func(text string) *version {
+		if i := slices.IndexFunc(r.Versions, func(v *version) bool { return v.Digest == draw.Digest(text) }); i >= 0 {
+			return r.Versions[i]
+		}
+		return nil
+	}
+	last, wasRendered := k.Last[r.Secret][r.Name]
+	old := &oldKey{Key: r.Key, text: k.textOf(r.Key, r.Versions[0].IsHook), stored: true}
+	old.wasRendered = wasRendered || k.Last == nil && r.Versions[0].Serial == k.Memory.Serial
+	old.version = cmp.Or(of(old.text), of(last), r.Versions[0])
+	isEdited := old.text != "" && of(old.text) == nil
+	var pieces map[int]string
+	if isEdited {
+		pieces = old.Layout.read(old.text)
+	}
+	for _, at := range old.Places {
+		p := &oldPlace{place: at, key: old}
+		if isEdited && !at.Left && draw.Digest(pieces[at.Slot]) != old.Pieces[at.Slot] {
+			p.changed, p.piece = true, pieces[at.Slot]
+		}
+		places = append(places, p)
+	}
+	return places
+}
+
+// recallFound reads a key that the memory lacks by today's layout. The chart or the values may have changed the text
+// beside a draw, so a piece counts only if the function could have given it.
+func (k *keeper) recallFound(probed *probedKey, text string) (places []*oldPlace) {
+	_, wasRendered := k.Last[probed.Secret][probed.Name]
+	old := &oldKey{
+		Key: probed.Key, version: &version{IsHook: probed.isHook, Layout: probed.layout, Places: probed.places}, text: text,
+		wasRendered: true, mayBeGiven: wasRendered && k.KnowsLast && !k.Memory.unrecovered[probed.Key],
+	}
+	pieces := probed.layout.read(text)
+	for _, at := range probed.places {
+		p := &oldPlace{place: new(*at), key: old, changed: true, piece: pieces[at.Slot]}
+		if at.Readable && !probed.layout.isOneSlot() && !at.CouldGive(p.piece) {
+			p.piece = ""
+		}
+		p.Value = draw.Value{}
+		places = append(places, p)
+	}
+	return places
+}
+
+// Texts has the decoded data of Secrets.
+type Texts map[object.ID]map[string]string
+
+// TextsOf reads the Secrets among some objects. Of a hook and an object with one name, the first counts.
+func TextsOf(objects []*object.Object) Texts {
+	texts := Texts{}
+	for _, o := range objects {
+		if o.Is(object.Secret) && texts[o.ID] == nil {
+			texts[o.ID] = o.Body.SecretData()
+		}
+	}
+	return texts
+}

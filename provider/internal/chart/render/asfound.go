@@ -1,0 +1,37 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// AsFound is a field that keeps the value which the cluster has, since the draws that gave it cannot be recovered.
+type AsFound struct {
+	Object object.ID   `json:"object"`
+	Path   object.Path `json:"path"`
+	Value  any         `json:"value"`
+}
+
+// With returns the result with those fields as they were found.
+func (r *Result) With(fields []AsFound) *Result {
+	changed := *r
+	changed.Objects, changed.Hooks = slices.Clone(r.Objects), slices.Clone(r.Hooks)
+	set := func(o *object.Object) *object.Object {
+		for _, field := range fields {
+			if field.Object == o.ID && len(field.Path) > 0 {
+				o = o.Clone()
+				field.Path.Replace(o.Body, field.Value)
+			}
+		}
+		return o
+	}
+	for i, o := range r.Objects {
+		changed.Objects[i] = set(o)
+		changed.rewritten = changed.rewritten || changed.Objects[i] != o
+	}
+	for i, hook := range r.Hooks {
+		changed.Hooks[i].Object = set(hook.Object)
+	}
+	return &changed
+}

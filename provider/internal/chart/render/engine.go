@@ -1,0 +1,121 @@
+package render
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"text/template"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart4 "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+)
+
+// This file runs the templates, in a worker. It uses Helm 4's engine, since that lets a function be replaced, and gives
+// it the chart and the values as Helm 3 has them.
+
+// maxOmitted limits the files that a render goes on without.
+const maxOmitted = 8
+
+// execute returns the text of each template, and what they have drawn even if they fail.
+func execute(work job, functions template.FuncMap) (map[string]string, draw.Trace, error) {
+	for omitted := []string(nil); ; {
+		recorder := draw.NewRecorder(work.Replay)
+		files, err := executeWith(work, functions, recorder, recorder.Instrument, omitted)
+		switch {
+		case err == nil:
+			return files, recorder.Trace, checkRenderSize(files)
+		case work.OmitsFailures && recorder.File() != "" && len(omitted) < maxOmitted:
+			omitted = append(omitted, recorder.File())
+			continue
+		}
+		// The error of the files as they are has the right columns.
+		if plainErr := plainError(work, functions); plainErr != nil {
+			err = plainErr
+		}
+		return nil, recorder.Trace, err
+	}
+}
+
+func plainError(work job, functions template.FuncMap) error {
+	_, err := executeWith(work, functions, draw.NewRecorder(work.Replay), func(_, text string) string { return text }, nil)
+	return err
+}
+
+func executeWith(
+	work job, functions template.FuncMap, recorder *draw.Recorder, rewrite func(file, text string) string, omitted []string,
+) (map[string]string, error) {
+	loaded, err := loader.LoadFiles(work.Files)
+	if err != nil {
+		return nil, err
+	}
+	given, _ := work.Values.unpack().(Values)
+	if err := chartutil.ProcessDependenciesWithMerge(loaded, given); err != nil {
+		return nil, err
+	}
+	offered := chartutil.DefaultCapabilities.Copy()
+	offered.KubeVersion, offered.APIVersions = work.Capabilities.KubeVersion, work.Capabilities.APIVersions
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, given, work.Release, offered, work.SkipSchema)
+	if err != nil {
+		return nil, err
+	}
+	values, _ := top["Values"].(chartutil.Values)
+	top["Values"] = common.Values(values)
+
+	converted := forEngine(loaded, rewrite, omitted)
+	// The engine begins with the deepest file.
+	first := "templates/" + strings.Repeat("first/", 200) + "file"
+	converted.Templates = append(converted.Templates, &common.File{Name: first, Data: []byte("{{ chartwaveBegin . }}")})
+	all := recorder.Functions()
+	maps.Copy(all, functions)
+	all["chartwaveBegin"] = func(scope map[string]any) string {
+		restoreTypes(scope, loaded)
+		return ""
+	}
+	files, err := engine.Engine{CustomTemplateFuncs: all}.RenderWithContext(context.Background(), converted, common.Values(top))
+	delete(files, path.Join(loaded.ChartFullPath(), first))
+	return files, err
+}
+
+// forEngine has what the engine reads of a chart. An omitted file still gives its definitions, as one that begins with "_" does.
+func forEngine(c *chart.Chart, rewrite func(file, text string) string, omitted []string) *chart4.Chart {
+	converted := &chart4.Chart{Metadata: &chart4.Metadata{Name: c.Name(), Type: c.Metadata.Type}}
+	for _, file := range c.Files {
+		converted.Files = append(converted.Files, &common.File{Name: file.Name, Data: file.Data})
+	}
+	for _, file := range c.Templates {
+		name, full := file.Name, path.Join(c.ChartFullPath(), file.Name)
+		if slices.Contains(omitted, full) {
+			name = path.Join(path.Dir(name), "_"+path.Base(name))
+		}
+		converted.Templates = append(converted.Templates, &common.File{Name: name, Data: []byte(rewrite(full, string(file.Data)))})
+	}
+	for _, subchart := range c.Dependencies() {
+		converted.AddDependency(forEngine(subchart, rewrite, omitted))
+	}
+	return converted
+}
+
+// restoreTypes gives .Chart and .Values the types that they have in Helm 3, which templates can tell from Helm 4's.
+func restoreTypes(scope map[string]any, c *chart.Chart) {
+	scope["Chart"] = struct {
+		chart.Metadata
+		IsRoot bool
+	}{*c.Metadata, c.IsRoot()}
+	if values, ok := scope["Values"].(common.Values); ok {
+		scope["Values"] = chartutil.Values(values)
+	}
+	subscopes, _ := scope["Subcharts"].(map[string]any)
+	for _, subchart := range c.Dependencies() {
+		if subscope, ok := subscopes[subchart.Name()].(map[string]any); ok {
+			restoreTypes(subscope, subchart)
+		}
+	}
+}

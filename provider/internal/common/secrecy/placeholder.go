@@ -1,0 +1,155 @@
+package secrecy
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A template can encode a secret in more ways than any list has. So the chart is rendered again with a placeholder for the
+// secret, and whatever then differs depends on it.
+
+// Placeholder gives another value of the same type. where tells the secret from the others.
+type Placeholder func(secret any, where string) any
+
+// SameShape keeps a text's length and punctuation, so that templates can quote, split and decode it as they do the secret.
+func SameShape(secret any, _ string) any {
+	switch v := secret.(type) {
+	case bool:
+		return !v
+	case float64:
+		return v + 1
+	case int64:
+		return v + 1
+	case string:
+		return insideBase64(v, shift)
+	}
+	return secret
+}
+
+// OtherShape shares nothing with the secret, not even its length. It keeps a boolean, so that what that turns on is traced too.
+func OtherShape(secret any, where string) any {
+	switch v := secret.(type) {
+	case float64:
+		return float64(int64(v)/2*7 + 1009)
+	case int64:
+		return v/2*7 + 1009
+	case string:
+		return insideBase64(v, func(text string) string {
+			length := len(text) + 7
+			return strings.Repeat(fmt.Sprintf("Q7x%x", sha256.Sum256([]byte(where))), length/64+1)[:length]
+		})
+	}
+	return secret
+}
+
+func insideBase64(secret string, change func(string) string) string {
+	if decoded := Decoded(secret); len(decoded) >= shortLine && utf8.ValidString(decoded) {
+		return base64.StdEncoding.EncodeToString([]byte(insideBase64(decoded, change)))
+	}
+	return change(secret)
+}
+
+// Decoded takes a text out of base64. It gives "" for any other.
+func Decoded(text string) string {
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return ""
+	}
+	return string(decoded)
+}
+
+func shift(secret string) string {
+	if !strings.ContainsFunc(secret, isWordRune) {
+		return strings.Repeat("x", len(secret))
+	}
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == 'z', r == 'Z':
+			return r - ('z' - 'a')
+		case r == '9':
+			return '0'
+		case isWordRune(r):
+			return r + 1
+		}
+		return r
+	}, secret)
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// Replace copies values with a placeholder for each leaf at or below which marks, which has their shape, has true.
+func Replace(values, marks any, placeholder Placeholder) any {
+	return replace(values, marks, placeholder, "")
+}
+
+func replace(value, marks any, placeholder Placeholder, where string) any {
+	if marks == nil || marks == false {
+		return value
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(v))
+		for key, child := range v {
+			below := marks
+			if marked, isMap := marks.(map[string]any); isMap {
+				below = marked[key]
+			}
+			fields[key] = replace(child, below, placeholder, where+"."+key)
+		}
+		return fields
+	case []any:
+		items := make([]any, len(v))
+		for i, child := range v {
+			below := marks
+			if marked, isList := marks.([]any); isList && len(marked) == len(v) {
+				below = marked[i]
+			}
+			items[i] = replace(child, below, placeholder, fmt.Sprint(where, ".", i))
+		}
+		return items
+	}
+	return placeholder(value, where)
+}
+
+// Traces gives the pieces of a text in which it differs from the same text of a render with placeholders.
+func Traces(text, other string) (pieces []string) {
+	lines, others := strings.Split(text, "\n"), strings.Split(other, "\n")
+	if len(others) != len(lines) {
+		lines, others = []string{text}, []string{other}
+	}
+	for i, line := range lines {
+		if line != others[i] {
+			pieces = append(pieces, difference(line, others[i]))
+		}
+	}
+	return pieces
+}
+
+// Long leaves out the texts that are shorter than length, and so could be any word.
+func Long(length int, texts ...string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return len(text) < length })
+}
+
+// difference is text from the first word to the last in which other differs.
+func difference(text, other string) string {
+	ours, theirs := []rune(text), []rune(other)
+	start, end := 0, len(ours)
+	for start < min(len(ours), len(theirs)) && ours[start] == theirs[start] {
+		start++
+	}
+	for last := len(theirs); end > start && last > start && ours[end-1] == theirs[last-1]; last-- {
+		end--
+	}
+	for start > 0 && isWordRune(ours[start-1]) {
+		start--
+	}
+	for end < len(ours) && isWordRune(ours[end]) {
+		end++
+	}
+	return string(ours[start:end])
+}

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// This file makes the fields secret that an object's Hidden names. For a child that happens after the program's
+// transforms, which must read those fields as they would any other.
+
+// hide is for a body that ConcealValues has returned.
+func hide(value any, path object.Path) any {
+	fields, isMap := value.(map[string]any)
+	items, isList := value.([]any)
+	switch {
+	case value == nil, fields[resource.SigKey] == resource.SecretSig:
+	case len(path) == 0:
+		return SecretField(reveal(value))
+	case isMap && fields[path[0]] != nil:
+		fields[path[0]] = hide(fields[path[0]], path[1:])
+	case isList:
+		if i, err := strconv.Atoi(path[0]); err == nil && i < len(items) {
+			items[i] = hide(items[i], path[1:])
+		}
+	}
+	return value
+}
+
+// reveal drops the marks below a value that is to be secret as a whole.
+func reveal(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		if v[resource.SigKey] == resource.SecretSig {
+			return v["value"]
+		}
+		for key, child := range v {
+			v[key] = reveal(child)
+		}
+	case []any:
+		for i, child := range v {
+			v[i] = reveal(child)
+		}
+	}
+	return value
+}
+
+// isName reports whether a path is of the name or the namespace, which the URN has anyway.
+func isName(path object.Path) bool {
+	return len(path) == 2 && path[0] == "metadata" && (path[1] == "name" || path[1] == "namespace")
+}
+
+// hideOnWire ends each path at a list, since the Kubernetes provider hides one as a whole.
+func hideOnWire(inputs *structpb.Struct, paths []object.Path) (err error) {
+	for _, path := range slices.DeleteFunc(slices.Clone(paths), isName) {
+		if holder, key := holderOf(inputs, path); holder != nil {
+			err = errors.Join(err, Set(holder, key, Secret(Value{holder.GetFields()[key]}.Plain())))
+		}
+	}
+	return err
+}
+
+// holderOf finds the field at which a path is to be hidden. holder is nil if there is none, or if it is secret already.
+func holderOf(inputs *structpb.Struct, path object.Path) (holder *structpb.Struct, key string) {
+	for i, step := range path {
+		value := Value{inputs.GetFields()[step]}
+		switch {
+		case value.IsSecret() || value.Plain() == nil:
+			return nil, ""
+		case i == len(path)-1 || value.wire.GetStructValue() == nil || value.IsOpaque():
+			return inputs, step
+		}
+		inputs = value.wire.GetStructValue()
+	}
+	return nil, ""
+}
+
+// HiddenShapes gives the paths of an object's hidden maps and lists, for a Child's HideDiffs: the engine would print which
+// keys come and go. below leads to the object in the inputs.
+func HiddenShapes(o *object.Object, below ...any) (paths []string) {
+	for _, path := range o.Hidden {
+		switch path.In(o.Body).(type) {
+		case map[string]any, []any:
+			steps := resource.PropertyPath(slices.Clone(below))
+			for i, step := range path {
+				if _, inList := path[:i].In(o.Body).([]any); inList {
+					index, _ := strconv.Atoi(step) // In has found it
+					steps = append(steps, index)
+				} else {
+					steps = append(steps, step)
+				}
+			}
+			paths = append(paths, steps.String())
+		}
+	}
+	return paths
+}
+
+// Shows reports whether the state has one of an object's hidden fields in the plain.
+func (e *Entry) Shows(o *object.Object) bool {
+	return slices.ContainsFunc(o.Hidden, func(path object.Path) bool {
+		holder, _ := holderOf(e.wireInputs(), path)
+		return holder != nil && !isName(path)
+	})
+}
