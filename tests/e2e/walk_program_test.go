@@ -78,6 +78,8 @@ type walk struct {
 	replicas int
 	// generated is the password that the chart has drawn, or "" if it is to draw another.
 	generated string
+	// users has the password that each user of a list, which changes with the version, first had.
+	users map[string]string
 	// storePassword is the one with which the store first had its volume.
 	storePassword string
 	// edited says that the next clean update has an edit to undo, and helmed that it must adopt the release.
@@ -87,7 +89,7 @@ type walk struct {
 }
 
 func newWalk(t testing.TB, onCLI bool) *walk {
-	w := &walk{lab: newSerialLab(t), precious: map[string]types.UID{}, files: t.TempDir()}
+	w := &walk{lab: newSerialLab(t), precious: map[string]types.UID{}, users: map[string]string{}, files: t.TempDir()}
 	if onCLI {
 		w.expectKills()
 	}
@@ -193,6 +195,7 @@ func (w *walk) appDocuments() []any {
 		w.widgetCRD(), w.widget("one").annotate("colour", "{{ .Values.colour }}"), claim("data", "ReadWriteOnce"),
 		configMap("settings", "{{ .Values.colour }} {{ .Values.token }}"), configMap("frozen", fmt.Sprint(p.refrozen)).body("immutable: true"),
 		lookedUpPassword, secret("generated", "{{ randAlphaNum 16 }}"),
+		secret("users", `{{ range ternary (list "ann" "ben") (list "cat" "ann") (eq (mod .Values.version 2) 0) }}{{ . }}={{ randAlphaNum 9 | sha1sum }} {{ end }}`),
 	}
 	documents = append(documents, p.workloads()...)
 	for i, wanted := range p.extras {
@@ -316,6 +319,11 @@ func (w *walk) checkCluster() {
 	require.Equal(w.t, w.password, w.data("Secret/password"), "the password that the chart looks up")
 	w.generated = cmp.Or(w.generated, w.data("Secret/generated"))
 	require.Equal(w.t, w.generated, w.data("Secret/generated"), "the password that the chart generates")
+	for entry := range strings.FieldsSeq(w.data("Secret/users")) {
+		user, password, _ := strings.Cut(entry, "=")
+		w.users[user] = cmp.Or(w.users[user], password)
+		require.Equal(w.t, w.users[user], password, "the password of %s", user)
+	}
 	w.checkPrecious()
 }
 

@@ -54,7 +54,11 @@ func (r *Recorder) Instrument(file, text string) string {
 	if out.WriteString(text[done:]); strings.HasPrefix(path.Base(file), "_") {
 		return out.String()
 	}
-	return fmt.Sprintf("{{chartwaveFile %q .}}%s{{chartwaveLeave}}", file, out.String())
+	leave := "{{chartwaveLeave}}"
+	if strings.HasSuffix(text, "{") {
+		leave = " {{- chartwaveLeave}}"
+	}
+	return fmt.Sprintf("{{chartwaveFile %q .}}%s%s", file, out.String(), leave)
 }
 
 // nextAction finds the first action from an offset on. end is 0 if there is none, or if it is not closed.

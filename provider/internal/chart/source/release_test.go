@@ -20,7 +20,7 @@ import (
 // release is a stack whose chart is given as text.
 type release struct {
 	*runtest.Stack
-	t *testing.T
+	t testing.TB
 }
 
 func newRelease(t *testing.T, templates ...string) release {

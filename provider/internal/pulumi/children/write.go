@@ -128,7 +128,9 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 func (b *Backend) hideShapes(c *child, registration *engine.Child) {
 	shapes := engine.HiddenShapes(c.node.Object)
 	registration.HideDiffs = append(registration.HideDiffs, shapes...)
-	isListKey := func(path object.Path) bool { return path[len(path)-1] != "value" && len(path.ToList(c.node.Body)) < len(path) }
+	isListKey := func(path object.Path) bool {
+		return path[len(path)-1] != "value" && len(path.ToList(c.node.Body)) < len(path)
+	}
 	if shapes != nil || slices.ContainsFunc(c.node.Hidden, isListKey) || c.node.Hidden != nil && b.Registrar.Chart.ContentFromOthers {
 		registration.SecretOutputs, registration.HideDiffs = []string{"metadata"}, append(registration.HideDiffs, "metadata.managedFields")
 	}

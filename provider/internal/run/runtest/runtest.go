@@ -37,12 +37,12 @@ type Stack struct {
 	// Intercept, if set, sees each child after its object is written and before the state has it, and may fail it.
 	Intercept func(engine.Child) error
 
-	t  *testing.T
+	t  testing.TB
 	mu sync.Mutex
 }
 
 // New makes a stack whose chart has the given objects, as objecttest spells them.
-func New(t *testing.T, specs ...string) *Stack {
+func New(t testing.TB, specs ...string) *Stack {
 	s := &Stack{t: t, Cluster: clustertest.New(t), State: enginetest.State{}, Chart: enginetest.Declared("app"), In: inputs.Defaults()}
 	s.In.Chart, s.In.Namespace, s.In.Values = t.TempDir(), "ns", render.Values{}
 	s.Cluster.React(func(o object.Fields) {

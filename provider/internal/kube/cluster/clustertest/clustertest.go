@@ -54,7 +54,7 @@ type event struct {
 }
 
 // New starts a server that has the given objects.
-func New(t *testing.T, objects ...*object.Object) *Server {
+func New(t testing.TB, objects ...*object.Object) *Server {
 	s := &Server{objects: map[object.ID]object.Fields{}, news: make(chan struct{}), refused: map[string]bool{}}
 	web := httptest.NewServer(s)
 	t.Cleanup(func() {

@@ -1,0 +1,70 @@
+package draw
+
+import (
+	"strings"
+	"testing"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func execute(text string, functions template.FuncMap, data map[string]any) (string, error) {
+	parsed, err := template.New("file").Funcs(sprig.TxtFuncMap()).Funcs(functions).Parse(text)
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	data["Template"], data["Values"] = "file", data
+	err = parsed.Execute(&out, data)
+	return out.String(), err
+}
+
+func record(t *testing.T, text string, replay Replay, data map[string]any) (string, Trace) {
+	r := NewRecorder(replay)
+	out, err := execute(r.Instrument("file", text), r.Functions(), data)
+	require.NoError(t, err)
+	return out, r.Trace
+}
+
+func TestInstrumentingChangesNoOutput(t *testing.T) {
+	for _, text := range []string{
+		"a \n{{- range .list -}}\n {{ . }} \n{{- else }} none {{ end -}}\n b",
+		`{{ range $i, $e := .list }}{{ if eq $i 0 }}{{ continue }}{{ else if eq $i 2 }}{{ break }}{{ end }}{{ $e }}{{ end }}`,
+		`{{ define "tpl" }} {{- range . }}x{{ end }} {{ end }} {{- template "tpl" .list }} {{ block "b" . }}{{ "end" }}{{ end }}`,
+		"{{/* {{ range }} \" */}} {{- /* include */ -}} {{ \"}} {{ range \\\"\" }} {{ `rand }}\\` }} {{ '\"' }}",
+		"{{-3}} {{ randAlpha 0 -}}\r\n{{-\n randAlpha 0\n}} {{range .none}}{{else}}none{{end}} {",
+		"",
+	} {
+		data := func() map[string]any { return map[string]any{"list": []any{"a", nil, "c"}, "none": []any{}} }
+		want, err := execute(text, nil, data())
+		require.NoError(t, err)
+		got, _ := record(t, text, Replay{}, data())
+		assert.Equal(t, want, got, text)
+	}
+}
+
+func TestADrawIsKnownByItsActionAndItsElement(t *testing.T) {
+	const text = `{{ if .first }}{{ randAlpha 9 }}{{ end }} {{ range .users }}{{ .name }}={{ randAlpha 9 }} {{ end }}`
+	user := func(name string, age int) any { return map[string]any{"name": name, "age": age} }
+	before, trace := record(t, text, Replay{}, map[string]any{"users": []any{user("ann", 1), user("ben", 1)}})
+	after, trace := record(t, text, Replay{Values: trace.Values()}, map[string]any{"first": true, "users": []any{user("cat", 1), user("ann", 2)}})
+	assert.Equal(t, strings.Fields(before)[0], strings.Fields(after)[2])
+	assert.Len(t, trace.Where(func(call Call) bool { return call.Replayed }), 1)
+}
+
+func TestAVariedDrawNeverGivesItsOwnValue(t *testing.T) {
+	const text = `{{ randInt 0 2 }} {{ randNumeric 1 }} {{ randAlpha 1 }} {{ uuidv4 }} {{ now | date "2006 01 02 15 04 05 Mon" }} {{ date "2006" .none }}`
+	for range 50 {
+		replay := NewRecorder(Replay{ExactLength: true}).replay
+		first, trace := record(t, text, replay, map[string]any{})
+		replay.Values = trace.Values()
+		same, _ := record(t, text, replay, map[string]any{})
+		other, _ := record(t, text, replay.Varying(trace.Calls).Later(), map[string]any{})
+		assert.Equal(t, first, same)
+		for i, word := range strings.Fields(first) {
+			assert.NotEqual(t, word, strings.Fields(other)[i])
+		}
+	}
+}
