@@ -165,6 +165,17 @@ func TestGeneratedPasswords(t *testing.T) {
 			assert.NotContains(t, installed, state()[0])
 			assert.NotContains(t, installed, state()[1])
 		},
+		"a rotation that Helm has rolled back is not made again": func(t *testing.T, l *lab) {
+			l.withPassword()
+			l.up()
+			password := l.data("Secret/login")
+			l.args["rules"] = []any{Args{"match": Args{"name": "login"}, "rotate": 1}}
+			l.up()
+			l.helm("rollback", "app", "1")
+			l.args["adopt"], l.args["values"] = true, Args{"version": 2}
+			l.up()
+			l.hasPassword(password)
+		},
 		"come from Helm's release, also into a hook": func(t *testing.T, l *lab) {
 			l.withPassword()
 			l.helm("install", "app", l.dir)

@@ -99,6 +99,23 @@ func TestNoSecretShows(t *testing.T) {
 			l.args["values"] = Args{"password": pulumi.ToSecret(password)}
 			assert.Contains(t, l.upFails(), "cannot use &lt;[secret]")
 		},
+		"in pieces, in a template's error and in the server's": func(t *testing.T, l *lab) {
+			l.args["values"] = Args{"settings": pulumi.ToSecret(`{"password": "plum!"}`)}
+			l.chart(`{{ fail (print "too short: " (fromJson .Values.settings).password | upper) }}`)
+			seen := l.upFails()
+			assert.Contains(t, seen, "all.yaml")
+			l.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {token: "{{ (fromJson .Values.settings).password }}"}}}`)
+			assert.NotContains(t, strings.ToLower(seen+l.upFails()), "plum")
+		},
+		"in a revision of Helm's that rollbackTo names": func(t *testing.T, l *lab) {
+			l.chart(configMap("settings", "{{ upper .Values.password }}"))
+			l.helm("install", "app", l.dir, "--set", "password=mango")
+			l.args["adopt"], l.args["values"] = true, Args{"password": pulumi.ToSecret("papaya")}
+			l.up()
+			l.args["rollbackTo"] = 1
+			assert.NotContains(t, l.up("--diff")+l.saveState(), "MANGO")
+			assert.Equal(t, "MANGO", l.data("ConfigMap/settings"))
+		},
 		"that was generated": func(t *testing.T, l *lab) {
 			l.file("templates/generated.yaml", generatedValues)
 			seen := l.must(l.Run("up", "--diff")) + l.up("--refresh")

@@ -3,10 +3,12 @@
 package draw
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -73,10 +75,13 @@ type Call struct {
 
 // Element is what a loop was at.
 type Element struct {
-	Digest string `json:"digest"`
-	// Named says that the digest is of a key or a name. Otherwise it is of all the content, which may change in the same element.
-	Named bool `json:"named,omitempty"`
+	// Names has digests of its key, or of the fields that name it. Content is a digest of all of it, which may change in the same element.
+	Names   []string `json:"names,omitempty"`
+	Content string   `json:"content"`
 }
+
+// Label is what it is known by.
+func (e Element) Label() string { return cmp.Or(strings.Join(e.Names, ","), e.Content) }
 
 // Kind is that of its function.
 func (c Call) Kind() Kind { return kinds[c.Function] }
@@ -84,7 +89,9 @@ func (c Call) Kind() Kind { return kinds[c.Function] }
 // IsForAnother reports whether two calls were made for loop elements of different names, such as two users.
 func (c Call) IsForAnother(other Call) bool {
 	return len(c.Elements) == len(other.Elements) &&
-		!slices.EqualFunc(c.Elements, other.Elements, func(a, b Element) bool { return a == b || !a.Named || !b.Named })
+		!slices.EqualFunc(c.Elements, other.Elements, func(a, b Element) bool {
+			return a.Names == nil || b.Names == nil || slices.ContainsFunc(a.Names, func(name string) bool { return slices.Contains(b.Names, name) })
+		})
 }
 
 // Replay says what the draws of a render give.
@@ -97,8 +104,8 @@ type Replay struct {
 	Candidates []string
 	// StandIns makes a call give a stand-in instead of drawing anew. That is quick, the same each time, and easy to find.
 	StandIns bool
-	// ExactLength makes a stand-in no longer than the draw would be.
-	ExactLength bool
+	// ExactLength makes a stand-in no longer than the draw would be, and MixedCase gives it capital letters too.
+	ExactLength, MixedCase bool
 	// Varied are the calls that give a stand-in which differs from their entry in Values.
 	Varied map[string]bool
 	// MissingKey is given for a private key that is not known.

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A template function is not told who calls it. So this file adds actions that say so, and that print nothing.
@@ -19,46 +21,76 @@ var (
 // Instrument gives a template file with those actions. Its lines keep their numbers.
 func (r *Recorder) Instrument(file, text string) string {
 	var out strings.Builder
+	// blocks has the site of each block that is open, or "".
 	var blocks []string
-	seen, done := map[string]int{}, 0
-	for start, end := nextAction(text, 0); end > 0; start, end = nextAction(text, end) {
-		opening, body, closing := splitAction(text[start:end])
-		enter := func() string {
-			source := strings.TrimSpace(text[strings.LastIndexByte(text[:start], '\n')+1 : end])
-			seen[source]++
-			site := Digest(file, source, strconv.Itoa(seen[source]))
-			r.Sites[site] = true
-			return fmt.Sprintf("%schartwaveEnter %q %t}}", opening, site, callsTpl.MatchString(body))
-		}
+	done := 0
+	for _, a := range readActions(file, text) {
+		enter := fmt.Sprintf("%schartwaveEnter %q %t}}", a.opening, a.site, callsTpl.MatchString(a.body))
+		leave := func(site string) string { return fmt.Sprintf("{{chartwaveLeave %q%s", site, a.closing) }
 		before, after := "", ""
-		switch keyword := body[:len(body)-len(strings.TrimLeft(body, "abcdefghijklmnopqrstuvwxyz"))]; {
-		case keyword == "range":
-			key := "0"
-			if found := keyVariable.FindStringSubmatch(body); found != nil {
-				key = found[1]
-			}
-			before, after, blocks = enter(), "{{chartwaveElement "+key+" ."+closing, append(blocks, keyword)
-		case keyword == "if", keyword == "with", keyword == "define", keyword == "block":
-			blocks = append(blocks, keyword)
-		case body == "end" && len(blocks) > 0:
-			if blocks[len(blocks)-1] == "range" {
-				after = "{{chartwaveLeave" + closing
+		switch {
+		case a.body == "end" && len(blocks) > 0:
+			if site := blocks[len(blocks)-1]; site != "" {
+				after = leave(site)
 			}
 			blocks = blocks[:len(blocks)-1]
-		case keyword != "else" && !strings.HasPrefix(body, "/*") && leadsToDraw.MatchString(body):
-			before, after = enter(), "{{chartwaveLeave"+closing
+		case a.keyword == "range":
+			key := "0"
+			if found := keyVariable.FindStringSubmatch(a.body); found != nil {
+				key = found[1]
+			}
+			after, blocks = fmt.Sprintf("{{chartwaveElement %q %s .%s", a.site, key, a.closing), append(blocks, a.site)
+		case slices.Contains([]string{"if", "with", "define", "block"}, a.keyword):
+			blocks = append(blocks, a.site)
+		case a.site != "":
+			after = leave(a.site)
 		}
-		out.WriteString(text[done:start] + before + text[start:end] + after)
-		done = end
+		if a.site != "" {
+			before, r.Sites[a.site] = enter, true
+		}
+		out.WriteString(text[done:a.start] + before + text[a.start:a.end] + after)
+		done = a.end
 	}
 	if out.WriteString(text[done:]); strings.HasPrefix(path.Base(file), "_") {
 		return out.String()
 	}
-	leave := "{{chartwaveLeave}}"
+	opening := "{{"
 	if strings.HasSuffix(text, "{") {
-		leave = " {{- chartwaveLeave}}"
+		opening = " {{- "
 	}
-	return fmt.Sprintf("{{chartwaveFile %q .}}%s%s", file, out.String(), leave)
+	r.Sites[file] = true
+	return fmt.Sprintf("{{chartwaveFile %q .}}%s%schartwaveLeave %[1]q}}", file, out.String(), opening)
+}
+
+type action struct {
+	start, end             int
+	opening, body, closing string
+	// keyword is its first word. site is set for a loop, and for an action that may lead to a draw.
+	keyword, site string
+}
+
+// readActions makes a site of an action's own line, so that it outlasts changes to the rest of the file. Lines that
+// are alike can be told apart only by their order, and so only while the file stays as it is.
+func readActions(file, text string) (actions []action) {
+	count := map[string]int{}
+	for start, end := nextAction(text, 0); end > 0; start, end = nextAction(text, end) {
+		a := action{start: start, end: end}
+		a.opening, a.body, a.closing = splitAction(text[start:end])
+		a.keyword = a.body[:len(a.body)-len(strings.TrimLeft(a.body, "abcdefghijklmnopqrstuvwxyz"))]
+		isInert := slices.Contains([]string{"else", "define", "block"}, a.keyword) || strings.HasPrefix(a.body, "/*")
+		if a.keyword == "range" || !isInert && leadsToDraw.MatchString(a.body) {
+			a.site = Digest(file, strings.TrimSpace(text[strings.LastIndexByte(text[:start], '\n')+1:end]))
+			count[a.site]++
+		}
+		actions = append(actions, a)
+	}
+	whole := sync.OnceValue(func() string { return Digest(text) })
+	for i, a := range actions {
+		if count[a.site] > 1 {
+			actions[i].site = Digest(whole(), a.site, strconv.Itoa(i))
+		}
+	}
+	return actions
 }
 
 // nextAction finds the first action from an offset on. end is 0 if there is none, or if it is not closed.

@@ -25,11 +25,16 @@ type Recorder struct {
 // NewRecorder begins a render.
 func NewRecorder(replay Replay) *Recorder {
 	replay.Now = cmp.Or(replay.Now, time.Now()).Local()
-	return &Recorder{Trace: Trace{Sites: map[string]bool{}}, replay: replay, stack: stack{{counts: map[string]int{}}}, made: map[string]Value{}}
+	return &Recorder{Trace: Trace{Sites: map[string]bool{}}, replay: replay, stack: stack{{file: noFile}}, made: map[string]Value{}}
 }
 
 // File is the one whose render is under way or has failed, or "".
-func (r *Recorder) File() string { return r.stack[min(1, len(r.stack)-1)].file }
+func (r *Recorder) File() string {
+	return strings.TrimPrefix(r.stack[min(1, len(r.stack)-1)].file, noFile)
+}
+
+// noFile stands for the file of a template that is not instrumented.
+const noFile = "?"
 
 var originals = sprig.TxtFuncMap()
 
@@ -93,7 +98,11 @@ func sortedValues(dict map[string]any) []any {
 }
 
 func (r *Recorder) draw(name string, original reflect.Value, given []reflect.Value) []reflect.Value {
-	call, args := r.stack.locate(name), readArguments(name, given)
+	call, namesake := r.stack.locate(name)
+	args := readArguments(name, given)
+	if i := slices.IndexFunc(r.Calls, func(first Call) bool { return namesake != "" && first.ID == namesake }); i >= 0 {
+		r.Calls[i].ByPosition = true
+	}
 	// A file that is included again makes its calls again.
 	if earlier, again := r.made[call.ID]; again && earlier.Arguments != args.digest {
 		call.ID += "." + args.digest
@@ -102,7 +111,7 @@ func (r *Recorder) draw(name string, original reflect.Value, given []reflect.Val
 		switch call.Value, call.Replayed = r.replayed(call, args); {
 		case call.Replayed:
 		case r.replay.StandIns:
-			call.Value = args.standIn(call.ID, r.replay.Values[call.ID], r.replay.ExactLength)
+			call.Value = args.standIn(call.ID, r.replay)
 		default:
 			results := original.Call(given)
 			if len(results) > 1 && !results[1].IsNil() {

@@ -15,13 +15,12 @@ import (
 
 // frame is a file, an action or a loop that is running.
 type frame struct {
-	// file is set for a file, and counts then has the number of calls that each place in it has made.
-	file   string
-	counts map[string]int
-
-	site  string
-	isTpl bool
-
+	// file is set for a file, and site for any other. A file's made has the calls in it, by the ID that they would have without a namesake.
+	file, site string
+	made       map[string]int
+	isTpl      bool
+	// calls counts those that it has made itself: in all, or for its present element.
+	calls        int
 	inLoop       bool
 	key, element any
 }
@@ -31,9 +30,9 @@ type stack []frame
 // enterFile makes a file draw the same when a checksum includes it as when it is rendered itself. One that is
 // included with other data than a chart's is only a helper.
 func (s *stack) enterFile(file string, data any) string {
-	entered := frame{}
+	entered := frame{site: file}
 	if fields := asMap(data); fields["Template"] != nil && fields["Values"] != nil {
-		entered = frame{file: file, counts: map[string]int{}}
+		entered.file = file
 	}
 	*s = append(*s, entered)
 	return ""
@@ -44,63 +43,74 @@ func (s *stack) enter(site string, isTpl bool) string {
 	return ""
 }
 
-func (s *stack) at(key, element any) string {
-	loop := &(*s)[len(*s)-1]
-	loop.inLoop, loop.key, loop.element = true, key, element
+// at gives a loop its next element.
+func (s *stack) at(site string, key, element any) string {
+	s.leave(site)
+	*s = append(*s, frame{site: site, inLoop: true, key: key, element: element})
 	return ""
 }
 
-func (s *stack) leave() string {
-	*s = (*s)[:len(*s)-1]
+// leave also ends the blocks within, whose own ends a break or a continue has skipped.
+func (s *stack) leave(site string) string {
+	last := len(*s) - 1
+	for (*s)[last].site != site {
+		last--
+	}
+	*s = (*s)[:last]
 	return ""
 }
 
-// locate describes the next call of a function. The first frame is always a file's.
-func (s stack) locate(function string) Call {
-	first := len(s) - 1
-	for s[first].counts == nil {
+// locate describes the next call of a function. If a loop has had an element of the same name, namesake is that call's ID.
+func (s stack) locate(function string) (call Call, namesake string) {
+	first, top := len(s)-1, &s[len(s)-1]
+	for s[first].file == "" {
 		first--
 	}
+	top.calls++
 	// The text that tpl runs is not instrumented.
-	call, steps := Call{Function: function, File: s[first].file, ByPosition: s[len(s)-1].isTpl}, []string{s[first].file, function}
+	call, steps := Call{Function: function, File: s[first].file, ByPosition: top.isTpl}, []string{s[first].file, function, strconv.Itoa(top.calls)}
 	for _, f := range s[first+1:] {
-		if f.site != "" {
-			call.Sites, steps = append(call.Sites, f.site), append(steps, f.site)
-		}
+		call.Sites, steps = append(call.Sites, f.site), append(steps, f.site)
 		if index, isIndex := f.element.(int); isIndex {
 			call.ByPosition, steps = true, append(steps, strconv.Itoa(index))
 		} else if f.inLoop {
 			element := describe(f.key, f.element)
-			call.Elements, steps = append(call.Elements, element), append(steps, element.Digest)
+			call.Elements, steps = append(call.Elements, element), append(steps, element.Label())
 		}
 	}
-	place := Digest(steps...)
-	s[first].counts[place]++
-	call.ID = fmt.Sprint(place, ".", s[first].counts[place])
-	return call
+	if s[first].made == nil {
+		s[first].made = map[string]int{}
+	}
+	call.ID = Digest(steps...)
+	if s[first].made[call.ID]++; s[first].made[call.ID] > 1 {
+		namesake, call.ID, call.ByPosition = call.ID, fmt.Sprint(call.ID, ".", s[first].made[call.ID]), true
+	}
+	return call, namesake
 }
 
-// nameFields are those by which the items of a list of values are known, the best first.
-var nameFields = []*regexp.Regexp{
-	regexp.MustCompile(`(?i)^(user_?name|user|login)$`), regexp.MustCompile(`(?i)^(name|id|client_?id|key)$`),
-}
+// nameField matches those by which the items of a list of values are known.
+var nameField = regexp.MustCompile(`(?i)^(name|id|key|user|user_?name|login|account|email|client_?id)$`)
 
 func describe(key, element any) Element {
-	names, fields := []any{key, element}, asMap(element)
-	for _, pattern := range nameFields {
-		for _, field := range slices.Sorted(maps.Keys(fields)) {
-			if pattern.MatchString(field) {
-				names = append(names, fields[field])
-			}
-		}
-	}
-	for _, name := range append(names, asMap(fields["metadata"])["name"]) {
+	content, _ := json.Marshal([]any{element}) // what has no JSON form is told apart by its count
+	described, fields := Element{Content: Digest(string(content))}, asMap(element)
+	add := func(field string, name any) {
 		if text, _ := name.(string); text != "" && !strings.ContainsAny(text, "\n{") {
-			return Element{Digest: Digest(text), Named: true}
+			described.Names = append(described.Names, Digest(field, text))
 		}
 	}
-	content, _ := json.Marshal(element) // what has no JSON form is told apart by its count
-	return Element{Digest: Digest(string(content))}
+	if add("", key); described.Names != nil {
+		described.Content = described.Names[0]
+		return described
+	}
+	add("", element)
+	add("metadata", asMap(fields["metadata"])["name"])
+	for _, field := range slices.Sorted(maps.Keys(fields)) {
+		if nameField.MatchString(field) {
+			add(field, fields[field])
+		}
+	}
+	return described
 }
 
 // asMap sees through the names that Helm has for a map. It gives nil for anything else.

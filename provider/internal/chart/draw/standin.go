@@ -12,11 +12,12 @@ import (
 // Findable is the length from which a stand-in is in no text by chance.
 const Findable = 12
 
-// standIn has the form of the call's results, and is not other. It has no capital letter, so that it survives `lower`.
-func (a arguments) standIn(id string, other Value, exactLength bool) Value {
+// standIn has the form of the call's results, and is not other. As a rule it has no capital letter, so that it survives `lower`.
+func (a arguments) standIn(id string, replay Replay) Value {
+	other := replay.Values[id]
 	random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(id + a.digest + string(other.Text)))))
 	text := func(first, rest string, length int) string {
-		if !exactLength {
+		if !replay.ExactLength {
 			length = max(length, Findable)
 		}
 		made := make([]byte, max(length, 0))
@@ -25,7 +26,10 @@ func (a arguments) standIn(id string, other Value, exactLength bool) Value {
 		}
 		return string(made)
 	}
-	const letters, digits = "abcdefghijklmnopqrstuvwxyz", "0123456789"
+	letters, digits := "abcdefghijklmnopqrstuvwxyz", "0123456789"
+	if replay.MixedCase {
+		letters += strings.ToUpper(letters)
+	}
 	word := func(length int) string { return text(letters, letters+digits, length) }
 	block := func(label string) Bytes {
 		return Bytes(fmt.Sprintf("-----BEGIN %s-----\n%s\n-----END %[1]s-----\n", label, word(32)))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -19,17 +18,19 @@ type Known struct {
 	Memory Memory
 	// Live gives the data of a Secret in the cluster.
 	Live func(secret object.ID, isHook bool) map[string]string
-	// Last has the Secrets of the last render, or is nil. KnowsLast says that Memory has all the generated keys of that.
-	Last      Texts
-	KnowsLast bool
+	// Last has the Secrets of the last render, or is nil.
+	Last Texts
+	// LastFinished says that all of that render was written, and LastIsForeign that it was made without a memory.
+	// KnowsLast says that Memory has all its generated keys nevertheless, as far as today's chart tells.
+	LastFinished, LastIsForeign, KnowsLast bool
 	// Candidates are as in a draw.Replay.
 	Candidates []string
-	// Rotation gives the hash of a key's rotate as the rules have it, and as it was when the live value was made.
-	Rotation func(secret *object.Object, key string) (wanted, applied string)
+	// Rotates reports whether the draws that reach a key are to be made anew.
+	Rotates func(secret *object.Object, key string) bool
 	// Renews lets a certificate that is due be made anew.
 	Renews bool
-	// Restores says that an earlier render is wanted, so that a draw which has been rotated since does not count.
-	Restores bool
+	// Recovers says that the render serves only to give Last a memory.
+	Recovers bool
 }
 
 // Outcome is a render with the values that are in use.
@@ -55,9 +56,10 @@ type keeper struct {
 	*Probe
 	Known
 	// places are today's, by Call.ID.
-	places  map[string][]newPlace
-	pairs   map[string][]pair
-	rotated map[string]bool
+	places map[string][]newPlace
+	pairs  map[string][]pair
+	// rotated and lost have the draws that are made anew, and those whose values in use cannot be recovered.
+	rotated, lost map[string]bool
 }
 
 // Keep renders the chart with the draws that are in use.
@@ -65,7 +67,7 @@ func (p *Probe) Keep(ctx context.Context, known Known) (*Outcome, error) {
 	if !p.Draws() {
 		return &Outcome{Result: p.Result, Replay: draw.Replay{Now: p.replay.Now}, Memory: known.Memory}, nil
 	}
-	k := &keeper{Probe: p, Known: known, places: map[string][]newPlace{}, rotated: map[string]bool{}}
+	k := &keeper{Probe: p, Known: known, places: map[string][]newPlace{}, rotated: map[string]bool{}, lost: map[string]bool{}}
 	old := k.recall()
 	paired := k.pair(old)
 	k.pairs = paired.pairs
@@ -90,14 +92,11 @@ func (p *Probe) Keep(ctx context.Context, known Known) (*Outcome, error) {
 		out.note(key, found[key], k.rotated)
 		merged = append(merged, lost[key])
 	}
-	for _, doubt := range paired.unpaired() {
-		merged = append(merged, fmt.Errorf("%s has lost a generated value and %s gains one, and chartwave cannot tell whether they are the same. "+
-			"To keep the old one, make fewer changes at once, or give it as a value. For a new one, %s", doubt.old.key.Key, doubt.key.Key, byRotating(doubt.key)))
-	}
+	merged = append(merged, paired.refusals()...)
 	out.Refusal = errors.Join(slices.CompactFunc(merged, func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) })...)
 	out.Memory = k.remember(out.Replay.Values, paired, texts, found, lost)
-	out.Memory.Calls, err = k.keptCalls(ctx, out)
-	return out, err
+	out.Memory.Calls = k.keptCalls(out)
+	return out, nil
 }
 
 func byRotating(key *probedKey) string {
@@ -139,7 +138,7 @@ func (k *keeper) values(old []*oldPlace) (values map[string]draw.Value, refusals
 		first := pairs[0].old
 		pairs = slices.DeleteFunc(pairs, func(c pair) bool { return c.old.key.IsHook && !first.key.IsHook })
 		k.pairs[call.ID], call.Value = pairs, valueInUse(pairs)
-		k.rotated[call.ID] = k.isRotated(k.places[call.ID], first)
+		k.rotated[call.ID] = slices.ContainsFunc(k.places[call.ID], func(at newPlace) bool { return k.Rotates(at.key.secret, at.key.Name) })
 		if due := call.DueAt(); k.rotated[call.ID] || k.Renews && !due.IsZero() && due.Before(k.replay.Now) && first.key.AsFound == "" {
 			values[call.ID], k.pairs[call.ID] = draw.Value{}, nil
 		} else if refusals = append(refusals, checkMerged(pairs)); call.Text != "" {
@@ -185,31 +184,6 @@ func checkMerged(pairs []pair) error {
 	return nil
 }
 
-func (k *keeper) rotationsOf(places []newPlace) (hashes []string) {
-	for _, at := range places {
-		if wanted, _ := k.Rotation(at.key.secret, at.key.Name); wanted != "" && !slices.Contains(hashes, wanted) {
-			hashes = append(hashes, wanted)
-		}
-	}
-	return hashes
-}
-
-// isRotated reports whether a key that a draw reaches has a rotate for which the draw has not been made.
-func (k *keeper) isRotated(places []newPlace, old *oldPlace) bool {
-	wanted, had := k.rotationsOf(places), old.Rotations
-	if !old.key.stored {
-		had = nil
-		for _, at := range places {
-			_, applied := k.Rotation(at.key.secret, at.key.Name)
-			had = append(had, applied)
-		}
-	}
-	lacks := func(have, want []string) bool {
-		return slices.ContainsFunc(want, func(hash string) bool { return hash != "" && !slices.Contains(have, hash) })
-	}
-	return lacks(had, wanted) || k.Restores && lacks(wanted, had)
-}
-
 // renderWithKeys makes a new CA in the place of one whose key is not known, if anything turns out to need that key.
 func (k *keeper) renderWithKeys(ctx context.Context, replay *draw.Replay) (*render.Result, error) {
 	result, err := k.render(ctx, *replay)
@@ -245,29 +219,19 @@ func (k *keeper) siblings(call draw.Call, values map[string]draw.Value) string {
 }
 
 // keptCalls chooses among the draws that have no place. The others are new in each render, as with Helm.
-func (k *keeper) keptCalls(ctx context.Context, out *Outcome) (map[string]keptCall, error) {
-	kept, unkept := map[string]keptCall{}, map[string]keptCall{}
-	again := draw.Replay{Now: out.Replay.Now, Values: maps.Clone(out.Replay.Values)}
+func (k *keeper) keptCalls(out *Outcome) map[string]keptCall {
+	kept := map[string]keptCall{}
 	for _, call := range out.Result.Output.Trace.Where(func(call draw.Call) bool { return k.places[call.ID] == nil }) {
-		if call.Arguments != "" && call.Function != "shuffle" || k.Memory.Calls[call.ID].While == always {
+		// A template may only choose by a number, and another may lead to the same choice. So no probe shows that it reaches no Secret.
+		mayChoose := call.Function == "randInt" &&
+			slices.ContainsFunc(out.Result.Written(), func(o *object.Object) bool { return o.Is(object.Secret) && o.Source == call.File })
+		if call.Arguments != "" && call.Function != "shuffle" || mayChoose {
 			kept[call.ID] = keptCall{call.Value, always}
 		} else if siblings := k.siblings(call, out.Replay.Values); siblings != "" {
 			kept[call.ID] = keptCall{call.Value, siblings}
-		} else {
-			unkept[call.ID] = keptCall{call.Value, always}
-			delete(again.Values, call.ID)
 		}
 	}
-	if len(unkept) == 0 {
-		return kept, nil
-	}
-	// A template may keep only those characters of a draw that no stand-in has.
-	other, err := k.render(ctx, again)
-	if err == nil && slices.ContainsFunc(out.Result.Differences(other), render.Difference.IsSecretData) {
-		maps.Copy(kept, unkept)
-		out.Secret = out.Result.Output.Trace.Calls
-	}
-	return kept, err
+	return kept
 }
 
 // remember gives the memory with today's texts.
@@ -288,7 +252,7 @@ func (k *keeper) remember(values map[string]draw.Value, paired *pairing, texts, 
 		return left[r.Key] == nil && r.Versions[0].Serial < m.Serial-maxVersions && !slices.ContainsFunc(k.keys, func(key *probedKey) bool { return key.Key == r.Key })
 	})
 	for _, key := range k.keys {
-		if m.unrecovered[key.Key] = lost[key] != nil; lost[key] != nil {
+		if m.unrecovered[key.Key] = lost[key] != nil; lost[key] != nil || k.Recovers && k.Last[key.Secret][key.Name] == "" {
 			continue
 		}
 		v := &version{Digest: draw.Digest(cmp.Or(found[key], texts[key])), Serial: m.Serial, IsHook: key.isHook, Layout: key.layout, Pieces: map[int]string{}}
@@ -301,7 +265,7 @@ func (k *keeper) remember(values map[string]draw.Value, paired *pairing, texts, 
 		}
 		for _, at := range key.places {
 			kept := *at
-			kept.Value, kept.Rotations = values[at.ID], k.rotationsOf(k.places[at.ID])
+			kept.Value, kept.Lost = values[at.ID], k.lost[at.ID]
 			v.Places = append(v.Places, &kept)
 		}
 		v.Places = append(v.Places, left[key.Key]...)

@@ -1,6 +1,7 @@
 package generated
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -38,6 +39,9 @@ func (k *keeper) checkLiveValues(
 			}
 		}
 		found[key] = m.text
+		for _, call := range m.calls {
+			k.lost[call.ID] = true
+		}
 		const cause = "%s holds a value that chartwave cannot get the chart to generate again, and %s. " +
 			"Give the value to the chart, or take the release over with the chart and the values that it runs with. For a new one, %s"
 		switch {
@@ -56,27 +60,42 @@ func (k *keeper) misses(values map[string]draw.Value, texts map[*probedKey]strin
 		pieces := key.layout.read(texts[key])
 		for _, at := range key.places {
 			for i, c := range k.pairs[at.ID] {
+				m := cmp.Or(misses[key], &miss{text: c.old.key.text})
 				switch old := c.old; {
 				case c.place != at, old.key.text == texts[key]:
+					continue
 				case old.key.AsFound != "" && !old.changed && !old.Left:
-					misses[key] = &miss{text: string(old.key.AsFound), hasChanged: draw.Digest(texts[key]) != old.key.Rendered}
-				case old.changed && c.mustBeKept(i == 0) && !isThere(values[at.ID], c, pieces[at.Slot]):
-					if misses[key] == nil {
-						misses[key] = &miss{text: old.key.text, hasChanged: !DiffersOnlyAs(old.key.text, key.text, key.other)}
+					m.text, m.hasChanged = string(old.key.AsFound), draw.Digest(texts[key]) != old.key.Rendered
+					if old.Lost {
+						m.calls = append(m.calls, at.Call)
 					}
-					misses[key].calls = append(misses[key].calls, at.Call)
+				case old.changed && c.mustBeKept(i == 0) && !isThere(values[at.ID], c, pieces[at.Slot]):
+					m.calls, m.hasChanged = append(m.calls, at.Call), !DiffersOnlyAs(old.key.text, key.text, key.other)
+				case c.isMadeAnotherWay():
+					m.calls = append(m.calls, at.Call)
+				default:
+					continue
 				}
+				misses[key] = m
 			}
 		}
 	}
 	return misses
 }
 
+// isMadeAnotherWay reports whether a key that was a password and nothing else still is, but no longer is that draw alone.
+func (c pair) isMadeAnotherWay() bool {
+	old, today := c.old, c.key.layout
+	isBare := today.Length == 1 && !slices.ContainsFunc(today.Lines[0].Fixed, func(fixed draw.Bytes) bool { return fixed != "" })
+	return old.key.Key == c.key.Key && old.key.text != "" && old.Shown && old.Kind() == draw.Random && old.key.Layout.isOneSlot() &&
+		isBare && (!c.Shown || !today.isOneSlot())
+}
+
 // mustBeKept reports whether what an old place has may be the only copy of something. isFirst says that it is the
 // draw's most authoritative.
 func (c pair) mustBeKept(isFirst bool) bool {
 	switch old := c.old; {
-	case old.key.mayBeGiven && (!isFirst || old.piece == ""):
+	case old.key.mayBeGiven && (!isFirst || old.piece == "" && !old.isDoubtful):
 		return false
 	case !old.key.stored && c.Kind() != draw.Random:
 		// A hash or a certificate that is not right for today's arguments is out of date. One that was put there since is not.

@@ -2,9 +2,11 @@ package generated
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // This file tells which of today's places are which of the old ones. Each rule pairs two places only if no third fits.
@@ -26,9 +28,10 @@ type pairing struct {
 	today []newPlace
 	old   []*oldPlace
 	// pairs are by Call.ID, and taken has the old draws that are in one.
-	pairs  map[string][]pair
-	paired map[*place]bool
-	taken  map[oldDraw]bool
+	pairs   map[string][]pair
+	paired  map[*place]bool
+	claimed map[*oldPlace]bool
+	taken   map[oldDraw]bool
 	// rendered has the keys of today's render, generated or not.
 	rendered Texts
 }
@@ -45,37 +48,76 @@ type signature func(Key, *place) string
 
 func (k *keeper) pair(old []*oldPlace) *pairing {
 	p := &pairing{
-		keeper: k, old: old, pairs: map[string][]pair{}, paired: map[*place]bool{}, taken: map[oldDraw]bool{}, rendered: TextsOf(k.Result.Written()),
+		keeper: k, old: old, pairs: map[string][]pair{}, paired: map[*place]bool{}, claimed: map[*oldPlace]bool{}, taken: map[oldDraw]bool{},
+		rendered: TextsOf(k.Result.Written()),
 	}
 	for _, key := range k.keys {
 		for _, at := range key.places {
 			p.today = append(p.today, newPlace{at, key})
 		}
 	}
-	anyPair := func(pair) bool { return true }
-	// Nothing has changed up to the end of its line.
-	p.pairAmongAll(func(k Key, at *place) string { return fmt.Sprint(k, at.Role, at.ID, at.Before, at.Through) }, anyPair)
-	// It has the same loop elements, and its line begins in the same way.
-	p.pairAmongAll(func(k Key, at *place) string { return fmt.Sprint(k, at.Role, at.Elements, at.Before) }, anyPair)
-	p.pairByCall()
-	// An element without a name has changed, or has moved in a list that the chart goes through by index.
-	p.pairAmongAll(func(k Key, at *place) string { return fmt.Sprint(k, at.Role, at.Since) }, p.isOpen)
-	p.pairAmongAll(func(k Key, at *place) string { return fmt.Sprint(k, at.Role, at.Before) }, func(c pair) bool {
-		return p.isOpen(c) && !isAlone(c.old.key.Places)
-	})
+	current := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return at.Left || !at.key.wasRendered })
+	p.pairUnmoved(current)
+	p.pairUnmoved(old)
+	p.pairByText()
 	// The chart has changed the text around the only draw of a key, or has renamed the key or its Secret.
-	p.pairLeftovers(func(k Key, at *place) string { return fmt.Sprint(k, at.Role, at.Elements) }, func(c pair) bool {
+	p.pairLeftovers(func(k Key, at *place) string { return fmt.Sprint(k, at.Role, labels(at)) }, func(c pair) bool {
 		return isAlone(c.key.places) && isAlone(c.old.key.Places)
 	})
 	for _, renamed := range []signature{
-		func(k Key, at *place) string { return fmt.Sprint(k.Name, at.File, at.Role, at.Elements, at.Before) },
-		func(k Key, at *place) string { return fmt.Sprint(k.Name, at.Role, at.Elements, at.Before) },
-		func(k Key, at *place) string { return fmt.Sprint(k.Secret, at.Role, at.Elements) },
-		func(_ Key, at *place) string { return fmt.Sprint(at.File, at.Role, at.Elements) },
+		func(k Key, at *place) string { return fmt.Sprint(k.Name, at.File, at.Role, labels(at), at.Before) },
+		func(k Key, at *place) string { return fmt.Sprint(k.Name, at.Role, labels(at), at.Before) },
+		func(k Key, at *place) string { return fmt.Sprint(k.Secret, at.Role, labels(at)) },
+		func(_ Key, at *place) string { return fmt.Sprint(at.File, at.Role, labels(at)) },
 	} {
-		p.pairLeftovers(renamed, func(c pair) bool { return c.key.Key != c.old.key.Key })
+		p.pairLeftovers(renamed, func(c pair) bool { return c.key.Key != c.old.key.Key && !c.ByPosition && !c.old.ByPosition })
 	}
 	return p
+}
+
+func labels(at *place) (all []string) {
+	for _, element := range at.Elements {
+		all = append(all, element.Label())
+	}
+	return all
+}
+
+// pairUnmoved pairs the places that are for the same loop elements as before.
+func (p *pairing) pairUnmoved(old []*oldPlace) {
+	// One draw may have several places. But a place that has had a draw gets no other, nor is a moved draw replaced by an older.
+	before := maps.Clone(p.pairs)
+	isFree := func(c pair) bool { return before[c.ID] == nil && !p.claimed[c.old] }
+	p.pairUnique(p.today, old, func(k Key, at *place) string { return fmt.Sprint(k, at.Role, at.Elements, at.Before) }, isFree)
+	p.pairUnique(p.today, old, func(_ Key, at *place) string { return fmt.Sprint(at.Sites, at.Role, at.Elements, at.Before) }, func(c pair) bool {
+		return c.Elements != nil && p.isOpen(c)
+	})
+	p.pairUnique(p.today, old, func(k Key, at *place) string { return fmt.Sprint(k, at.Role, labels(at), at.Through) }, isFree)
+	p.pairUnique(p.today, old, func(k Key, at *place) string { return fmt.Sprint(k, at.Role, labels(at), at.Before) }, isFree)
+	p.pairByCall(old)
+}
+
+// pairByText is for an element that has changed, or has moved in a list that the chart goes through by index.
+func (p *pairing) pairByText() {
+	among := func(text func(*place) string) signature {
+		return func(k Key, at *place) string { return fmt.Sprint(k, at.Role, text(at)) }
+	}
+	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Through }), p.isOpen)
+	hasOthers := func(c pair) bool { return p.isOpen(c) && !isAlone(c.old.key.Places) }
+	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Line }), hasOthers)
+	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Before }), hasOthers)
+	// What a draw is for may stand above it or below it, so the two must not point at different places.
+	sides := []func(*place) string{func(at *place) string { return at.Above }, func(at *place) string { return at.Below }}
+	for i, side := range sides {
+		opposite := sides[1-i]
+		isRival := func(at, own, of *place) bool {
+			return at != own && at.Before == of.Before && opposite(of) != "" && opposite(at) == opposite(of)
+		}
+		p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Before + side(at) }), func(c pair) bool {
+			return p.isOpen(c) && side(c.place) != "" && (opposite(c.place) == opposite(c.old.place) ||
+				!slices.ContainsFunc(c.key.places, func(at *place) bool { return isRival(at, c.place, c.old.place) }) &&
+					!slices.ContainsFunc(c.old.key.Places, func(at *place) bool { return !at.Left && isRival(at, c.old.place, c.place) }))
+		})
+	}
 }
 
 func isAlone(places []*place) bool {
@@ -83,16 +125,12 @@ func isAlone(places []*place) bool {
 }
 
 func (p *pairing) add(c pair) {
-	p.pairs[c.ID], p.paired[c.place], p.taken[c.old.draw()] = append(p.pairs[c.ID], c), true, true
+	p.pairs[c.ID], p.paired[c.place], p.claimed[c.old], p.taken[c.old.draw()] = append(p.pairs[c.ID], c), true, true, true
 }
 
 // isOpen reports whether neither draw is in a pair, and they are not for different elements.
 func (p *pairing) isOpen(c pair) bool {
 	return p.pairs[c.ID] == nil && !p.taken[c.old.draw()] && !c.IsForAnother(c.old.Call)
-}
-
-func (p *pairing) pairAmongAll(sign signature, allows func(pair) bool) {
-	p.pairUnique(p.today, p.old, sign, allows)
 }
 
 func (p *pairing) pairLeftovers(sign signature, allows func(pair) bool) {
@@ -123,9 +161,9 @@ func (p *pairing) pairUnique(today []newPlace, old []*oldPlace, sign signature, 
 }
 
 // pairByCall follows a draw that the same action makes for the same elements, wherever the values have moved it.
-func (p *pairing) pairByCall() {
+func (p *pairing) pairByCall(old []*oldPlace) {
 	today, _ := p.leftovers()
-	free := slices.DeleteFunc(slices.Clone(p.old), func(old *oldPlace) bool { return p.taken[old.draw()] })
+	free := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return p.taken[at.draw()] || at.ByPosition })
 	for _, at := range today {
 		if i := slices.IndexFunc(free, func(old *oldPlace) bool { return old.ID == at.ID && old.Role == at.Role }); i >= 0 && !at.ByPosition {
 			p.add(pair{at, free[i]})
@@ -148,29 +186,49 @@ func (p *pairing) leftovers() ([]newPlace, []*oldPlace) {
 // mayBeOne reports whether a place that has come may be one that has gone.
 func (p *pairing) mayBeOne(c pair) bool {
 	old := c.old
-	// If the chart still has the actions that made the old draw, then today's values have only turned them off.
-	if !slices.Equal(old.Sites, c.Sites) && !slices.ContainsFunc(old.Sites, func(site string) bool { return !p.Result.Output.Trace.Sites[site] }) &&
-		len(old.Sites) > 0 {
-		return false
-	}
 	if old.key.Key == c.key.Key {
-		return !c.IsForAnother(old.Call) || c.Through == old.Through
+		return !c.IsForAnother(old.Call) || c.Through == old.Through || isAlone(c.key.places) && isAlone(old.key.Places)
+	}
+	// If the chart still has the actions that made the old draw, then today's values have only turned them off.
+	if !slices.Equal(old.Sites, c.Sites) && !slices.ContainsFunc(old.Sites, func(site string) bool { return !p.Result.Output.Trace.Sites[site] }) {
+		return false
 	}
 	_, stays := p.rendered[old.key.Secret][old.key.Name]
 	_, wasThere := p.Last[c.key.Secret][c.key.Name]
 	return !stays && !wasThere && !c.IsForAnother(old.Call) && (old.File == c.File || old.key.Secret == c.key.Secret || old.key.Name == c.key.Name)
 }
 
-// unpaired gives each password that would be new although it may be an old one.
-func (p *pairing) unpaired() (doubts []pair) {
+// refusals has one for each password that would be new although it may be an old one.
+func (p *pairing) refusals() (problems []error) {
 	today, old := p.leftovers()
+	vanished := p.vanished()
 	for _, at := range today {
-		i := slices.IndexFunc(old, func(o *oldPlace) bool {
-			return at.Kind() == draw.Random && o.Kind() == draw.Random && p.mayBeOne(pair{at, o}) && !p.isRotated([]newPlace{at}, o)
-		})
-		if i >= 0 {
-			doubts = append(doubts, pair{at, old[i]})
+		if at.Kind() != draw.Random || p.Rotates(at.key.secret, at.key.Name) {
+			continue
+		}
+		var lost Key
+		if i := slices.IndexFunc(old, func(o *oldPlace) bool { return o.Kind() == draw.Random && p.mayBeOne(pair{at, o}) }); i >= 0 {
+			lost = old[i].key.Key
+		} else if i := slices.IndexFunc(vanished, func(k Key) bool { return k.Secret == at.key.Secret || k.Name == at.key.Name }); i >= 0 {
+			lost = vanished[i]
+		} else {
+			continue
+		}
+		problems = append(problems, fmt.Errorf("%s loses a value and %s gains a generated one, and chartwave cannot tell whether they are the same. "+
+			"To keep the old one, make fewer changes at once, or give it as a value. For a new one, %s", lost, at.key.Key, byRotating(at.key)))
+	}
+	return problems
+}
+
+// vanished lists the keys that have left since the last render, and that may have been generated although the memory has no draws of them.
+func (p *pairing) vanished() (keys []Key) {
+	for _, secret := range object.SortedIDs(p.Last) {
+		for _, name := range slices.Sorted(maps.Keys(p.Last[secret])) {
+			key := Key{secret, name}
+			if _, stays := p.rendered[secret][name]; !stays && p.Memory.versionsOf(key) == nil && (p.LastIsForeign || p.Memory.textOf(key) != "") {
+				keys = append(keys, key)
+			}
 		}
 	}
-	return doubts
+	return keys
 }

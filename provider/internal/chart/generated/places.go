@@ -26,18 +26,21 @@ type place struct {
 	Readable bool `json:"readable,omitempty"`
 	Unshown  bool `json:"unshown,omitempty"`
 	surroundings
-	// Rotations are the rules' rotate values for which the draw has been made, as hashes.
-	Rotations []string `json:"rotations,omitempty"`
+	// Lost says that its value is not the one in use, which could not be recovered.
+	Lost bool `json:"lost,omitempty"`
 	// Left says that the key no longer has it.
 	Left bool `json:"left,omitempty"`
 }
 
 // surroundings are digests of the fixed text around a slot.
 type surroundings struct {
-	// Before is of its line up to it, Since of all from the slot before it, and Through of all up to the end of its line.
+	// Before is of its line up to it, and Line of all its line. Through is of all up to the next line that has a slot.
 	Before  string `json:"before"`
-	Since   string `json:"since"`
+	Line    string `json:"line"`
 	Through string `json:"through"`
+	// Above and Below are of the lines next to its own. They are "" for one that is blank.
+	Above string `json:"above,omitempty"`
+	Below string `json:"below,omitempty"`
 }
 
 // piece is what stands in a slot in the first of the two renders.
@@ -123,26 +126,48 @@ func (f finder) fill(l *layout, text, other, outer string, all *[]piece) *layout
 	if len(pieces) == 1 && pieces[0].span == (span{0, len(text)}) {
 		lines = []string{text}
 	}
-	start, lastEnd, through := 0, 0, outer
+	// masked has the lines without their pieces, and firsts the number of pieces before each line that has some.
+	start, masked, firsts := 0, slices.Clone(lines), []int(nil)
 	for number, content := range lines {
-		own, from, first := line{Number: number}, start, len(*all)
-		for before := outer; len(pieces) > 0 && pieces[0].start <= start+len(content); pieces = pieces[1:] {
+		own, from, first, before := line{Number: number}, start, len(*all), ""
+		for ; len(pieces) > 0 && pieces[0].start <= start+len(content); pieces = pieces[1:] {
 			p := pieces[0]
 			own.addFixed(text[from:p.start])
-			before, p.Since = draw.Digest(before, text[from:p.start]), draw.Digest(outer, text[lastEnd:p.start])
-			p.Before, through, from, lastEnd = before, draw.Digest(through, p.Since), p.end, p.end
+			before += text[from:p.start] + "\x00"
+			p.Before, from = draw.Digest(outer, before), p.end
 			own.Slots = append(own.Slots, f.slotFor(p, p.in(text), all))
 		}
 		if start += len(content) + 1; own.Slots != nil {
 			own.addFixed(text[from : start-1])
-			l.Lines = append(l.Lines, own)
-		}
-		for i := range (*all)[first:] {
-			(*all)[first+i].Through = draw.Digest((*all)[first+i].Through, through, text[from:start-1])
+			l.Lines, firsts, masked[number] = append(l.Lines, own), append(firsts, first), before+text[from:start-1]
 		}
 	}
 	l.Length, l.Rest = len(lines), l.digestRest(lines)
+	l.surround(masked, *all, append(firsts, len(*all)))
 	return l
+}
+
+// surround completes the surroundings of the pieces. Those of a base64 word have their own within it already.
+func (l *layout) surround(masked []string, pieces []piece, firsts []int) {
+	neighbour := func(number int) string {
+		if number < 0 || number >= len(masked) || strings.TrimSpace(masked[number]) == "" {
+			return ""
+		}
+		return draw.Digest(strings.TrimSpace(masked[number]))
+	}
+	through, done := "", 0
+	for i, own := range l.Lines {
+		next := len(masked)
+		if i+1 < len(l.Lines) {
+			next = l.Lines[i+1].Number
+		}
+		through, done = draw.Digest(through, strings.TrimSpace(strings.Join(masked[done:next], "\n"))), next
+		for n := firsts[i]; n < firsts[i+1]; n++ {
+			p := &pieces[n]
+			p.Line, p.Through = draw.Digest(p.Line, p.Before, masked[own.Number]), draw.Digest(p.Through, p.Before, through)
+			p.Above, p.Below = cmp.Or(p.Above, neighbour(own.Number-1)), cmp.Or(p.Below, neighbour(own.Number+1))
+		}
+	}
 }
 
 func (l *line) addFixed(text string) {

@@ -54,6 +54,10 @@ type probedKey struct {
 func NewProbe(ctx context.Context, renderer Renderer, now time.Time) (*Probe, error) {
 	p := &Probe{render: renderer, replay: draw.Replay{Now: now, StandIns: true}}
 	err := p.run(ctx)
+	if err == nil && p.missesADraw(ctx) {
+		p.replay, p.keys = draw.Replay{Now: now, StandIns: true, MixedCase: true}, nil
+		err = p.run(ctx)
+	}
 	if err == nil || !p.Draws() {
 		return p, err
 	}
@@ -67,6 +71,22 @@ func NewProbe(ctx context.Context, renderer Renderer, now time.Time) (*Probe, er
 	}
 	return nil, errors.Join(errors.New("the chart's templates reject stand-ins for the values that they generate, so chartwave cannot tell which "+
 		"to keep. Give those as values"), err)
+}
+
+// missesADraw reports whether a draw without a place reaches a Secret by its capital letters alone.
+func (p *Probe) missesADraw(ctx context.Context) bool {
+	placed := map[string]bool{}
+	for _, k := range p.keys {
+		for _, at := range k.places {
+			placed[at.ID] = true
+		}
+	}
+	replay := p.replay.Varying(p.Result.Output.Trace.Where(func(call draw.Call) bool { return !placed[call.ID] && call.Kind() == draw.Random }))
+	if replay.MixedCase = true; len(replay.Varied) == 0 {
+		return false
+	}
+	other, err := p.render(ctx, replay)
+	return err == nil && slices.ContainsFunc(p.Result.Differences(other), render.Difference.IsSecretData)
 }
 
 // Draws reports whether the chart has called a random function.

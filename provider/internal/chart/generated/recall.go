@@ -19,8 +19,8 @@ type oldKey struct {
 	stored bool
 	// mayBeGiven says that the memory lacks it because it was not generated so far.
 	mayBeGiven bool
-	// wasRendered says that the last render had it.
-	wasRendered bool
+	// wasRendered says that the last render had it, and wasPutBack that somebody has since given it one of its earlier texts.
+	wasRendered, wasPutBack bool
 }
 
 // oldPlace is a place with the draw that is in use.
@@ -30,6 +30,8 @@ type oldPlace struct {
 	// changed says that the slot does not have what the memory says. piece is what it has, or "" if that cannot be read.
 	changed bool
 	piece   string
+	// isDoubtful says that it has a piece which the function could not have given.
+	isDoubtful bool
 }
 
 // recall lists the places that are in use, the most authoritative first.
@@ -50,7 +52,7 @@ func (k *keeper) recall() (places []*oldPlace) {
 // written, and the newer of two writes beats the older. A hook's Secret may be from any earlier run.
 func (p *oldPlace) rank() []int {
 	is := func(fact bool) int { return map[bool]int{true: 1}[fact] }
-	return []int{is(p.Left), is(p.key.IsHook), is(!p.key.stored), is(!p.isRead()), -p.key.Serial, is(!p.Shown), is(!p.key.Layout.isOneSlot())}
+	return []int{is(p.Left), is(p.key.IsHook), is(!p.key.stored), is(!p.isRead() && !p.key.wasPutBack), -p.key.Serial, is(!p.Shown), is(!p.key.Layout.isOneSlot())}
 }
 
 // isRead reports whether its draw is to be taken from the Secret.
@@ -72,6 +74,7 @@ func (k *keeper) recallStored(r remembered) (places []*oldPlace) {
 	old := &oldKey{Key: r.Key, text: k.textOf(r.Key, r.Versions[0].IsHook), stored: true}
 	old.wasRendered = wasRendered || k.Last == nil && r.Versions[0].Serial == k.Memory.Serial
 	old.version = cmp.Or(of(old.text), of(last), r.Versions[0])
+	old.wasPutBack = k.LastFinished && wasRendered && of(old.text) != nil && old.text != last
 	isEdited := old.text != "" && of(old.text) == nil
 	var pieces map[int]string
 	if isEdited {
@@ -91,15 +94,15 @@ func (k *keeper) recallStored(r remembered) (places []*oldPlace) {
 // beside a draw, so a piece counts only if the function could have given it.
 func (k *keeper) recallFound(probed *probedKey, text string) (places []*oldPlace) {
 	_, wasRendered := k.Last[probed.Secret][probed.Name]
+	pieces := probed.layout.read(text)
 	old := &oldKey{
 		Key: probed.Key, version: &version{IsHook: probed.isHook, Layout: probed.layout, Places: probed.places}, text: text,
 		wasRendered: true, mayBeGiven: wasRendered && k.KnowsLast && !k.Memory.unrecovered[probed.Key],
 	}
-	pieces := probed.layout.read(text)
 	for _, at := range probed.places {
 		p := &oldPlace{place: new(*at), key: old, changed: true, piece: pieces[at.Slot]}
 		if at.Readable && !probed.layout.isOneSlot() && !at.CouldGive(p.piece) {
-			p.piece = ""
+			p.piece, p.isDoubtful = "", true
 		}
 		p.Value = draw.Value{}
 		places = append(places, p)

@@ -56,7 +56,8 @@ func readValues(given engine.Value, secrets *secrecy.Set) (merged, marks render.
 		if file.IsSecret() || given.Field("valueYamlFiles").IsSecret() {
 			err = withoutQuotes(input, err)
 			secrets.Add(values)
-			marks = render.MergeValues(marks, markAll(values))
+			marked, _ := secrecy.Mark(values).(render.Values)
+			marks = render.MergeValues(marks, marked)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -77,15 +78,10 @@ func readValues(given engine.Value, secrets *secrecy.Set) (merged, marks render.
 	return render.MergeValues(merged, values), marks, nil
 }
 
-func markAll(values render.Values) render.Values {
-	marks, _ := object.MapLeaves(values, func(any) any { return true }).(render.Values)
-	return marks
-}
-
 // secretMarks has the shape of value, which was read from given. It is nil if nothing in that is secret.
 func secretMarks(given engine.Value, value any) any {
 	if given.IsSecret() {
-		return object.MapLeaves(value, func(any) any { return true })
+		return secrecy.Mark(value)
 	}
 	switch v := value.(type) {
 	case render.Values:

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -62,6 +63,14 @@ func (c *Chart) Configure(values Values, skipCRDs bool) (*Configured, error) {
 		return configured, nil
 	}
 	return configured, configured.readCRDs()
+}
+
+// Mentions reports whether a word is in the chart's name, or in one of its templates.
+func (c *Configured) Mentions(word string) bool {
+	whole := regexp.MustCompile(`\b` + regexp.QuoteMeta(word) + `\b`)
+	return whole.MatchString(c.Helm.Name()) || slices.ContainsFunc(c.files, func(file *loader.BufferedFile) bool {
+		return strings.Contains(file.Name, "templates/") && bytes.Contains(file.Data, []byte(word)) && whole.Match(file.Data)
+	})
 }
 
 // WithValues is the same chart, with the same subcharts, for a render with other values.

@@ -40,14 +40,14 @@ func (t templater) earlierRevision(ctx context.Context) (rendering, error) {
 		return earlier, err
 	}
 	earlier.warnings = earlier.result.Warnings
-	t.hideSecretsOf(revision, earlier.result)
+	t.hideSecretsOf(ctx, revision, earlier.result)
 	earlier.sameAsHelm = t.Observed.Author() == lifecycle.Helm && t.Observed.HelmRolledBackTo(number)
 	return earlier, nil
 }
 
 // hideSecretsOf adds an earlier revision's secrets. If the record does not have them, they are the values that are secret
 // today, as they were then, and what its Secrets hold.
-func (t templater) hideSecretsOf(revision *record.Content, result *render.Result) {
+func (t templater) hideSecretsOf(ctx context.Context, revision *record.Content, result *render.Result) {
 	secrets, derived := t.earlierSecrets()
 	if known, ok := secrets[revision.Number]; ok {
 		t.Secrets.AddStrings(known.Strings()...)
@@ -62,9 +62,32 @@ func (t templater) hideSecretsOf(revision *record.Content, result *render.Result
 			}
 		}
 	}
+	if !derived[revision.Number].Traced {
+		t.hideAllButShown(ctx, result)
+	}
 	for _, path := range render.LeafPaths(t.In.Values) {
 		if t.Secrets.RevealedIn(object.Fields(t.In.Values).Get(path...)) {
 			t.Secrets.Add(object.Fields(revision.Values).Get(path...))
+		}
+	}
+}
+
+// hideAllButShown is for a revision whose secrets were never traced. If the release has any, that revision shows only
+// what the last render shows too.
+func (t templater) hideAllButShown(ctx context.Context, result *render.Result) {
+	last := cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm, &record.Render{})
+	if len(t.In.SecretValues) == 0 && last.Hidden == nil {
+		return
+	}
+	shown, err := t.chart.Finish(ctx, last.Output, t.finishing(render.OfflineScope))
+	if err != nil {
+		shown = &render.Result{}
+	}
+	result.Hide(last.Hidden)
+	result.NotesAreHidden = result.NotesAreHidden || result.Output.Notes != last.Output.Notes
+	for _, d := range result.Differences(shown) {
+		if !d.IsSecretData() {
+			d.Object.Hide(d.Path)
 		}
 	}
 }

@@ -8,14 +8,12 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
@@ -28,7 +26,7 @@ const (
 	forUpgrade purpose = iota
 	// forTakeOver renews no certificate, so that the take-over changes nothing.
 	forTakeOver
-	// forRestoring stands for an earlier render, of which only a value that was edited may differ.
+	// forRestoring stands for the render before an unfinished one, of which only a value that was edited may differ.
 	forRestoring
 	// forGuess keeps nothing, since a stand-in for an unknown value could make any place look new.
 	forGuess
@@ -40,13 +38,15 @@ func (t templater) generate(ctx context.Context, request render.Request, why pur
 	if err != nil {
 		return rendering{}, err
 	}
-	known, unread := generated.Known{Live: func(object.ID, bool) map[string]string { return nil }, Rotation: t.rotation(nil)}, func() error { return nil }
+	known, unread := generated.Known{Live: func(object.ID, bool) map[string]string { return nil }, Rotates: rotatesNothing}, func() error { return nil }
 	if why != forGuess && (probe.Draws() || len(t.ownLookups(probe.Result)) > 0) {
 		if known, unread, err = t.known(ctx, request, probe); err != nil {
 			return rendering{}, err
 		}
 	}
-	known.Renews, known.Restores = why == forUpgrade, why == forRestoring
+	if known.Renews = why == forUpgrade; why == forRestoring {
+		known.Rotates = t.undoesRotation
+	}
 	out, err := probe.Keep(ctx, known)
 	if err == nil && why != forGuess {
 		t, out, err = t.rotateLookups(ctx, request, known, out)
@@ -120,7 +120,7 @@ func (t templater) known(ctx context.Context, request render.Request, probe *gen
 		}
 		return bodies[id]
 	}
-	known.Rotation, known.Live = t.rotation(live), func(id object.ID, isHook bool) map[string]string {
+	known.Rotates, known.Live = t.rotates(live), func(id object.ID, isHook bool) map[string]string {
 		// Any other Secret that is not the release's is adopted or refused. Helm marks no hook with its release.
 		secret := live(id)
 		if isHook && secret.Owner() != t.release && !t.wasOurs(id, secret) && (!secret.IsHook() || secret.Owner() != object.Owner{}) {
@@ -137,7 +137,8 @@ func (t templater) known(ctx context.Context, request render.Request, probe *gen
 	}
 	stored := t.Observed.Stored
 	known.KnowsLast = stored != nil && (stored.DrawsNothing || len(known.Memory.Keys) > 0)
-	if !known.KnowsLast {
+	known.LastFinished = stored == nil || t.Observed.Record.Closed
+	if known.LastIsForeign = !known.KnowsLast; known.LastIsForeign {
 		known.Candidates = certificatesAndHashes(last)
 	}
 	if !known.KnowsLast && values != nil && len(known.Memory.Keys) == 0 && probe.Draws() {
@@ -152,10 +153,7 @@ func (t templater) recoverDraws(ctx context.Context, request render.Request, val
 	t.chart, request.SkipSchema = t.chart.WithValues(values), true
 	then := known
 	then.Live = func(object.ID, bool) map[string]string { return nil }
-	then.Rotation = func(secret *object.Object, key string) (wanted, applied string) {
-		_, applied = known.Rotation(secret, key)
-		return applied, applied
-	}
+	then.Rotates, then.Recovers = rotatesNothing, true
 	if probe, err := generated.NewProbe(ctx, t.renderer(request), t.now); err == nil {
 		if out, err := probe.Keep(ctx, then); err == nil {
 			known.Memory, known.KnowsLast, known.Candidates = out.Memory, true, nil
@@ -227,16 +225,4 @@ func certificatesAndHashes(objects []*object.Object) (found []string) {
 	}
 	found = slices.Compact(slices.Sorted(slices.Values(found)))
 	return found[:min(len(found), maxCandidates)]
-}
-
-// rotation makes a generated.Known's Rotation. A Secret says which values it was made for, unless somebody has replaced it.
-func (t templater) rotation(live func(object.ID) object.Fields) func(*object.Object, string) (wanted, applied string) {
-	isSettled := live == nil || t.Observed.Record != nil && !t.rotationChanged()
-	return func(secret *object.Object, key string) (wanted, applied string) {
-		wanted = plan.Rotation(t.In.Rules, secret, key)
-		if wanted == "" || isSettled || strings.Contains(live(secret.ID).Annotation(object.Rotation), wanted) {
-			return wanted, wanted
-		}
-		return wanted, ""
-	}
 }

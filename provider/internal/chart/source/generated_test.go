@@ -124,9 +124,6 @@ func TestEveryKindOfDrawStaysAndRestartsNoPod(t *testing.T) {
 				base64.StdEncoding.EncodeToString([]byte(installed[0])))), installed[1], "the checksum is that of the Secret")
 		})
 		t.Run("recovered from "+expression, func(t *testing.T) {
-			if strings.Contains(expression, "A-Z") {
-				expression = "randAlphaNum 1"
-			}
 			r := newRelease(t, secret("s", "key", expression))
 			r.up("v: 1")
 			installed := r.get("Secret s key")

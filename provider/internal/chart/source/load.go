@@ -203,7 +203,8 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 	var unforeseeable object.Generated
 	isFresh := chosen.outcome != nil
 	if isFresh {
-		repeated := safely.Start(func() (object.Generated, error) { return chosen.unforeseeable(ctx) })
+		fresh := chosen
+		repeated := safely.Start(func() (object.Generated, error) { return fresh.unforeseeable(ctx) })
 		chosen.unread, notes = chosen.checkValues(ctx)
 		if unforeseeable, err = repeated(); err != nil {
 			return nil, err
@@ -222,7 +223,7 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 	if isFresh {
 		loaded.Memory = chosen.outcome.Memory
 	} else {
-		loaded.Rerender = t.rerenderer(!chosen.reused || t.In.RollbackTo > 0)
+		loaded.Rerender = t.rerenderer(chosen.reverted && t.Observed.Stored != nil)
 	}
 	if loaded.Earlier = chosen.revision; chosen.revision == nil && t.In.RollbackTo > 0 && t.Observed.History.Has(t.In.RollbackTo) {
 		loaded.Earlier, err = t.Cluster.Store.Revision(t.In.RollbackTo)
@@ -330,6 +331,7 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 		Stored: record.Render{Output: result.Output, AsFound: chosen.asFound, Patches: plan.PatchesOf(t.In.Rules)}}
 	l.Stored.TransformsReachAll = !chosen.reused || t.Observed.Stored.TransformsReachAll
 	l.Stored.Registries, l.Stored.Unread, l.Stored.RenewAt = t.In.ImageRegistries, chosen.unread, chosen.renewAt
+	l.Stored.Rotations = t.storedRotations(chosen)
 	t.storeSecrets(&l.Stored, chosen)
 	l.Archive, l.Origin = t.Chart.Archive, t.Chart.origin
 	if t.Chart.Metadata.Deprecated {
@@ -369,7 +371,7 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 // storeSecrets puts in what a later run needs to hide the same, of this revision and of the earlier ones.
 func (t templater) storeSecrets(stored *record.Render, chosen rendering) {
 	stored.Secrets, stored.SecretValues = record.NewSecrets(t.Secrets.Strings()), t.secretValuesHash()
-	stored.Derived = record.Derived{Hidden: chosen.result.Hidden(), Traces: record.NewSecrets(t.Secrets.Traces().Strings())}
+	stored.Derived = record.Derived{Traced: chosen.from == nil || chosen.from.Traced, Hidden: chosen.result.Hidden(), Traces: record.NewSecrets(t.Secrets.Traces().Strings())}
 	if stored.EarlierSecrets, stored.EarlierDerived = t.earlierSecrets(); chosen.reused {
 		stored.EarlierSecrets, stored.EarlierDerived = chosen.from.EarlierSecrets, chosen.from.EarlierDerived
 	}

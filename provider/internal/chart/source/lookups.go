@@ -91,11 +91,10 @@ func (view secretView) apply(secret object.Fields) object.Fields {
 
 // ownLookups gives the keys of a render's Secrets that have the value which the templates looked up there.
 func (t templater) ownLookups(result *render.Result) generated.Texts {
-	own, given := generated.Texts{}, map[any]bool{}
-	object.Leaves(t.chart.Values, func(leaf any) { given[leaf] = true })
+	own := generated.Texts{}
 	for id, data := range generated.TextsOf(result.Written()) {
 		for key, value := range t.lookups.secrets[id] {
-			if value != "" && data[key] == value && !given[value] {
+			if value != "" && data[key] == value && !t.isGiven(value) {
 				if own[id] == nil {
 					own[id] = map[string]string{}
 				}
@@ -104,4 +103,10 @@ func (t templater) ownLookups(result *render.Result) generated.Texts {
 		}
 	}
 	return own
+}
+
+// isGiven reports whether a text is one of the program's values.
+func (t templater) isGiven(text string) (found bool) {
+	object.Leaves(t.chart.Values, func(leaf any) { found = found || leaf == text })
+	return found
 }

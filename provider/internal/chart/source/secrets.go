@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -66,11 +68,15 @@ func (fresh rendering) hideSecrets(ctx context.Context) (warnings []string) {
 func traces(d render.Difference, secrets string) (found []string) {
 	ours, isText := d.Ours.(string)
 	theirs, _ := d.Theirs.(string)
-	if d.IsSecretData() && d.Path[0] == "data" {
-		ours, theirs = secrecy.Decoded(ours), secrecy.Decoded(theirs)
-	}
-	if isText {
+	switch {
+	case d.IsSecretData() && d.Path[0] == "data":
+		// A short value that a Secret only passes on is more often a word, such as a user's name.
+		return secrecy.Long(8, secrecy.Traces(secrecy.Decoded(ours), secrecy.Decoded(theirs))...)
+	case d.IsSecretData():
 		return secrecy.Long(8, secrecy.Traces(ours, theirs)...)
+	case isText:
+		// The API server quotes a value that it refuses.
+		return secrecy.Long(4, append(secrecy.Traces(ours, theirs), strconv.Quote(ours))...)
 	}
 	object.Leaves(d.Path.In(d.Object.Body), func(leaf any) {
 		if piece, _ := leaf.(string); strings.Contains(secrets, piece) {
@@ -158,7 +164,19 @@ func (t templater) traceInError(ctx context.Context, request render.Request, fai
 	defer cancel()
 	request.Replay.Values = failed.Values()
 	request.Replay = request.Replay.Varying(kept)
-	if _, err := t.renderWith(ctx, request, secrecy.SameShape); err != nil && len(err.Error()) == len(cause.Error()) {
-		t.Secrets.Traces().AddStrings(secrecy.Long(4, secrecy.Traces(cause.Error(), err.Error())...)...)
+	_, other := t.renderWith(ctx, request, secrecy.SameShape)
+	// A word stays if the error has it with placeholders too, or if the chart or the engine has it anyway.
+	harmless := word.FindAllString(fmt.Sprint(other, " ", engineWords), -1)
+	for _, found := range word.FindAllString(location.ReplaceAllString(cause.Error(), ""), -1) {
+		if !slices.Contains(harmless, found) && !t.chart.Mentions(found) {
+			t.Secrets.Traces().AddStrings(found)
+		}
 	}
 }
+
+var (
+	word     = regexp.MustCompile(`[\pL\pN]+`)
+	location = regexp.MustCompile(`\S*/templates/\S+|line \d+|(?m)^ *\d+ \|`)
+)
+
+const engineWords = "render chart execution error at executing calling does not to valid YAML nil pointer evaluating interface wrong type for value expected got"

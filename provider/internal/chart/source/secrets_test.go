@@ -20,6 +20,8 @@ func TestWhatMayDependOnASecretIsHidden(t *testing.T) {
 	}{
 		"a snippet of YAML":     {"a: one\nb: two", configMap("c") + "  {{- .Values.secret | nindent 2 }}", "[data]", ""},
 		"JSON that is parsed":   {`{"a": "one"}`, configMap("c", "key", `(fromJson .Values.secret).a`, "open", "1"), "[data.key]", ""},
+		"the keys of a map":     {map[string]any{"a": "one"}, configMap("c") + "  {{- toYaml .Values.secret | nindent 2 }}", "[data]", ""},
+		"a known key of a map":  {map[string]any{"a": "one"}, configMap("c", "key", ".Values.secret.a", "open", "1"), "[data.key]", ""},
 		"a boolean":             {true, configMap("c", "key", `ternary "on" "off" .Values.secret`, "open", "1"), "[data.key]", ""},
 		"a number":              {7.0, configMap("c", "key", "mul .Values.secret 3", "open", "1"), "[data.key]", ""},
 		"a length":              {"hunter2", configMap("c", "key", "len .Values.secret", "open", "1"), "[data.key]", ""},

@@ -2,9 +2,11 @@ package source
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
@@ -94,9 +96,23 @@ func (t templater) rerenderer(restores bool) func(context.Context) map[object.ID
 			}
 			// The stored render stands in any case, so one that fails now only shows that nothing is kept.
 			if fresh, _ := t.generate(ctx, t.request(revision, !install), why); fresh.result != nil {
-				objects = object.Index(fresh.final().Objects)
+				objects = fresh.generatedData()
 			}
 		})
 		return objects
 	}
+}
+
+// generatedData gives the Secrets with only those keys that are generated or looked up. Any other is what the values make it.
+func (fresh rendering) generatedData() map[object.ID]*object.Object {
+	secrets, lookedUp := map[object.ID]*object.Object{}, fresh.by.lookups.secrets
+	for id, data := range generated.TextsOf(fresh.final().Objects) {
+		secrets[id] = &object.Object{ID: id, Body: object.Fields{"apiVersion": "v1", "kind": "Secret"}}
+		for key, value := range data {
+			if slices.Contains(fresh.outcome.Keys, generated.Key{Secret: id, Name: key}) || len(lookedUp) > 0 && !fresh.by.isGiven(value) {
+				secrets[id].Body.Set(value, "stringData", key)
+			}
+		}
+	}
+	return secrets
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,7 +14,8 @@ import (
 // A template can encode a secret in more ways than any list has. So the chart is rendered again with a placeholder for the
 // secret, and whatever then differs depends on it.
 
-// Placeholder gives another value of the same type. where tells the secret from the others.
+// Placeholder gives another value of the same type. where tells the secret from the others. It is given a map or a list
+// once the items of that have their placeholders.
 type Placeholder func(secret any, where string) any
 
 // SameShape keeps a text's length and punctuation, so that templates can quote, split and decode it as they do the secret.
@@ -38,6 +40,13 @@ func OtherShape(secret any, where string) any {
 		return float64(int64(v)/2*7 + 1009)
 	case int64:
 		return v/2*7 + 1009
+	case map[string]any:
+		// A template that goes through the keys gives another shape, and one that knows them does not mind one more.
+		if keys := slices.Sorted(maps.Keys(v)); keys != nil {
+			v[shift(keys[0])+"x"] = v[keys[0]]
+		}
+	case []any:
+		return append(v, v[:min(1, len(v))]...)
 	case string:
 		return insideBase64(v, func(text string) string {
 			length := len(text) + 7
@@ -82,36 +91,58 @@ func shift(secret string) string {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// Replace copies values with a placeholder for each leaf at or below which marks, which has their shape, has true.
+// Keys, in a map of marks, says that the map is secret itself, and not only some of its values.
+const Keys = "\x00keys"
+
+// Mark gives the marks of a value that is secret as a whole. Unlike true, they can be merged with another value's.
+func Mark(value any) any {
+	fields, isMap := value.(map[string]any)
+	if !isMap {
+		return true
+	}
+	marks := map[string]any{Keys: true}
+	for key, child := range fields {
+		marks[key] = Mark(child)
+	}
+	return marks
+}
+
+// Replace copies values with a placeholder for each at or below which marks, which has their shape, has true.
 func Replace(values, marks any, placeholder Placeholder) any {
 	return replace(values, marks, placeholder, "")
 }
 
 func replace(value, marks any, placeholder Placeholder, where string) any {
-	if marks == nil || marks == false {
+	if marks == nil {
 		return value
 	}
+	markedFields, _ := marks.(map[string]any)
+	markedItems, _ := marks.([]any)
 	switch v := value.(type) {
 	case map[string]any:
 		fields := make(map[string]any, len(v))
 		for key, child := range v {
-			below := marks
-			if marked, isMap := marks.(map[string]any); isMap {
-				below = marked[key]
+			below := markedFields[key]
+			if markedFields == nil {
+				below = marks
 			}
 			fields[key] = replace(child, below, placeholder, where+"."+key)
 		}
-		return fields
+		if value = fields; where == "" || markedFields != nil && markedFields[Keys] == nil {
+			return value
+		}
 	case []any:
 		items := make([]any, len(v))
 		for i, child := range v {
 			below := marks
-			if marked, isList := marks.([]any); isList && len(marked) == len(v) {
-				below = marked[i]
+			if len(markedItems) == len(v) {
+				below = markedItems[i]
 			}
 			items[i] = replace(child, below, placeholder, fmt.Sprint(where, ".", i))
 		}
-		return items
+		if value = items; len(markedItems) == len(v) {
+			return value
+		}
 	}
 	return placeholder(value, where)
 }

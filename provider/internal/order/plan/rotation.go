@@ -28,7 +28,7 @@ func Rotation(rules []Rule, o *object.Object, key string) (hash string) {
 	for _, rule := range rules {
 		for _, name := range rule.RotatedKeys() {
 			if (name == "" || name == key) && o.Is(object.Secret) && rule.Match.Matches(o) {
-				hash = fmt.Sprintf("%.8x", sha256.Sum256([]byte(string(rule.Rotate)+name)))
+				hash = fmt.Sprintf("%.8x", sha256.Sum256(rule.Rotate))
 			}
 		}
 	}
@@ -47,12 +47,19 @@ func RotationMark(rules []Rule, o *object.Object) string {
 	return strings.Join(slices.Sorted(maps.Keys(hashes)), ",")
 }
 
+// Rotating gives the rules that rotate, with nothing else of them.
+func Rotating(rules []Rule) (rotating []Rule) {
+	for _, rule := range rules {
+		if rule.RotatedKeys() != nil {
+			rotating = append(rotating, Rule{Match: rule.Match, Rotate: rule.Rotate, RotateKeys: rule.RotateKeys})
+		}
+	}
+	return rotating
+}
+
 // Rotations is what of the rules decides which keys are rotated.
 func Rotations(rules []Rule) (content []any) {
-	for _, rule := range rules {
-		if rule.RotatedKeys() == nil {
-			continue
-		}
+	for _, rule := range Rotating(rules) {
 		if content = append(content, rule.Match.String(), rule.Rotate); rule.RotateKeys != nil {
 			content = append(content, rule.RotateKeys)
 		}

@@ -85,11 +85,14 @@ func readsAlike(a, b engine.Member) bool {
 // concealLeaves leaves the keys of a Secret's data readable, so that a diff can say which of them changes.
 func concealLeaves(o *object.Object, secrets *secrecy.Set) map[string]any {
 	inputs, data := engine.Conceal(o, secrets), o.Body.Map("data")
+	if slices.ContainsFunc(o.Hidden, object.Path{"data"}.HasPrefix) {
+		return inputs
+	}
 	if o.Is(object.Secret) && object.IsUnknown(o.Body["data"]) {
 		// It will be a plain map of secrets.
 		inputs["data"] = object.Unknown
 	}
-	if !o.Is(object.Secret) || data == nil || slices.ContainsFunc(o.Hidden, object.Path{"data"}.HasPrefix) {
+	if !o.Is(object.Secret) || data == nil {
 		return inputs
 	}
 	leaves := map[string]any{}

@@ -127,8 +127,8 @@ func (r Request) exposure(o *object.Object) []string {
 	switch {
 	case r.Secrets.Reveals(o.Name) || hides("metadata", "name"):
 		return []string{fmt.Sprintf("%s has a secret in its name, which Pulumi cannot hide", o.ID)}
-	case o.Is(object.Secret) && (r.Secrets.RevealedIn(o.Body.Get("metadata", "annotations")) || hides("metadata", "annotations")):
-		return []string{fmt.Sprintf("%s has a secret in an annotation; on a Secret, the Kubernetes provider hides only the data", o.ID)}
+	case o.Is(object.Secret) && (r.Secrets.RevealedIn(o.Body.Get("metadata")) || hides("metadata")):
+		return []string{fmt.Sprintf("%s has a secret in an annotation or a label; on a Secret, the Kubernetes provider hides only the data", o.ID)}
 	}
 	return nil
 }

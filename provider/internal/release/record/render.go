@@ -17,6 +17,8 @@ type Render struct {
 	AsFound []render.AsFound `json:"pins,omitempty"`
 	// DrawsNothing says that it has no generated value. It is false in a render of format 3 or before, where that is not known.
 	DrawsNothing bool `json:"drawsNothing,omitempty"`
+	// Rotations is nil in a render of format 3 or before.
+	Rotations *Rotations `json:"rotations,omitempty"`
 	// Patches are those that the revision had.
 	Patches plan.Patches `json:"patches,omitempty"`
 	// Registries are the imageRegistries that it had.
@@ -41,8 +43,16 @@ type Render struct {
 	Secrets Secrets          `json:"secrets,omitempty"`
 }
 
+// Rotations are the rules with a rotate: a revision's own, and those that had been carried out before it.
+type Rotations struct {
+	Own    []plan.Rule `json:"own,omitempty"`
+	Before []plan.Rule `json:"before,omitempty"`
+}
+
 // Derived is what a render has made of its secrets.
 type Derived struct {
+	// Traced is false in a render of format 3 or before, which has no Hidden.
+	Traced bool            `json:"traced,omitempty"`
 	Hidden []render.Hidden `json:"hidden,omitempty"`
 	// Traces are as in a secrecy.Set.
 	Traces Secrets `json:"traces,omitempty"`
