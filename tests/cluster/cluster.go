@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	mathrand "math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -229,15 +230,18 @@ func until(ctx context.Context, what string, check func() error) error {
 	return nil
 }
 
+// freePorts takes them from below the range that the kernel gives to clients, one of which could take a port before its server starts.
 func freePorts(n int) ([]string, error) {
 	var ports []string
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
+	for tries := 0; len(ports) < n; tries++ {
+		port := strconv.Itoa(20000 + mathrand.IntN(12000))
+		listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+		if err != nil && tries > 100 {
 			return nil, err
+		} else if err == nil {
+			defer listener.Close()
+			ports = append(ports, port)
 		}
-		defer listener.Close()
-		ports = append(ports, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	}
 	return ports, nil
 }

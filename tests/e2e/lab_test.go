@@ -93,7 +93,7 @@ func newSerialLab(t testing.TB) *lab {
 // dropCRDs deletes the lab's. Each one left would slow down the discovery of every later test.
 func (l *lab) dropCRDs() {
 	for _, s := range l.history("CustomResourceDefinition/") {
-		if s.event == watch.Added && labName.FindString(s.GetName()) == labName.FindString(l.ns) {
+		if own := labName.FindString(l.ns); s.event == watch.Added && own != "" && labName.FindString(s.GetName()) == own {
 			_ = l.api(s.GetKind()).Delete(context.Background(), s.GetName(), metav1.DeleteOptions{}) // the test may have deleted it
 		}
 	}

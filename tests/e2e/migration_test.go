@@ -57,7 +57,7 @@ func TestMigration(t *testing.T) {
 			l.preview("--expect-no-changes")
 			assert.Equal(t, isTransformed, field(l.live("Deployment/web"), "spec", "template", "metadata", "labels", "team") == "shop")
 			l.destroy()
-			assert.Equal(t, []string{"ConfigMap/go"}, l.names("Secret", "ConfigMap", "Service", "Deployment"))
+			assert.Equal(t, []string{"Secret/chartwave.app.generated", "ConfigMap/go"}, l.names("Secret", "ConfigMap", "Service", "Deployment"))
 			dataSurvives()
 		})
 	}

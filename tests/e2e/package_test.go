@@ -97,7 +97,7 @@ func (l *lab) runShopInPython() {
 	l.up("-p", "8")
 	assert.NotContains(l.t, l.podField("Deployment/cart", "containers"), "requests", "None removes the default")
 	l.destroy()
-	assert.Empty(l.t, l.names("Deployment", "StatefulSet", "Secret"))
+	assert.Equal(l.t, []string{"Secret/chartwave.shop.generated"}, l.names("Deployment", "StatefulSet", "Secret"), "the database's claim stays")
 }
 
 func (l *lab) runPlatform() {
@@ -110,7 +110,7 @@ func (l *lab) runPlatform() {
 	assert.Contains(l.t, l.podField("Deployment/checkout", "containers"), "name:payments")
 	l.preview("--expect-no-changes")
 	l.destroy()
-	assert.Equal(l.t, []string{"Secret/payments"}, l.names("Deployment", "Secret", "Queue"))
+	assert.Equal(l.t, []string{"Secret/chartwave.shop.generated", "Secret/payments"}, l.names("Deployment", "Secret", "Queue"))
 }
 
 // A new version of the plugin is another default provider to the engine.

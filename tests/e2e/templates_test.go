@@ -62,14 +62,11 @@ func TestAnAdoptionChangesTheRestOfAFieldThatHoldsAGeneratedValue(t *testing.T) 
 	l := newLab(t)
 	l.chart(configMap("conf", "host={{ .Values.host }} token={{ randAlphaNum 16 }}"), secret("conf", "host={{ .Values.host }} token={{ randAlphaNum 16 }}"))
 	l.helm("install", "app", l.dir, "--set", "host=old")
-	before := []string{l.data("ConfigMap/conf"), l.data("Secret/conf")}
+	before := l.data("Secret/conf")
 
 	l.args["adopt"], l.args["values"] = true, Args{"host": "new port=5432"}
-	assert.Contains(t, l.upFails(), "ConfigMap "+l.ns+"/conf: data.key holds generated text, and the rest of it is to change")
-	l.args["values"] = Args{"host": "new"}
 	l.up()
-	for i, ref := range []string{"ConfigMap/conf", "Secret/conf"} {
-		assert.Equal(t, strings.Replace(before[i], "host=old", "host=new", 1), l.data(ref))
-	}
+	assert.Equal(t, strings.Replace(before, "host=old", "host=new port=5432", 1), l.data("Secret/conf"))
+	assert.Regexp(t, `^host=new port=5432 token=\w{16}$`, l.data("ConfigMap/conf"))
 	l.preview("--expect-no-changes")
 }

@@ -66,13 +66,14 @@ func hideOnWire(inputs *structpb.Struct, paths []object.Path) (err error) {
 }
 
 // holderOf finds the field at which a path is to be hidden. holder is nil if there is none, or if it is secret already.
+// An unknown on the way stays plain, as the map will be for which it stands.
 func holderOf(inputs *structpb.Struct, path object.Path) (holder *structpb.Struct, key string) {
 	for i, step := range path {
 		value := Value{inputs.GetFields()[step]}
 		switch {
 		case value.IsSecret() || value.Plain() == nil:
 			return nil, ""
-		case i == len(path)-1 || value.wire.GetStructValue() == nil || value.IsOpaque():
+		case i == len(path)-1 || value.Items() != nil:
 			return inputs, step
 		}
 		inputs = value.wire.GetStructValue()

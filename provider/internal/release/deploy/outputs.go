@@ -92,10 +92,21 @@ func imageList(objects []*object.Object, secrets *secrecy.Set, guessed bool) any
 	if guessed {
 		output = object.Unknown
 	}
-	if secrets.RevealedIn(list) || slices.ContainsFunc(objects, func(o *object.Object) bool { return o.Hides(list) }) {
+	if secrets.RevealedIn(list) || slices.ContainsFunc(objects, hidesAnImage) {
 		return engine.SecretField(output)
 	}
 	return output
+}
+
+func hidesAnImage(o *object.Object) bool {
+	if o.Hidden == nil {
+		return false
+	}
+	shown := o.Clone().Body
+	for _, path := range o.Hidden {
+		path.Replace(shown, object.MapLeaves(path.In(shown), func(any) any { return "hidden" }))
+	}
+	return !slices.Equal(images.Of(o.Body), images.Of(shown))
 }
 
 func (x *executor) references() (references []any) {

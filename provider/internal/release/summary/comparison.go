@@ -45,7 +45,7 @@ func (c *comparison) compare(before, after any, path resource.PropertyPath) {
 	oldItems, wasList := before.([]any)
 	newItems, isList := after.([]any)
 	switch {
-	case c.hides(path):
+	case slices.ContainsFunc(c.hiddenPaths, steps(path).HasPrefix):
 		if encode(before) != encode(after) {
 			c.lines = append(c.lines, fmt.Sprintf("~ %s: %s", text.Line(path.String()), hidden))
 		}
@@ -60,21 +60,18 @@ func (c *comparison) compare(before, after any, path resource.PropertyPath) {
 		for i := range padding {
 			c.compare(oldItems[i], newItems[i], append(slices.Clip(path), i))
 		}
+	case slices.ContainsFunc(c.hiddenPaths, func(below object.Path) bool { return below.HasPrefix(steps(path)) }):
+		c.lines = append(c.lines, fmt.Sprintf("~ %s: %s", text.Line(path.String()), hidden))
 	case encode(before) != encode(after):
 		c.leaf(before, after, text.Line(path.String()))
 	}
 }
 
-// hides ends each hidden path at a list, whose items the two sides may have in other places.
-func (c *comparison) hides(path resource.PropertyPath) bool {
-	var steps object.Path
+func steps(path resource.PropertyPath) (all object.Path) {
 	for _, step := range path {
-		if _, isIndex := step.(int); isIndex {
-			return slices.ContainsFunc(c.hiddenPaths, func(p object.Path) bool { return p.HasPrefix(steps) || steps.HasPrefix(p) })
-		}
-		steps = append(steps, fmt.Sprint(step))
+		all = append(all, fmt.Sprint(step))
 	}
-	return slices.ContainsFunc(c.hiddenPaths, steps.HasPrefix)
+	return all
 }
 
 func encode(value any) string {
