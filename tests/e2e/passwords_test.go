@@ -165,7 +165,7 @@ func TestGeneratedPasswords(t *testing.T) {
 			assert.NotContains(t, installed, state()[0])
 			assert.NotContains(t, installed, state()[1])
 		},
-		"a rotation that Helm has rolled back is not made again": func(t *testing.T, l *lab) {
+		"a rotation that Helm has rolled back is not made again": func(_ *testing.T, l *lab) {
 			l.withPassword()
 			l.up()
 			password := l.data("Secret/login")
@@ -175,6 +175,16 @@ func TestGeneratedPasswords(t *testing.T) {
 			l.args["adopt"], l.args["values"] = true, Args{"version": 2}
 			l.up()
 			l.hasPassword(password)
+		},
+		"restart no pod in an adoption, or in the upgrade after it": func(t *testing.T, l *lab) {
+			l.withPassword()
+			l.helm("install", "app", l.dir, "--wait")
+			database := l.podsOf("db")
+			l.args["adopt"] = true
+			l.up()
+			l.args["values"] = Args{"version": 2}
+			l.upWithPlan()
+			assert.Equal(t, database, l.podsOf("db"))
 		},
 		"come from Helm's release, also into a hook": func(t *testing.T, l *lab) {
 			l.withPassword()
@@ -221,13 +231,14 @@ func TestTheGeneratedValuesOfFormat3AreRecovered(t *testing.T) {
 	l.up("--expect-no-changes")
 	assert.Equal(t, pods, l.podsOf("web"))
 
+	for _, trigger := range []string{"first", "second"} {
+		l.args["upgradeTrigger"] = trigger
+		l.up()
+		assert.Equal(t, pods, l.podsOf("web"))
+	}
 	l.args["values"] = Args{"host": "b", "users": []any{"cat", "ann", "ben"}}
 	l.up()
 	assert.Equal(t, before, state())
 	assert.Regexp(t, `^https://b/cat:\w{16}\n`+users+`$`, l.data("Secret/users"))
-
-	pods, l.args["upgradeTrigger"] = l.podsOf("web"), "again"
-	l.up()
-	assert.Equal(t, before, state())
-	assert.Equal(t, pods, l.podsOf("web"))
+	assert.NotEqual(t, pods, l.podsOf("web"), "the checksum follows what has changed")
 }

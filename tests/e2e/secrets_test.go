@@ -62,7 +62,8 @@ func TestNoSecretShows(t *testing.T) {
 			assert.Equal(t, []any{"plum", "mirror/app:1"}, []any{field(l.live("ConfigMap/settings"), "data", "lime"), l.image("Deployment/web")})
 		},
 		"that fails a template with a placeholder": func(t *testing.T, l *lab) {
-			l.chart(`{{ if ne .Values.key "plum" }}{{ fail "no such key" }}{{ end }}`, configMap("settings", "{{ upper .Values.key }}"), service("web"), deployment("web"))
+			l.chart(`{{ if ne .Values.key "plum" }}{{ fail "no such key" }}{{ end }}`,
+				configMap("settings", "{{ upper .Values.key }}"), service("web"), deployment("web"))
 			l.args["values"] = Args{"key": pulumi.ToSecret("plum")}
 			seen := l.upWithPlan("--diff")
 			assert.Contains(t, seen, "all fields of ConfigMap")

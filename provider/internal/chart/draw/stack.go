@@ -89,7 +89,7 @@ func (s stack) locate(function string) (call Call, namesake string) {
 }
 
 // nameField matches those by which the items of a list of values are known.
-var nameField = regexp.MustCompile(`(?i)^(name|id|key|user|user_?name|login|account|email|client_?id)$`)
+var nameField = regexp.MustCompile(`(?i)^(name|id|user|user_?name|login|account|email|client_?id)$`)
 
 func describe(key, element any) Element {
 	content, _ := json.Marshal([]any{element}) // what has no JSON form is told apart by its count
@@ -109,6 +109,9 @@ func describe(key, element any) Element {
 		if nameField.MatchString(field) {
 			add(field, fields[field])
 		}
+	}
+	if described.Names == nil {
+		add("key", fields["key"])
 	}
 	return described
 }

@@ -29,8 +29,10 @@ type Known struct {
 	Rotates func(secret *object.Object, key string) bool
 	// Renews lets a certificate that is due be made anew.
 	Renews bool
-	// Recovers says that the render serves only to give Last a memory.
-	Recovers bool
+	// IsConstant reports whether a text is the chart's own, and so no password.
+	IsConstant func(text string) bool
+	// Recovers says that the render serves only to give Last a memory, and Restores that Last has failed and is being undone.
+	Recovers, Restores bool
 }
 
 // Outcome is a render with the values that are in use.
@@ -49,6 +51,12 @@ type Outcome struct {
 	Memory  Memory
 	// Refusal is set if the render would change a value that may be in use.
 	Refusal error
+}
+
+// Keeps reports whether the next render gets the same value for a draw.
+func (out *Outcome) Keeps(call draw.Call) bool {
+	_, isKept := out.Memory.Calls[call.ID]
+	return isKept || slices.ContainsFunc(out.Secret, func(kept draw.Call) bool { return kept.ID == call.ID })
 }
 
 // keeper is one call to Keep.
@@ -162,7 +170,7 @@ func valueInUse(pairs []pair) draw.Value {
 	value := first.Value
 	for _, c := range slices.Backward(pairs) {
 		switch old := c.old; {
-		case !old.isRead() || old.key.stored != first.key.stored:
+		case !old.isRead() || old.key.isGenerated() != first.key.isGenerated():
 		case old.IsKey:
 			value.Key, value.Arguments = draw.Bytes(old.piece), ""
 		default:
@@ -208,7 +216,7 @@ func (k *keeper) renderWithKeys(ctx context.Context, replay *draw.Replay) (*rend
 func (k *keeper) siblings(call draw.Call, values map[string]draw.Value) string {
 	var texts []string
 	for _, other := range k.calls() {
-		if k.places[other.ID] != nil && len(call.Sites) > 0 && len(other.Sites) > 0 && other.Sites[len(other.Sites)-1] == call.Sites[len(call.Sites)-1] {
+		if k.places[other.ID] != nil && len(call.Sites) > 0 && slices.Contains(other.Sites, call.Sites[len(call.Sites)-1]) {
 			texts = append(texts, string(values[other.ID].Text))
 		}
 	}
@@ -249,7 +257,8 @@ func (k *keeper) remember(values map[string]draw.Value, paired *pairing, texts, 
 	}
 	// A key that left some time ago need not be remembered if its draws have gone on under another name.
 	m.Keys = slices.DeleteFunc(m.Keys, func(r remembered) bool {
-		return left[r.Key] == nil && r.Versions[0].Serial < m.Serial-maxVersions && !slices.ContainsFunc(k.keys, func(key *probedKey) bool { return key.Key == r.Key })
+		return left[r.Key] == nil && r.Versions[0].Serial < m.Serial-maxVersions &&
+			!slices.ContainsFunc(k.keys, func(key *probedKey) bool { return key.Key == r.Key })
 	})
 	for _, key := range k.keys {
 		if m.unrecovered[key.Key] = lost[key] != nil; lost[key] != nil || k.Recovers && k.Last[key.Secret][key.Name] == "" {

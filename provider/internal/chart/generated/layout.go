@@ -58,7 +58,7 @@ func (l *layout) readInto(pieces map[int]string, text string) {
 	if l.Length > 1 {
 		lines = strings.Split(lines[0], "\n")
 	}
-	inOrder := len(lines) == l.Length && l.digestRest(lines) == l.Rest
+	inOrder := l.fitsAround(lines)
 	for _, own := range l.Lines {
 		var found []string
 		if inOrder {
@@ -75,6 +75,11 @@ func (l *layout) readInto(pieces map[int]string, text string) {
 			}
 		}
 	}
+}
+
+// fitsAround reports whether a text's lines are the layout's, but for those that have a slot.
+func (l *layout) fitsAround(lines []string) bool {
+	return len(lines) == l.Length && l.digestRest(lines) == l.Rest
 }
 
 func (l *layout) digestRest(lines []string) string {

@@ -71,7 +71,7 @@ func (k *keeper) misses(values map[string]draw.Value, texts map[*probedKey]strin
 					}
 				case old.changed && c.mustBeKept(i == 0) && !isThere(values[at.ID], c, pieces[at.Slot]):
 					m.calls, m.hasChanged = append(m.calls, at.Call), !DiffersOnlyAs(old.key.text, key.text, key.other)
-				case c.isMadeAnotherWay():
+				case c.isMadeAnotherWay() && values[at.ID].Text == old.Text:
 					m.calls = append(m.calls, at.Call)
 				default:
 					continue
@@ -83,12 +83,12 @@ func (k *keeper) misses(values map[string]draw.Value, texts map[*probedKey]strin
 	return misses
 }
 
-// isMadeAnotherWay reports whether a key that was a password and nothing else still is, but no longer is that draw alone.
+// isMadeAnotherWay reports whether a key that was a password and nothing else still is, but the chart now makes another of the draw.
 func (c pair) isMadeAnotherWay() bool {
 	old, today := c.old, c.key.layout
 	isBare := today.Length == 1 && !slices.ContainsFunc(today.Lines[0].Fixed, func(fixed draw.Bytes) bool { return fixed != "" })
-	return old.key.Key == c.key.Key && old.key.text != "" && old.Shown && old.Kind() == draw.Random && old.key.Layout.isOneSlot() &&
-		isBare && (!c.Shown || !today.isOneSlot())
+	return old.key.Key == c.key.Key && old.key.text != "" && !old.changed && old.Kind() == draw.Random && old.key.Layout.isOneSlot() &&
+		isBare && (old.Shown && (!c.Shown || !today.isOneSlot()) || !slices.Equal(old.Sites, c.Sites))
 }
 
 // mustBeKept reports whether what an old place has may be the only copy of something. isFirst says that it is the

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -58,6 +59,7 @@ func (k *keeper) pair(old []*oldPlace) *pairing {
 	}
 	current := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return at.Left || !at.key.wasRendered })
 	p.pairUnmoved(current)
+	p.pairGiven(current)
 	p.pairUnmoved(old)
 	p.pairByText()
 	// The chart has changed the text around the only draw of a key, or has renamed the key or its Secret.
@@ -70,7 +72,9 @@ func (k *keeper) pair(old []*oldPlace) *pairing {
 		func(k Key, at *place) string { return fmt.Sprint(k.Secret, at.Role, labels(at)) },
 		func(_ Key, at *place) string { return fmt.Sprint(at.File, at.Role, labels(at)) },
 	} {
-		p.pairLeftovers(renamed, func(c pair) bool { return c.key.Key != c.old.key.Key && !c.ByPosition && !c.old.ByPosition })
+		p.pairLeftovers(renamed, func(c pair) bool {
+			return c.key.Key != c.old.key.Key && !c.ByPosition && !c.old.ByPosition && mayMove(c.newPlace, c.old)
+		})
 	}
 	return p
 }
@@ -94,6 +98,25 @@ func (p *pairing) pairUnmoved(old []*oldPlace) {
 	p.pairUnique(p.today, old, func(k Key, at *place) string { return fmt.Sprint(k, at.Role, labels(at), at.Through) }, isFree)
 	p.pairUnique(p.today, old, func(k Key, at *place) string { return fmt.Sprint(k, at.Role, labels(at), at.Before) }, isFree)
 	p.pairByCall(old)
+}
+
+// pairGiven is for one line of a remembered key, where the values have given what is now to be generated.
+func (p *pairing) pairGiven(current []*oldPlace) {
+	for _, key := range p.keys {
+		i := slices.IndexFunc(current, func(old *oldPlace) bool { return old.key.Key == key.Key && old.key.isGenerated() })
+		if i < 0 || !key.layout.fitsAround(strings.Split(key.layout.view(current[i].key.text), "\n")) {
+			continue
+		}
+		drawn := slices.Collect(maps.Values(current[i].key.Pieces))
+		for n, found := range p.recallFound(key, current[i].key.text) {
+			c := pair{newPlace{key.places[n], key}, found}
+			isGiven := found.isRead() && !slices.Contains(drawn, draw.Digest(found.piece)) && !p.IsConstant(found.piece)
+			if (isGiven || found.isDoubtful) && c.Kind() == draw.Random && p.pairs[c.ID] == nil && current[i].key.Digest == draw.Digest(current[i].key.text) &&
+				current[i].key.AsFound == "" && len(drawn) < len(key.pieces) {
+				p.add(c)
+			}
+		}
+	}
 }
 
 // pairByText is for an element that has changed, or has moved in a list that the chart goes through by index.
@@ -165,16 +188,23 @@ func (p *pairing) pairByCall(old []*oldPlace) {
 	today, _ := p.leftovers()
 	free := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return p.taken[at.draw()] || at.ByPosition })
 	for _, at := range today {
-		if i := slices.IndexFunc(free, func(old *oldPlace) bool { return old.ID == at.ID && old.Role == at.Role }); i >= 0 && !at.ByPosition {
+		i := slices.IndexFunc(free, func(old *oldPlace) bool { return old.ID == at.ID && old.Role == at.Role && mayMove(at, old) })
+		if i >= 0 && !at.ByPosition {
 			p.add(pair{at, free[i]})
 		}
 	}
 	// A draw may have gone from being shown to being hashed.
 	for _, at := range today {
-		if i := slices.IndexFunc(free, func(old *oldPlace) bool { return old.ID == at.ID }); i >= 0 && !at.ByPosition && p.pairs[at.ID] == nil {
+		i := slices.IndexFunc(free, func(old *oldPlace) bool { return old.ID == at.ID && mayMove(at, old) })
+		if i >= 0 && !at.ByPosition && p.pairs[at.ID] == nil {
 			p.add(pair{at, free[i]})
 		}
 	}
+}
+
+// mayMove is false for an element that has changed along with its key: what it shares with the old one may be no name after all.
+func mayMove(at newPlace, old *oldPlace) bool {
+	return at.key.Key == old.key.Key || slices.EqualFunc(at.Elements, old.Elements, func(a, b draw.Element) bool { return a.Content == b.Content })
 }
 
 // leftovers are the places whose draws are in no pair. Of the old ones, only the last render's count.

@@ -17,11 +17,13 @@ type oldKey struct {
 	// text is "" if its Secret is gone. stored is false if the memory lacks the key, and version is then today's layout.
 	text   string
 	stored bool
-	// mayBeGiven says that the memory lacks it because it was not generated so far.
+	// mayBeGiven says that its text is the last render's, and that no draw has gone into that.
 	mayBeGiven bool
 	// wasRendered says that the last render had it, and wasPutBack that somebody has since given it one of its earlier texts.
 	wasRendered, wasPutBack bool
 }
+
+func (k *oldKey) isGenerated() bool { return k.stored && !k.mayBeGiven }
 
 // oldPlace is a place with the draw that is in use.
 type oldPlace struct {
@@ -40,7 +42,8 @@ func (k *keeper) recall() (places []*oldPlace) {
 		places = append(places, k.recallStored(r)...)
 	}
 	for _, probed := range k.keys {
-		if text := k.textOf(probed.Key, probed.isHook); text != "" && k.Memory.versionsOf(probed.Key) == nil {
+		text := k.textOf(probed.Key, probed.isHook)
+		if text != "" && k.Memory.versionsOf(probed.Key) == nil && (text != k.Last[probed.Secret][probed.Name] || !k.IsConstant(text)) {
 			places = append(places, k.recallFound(probed, text)...)
 		}
 	}
@@ -52,7 +55,7 @@ func (k *keeper) recall() (places []*oldPlace) {
 // written, and the newer of two writes beats the older. A hook's Secret may be from any earlier run.
 func (p *oldPlace) rank() []int {
 	is := func(fact bool) int { return map[bool]int{true: 1}[fact] }
-	return []int{is(p.Left), is(p.key.IsHook), is(!p.key.stored), is(!p.isRead() && !p.key.wasPutBack), -p.key.Serial, is(!p.Shown), is(!p.key.Layout.isOneSlot())}
+	return []int{is(p.Left), is(p.key.IsHook), is(!p.key.isGenerated()), is(!p.isRead() && !p.key.wasPutBack), -p.key.Serial, is(!p.Shown), is(!p.key.Layout.isOneSlot())}
 }
 
 // isRead reports whether its draw is to be taken from the Secret.
@@ -73,6 +76,10 @@ func (k *keeper) recallStored(r remembered) (places []*oldPlace) {
 	last, wasRendered := k.Last[r.Secret][r.Name]
 	old := &oldKey{Key: r.Key, text: k.textOf(r.Key, r.Versions[0].IsHook), stored: true}
 	old.wasRendered = wasRendered || k.Last == nil && r.Versions[0].Serial == k.Memory.Serial
+	old.mayBeGiven = old.text != "" && old.text == last && of(last) == nil && !k.LastIsForeign
+	if old.mayBeGiven && (k.Restores || k.IsConstant(last)) {
+		old.text, old.mayBeGiven = "", false
+	}
 	old.version = cmp.Or(of(old.text), of(last), r.Versions[0])
 	old.wasPutBack = k.LastFinished && wasRendered && of(old.text) != nil && old.text != last
 	isEdited := old.text != "" && of(old.text) == nil

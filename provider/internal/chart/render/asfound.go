@@ -11,6 +11,16 @@ type AsFound struct {
 	Object object.ID   `json:"object"`
 	Path   object.Path `json:"path"`
 	Value  any         `json:"value"`
+	// InPlaceOf is set for a checksum. That stays as it was found for as long as the templates give this.
+	InPlaceOf string `json:"inPlaceOf,omitempty"`
+}
+
+// StillAsFound picks the checksums that are to stay in the result.
+func (r *Result) StillAsFound(fields []AsFound) []AsFound {
+	objects := object.Index(r.Objects)
+	return slices.DeleteFunc(slices.Clone(fields), func(f AsFound) bool {
+		return f.InPlaceOf == "" || objects[f.Object] == nil || f.Path.In(objects[f.Object].Body) != f.InPlaceOf
+	})
 }
 
 // With returns the result with those fields as they were found.

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -65,11 +66,11 @@ func (c *Chart) Configure(values Values, skipCRDs bool) (*Configured, error) {
 	return configured, configured.readCRDs()
 }
 
-// Mentions reports whether a word is in the chart's name, or in one of its templates.
+// Mentions reports whether a word is the chart's name, or is in one of its templates.
 func (c *Configured) Mentions(word string) bool {
-	whole := regexp.MustCompile(`\b` + regexp.QuoteMeta(word) + `\b`)
-	return whole.MatchString(c.Helm.Name()) || slices.ContainsFunc(c.files, func(file *loader.BufferedFile) bool {
-		return strings.Contains(file.Name, "templates/") && bytes.Contains(file.Data, []byte(word)) && whole.Match(file.Data)
+	return word == c.Helm.Name() || slices.ContainsFunc(c.files, func(file *loader.BufferedFile) bool {
+		return strings.Contains(file.Name, "templates/") && bytes.Contains(file.Data, []byte(word)) && utf8.ValidString(word) &&
+			regexp.MustCompile(`\b`+regexp.QuoteMeta(word)+`\b`).Match(file.Data)
 	})
 }
 

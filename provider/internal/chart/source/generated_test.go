@@ -205,7 +205,8 @@ func TestWhatCannotBeKeptIsRefusedUntilItIsRotated(t *testing.T) {
 			func(r release) { r.set("Secret s key", "one"); r.set("Secret a key", "two") }, "depends on that too",
 		},
 		"a hash of a lost draw that is used elsewhere": {
-			[]string{password, secret("s", "key", "sha256sum $pw"), configMap("c", "key", "sha1sum $pw")}, release.forget, "data.key of ConfigMap ns/c depends on that too",
+			[]string{password, secret("s", "key", "sha256sum $pw"), configMap("c", "key", "sha1sum $pw")}, release.forget,
+			"data.key of ConfigMap ns/c depends on that too",
 		},
 		"a hash of a lost draw and of a value that changes": {
 			[]string{secret("s", "key", "cat (randAlpha 9) .Values.v | sha256sum")}, release.forget, "the rest of its text is to change",
@@ -282,14 +283,16 @@ func TestTheTimeMovesAndSoDoesADrawOutsideSecrets(t *testing.T) {
 var lookedUp = []string{
 	`{{ $old := (lookup "v1" "Secret" "ns" "s").data | default dict }}{{ if and .Release.IsUpgrade (not $old) }}{{ fail "give the password" }}{{ end }}`,
 	`{{ $pw := $old.pw | default "" | b64dec | default (randAlphaNum 16) }}{{ $other := $old.other | default "" | b64dec | default (randAlphaNum 16) }}`,
-	secret("s", "pw", "$pw", "other", "$other", "user", `"admin"`), secret("copy", "url", `print "db://" $pw`, "hash", "bcrypt $pw"),
+	secret("s", "pw", "$pw", "other", "$other", "user", `"admin"`), copies,
 }
+
+var copies = secret("copy", "url", `print "db://" $pw`, "hash", "bcrypt $pw")
 
 func TestRotationReachesAllThatDerivesFromAKey(t *testing.T) {
 	t.Parallel()
 	for name, chart := range map[string][]string{
 		"looked up": lookedUp,
-		"drawn":     {password, secret("s", "pw", "$pw", "other", "randAlpha 9", "user", `"admin"`), secret("copy", "url", `print "db://" $pw`, "hash", "bcrypt $pw")},
+		"drawn":     {password, secret("s", "pw", "$pw", "other", "randAlpha 9", "user", `"admin"`), copies},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withAndWithoutDraws(t, func(t *testing.T, forget func(release)) {

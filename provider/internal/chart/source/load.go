@@ -371,7 +371,8 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 // storeSecrets puts in what a later run needs to hide the same, of this revision and of the earlier ones.
 func (t templater) storeSecrets(stored *record.Render, chosen rendering) {
 	stored.Secrets, stored.SecretValues = record.NewSecrets(t.Secrets.Strings()), t.secretValuesHash()
-	stored.Derived = record.Derived{Traced: chosen.from == nil || chosen.from.Traced, Hidden: chosen.result.Hidden(), Traces: record.NewSecrets(t.Secrets.Traces().Strings())}
+	stored.Hidden, stored.Traces = chosen.result.Hidden(), record.NewSecrets(t.Secrets.Traces().Strings())
+	stored.Traced = chosen.from == nil || chosen.from.Traced
 	if stored.EarlierSecrets, stored.EarlierDerived = t.earlierSecrets(); chosen.reused {
 		stored.EarlierSecrets, stored.EarlierDerived = chosen.from.EarlierSecrets, chosen.from.EarlierDerived
 	}

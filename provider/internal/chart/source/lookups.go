@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -41,11 +42,11 @@ func (t templater) lookup() render.Lookup {
 		}
 		found = runtime.DeepCopyJSON(found)
 		if name != "" {
-			return t.view.apply(found), nil
+			return t.viewed(found), nil
 		}
 		items := []any{}
 		for _, secret := range found.List("items") {
-			if seen := t.view.apply(secret); seen != nil {
+			if seen := t.viewed(secret); seen != nil {
 				items = append(items, map[string]any(seen))
 			}
 		}
@@ -78,10 +79,13 @@ func secretID(secret object.Fields) object.ID {
 	return object.Named(object.Secret, secret.Str("metadata", "namespace"), secret.Str("metadata", "name"))
 }
 
-func (view secretView) apply(secret object.Fields) object.Fields {
-	data := view(secretID(secret), secret.SecretData())
+func (t templater) viewed(secret object.Fields) object.Fields {
+	data := t.view(secretID(secret), secret.SecretData())
 	if data == nil {
 		return nil
+	}
+	if t.viewsCopies && secret.Annotation(corev1.LastAppliedConfigAnnotation) != "" {
+		secret.Annotate(corev1.LastAppliedConfigAnnotation, "{}")
 	}
 	for key, value := range data {
 		secret.Set(base64.StdEncoding.EncodeToString([]byte(value)), "data", key)
@@ -106,7 +110,9 @@ func (t templater) ownLookups(result *render.Result) generated.Texts {
 }
 
 // isGiven reports whether a text is one of the program's values.
-func (t templater) isGiven(text string) (found bool) {
-	object.Leaves(t.chart.Values, func(leaf any) { found = found || leaf == text })
+func (t templater) isGiven(text string) bool { return hasLeaf(t.chart.Values, text) }
+
+func hasLeaf(values render.Values, text string) (found bool) {
+	object.Leaves(values, func(leaf any) { found = found || leaf == text })
 	return found
 }

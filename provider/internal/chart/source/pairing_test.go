@@ -1,12 +1,16 @@
 package source_test
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 )
 
 // drawn matches what DRAW gives, and no other word of these tests.
@@ -46,7 +50,13 @@ func TestAPasswordStaysWithWhatItIsFor(t *testing.T) {
 			values: "a: true", newValues: "a: false", want: "\nboth=B\nguest=C",
 		},
 		"the chart hashes what it gave plain": {text: "DRAW", newText: "{{ randAlpha 15 | sha256sum | trunc 15 }}", want: "A"},
-		"the only item is another":            {text: "{{ range .Values.u }}app:DRAW@{{ . }}{{ end }}", values: "u: [a]", newValues: "u: [b]", want: refused},
+		"the chart drops an encoding":         {text: "{{ randAlpha 15 | lower }}", newText: "DRAW", want: "A"},
+		"a line was given": {
+			text: "{{ range .Values.u }}{{ .name }}:{{ .pw | default (randAlpha 15) }}\n{{ end }}", values: "u: [{name: ann, pw: mine}, {name: ben}]",
+			newValues: "u: [{name: ann}, {name: ben}]", want: "ann:mine\nben:A\n",
+		},
+		"the chart had a constant": {text: `{{ ternary (randAlpha 15) "disabled" .Values.auth }}`, values: "auth: false", newValues: "auth: true", want: "N"},
+		"the only item is another": {text: "{{ range .Values.u }}app:DRAW@{{ . }}{{ end }}", values: "u: [a]", newValues: "u: [b]", want: refused},
 		"an item is replaced, by index": {
 			text: byIndex + "{{ index $.Values.u $i }}:DRAW\n{{ end }}", values: "u: [ann, ben]", newValues: "u: [ann, cat]", want: refused,
 		},
@@ -154,4 +164,54 @@ func TestRollbackToBringsAGivenPasswordBackAndLeavesARotationForLater(t *testing
 	r.In.RollbackTo = 0
 	r.up("pw: good")
 	assert.NotEqual(t, installed, r.get("Secret s drawn"))
+}
+
+func TestACopyThatWasGivenForAWhileFollowsThePassword(t *testing.T) {
+	r := newRelease(t, password, secret("db", "pw", "$pw"), secret("app", "pw", ".Values.external | default $pw"))
+	r.up("")
+	installed := r.get("Secret db pw")
+	r.up("external: theirs")
+	r.up("")
+	assert.Equal(t, []string{installed, installed}, []string{r.get("Secret db pw"), r.get("Secret app pw")})
+}
+
+func TestARevertUndoesAPasswordThatAFailedUpdateGave(t *testing.T) {
+	r := newRelease(t, secret("s", "pw", ".Values.pw | default (randAlpha 12)"))
+	r.up("")
+	installed := r.get("Secret s pw")
+	r.Intercept = func(child engine.Child) error {
+		if child.Writes != "" {
+			return errors.New("the update fails")
+		}
+		return nil
+	}
+	r.refuses("pw: typo", "the update fails")
+	require.Equal(t, "typo", r.get("Secret s pw"))
+	r.Intercept = nil
+	r.up("")
+	assert.Equal(t, installed, r.get("Secret s pw"))
+}
+
+func TestOnlyANewRotateValueRotates(t *testing.T) {
+	r := newRelease(t, secret("{{ .Values.name }}", "pw", "randAlpha 12"))
+	rule := func(name, value string) plan.Rule {
+		return plan.Rule{Match: plan.Match{Kind: "Secret", Name: name}, Rotate: []byte(value)}
+	}
+	with := func(name string, rules ...plan.Rule) string {
+		r.In.Rules = rules
+		r.up("name: " + name)
+		return r.get("Secret " + name + " pw")
+	}
+	first := with("a", rule("", "1"), rule("a", "2"))
+	assert.Equal(t, first, with("a", rule("a", "2"), rule("", "1")), "the rules are reordered")
+	second := with("a", rule("a", "3"), rule("", "1"))
+	assert.NotEqual(t, first, second)
+	assert.Equal(t, second, with("b", rule("b", "3"), rule("", "1")), "the Secret is renamed")
+	assert.Equal(t, second, with("b", rule("", "1")), "a rule is removed")
+}
+
+func TestAnotherTenantWithTheSameUserIsRefused(t *testing.T) {
+	r := newRelease(t, "{{ range .Values.tenants }}", secret("{{ .db }}", "pw", "randAlpha 12"), "{{ end }}")
+	r.up("tenants: [{db: a, user: app}]")
+	r.refuses("tenants: [{db: b, user: app}]", "cannot tell whether they are the same")
 }

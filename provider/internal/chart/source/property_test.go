@@ -35,7 +35,8 @@ func randomChart(random *rand.Rand) string {
 		body := pick(random, use("$one"), use("$two"), use("$one")+"\n{{ $.Values.host }}\n"+use("$two"),
 			fmt.Sprintf(`{{ range $.Values.users }}{{ $own := DRAW(print %d .) }}{{ . }}%s%s`+"\n{{ end }}", i, pick(random, ":", "\n  "), use("$own")),
 			fmt.Sprintf(`{{ if $.Values.extra }}{{ $own := DRAW("extra%d") }}extra=%s`+"\n{{ end }}%s", i, use("$own"), use("$one")))
-		chart += fmt.Sprintf("\n---\napiVersion: v1\nkind: Secret\nmetadata: {name: s%d}\nstringData:\n  key: |-\n    %s", i, strings.ReplaceAll(body, "\n", "\n    "))
+		chart += fmt.Sprintf("\n---\napiVersion: v1\nkind: Secret\nmetadata: {name: s%d}\nstringData:\n  key: |-\n    %s",
+			i, strings.ReplaceAll(body, "\n", "\n    "))
 	}
 	return chart + "\n" + secret("last", "one", pick(random, "$one", "sha1sum $one"), "two", "$two") + configMap("c", "key", pick(random, "$one", "sha1sum $two"))
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -63,7 +62,7 @@ func (t templater) rotates(live func(object.ID) object.Fields) func(*object.Obje
 	return func(secret *object.Object, key string) bool {
 		wanted := plan.Rotation(t.In.Rules, secret, key)
 		switch {
-		case wanted == "" || t.In.RollbackTo > 0 || known && wanted == plan.Rotation(done, secret, key):
+		case wanted == "" || t.In.RollbackTo > 0 || known && !plan.Rotates(secret, key, done, t.In.Rules):
 			return false
 		case known && (t.Observed.Record.Closed || secret.Body.IsHook()):
 			return true
@@ -75,7 +74,7 @@ func (t templater) rotates(live func(object.ID) object.Fields) func(*object.Obje
 
 // undoesRotation is Rotates for a program that has been reverted: what the unfinished revision has rotated does not count.
 func (t templater) undoesRotation(secret *object.Object, key string) bool {
-	return plan.Rotation(cmp.Or(t.Observed.Stored.Rotations, &record.Rotations{}).Own, secret, key) != plan.Rotation(t.In.Rules, secret, key)
+	return plan.Rotates(secret, key, t.In.Rules, cmp.Or(t.Observed.Stored.Rotations, &record.Rotations{}).Own)
 }
 
 // rotateLookups rotates the values that the templates look up instead of drawing. A render that finds none of the chart's
@@ -172,10 +171,7 @@ func (t templater) checkRotation(result *render.Result, known generated.Known, k
 	done, isKnown := t.doneRotations()
 	for i, rule := range t.In.Rules {
 		for _, name := range rule.RotatedKeys() {
-			isNew := !slices.ContainsFunc(done, func(old plan.Rule) bool {
-				return bytes.Equal(old.Rotate, rule.Rotate) && old.Match.String() == rule.Match.String() && (old.RotateKeys == nil || slices.Contains(old.RotateKeys, name))
-			})
-			if (isNew || !isKnown) && t.rotationChanged() && !slices.ContainsFunc(keys, func(key generated.Key) bool {
+			if (!isKnown || !rule.IsDone(nil, name, done, t.In.Rules)) && t.rotationChanged() && !slices.ContainsFunc(keys, func(key generated.Key) bool {
 				return secrets[key.Secret] != nil && rule.Match.Matches(secrets[key.Secret]) && (name == "" || name == key.Name)
 			}) {
 				problems = append(problems, idleRotation(i, name))
@@ -190,5 +186,6 @@ func idleRotation(rule int, key string) error {
 	if key != "" {
 		where = fmt.Sprintf("key %s of %s", key, where)
 	}
-	return fmt.Errorf("rules[%d].rotate would do nothing: the chart generates no value for %s. Correct the rule, or change the value where it comes from", rule, where)
+	return fmt.Errorf("rules[%d].rotate would do nothing: the chart generates no value for %s. Correct the rule, or change the value where it comes from",
+		rule, where)
 }

@@ -23,18 +23,18 @@ import (
 // placeholders for the secret values, for the data of looked-up Secrets, and for the draws that reach a Secret.
 
 // hideSecrets marks all other fields of a fresh render. It returns a warning if that is more than single fields.
-func (fresh rendering) hideSecrets(ctx context.Context) (warnings []string) {
-	t, placeholders := fresh.by, []secrecy.Placeholder{secrecy.SameShape, secrecy.OtherShape}
-	secrets := t.secretTexts(fresh.outcome.Secret)
+func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
+	t, placeholders := r.by, []secrecy.Placeholder{secrecy.SameShape, secrecy.OtherShape}
+	secrets := t.secretTexts(r.outcome.Secret)
 	switch {
 	case len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0:
-	case len(fresh.outcome.Secret) > 0:
+	case len(r.outcome.Secret) > 0:
 		placeholders = placeholders[:1]
 	default:
 		return nil
 	}
-	request := fresh.request
-	request.Replay, request.OmitsFailures = request.Replay.Varying(fresh.outcome.Secret), true
+	request := r.request
+	request.Replay, request.OmitsFailures = request.Replay.Varying(r.outcome.Secret), true
 	var renders []func() (*render.Result, error)
 	for _, placeholder := range placeholders {
 		renders = append(renders, safely.Start(func() (*render.Result, error) { return t.renderWith(ctx, request, placeholder) }))
@@ -43,8 +43,8 @@ func (fresh rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	for _, rendered := range renders {
 		// After a failure, nothing has a twin.
 		other, _ := rendered()
-		fresh.result.NotesAreHidden = fresh.result.NotesAreHidden || other.Output.Notes != fresh.result.Output.Notes
-		for _, d := range fresh.result.Differences(other) {
+		r.result.NotesAreHidden = r.result.NotesAreHidden || other.Output.Notes != r.result.Output.Notes
+		for _, d := range r.result.Differences(other) {
 			if !d.IsSecretData() {
 				d.Object.Hide(d.Path)
 			}
@@ -54,7 +54,7 @@ func (fresh rendering) hideSecrets(ctx context.Context) (warnings []string) {
 			t.Secrets.Traces().AddStrings(traces(d, secrets)...)
 		}
 	}
-	for _, call := range fresh.outcome.Secret {
+	for _, call := range r.outcome.Secret {
 		t.Secrets.Traces().AddStrings(secrecy.Long(4, string(call.Text), string(call.Key))...)
 	}
 	if whole == nil {
@@ -102,7 +102,7 @@ func (t templater) secretTexts(draws []draw.Call) string {
 func (t templater) renderWith(ctx context.Context, request render.Request, placeholder secrecy.Placeholder) (*render.Result, error) {
 	values, _ := secrecy.Replace(t.chart.Values, t.In.SecretValues, placeholder).(render.Values)
 	seen := t.view
-	t.chart, request.SkipSchema = t.chart.WithValues(values), true
+	t.chart, t.viewsCopies, request.SkipSchema = t.chart.WithValues(values), true, true
 	t.view = func(id object.ID, data map[string]string) map[string]string {
 		if seen != nil {
 			data = seen(id, data)
@@ -157,7 +157,8 @@ func (t templater) traceInError(ctx context.Context, request render.Request, fai
 	for _, call := range kept {
 		t.Secrets.Traces().AddStrings(string(call.Text), string(call.Key))
 	}
-	if !isTraced && len(kept) == 0 {
+	// A limit that was reached quotes nothing.
+	if !isTraced && len(kept) == 0 || !location.MatchString(cause.Error()) && !strings.Contains(cause.Error(), "post-renderer") {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, errorTraceTime)
@@ -179,4 +180,5 @@ var (
 	location = regexp.MustCompile(`\S*/templates/\S+|line \d+|(?m)^ *\d+ \|`)
 )
 
-const engineWords = "render chart execution error at executing calling does not to valid YAML nil pointer evaluating interface wrong type for value expected got"
+const engineWords = "render chart execution error at executing calling does not to valid YAML " +
+	"nil pointer evaluating interface wrong type for value expected got"

@@ -104,12 +104,12 @@ func (t templater) rerenderer(restores bool) func(context.Context) map[object.ID
 }
 
 // generatedData gives the Secrets with only those keys that are generated or looked up. Any other is what the values make it.
-func (fresh rendering) generatedData() map[object.ID]*object.Object {
-	secrets, lookedUp := map[object.ID]*object.Object{}, fresh.by.lookups.secrets
-	for id, data := range generated.TextsOf(fresh.final().Objects) {
+func (r rendering) generatedData() map[object.ID]*object.Object {
+	secrets, lookedUp := map[object.ID]*object.Object{}, r.by.lookups.secrets
+	for id, data := range generated.TextsOf(r.final().Objects) {
 		secrets[id] = &object.Object{ID: id, Body: object.Fields{"apiVersion": "v1", "kind": "Secret"}}
 		for key, value := range data {
-			if slices.Contains(fresh.outcome.Keys, generated.Key{Secret: id, Name: key}) || len(lookedUp) > 0 && !fresh.by.isGiven(value) {
+			if slices.Contains(r.outcome.Keys, generated.Key{Secret: id, Name: key}) || len(lookedUp) > 0 && !r.by.isGiven(value) {
 				secrets[id].Body.Set(value, "stringData", key)
 			}
 		}

@@ -73,55 +73,57 @@ func (t templater) place(o *object.Object) {
 // withUnrecoverable keeps the fields that no Secret tells how to generate again: a time, a random annotation, or a checksum that
 // Helm made of other draws than the Secret has. That serves a take-over which changes nothing. If a ConfigMap or a Secret
 // changes, then so must the checksums, and pods restart as they would with Helm.
-func (fresh rendering) withUnrecoverable(ctx context.Context) (rendering, error) {
-	t, bodies := fresh.by, map[*object.Object]object.Fields{}
+func (r rendering) withUnrecoverable(ctx context.Context) (rendering, error) {
+	t, bodies := r.by, map[*object.Object]object.Fields{}
 	var inConfiguration, elsewhere []render.AsFound
-	for _, d := range fresh.unrecoverable(ctx) {
+	moving, checksums := r.unrecoverable(ctx)
+	for _, d := range slices.Concat(moving, checksums) {
 		if _, read := bodies[d.Object]; !read {
 			live, err := t.found(ctx, d.Object.ID, d.Object.Body.GVK().Version)
 			if bodies[d.Object] = live; err != nil {
-				return fresh, err
+				return r, err
 			}
 		}
 		if field, ok := asFound(d, bodies[d.Object]); ok && isConfiguration(d) {
 			inConfiguration = append(inConfiguration, field)
 		} else if ok {
+			if !slices.ContainsFunc(moving, func(m render.Difference) bool { return m.Object == d.Object && slices.Equal(m.Path, d.Path) }) {
+				field.InPlaceOf, _ = d.Ours.(string)
+			}
 			elsewhere = append(elsewhere, field)
 		}
 	}
-	if fresh.asFound = slices.Concat(inConfiguration, fresh.asFound); elsewhere == nil {
-		return fresh, nil
+	if r.asFound = slices.Concat(inConfiguration, r.asFound); elsewhere == nil {
+		return r, nil
 	}
-	for _, o := range fresh.final().Objects {
+	for _, o := range r.final().Objects {
 		if o.Is(object.ConfigMap, object.Secret) {
 			live, err := t.found(ctx, o.ID, "v1")
 			if err != nil || live != nil && !hasData(live, o) {
-				return fresh, err
+				return r, err
 			}
 		}
 	}
-	fresh.asFound = append(fresh.asFound, elsewhere...)
-	return fresh, nil
+	r.asFound = append(r.asFound, elsewhere...)
+	return r, nil
 }
 
-// unrecoverable lists the fields that may be such. A checksum also differs if lookup now finds a Secret that Helm's did not.
-func (fresh rendering) unrecoverable(ctx context.Context) []render.Difference {
-	t, request := fresh.by, fresh.request
+// unrecoverable lists the fields that may be such: those that are new in each render, and those that depend on kept draws or
+// on what lookup finds now, and did not when Helm rendered them.
+func (r rendering) unrecoverable(ctx context.Context) (moving, checksums []render.Difference) {
+	t, request := r.by, r.request
 	// settle reports the error.
-	found, _ := fresh.differingWith(ctx, func(call draw.Call) bool {
-		return !call.Replayed && !slices.ContainsFunc(fresh.outcome.Secret, func(kept draw.Call) bool { return kept.ID == call.ID })
-	})
-	t.view, request.Replay = hiding(generated.TextsOf(fresh.result.Written())), request.Replay.Varying(fresh.result.Output.Trace.Calls)
+	moving, _ = r.differingWith(ctx, func(call draw.Call) bool { return !r.outcome.Keeps(call) })
+	t.view, request.Replay = hiding(generated.TextsOf(r.result.Written())), request.Replay.Varying(r.result.Output.Trace.Calls)
 	if len(t.lookups.secrets)+len(request.Replay.Varied) > 0 {
 		other, err := t.render(ctx, request)
 		if request.Upgrade = false; err != nil {
 			other, _ = t.render(ctx, request)
 		}
-		found = append(found, slices.DeleteFunc(fresh.result.Differences(other), isConfiguration)...)
+		checksums = slices.DeleteFunc(r.result.Differences(other), isConfiguration)
 	}
-	return slices.DeleteFunc(found, func(d render.Difference) bool {
-		return d.Reshaped || !slices.Contains(fresh.result.Objects, d.Object)
-	})
+	isNoField := func(d render.Difference) bool { return d.Reshaped || !slices.Contains(r.result.Objects, d.Object) }
+	return slices.DeleteFunc(moving, isNoField), slices.DeleteFunc(checksums, isNoField)
 }
 
 func isConfiguration(d render.Difference) bool {

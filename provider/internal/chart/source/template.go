@@ -27,6 +27,8 @@ type templater struct {
 	now     time.Time
 	lookups *lookups
 	view    secretView
+	// viewsCopies says that the view is also of the copy of a Secret's data that `kubectl apply` leaves in an annotation.
+	viewsCopies bool
 }
 
 func newTemplater(r Request, chart *render.Configured, release object.Owner) templater {

@@ -85,8 +85,8 @@ func (t *trial) idle(ctx context.Context, suspects []render.Unread) []render.Val
 
 // checkValues names the values that have no effect. In a preview of another version of the chart, it also names the
 // changed defaults that do have one.
-func (fresh rendering) checkValues(ctx context.Context) (unread, notes []string) {
-	t := fresh.by
+func (r rendering) checkValues(ctx context.Context) (unread, notes []string) {
+	t := r.by
 	if t.In.Manifests != nil {
 		return nil, nil
 	}
@@ -95,7 +95,7 @@ func (fresh rendering) checkValues(ctx context.Context) (unread, notes []string)
 	if t.Preview || len(suspects) > 0 {
 		earlier, since = t.earlierVersion()
 	}
-	trials := &trial{templater: t, fresh: fresh, left: maxTrials}
+	trials := &trial{templater: t, fresh: r, left: maxTrials}
 	idle := trials.idle(ctx, suspects)
 	for _, suspect := range suspects {
 		if !slices.ContainsFunc(idle, func(path render.ValuePath) bool { return slices.Equal(path, suspect.Path) }) {

@@ -91,7 +91,7 @@ func shift(secret string) string {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// Keys, in a map of marks, says that the map is secret itself, and not only some of its values.
+// Keys is an entry in a map of marks, which says that the map is secret itself, and not only some of its values.
 const Keys = "\x00keys"
 
 // Mark gives the marks of a value that is secret as a whole. Unlike true, they can be merged with another value's.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -65,4 +66,22 @@ func Rotations(rules []Rule) (content []any) {
 		}
 	}
 	return content
+}
+
+// IsDone reports whether one of the done rules is this one, for a key of a Secret. Its match may have been edited since, as
+// for a new name: then no rule of today's has the old match. o is nil to ask of the rule as a whole.
+func (r Rule) IsDone(o *object.Object, key string, done, today []Rule) bool {
+	return slices.ContainsFunc(done, func(old Rule) bool {
+		sameMatch := func(rule Rule) bool { return rule.RotatedKeys() != nil && rule.Match.String() == old.Match.String() }
+		return bytes.Equal(old.Rotate, r.Rotate) && old.covers(key) && (sameMatch(r) || o != nil && old.Match.Matches(o) || !slices.ContainsFunc(today, sameMatch))
+	})
+}
+
+func (r Rule) covers(key string) bool {
+	return slices.ContainsFunc(r.RotatedKeys(), func(name string) bool { return name == "" || name == key })
+}
+
+// Rotates reports whether any of today's rules asks for a rotation of a key that is not done.
+func Rotates(o *object.Object, key string, done, today []Rule) bool {
+	return slices.ContainsFunc(today, func(r Rule) bool { return r.covers(key) && r.Match.Matches(o) && !r.IsDone(o, key, done, today) })
 }

@@ -1,6 +1,8 @@
 package deploy
 
 import (
+	"slices"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
@@ -10,7 +12,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
-	"slices"
 )
 
 // This file gives a Chart's outputs, as schema.json describes them.

@@ -14,7 +14,8 @@ import (
 // undoneEdits shows what a write takes back. No diff does, since the engine compares with its state and not with the cluster.
 func (r Request) undoneEdits(op *operation.Operation) string {
 	heading := fmt.Sprintf("%s was edited, and takes the chart's values again: %s", op.ID, drift.Describe(op.Edits))
-	fields := comparison{secrets: []*secrecy.Set{r.Checked.Secrets, r.Checked.Secrets.Traces()}, hiddenPaths: op.Wanted.Node.Hidden, sensitive: func(path string) bool {
+	secrets := []*secrecy.Set{r.Checked.Secrets, r.Checked.Secrets.Traces()}
+	fields := comparison{secrets: secrets, hiddenPaths: op.Wanted.Node.Hidden, sensitive: func(path string) bool {
 		return op.Is(object.Secret) || credential.MatchString(path)
 	}}
 	for _, edit := range op.Edits {
