@@ -67,12 +67,18 @@ func decodeBody(document []byte, err error) (object.Fields, error) {
 	return body, err
 }
 
+// maxResult is more than an API server takes. Each operation that copies may double the object.
+const maxResult = 4 << 20
+
 // applyOperations takes them one at a time, to name the one that fails.
 func applyOperations(document []byte, operations []any) ([]byte, error) {
 	for i, operation := range operations {
 		one, err := jsonpatch.DecodePatch(encode([]any{operation}))
 		if err == nil {
 			document, err = one.Apply(document)
+		}
+		if err == nil && len(document) > maxResult {
+			err = fmt.Errorf("the object grows beyond the limit of %d MiB", maxResult>>20)
 		}
 		if err != nil {
 			fields, _ := operation.(map[string]any)

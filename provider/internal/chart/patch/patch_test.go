@@ -2,6 +2,7 @@ package patch
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -51,4 +52,14 @@ func TestAPatchThatDoesNotApplyNamesItsPath(t *testing.T) {
 		_, err := Apply(objecttest.Body(web), []byte(patch))
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAPatchThatCopiesWithoutEndIsRefused(t *testing.T) {
+	var operations []string
+	for i := range 30 {
+		operations = append(operations, fmt.Sprintf(`{"op": "copy", "from": "/data", "path": "/data/copy%d"}`, i))
+	}
+	body := objecttest.Body("ConfigMap c {data: {key: " + strings.Repeat("x", 1000) + "}}")
+	_, err := Apply(body, []byte("["+strings.Join(operations, ",")+"]"))
+	assert.ErrorContains(t, err, "beyond the limit of 4 MiB")
 }

@@ -102,17 +102,22 @@ func (a *attempt) saveParts(ctx context.Context) (func(*record.Record), error) {
 // open begins the attempt. The inventory and the render are written first and Helm's revision last, so that an
 // interruption at any point leaves a record from which the next run can go on.
 func (a *attempt) open(ctx context.Context, step part.Step) error {
+	if err := a.checkUnchanged(ctx); err != nil {
+		return err
+	}
 	nameParts, err := a.saveParts(ctx)
 	if err != nil {
 		return err
 	}
-	otherChart := ""
+	otherChart, overtaken := "", false
 	rec, err := a.Cluster.Store.Edit(ctx, true, func(rec *record.Record) {
 		// Another chart has begun to install the same release since this one looked.
 		if otherChart = rec.Owner; a.Observed.Record == nil && otherChart != "" {
 			return
 		}
-		otherChart = ""
+		if otherChart, overtaken = "", rec.Attempt != cmp.Or(a.Observed.Record, &record.Record{}).Attempt; overtaken {
+			return
+		}
 		a.setToken(rec, step)
 		nameParts(rec)
 		a.begin(rec)
@@ -123,6 +128,10 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	if otherChart != "" {
 		return errors.New(lifecycle.OwnedBy(a.Observed.Release, otherChart, a.Observed.Chart))
 	}
+	if overtaken {
+		return record.Overtaken(a.Observed.Release)
+	}
+	a.Cluster.Store.Claim(rec.Attempt)
 	a.hasFallback.Store(rec.Fallback != nil)
 	a.opened.Store(true)
 	if rec.Closed {
@@ -136,6 +145,15 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 		return a.writeRevision(record.PendingRollback, fmt.Sprint("Rollback to ", a.In.RollbackTo))
 	}
 	return a.writeRevision(record.PendingUpgrade, "Preparing upgrade")
+}
+
+// checkUnchanged refuses to begin on a release that has got another revision since it was observed.
+func (a *attempt) checkUnchanged(ctx context.Context) error {
+	history, err := a.Cluster.Store.History(ctx)
+	if err == nil && history.Latest().Number != a.Observed.History.Latest().Number {
+		return record.Overtaken(a.Observed.Release)
+	}
+	return err
 }
 
 func (a *attempt) setToken(rec *record.Record, step part.Step) {
@@ -230,6 +248,10 @@ func (a *attempt) writeRevision(status record.Status, description string) error 
 func (a *attempt) conclude(ctx context.Context, status record.Status, description string) error {
 	if !a.hasRevision() {
 		return nil
+	}
+	// A run that has gone on with the revision has the last word on it.
+	if err := a.edit(ctx, func(*record.Record) {}); err != nil {
+		return err
 	}
 	if err := a.writeRevision(status, description); err != nil {
 		return err

@@ -37,6 +37,8 @@ type Entry struct {
 	Pending *Version `json:"pending,omitempty"`
 	// LeftAt is the content hash of another version, which the live object has and from which it cannot go back to Sent.
 	LeftAt string `json:"leftAt,omitempty"`
+	// Replicas is the number of pods with which a workload is, or was, made in the place of its predecessor.
+	Replicas *int64 `json:"replicas,omitempty"`
 	// Depth is higher than that of all that the object needs. The deepest are deleted first.
 	Depth int `json:"depth,omitempty"`
 

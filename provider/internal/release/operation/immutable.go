@@ -127,13 +127,15 @@ var cannotChange = regexp.MustCompile(`(?i)immutable|may not change|cannot chang
 // IsForImmutableField reports whether the API server has refused a write for a field that cannot change.
 func IsForImmutableField(err error) bool { return len(refusedAsImmutable(err)) > 0 }
 
+// refusedAsImmutable goes by the server's own validation alone. An admission policy's cause names no field, and the server
+// puts these words before whatever a webhook says.
 func refusedAsImmutable(err error) (fields []string) {
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || !apierrors.IsInvalid(err) || refusal.ErrStatus.Details == nil {
+	if !ok || !apierrors.IsInvalid(err) || refusal.ErrStatus.Details == nil || strings.HasPrefix(refusal.ErrStatus.Message, "admission webhook ") {
 		return nil
 	}
 	for _, cause := range refusal.ErrStatus.Details.Causes {
-		if cannotChange.MatchString(cause.Message) && !slices.Contains(fields, cause.Field) {
+		if cause.Field != "" && cannotChange.MatchString(cause.Message) && !slices.Contains(fields, cause.Field) {
 			fields = append(fields, cause.Field)
 		}
 	}
@@ -163,10 +165,22 @@ func (d decision) recreate(changes []string) {
 
 func (d decision) replace(changes []string, propagation metav1.DeletionPropagation) {
 	d.Action, d.Immutable, d.Deletion = Recreate, changes, d.replacement(d.Live, propagation)
-	d.Foreign = d.Foreign.ForSuccessorOf(d.Live)
+	// An update would leave the number alone, whoever has set it, if it is an autoscaler's or the chart has never had one.
+	count, _ := d.Live.Int("spec", "replicas")
+	isUnset := d.want.Body.Get("spec", "replicas") == nil && d.Entry.Body().Get("spec", "replicas") == nil
+	if d.Foreign = d.Foreign.ForSuccessorOf(d.Live); d.IsWorkload() && d.Live.Get("spec", "replicas") != nil && (d.scaled || isUnset && count != 1) {
+		d.startWith(count)
+	}
 	if d.HoldsData() {
 		d.Foreign = drift.Foreign{}
 	}
+}
+
+// startWith gives an object that is created the number of pods that its predecessor had.
+func (d decision) startWith(replicas int64) {
+	d.replicas = &replicas
+	d.Foreign.Kept = append(d.Foreign.Kept, drift.Value{Path: drift.Replicas, Value: replicas})
+	d.Foreign.Paths = append(slices.Clip(d.Foreign.Paths), drift.Replicas)
 }
 
 func (d decision) replacement(live object.Fields, propagation metav1.DeletionPropagation) *apply.Deletion {

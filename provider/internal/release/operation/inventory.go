@@ -86,6 +86,9 @@ func (op *Operation) begun() *inventory.Entry {
 	e.Shared, e.Depth, e.Keep, e.HasPassword = w.Shared, w.Depth, e.Keep || w.Keep, e.HasPassword || w.HasPassword
 	e.Deployed = e.Deployed && (!e.Dropped || op.Action != Create)
 	e.Dropped, e.Released, e.EngineDeletes = false, false, false
+	if op.Writes() && (!op.InPlace() || w.Body.Get("spec", "replicas") != nil) {
+		e.Replicas = op.replicas
+	}
 	if op.Writes() && (e.Sent.Hash != w.Hash || e.Sent.Digest != w.Digest) {
 		e.Pending = new(op.version())
 	}

@@ -114,6 +114,7 @@ type Operation struct {
 	contested bool
 	scaled    bool
 	retained  bool
+	replicas  *int64
 }
 
 // Writes reports whether the operation writes its object.

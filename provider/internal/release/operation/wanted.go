@@ -48,6 +48,8 @@ func newDecision(id object.ID, w *Wanted, f Found, p Policy) decision {
 	if f.Live.Terminating() {
 		op.Live = nil
 	}
+	// The number with which chartwave has made a successor is still not the chart's to take back.
+	f.Scaled = f.Scaled || f.Entry != nil && f.Entry.Replicas != nil && w.Body.Get("spec", "replicas") == nil
 	return decision{op, w, f, p}
 }
 
@@ -98,6 +100,9 @@ func (d decision) decideAbsent() {
 		d.Expired = true
 	default:
 		d.Action, d.Missing = Create, d.Entry.Deployed && !d.Entry.Dropped
+	}
+	if d.Action == Create && d.Entry != nil && d.Entry.Replicas != nil {
+		d.startWith(*d.Entry.Replicas)
 	}
 	if d.Action == Create && d.found.Live != nil {
 		d.Deletion = d.replacement(d.found.Live, "")

@@ -113,6 +113,21 @@ type Store struct {
 	owner   object.Owner
 	// mu keeps parallel hooks from conflicting over the record.
 	mu sync.Mutex
+	// attempt is this run's, or 0 until it has begun one.
+	attempt int
+}
+
+// Claim makes each later Edit fail once another run has begun an attempt.
+func (s *Store) Claim(attempt int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.attempt = attempt
+}
+
+// Overtaken is the error of a run that another writer has come before.
+func Overtaken(release object.Owner) error {
+	return fmt.Errorf("release %s has been changed by someone else since this update looked at it, so the update stops here. "+
+		"Let the other one finish, and run `pulumi up` again", release)
 }
 
 // NewStore makes a store. It sends no request.
@@ -174,6 +189,9 @@ func (s *Store) Edit(ctx context.Context, create bool, change func(*Record)) (*R
 		// A write whose answer was lost is sent again, and then conflicts with itself.
 		if err != nil || encoded != nil && bytes.Equal(encoded, secret.Data["book"]) {
 			return err
+		}
+		if s.attempt != 0 && rec.Attempt != s.attempt {
+			return Overtaken(s.owner)
 		}
 		change(rec)
 		rec.Format = Format

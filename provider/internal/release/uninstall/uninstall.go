@@ -6,13 +6,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/await"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -31,6 +34,9 @@ const skipHooks = "CHARTWAVE_SKIP_DELETE_HOOKS"
 func Begin(ctx context.Context, step part.Step) error {
 	u, err := find(ctx, step, func(rec *record.Record) string { return rec.UninstallToken })
 	if u == nil || err != nil {
+		return err
+	}
+	if err := u.checkStillOurs(ctx); err != nil {
 		return err
 	}
 	// A pre-delete hook usually needs the chart to be running.
@@ -55,6 +61,9 @@ func Begin(ctx context.Context, step part.Step) error {
 func Finish(ctx context.Context, step part.Step) error {
 	u, err := find(ctx, step, releaseToken)
 	if u == nil || err != nil {
+		return err
+	}
+	if err := u.checkStillOurs(ctx); err != nil {
 		return err
 	}
 	// The Namespace that holds the record goes after it.
@@ -171,6 +180,18 @@ func find(ctx context.Context, step part.Step, token func(*record.Record) string
 	}
 	u.runner.Hooks, err = hooks.Thaw(stored.DeleteHooks)
 	return u, err
+}
+
+// checkStillOurs refuses to delete a release that Helm has installed under the name of an earlier one of chartwave's.
+// A record that has never finished may be that of an adoption, whose revisions are all Helm's.
+func (u *uninstaller) checkStillOurs(ctx context.Context) error {
+	history, err := u.store.History(ctx)
+	if err != nil || len(history) == 0 || history[0].Number > 1 || !u.rec.Closed ||
+		slices.ContainsFunc(history, func(revision record.Revision) bool { return !revision.Unmanaged }) {
+		return err
+	}
+	return fmt.Errorf("Helm has installed release %s anew, so its objects are no longer this stack's. To forget them, run "+
+		"`pulumi state delete --target-dependents %s`, and delete the Secret chartwave.%s", u.Release, text.ShellQuote(u.rec.Owner), u.Release.Name)
 }
 
 func (u *uninstaller) run(ctx context.Context, event render.Event) error {
