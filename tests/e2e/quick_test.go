@@ -38,6 +38,7 @@ var features = map[string][]string{
 	"policies":            {"APolicy/of_the_manual"},
 	"drift":               {"AnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet", "InCompactMode/edits", "Repair/rollout_undo"},
 	"immutable fields":    {"ObjectsWhoseImmutableFieldsChangeAreReplacedAsThePreviewSays", "InCompactMode/immutable_fields"},
+	"asking first":        {"AReplacementKeepsTheNumberOfPods/of_a_Deployment", "AnotherWriter"},
 	"selectors":           {"Traffic/a_Deployment's_selector_changes"},
 	"operators":           {"OperatorsResources/a_Degraded_Rollout"},
 	"pruning":             {"PruningComesLastAndSparesWhatIsRetained", "InCompactMode/pruning"},

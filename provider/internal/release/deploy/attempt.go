@@ -150,10 +150,14 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 // checkUnchanged refuses to begin on a release that has got another revision since it was observed.
 func (a *attempt) checkUnchanged(ctx context.Context) error {
 	history, err := a.Cluster.Store.History(ctx)
-	if err == nil && history.Latest().Number != a.Observed.History.Latest().Number {
-		return record.Overtaken(a.Observed.Release)
+	if err != nil || history.Latest().Number == a.Observed.History.Latest().Number {
+		return err
 	}
-	return err
+	// The refusal is the same if the record cannot be read.
+	if rec, _ := a.Cluster.Store.Record(ctx); rec != nil && a.Observed.Record == nil {
+		return errors.New(lifecycle.OwnedBy(a.Observed.Release, rec.Owner, a.Observed.Chart))
+	}
+	return record.Overtaken(a.Observed.Release)
 }
 
 func (a *attempt) setToken(rec *record.Record, step part.Step) {
