@@ -55,7 +55,8 @@ func (k *keeper) recall() (places []*oldPlace) {
 // written, and the newer of two writes beats the older. A hook's Secret may be from any earlier run.
 func (p *oldPlace) rank() []int {
 	is := func(fact bool) int { return map[bool]int{true: 1}[fact] }
-	return []int{is(p.Left), is(p.key.IsHook), is(!p.key.isGenerated()), is(!p.isRead() && !p.key.wasPutBack), -p.key.Serial, is(!p.Shown), is(!p.key.Layout.isOneSlot())}
+	isEdit := p.isRead() || p.key.wasPutBack
+	return []int{is(p.Left), is(p.key.IsHook), is(!p.key.isGenerated()), is(!isEdit), -p.key.Serial, is(!p.Shown), is(!p.key.Layout.isOneSlot())}
 }
 
 // isRead reports whether its draw is to be taken from the Secret.

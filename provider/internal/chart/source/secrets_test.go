@@ -34,10 +34,10 @@ func TestWhatMayDependOnASecretIsHidden(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRelease(t, c.chart)
-			r.file("other.yaml", configMap("other", "key", "1"))
+			r.file("other.yaml", configMap("other", "key", ".Values.plain"))
 			r.Cluster.Put(objecttest.Body("Secret theirs {data: {type: bW9uZ29kYg==}}"))
-			if c.secret != nil {
-				r.In.Values, r.In.SecretValues = render.Values{"secret": c.secret}, render.Values{"secret": true}
+			if r.In.Values["plain"] = "turquoise"; c.secret != nil {
+				r.In.Values["secret"], r.In.SecretValues = c.secret, render.Values{"secret": true}
 			}
 			check := func() {
 				hidden := map[string]string{}

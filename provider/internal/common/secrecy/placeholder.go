@@ -116,19 +116,19 @@ func replace(value, marks any, placeholder Placeholder, where string) any {
 	if marks == nil {
 		return value
 	}
-	markedFields, _ := marks.(map[string]any)
+	markedFields, isMap := marks.(map[string]any)
 	markedItems, _ := marks.([]any)
 	switch v := value.(type) {
 	case map[string]any:
 		fields := make(map[string]any, len(v))
 		for key, child := range v {
 			below := markedFields[key]
-			if markedFields == nil {
+			if !isMap {
 				below = marks
 			}
 			fields[key] = replace(child, below, placeholder, where+"."+key)
 		}
-		if value = fields; where == "" || markedFields != nil && markedFields[Keys] == nil {
+		if value = fields; where == "" || isMap && markedFields[Keys] == nil {
 			return value
 		}
 	case []any:

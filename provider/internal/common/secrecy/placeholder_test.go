@@ -30,6 +30,7 @@ func TestOnlyMarkedValuesAreReplaced(t *testing.T) {
 	values := map[string]any{"plain": "a", "list": []any{"a", "a"}, "map": map[string]any{"a": "a", "none": nil}}
 	marks := map[string]any{"list": []any{nil, true}, "map": true}
 	assert.Equal(t, map[string]any{"plain": "a", "list": []any{"a", "b"}, "map": map[string]any{"a": "b", "none": nil}}, Replace(values, marks, SameShape))
+	assert.Equal(t, values, Replace(values, map[string]any(nil), OtherShape))
 }
 
 func TestASecretIsTracedThroughAnyEncoding(t *testing.T) {

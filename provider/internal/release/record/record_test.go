@@ -37,7 +37,7 @@ func TestDerivedNamesAreValidDistinctAndFixed(t *testing.T) {
 
 func TestARecordThatCannotBeReadIsRefusedByName(t *testing.T) {
 	for content, want := range map[string]string{
-		`{"format": 99, "revision": "of another shape"}`: "has format 99, and this chartwave knows up to 3; upgrade chartwave",
+		`{"format": 99, "revision": "of another shape"}`: "has format 99, and this chartwave knows up to 4; upgrade chartwave",
 		`{}`: "is not a chartwave record", `not JSON`: "is not a chartwave record",
 	} {
 		_, err := (&Store{}).decodeRecord(&corev1.Secret{Data: map[string][]byte{"book": []byte(content)}})
