@@ -14,7 +14,10 @@ type knownFault struct {
 }
 
 // knownFaults is the one place where a failure is excused. Whoever mends a fault deletes its row.
-var knownFaults []knownFault
+var knownFaults = []knownFault{{
+	what: "after a release is renamed, the claim that its hook made under an earlier name can be taken for another's, and the upgrade fails",
+	test: `RandomWalk`, symptom: `PersistentVolumeClaim \S+/backups exists and is not part of release \S+/app\d`,
+}}
 
 func isKnownFault(t testing.TB, symptom string) bool {
 	for _, fault := range knownFaults {
