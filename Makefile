@@ -122,6 +122,8 @@ fuzz:
 	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' provider | while IFS=': ' read -r file _ name; do \
 		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; done
 
+# The linter's cache names files by their paths, and would report those of another checkout without their exceptions.
+lint: export GOLANGCI_LINT_CACHE := $(or $(CHARTWAVE_TOOL_CACHE),$(HOME)/.cache/chartwave)/lint$(CURDIR)
 lint: npm
 	@tests/tools/install linter python
 	'$(BIN)/actionlint' .github/workflows/*.yml
