@@ -115,7 +115,7 @@ bench: tools build
 	$(if $(filter traffic,$(ONLY)),,go run ./tests/bench $(ONLY))
 	$(if $(filter traffic,$(or $(ONLY),traffic)),tests/tools/install real_node && go run -exec tests/tools/real-node ./tests/bench traffic)
 	go test -run '^$$' -bench Scaling -benchtime 20x ./provider/internal/order/plan
-	go test -run '^$$' -bench GeneratedValues -benchtime 5x ./provider/internal/chart/source
+	go test -run '^$$' -bench GeneratedValues -benchtime 5x ./provider/internal/steps/load
 
 FUZZTIME ?= 20s
 fuzz:

@@ -7,12 +7,12 @@ import (
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act"
 )
 
 // Construct builds a Chart or a Manifests. It holds none of the engine's workers, so all waiting happens here.
@@ -25,7 +25,7 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 	}
 	defer chart.Close()
 	chart.DeclarationWait = s.declarationWait
-	request := run.Request{Chart: chart.Declaration, Secrets: &secrecy.Set{}, Credentials: &secrecy.Set{}, Self: s.self, Shared: s.shared}
+	request := run.Setup{Chart: chart.Declaration, Secrets: &secrecy.Set{}, Credentials: &secrecy.Set{}, Self: s.self, Shared: s.shared}
 	request.Log = s.host.Log(chart.URN).Hiding(request.Secrets, request.Credentials)
 	request.Engine = &component{Component: chart, server: s, log: request.Log, refreshed: map[engine.URN]*engine.Entry{}}
 	request.OtherCharts = s.shared.Charts.Join(chart.Declaration)
@@ -47,13 +47,13 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 // tellOnce puts a failure on the chart's row, which then reads as failed. It returns a short error in its place, since the
 // engine and the program each print that again.
 func tellOnce(log engine.Log, name string, err error) error {
-	if !errors.Is(err, deploy.ErrTold) {
+	if !errors.Is(err, act.ErrTold) {
 		log.Error(err.Error())
 	}
 	return fmt.Errorf("chart %q failed; its own error says why", name)
 }
 
-func (s *server) construct(ctx context.Context, chart *engine.Component, r run.Request) (_ *pulumirpc.ConstructResponse, err error) {
+func (s *server) construct(ctx context.Context, chart *engine.Component, r run.Setup) (_ *pulumirpc.ConstructResponse, err error) {
 	if err := s.host.RequireCLI(ctx); err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/state"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/uninstall"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/uninstall"
 )
 
 // This file is the RPC methods of a chart's parts.

@@ -18,8 +18,8 @@ import (
 	chartwave "github.com/chartwave/pulumi-chartwave"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act"
 )
 
 // server is one instance of the provider, which serves one deployment.
@@ -106,7 +106,7 @@ func (s *server) Cancel(ctx context.Context, _ *emptypb.Empty) (*emptypb.Empty, 
 		defer s.active.Unlock()
 		return nil
 	}, func(error) { close(idle) })
-	patience := deploy.Farewell
+	patience := act.Farewell
 	if deadline, ok := ctx.Deadline(); ok {
 		// The engine reports a plugin that has not answered by then as one that "exited prematurely".
 		patience = min(patience, time.Until(deadline)-time.Second)

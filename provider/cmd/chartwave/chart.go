@@ -9,25 +9,26 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/fetch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/manifests"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/strict"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
 // chartFlags are the arguments that plan and template share.
 type chartFlags struct {
-	source                       render.Source
-	request                      render.Request
+	source                       fetch.Source
+	request                      render.Environment
 	values                       valueFlags
 	postRenderer                 render.PostRenderer
 	hooks                        hooks.Settings
@@ -72,7 +73,7 @@ func (p *chartFlags) register(flags *pflag.FlagSet) {
 
 // check takes an update's steps up to Check, for a release in no cluster.
 func (p *chartFlags) check(command *cobra.Command, args []string) (*run.Result, error) {
-	p.request.Name, p.source.Chart = "release-name", render.LocalPath(args[len(args)-1])
+	p.request.Name, p.source.Chart = "release-name", fetch.LocalPath(args[len(args)-1])
 	if len(args) == 2 {
 		p.request.Name = args[0]
 	}
@@ -89,7 +90,7 @@ func (p *chartFlags) check(command *cobra.Command, args []string) (*run.Result, 
 		return nil, err
 	}
 	log := engine.NewLog("", func(_ engine.Level, _ engine.URN, message string) { command.PrintErrln("warning:", text.Line(message)) })
-	result, err := run.Run(ctx, run.Request{
+	result, err := run.Run(ctx, run.Setup{
 		In: in, Secrets: &secrecy.Set{}, Log: log, Offline: &run.Offline{Observed: observe.Imagined(release, p.request.Upgrade), Chart: chart},
 	})
 	if err != nil {
@@ -122,17 +123,17 @@ func (p *chartFlags) inputs(command *cobra.Command) (*inputs.Chart, error) {
 	return in, in.ImageRegistries.Validate()
 }
 
-func (p *chartFlags) open(ctx context.Context, in *inputs.Chart) (*source.Chart, error) {
+func (p *chartFlags) open(ctx context.Context, in *inputs.Chart) (*load.Chart, error) {
 	if p.source.Repo == "" {
 		in.Manifests = manifests.At(p.source.Chart)
 	}
 	if in.Manifests == nil {
-		return source.Open(ctx, p.source, in)
+		return load.Open(ctx, p.source, in)
 	}
 	if len(in.Values) > 0 {
 		return nil, fmt.Errorf("%s has no Chart.yaml, and plain manifests take no values", p.source.Chart)
 	}
-	return source.OpenManifests(ctx, in)
+	return load.OpenManifests(ctx, in)
 }
 
 func (p *chartFlags) readCredentials() error {

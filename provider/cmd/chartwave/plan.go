@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/order/explain"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/report/explain"
 )
 
 type planFlags struct {
@@ -47,13 +47,13 @@ func (p *planFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	loaded := result.Request.Loaded
+	loaded := result.Facts.Loaded
 	name, version := loaded.ChartVersion()
 	report := &explain.Report{
 		Release: loaded.Release, Chart: name + "-" + version,
-		Install: result.Request.Decision.Install, Plan: result.Checked.Plan, Hooks: loaded.Hooks, Settings: p.hooks,
+		Install: result.Facts.Decision.Install, Plan: result.Checked.Plan, Hooks: loaded.Hooks, Settings: p.hooks,
 	}
-	if result.Request.In.Manifests != nil {
+	if result.Facts.In.Manifests != nil {
 		report.Chart = p.source.Chart
 	}
 	var out string

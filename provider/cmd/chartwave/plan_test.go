@@ -17,7 +17,7 @@ import (
 	"helm.sh/helm/v3/pkg/repo"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/order/explain"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/report/explain"
 )
 
 const (

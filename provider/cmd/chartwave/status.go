@@ -20,7 +20,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/status"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/report/status"
 )
 
 // errNotReady ends the command with a failure that its output has explained.

@@ -26,9 +26,9 @@ func templateCommand() *cobra.Command {
 			}
 			var objects []*object.Object
 			for _, node := range result.Checked.Plan.Objects() {
-				objects = append(objects, result.Request.AsSent(node))
+				objects = append(objects, result.Facts.AsSent(node))
 			}
-			for _, hook := range result.Request.Loaded.Hooks {
+			for _, hook := range result.Facts.Loaded.Hooks {
 				if !flags.hooks.Disabled {
 					objects = append(objects, hook.Object)
 				}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/fetch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 )
 
@@ -32,7 +33,7 @@ func (v *valueFlags) merge(stdin io.Reader) (render.Values, error) {
 		case path == "-":
 			return io.ReadAll(stdin)
 		case strings.Contains(path, "://"):
-			return render.ReadURL(path)
+			return fetch.ReadURL(path)
 		}
 		return os.ReadFile(path)
 	}

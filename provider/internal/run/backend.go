@@ -4,12 +4,12 @@ import (
 	"context"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/backend"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/children"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/compact"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/children"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/compact"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
 // This is the one place outside the two backends that knows of the mode.

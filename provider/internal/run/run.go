@@ -8,16 +8,16 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/order/crosschart"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/children"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/crosschart"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/children"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
 // Engine is Pulumi's engine, as one chart sees it.
@@ -44,17 +44,17 @@ type Parts struct {
 
 // Shared is what the charts of one update have in common. Its zero value is not ready for use.
 type Shared struct {
-	*deploy.Shared
+	*act.Shared
 	Charts      crosschart.Run
 	workers     children.Workers
 	connections observe.Connections
 }
 
 // NewShared is for the start of an update.
-func NewShared() *Shared { return &Shared{Shared: deploy.NewShared()} }
+func NewShared() *Shared { return &Shared{Shared: act.NewShared()} }
 
-// Request is one chart's run.
-type Request struct {
+// Setup is one chart's run.
+type Setup struct {
 	Chart engine.Declaration
 	In    *inputs.Chart
 	// Secrets may show in a render, and Load adds to them. Credentials are only kept out of messages.
@@ -76,35 +76,35 @@ type Request struct {
 // Offline is what such a run is told in place of what it would observe and fetch.
 type Offline struct {
 	Observed *observe.Observed
-	Chart    *source.Chart
+	Chart    *load.Chart
 }
 
 // Result is what a run has come to.
 type Result struct {
-	// Request and Checked are empty for a chart that was left unchanged.
-	Request check.Request
+	// Facts and Checked are empty for a chart that was left unchanged.
+	Facts   check.Facts
 	Checked *check.Result
 	Outputs map[string]any
 }
 
 // run is one call to Run.
 type run struct {
-	Request
+	Setup
 	started time.Time
 	// opening is set when the steps are taken a second time, after a rollback.
-	opening *deploy.Opening
+	opening *act.Opening
 }
 
 // Run takes a chart through the five steps. It decides everything before it registers the first child, so that bad input
 // changes nothing.
-func Run(ctx context.Context, request Request) (*Result, error) {
-	r := &run{Request: request, started: time.Now()}
+func Run(ctx context.Context, request Setup) (*Result, error) {
+	r := &run{Setup: request, started: time.Now()}
 	if r.Offline == nil {
 		defer r.warmUp(ctx)()
 	}
 	for {
 		result, err := r.steps(ctx)
-		again, isAgain := errors.AsType[deploy.Again](err)
+		again, isAgain := errors.AsType[act.Again](err)
 		if !isAgain {
 			return result, err
 		}
@@ -133,21 +133,21 @@ func (r *run) steps(ctx context.Context) (*Result, error) {
 		return nil, err
 	case r.Offline != nil:
 		r.warn(planned.Warnings)
-		return &Result{Request: request, Checked: planned}, nil
+		return &Result{Facts: request, Checked: planned}, nil
 	case r.Kube.RendersToDirectory():
 		return r.writeFiles(ctx, request, planned)
 	}
 
-	act, err := r.check(ctx, request, planned)
+	work, err := r.check(ctx, request, planned)
 	if err != nil {
 		r.warn(planned.Warnings)
 		return nil, err
 	}
 
-	deployment := deploy.New(act)
-	r.serve(deployment, act.Registrar, observed)
+	deployment := act.New(work)
+	r.serve(deployment, work.Registrar, observed)
 	outputs, err := deployment.Deploy(ctx)
-	return &Result{Request: act.Request, Checked: act.Checked, Outputs: outputs}, err
+	return &Result{Facts: work.Facts, Checked: work.Checked, Outputs: outputs}, err
 }
 
 func (r *run) warn(warnings []string) {

@@ -7,37 +7,37 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/source"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/children"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/check"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/deploy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/lifecycle"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/observe"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/summary"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/children"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check/summary"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
 // observe reads the release, and fetches the chart meanwhile.
-func (r *run) observe(ctx context.Context) (*observe.Cluster, *observe.Observed, *source.Chart, error) {
+func (r *run) observe(ctx context.Context) (*observe.Cluster, *observe.Observed, *load.Chart, error) {
 	if r.Offline != nil {
 		return &observe.Cluster{}, r.Offline.Observed, r.Offline.Chart, nil
 	}
-	request := observe.Request{Chart: r.Chart, In: r.In, Kube: r.Kube, Stack: r.Engine}
+	request := observe.Target{Chart: r.Chart, In: r.In, Kube: r.Kube, Stack: r.Engine}
 	hasWaited := len(r.Chart.Dependencies) > 0 || r.Chart.Nested || r.opening != nil
 	connection := safely.Start(func() (*observe.Cluster, error) {
 		return r.Shared.connections.Connect(ctx, r.Kube, request.Name(), r.Chart.Preview, hasWaited)
 	})
 	observation := safely.Start(func() (*observe.Observed, error) { return observe.Release(ctx, connection, request) })
-	fetching := safely.Start(func() (*source.Chart, error) { return r.fetch(ctx, connection, observation) })
+	fetching := safely.Start(func() (*load.Chart, error) { return r.fetch(ctx, connection, observation) })
 	observed, err := observation()
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	if refusal := observed.Refusal(observed.Adopts(r.In)); refusal != nil {
+	if refusal := decide.Refusal(observed.Known, observed.Adopts(r.In)); refusal != nil {
 		return nil, nil, nil, errors.New(refusal.Reason)
 	}
 	c, err := connection()
@@ -49,18 +49,18 @@ func (r *run) observe(ctx context.Context) (*observe.Cluster, *observe.Observed,
 }
 
 // fetch returns nil if the inputs do not say which chart it is.
-func (r *run) fetch(ctx context.Context, connection func() (*observe.Cluster, error), observation func() (*observe.Observed, error)) (*source.Chart, error) {
+func (r *run) fetch(ctx context.Context, connection func() (*observe.Cluster, error), observation func() (*observe.Observed, error)) (*load.Chart, error) {
 	switch {
 	case r.In.Blind:
 		return nil, nil
 	case r.In.Manifests != nil:
-		return source.OpenManifests(ctx, r.In)
+		return load.OpenManifests(ctx, r.In)
 	}
 	from, err := r.In.Source(r.Kube.HelmPaths())
 	if err != nil {
 		return nil, err
 	}
-	return source.Obtain(ctx, from, r.In, func() (*observe.Cluster, *observe.Observed, error) {
+	return load.Obtain(ctx, from, r.In, func() (*observe.Cluster, *observe.Observed, error) {
 		observed, err := observation()
 		c, _ := connection() // the observation has its error too
 		return c, observed, err
@@ -69,19 +69,19 @@ func (r *run) fetch(ctx context.Context, connection func() (*observe.Cluster, er
 
 // load is Load, the second round of Observe, Decide, and the half of Check that orders the objects.
 func (r *run) load(
-	ctx context.Context, c *observe.Cluster, observed *observe.Observed, chart *source.Chart, guesses bool,
-) (request check.Request, planned *check.Result, err error) {
-	load, prefix := source.Load, r.In.Prefix(r.Chart.Name)
+	ctx context.Context, c *observe.Cluster, observed *observe.Observed, chart *load.Chart, guesses bool,
+) (request check.Facts, planned *check.Result, err error) {
+	read, prefix := load.Load, r.In.Prefix(r.Chart.Name)
 	if guesses {
-		load = source.Guess
+		read = load.Guess
 	} else if r.Offline != nil {
-		load = source.LoadStable
+		read = load.LoadStable
 	}
 	if guesses && c.Offline != nil && !r.Kube.RendersToDirectory() {
 		r.Log.Warn(fmt.Sprintf("previewing without the cluster, so lookup finds nothing and the capabilities are Kubernetes' defaults: %v", c.Offline))
 	}
-	request = check.Request{Chart: r.Chart, In: r.In, Secrets: r.Secrets, Cluster: c, Observed: observed}
-	if request.Loaded, err = load(ctx, source.Request{
+	request = check.Facts{Chart: r.Chart, In: r.In, Secrets: r.Secrets, Cluster: c, Observed: observed}
+	if request.Loaded, err = read(ctx, load.Inputs{
 		Chart: chart, In: r.In, Cluster: c, Observed: observed, Prefix: prefix, Preview: r.Chart.Preview, OtherCharts: r.OtherCharts,
 		Secrets: r.Secrets, Status: r.Log.Status,
 	}); err != nil {
@@ -91,7 +91,7 @@ func (r *run) load(
 	if request.Live, err = c.Objects(ctx, observed, wanted); err != nil {
 		return request, nil, err
 	}
-	request.Decision = decide(request, lifecycle.Changes{})
+	request.Decision = decision(request, decide.Changes{})
 	warnings := slices.Concat(summary.IdleOptions(r.Chart), request.Loaded.Warnings)
 	if planned, err = check.Plan(request); err != nil {
 		r.warn(warnings)
@@ -105,53 +105,53 @@ func (r *run) load(
 	return request, planned, r.OtherCharts.Planned(plan.Chart{Name: r.Chart.Name, Plan: planned.Plan, Early: early})
 }
 
-func decide(r check.Request, changes lifecycle.Changes) lifecycle.Decision {
-	found := lifecycle.Observed{Known: r.Observed.Known, Inherited: r.Live.Inherited, NewProvider: r.Observed.NewProvider, Changes: changes}
-	return lifecycle.Decide(found, r.Loaded.Wanted)
+func decision(r check.Facts, changes decide.Changes) decide.Decision {
+	found := decide.Observed{Known: r.Observed.Known, Inherited: r.Live.Inherited, NewProvider: r.Observed.NewProvider, Changes: changes}
+	return decide.Decide(found, r.Loaded.Wanted)
 }
 
 // check gives each object its operation, and tells the user what will come of them, or every refusal at once.
-func (r *run) check(ctx context.Context, request check.Request, planned *check.Result) (act deploy.Request, err error) {
-	act = deploy.Request{Log: r.Log, Credentials: r.Credentials, Shared: r.Shared.Shared, Opening: r.opening, Started: r.started}
+func (r *run) check(ctx context.Context, request check.Facts, planned *check.Result) (work act.Work, err error) {
+	work = act.Work{Log: r.Log, Credentials: r.Credentials, Shared: r.Shared.Shared, Opening: r.opening, Started: r.started}
 	config := r.backendConfig(request.Observed, request.Loaded.Release)
 	config.TransformsReachAll = request.Loaded.Stored.TransformsReachAll
-	act.Backend, act.Registrar = r.newBackend(config), config.Registrar
-	request.Backend, request.Shipped = act.Backend, r.OtherCharts.Ships
+	work.Backend, work.Registrar = r.newBackend(config), config.Registrar
+	request.Backend, request.Shipped = work.Backend, r.OtherCharts.Ships
 	// The transforms reach a child through its parent.
 	if err := r.Engine.Declare(ctx); err != nil {
-		return act, err
+		return work, err
 	}
 	if request.Loaded, err = check.TransformHooks(ctx, request); err != nil {
-		return act, err
+		return work, err
 	}
-	if act.Checked, err = check.Update(ctx, request, planned); err != nil {
-		return act, err
+	if work.Checked, err = check.Update(ctx, request, planned); err != nil {
+		return work, err
 	}
-	changes := act.Checked.Changes()
-	request.Decision = decide(request, changes)
+	changes := work.Checked.Changes()
+	request.Decision = decision(request, changes)
 	var refusal error
-	act.Findings, refusal = act.Backend.Review(ctx, request, act.Checked)
-	changes.Untracked, changes.Other = act.Findings.Untracked, changes.Other || act.Findings.Lags
-	request.Decision = decide(request, changes)
-	act.Request = request
+	work.Findings, refusal = work.Backend.Review(ctx, request, work.Checked)
+	changes.Untracked, changes.Other = work.Findings.Untracked, changes.Other || work.Findings.Lags
+	request.Decision = decision(request, changes)
+	work.Facts = request
 
 	if headline := request.Decision.Headline(); headline != "" && request.Cluster.Online() {
 		r.Log.Info(headline)
 	}
 	if unlisted := request.Live.Unlisted; unlisted != nil && request.Decision.Opens() {
-		return act, unlisted
+		return work, unlisted
 	} else if unlisted != nil {
 		r.Log.Warn(fmt.Sprintf("a missing or edited object may go unnoticed: %v", unlisted))
 	}
-	if err := errors.Join(refusal, act.Checked.Operations.Refusal()); err != nil {
-		return act, err
+	if err := errors.Join(refusal, work.Checked.Operations.Refusal()); err != nil {
+		return work, err
 	}
-	told := summary.Request{Request: request, Checked: act.Checked, Notes: act.Findings.Notes, Warnings: act.Findings.Warnings}
+	told := summary.Update{Facts: request, Checked: work.Checked, Notes: work.Findings.Notes, Warnings: work.Findings.Warnings}
 	if r.Chart.Preview && request.Decision.Enforces() {
 		told.Deployed = observe.LastDeployed(request.Cluster, request.Observed)
 	}
 	summary.Tell(told, r.Log)
-	return act, nil
+	return work, nil
 }
 
 // leaveUnchanged registers the last release as it is.
@@ -161,7 +161,7 @@ func (r *run) leaveUnchanged(ctx context.Context, observed *observe.Observed) (*
 	if err := r.Engine.Declare(ctx); err != nil {
 		return nil, err
 	}
-	outputs := deploy.UnknownOutputs(observed.Release, r.In.Unknown)
+	outputs := act.UnknownOutputs(observed.Release, r.In.Unknown)
 	switch last := observed.Stack.Chart; {
 	case last == nil:
 	case observed.Skipped:
@@ -174,7 +174,7 @@ func (r *run) leaveUnchanged(ctx context.Context, observed *observe.Observed) (*
 }
 
 // writeFiles is Act for renderYamlToDirectory: no record, no parts, no hooks and no waits.
-func (r *run) writeFiles(ctx context.Context, request check.Request, planned *check.Result) (*Result, error) {
+func (r *run) writeFiles(ctx context.Context, request check.Facts, planned *check.Result) (*Result, error) {
 	r.warn(planned.Warnings)
 	config := r.backendConfig(request.Observed, request.Loaded.Release)
 	r.serve(nil, config.Registrar, request.Observed)
@@ -182,7 +182,7 @@ func (r *run) writeFiles(ctx context.Context, request check.Request, planned *ch
 		return nil, err
 	}
 	references, err := children.New(config).RegisterFiles(ctx, planned.Plan, request.Loaded.Wanted.Guessed)
-	return &Result{Request: request, Checked: planned, Outputs: deploy.FileOutputs(request, planned.Plan, references)}, err
+	return &Result{Facts: request, Checked: planned, Outputs: act.FileOutputs(request, planned.Plan, references)}, err
 }
 
 func (r *run) serve(steps part.Run, registrar *part.Registrar, observed *observe.Observed) {

@@ -16,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/fetch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -75,7 +76,7 @@ func (r *reader) readEntry(input, entry string) error {
 	if address, err := url.Parse(entry); err == nil && strings.Contains(entry, "://") {
 		// The name goes into messages and the record, and these may hold a token.
 		address.User, address.RawQuery = nil, ""
-		content, err := render.ReadURL(entry)
+		content, err := fetch.ReadURL(entry)
 		if err != nil {
 			return fmt.Errorf("%s: read %s: %s", input, address, strings.ReplaceAll(err.Error(), entry, address.String()))
 		}

@@ -36,7 +36,7 @@ func names(t *testing.T, source Source) (names []string) {
 	require.NoError(t, err)
 	configured, err := chart.Configure(nil, false)
 	require.NoError(t, err)
-	output, err := configured.Template(t.Context(), render.Request{})
+	output, err := configured.Template(t.Context(), render.Environment{})
 	require.NoError(t, err)
 	result, err := configured.Finish(t.Context(), output, render.Finishing{Scope: render.OfflineScope})
 	require.NoError(t, err)

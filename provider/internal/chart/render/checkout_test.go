@@ -1,4 +1,4 @@
-package render
+package render_test
 
 import (
 	"os"
@@ -8,17 +8,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-)
 
-func TestAFileURLNamesAPath(t *testing.T) {
-	assert.Equal(t, "C:/my charts/shop", localPath("file:///C:/my%20charts/shop", "windows"))
-	assert.Equal(t, "C:/shop", localPath("file://C:/shop", "windows"))
-	for address, want := range map[string]string{
-		"file:///srv/shop": "/srv/shop", "file://./shop": "./shop", "oci://host/shop": "oci://host/shop", "./100%": "./100%",
-	} {
-		assert.Equal(t, want, localPath(address, "linux"))
-	}
-}
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/fetch"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+)
 
 func TestAChartThatIsCheckedOutWithCRLFIsTheSameChart(t *testing.T) {
 	checkOut := func(lineEnd string) (digest []byte, manifest string) {
@@ -32,11 +25,11 @@ func TestAChartThatIsCheckedOutWithCRLFIsTheSameChart(t *testing.T) {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(strings.ReplaceAll(content, "\n", lineEnd)), 0o600))
 		}
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "logo"), []byte("\x89PNG\r\n"), 0o600))
-		chart, err := Load(t.Context(), Source{Chart: dir})
+		chart, err := fetch.Load(t.Context(), fetch.Source{Chart: dir})
 		require.NoError(t, err)
-		configured, err := chart.Configure(Values{}, false)
+		configured, err := chart.Configure(render.Values{}, false)
 		require.NoError(t, err)
-		output, err := configured.Template(t.Context(), Request{Name: "app"})
+		output, err := configured.Template(t.Context(), render.Environment{Name: "app"})
 		require.NoError(t, err)
 		return chart.Digest(), output.Manifest
 	}

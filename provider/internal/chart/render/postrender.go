@@ -26,7 +26,7 @@ var postRendering sync.Mutex
 func (p *PostRenderer) run(ctx context.Context, manifest string, before []*object.Object) ([]*object.Object, error) {
 	postRendering.Lock()
 	defer postRendering.Unlock()
-	ctx, cancel := context.WithTimeoutCause(ctx, MaxStepTime, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, MaxStepTime, ErrTooSlow)
 	defer cancel()
 	command := exec.CommandContext(ctx, p.Command, p.Args...)
 	var stdout, stderr bytes.Buffer

@@ -1,4 +1,4 @@
-package render
+package render_test
 
 import (
 	"cmp"
@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/fetch"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -25,20 +27,20 @@ func writeChart(t *testing.T, files map[string]string) string {
 	return dir
 }
 
-func run(t *testing.T, chart *Chart, values Values, standIns bool) (*Result, error) {
+func run(t *testing.T, chart *render.Chart, values render.Values, standIns bool) (*render.Result, error) {
 	configured, err := chart.Configure(values, false)
 	if err != nil {
 		return nil, err
 	}
-	output, err := configured.Template(t.Context(), Request{Name: "app", Namespace: "ns", Revision: 1})
+	output, err := configured.Template(t.Context(), render.Environment{Name: "app", Namespace: "ns", Revision: 1})
 	if err != nil {
 		return nil, err
 	}
-	return configured.Finish(t.Context(), output, Finishing{Namespace: "ns", Scope: OfflineScope, StandIns: standIns})
+	return configured.Finish(t.Context(), output, render.Finishing{Namespace: "ns", Scope: render.OfflineScope, StandIns: standIns})
 }
 
-func renderFiles(t *testing.T, files map[string]string) (*Result, error) {
-	chart, err := Load(t.Context(), Source{Chart: writeChart(t, files)})
+func renderFiles(t *testing.T, files map[string]string) (*render.Result, error) {
+	chart, err := fetch.Load(t.Context(), fetch.Source{Chart: writeChart(t, files)})
 	if err != nil {
 		return nil, err
 	}
@@ -97,11 +99,11 @@ func TestHookAnnotationsThatHelmPassesOverAreWarnedOf(t *testing.T) {
 func TestAnOversizedFolderIsRefusedUnread(t *testing.T) {
 	dir := writeChart(t, map[string]string{"huge": ""})
 	require.NoError(t, os.Truncate(filepath.Join(dir, "huge"), 1<<33))
-	_, err := Load(t.Context(), Source{Chart: dir})
+	_, err := fetch.Load(t.Context(), fetch.Source{Chart: dir})
 	require.ErrorContains(t, err, "more than the limit of 100 MiB")
 
 	require.NoError(t, os.WriteFile(filepath.Join(dir, ".helmignore"), []byte("huge\n"), 0o600))
-	_, err = Load(t.Context(), Source{Chart: dir})
+	_, err = fetch.Load(t.Context(), fetch.Source{Chart: dir})
 	assert.NoError(t, err)
 }
 
@@ -114,16 +116,16 @@ func TestValuesFilesAsEditorsSaveThem(t *testing.T) {
 		"a: é\nb: {c: 1}", "\ufeffa: é\r\nb:\r\n  c: 1\r\n", string(wide), "---\n---\na: é\nb: {c: 0}\n--- # more\nb: {c: 1}\n...\n",
 		"# a comment\n%YAML 1.1\n---\na: é\nb: {c: 1}", `{"a": "é", "b": {"c": 1}}`,
 	} {
-		values, err := ParseValues("file", []byte(content))
+		values, err := render.ParseValues("file", []byte(content))
 		require.NoError(t, err, content)
-		assert.Equal(t, Values{"a": "é", "b": Values{"c": 1.0}}, values, content)
+		assert.Equal(t, render.Values{"a": "é", "b": render.Values{"c": 1.0}}, values, content)
 	}
-	_, err := ParseValues("file", []byte("- a list"))
+	_, err := render.ParseValues("file", []byte("- a list"))
 	assert.ErrorContains(t, err, "file: expected a map")
 }
 
 func TestUnknownValuesReachTheirFieldsAndNoOthers(t *testing.T) {
-	chart, err := Load(t.Context(), Source{Chart: writeChart(t, map[string]string{
+	chart, err := fetch.Load(t.Context(), fetch.Source{Chart: writeChart(t, map[string]string{
 		"values.yaml": "port: 80\nlabels: {}\nhosts: []\nextra: false\n",
 		"templates/a.yaml": head + `metadata: {name: a, labels: {{ toJson .Values.labels }} }
 data: {known: "yes", plain: "{{ .Values.text }}", encoded: {{ b64enc .Values.text }}, port: {{ int .Values.port }}, hosts: {{ toJson .Values.hosts }} }`,
@@ -131,9 +133,9 @@ data: {known: "yes", plain: "{{ .Values.text }}", encoded: {{ b64enc .Values.tex
 		"templates/c.yaml": "{{ if not .Values.extra }}" + head + "metadata: {name: c}{{ end }}",
 	})})
 	require.NoError(t, err)
-	var results [2]*Result
+	var results [2]*render.Result
 	for i := range results {
-		values, err := chart.WithStandIns(Values{"text": object.Unknown, "port": object.Unknown, "labels": object.Unknown, "hosts": object.Unknown,
+		values, err := chart.WithStandIns(render.Values{"text": object.Unknown, "port": object.Unknown, "labels": object.Unknown, "hosts": object.Unknown,
 			"extra": object.Unknown}, i)
 		require.NoError(t, err)
 		results[i], err = run(t, chart, values, true)
@@ -149,7 +151,7 @@ data: {known: "yes", plain: "{{ .Values.text }}", encoded: {{ b64enc .Values.tex
 
 func TestTheDigestFollowsContentAlone(t *testing.T) {
 	digest := func(content string) []byte {
-		chart, err := Load(t.Context(), Source{Chart: writeChart(t, map[string]string{
+		chart, err := fetch.Load(t.Context(), fetch.Source{Chart: writeChart(t, map[string]string{
 			"charts/sub/Chart.yaml": "apiVersion: v2\nname: sub\nversion: 1.0.0\n", "charts/sub/files/x": content,
 		})})
 		require.NoError(t, err)
@@ -168,16 +170,16 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, stream string) {
-		_, _ = ParseValues("fuzz", []byte(stream))
-		objects, err := Parse(stream, "fuzz")
+		_, _ = render.ParseValues("fuzz", []byte(stream))
+		objects, err := render.Parse(stream, "fuzz")
 		if err != nil {
 			return
 		}
-		text, err := Serialize(objects)
+		text, err := render.Serialize(objects)
 		if err != nil {
 			return
 		}
-		again, err := Parse(text, "")
+		again, err := render.Parse(text, "")
 		require.NoError(t, err)
 		require.Len(t, again, len(objects))
 		for i, o := range objects {
@@ -187,11 +189,11 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestTemplatesSeeValuesWithTheirTypes(t *testing.T) {
-	chart, err := Load(t.Context(), Source{Chart: writeChart(t, map[string]string{
+	chart, err := fetch.Load(t.Context(), fetch.Source{Chart: writeChart(t, map[string]string{
 		"templates/NOTES.txt": `{{ .Values.whole }} {{ .Values.float }} {{ toJson .Values.list }} {{ toJson .Values.map }}`,
 	})})
 	require.NoError(t, err)
-	result, err := run(t, chart, Values{"whole": int64(1e7), "float": 1e7, "list": []any{}, "map": Values{"in": []any{nil, Values{}}}}, false)
+	result, err := run(t, chart, render.Values{"whole": int64(1e7), "float": 1e7, "list": []any{}, "map": render.Values{"in": []any{nil, render.Values{}}}}, false)
 	require.NoError(t, err)
 	assert.Equal(t, `10000000 1e+07 [] {"in":[null,{}]}`, result.Output.Notes)
 }

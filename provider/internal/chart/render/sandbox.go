@@ -60,7 +60,7 @@ func runTemplates(ctx context.Context, work job, lookup Lookup) (message, error)
 	if err != nil {
 		return message{}, fmt.Errorf("start the process for its templates: %w", err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, MaxStepTime, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, MaxStepTime, ErrTooSlow)
 	defer cancel()
 	spared := context.AfterFunc(ctx, worker.kill)
 	last, err := converse(ctx, worker.to, worker.from, work, lookup)

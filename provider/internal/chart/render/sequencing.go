@@ -5,16 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"sigs.k8s.io/yaml"
 
@@ -28,8 +24,8 @@ import (
 
 const afterSubcharts = "helm.sh/depends-on/subcharts"
 
-// quoteLists turns each of the proposal's annotations that is a list into a string of JSON.
-func quoteLists(annotations object.Fields) (changed bool) {
+// QuoteLists turns each of the proposal's annotations that is a list into a string of JSON.
+func QuoteLists(annotations object.Fields) (changed bool) {
 	for _, key := range []string{object.HelmAfterGroups, object.ReadinessSuccess, object.ReadinessFailure, afterSubcharts} {
 		if list, ok := annotations[key].([]any); ok {
 			var encoded strings.Builder
@@ -45,7 +41,7 @@ func quoteLists(annotations object.Fields) (changed bool) {
 // legalize reports whether it had to change an object's annotations.
 func legalize(body object.Fields) bool {
 	annotations := body.Map("metadata", "annotations")
-	changed := quoteLists(annotations)
+	changed := QuoteLists(annotations)
 	if groups, ok := annotations[object.HelmAfterGroups]; ok {
 		delete(annotations, object.HelmAfterGroups)
 		annotations[object.AfterGroups], changed = groups, true
@@ -68,31 +64,6 @@ func legalizeFiles(files map[string]string) {
 			files[name] = strings.ReplaceAll(rewritten, sourceComment+name+"\n", "")
 		}
 	}
-}
-
-// loadQuoted loads a copy of a chart's folder in which the lists among the annotations of Chart.yaml are quoted. Helm
-// refuses those, so no archive has any.
-func (f *fetcher) loadQuoted(folder string) (*chart.Chart, error) {
-	copied := filepath.Join(f.scratch, "quoted")
-	if err := os.CopyFS(copied, os.DirFS(folder)); err != nil {
-		return nil, err
-	}
-	err := filepath.WalkDir(copied, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != chartutil.ChartfileName || !entry.Type().IsRegular() {
-			return err
-		}
-		content, err := os.ReadFile(file)
-		var metadata object.Fields
-		if err != nil || yaml.Unmarshal(content, &metadata) != nil || !quoteLists(metadata.Map("annotations")) {
-			return err
-		}
-		content, err = yaml.Marshal(metadata)
-		return cmp.Or(err, os.WriteFile(file, content, 0o600))
-	})
-	if err != nil {
-		return nil, err
-	}
-	return loader.Load(copied)
 }
 
 // SubchartOrder reads which of the charts wait for which. A subchart that the values turn off has no object to wait for.

@@ -33,7 +33,7 @@ type Configured struct {
 	// Helm is the chart as a release record holds it.
 	Helm   *chart.Chart
 	Values Values
-	files  []*loader.BufferedFile
+	Files  []*loader.BufferedFile
 	// crds is the content of the crds/ folders, and crdManifest its text.
 	crds        []*object.Object
 	crdManifest string
@@ -59,7 +59,7 @@ func (c *Chart) Configure(values Values, skipCRDs bool) (*Configured, error) {
 	if err := chartutil.ProcessDependenciesWithMerge(loaded, values); err != nil {
 		return nil, fmt.Errorf("apply values to the subcharts: %w", err)
 	}
-	configured := &Configured{Helm: loaded, Values: values, files: c.files}
+	configured := &Configured{Helm: loaded, Values: values, Files: c.files}
 	if skipCRDs {
 		return configured, nil
 	}
@@ -68,7 +68,7 @@ func (c *Chart) Configure(values Values, skipCRDs bool) (*Configured, error) {
 
 // Mentions reports whether a word is the chart's name, or is in one of its templates.
 func (c *Configured) Mentions(word string) bool {
-	return word == c.Helm.Name() || slices.ContainsFunc(c.files, func(file *loader.BufferedFile) bool {
+	return word == c.Helm.Name() || slices.ContainsFunc(c.Files, func(file *loader.BufferedFile) bool {
 		return strings.Contains(file.Name, "templates/") && bytes.Contains(file.Data, []byte(word)) && utf8.ValidString(word) &&
 			regexp.MustCompile(`\b`+regexp.QuoteMeta(word)+`\b`).Match(file.Data)
 	})
@@ -102,8 +102,8 @@ func (c *Configured) readCRDs() error {
 	return err
 }
 
-// Request is what templates can see besides their values.
-type Request struct {
+// Environment is what templates can see besides their values.
+type Environment struct {
 	Name      string
 	Namespace string
 	Revision  int
@@ -138,7 +138,7 @@ type Output struct {
 }
 
 // Template runs the chart's templates.
-func (c *Configured) Template(ctx context.Context, request Request) (Output, error) {
+func (c *Configured) Template(ctx context.Context, request Environment) (Output, error) {
 	if c.plain != nil {
 		return *c.plain, nil
 	}
@@ -155,13 +155,13 @@ func (c *Configured) Template(ctx context.Context, request Request) (Output, err
 
 var wantsInteger = regexp.MustCompile(`incompatible types for comparison|expected u?int\d*; got float64`)
 
-func (c *Configured) template(ctx context.Context, request Request) (Output, error) {
+func (c *Configured) template(ctx context.Context, request Environment) (Output, error) {
 	offered, err := c.capabilities(request)
 	if err != nil {
 		return Output{}, err
 	}
 	done, err := runTemplates(ctx, job{
-		Files: c.files, Values: pack(c.Values), Capabilities: offered, SkipSchema: request.SkipSchema, Replay: request.Replay, OmitsFailures: request.OmitsFailures,
+		Files: c.Files, Values: pack(c.Values), Capabilities: offered, SkipSchema: request.SkipSchema, Replay: request.Replay, OmitsFailures: request.OmitsFailures,
 		Release: releaseOptions{
 			Name: request.Name, Namespace: request.Namespace, Revision: request.Revision, IsInstall: !request.Upgrade, IsUpgrade: request.Upgrade,
 		},
@@ -210,7 +210,7 @@ func checkRenderSize(files map[string]string) error {
 	return nil
 }
 
-func (c *Configured) capabilities(request Request) (capabilities, error) {
+func (c *Configured) capabilities(request Environment) (capabilities, error) {
 	server := cmp.Or(request.Server, &version.Info{GitVersion: OfflineKubeVersion})
 	seen, err := chartutil.ParseKubeVersion(cmp.Or(request.KubeVersion, server.GitVersion))
 	if err != nil {

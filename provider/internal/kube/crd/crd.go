@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 )
 
 const (
@@ -21,7 +20,7 @@ const (
 	managerPrefix = "chartwave-"
 )
 
-func key(release object.Owner) string { return stamp.Hash(release.String(), "") }
+func key(release object.Owner) string { return object.Hash(release.String(), "") }
 
 // Manager is the field manager under which a release applies a CRD.
 func Manager(release object.Owner) string { return managerPrefix + key(release) }

@@ -85,7 +85,7 @@ func (f Fields) IsHook() bool { return f.Annotation(HelmHook) != "" && f.Annotat
 func (f Fields) Kept() bool {
 	return strings.EqualFold(strings.TrimSpace(f.Annotation("helm.sh/resource-policy")), "keep") ||
 		f.Annotation("cli-utils.sigs.k8s.io/on-remove") == "keep" ||
-		f.Annotation("client.lifecycle.config.k8s.io/deletion") == "detach"
+		f.Annotation("client.decide.config.k8s.io/deletion") == "detach"
 }
 
 // Flag reads an annotation that is "true" or "false". It returns nil if the annotation is missing.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/patch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/patch"
 )
 
 // Patch is a rule's patch.

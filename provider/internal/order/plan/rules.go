@@ -12,8 +12,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/patch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/patch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/fetch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -120,9 +120,9 @@ func (k KubeProvider) Connection() cluster.Config {
 }
 
 // HelmPaths are where the provider reads Helm's configuration.
-func (k KubeProvider) HelmPaths() render.HelmPaths {
+func (k KubeProvider) HelmPaths() fetch.HelmPaths {
 	const settings = "helmReleaseSettings"
-	return render.HelmPaths{
+	return fetch.HelmPaths{
 		Plugins:          k.setting("PULUMI_K8S_HELM_PLUGINS_PATH", settings, "pluginsPath"),
 		RegistryConfig:   k.setting("PULUMI_K8S_HELM_REGISTRY_CONFIG_PATH", settings, "registryConfigPath"),
 		RepositoryConfig: k.setting("PULUMI_K8S_HELM_REPOSITORY_CONFIG_PATH", settings, "repositoryConfigPath"),

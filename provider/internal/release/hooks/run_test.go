@@ -13,10 +13,10 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/await"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster/clustertest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/await"
 )
 
 type statusLog struct{ status func(string) }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
 )
 
 // Evidence is what is known of a release's objects besides its stored inventory. Something other than an attempt may

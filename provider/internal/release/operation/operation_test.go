@@ -15,7 +15,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
@@ -25,7 +24,7 @@ var app = object.Owner{Namespace: "ns", Name: "app"}
 // version is an object as the release would write it.
 func version(spec string) inventory.Version {
 	body := objecttest.Body(spec)
-	hash := stamp.Hash(body, "")
+	hash := object.Hash(body, "")
 	body.SetOwner(app)
 	body.Annotate(object.ContentHash, hash)
 	return inventory.Version{Body: body, Hash: hash, Digest: hash}

@@ -11,7 +11,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
@@ -195,7 +194,7 @@ func (l List) movingPort(service *Operation) string {
 }
 
 func (op *Operation) replacesPods() bool {
-	return op.Writes() && readiness.Serving(op.Before()) && stamp.Hash(op.Entry.Body().PodTemplate(), "") != stamp.Hash(op.Wanted.Body.PodTemplate(), "")
+	return op.Writes() && readiness.Serving(op.Before()) && object.Hash(op.Entry.Body().PodTemplate(), "") != object.Hash(op.Wanted.Body.PodTemplate(), "")
 }
 
 func declaresPort(workload object.Fields, number int64) bool {

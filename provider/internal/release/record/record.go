@@ -21,7 +21,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 )
 
@@ -102,7 +101,7 @@ type Edition struct {
 // Round names a revision in the hooks' journal. The salt and the life tell it from the same revision of an earlier
 // install.
 func Round(revision, life int, salt string) string {
-	return fmt.Sprintf("%d-%.6s", revision, stamp.Hash("round"+strings.Repeat("+", life), salt))
+	return fmt.Sprintf("%d-%.6s", revision, object.Hash("round"+strings.Repeat("+", life), salt))
 }
 
 // Store reads and writes the record of one release.

@@ -17,7 +17,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster/clustertest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
 
@@ -52,7 +51,7 @@ func TestFormat1IsMigrated(t *testing.T) {
 		assert.Equal(t, unrecorded, rec.Unrecorded, content)
 	}
 	// Journals in users' clusters name their round so.
-	assert.Equal(t, "3-"+stamp.Hash("round", "salt")[:6], Round(3, 0, "salt"))
+	assert.Equal(t, "3-"+object.Hash("round", "salt")[:6], Round(3, 0, "salt"))
 }
 
 func TestTheInventoryHoldsTheLargestChart(t *testing.T) {

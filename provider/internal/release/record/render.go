@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 )

@@ -10,6 +10,7 @@ import (
 	helmtime "helm.sh/helm/v3/pkg/time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/vocabulary"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -60,11 +61,11 @@ func (c *Content) Chart() (name, version string) {
 }
 
 // Vocabulary reads the revision's chart, of which Helm stores no subchart. It returns nil if the record lacks its files.
-func (c *Content) Vocabulary() *render.Vocabulary {
+func (c *Content) Vocabulary() *vocabulary.Vocabulary {
 	if name, _ := c.Chart(); name == "" || len(c.chart.Values) == 0 {
 		return nil
 	}
-	return render.ReadVocabulary(c.chart)
+	return vocabulary.ReadVocabulary(c.chart)
 }
 
 func contentOf(revision *helmrelease.Release) *Content {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
@@ -23,6 +22,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine/enginetest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run"
 )
@@ -95,7 +95,7 @@ func (s *Stack) Preview() *run.Result {
 func (s *Stack) run(chart engine.Declaration) (*run.Result, error) {
 	s.Messages = &enginetest.Messages{}
 	e, shared := &fakeEngine{Stack: s, preview: chart.Preview, registered: map[engine.URN]bool{}}, run.NewShared()
-	result, err := run.Run(s.t.Context(), run.Request{
+	result, err := run.Run(s.t.Context(), run.Setup{
 		Chart: chart, In: s.In, Secrets: &secrecy.Set{}, Credentials: &secrecy.Set{}, Log: s.Messages.Log(), Engine: e,
 		Kube: engine.NewKubeProvider("", object.Fields{"kubeconfig": s.Cluster.Config.Kubeconfig}), Shared: shared, OtherCharts: shared.Charts.Join(chart),
 	})

@@ -1,0 +1,203 @@
+// Package status tells how a release stands, from its record and the cluster alone. It writes nothing.
+package status
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/await"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
+)
+
+// Health is how an object stands.
+type Health string
+
+// The kinds of health. Pending is an object that an update is yet to write.
+const (
+	Ready    Health = "ready"
+	NotReady Health = "not ready"
+	Failed   Health = "failed"
+	Missing  Health = "missing"
+	Pending  Health = "pending"
+)
+
+// Release is the report on one. Its JSON is what `chartwave status -o json` prints.
+type Release struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Revision  int    `json:"revision"`
+	Chart     string `json:"chart"`
+	// Status and Description are those of `helm history`.
+	Status      record.Status `json:"status"`
+	Description string        `json:"description"`
+	// Ready says that the revision is deployed, and that all its objects are ready.
+	Ready bool `json:"ready"`
+	// WaitingFor is what an update that has not ended still needs.
+	WaitingFor []string `json:"waitingFor"`
+	Objects    []Object `json:"objects"`
+}
+
+// Object is the report on one object.
+type Object struct {
+	object.ID
+	Health Health `json:"health"`
+	Reason string `json:"reason,omitempty"`
+	Edits  []Edit `json:"edits,omitempty"`
+}
+
+// Edit is a field that somebody else has changed. By is its field manager, or "" if it was removed.
+type Edit struct {
+	Path string `json:"path"`
+	By   string `json:"by"`
+}
+
+// reader makes one report.
+type reader struct {
+	*observe.Cluster
+	waiter  *await.Waiter
+	secrets secrecy.Set
+}
+
+// Of reports on a release.
+func Of(ctx context.Context, client *cluster.Client, name object.Owner) (*Release, error) {
+	ctx, stopWatches := context.WithCancel(ctx)
+	defer stopWatches()
+	r := &reader{Cluster: observe.Connected(ctx, client, name)}
+	r.waiter = &await.Waiter{Client: client, Watches: r.Watches, Warn: func(string) {}}
+	rec, err := r.Store.Record(ctx)
+	if err != nil {
+		return nil, err
+	} else if rec == nil {
+		return nil, fmt.Errorf("chartwave has no release %s; `chartwave status -A` lists those that it has", name)
+	}
+	report := &Release{Name: name.Name, Namespace: name.Namespace, Revision: rec.Revision, WaitingFor: []string{}, Objects: []Object{}}
+	inv, err := r.readRecord(ctx, rec, report)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range inv.Sorted() {
+		if e.Released || e.Successor != "" || e.Dropped {
+			continue
+		}
+		o, err := r.object(ctx, e, report.Status.IsPending())
+		if err != nil {
+			return nil, err
+		}
+		report.Objects = append(report.Objects, o)
+	}
+	if report.Status.IsPending() {
+		report.WaitingFor, err = r.waits(ctx, rec, report.Objects)
+	}
+	report.Ready = report.Status == record.Deployed && !slices.ContainsFunc(report.Objects, func(o Object) bool { return o.Health != Ready })
+	return report, err
+}
+
+// readRecord fills in the latest revision, and returns what is deployed.
+func (r *reader) readRecord(ctx context.Context, rec *record.Record, report *Release) (inv inventory.Inventory, err error) {
+	history, err := r.Store.History(ctx)
+	if err != nil {
+		return inv, err
+	}
+	stored, err := r.Store.Render(ctx, rec.Edition)
+	if err != nil {
+		return inv, err
+	} else if stored != nil {
+		r.secrets.AddStrings(stored.Unprintable().Strings()...)
+	}
+	// The record is written just before the first revision.
+	revision := &record.Content{}
+	if report.Status = record.PendingInstall; len(history) > 0 {
+		if revision, err = r.Store.Revision(history.Latest().Number); err != nil {
+			return inv, err
+		}
+		chart, version := revision.Chart()
+		report.Revision, report.Status, report.Chart = revision.Number, history.Latest().Status, chart+"-"+version
+		report.Description = r.secrets.Redact(revision.Description)
+	}
+	if inv, err = r.Store.Inventory(ctx, rec); err != nil || inv.Stored && revision.Number <= rec.Revision {
+		return inv, err
+	}
+	// Helm wrote the latest revision, or a chartwave that kept no inventory.
+	objects, err := render.Parse(revision.Manifest, "")
+	inv.Entries = map[object.ID]*inventory.Entry{}
+	for _, o := range objects {
+		if _, namespaced := r.Scope(o.GroupKind()); namespaced && o.Namespace == "" {
+			o.Namespace = report.Namespace
+		}
+		inv.Entries[o.ID] = &inventory.Entry{ID: o.ID}
+	}
+	return inv, err
+}
+
+func (r *reader) object(ctx context.Context, e *inventory.Entry, updating bool) (Object, error) {
+	o := Object{ID: e.ID}
+	live, err := r.Whole(ctx, e.ID, e.Sent.Body.GVK().Version)
+	isWritten := e.Pending == nil || e.IsLive(*e.Pending, live)
+	switch {
+	case err != nil:
+		return o, err
+	case !isWritten && updating:
+		o.Health, o.Reason = Pending, "it is not written yet"
+		return o, nil
+	case live == nil && e.Sent.Body.Get("spec", "ttlSecondsAfterFinished") != nil:
+		o.Health, o.Reason = Ready, "it has run, and ttlSecondsAfterFinished has removed it"
+		return o, nil
+	case live == nil || live.Terminating():
+		o.Health = Missing
+		return o, nil
+	case e.Pending != nil && isWritten:
+		e.Sent = *e.Pending
+	}
+	verdict := r.waiter.Verdict(ctx, live)
+	o.Health, o.Reason = map[readiness.State]Health{readiness.Ready: Ready, readiness.Waiting: NotReady, readiness.Failed: Failed}[verdict.State], verdict.Detail
+	if o.Health != Ready {
+		if why := r.waiter.Why(live); why != "" {
+			o.Reason += ": " + why
+		}
+	}
+	o.Reason = r.secrets.Redact(o.Reason)
+	autoscalers, _ := r.Autoscalers(ctx, e.Namespace) // without them, a count that one has set shows as an edit
+	scaled := slices.ContainsFunc(autoscalers, func(autoscaler *object.Object) bool { return autoscaler.ScaleTarget() == e.ID })
+	for _, edit := range operation.EditsOf(e, live, scaled) {
+		o.Edits = append(o.Edits, Edit{edit.Path.String(), edit.By})
+	}
+	return o, nil
+}
+
+// waits lists the hooks that run, and the objects that are written or outside the chart, and not ready.
+func (r *reader) waits(ctx context.Context, rec *record.Record, objects []Object) (waits []string, err error) {
+	waits = []string{}
+	for _, left := range rec.Hooks.Left {
+		if !left.Is(object.Job, object.Pod) {
+			continue
+		}
+		if live, err := r.Whole(ctx, left.ID, "v1"); err != nil {
+			return nil, err
+		} else if hooks.Runs(live) {
+			waits = append(waits, "hook "+left.String())
+		}
+	}
+	for _, id := range rec.External {
+		if live, err := r.Client.Get(ctx, id, ""); err != nil {
+			return nil, err
+		} else if live == nil || r.waiter.Verdict(ctx, live).State != readiness.Ready {
+			waits = append(waits, "external "+id.String())
+		}
+	}
+	for _, o := range objects {
+		if o.Health == NotReady {
+			waits = append(waits, o.String())
+		}
+	}
+	return waits, nil
+}

@@ -1,0 +1,333 @@
+package act
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
+)
+
+// attempt writes a run into the release's record: open, and then finish, leaveOpen or fail. The record says beforehand
+// what the attempt may touch, and says "finished" only of one that has.
+type attempt struct {
+	Work
+	// hooks note their runs, for Helm's record.
+	hooks []*hooks.Hook
+
+	// The Release's step sets these, in a goroutine of its own. revision is nil unless Helm's is to be written.
+	opened, unrecorded, hasFallback atomic.Bool
+	revision                        atomic.Pointer[record.Content]
+
+	aside     sync.Once
+	wentAside bool
+	asideErr  error
+}
+
+// progress is how far the children have come.
+type progress struct {
+	inventory inventory.Inventory
+	// jobs says, of those that the run has news of, whether they have completed.
+	jobs map[object.ID]bool
+	// provider is as in the record.
+	provider string
+}
+
+func (a *attempt) isOpen() bool      { return a.opened.Load() }
+func (a *attempt) hasRevision() bool { return a.revision.Load() != nil }
+
+func (a *attempt) edit(ctx context.Context, change func(*record.Record)) error {
+	_, err := a.Cluster.Store.Edit(ctx, false, change)
+	return err
+}
+
+// save stores an inventory, and with it another change to the record.
+func (a *attempt) save(ctx context.Context, inv inventory.Inventory, change func(*record.Record)) error {
+	nameInventory, err := a.Cluster.Store.SaveInventory(ctx, inv, a.Observed.Salt)
+	if err != nil {
+		return err
+	}
+	rec, err := a.Cluster.Store.Edit(ctx, false, func(rec *record.Record) {
+		nameInventory(rec)
+		change(rec)
+	})
+	if err != nil {
+		return err
+	}
+	return a.Cluster.Store.DropUnused(ctx, rec)
+}
+
+// saveParts writes what the record is about to name, and returns the change that names it.
+func (a *attempt) saveParts(ctx context.Context) (func(*record.Record), error) {
+	store, salt := a.Cluster.Store, a.Observed.Salt
+	stored := safely.Start(func() (record.Ref, error) {
+		final, err := a.Loaded.WithHooks(a.hooks)
+		if err != nil {
+			return record.Ref{}, err
+		}
+		return store.SaveRender(ctx, final.Stored, salt)
+	})
+	archived := safely.Start(func() (record.Archive, error) {
+		return store.SaveArchive(ctx, a.Loaded.Archive, a.Loaded.Origin, a.Observed.Record)
+	})
+	fallen := safely.Start(func() (*record.Fallback, error) { return a.saveFallback(ctx) })
+	generatedErr := store.SaveGenerated(ctx, a.Loaded.Memory)
+	nameInventory, inventoryErr := store.SaveInventory(ctx, a.Checked.Operations.Inventory(nil), salt)
+	ref, renderErr := stored()
+	archive, archiveErr := archived()
+	fallback, fallbackErr := fallen()
+	return func(rec *record.Record) {
+		rec.Render, rec.RenderParts, rec.Archive = ref.Name, ref.Parts, archive
+		if a.Observed.Author() != observe.Chartwave || fallback != nil {
+			rec.Fallback, rec.Rollback = fallback, nil
+		}
+		nameInventory(rec)
+	}, cmp.Or(generatedErr, inventoryErr, renderErr, archiveErr, fallbackErr)
+}
+
+// open begins the attempt. The inventory and the render are written first and Helm's revision last, so that an
+// interruption at any point leaves a record from which the next run can go on.
+func (a *attempt) open(ctx context.Context, step part.Step) error {
+	if err := a.checkUnchanged(ctx); err != nil {
+		return err
+	}
+	nameParts, err := a.saveParts(ctx)
+	if err != nil {
+		return err
+	}
+	otherChart, overtaken := "", false
+	rec, err := a.Cluster.Store.Edit(ctx, true, func(rec *record.Record) {
+		// Another chart has begun to install the same release since this one looked.
+		if otherChart = rec.Owner; a.Observed.Record == nil && otherChart != "" {
+			return
+		}
+		if otherChart, overtaken = "", rec.Attempt != cmp.Or(a.Observed.Record, &record.Record{}).Attempt; overtaken {
+			return
+		}
+		a.setToken(rec, step)
+		nameParts(rec)
+		a.begin(rec)
+	})
+	if err != nil {
+		return err
+	}
+	if otherChart != "" {
+		return errors.New(decide.OwnedBy(a.Observed.Release, otherChart, a.Observed.Chart))
+	}
+	if overtaken {
+		return record.Overtaken(a.Observed.Release)
+	}
+	a.Cluster.Store.Claim(rec.Attempt)
+	a.hasFallback.Store(rec.Fallback != nil)
+	a.opened.Store(true)
+	if rec.Closed {
+		return nil
+	}
+	a.revision.Store(a.newRevision(rec))
+	if a.Decision.Install {
+		return a.writeRevision(record.PendingInstall, "Initial install underway")
+	}
+	if a.In.RollbackTo > 0 {
+		return a.writeRevision(record.PendingRollback, fmt.Sprint("Rollback to ", a.In.RollbackTo))
+	}
+	return a.writeRevision(record.PendingUpgrade, "Preparing upgrade")
+}
+
+// checkUnchanged refuses to begin on a release that has got another revision since it was observed.
+func (a *attempt) checkUnchanged(ctx context.Context) error {
+	history, err := a.Cluster.Store.History(ctx)
+	if err != nil || history.Latest().Number == a.Observed.History.Latest().Number {
+		return err
+	}
+	// The refusal is the same if the record cannot be read.
+	if rec, _ := a.Cluster.Store.Record(ctx); rec != nil && a.Observed.Record == nil {
+		return errors.New(decide.OwnedBy(a.Observed.Release, rec.Owner, a.Observed.Chart))
+	}
+	return record.Overtaken(a.Observed.Release)
+}
+
+func (a *attempt) setToken(rec *record.Record, step part.Step) {
+	rec.ReleaseToken, rec.Unrecorded = step.Token, step.Old == nil
+	a.unrecorded.Store(rec.Unrecorded)
+}
+
+// keepToken is the Release's step in a run that makes no attempt.
+func (a *attempt) keepToken(ctx context.Context, step part.Step) error {
+	return a.edit(ctx, func(rec *record.Record) { a.setToken(rec, step) })
+}
+
+// confirm notes that the state has the Release's token. From here on, a stack without it is another stack.
+func (a *attempt) confirm(ctx context.Context) error {
+	if !a.unrecorded.Load() {
+		return nil
+	}
+	return a.edit(ctx, func(rec *record.Record) { rec.Unrecorded = false })
+}
+
+func (a *attempt) begin(rec *record.Record) {
+	d := a.Decision
+	rec.Owner, rec.Salt, rec.Life, rec.Attempt, rec.Finished = a.Observed.Chart, a.Observed.Salt, d.Life, d.Attempt, false
+	rec.CRDChildren, rec.Sharers = a.Findings.CRDChildren, a.Findings.Sharers
+	rec.External = nil
+	for _, node := range a.Checked.Plan.External {
+		rec.External = append(rec.External, node.ID)
+	}
+	if a.Observed.Author() != observe.Chartwave {
+		rec.Completed = nil
+	}
+	for _, id := range a.Checked.Operations.Where(func(op *operation.Operation) bool { return op.Expired }) {
+		noteJob(rec, id, true)
+	}
+	if !d.New {
+		return
+	}
+	rec.Revision, rec.Install, rec.Installed, rec.Quiet, rec.Closed = d.Revision, d.Install, !d.Install, d.Quiet, false
+	rec.Fingerprint, rec.Inputs, rec.Outcome = a.Loaded.Wanted.Fingerprint, a.Loaded.Wanted.Inputs, a.Loaded.Wanted.Outcome
+	if rec.FirstDeployed.IsZero() {
+		rec.FirstDeployed = time.Now()
+	}
+	if a.Observed.Helms != nil {
+		a.adopt(rec, a.Observed.Helms)
+	}
+}
+
+func (a *attempt) adopt(rec *record.Record, theirs *record.Content) {
+	rec.FirstDeployed = theirs.FirstDeployed
+	// Helm leaves its hook objects behind for ever; from here on they go with the release.
+	left, _ := render.ParseHooks(theirs.Hooks)
+	for _, hook := range left {
+		if namespaced, err := a.Cluster.Client.Namespaced(hook.Body.GVK()); err == nil && hook.Name != "" {
+			if namespaced {
+				hook.Namespace = cmp.Or(hook.Namespace, a.Observed.Release.Namespace)
+			}
+			rec.Hooks.Leave(hooks.Leftover{ID: hook.ID})
+		}
+	}
+}
+
+func noteJob(rec *record.Record, id object.ID, completed bool) {
+	if rec.Completed = slices.DeleteFunc(rec.Completed, func(other object.ID) bool { return other == id }); completed {
+		rec.Completed = append(rec.Completed, id)
+	}
+}
+
+func (a *attempt) newRevision(rec *record.Record) *record.Content {
+	revision := record.NewContent(a.Loaded.Chart)
+	revision.Number, revision.FirstDeployed, revision.Labels = a.Decision.Revision, rec.FirstDeployed, a.In.Labels
+	revision.Values, revision.Manifest, revision.Notes = a.In.Values, a.Loaded.Manifest, a.Loaded.Result.Output.Notes
+	if a.Loaded.Earlier != nil {
+		revision.WithChartOf(a.Loaded.Earlier)
+	}
+	for _, hook := range a.hooks {
+		revision.Hooks = revision.Hooks.With(hook.Hook)
+	}
+	return revision
+}
+
+func (a *attempt) writeRevision(status record.Status, description string) error {
+	revision := a.revision.Load()
+	revision.Description = description
+	warning, err := a.Cluster.Store.PutRevision(revision, status)
+	if warning != "" {
+		a.Log.Warn(warning)
+	}
+	return err
+}
+
+// conclude gives Helm's revision its last status, unless an earlier attempt has closed it.
+func (a *attempt) conclude(ctx context.Context, status record.Status, description string) error {
+	if !a.hasRevision() {
+		return nil
+	}
+	// A run that has gone on with the revision has the last word on it.
+	if err := a.edit(ctx, func(*record.Record) {}); err != nil {
+		return err
+	}
+	if err := a.writeRevision(status, description); err != nil {
+		return err
+	}
+	return a.Cluster.Store.Retire(ctx, a.Decision.Revision, a.In.MaxHistory, status == record.Deployed)
+}
+
+// finish ends an attempt in which every child has come to carry the render, and is ready.
+func (a *attempt) finish(ctx context.Context, inv inventory.Inventory, provider string) error {
+	description := "Upgrade complete"
+	switch {
+	case a.Decision.Quiet:
+		description = "Taken over by chartwave"
+	case a.In.RollbackTo > 0:
+		description = fmt.Sprint("Rollback to ", a.In.RollbackTo)
+	case a.Decision.Install:
+		description = "Install complete"
+	}
+	if err := a.conclude(ctx, record.Deployed, cmp.Or(a.In.Description, description)); err != nil {
+		return err
+	}
+	if !a.hasRevision() && a.Observed.Record != nil && a.Observed.Record.Layout != a.Loaded.Wanted.Layout {
+		if err := a.Cluster.Store.Relabel(a.Decision.Revision, a.In.Labels, a.In.Description); err != nil {
+			return err
+		}
+	}
+	return a.save(ctx, inv, func(rec *record.Record) {
+		rec.Finished, rec.Closed, rec.Installed, rec.Layout, rec.Provider = true, true, true, a.Loaded.Wanted.Layout, provider
+		rec.Fallback, rec.Completed = nil, nil
+	})
+}
+
+// leaveOpen ends an attempt from which children were left out.
+func (a *attempt) leaveOpen(ctx context.Context, leftOut string, p progress) error {
+	a.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", a.Decision.Revision, leftOut))
+	return a.stop(ctx, "Some objects were left out of the update", p)
+}
+
+// fail ends an attempt that met an error.
+func (a *attempt) fail(ctx context.Context, cause string, p progress) error {
+	return a.stop(ctx, "Failed: "+text.FirstLine(cause), p)
+}
+
+func (a *attempt) stop(ctx context.Context, description string, p progress) error {
+	if err := a.conclude(ctx, record.Failed, description); err != nil {
+		return err
+	}
+	return a.save(ctx, p.inventory, func(rec *record.Record) {
+		rec.Provider = cmp.Or(rec.Provider, p.provider)
+		for _, id := range object.SortedIDs(p.jobs) {
+			noteJob(rec, id, p.jobs[id])
+		}
+	})
+}
+
+// beginAside is for a wait outside an attempt: a transform, a refresh or --target has changed the object. Should the
+// wait fail, the next run must resume it.
+func (a *attempt) beginAside(ctx context.Context) error {
+	if a.isOpen() || a.Observed.Record == nil || !a.Observed.Record.Finished {
+		return nil
+	}
+	a.aside.Do(func() {
+		a.wentAside, a.asideErr = true, a.edit(ctx, func(rec *record.Record) { rec.Finished = false })
+	})
+	return a.asideErr
+}
+
+// endAside follows beginAside once all waits are over.
+func (a *attempt) endAside(ctx context.Context) error {
+	if !a.wentAside {
+		return nil
+	}
+	return a.edit(ctx, func(rec *record.Record) { rec.Finished = true })
+}

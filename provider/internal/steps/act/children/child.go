@@ -1,0 +1,234 @@
+package children
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/normalize"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
+)
+
+// This file works out how the engine is brought to carry out one operation. It compares new inputs with old inputs,
+// never with the cluster. So it must be made to write where the two are alike, and kept from it where they differ.
+
+// child is the resource of one node.
+type child struct {
+	resourceType, name string
+	node               *plan.Node
+	// op is nil for a gate, and old for a resource that the state lacks.
+	op  *operation.Operation
+	old *engine.Entry
+
+	// unchanged says that the engine is to write nothing, whatever the inputs are.
+	unchanged bool
+	// sentAnyway says that an unchanged child is registered as if it changed, for the engine to find that it does not. A
+	// preview that lacked an input has had to do so, and a saved plan binds a resource's options.
+	sentAnyway bool
+	// lags says that the state must be brought up to date, although the object may be.
+	lags bool
+	// changesData says that the Kubernetes provider may see a change in what a ConfigMap or a Secret holds.
+	changesData bool
+	upserts     bool
+
+	// urn is set once it is registered.
+	urn engine.URN
+}
+
+func (c *child) isObject() bool { return engine.IsKubernetes(c.resourceType) }
+
+// newChild returns nil for an object that gets no resource in this run, since a create would be the wrong thing for it.
+func (b *Backend) newChild(node *plan.Node, op *operation.Operation) *child {
+	c := &child{node: node, op: op}
+	c.resourceType, c.name = b.Name(node, op != nil && op.Wanted.Shared)
+	switch {
+	case op == nil:
+		return c
+	case op.Wanted.Shared:
+		c.old = b.Stack.CRDs[op.ID]
+		c.lags = c.old == nil || c.old.Held
+		return c
+	}
+	c.old = b.Stack.Find(op.ID, op.Live)
+	isCurrent := c.old != nil && (c.old.Hash == op.Wanted.Hash || ignoresAnnotations(node))
+	switch {
+	case op.Writes():
+	case op.Expired && !isCurrent, c.hasOtherVersion() && c.old == nil:
+		return nil
+	case op.Expired, c.hasOtherVersion():
+		c.unchanged = true
+	case c.old == nil:
+	case op.Is(object.Pod) && c.isStale():
+		// The provider would replace the Pod for the fields that a rollback has put back. The state catches up at its next change.
+		c.unchanged = true
+	default:
+		c.unchanged = isCurrent && b.isStatedWell(c)
+		c.sentAnyway = c.unchanged && b.Registrar.Chart.ContentFromOthers && c.isUntouched()
+	}
+	c.lags = c.old == nil || c.old.Held || !isCurrent && !c.unchanged
+	c.changesData = !c.unchanged && c.old != nil && op.Live != nil && c.dataDiffers(c.old.Inputs())
+	return c
+}
+
+// isStatedWell reports whether the state has the wanted object, in the form that is sent today, with its secrets hidden.
+func (b *Backend) isStatedWell(c *child) bool {
+	stated := c.old.Inputs()
+	showsSecret := b.request.Decision.Opens() && (c.old.Reveals(b.Secrets) || c.old.Shows(c.node.Object))
+	return c.isAsStated(stated) && !c.differsInForm(stated) && !showsSecret
+}
+
+// isUntouched reports whether the state and the cluster have the object as it was first sent: with no edit, and no mark of a repair.
+func (c *child) isUntouched() bool {
+	return len(c.op.Edits) == 0 && len(c.op.Rotated) == 0 && c.old.AsInCluster == "" && c.old.Inputs().Annotation(object.Rewrite) == "" && !c.isStale()
+}
+
+// hasOtherVersion reports whether an object that is kept as it is carries another version than the wanted one.
+func (c *child) hasOtherVersion() bool {
+	hash := c.op.Live.Annotation(object.ContentHash)
+	return c.op.LeftAsIs != "" || hash != "" && hash != c.op.Wanted.Hash && !ignoresAnnotations(c.node)
+}
+
+// isAsStated reports whether the state has the wanted object, but for the fields that stay with others.
+func (c *child) isAsStated(stated object.Fields) bool {
+	except := slices.Concat(c.op.Foreign.Paths, drift.Patterns(strings.Fields(stated.Annotation(object.AsInCluster))))
+	return drift.Same(stamp.WithoutRewriteMarks(stated), c.op.Wanted.Body, except)
+}
+
+// differsInForm reports whether the state has a null or an empty field, in which the provider sees a change at every run.
+func (c *child) differsInForm(stated object.Fields) bool {
+	hasOneOnly := func(field string) bool {
+		_, had := drift.Stored(stated)[field]
+		_, has := c.op.Wanted.Body[field]
+		return had != has && len(c.op.Wanted.Body.Map(field)) == 0
+	}
+	isData := c.op.Is(object.ConfigMap, object.Secret)
+	return normalize.HasNull(stated) && !normalize.HasNull(c.op.Wanted.Body) || isData && slices.ContainsFunc(dataFields, hasOneOnly)
+}
+
+var dataFields = []string{"data", "binaryData"}
+
+// dataDiffers is for changesData. As it is set by default, the provider would delete the object for such a change, with
+// the keys that others have added. To it, a field that is empty or null differs from one that is missing.
+func (c *child) dataDiffers(stated object.Fields) bool {
+	if !c.op.Is(object.ConfigMap, object.Secret) {
+		return false
+	}
+	sent, stated := c.op.Change().Body, drift.Stored(stated)
+	return len(c.op.Edits) > 0 || slices.ContainsFunc(dataFields, func(field string) bool {
+		before, had := stated[field]
+		after, has := sent[field]
+		return had != has || !reflect.DeepEqual(before, after)
+	})
+}
+
+func ignoresAnnotations(node *plan.Node) bool {
+	return slices.ContainsFunc(node.IgnoreChanges, func(path string) bool { return path == "metadata" || path == "metadata.annotations" })
+}
+
+// inputs gives the object as it is registered, before the transforms, and the paths for the engine to ignore.
+func (c *child) inputs(attempt int) (sent *object.Object, ignored []string) {
+	op := c.op
+	sent = c.node.Draft()
+	if c.unchanged && !c.sentAnyway {
+		c.overlookStale(sent.Body)
+		return sent, c.old.IgnoreAll()
+	}
+	op.Foreign.Leave(sent.Body)
+	if c.old == nil {
+		// A create heeds no ignoreChanges.
+		drift.SetAll(sent.Body, op.Foreign.IgnoredValues)
+		return sent, op.Foreign.Ignored
+	}
+	ignored = slices.Concat(op.Foreign.Ignored, c.overlookStale(sent.Body))
+	if sent.Body.Get("spec", "replicas") == nil && op.Foreign.Omits(drift.Replicas) && c.isScaledByTransform() {
+		ignored = append(ignored, "spec.replicas")
+	}
+	// The content hash cannot tell this write from one that the state or the cluster has had.
+	stateHasIt, clusterHasIt := c.old.Hash == op.Wanted.Hash, op.Live.Annotation(object.ContentHash) == op.Wanted.Hash
+	if op.Wanted.Hash != "" && (op.Writes() && stateHasIt || clusterHasIt && !stateHasIt) {
+		stamp.Rewrite(sent.Body, attempt)
+	}
+	return sent, ignored
+}
+
+func (c *child) isScaledByTransform() bool {
+	return !drift.Alike(c.op.Wanted.Body.Get("spec", "replicas"), c.node.Body.Get("spec", "replicas"))
+}
+
+// isStale reports whether the cluster has another of the chart's versions than the state, as a rollback leaves it.
+func (c *child) isStale() bool {
+	return c.op.Entry != nil && c.op.Entry.Sent.Hash != c.old.Hash
+}
+
+// overlookStale returns the immutable fields that the engine must overlook, and marks the body with them. They are right
+// in the cluster and wrong in the state, and the engine would replace the object for them. Once they are ignored, the
+// provider reads them from the cluster with all their defaults, so they stay ignored for as long as the object lives.
+func (c *child) overlookStale(body object.Fields) []string {
+	if c.op.Writes() && !c.op.InPlace() || c.unchanged && c.old.AsInCluster == "" {
+		return nil
+	}
+	stated, overlooked := drift.Stored(c.old.Inputs()), strings.Fields(c.old.AsInCluster)
+	stale := slices.DeleteFunc(operation.ImmutablePaths(c.op.ID, stated), func(path string) bool {
+		keys := strings.Split(path, ".")
+		before, after := stated.Get(keys...), c.op.Wanted.Body.Get(keys...)
+		// The engine would stop all pods of a StatefulSet for a mere change of spelling.
+		respelt := c.op.Is(object.StatefulSet) && object.Hash(before, "") != object.Hash(after, "") && !object.HasUnknown(after)
+		return !slices.Contains(overlooked, path) && !respelt && drift.Alike(before, after)
+	})
+	if len(stale) == 0 {
+		return nil
+	}
+	body.Annotate(object.AsInCluster, strings.Join(stale, " "))
+	if !c.op.Is(object.Job) || c.isStale() {
+		return stale
+	}
+	// The provider cannot ignore the labels that the API server gives a Job's pods, so it is sent them back.
+	for _, path := range stale {
+		keys := strings.Split(path, ".")
+		body.Set(stated.Get(keys...), keys...)
+	}
+	return nil
+}
+
+// replacement settles how the engine may replace a child, should anything lead it to: a changed field, `--replace`,
+// or a new provider.
+func (b *Backend) replacement(c *child) engine.Replacement {
+	op := c.op
+	switch {
+	case c.old == nil:
+		return engine.DeleteFirst
+	case b.relocates():
+		return engine.CreateFirst
+	case (op.Action == operation.Create || op.Action == operation.Recreate) && !b.Registrar.Chart.Protect:
+		return engine.OnAnyChange
+	// An unknown field may look like one that cannot change.
+	case !op.InPlace() || b.request.Decision.Action == decide.Guess && (object.HasUnknown(map[string]any(op.Wanted.Body)) || !b.request.Cluster.Online()):
+		return engine.DeleteFirst
+	// Chart v4 has left no word of its provider, and no change of a custom resource calls for a replacement.
+	case op.MayHoldData(), op.IsCustom() && b.request.Decision.State == decide.Inherited:
+		return engine.Never
+	case b.providerShifts() && (!b.Registrar.Kube.ReplacesData(op.ID) || !c.changesData):
+		return engine.Never
+	}
+	return engine.DeleteFirst
+}
+
+// isRestoredFirst reports whether an object that is gone must be put back before the engine's step, which protect
+// allows to be an update only.
+func (b *Backend) isRestoredFirst(c *child) bool {
+	return c.old != nil && c.op.Writes() && !c.op.InPlace() && c.op.Entry != nil && b.request.Cluster.Online() &&
+		b.replacement(c) == engine.DeleteFirst
+}
+
+// engineRecreates reports whether a Recreate's deletion can be left to the engine, which makes it only if the create
+// follows. It would take a StatefulSet's pods along, and with skipAwait the provider would not wait for it to end.
+func (b *Backend) engineRecreates(c *child) bool {
+	return c.op.Action == operation.Recreate && b.EngineDeletes(c.op) && b.replacement(c) == engine.OnAnyChange &&
+		!c.op.KeepsPods() && c.old.Inputs().Annotation(object.SkipAwait) != "true"
+}

@@ -1,0 +1,133 @@
+// Package children is the backend in which each object is a kubernetes:* resource below its chart. The engine has the
+// Kubernetes provider write it, so that transforms, policies and --target reach it. All that makes up for the ways of
+// those two is here.
+package children
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/state"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
+)
+
+// Engine is what the backend asks of Pulumi's engine, besides registrations.
+type Engine interface {
+	// Transform gives a child as the program's transforms leave it.
+	Transform(context.Context, engine.Child) (engine.Transformed, error)
+	// Declared reports whether the program has declared a resource so far, and with which provider.
+	Declared(context.Context, engine.URN) (provider string, declared bool)
+	// AwaitDeclared is Declared for resources that the program may be about to declare.
+	AwaitDeclared(context.Context, ...engine.URN) map[engine.URN]string
+	RegisterUpsertProvider(context.Context, engine.KubeProvider) (string, error)
+}
+
+// Config is what the backend is made from.
+type Config struct {
+	Engine    Engine
+	Registrar *part.Registrar
+	In        *inputs.Chart
+	Stack     state.State
+	// Secrets may show in an object. Hidden gains those that transforms add, since a refusal may quote one.
+	Secrets, Hidden *secrecy.Set
+	Workers         *Workers
+	// Only, if set, limits the backend to some nodes. Another backend writes the rest.
+	Only func(*plan.Node) bool
+	// TransformsReachAll is as in the stored render.
+	TransformsReachAll bool
+}
+
+// Backend implements backend.Backend.
+type Backend struct {
+	Config
+	// added has the secrets that transforms put in.
+	added secrecy.Set
+	// These are set by Review.
+	request  check.Facts
+	checked  *check.Result
+	children []*child
+	held     []*engine.Entry
+	upserts  bool
+
+	run            backend.Run
+	upsertProvider string
+	after          engine.URN
+}
+
+// New makes the backend.
+func New(config Config) *Backend { return &Backend{Config: config} }
+
+// HasResource implements backend.Backend.
+func (b *Backend) HasResource(node *plan.Node) bool {
+	return !node.External && (b.Only == nil || b.Only(node))
+}
+
+// Name gives Chart v4's type and name, but for a gate and a shared CRD.
+func (b *Backend) Name(node *plan.Node, shared bool) (resourceType, name string) {
+	chart := b.Registrar.Chart.Name
+	if node.Gate {
+		return part.GateType, chart + part.Labels[part.GateType] + node.Name
+	}
+	id, gvk := node.ID, node.Body.GVK()
+	id.Namespace = cmp.Or(id.Namespace, node.IgnoredNamespace)
+	if name = id.Path(); b.In.Prefix(chart) != "" {
+		name = b.In.Prefix(chart) + ":" + name
+	}
+	if shared {
+		return part.CRDType, name
+	}
+	return fmt.Sprintf("kubernetes:%s/%s:%s", cmp.Or(gvk.Group, "core"), gvk.Version, gvk.Kind), name
+}
+
+// SharesCRD implements check.Backend. A CRD that is a child stays one, since policies and transforms may rely on that.
+func (b *Backend) SharesCRD(id object.ID, live object.Fields) bool {
+	old := b.Stack.Find(id, live)
+	return !b.In.CRDsAsResources && (old == nil || old.Held)
+}
+
+// Stated implements check.Backend.
+func (b *Backend) Stated(id object.ID, live object.Fields) object.Fields {
+	return b.Stack.Find(id, live).Inputs()
+}
+
+// Start implements backend.Backend.
+func (b *Backend) Start(ctx context.Context, run backend.Run) (err error) {
+	if b.run = run; b.upserts {
+		b.upsertProvider, err = b.Engine.RegisterUpsertProvider(ctx, b.Registrar.Kube)
+	}
+	return err
+}
+
+// Record implements backend.Backend. Each child's own step has done that.
+func (b *Backend) Record(context.Context, inventory.Inventory) (bool, error) { return true, nil }
+
+// EngineDeletes implements backend.Backend.
+func (b *Backend) EngineDeletes(op *operation.Operation) bool {
+	old := b.Stack.Find(op.ID, op.Live)
+	return old != nil && !old.Held && !old.Retained && op.Entry != nil && op.Entry.EngineDeletes
+}
+
+// Provider implements backend.Backend.
+func (b *Backend) Provider(ctx context.Context) string {
+	kube := b.Registrar.Kube
+	if connection := kube.Connection(); connection.Kubeconfig == "" && connection.Identifier == "" {
+		return ""
+	}
+	for _, c := range b.children {
+		if kube.Ref == "" && c != nil && c.isObject() && !c.upserts && c.urn != "" {
+			provider, _ := b.Engine.Declared(ctx, c.urn)
+			return provider
+		}
+	}
+	return kube.Ref
+}

@@ -1,0 +1,98 @@
+package children
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
+)
+
+// The engine deletes the object of any child that is not registered, by name, unless the old state has it as retained.
+// So a child whose object is to stay is held: it is registered once more, retained and under a name that says so. A later
+// update can then leave it out. That is the next one that changes anything, so that the one after this is quiet.
+
+// findHeld lists the old resources that no node continues, and that must be registered all the same.
+func (b *Backend) findHeld() (held []*engine.Entry) {
+	continued := map[*engine.Entry]bool{}
+	for _, c := range b.objects() {
+		continued[c.old] = true
+	}
+	old := slices.Concat(slices.Collect(maps.Values(b.Stack.Objects)), slices.Collect(maps.Values(b.Stack.CRDs)))
+	for _, op := range b.checked.Operations.All() {
+		if e := b.Stack.Find(op.ID, op.Live); e != nil && b.Stack.Objects[op.ID] == nil {
+			old = append(old, e)
+		}
+	}
+	for _, e := range old {
+		if !continued[e] && b.mustHold(e) {
+			held = append(held, e)
+		}
+	}
+	if holder := b.Stack.Holder; b.Only == nil && holder != nil && holder.State.Protected {
+		held = append(held, holder.Entry)
+	}
+	slices.SortFunc(held, func(a, b *engine.Entry) int { return cmp.Compare(a.URN, b.URN) })
+	return held
+}
+
+func (b *Backend) mustHold(e *engine.Entry) bool {
+	op := b.checked.Operations.Find(e.ID)
+	switch {
+	case b.request.Decision.Action == decide.Guess:
+		// Nothing is shown as deleted on the word of a guess.
+		return op == nil || !e.Held
+	case op == nil, op.Action == operation.Delete, op.Expired, b.relocates():
+		return false
+	case e.Held:
+		return op.Wanted == nil && op.Live != nil
+	}
+	return true
+}
+
+// Holds reports whether the run begins to hold a child whose object is still wanted.
+func (b *Backend) Holds() bool {
+	return slices.ContainsFunc(b.held, func(e *engine.Entry) bool {
+		op := b.checked.Operations.Find(e.ID)
+		return op != nil && op.Wanted != nil
+	})
+}
+
+func (b *Backend) guessWarnings() []string {
+	var names []string
+	for _, e := range b.held {
+		if !e.Held && b.checked.Operations.Find(e.ID) == nil {
+			names = append(names, e.URN.Name())
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []string{"the preview cannot tell whether these stay, and shows them unchanged: " + text.List(names)}
+}
+
+// Hold implements backend.Backend.
+func (b *Backend) Hold(ctx context.Context, after engine.URN) error {
+	b.after = after
+	renames := b.run.IsOpen() && b.run.Decision.Action != decide.Guess
+	var registrations []engine.Child
+	for _, e := range b.held {
+		if e.Held && renames {
+			continue
+		}
+		held := b.Registrar.Unchanged(e, after)
+		if held.Retain = true; renames {
+			held.Name, held.Unprotected = held.Name+engine.HeldSuffix, true
+		}
+		// A new provider must not replace it: the object may be another's by now.
+		if op := b.checked.Operations.Find(e.ID); op != nil && op.Live != nil && engine.IsKubernetes(e.Type()) {
+			held.Replacement = engine.Never
+		}
+		registrations = append(registrations, held)
+	}
+	return b.Registrar.RegisterAll(ctx, registrations)
+}

@@ -1,0 +1,225 @@
+package children
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check/dryrun"
+)
+
+// Write implements backend.Backend.
+func (b *Backend) Write(ctx context.Context, node *plan.Node) (written backend.Written, err error) {
+	c := b.children[node.Position]
+	switch {
+	case c == nil && node.InChart():
+		return backend.Direct(ctx, b.run.Applier, b.checked.Operations.Of(node))
+	case c == nil:
+		return written, nil
+	case node.Gate:
+		done, err := b.Registrar.RegisterChild(ctx, b.registration(c))
+		c.urn = done.URN
+		return written, err
+	case !c.isObject():
+		return b.writeCRD(ctx, c)
+	}
+	return b.writeObject(ctx, c)
+}
+
+// registration is a node's resource, less its inputs.
+func (b *Backend) registration(c *child) engine.Child {
+	dependencies := []engine.URN{b.after}
+	for _, edge := range c.node.Needs {
+		if needed := b.children[edge.On.Position]; needed != nil {
+			dependencies = append(dependencies, needed.urn)
+		}
+	}
+	registration := b.Registrar.Child(c.resourceType, c.name, dependencies...)
+	registration.Old = c.old
+	if c.node.Is(object.Secret) {
+		registration.SecretOutputs = []string{"data", "stringData"}
+	}
+	return registration
+}
+
+// writeCRD registers a shared CRD's name, versions and hash. Its body would swell the state several times over, so it is
+// written from here.
+func (b *Backend) writeCRD(ctx context.Context, c *child) (backend.Written, error) {
+	registration := b.registration(c)
+	registration.Retain = c.op.Keeps()
+	done, err := b.Registrar.RegisterPart(ctx, registration, part.State{CRD: c.op.Name}, b.CRDInputs(c.op))
+	if c.urn = done.URN; err != nil {
+		return backend.Written{}, err
+	}
+	if !b.Registrar.Chart.Preview && (done.Skipped || done.Outputs.At("hash").Str() != c.op.Wanted.Hash) {
+		return backend.Written{Object: c.op.Wanted.Body, LeftOut: true}, nil
+	}
+	return b.run.Direct(ctx, c.op, b.Registrar.Chart.Preview)
+}
+
+// CRDInputs is what the state holds of a shared CRD.
+func (b *Backend) CRDInputs(op *operation.Operation) map[string]any {
+	versions := []any{}
+	for _, version := range object.Define(op.Wanted.Body).Versions {
+		versions = append(versions, version)
+	}
+	if b.Registrar.Chart.Preview && op.Wanted.Generated != nil {
+		return map[string]any{"versions": versions, "hash": object.Unknown}
+	}
+	return map[string]any{"versions": versions, "hash": cmp.Or(op.Wanted.Hash, object.Unknown)}
+}
+
+func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, error) {
+	op, preview := c.op, b.Registrar.Chart.Preview
+	sent, ignored := c.inputs(b.run.Decision.Attempt)
+	registration := b.registration(c)
+	// The engine goes by the retainOnDelete of the old state, and asks nobody. So what may have to stay is retained
+	// from the start, and chartwave deletes it, if at all.
+	registration.Retain = op.Keeps() || op.MayHoldData()
+	registration.IgnoreChanges, registration.Replacement = ignored, b.replacement(c)
+	if !c.unchanged {
+		registration.Writes = op.String()
+	}
+	if c.upserts {
+		registration.Provider = b.upsertProvider
+	}
+	// The engine would import it although the update does not target it.
+	if b.imports(c) && b.run.IsOpen() {
+		registration.Import = op.Path()
+	}
+	if preview {
+		b.adjustPreview(c, sent, &registration)
+	} else if err := b.prepareWrite(ctx, c); err != nil {
+		return backend.Written{}, err
+	}
+	registration.Inputs, registration.Hidden = engine.ConcealValues(sent, b.Secrets), c.node.Hidden
+	b.hideShapes(c, &registration)
+	done, err := b.Registrar.RegisterChild(ctx, registration)
+	if c.urn = done.URN; err != nil {
+		return backend.Written{}, err
+	}
+	if op.Action == operation.Update && ignoresAnnotations(c.node) && !preview && b.run.IsOpen() {
+		// The engine was told to overlook the annotations that ask for this write.
+		written, err := backend.Direct(ctx, b.run.Applier, op)
+		written.URN, written.ID, written.EngineDeletes = done.URN, done.ID, !registration.Retain
+		return written, err
+	}
+	written := c.written(sent.Body, done)
+	written.EngineDeletes = !registration.Retain
+	if preview && !render.Nameless(op.ID) {
+		// A saved plan takes an unknown ID in a reference for another one.
+		written.ID = cmp.Or(written.ID, op.Path())
+	}
+	return written, nil
+}
+
+// hideShapes keeps the keys of a child's hidden maps and lists out of its diff, and out of the managedFields in its outputs.
+// A saved plan binds which outputs are secret, and a preview that lacks an input cannot tell a text from a map.
+func (b *Backend) hideShapes(c *child, registration *engine.Child) {
+	shapes := engine.HiddenShapes(c.node.Object)
+	registration.HideDiffs = append(registration.HideDiffs, shapes...)
+	isListKey := func(path object.Path) bool {
+		return path[len(path)-1] != "value" && len(path.ToList(c.node.Body)) < len(path)
+	}
+	if shapes != nil || slices.ContainsFunc(c.node.Hidden, isListKey) || c.node.Hidden != nil && b.Registrar.Chart.ContentFromOthers {
+		registration.SecretOutputs, registration.HideDiffs = []string{"metadata"}, append(registration.HideDiffs, "metadata.managedFields")
+	}
+}
+
+// imports reports whether an object is taken over by an import, which works on every version of the provider. On other
+// kinds, the fields that the server fills in make it plan a replacement. And it shows what it reads, secret or not.
+func (b *Backend) imports(c *child) bool {
+	return c.old == nil && c.op.InPlace() && c.op.HoldsData() && c.node.Hidden == nil && !b.checked.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body))
+}
+
+// prepareWrite does to the cluster what must come before the Kubernetes provider's write.
+func (b *Backend) prepareWrite(ctx context.Context, c *child) error {
+	if c.unchanged || !b.run.IsOpen() {
+		return nil
+	}
+	change := c.op.Change()
+	switch {
+	case b.isRestoredFirst(c):
+		change.Body = c.old.Inputs()
+		_, err := b.run.Applier.Write(ctx, change)
+		return err
+	case b.engineRecreates(c):
+		change.DeleteFirst = slices.DeleteFunc(change.DeleteFirst, func(d apply.Deletion) bool { return d.ID == c.op.ID })
+	case !c.takesOver():
+		// The provider's update moves the fields of its own create.
+		change.FormerManagers = nil
+	}
+	if err := b.run.Applier.Prepare(ctx, change); err != nil {
+		return err
+	}
+	return b.refuseQuietly(ctx, c, change)
+}
+
+// refuseQuietly tries a write that no dry run has passed yet, and returns a refusal that quotes a secret. The provider
+// would print that as it is, and chartwave's own errors are cleaned.
+func (b *Backend) refuseQuietly(ctx context.Context, c *child, change apply.Change) error {
+	secrets := b.checked.Secrets
+	if b.checked.DryRun.Of(c.op).Accepted || c.op.Deletion != nil || c.node.Hidden == nil && !secrets.RevealedIn(map[string]any(change.Body)) {
+		return nil
+	}
+	_, err := b.run.Applier.DryRun().Write(ctx, apply.Change{Body: change.Body, Manager: change.Manager, Exists: true})
+	if dryrun.IsNo(err) && secrets.Redact(err.Error()) != err.Error() {
+		return err
+	}
+	return nil
+}
+
+// takesOver reports whether others have managed the object as a whole: Helm, Chart v4, a hook, or an earlier release.
+func (c *child) takesOver() bool {
+	return c.op.InPlace() && (c.old == nil || c.hasOtherManager() || c.op.TakesOver())
+}
+
+func (c *child) hasOtherManager() bool {
+	manager := c.op.Wanted.Body.Annotation(object.FieldManager)
+	return c.old != nil && manager != "" && c.old.Manager != manager
+}
+
+// written reads a child's outputs.
+func (c *child) written(sent object.Fields, done engine.Registered) backend.Written {
+	op, given := c.op, done.Outputs.At("__inputs")
+	annotation := func(key string) string { return given.At("metadata", "annotations", key).Str() }
+	w := backend.Written{
+		URN: done.URN, ID: done.ID, SkipAwait: annotation(object.SkipAwait) == "true" && !op.Is(object.CRD),
+		Object: object.Fields{"apiVersion": sent["apiVersion"], "kind": op.Kind},
+	}
+	for _, field := range []string{"name", "namespace", "uid", "generation", "resourceVersion"} {
+		w.Object.Set(done.Outputs.At("metadata", field).Plain(), "metadata", field)
+	}
+	if op.Is(object.Service) && !c.unchanged {
+		w.Object["spec"] = done.Outputs.At("spec").Plain()
+	}
+	w.Object.Annotate(object.ContentHash, done.Outputs.At("metadata", "annotations", object.ContentHash).Str())
+	if c.unchanged && op.Live != nil {
+		// The state may have the version that a rollback has undone.
+		w.Object.Annotate(object.ContentHash, op.Live.Annotation(object.ContentHash))
+	}
+	w.Object.Annotate(object.SpecHash, annotation(object.SpecHash))
+	// A transform may drop the annotations, and Chart v4's child has none.
+	hash := annotation(object.ContentHash)
+	marked := !c.unchanged && !ignoresAnnotations(c.node) && (hash != "" || c.old != nil && c.old.Owner == object.Owner{} && op.Wanted.Hash != "")
+	isOlder := hash != sent.Annotation(object.ContentHash) || annotation(object.Rewrite) != sent.Annotation(object.Rewrite)
+	w.LeftOut = done.Skipped || done.ID == "" || marked && isOlder
+	w.UID, w.Wrote = w.Object.UID(), !c.unchanged
+	if op.Writes() && !w.LeftOut {
+		// A policy's remediation comes after the transforms.
+		if final := given.Object(); final != nil && !c.isAsStated(final) {
+			w.Sent = drift.Stored(stamp.WithoutRewriteMarks(final))
+		}
+	}
+	return w
+}

@@ -1,0 +1,88 @@
+// Package compact is the backend in which chartwave writes a chart's objects itself, and one resource, Objects, stands
+// for them in the stack's state. That resource's inputs show each object, for the engine to compare.
+package compact
+
+import (
+	"context"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/children"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
+)
+
+// Backend implements backend.Backend. It leaves to the other backend the few objects that stay children, and the old
+// children of a chart that is turning compact.
+type Backend struct {
+	*children.Backend
+	checked *check.Result
+	guessed bool
+	run     backend.Run
+	after   engine.URN
+}
+
+// New makes the backend.
+func New(config children.Config) *Backend {
+	// The Namespace that holds the record must come before the Release, which opens the attempt.
+	config.Only = func(node *plan.Node) bool {
+		return node.InChart() && node.Stage == plan.HomeStage || node.Is(object.CRD) && config.In.CRDsAsResources
+	}
+	return &Backend{Backend: children.New(config)}
+}
+
+// SharesCRD implements check.Backend.
+func (b *Backend) SharesCRD(object.ID, object.Fields) bool { return !b.In.CRDsAsResources }
+
+// Stated implements check.Backend. A refresh reads no member.
+func (b *Backend) Stated(object.ID, object.Fields) object.Fields { return nil }
+
+// Review implements backend.Backend.
+func (b *Backend) Review(ctx context.Context, r check.Facts, checked *check.Result) (backend.Findings, error) {
+	b.checked, b.guessed = checked, r.Decision.Action == decide.Guess
+	findings, err := b.Backend.Review(ctx, r, checked)
+	if b.Holds() {
+		findings.Notes = append(findings.Notes,
+			"turning compact takes two updates: this one marks the objects' resources as retained, and the next drops them from the state. No object is deleted")
+	}
+	for _, op := range b.members() {
+		old := b.Stack.Members[op.ID]
+		if op.InPlace() && !b.Stack.Has(op.ID) {
+			findings.Untracked = append(findings.Untracked, op.ID)
+		}
+		findings.Lags = findings.Lags || old == nil || hashOf(old) != op.Wanted.Hash
+	}
+	return findings, err
+}
+
+// members lists the operations of the objects that are written from here.
+func (b *Backend) members() []*operation.Operation {
+	return slices.DeleteFunc(slices.Clone(b.checked.Operations.Wanted), func(op *operation.Operation) bool { return b.Only(op.Wanted.Node) })
+}
+
+// Start implements backend.Backend.
+func (b *Backend) Start(ctx context.Context, run backend.Run) error {
+	b.run = run
+	return b.Backend.Start(ctx, run)
+}
+
+// Hold implements backend.Backend.
+func (b *Backend) Hold(ctx context.Context, after engine.URN) error {
+	b.after = after
+	return b.Backend.Hold(ctx, after)
+}
+
+// Write implements backend.Backend.
+func (b *Backend) Write(ctx context.Context, node *plan.Node) (backend.Written, error) {
+	switch {
+	case !node.InChart():
+		return backend.Written{}, nil
+	case b.Only(node):
+		return b.Backend.Write(ctx, node)
+	}
+	return b.run.Direct(ctx, b.checked.Operations.Of(node), b.Registrar.Chart.Preview)
+}

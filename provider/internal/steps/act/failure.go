@@ -1,0 +1,122 @@
+package act
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+)
+
+// This file ends an update that has failed, or that the engine has called off.
+
+// Farewell is how long such an update has to say so in the record.
+const Farewell = 10 * time.Second
+
+func farewell(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), Farewell)
+}
+
+// fail marks the revision failed, since a pending one locks Helm out, and adds to cause what was left undone.
+func (u *update) fail(ctx context.Context, cause error) error {
+	switch {
+	case u.pendingRollback.Load() != nil:
+		return cause
+	case !u.attempt.isOpen():
+		return errors.Join(cause, u.leftUndone())
+	case ctx.Err() != nil || errors.Is(cause, engine.ErrEnded):
+		return u.stopShort(ctx, cause)
+	}
+	recording, cancel := farewell(ctx)
+	defer cancel()
+	progress := u.progress(recording)
+	if err := u.attempt.fail(recording, u.Log.Clean(cause.Error()), progress); err != nil {
+		return errors.Join(cause, u.leftUndone(), err)
+	}
+	inv := progress.inventory
+	if u.mayRollBack() {
+		inv, cause = u.startRollback(ctx, inv, cause)
+	} else {
+		cause = errors.Join(cause, u.leftUndone())
+	}
+	// The engine refuses these if it is already ending, and would show a failure of theirs in place of the cause.
+	recording, cancel = farewell(ctx)
+	defer cancel()
+	_, _ = u.Backend.Record(recording, inv)
+	if u.Decision.Install {
+		// A destroy of this failed install needs one too.
+		_ = u.registerUninstall(recording)
+	}
+	return cause
+}
+
+// outputsAfterFailure are the chart's last outputs, with the revision that the record now has. They are nil if it has none.
+func (u *update) outputsAfterFailure(ctx context.Context) map[string]any {
+	last := u.Observed.Stack.Chart
+	if last == nil || last.Inputs()["revision"] == nil || !u.attempt.isOpen() {
+		return nil
+	}
+	rec, _ := u.Cluster.Store.Record(ctx) // the failure is what the user must hear of
+	if rec == nil {
+		return nil
+	}
+	outputs := last.Unchanged()
+	outputs["revision"] = rec.Revision
+	return outputs
+}
+
+// stopShort ends an attempt that the engine has called off. The engine shows no error of ours by now, but a warning.
+func (u *update) stopShort(ctx context.Context, cause error) error {
+	why := u.Shared.whyEnded(ctx, cause)
+	ctx, cancel := farewell(ctx)
+	defer cancel()
+	u.Log.Warn(u.whereStopped(why))
+	return errors.Join(errors.New(why), u.attempt.stop(ctx, "Stopped: "+u.Log.Clean(why), u.progress(ctx)))
+}
+
+// mayRollBack reports whether the run works on an upgrade that is to be rolled back if it fails.
+func (u *update) mayRollBack() bool {
+	return u.In.RollbackOnFailure && u.attempt.hasRevision() && !u.Decision.Install && !u.Decision.Quiet
+}
+
+// startRollback follows an upgrade that has failed. It returns the inventory as it then is, and the update's error.
+func (u *update) startRollback(ctx context.Context, inv inventory.Inventory, cause error) (inventory.Inventory, error) {
+	if !u.attempt.hasFallback.Load() {
+		return inv, errors.Join(cause, u.leftUndone(), errors.New("nothing is rolled back, since the revision before this one did not finish either"))
+	}
+	summary := text.FirstLine(u.Log.Clean(cause.Error()))
+	recording, cancel := farewell(ctx)
+	defer cancel()
+	// From here on the record describes the revision that the rollback leads to.
+	if err := u.attempt.edit(recording, func(rec *record.Record) {
+		rec.Rollback = &record.Rollback{Fingerprint: rec.Fingerprint, Outcome: rec.Outcome, Cause: summary}
+		rec.Revision, rec.Edition, rec.Closed = rec.Revision+1, rec.Fallback.Edition, true
+	}); err != nil {
+		return inv, errors.Join(cause, u.leftUndone(), fmt.Errorf("the rollback could not begin: %w", err))
+	}
+	u.Log.Info("Rolling back: " + summary)
+	outcome, inv, err := u.rollBack(ctx, inv)
+	if err == nil {
+		err = errors.New(outcome)
+	}
+	return inv, errors.Join(cause, fmt.Errorf("revision %d failed: %s", u.Decision.Revision, summary), err)
+}
+
+// ErrTold stands for a failure that is in the log already.
+var ErrTold = errors.New("the update failed")
+
+// endWith lets the engine hear of a failed step that was delayed. It then stops listening, so the error is told first.
+func (u *update) endWith(err error) error {
+	lastWords := func() {
+		u.Shared.AwaitRollbacks()
+		u.Log.Error(err.Error())
+	}
+	if u.releaseFailure == nil || !u.releaseFailure(lastWords) {
+		return err
+	}
+	return ErrTold
+}

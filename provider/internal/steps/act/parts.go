@@ -1,0 +1,175 @@
+package act
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
+)
+
+// parts registers what stands before and after a chart's objects, alike in an update and in a preview.
+type parts struct {
+	Work
+	// hooks are the run's own copies, which note their runs and take a policy's remediations.
+	hooks   []*hooks.Hook
+	release engine.URN
+	// unreviewed says that the engine has left the Review out of the run.
+	unreviewed bool
+}
+
+func newParts(r Work) *parts { return &parts{Work: r, hooks: hooks.Copy(r.Loaded.Hooks)} }
+
+// registerOpening registers what follows the Review and precedes the rollout: the Release, the Prune part, and the held
+// children, for which another chart may be waiting. A new Namespace that is to hold the record must come even before the
+// Release. Any other comes after it, since only the Release's step may refuse the update, or show that it is one.
+func (p *parts) registerOpening(ctx context.Context, run *rollout.Rollout, urnOf func(*plan.Node) engine.URN) error {
+	var home engine.URN
+	nodes := p.Checked.Plan.Objects()
+	homeFirst := p.release == "" && p.Checked.DryRun.Refusal == nil &&
+		len(nodes) > 0 && nodes[0].Stage == plan.HomeStage && p.Checked.Operations.Of(nodes[0]).Live == nil
+	if homeFirst {
+		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
+			return err
+		}
+		home = urnOf(nodes[0])
+	}
+	if p.release == "" {
+		if err := p.registerRelease(ctx, home); err != nil {
+			return err
+		}
+	}
+	if !homeFirst {
+		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
+			return err
+		}
+	}
+	after, err := p.registerPrune(ctx)
+	if err != nil {
+		return err
+	}
+	return p.Backend.Hold(ctx, after)
+}
+
+func (p *parts) registerRelease(ctx context.Context, home engine.URN) error {
+	name, version := p.Loaded.ChartVersion()
+	extra := map[string]any{
+		"chart": name + "-" + version, "revision": p.Decision.Revision, "attempt": p.Decision.Attempt,
+		"resourcePrefix": p.In.Prefix(p.Chart.Name), "createNamespace": p.In.CreateNamespace, "salt": engine.Secret(p.Observed.Salt),
+	}
+	if p.Decision.Action == decide.Guess {
+		extra["revision"], extra["attempt"] = object.Unknown, object.Unknown
+	}
+	child := p.Registrar.Child(part.ReleaseType, p.Chart.Name, home)
+	child.Old = p.Findings.Predecessor
+	// A refused rename has left the new component in the state, and the engine no longer follows its alias.
+	if last := p.Observed.Stack.Release; last != nil {
+		child.Old = last.Entry
+	}
+	done, err := p.Registrar.RegisterPart(ctx, child, part.State{Deletion: p.Registrar.Deletion}, extra)
+	if err != nil {
+		return fmt.Errorf("open release %s: %w", p.Loaded.Release, err)
+	}
+	p.release = done.URN
+	return nil
+}
+
+// admit has the refusals that only the Release's step may make. One is a new URN that has no alias: the engine also
+// follows the aliases of a chart's parents. The other is the dry runs', which must not stop a destroy, a refresh, a
+// rollback, or an update that targets something else.
+func (p *parts) admit(step part.Step) error {
+	rec := p.Observed.Record
+	if rec != nil && rec.Owner != string(p.Chart.URN) && (step.Old == nil || step.Old.Release() != p.Loaded.Release) {
+		return errors.New(decide.OwnedBy(p.Loaded.Release, rec.Owner, string(p.Chart.URN)))
+	}
+	if p.Decision.Action == decide.RollBack {
+		return nil
+	}
+	if p.unreviewed && p.Decision.Opens() {
+		return errUnreviewed
+	}
+	return p.Checked.DryRun.Refusal
+}
+
+// pruning lists the operations that chartwave carries out at the end of the update, and the engine does not.
+func (p *parts) pruning() []*operation.Operation {
+	return slices.DeleteFunc(slices.Clone(p.Checked.Operations.Leaving), func(op *operation.Operation) bool {
+		return !op.Prunes() || op.Action == operation.Delete && p.Backend.EngineDeletes(op)
+	})
+}
+
+// registerPrune replaces the Prune part if there is anything to prune. The engine deletes the old one once the whole
+// program has succeeded, when a later chart has taken what it wants. It returns the part that the objects follow.
+func (p *parts) registerPrune(ctx context.Context) (engine.URN, error) {
+	old := p.Observed.Stack.Prune
+	if old == nil && !p.Decision.Opens() {
+		return p.release, nil
+	}
+	child, pruning := p.Registrar.Child(part.PruneType, p.Chart.Name, p.release), ""
+	if old != nil {
+		child.Old, pruning = old.Entry, old.Inputs().Str(part.PruningInput)
+	}
+	if ops := p.pruning(); len(ops) > 0 {
+		pruning = fmt.Sprintf("%s in attempt %d", text.Count(len(ops), "object"), p.Decision.Attempt)
+	}
+	child.Inputs = map[string]any{"metadata": part.Metadata(p.Loaded.Release.Name), part.PruningInput: pruning}
+	done, err := p.Registrar.RegisterChild(ctx, child)
+	if done.Skipped {
+		return p.release, err
+	}
+	return done.URN, err
+}
+
+// registerClosing registers what follows the rollout.
+func (p *parts) registerClosing(ctx context.Context) error {
+	if err := p.registerUninstall(ctx); err != nil {
+		return err
+	}
+	var events []string
+	for _, event := range []render.Event{render.PreDelete, render.PostDelete} {
+		if batches := hooks.Schedule(p.Loaded.Hooks, event, p.In.Hooks); len(batches) > 0 {
+			events = append(events, fmt.Sprintf("%s %s", event, hooks.Describe(batches)))
+		}
+	}
+	// The preview of a destroy shows these children as retained.
+	data := p.Checked.Operations.Where(func(op *operation.Operation) bool {
+		return op.Wanted != nil && !op.Wanted.Keep && (op.HoldsData() || op.Wanted.Body.DeletesClaims())
+	})
+	return errors.Join(p.registerLabel(ctx, part.DeleteHooksType, strings.Join(events, "; ")), p.registerLabel(ctx, part.DeleteDataType, text.List(data)))
+}
+
+// registerLabel puts words in a resource's name. A stack that lacks the resource gets it with its next change.
+func (p *parts) registerLabel(ctx context.Context, labelType, words string) error {
+	old := p.Observed.Stack.Label(labelType)
+	name := p.Chart.Name + part.Labels[labelType] + text.Line(p.Log.Clean(words))
+	switch {
+	// A preview that lacks an input may lack the objects, too.
+	case p.Loaded.Wanted.Guessed && words == "" && old != nil:
+		name = old.URN.Name()
+	case words == "" || p.Chart.Retain || old == nil && !p.Decision.Opens() && !p.Loaded.Wanted.Guessed:
+		return nil
+	}
+	child := p.Registrar.Child(labelType, name)
+	child.Old, child.Inputs = old, map[string]any{"metadata": part.Metadata("")}
+	_, err := p.Registrar.RegisterChild(ctx, child)
+	return err
+}
+
+// registerUninstall depends on the chart, not on each child: the engine expands that for the order of deletion,
+// but not for --target.
+func (p *parts) registerUninstall(ctx context.Context) error {
+	child := p.Registrar.Child(part.UninstallType, p.Chart.Name, p.Chart.URN, p.release)
+	_, err := p.Registrar.RegisterPart(ctx, child, part.State{Deletion: p.Registrar.Deletion}, nil)
+	return err
+}

@@ -1,0 +1,97 @@
+package act
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
+)
+
+// preview registers all that an update would, and writes nothing.
+type preview struct {
+	*parts
+	// opened says that the Release has had its step.
+	opened atomic.Bool
+}
+
+func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
+	if err := p.registerReview(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.Backend.Start(ctx, backend.Run{Decision: p.Decision, IsOpen: p.isOpen}); err != nil {
+		return nil, err
+	}
+	x := newExecutor(p.Work, p.Checked, p.Backend.Write)
+	if err := p.registerOpening(ctx, x.rollout, x.urn); err != nil {
+		return nil, err
+	}
+	for _, stage := range []plan.Stage{plan.CRDStage, plan.MainStage} {
+		if err := x.rollout.Run(ctx, stage, nil); err != nil {
+			return nil, err
+		}
+	}
+	inv := p.Live.Inventory
+	if p.isOpen() || p.Loaded.Wanted.Guessed {
+		inv = p.Checked.Operations.Inventory(x.outcomes())
+		p.Checked.Operations.Finish(inv)
+	}
+	if _, err := p.Backend.Record(ctx, inv); err != nil {
+		return nil, err
+	}
+	if err := p.registerClosing(ctx); err != nil {
+		return nil, err
+	}
+	outputs := PlannedOutputs(p.Facts, p.Checked.Plan, x.references())
+	// The up renders afresh, and the notes may hold a generated value.
+	if !p.Decision.New {
+		outputs["notes"] = Notes(p.Facts)
+	}
+	if !p.Decision.Opens() {
+		outputs["allCurrent"] = x.allCurrent()
+	}
+	if !p.Loaded.Wanted.Guessed {
+		outputs["addresses"] = p.keptAddresses()
+	}
+	fields, err := p.keptFields(ctx)
+	if err != nil {
+		return nil, err
+	}
+	outputs["fields"], outputs["images"] = fields, p.images()
+	p.addSources(outputs)
+	return outputs, nil
+}
+
+func (p *preview) isOpen() bool { return p.opened.Load() }
+
+func (p *preview) WriteRelease(_ context.Context, step part.Step) error {
+	p.opened.Store(p.Decision.Opens())
+	return p.admit(step)
+}
+
+func (*preview) WriteUninstall(context.Context, part.Step) error { return nil }
+func (*preview) Prune(context.Context) error                     { return nil }
+
+// keptAddresses has the address of each Service, Ingress and Gateway that keeps it. The others are unknown.
+func (p *preview) keptAddresses() map[string]any {
+	addresses := map[string]any{}
+	for _, op := range p.Checked.Operations.Wanted {
+		if !op.HasAddress() || op.Wanted.Body.Str("spec", "clusterIP") == "None" {
+			continue
+		}
+		address := ""
+		if watch, err := p.Cluster.Watches.Of(op.Wanted.Body.GVK(), op.Namespace); err == nil && !p.Checked.DryRun.Of(op).Readdressed {
+			address = readiness.Address(watch.Get(op.Name))
+		}
+		// One that has none gets none, unless the update waits for it.
+		if rec := p.Observed.Record; address != "" || op.Writes() || rec == nil || !rec.Finished {
+			addresses[addressKey(op)] = engine.ConcealValue(cmp.Or(address, object.Unknown), secretsIn(p.Secrets, p.Loaded.Result, op.ID))
+		}
+	}
+	return addresses
+}

@@ -1,0 +1,235 @@
+package act
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
+)
+
+// A rollback is Check and Act once more, with the last deployed revision as what is wanted. It writes from this process,
+// since a child can be registered only once in a run. So the stack's state may keep what the failed upgrade gave it. The
+// record stays unfinished, and the next update brings the state up to date.
+
+// rollback is one go at it.
+type rollback struct {
+	Work
+	attempt   *attempt
+	record    *record.Record
+	revision  *record.Content
+	inventory inventory.Inventory
+
+	mu sync.Mutex
+	// problems are the failures of single objects. notBack are the objects that cannot be as they were, stay those that
+	// the failed revision added and that are not deleted, and expiring the Jobs that must not run again if they vanish.
+	problems                []error
+	notBack, stay, expiring []object.ID
+}
+
+// rollBack carries out the rollback that the record has pending, or what is left of it. It returns what to tell the user
+// of a success, and the inventory as it then is. An error says where it stopped.
+func (u *update) rollBack(ctx context.Context, inv inventory.Inventory) (string, inventory.Inventory, error) {
+	u.Shared.rollbacks.RLock()
+	defer u.Shared.rollbacks.RUnlock()
+	rec, err := u.Cluster.Store.Record(ctx)
+	if rec == nil {
+		return "", inv, errors.Join(errors.New("the rollback could not begin, since the release's record cannot be read"), err)
+	}
+	r, target := &rollback{Work: u.Work, attempt: u.attempt, record: rec, inventory: inv}, rec.Fallback.Revision
+	if err = safely.Call(func() error { return r.phases(ctx) }); err == nil {
+		err = r.succeed(ctx)
+	}
+	if err != nil {
+		return "", r.inventory, r.Log.CleanError(fmt.Errorf("the rollback to revision %d stopped: %w", target, r.stop(ctx, err)))
+	}
+	outcome := fmt.Sprintf("rolled back: what revision %d ran is ready again, as revision %d", target, rec.Revision)
+	if len(r.notBack) > 0 {
+		outcome += "; these cannot go back, and are as the failed revision left them: " + text.List(r.notBack)
+	}
+	if len(r.stay) > 0 {
+		outcome += "; of what the failed revision added, these stay: " + text.List(r.stay)
+	}
+	return outcome, r.inventory, nil
+}
+
+func (r *rollback) phases(ctx context.Context) error {
+	store, fallback := r.Cluster.Store, r.record.Fallback
+	snapshot, err := store.Snapshot(ctx, fallback)
+	if snapshot == nil {
+		return cmp.Or(err, fmt.Errorf("the Secret that held the objects of revision %d has been deleted", fallback.Revision))
+	}
+	secrets := &secrecy.Set{}
+	secrets.AddStrings(snapshot.Secrets.Strings()...)
+	r.Log = r.Log.Hiding(secrets)
+	if r.revision, err = store.Revision(fallback.Revision); err != nil {
+		return err
+	}
+	r.revision.Number = r.record.Revision
+	if err := r.writeRevision(record.PendingRollback, ""); err != nil {
+		return err
+	}
+	runner := &hooks.Runner{
+		Client: r.Cluster.Client, Owner: r.Observed.Release, Settings: r.In.Hooks, Timeout: r.In.Timeout(), Waiter: r.newWaiter(),
+		Ordinary: object.Index(snapshot.Objects), Log: r.Log, Edit: store.EditJournal(record.Round(r.record.Revision, r.record.Life, r.record.Salt)),
+	}
+	if runner.Hooks, err = hooks.Thaw(snapshot.Hooks); err != nil {
+		return err
+	}
+	if err := runner.Run(ctx, render.PreRollback); err != nil {
+		return errors.Join(err, errors.New("no object has been put back"))
+	}
+	if err := r.restore(ctx, snapshot); err != nil {
+		return err
+	}
+	if err := runner.Run(ctx, render.PostRollback); err != nil {
+		return errors.Join(err, errors.New("every object is back, and ready"))
+	}
+	return nil
+}
+
+// restore puts the snapshot's objects back, as far as they can be, and then prunes what the failed revision has added.
+func (r *rollback) restore(ctx context.Context, snapshot *record.Snapshot) error {
+	request := r.Facts
+	request.Cluster = r.Cluster.Again()
+	request.Live = r.Live.Again(ctx, request.Cluster, r.inventory, r.Observed.Release, object.IDs(slices.Concat(snapshot.Objects, snapshot.CRDs)))
+	checked, err := check.Rollback(ctx, request, snapshot)
+	if err != nil {
+		return err
+	}
+	ops := checked.Operations
+	r.inventory = ops.Inventory(nil)
+	if err := r.attempt.save(ctx, r.inventory, func(*record.Record) {}); err != nil {
+		return err
+	}
+	early := slices.DeleteFunc(slices.Clone(ops.Leaving), func(op *operation.Operation) bool { return !mayRefuseWrites(op) })
+	if err := r.pruner(r.inventory).Run(ctx, early); err != nil {
+		return err
+	}
+	x := r.newExecutor(checked)
+	for _, stage := range []plan.Stage{plan.HomeStage, plan.CRDStage, plan.MainStage} {
+		if err := x.rollout.Run(ctx, stage, nil); err != nil {
+			return err
+		}
+	}
+	r.inventory = x.inventory()
+	r.note(ops)
+	// What the failed revision added may be all that serves.
+	if len(r.problems) > 0 {
+		return errors.Join(append(r.problems, errors.New("all else is back"))...)
+	}
+	if err := r.pruner(r.inventory).Run(ctx, ops.Leaving); err != nil {
+		return errors.Join(err, errors.New("all else is back, and ready"))
+	}
+	return nil
+}
+
+// mayRefuseWrites reports whether an added object must go first, since it could keep the old ones from coming back.
+func mayRefuseWrites(op *operation.Operation) bool {
+	return op.Group == object.ValidatingWebhook.Group || op.Is(object.ResourceQuota, object.LimitRange, object.HPA)
+}
+
+func (r *rollback) newExecutor(checked *check.Result) *executor {
+	applier := apply.New(r.Cluster.Client)
+	x := newExecutor(r.Work, checked, func(ctx context.Context, node *plan.Node) (backend.Written, error) {
+		switch op := checked.Operations.Of(node); {
+		case op == nil:
+			return backend.Written{}, nil
+		case op.Action == operation.Refuse:
+			return backend.Written{}, apply.Error{Err: errors.New(op.Reason)}
+		default:
+			return backend.Direct(ctx, applier, op)
+		}
+	})
+	x.waiter = r.newWaiter()
+	x.waiter.Expects = nil
+	// The slots are the rollback's own: a workload that has failed never returns its slot.
+	x.limit(rollout.OneAtATime(), true)
+	x.onError = func(op *operation.Operation, err error) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if operation.CannotGoBack(op, err) {
+			r.Log.Warn(err.Error())
+			r.notBack = append(r.notBack, op.ID)
+		} else {
+			r.problems = append(r.problems, err)
+		}
+	}
+	return x
+}
+
+func (r *rollback) note(ops operation.List) {
+	for _, op := range ops.Wanted {
+		if op.LeftAsIs != "" && op.Warns {
+			r.Log.Warn(fmt.Sprintf("%s stays as it is, since %s", op.ID, op.LeftAsIs))
+			r.notBack = append(r.notBack, op.ID)
+		}
+		if op.Is(object.Job) && op.Wanted.Body.Get("spec", "ttlSecondsAfterFinished") != nil {
+			r.expiring = append(r.expiring, op.ID)
+		}
+	}
+	for _, op := range ops.Leaving {
+		if op.Action != operation.Release {
+			continue
+		}
+		if r.stay = append(r.stay, op.ID); !op.Prunes() {
+			r.inventory.Release(op.ID)
+		}
+	}
+}
+
+func (r *rollback) writeRevision(status record.Status, detail string) error {
+	r.revision.Description = fmt.Sprintf("Rollback to %d%s", r.record.Fallback.Revision, detail)
+	_, err := r.Cluster.Store.PutRevision(r.revision, status)
+	return err
+}
+
+func (r *rollback) succeed(ctx context.Context) error {
+	if err := r.writeRevision(record.Deployed, ""); err != nil {
+		return err
+	}
+	if err := r.attempt.save(ctx, r.inventory, func(rec *record.Record) {
+		rec.Rollback, rec.Completed, rec.Fallback.Revision = nil, r.expiring, rec.Revision
+		// A record that is behind Helm's gives the release back to Helm, to be adopted again.
+		if rec.Render == "" {
+			rec.Revision--
+		}
+	}); err != nil {
+		return err
+	}
+	return r.Cluster.Store.Retire(ctx, r.record.Revision, r.In.MaxHistory, true)
+}
+
+// stop ends a rollback that met an error. One that was interrupted is still pending. One that failed is not, or it could
+// keep a mended program out for ever.
+func (r *rollback) stop(ctx context.Context, cause error) error {
+	interrupted := ctx.Err() != nil
+	ctx, cancel := farewell(ctx)
+	defer cancel()
+	if r.revision != nil {
+		cause = errors.Join(cause, r.writeRevision(record.Failed, " failed: "+text.FirstLine(r.Log.Clean(cause.Error()))))
+	}
+	if interrupted {
+		return errors.Join(cause, errors.New("the next `pulumi up` finishes it"))
+	}
+	err := r.attempt.save(ctx, r.inventory, func(rec *record.Record) {
+		rec.Rollback, rec.Closed, rec.Fingerprint, rec.Inputs = nil, false, "", nil
+	})
+	return errors.Join(cause, err, errors.New("the next `pulumi up` upgrades from here: to go back, revert the program first"))
+}

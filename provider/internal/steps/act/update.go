@@ -1,0 +1,270 @@
+package act
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/prune"
+)
+
+// update changes the cluster. Construct also runs in a targeted update, a refresh and a destroy, and cannot tell. So
+// hooks run, and objects are written from here, only once the Release's step has opened the attempt.
+type update struct {
+	*parts
+	attempt  *attempt
+	executor *executor
+	timing   timing
+	// postHooksRun says that a pod's trouble may be the want of what a hook is about to make.
+	postHooksRun atomic.Bool
+	// postHooksDue says that the run has post hooks, and that they have not begun.
+	postHooksDue atomic.Bool
+	// event is the hook event that has begun and not succeeded, if any.
+	event atomic.Pointer[render.Event]
+	// pendingRollback is the Release's step, if that has found a rollback to finish.
+	pendingRollback atomic.Pointer[part.Step]
+	// releaseFailure is nil unless a failed write is kept from ending the update.
+	releaseFailure func(lastWords func()) (delayed bool)
+	// finished is the inventory of an attempt that has finished, until that has been pruned.
+	finished atomic.Pointer[inventory.Inventory]
+}
+
+func newUpdate(r Work) *update {
+	u := &update{parts: newParts(r)}
+	u.attempt = &attempt{Work: r, hooks: u.hooks}
+	rec := r.Observed.Record
+	unfinished := rec != nil && !rec.Finished
+	x := newExecutor(r, r.Checked, r.Backend.Write)
+	x.isOpen, x.beforeWait, x.waiter = u.attempt.isOpen, u.attempt.beginAside, r.newWaiter()
+	x.waiter.Lenient = u.postHooksRun.Load
+	u.postHooksDue.Store(len(hooks.Schedule(u.hooks, r.Decision.Post, r.In.Hooks)) > 0)
+	x.holdsUpHooks = func(node *plan.Node) bool {
+		return u.postHooksDue.Load() && (r.In.Hooks.AfterReady || !node.Criteria.ByDefault)
+	}
+	x.resumes = func(id object.ID) bool {
+		return u.attempt.isOpen() && unfinished && !slices.Contains(rec.Completed, id)
+	}
+	if rec != nil && rec.Installed && !r.Decision.Quiet {
+		x.soak = r.In.Soak()
+	}
+	x.limit(r.Shared.serial, unfinished)
+	u.executor = x
+	return u
+}
+
+func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
+	if err := safely.Call(func() error { return u.phases(ctx) }); err != nil {
+		err = u.fail(ctx, err)
+		return u.outputsAfterFailure(ctx), u.endWith(err)
+	}
+	if err := u.close(ctx); err != nil {
+		return nil, err
+	}
+	if u.executor.awaited.Load() || u.attempt.hasRevision() {
+		u.timing.summarize(u.Log, u.Decision.Revision, u.Started, u.Checked.DryRun)
+	}
+	if err := u.registerClosing(ctx); err != nil {
+		return nil, err
+	}
+	outputs := PlannedOutputs(u.Facts, u.Checked.Plan, u.executor.references())
+	addresses, err := u.executor.addresses()
+	outputs["notes"], outputs["allCurrent"], outputs["addresses"] = Notes(u.Facts), u.executor.allCurrent(), addresses
+	if err != nil {
+		return nil, err
+	}
+	outputs["images"] = u.images()
+	u.addSources(outputs)
+	if outputs["fields"], err = u.readFields(ctx); err != nil {
+		return u.outputsAfterFailure(ctx), err
+	}
+	return outputs, nil
+}
+
+// phases goes through a release's phases in order.
+func (u *update) phases(ctx context.Context) error {
+	if err := u.open(ctx); err != nil {
+		return err
+	}
+	if u.mayRollBack() {
+		u.releaseFailure = u.Backend.DelayFailures()
+	}
+	u.timing.add(u.executor.rollout.CriticalPath(plan.HomeStage)...)
+	// As with a plain `helm install`, post hooks do not wait for readiness: some charts' pods wait for them.
+	late, whenApplied := u.Decision.Post, (func(context.Context) error)(nil)
+	if !u.In.Hooks.AfterReady {
+		late, whenApplied = "", func(ctx context.Context) error {
+			u.postHooksRun.Store(u.Decision.Post != "")
+			defer u.postHooksRun.Store(false)
+			return u.runHooks(ctx, u.Decision.Post)
+		}
+	}
+	return inOrder(
+		func() error { return u.attempt.confirm(ctx) },
+		func() error { return u.outlastHooks(ctx) },
+		func() error { return u.runStage(ctx, plan.CRDStage, nil) },
+		func() error { return u.runHooks(ctx, u.Decision.Pre) },
+		func() error { return u.runStage(ctx, plan.MainStage, whenApplied) },
+		func() error { return u.runHooks(ctx, late) },
+		func() error { return u.executor.awaitPostponed(ctx) },
+		func() error { return u.runHooks(ctx, u.Decision.Test) },
+		func() error { return u.unmountPruned(ctx) },
+	)
+}
+
+// inOrder takes steps until one fails.
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *update) runStage(ctx context.Context, stage plan.Stage, whenApplied func(context.Context) error) error {
+	err := u.executor.rollout.Run(ctx, stage, whenApplied)
+	if err == nil {
+		u.timing.add(u.executor.rollout.CriticalPath(stage)...)
+	}
+	return err
+}
+
+// proceeds reports whether the attempt is open, and no child so far has been left out of the update.
+func (u *update) proceeds() bool { return u.attempt.isOpen() && len(u.executor.leftOut()) == 0 }
+
+func (u *update) round() string {
+	return record.Round(u.Decision.Revision, u.Decision.Life, u.Observed.Salt)
+}
+
+// outlastHooks lets the pre hooks of an earlier revision end, so that a migration is neither cut short nor overtaken.
+func (u *update) outlastHooks(ctx context.Context) error {
+	for _, live := range u.Live.Running {
+		if u.attempt.isOpen() && hooks.Precedes(live) && !strings.HasPrefix(live.Annotation(object.HookRun), u.round()+"/") {
+			if err := u.hookRunner().Outlast(ctx, live); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// runHooks runs an event, which may be "".
+func (u *update) runHooks(ctx context.Context, event render.Event) error {
+	if event != "" && event == u.Decision.Post {
+		u.postHooksDue.Store(false)
+	}
+	if event == "" || !u.proceeds() {
+		return nil
+	}
+	start := time.Now()
+	u.event.Store(&event)
+	err := u.hookRunner().Run(ctx, event)
+	if err == nil {
+		u.event.Store(nil)
+	}
+	u.timing.add(rollout.Step{What: fmt.Sprintf("%s hooks", event), Start: start, End: time.Now()})
+	return err
+}
+
+func (u *update) hookRunner() *hooks.Runner {
+	return &hooks.Runner{
+		Client: u.Cluster.Client, Owner: u.Observed.Release, Hooks: u.hooks, Settings: u.In.Hooks, Timeout: u.In.Timeout(), Waiter: u.newWaiter(),
+		Ordinary: u.Loaded.Index, Log: u.Log, Before: u.executor.awaitHookNeeds, Edit: u.Cluster.Store.EditJournal(u.round()),
+		Inherited: u.Checked.Operations.Where(func(op *operation.Operation) bool {
+			return op.Action == operation.Release && op.Reason == apply.IsAHook && op.IsOurs()
+		}),
+	}
+}
+
+// unmountPruned deletes the finished hooks that would keep a claim from being pruned.
+func (u *update) unmountPruned(ctx context.Context) error {
+	claims := u.Checked.Operations.Where(func(op *operation.Operation) bool { return op.Action == operation.Delete && op.Is(object.PVC) })
+	if claims == nil || u.Observed.Record == nil || !u.proceeds() {
+		return nil
+	}
+	return u.hookRunner().Unmount(ctx, u.Observed.Record.Hooks.Left, func(claim object.ID) bool { return slices.Contains(claims, claim) })
+}
+
+// close ends a run that met no error.
+func (u *update) close(ctx context.Context) error {
+	if !u.attempt.isOpen() {
+		_, err := u.Backend.Record(ctx, u.Live.Inventory)
+		return cmp.Or(err, u.attempt.endAside(ctx))
+	}
+	inv, leftOut := u.executor.inventory(), text.List(u.executor.leftOut())
+	if leftOut == "" {
+		u.Checked.Operations.Finish(inv)
+	}
+	recorded, err := u.Backend.Record(ctx, inv)
+	switch {
+	case err != nil:
+		return u.endWith(u.fail(ctx, err))
+	case leftOut != "" || !recorded:
+		return u.attempt.leaveOpen(ctx, cmp.Or(leftOut, "the chart's Objects resource"), u.progress(ctx))
+	}
+	if err := u.attempt.finish(ctx, inv, u.Backend.Provider(ctx)); err != nil {
+		return err
+	}
+	if u.finished.Store(&inv); u.Observed.Stack.Prune == nil {
+		return u.pruneAtOnce(ctx)
+	}
+	return nil
+}
+
+// Prune implements part.Run.
+func (u *update) Prune(ctx context.Context) error { return u.prune(ctx, u.pruning()) }
+
+// pruneAtOnce is for a stack that has no Prune part yet, whose delete could do it. A later chart may still take what
+// has left this one, so data waits for the next update.
+func (u *update) pruneAtOnce(ctx context.Context) error {
+	return u.prune(ctx, slices.DeleteFunc(u.pruning(), func(op *operation.Operation) bool {
+		if op.DataLoss {
+			u.Log.Warn(fmt.Sprintf("%s is deleted by the next update", op.ID))
+		}
+		return op.DataLoss
+	}))
+}
+
+func (u *update) prune(ctx context.Context, ops []*operation.Operation) error {
+	inv := u.finished.Swap(nil)
+	if inv == nil || len(ops) == 0 {
+		return nil
+	}
+	err := u.pruner(*inv).Run(ctx, ops)
+	return cmp.Or(err, u.attempt.save(ctx, *inv, func(*record.Record) {}))
+}
+
+func (r Work) pruner(inv inventory.Inventory) prune.Pruner {
+	return prune.Pruner{Client: r.Cluster.Client, Release: r.Observed.Release, Inventory: inv, Timeout: r.In.Timeout(), Log: r.Log}
+}
+
+// progress sums up how far the objects have come.
+func (u *update) progress(ctx context.Context) progress {
+	p := progress{inventory: u.executor.inventory(), jobs: map[object.ID]bool{}, provider: u.Backend.Provider(ctx)}
+	wasFinished := u.Observed.Record != nil && u.Observed.Record.Finished
+	for _, op := range u.Checked.Operations.Wanted {
+		r := u.executor.at(op.Wanted.Node)
+		// A Job that was not awaited has had its run all the same.
+		settled := !r.LeftOut && (!op.Wanted.Node.Awaited || r.SkipAwait || !r.changed && wasFinished)
+		if r.done.Load() && op.Is(object.Job) && (r.completed || settled || r.changed) {
+			p.jobs[op.ID] = r.completed || settled
+		}
+	}
+	return p
+}

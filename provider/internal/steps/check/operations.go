@@ -1,0 +1,212 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
+)
+
+// This file gathers what the operations are decided by. Most of it the lists of metadata have shown. The rest costs a
+// request, and is read only for the objects that need it.
+
+// gatherer is one call to operate.
+type gatherer struct {
+	Facts
+	policy operation.Policy
+	// scaled has what the wanted autoscalers target, and leaving the objects that are to be deleted.
+	scaled, leaving map[object.ID]bool
+	// targets has, for each namespace that was asked about, what the autoscalers that stay in it target.
+	targets  map[string]map[object.ID]bool
+	hooks    map[object.ID]bool
+	warnings []string
+}
+
+func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation.Wanted, policy operation.Policy) (warnings []string) {
+	g := &gatherer{
+		Facts: r, policy: policy,
+		scaled: map[object.ID]bool{}, leaving: map[object.ID]bool{}, targets: map[string]map[object.ID]bool{}, hooks: map[object.ID]bool{},
+	}
+	for _, hook := range r.Loaded.Hooks {
+		g.hooks[hook.ID] = true
+	}
+	for _, w := range wanted {
+		if w.Node.Is(object.HPA, object.ScaledObject) {
+			g.scaled[w.Node.ScaleTarget()] = true
+		}
+	}
+	leaving := g.leavingOperations(checked.Plan, wanted)
+	for _, op := range leaving {
+		g.leaving[op.ID] = op.Action == operation.Delete
+	}
+	ops := make([]*operation.Operation, len(wanted))
+	for i, w := range wanted {
+		id := identity(w)
+		ops[i] = operation.For(id, w, g.found(ctx, id, w), policy)
+		g.checkUnmounted(ctx, ops[i])
+	}
+	checked.Operations = operation.NewList(ops, leaving).KeepPodsServing(func(op *operation.Operation) ([]object.Fields, error) {
+		return r.Cluster.ReplicaSets(ctx, op.Live)
+	})
+	checked.Operations.Displace()
+	checked.Operations.DeferServices(checked.Plan)
+	return g.warnings
+}
+
+func (g *gatherer) warn(loss string, err error) {
+	if warning := fmt.Sprintf("%s: %v", loss, err); err != nil && !slices.Contains(g.warnings, warning) {
+		g.warnings = append(g.warnings, warning)
+	}
+}
+
+func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted) operation.Found {
+	objects := g.Live.Objects
+	if id != w.Node.ID {
+		objects = g.Cluster.Look(ctx, []object.ID{id})
+	}
+	f := operation.Found{
+		Entry: g.Live.Inventory.Entries[id], Live: objects.Get(id), Known: objects.Knows(id),
+		HasRun: g.hasRun(id), HasHookNamesake: g.hooks[id], Scaled: g.scaled[id],
+	}
+	if f.Live == nil {
+		return f
+	}
+	if operation.NeedsWholeObject(id, w, f, g.policy) {
+		whole, err := g.Cluster.Whole(ctx, id, w.Body.GVK().Version)
+		if g.warn("an edit may go unnoticed", err); whole != nil {
+			f.Live = whole
+		}
+	}
+	if f.Live.IsWhole() && !g.policy.RollsBack {
+		f.Stated = g.Backend.Stated(id, f.Live)
+	}
+	// Helm may have given a CRD the name that this release had before.
+	if w.Shared && (f.Entry == nil || f.Live.Owner() != f.Entry.Release) {
+		f.OtherRelease = observe.OtherHelmRelease(ctx, g.Cluster.Client, f.Live, g.policy.Release)
+	}
+	f.Scaled = f.Scaled || g.isScaled(ctx, id, w, f.Live)
+	f.Rerendered = g.rerendered(ctx, id, w, f)
+	return f
+}
+
+// hasRun reports whether a Job that is gone has been seen to complete.
+func (g *gatherer) hasRun(id object.ID) bool {
+	o := g.Observed
+	if o.Stack.Release == nil {
+		return true
+	}
+	return o.Author() != observe.Nobody && (o.Record == nil || o.Record.Finished || slices.Contains(o.Record.Completed, id))
+}
+
+// isScaled reports whether an autoscaler in the cluster, which this run does not delete, targets the object.
+func (g *gatherer) isScaled(ctx context.Context, id object.ID, w *operation.Wanted, live object.Fields) bool {
+	replicas := w.Body.Get("spec", "replicas")
+	if !id.IsWorkload() && replicas == nil && g.Live.Inventory.Entries[id].Body().Get("spec", "replicas") == nil {
+		return false
+	}
+	if g.targets[id.Namespace] == nil {
+		autoscalers, err := g.Cluster.Autoscalers(ctx, id.Namespace)
+		// Where the chart and the cluster agree on the number, it does not matter who sets it.
+		if err != nil && drift.Satisfies(live.Get("spec", "replicas"), replicas) {
+			return false
+		}
+		g.warn("an autoscaler may go unnoticed", err)
+		g.targets[id.Namespace] = map[object.ID]bool{}
+		for _, autoscaler := range autoscalers {
+			if !g.leaving[autoscaler.ID] {
+				g.targets[id.Namespace][autoscaler.ScaleTarget()] = true
+			}
+		}
+	}
+	return g.targets[id.Namespace][id]
+}
+
+// rerendered is a Secret as the templates would give it now. A rollback's snapshot has the rotated values already.
+func (g *gatherer) rerendered(ctx context.Context, id object.ID, w *operation.Wanted, f operation.Found) object.Fields {
+	switch {
+	case !id.Is(object.Secret) || g.policy.RollsBack:
+		return nil
+	case g.Loaded.Rerender == nil:
+		return w.Declared
+	case !operation.MayBeRotated(id, w, f):
+		return nil
+	}
+	if o := g.Loaded.Rerender(ctx)[w.Node.ID]; o != nil {
+		return o.Body
+	}
+	return nil
+}
+
+// checkUnmounted refuses to replace a claim that is in use, whose deletion would never end.
+func (g *gatherer) checkUnmounted(ctx context.Context, op *operation.Operation) {
+	if op.Action != operation.Recreate || !op.Is(object.PVC) {
+		return
+	}
+	if pod, err := g.Cluster.Mounter(ctx, op.ID); err != nil {
+		op.Refusef("%v", err)
+	} else if pod != "" {
+		op.Refusef("%s cannot be replaced while Pod %s mounts it; scale its users down first", op.ID, pod)
+	}
+}
+
+func (g *gatherer) leavingOperations(planned *plan.Plan, wanted []*operation.Wanted) []*operation.Operation {
+	s := operation.Surroundings{
+		Retention: g.In.Retention(), Rules: g.In.Rules, CRDs: g.prunability(), ManagedElsewhere: g.Observed.Stack.ManagedElsewhere(),
+		NamespacesInUse: map[string]bool{g.policy.Release.Namespace: true}, Hooks: g.comingHooks(),
+	}
+	for _, node := range planned.External {
+		s.Awaited = append(s.Awaited, node.ID)
+	}
+	isWanted := map[object.ID]bool{}
+	for _, w := range wanted {
+		id := identity(w)
+		isWanted[id], s.NamespacesInUse[id.Namespace] = true, true
+	}
+	var left []operation.Left
+	for _, e := range g.Live.Inventory.Sorted() {
+		if !isWanted[e.ID] {
+			left = append(left, operation.Left{Entry: e, Live: g.Live.Get(e.ID), Known: g.Live.Knows(e.ID)})
+		}
+	}
+	if g.Decision.Action != decide.Guess {
+		return operation.ForLeaving(left, s, g.policy)
+	}
+	// Nothing is shown as deleted on the word of a guess.
+	return nil
+}
+
+// prunability gives the CRDs whose annotations say whether their instances are pruned.
+func (g *gatherer) prunability() map[schema.GroupKind]object.Fields {
+	crds := map[schema.GroupKind]object.Fields{}
+	maps.Copy(crds, g.Live.CRDs)
+	for _, o := range g.Loaded.Result.Objects {
+		if o.Is(object.CRD) && o.Body.Annotation(object.Prunable)+o.Body.Annotation(object.KranePrunable) != "" {
+			crds[object.Define(o.Body).Kind] = o.Body
+		}
+	}
+	return crds
+}
+
+func (g *gatherer) comingHooks() (ids []object.ID) {
+	coming := g.DueHooks()
+	switch {
+	case g.policy.RollsBack:
+		return nil
+	case g.Decision.State == decide.Inherited:
+		// A ConfigGroup has made even the hooks its children.
+		coming = g.Loaded.Hooks
+	}
+	for _, hook := range coming {
+		ids = append(ids, hook.ID)
+	}
+	return ids
+}

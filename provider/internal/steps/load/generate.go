@@ -1,0 +1,108 @@
+package load
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// This file makes a fresh render, with the generated values that are in use.
+
+// purpose is what a render is for.
+type purpose int
+
+const (
+	forUpgrade purpose = iota
+	// forTakeOver renews no certificate, so that the take-over changes nothing.
+	forTakeOver
+	// forRestoring stands for the render before an unfinished one, of which only a value that was edited may differ.
+	forRestoring
+	// forGuess keeps nothing, since a stand-in for an unknown value could make any place look new.
+	forGuess
+)
+
+// generate renders the chart. If it refuses, it still returns the render, with the keys at issue as they were found.
+func (t templater) generate(ctx context.Context, request render.Environment, why purpose) (rendering, error) {
+	probe, err := generated.NewProbe(ctx, t.renderer(request), t.now)
+	if err != nil {
+		return rendering{}, err
+	}
+	use := inUse{Known: generated.Known{Live: nothingLive, Rotates: rotatesNothing}, unread: func() error { return nil }}
+	if why != forGuess && (probe.Draws() || len(t.ownLookups(probe.Result)) > 0) {
+		if use, err = t.inUse(ctx, request, probe); err != nil {
+			return rendering{}, err
+		}
+	}
+	known := use.Known
+	if known.Renews = why == forUpgrade; why == forRestoring {
+		known.Rotates, known.Restores = t.undoesRotation, true
+	}
+	out, err := probe.Keep(ctx, known)
+	if err == nil && why != forGuess {
+		t, out, err = t.rotateLookups(ctx, request, known, out)
+	}
+	if err := errors.Join(use.unread(), err); err != nil {
+		return rendering{}, err
+	}
+	fresh := rendering{result: out.Result, renewAt: out.RenewAt, by: t, request: request, outcome: out}
+	fresh.asFound = slices.Concat(out.Result.StillAsFound(use.asFound), out.AsFound)
+	fresh.request.Replay, fresh.warnings, fresh.withPasswords = out.Replay, out.Result.Warnings, map[object.ID]bool{}
+	for _, key := range out.Keys {
+		fresh.withPasswords[key.Secret] = true
+	}
+	for id, data := range t.ownLookups(out.Result) {
+		fresh.withPasswords[id], out.Memory = true, out.Memory.WithTexts(id, data)
+	}
+	return fresh, out.Refusal
+}
+
+// differingWith lists the fields that depend on the time or on the chosen draws.
+func (r rendering) differingWith(ctx context.Context, chosen func(draw.Call) bool) ([]render.Difference, error) {
+	trace, request := r.result.Output.Trace, r.request
+	if request.Replay = request.Replay.Varying(trace.Where(chosen)).Later(); len(request.Replay.Varied) == 0 && !trace.ReadsTime {
+		return nil, nil
+	}
+	request.Replay.ExactLength = true
+	other, err := r.by.render(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return r.result.Differences(other), nil
+}
+
+func isNew(call draw.Call) bool { return !call.Replayed }
+
+// unforeseeable gives the texts that a preview and its update do not share.
+func (r rendering) unforeseeable(ctx context.Context) (object.Generated, error) {
+	differing, err := r.differingWith(ctx, isNew)
+	var texts []string
+	for _, d := range differing {
+		if !d.Reshaped && d.Ours != nil {
+			texts = append(texts, fmt.Sprint(d.Ours))
+		}
+		// The API server stores stringData as data.
+		if text, isText := d.Ours.(string); isText && d.IsSecretData() {
+			texts = append(texts, base64.StdEncoding.EncodeToString([]byte(text)))
+		}
+	}
+	return object.Generated{}.With(texts...), err
+}
+
+func (t templater) renderer(request render.Environment) generated.Renderer {
+	return func(ctx context.Context, replay draw.Replay) (*render.Result, error) {
+		request := request
+		request.Replay = replay
+		result, err := t.render(ctx, request)
+		if err != nil {
+			t.traceInError(ctx, request, result.Output.Trace, err)
+		}
+		return result, err
+	}
+}

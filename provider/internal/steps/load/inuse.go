@@ -1,0 +1,149 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+)
+
+// This file gathers what there is of the generated values in use.
+
+type inUse struct {
+	generated.Known
+	// unread gives the errors of Live.
+	unread func() error
+	// asFound are the last render's.
+	asFound []render.AsFound
+}
+
+func nothingLive(object.ID, bool) map[string]string { return nil }
+
+func (t templater) inUse(ctx context.Context, request render.Environment, probe *generated.Probe) (use inUse, err error) {
+	var problems error
+	bodies := map[object.ID]object.Fields{}
+	live := func(id object.ID) object.Fields {
+		if _, read := bodies[id]; !read {
+			body, err := t.found(ctx, id, "v1")
+			bodies[id], problems = body, errors.Join(problems, err)
+		}
+		return bodies[id]
+	}
+	use.unread, use.Rotates = func() error { return problems }, t.rotates(live)
+	use.Live = func(id object.ID, isHook bool) map[string]string {
+		// Any other Secret that is not the release's is adopted or refused. Helm marks no hook with its release.
+		secret := live(id)
+		if isHook && secret.Owner() != t.release && !t.wasOurs(id, secret) && (!secret.IsHook() || secret.Owner() != object.Owner{}) {
+			return nil
+		}
+		return secret.SecretData()
+	}
+	if use.Memory, err = t.memory(ctx); err != nil {
+		return use, err
+	}
+	last, values := t.lastRender(ctx, probe.Result)
+	use.IsConstant = func(text string) bool { return values != nil && !hasLeaf(values, text) && t.chart.Mentions(text) }
+	if last != nil {
+		use.Last = generated.TextsOf(last)
+	}
+	if use.LastFinished = true; t.Observed.Stored != nil {
+		use.KnowsLast = t.Observed.Stored.DrawsNothing || len(use.Memory.Keys) > 0
+		use.LastFinished, use.asFound = t.Observed.Record.Closed, t.Observed.Stored.AsFound
+	}
+	if use.LastIsForeign = !use.KnowsLast; use.LastIsForeign {
+		use.Candidates = certificatesAndHashes(last)
+	}
+	if use.LastIsForeign && values != nil && len(use.Memory.Keys) == 0 {
+		t.recoverDraws(ctx, request, values, &use)
+	}
+	return use, nil
+}
+
+// recoverDraws gives a memory to a release that Helm or an earlier chartwave has rendered. It reads that render's Secrets with
+// that render's values, so that today's values may differ in any way. If the chart no longer takes those, today's must serve.
+func (t templater) recoverDraws(ctx context.Context, request render.Environment, values render.Values, use *inUse) {
+	t.chart, request.SkipSchema = t.chart.WithValues(values), true
+	then := use.Known
+	then.Live, then.Rotates, then.Recovers = nothingLive, rotatesNothing, true
+	out, err := t.keep(ctx, request, then)
+	if err != nil {
+		return
+	}
+	use.Memory, use.KnowsLast, use.Candidates = out.Memory, true, nil
+	// If this fails, the checksums change once.
+	request.Replay = out.Replay
+	last, _ := rendering{result: out.Result, asFound: out.AsFound, by: t, request: request, outcome: out}.withUnrecoverable(ctx)
+	use.asFound = last.asFound
+}
+
+// memory follows a release to its new name.
+func (t templater) memory(ctx context.Context) (generated.Memory, error) {
+	if !t.Cluster.Online() {
+		return generated.Memory{}, nil
+	}
+	store := t.Cluster.Store
+	if last := t.Observed.Stack.Release; t.Observed.Record == nil && last != nil && last.Owner != t.release {
+		store = record.NewStore(t.Cluster.Client, last.Owner)
+	}
+	return store.Generated(ctx)
+}
+
+// found is an object as the cluster has it; or, without the cluster, as the stack's state has it.
+func (t templater) found(ctx context.Context, id object.ID, version string) (object.Fields, error) {
+	if !t.Cluster.Online() {
+		return t.Observed.Stack.Stated(id), nil
+	}
+	return t.Cluster.Client.Get(ctx, id, version)
+}
+
+// lastRender gives the objects and the hooks that were last deployed, and their values if the release has those.
+func (t templater) lastRender(ctx context.Context, today *render.Result) (objects []*object.Object, values render.Values) {
+	switch o := t.Observed; {
+	case o.Helms != nil:
+		objects = slices.Collect(maps.Values(t.helmsRevision(nil).Objects))
+		for _, hook := range t.helmsHooks() {
+			objects = append(objects, hook.Object)
+		}
+		return objects, render.MergeValues(o.Helms.Values, nil)
+	case o.Stored != nil:
+		// Today's patches need not fit it, and without Helm's revision its values are not known.
+		if result, err := t.chart.Finish(ctx, o.Stored.Output, t.finishing(render.OfflineScope)); err == nil {
+			objects = result.With(o.Stored.AsFound).Written()
+		}
+		if revision, err := t.Cluster.Store.Revision(o.Record.Revision); err == nil && objects != nil {
+			values = render.MergeValues(revision.Values, nil)
+		}
+		return objects, values
+	}
+	for _, o := range today.Objects {
+		if stated := t.Observed.Stack.Stated(o.ID); stated != nil {
+			objects = append(objects, &object.Object{ID: o.ID, Body: stated})
+		}
+	}
+	return objects, nil
+}
+
+var certificateOrHash = regexp.MustCompile(`(?s)-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----\n|\$2[aby]\$\d\d\$[./\w]{53}`)
+
+// maxCandidates bounds the hashes that a password is tried with, each of which takes 60 ms.
+const maxCandidates = 16
+
+// certificatesAndHashes finds those outside Secrets, such as a webhook's CA, whose places are not followed.
+func certificatesAndHashes(objects []*object.Object) (found []string) {
+	for _, o := range objects {
+		object.Leaves(map[string]any(o.Body), func(leaf any) {
+			if text, isText := leaf.(string); isText && !o.Is(object.Secret) {
+				found = append(found, certificateOrHash.FindAllString(text+secrecy.Decoded(text), -1)...)
+			}
+		})
+	}
+	found = slices.Compact(slices.Sorted(slices.Values(found)))
+	return found[:min(len(found), maxCandidates)]
+}

@@ -1,0 +1,217 @@
+package load_test
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+)
+
+// drawn matches what DRAW gives, and no other word of these tests.
+var drawn = regexp.MustCompile(`\b\w{15}\b`)
+
+// Each case has the text of one key before and after a change. In want, A, B and C are the
+// passwords that there were, and N is a new one.
+func TestAPasswordStaysWithWhatItIsFor(t *testing.T) {
+	t.Parallel()
+	const refused = "cannot tell whether they are the same"
+	const byIndex = `{{ range $i := until (len .Values.u) }}`
+	for name, c := range map[string]struct{ text, newText, values, newValues, want string }{
+		"a section is added above": {text: "db:\n  pw: DRAW", newText: "cache:\n  pw: DRAW\ndb:\n  pw: DRAW", want: "cache:\n  pw: N\ndb:\n  pw: A"},
+		"a section is removed":     {text: "cache:\n  pw: DRAW\ndb:\n  pw: DRAW", newText: "db:\n  pw: DRAW", want: "db:\n  pw: B"},
+		"two items have one name": {
+			text: "{{ range .Values.u }}{{ .user }}:DRAW@{{ .host }}\n{{ end }}", values: "u: [{user: app, host: a}, {user: app, host: b}]",
+			newValues: "u: [{user: app, host: b}]", want: "app:B@b\n",
+		},
+		"two items share one of their names": {
+			text: "{{ range .Values.u }}pw: DRAW\n{{ end }}", values: "u: [{name: a, user: app}, {name: b, user: app}]",
+			newValues: "u: [{name: b, user: app}, {name: a, user: app}]", want: "pw: B\npw: A\n",
+		},
+		"items without a name change": {
+			text: "{{ range .Values.u }}- db: {{ .db }}\n  pw: DRAW\n{{ end }}", values: "u: [{db: a, size: 1}, {db: b, size: 1}]",
+			newValues: "u: [{db: a, size: 2}, {db: b, size: 2}]", want: "- db: a\n  pw: A\n- db: b\n  pw: B\n",
+		},
+		"the name comes after the password": {
+			text: byIndex + "- pw: DRAW\n  user: {{ index $.Values.u $i }}\n{{ end }}", values: "u: [ann]", newValues: "u: [cat, ann]",
+			want: "- pw: N\n  user: cat\n- pw: A\n  user: ann\n",
+		},
+		"a list of passwords grows": {text: byIndex + "DRAW\n{{ end }}", values: "u: [a, b]", newValues: "u: [a, b, c]", want: "A\nB\nN\n"},
+		"another branch gives the key": {
+			text: "{{ if .Values.tls }}rediss://DRAW@h{{ else }}redis://DRAW@h{{ end }}", values: "tls: false", newValues: "tls: true", want: "rediss://A@h",
+		},
+		"a block draws": {
+			text:   "{{ if .Values.a }}{{ with randAlpha 15 }}admin={{ . }}{{ end }}{{ end }}\nboth=DRAW\n{{ with randAlpha 15 }}guest={{ . }}{{ end }}",
+			values: "a: true", newValues: "a: false", want: "\nboth=B\nguest=C",
+		},
+		"the chart hashes what it gave plain": {text: "DRAW", newText: "{{ randAlpha 15 | sha256sum | trunc 15 }}", want: "A"},
+		"the chart drops an encoding":         {text: "{{ randAlpha 15 | lower }}", newText: "DRAW", want: "A"},
+		"a line was given": {
+			text: "{{ range .Values.u }}{{ .name }}:{{ .pw | default (randAlpha 15) }}\n{{ end }}", values: "u: [{name: ann, pw: mine}, {name: ben}]",
+			newValues: "u: [{name: ann}, {name: ben}]", want: "ann:mine\nben:A\n",
+		},
+		"the chart had a constant": {text: `{{ ternary (randAlpha 15) "disabled" .Values.auth }}`, values: "auth: false", newValues: "auth: true", want: "N"},
+		"the only item is another": {text: "{{ range .Values.u }}app:DRAW@{{ . }}{{ end }}", values: "u: [a]", newValues: "u: [b]", want: refused},
+		"an item is replaced, by index": {
+			text: byIndex + "{{ index $.Values.u $i }}:DRAW\n{{ end }}", values: "u: [ann, ben]", newValues: "u: [ann, cat]", want: refused,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			chart := func(body string) []string {
+				return []string{text("key", strings.ReplaceAll(body, "DRAW", "{{ randAlpha 15 }}")), secret("s", "key", `include "key" .`)}
+			}
+			r := newRelease(t, chart(c.text)...)
+			r.up(c.values)
+			names := map[string]string{}
+			for i, password := range drawn.FindAllString(r.get("Secret s key"), -1) {
+				names[password] = string(rune('A' + i))
+			}
+			if c.newText != "" {
+				r.chart(chart(c.newText)...)
+			}
+			if c.want == refused {
+				r.refuses(c.newValues, refused)
+				return
+			}
+			r.up(c.newValues)
+			assert.Equal(t, c.want, drawn.ReplaceAllStringFunc(r.get("Secret s key"), func(password string) string {
+				if names[password] == "" {
+					return "N"
+				}
+				return names[password]
+			}))
+		})
+	}
+}
+
+func TestAKeyThatIsRenamedWhileItsDrawsAreUnknownIsRefused(t *testing.T) {
+	r := newRelease(t, secret("s", "postgresql-password", "randAlpha 15"))
+	r.up("")
+	installed := r.get("Secret s postgresql-password")
+	r.forget()
+	r.chart(secret("s", "postgres-password", "randAlpha 15"))
+	r.refuses("", "key postgresql-password of Secret ns/s loses a value")
+	r.set("Secret s postgres-password", installed)
+	r.up("")
+	assert.Equal(t, installed, r.get("Secret s postgres-password"))
+}
+
+func TestARotateThatStaysRotatesNothingMore(t *testing.T) {
+	r := newRelease(t, password, secret("db", "pw", "$pw"), secret("web", "session", "randAlpha 9"), `  {{ if .Values.url }}url: {{ b64enc $pw }}{{ end }}`)
+	r.up("")
+	pw, first := r.get("Secret db pw"), r.get("Secret web session")
+	r.rotate("web", "once")
+	r.up("")
+	require.NotEqual(t, first, r.get("Secret web session"))
+
+	r.set("Secret web session", first)
+	r.up("url: true")
+	r.rotate("web", "once", "session")
+	r.up("url: true")
+	assert.Equal(t, []string{pw, pw, first}, []string{r.get("Secret db pw"), r.get("Secret web url"), r.get("Secret web session")})
+}
+
+func TestAnEditBackToAnEarlierValueCounts(t *testing.T) {
+	r := newRelease(t, password, secret("{{ .Values.name }}", "pw", "$pw", "url", `print "db://" $pw`))
+	r.up("name: a")
+	for i, value := range []string{"first", "second", "first"} {
+		r.set("Secret a pw", value)
+		r.up("{name: a, v: " + strings.Repeat("1", i+1) + "}")
+		assert.Equal(t, "db://"+value, r.get("Secret a url"))
+	}
+	r.up("name: b")
+	r.set("Secret b pw", "third")
+	r.up("name: a")
+	assert.Equal(t, "third", r.get("Secret a pw"), "the Secret that was in use counts, not the one that had stayed")
+}
+
+func TestAKeyThatStaysAsFoundGetsNoOtherCopy(t *testing.T) {
+	r := newRelease(t, `{{ $pw := randAlpha 12 | sha256sum }}`, secret("s", "pw", "$pw"), "{{ if .Values.copy }}", secret("t", "pw", "$pw"), "{{ end }}")
+	r.up("")
+	r.forget()
+	r.up("v: 2")
+	r.refuses("copy: true", "data.pw of Secret ns/t depends on that too")
+}
+
+func TestAPasswordThatWasGivenInAURLIsNotLost(t *testing.T) {
+	r := newRelease(t, secret("s", "url", `printf "db://u:%s@h" (.Values.pw | default (randAlphaNum 12))`))
+	r.up("pw: p-ss_w0rd")
+	r.refuses("", "cannot get the chart to generate again")
+}
+
+func TestANumberThatOnlyChoosesStays(t *testing.T) {
+	r := newRelease(t, text("coins", "{{ range until 12 }}{{ mod (randInt 0 1000) 2 }}{{ end }}"), secret("s", "key", `include "coins" .`))
+	r.up("")
+	installed := r.get("Secret s key")
+	r.up("v: 2")
+	assert.Equal(t, installed, r.get("Secret s key"))
+}
+
+func TestRollbackToBringsAGivenPasswordBackAndLeavesARotationForLater(t *testing.T) {
+	r := newRelease(t, secret("s", "given", ".Values.pw", "drawn", "randAlpha 9"))
+	r.up("pw: good")
+	installed := r.get("Secret s drawn")
+	r.up("pw: bad")
+	r.rotate("s", "now")
+	r.In.RollbackTo = 1
+	r.up("pw: bad")
+	assert.Equal(t, []string{"good", installed}, []string{r.get("Secret s given"), r.get("Secret s drawn")})
+	r.In.RollbackTo = 0
+	r.up("pw: good")
+	assert.NotEqual(t, installed, r.get("Secret s drawn"))
+}
+
+func TestACopyThatWasGivenForAWhileFollowsThePassword(t *testing.T) {
+	r := newRelease(t, password, secret("db", "pw", "$pw"), secret("app", "pw", ".Values.external | default $pw"))
+	r.up("")
+	installed := r.get("Secret db pw")
+	r.up("external: theirs")
+	r.up("")
+	assert.Equal(t, []string{installed, installed}, []string{r.get("Secret db pw"), r.get("Secret app pw")})
+}
+
+func TestARevertUndoesAPasswordThatAFailedUpdateGave(t *testing.T) {
+	r := newRelease(t, secret("s", "pw", ".Values.pw | default (randAlpha 12)"))
+	r.up("")
+	installed := r.get("Secret s pw")
+	r.Intercept = func(child engine.Child) error {
+		if child.Writes != "" {
+			return errors.New("the update fails")
+		}
+		return nil
+	}
+	r.refuses("pw: typo", "the update fails")
+	require.Equal(t, "typo", r.get("Secret s pw"))
+	r.Intercept = nil
+	r.up("")
+	assert.Equal(t, installed, r.get("Secret s pw"))
+}
+
+func TestOnlyANewRotateValueRotates(t *testing.T) {
+	r := newRelease(t, secret("{{ .Values.name }}", "pw", "randAlpha 12"))
+	rule := func(name, value string) plan.Rule {
+		return plan.Rule{Match: plan.Match{Kind: "Secret", Name: name}, Rotate: []byte(value)}
+	}
+	with := func(name string, rules ...plan.Rule) string {
+		r.In.Rules = rules
+		r.up("name: " + name)
+		return r.get("Secret " + name + " pw")
+	}
+	first := with("a", rule("", "1"), rule("a", "2"))
+	assert.Equal(t, first, with("a", rule("a", "2"), rule("", "1")), "the rules are reordered")
+	second := with("a", rule("a", "3"), rule("", "1"))
+	assert.NotEqual(t, first, second)
+	assert.Equal(t, second, with("b", rule("b", "3"), rule("", "1")), "the Secret is renamed")
+	assert.Equal(t, second, with("b", rule("", "1")), "a rule is removed")
+}
+
+func TestAnotherTenantWithTheSameUserIsRefused(t *testing.T) {
+	r := newRelease(t, "{{ range .Values.tenants }}", secret("{{ .db }}", "pw", "randAlpha 12"), "{{ end }}")
+	r.up("tenants: [{db: a, user: app}]")
+	r.refuses("tenants: [{db: b, user: app}]", "cannot tell whether they are the same")
+}

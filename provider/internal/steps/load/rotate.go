@@ -1,0 +1,191 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
+)
+
+// This file sees to it that a rule's rotate either reaches all copies of a value, or is refused.
+
+const rotateInput = "a rule's rotate"
+
+func (t templater) rotationChanged() bool {
+	_, inputs := t.fingerprint()
+	return t.Observed.Record != nil && t.Observed.Record.Inputs[rotateInput] != inputs[rotateInput]
+}
+
+// doneRotations gives the rules whose rotations have been carried out, if the release tells.
+func (t templater) doneRotations() (rules []plan.Rule, known bool) {
+	last, rec := cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm), t.Observed.Record
+	switch {
+	case last == nil || last.Rotations == nil:
+		return plan.Rotating(t.In.Rules), rec != nil && t.Observed.Author() != observe.Nobody && !t.rotationChanged()
+	case rec.Closed:
+		return last.Rotations.Own, true
+	}
+	return last.Rotations.Before, true
+}
+
+// storedRotations is what a render is stored with. With rollbackTo, a rotation waits for the next upgrade.
+func (t templater) storedRotations(chosen rendering) *record.Rotations {
+	if chosen.reused {
+		return chosen.from.Rotations
+	}
+	rotations := &record.Rotations{Own: plan.Rotating(t.In.Rules)}
+	before, known := t.doneRotations()
+	if rotations.Before = before; !known && t.Observed.Author() != observe.Nobody {
+		rotations.Before = nil
+	}
+	if t.In.RollbackTo > 0 {
+		rotations.Own = before
+	}
+	return rotations
+}
+
+func rotatesNothing(*object.Object, string) bool { return false }
+
+// rotates makes a generated.Known's Rotates. Where the release does not tell, the Secret says which rotations it has had.
+func (t templater) rotates(live func(object.ID) object.Fields) func(*object.Object, string) bool {
+	done, known := t.doneRotations()
+	return func(secret *object.Object, key string) bool {
+		wanted := plan.Rotation(t.In.Rules, secret, key)
+		switch {
+		case wanted == "" || t.In.RollbackTo > 0 || known && !plan.Rotates(secret, key, done, t.In.Rules):
+			return false
+		case known && (t.Observed.Record.Closed || secret.Body.IsHook()):
+			return true
+		}
+		found := live(secret.ID)
+		return (found != nil || t.Observed.Author() != observe.Nobody) && !strings.Contains(found.Annotation(object.Rotation), wanted)
+	}
+}
+
+// undoesRotation is Rotates for a program that has been reverted: what the unfinished revision has rotated does not count.
+func (t templater) undoesRotation(secret *object.Object, key string) bool {
+	return plan.Rotates(secret, key, t.In.Rules, cmp.Or(t.Observed.Stored.Rotations, &record.Rotations{}).Own)
+}
+
+// rotateLookups rotates the values that the templates look up instead of drawing. A render that finds none of the chart's
+// Secrets draws them, and the true render then looks up what that gave. It returns the templater that sees those.
+func (t templater) rotateLookups(
+	ctx context.Context, request render.Environment, known generated.Known, out *generated.Outcome,
+) (templater, *generated.Outcome, error) {
+	own, keys, rotated := generated.TextsOf(out.Result.Written()), out.Keys, out.Rotated
+	if slices.ContainsFunc(out.Result.Written(), func(o *object.Object) bool {
+		return o.Is(object.Secret) && len(t.lookups.secrets) > 0 && slices.ContainsFunc(slices.Collect(maps.Keys(own[o.ID])), func(key string) bool {
+			return known.Rotates(o, key)
+		})
+	}) {
+		blind, asInstall := t, request
+		blind.view, asInstall.Upgrade = hiding(own), false
+		drawn, err := blind.keep(ctx, asInstall, known)
+		switch {
+		case err != nil:
+			return t, nil, fmt.Errorf("%s cannot be carried out, since the chart does not render without the values that it looks up: %w", rotateInput, err)
+		case drawn.Rotated != nil:
+			if t, out, err = t.lookingUp(ctx, request, known, drawn); err != nil {
+				return t, nil, err
+			}
+			rotated = slices.Concat(drawn.Rotated, out.Rotated)
+		}
+		keys = slices.Concat(keys, drawn.Keys)
+	}
+	out.Refusal = errors.Join(out.Refusal, t.checkRotation(out.Result, known, keys, rotated))
+	return t, out, nil
+}
+
+func hiding(secrets generated.Texts) secretView {
+	return func(id object.ID, data map[string]string) map[string]string {
+		if secrets[id] != nil {
+			return nil
+		}
+		return data
+	}
+}
+
+func (t templater) keep(ctx context.Context, request render.Environment, known generated.Known) (*generated.Outcome, error) {
+	probe, err := generated.NewProbe(ctx, t.renderer(request), t.now)
+	if err != nil {
+		return nil, err
+	}
+	return probe.Keep(ctx, known)
+}
+
+// lookingUp renders as if the rotated keys of drawn had been written.
+func (t templater) lookingUp(
+	ctx context.Context, request render.Environment, known generated.Known, drawn *generated.Outcome,
+) (templater, *generated.Outcome, error) {
+	texts, live := generated.TextsOf(drawn.Result.Written()), known.Live
+	t.view = func(id object.ID, data map[string]string) map[string]string {
+		seen := map[string]string{}
+		maps.Copy(seen, data)
+		for _, key := range drawn.Rotated {
+			if key.Secret == id {
+				seen[key.Name] = texts[id][key.Name]
+			}
+		}
+		return seen
+	}
+	// Those keys have had their rotation.
+	rotates := known.Rotates
+	known.Rotates = func(secret *object.Object, key string) bool {
+		return rotates(secret, key) && !slices.Contains(drawn.Rotated, generated.Key{Secret: secret.ID, Name: key})
+	}
+	known.LastFinished = false
+	known.Memory, known.Live = drawn.Memory, func(id object.ID, isHook bool) map[string]string { return t.view(id, live(id, isHook)) }
+	out, err := t.keep(ctx, request, known)
+	return t, out, err
+}
+
+// checkRotation refuses a rotation that would do nothing, or leave a copy behind.
+func (t templater) checkRotation(result *render.Result, known generated.Known, keys, rotated []generated.Key) error {
+	var problems []error
+	secrets, texts := object.Index(result.Written()), generated.TextsOf(result.Written())
+	for _, key := range rotated {
+		live := known.Live(key.Secret, false)[key.Name]
+		isInstallHook := slices.ContainsFunc(result.Hooks, func(hook render.Hook) bool {
+			runs := func(events ...render.Event) bool { return slices.ContainsFunc(events, hook.RunsAt) }
+			return hook.ID == key.Secret && runs(render.PreInstall, render.PostInstall) && !runs(render.PreUpgrade, render.PostUpgrade)
+		})
+		switch {
+		case live == "":
+		case isInstallHook && t.Observed.Record != nil && t.Observed.Record.Installed:
+			problems = append(problems, fmt.Errorf("%s cannot be rotated, since that Secret is a hook which runs only at an install. "+
+				"Take the rule's rotate back, and set the new value in the Secret itself", key))
+		case live == texts[key.Secret][key.Name]:
+			problems = append(problems, fmt.Errorf("%s cannot be rotated, since the chart gives it the same value again. Give the new value to the chart", key))
+		}
+	}
+	done, isKnown := t.doneRotations()
+	for i, rule := range t.In.Rules {
+		for _, name := range rule.RotatedKeys() {
+			if (!isKnown || !rule.IsDone(nil, name, done, t.In.Rules)) && t.rotationChanged() && !slices.ContainsFunc(keys, func(key generated.Key) bool {
+				return secrets[key.Secret] != nil && rule.Match.Matches(secrets[key.Secret]) && (name == "" || name == key.Name)
+			}) {
+				problems = append(problems, idleRotation(i, name))
+			}
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func idleRotation(rule int, key string) error {
+	where := "a Secret that the rule matches"
+	if key != "" {
+		where = fmt.Sprintf("key %s of %s", key, where)
+	}
+	return fmt.Errorf("rules[%d].rotate would do nothing: the chart generates no value for %s. Correct the rule, or change the value where it comes from",
+		rule, where)
+}

@@ -1,0 +1,183 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// A field is shown only if it is known not to depend on a secret: it must come out the same in renders that have
+// placeholders for the secret values, for the data of looked-up Secrets, and for the draws that reach a Secret.
+
+// hideSecrets marks all other fields of a fresh render. It returns a warning if that is more than single fields.
+func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
+	t, placeholders := r.by, []secrecy.Placeholder{secrecy.SameShape, secrecy.OtherShape}
+	secrets := t.secretTexts(r.outcome.Secret)
+	switch {
+	case len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0:
+	case len(r.outcome.Secret) > 0:
+		placeholders = placeholders[:1]
+	default:
+		return nil
+	}
+	request := r.request
+	request.Replay, request.OmitsFailures = request.Replay.Varying(r.outcome.Secret), true
+	var renders []func() (*render.Result, error)
+	for _, placeholder := range placeholders {
+		renders = append(renders, safely.Start(func() (*render.Result, error) { return t.renderWith(ctx, request, placeholder) }))
+	}
+	var whole []object.ID
+	for _, rendered := range renders {
+		// After a failure, nothing has a twin.
+		other, _ := rendered()
+		r.result.NotesAreHidden = r.result.NotesAreHidden || other.Output.Notes != r.result.Output.Notes
+		for _, d := range r.result.Differences(other) {
+			if !d.IsSecretData() {
+				d.Object.Hide(d.Path)
+			}
+			if d.Reshaped && len(d.Path) == 0 && !slices.Contains(whole, d.Object.ID) {
+				whole = append(whole, d.Object.ID)
+			}
+			t.Secrets.Traces().AddStrings(traces(d, secrets)...)
+		}
+	}
+	for _, call := range r.outcome.Secret {
+		t.Secrets.Traces().AddStrings(secrecy.Long(4, string(call.Text), string(call.Key))...)
+	}
+	if whole == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("all fields of %s are hidden, since the templates do not give the same objects with a placeholder for each secret",
+		text.List(whole))}
+}
+
+// traces gives the texts by which a message could repeat a hidden field.
+func traces(d render.Difference, secrets string) (found []string) {
+	ours, isText := d.Ours.(string)
+	theirs, _ := d.Theirs.(string)
+	switch {
+	case d.IsSecretData() && d.Path[0] == "data":
+		// A short value that a Secret only passes on is more often a word, such as a user's name.
+		return secrecy.Long(8, secrecy.Traces(secrecy.Decoded(ours), secrecy.Decoded(theirs))...)
+	case d.IsSecretData():
+		return secrecy.Long(8, secrecy.Traces(ours, theirs)...)
+	case isText:
+		// The API server quotes a value that it refuses.
+		return secrecy.Long(4, append(secrecy.Traces(ours, theirs), strconv.Quote(ours))...)
+	}
+	object.Leaves(d.Path.In(d.Object.Body), func(leaf any) {
+		if piece, _ := leaf.(string); strings.Contains(secrets, piece) {
+			found = append(found, piece)
+		}
+	})
+	return secrecy.Long(4, found...)
+}
+
+// secretTexts has all secrets that the templates could read, in one text.
+func (t templater) secretTexts(draws []draw.Call) string {
+	all := t.Secrets.Strings()
+	for _, data := range t.lookups.secrets {
+		all = slices.AppendSeq(all, maps.Values(data))
+	}
+	for _, call := range draws {
+		all = append(all, string(call.Text))
+	}
+	return strings.Join(all, "\n")
+}
+
+// renderWith renders with a placeholder for each secret in the values, and in what lookup finds.
+func (t templater) renderWith(ctx context.Context, request render.Environment, placeholder secrecy.Placeholder) (*render.Result, error) {
+	values, _ := secrecy.Replace(t.chart.Values, t.In.SecretValues, placeholder).(render.Values)
+	seen := t.view
+	t.chart, t.viewsCopies, request.SkipSchema = t.chart.WithValues(values), true, true
+	t.view = func(id object.ID, data map[string]string) map[string]string {
+		if seen != nil {
+			data = seen(id, data)
+		}
+		for key, value := range data {
+			data[key] = fmt.Sprint(placeholder(value, id.Path()+"/"+key))
+		}
+		return data
+	}
+	return t.render(ctx, request)
+}
+
+// secretValuesHash changes when another value is marked as secret.
+func (t templater) secretValuesHash() string { return object.Hash(t.In.SecretValues, t.Observed.Salt) }
+
+// hideNewSecrets is for a stored render. It does nothing unless a value has been marked as secret since that was made.
+func (t templater) hideNewSecrets(ctx context.Context, stored rendering, given []string) {
+	was := stored.from
+	wasPlain := func(secret string) bool { return !slices.Contains(was.Secrets.Strings(), secret) }
+	if !slices.ContainsFunc(given, wasPlain) && (was.SecretValues == "" || was.SecretValues == t.secretValuesHash()) {
+		return
+	}
+	revision, install := t.Observed.Next()
+	fresh, _ := t.generate(ctx, t.request(revision, !install), forTakeOver)
+	rendered := map[object.ID]*object.Object{}
+	if fresh.result != nil {
+		fresh.hideSecrets(ctx)
+		stored.result.Hide(fresh.result.Hidden())
+		rendered = object.Index(fresh.result.Written())
+	}
+	for _, o := range stored.result.Written() {
+		if rendered[o.ID] == nil {
+			o.Hide(nil)
+		}
+	}
+}
+
+// errorTraceTime is all that a render gets which only serves to clean an error.
+const errorTraceTime = 10 * time.Second
+
+// traceInError finds the secrets that a failed render's error quotes, in whatever form.
+func (t templater) traceInError(ctx context.Context, request render.Environment, failed draw.Trace, cause error) {
+	t.lookups.mu.Lock()
+	for _, data := range t.lookups.secrets {
+		t.Secrets.Traces().AddStrings(slices.DeleteFunc(slices.Collect(maps.Values(data)), func(value string) bool {
+			return !secrecy.Occurs(value, cause.Error())
+		})...)
+	}
+	isTraced := len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0
+	t.lookups.mu.Unlock()
+	kept := failed.Where(func(call draw.Call) bool { return call.Replayed && !request.Replay.StandIns })
+	for _, call := range kept {
+		t.Secrets.Traces().AddStrings(string(call.Text), string(call.Key))
+	}
+	// A limit that was reached quotes nothing.
+	if !isTraced && len(kept) == 0 || !location.MatchString(cause.Error()) && !strings.Contains(cause.Error(), "post-renderer") {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, errorTraceTime)
+	defer cancel()
+	request.Replay.Values = failed.Values()
+	request.Replay = request.Replay.Varying(kept)
+	_, other := t.renderWith(ctx, request, secrecy.SameShape)
+	// A word stays if the error has it with placeholders too, or if the chart or the engine has it anyway.
+	harmless := word.FindAllString(fmt.Sprint(other, " ", engineWords), -1)
+	for _, found := range word.FindAllString(location.ReplaceAllString(cause.Error(), ""), -1) {
+		if !slices.Contains(harmless, found) && !t.chart.Mentions(found) {
+			t.Secrets.Traces().AddStrings(found)
+		}
+	}
+}
+
+var (
+	word     = regexp.MustCompile(`[\pL\pN]+`)
+	location = regexp.MustCompile(`\S*/templates/\S+|line \d+|(?m)^ *\d+ \|`)
+)
+
+const engineWords = "render chart execution error at executing calling does not to valid YAML " +
+	"nil pointer evaluating interface wrong type for value expected got"
