@@ -125,12 +125,12 @@ func (c *component) Transform(ctx context.Context, child engine.Child) (engine.T
 }
 
 func (c *component) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
-	if child.Unchecked || child.Hidden != nil {
+	if child.Unchecked || child.Final || child.Hidden != nil {
 		transforms, err := c.server.watchTransforms(ctx, c.Component)
 		if err != nil {
 			return engine.Registered{}, err
 		}
-		defer c.HideFieldsOf(transforms, child)()
+		defer c.Finalize(transforms, child)()
 	}
 	return c.Component.RegisterChild(ctx, child)
 }

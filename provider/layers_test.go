@@ -29,21 +29,11 @@ func sources(t *testing.T, visit func(path string, file *ast.File)) {
 	}))
 }
 
-// layers are from the bottom up. A package may import its own layer, and those before it.
+// layers are from the bottom up. A package may import its own layer, and those before it. The steps are in the order in which they run.
 var layers = [][]string{
-	{"common", "kube/object"},
-	{"chart/patch", "chart/images", "kube/readiness", "kube/cluster", "kube/drift", "kube/normalize"},
-	{"order/plan", "order/rollout"},
-	{"kube/stamp", "kube/crd", "kube/apply", "kube/await"},
-	{"chart/draw", "chart/render", "chart/generated", "chart/manifests"},
-	{"pulumi/engine", "order/crosschart"},
-	{"release/hooks", "release/inventory", "release/record", "release/lifecycle", "release/operation", "order/explain"},
-	{"chart/inputs", "pulumi/part", "pulumi/state"},
-	{"release/observe", "chart/source"},
-	{"release/dryrun", "release/check", "release/summary", "release/prune", "release/uninstall", "release/status"},
-	{"pulumi/backend", "release/deploy"},
-	{"pulumi/children", "pulumi/compact"},
-	{"run"},
+	{"common", "kube/object"}, {"kube"}, {"order"}, {"chart"}, {"release"}, {"pulumi"},
+	{"steps/observe"}, {"steps/load"}, {"steps/decide"}, {"steps/check"}, {"steps/act"},
+	{"run", "report"},
 }
 
 func isIn(path string, folders ...string) bool {
@@ -64,7 +54,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 				assert.LessOrEqual(t, layerOf(own), layerOf(path), "%s imports %s, which is in a higher layer", path, own)
 			}
 			if strings.HasPrefix(imported, "helm.sh/") {
-				assert.True(t, isIn(path, "chart/render", "release/record"), "%s imports Helm", path)
+				assert.True(t, isIn(path, "chart/fetch", "chart/render", "chart/vocabulary", "release/record"), "%s imports Helm", path)
 			}
 		}
 	})
@@ -93,5 +83,5 @@ func TestOnlyApplyWritesAndDeletes(t *testing.T) {
 
 func TestOnlyTheBackendsAndTheStatesReaderKnowTheMode(t *testing.T) {
 	onlyIn(t, []string{"Compact"}, "run/backend.go")
-	onlyIn(t, []string{"Holder", "IsMember"}, "pulumi/children", "pulumi/compact", "pulumi/state", "pulumi/engine")
+	onlyIn(t, []string{"Holder", "IsMember"}, "steps/act/children", "steps/act/compact", "pulumi/state", "pulumi/engine")
 }

@@ -114,7 +114,7 @@ func decision(r check.Facts, changes decide.Changes) decide.Decision {
 func (r *run) check(ctx context.Context, request check.Facts, planned *check.Result) (work act.Work, err error) {
 	work = act.Work{Log: r.Log, Credentials: r.Credentials, Shared: r.Shared.Shared, Opening: r.opening, Started: r.started}
 	config := r.backendConfig(request.Observed, request.Loaded.Release)
-	config.TransformsReachAll = request.Loaded.Stored.TransformsReachAll
+	config.TransformsReachAll, config.Final = request.Loaded.Stored.TransformsReachAll, request.Loaded.Stored.IsFinal
 	work.Backend, work.Registrar = r.newBackend(config), config.Registrar
 	request.Backend, request.Shipped = work.Backend, r.OtherCharts.Ships
 	// The transforms reach a child through its parent.

@@ -31,8 +31,8 @@ type Known struct {
 	Renews bool
 	// IsConstant reports whether a text is the chart's own, and so no password.
 	IsConstant func(text string) bool
-	// Recovers says that the render serves only to give Last a memory, and Restores that Last has failed and is being undone.
-	Recovers, Restores bool
+	// Recovers says that the render serves only to give Last a memory.
+	Recovers bool
 }
 
 // Outcome is a render with the values that are in use.
@@ -119,7 +119,7 @@ func (out *Outcome) note(key *probedKey, asFound string, rotated map[string]bool
 		out.Rotated = append(out.Rotated, key.Key)
 	}
 	if asFound != "" {
-		out.AsFound = append(out.AsFound, fieldAsFound(key, asFound))
+		out.AsFound = append(out.AsFound, render.SecretKey(key.secret, key.Name, asFound))
 		return
 	}
 	for _, at := range key.places {

@@ -3,14 +3,11 @@ package generated
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // What was read from a Secret is only a hypothesis. This file holds the render against the Secrets, and decides on the keys
@@ -131,11 +128,4 @@ func (k *keeper) alsoReached(ctx context.Context, out *Outcome, calls []draw.Cal
 		}
 	}
 	return "", nil
-}
-
-func fieldAsFound(key *probedKey, text string) render.AsFound {
-	if key.secret.Body.Get("stringData", key.Name) != nil {
-		return render.AsFound{Object: key.Secret, Path: object.Path{"stringData", key.Name}, Value: text}
-	}
-	return render.AsFound{Object: key.Secret, Path: object.Path{"data", key.Name}, Value: base64.StdEncoding.EncodeToString([]byte(text))}
 }

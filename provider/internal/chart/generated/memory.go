@@ -87,6 +87,23 @@ func (m Memory) WithTexts(secret object.ID, data map[string]string) Memory {
 	return m
 }
 
+// Knowing is a copy that has only the keys of which it knows the given texts.
+func (m Memory) Knowing(texts Texts) Memory {
+	m.Texts, m.Keys = nil, slices.DeleteFunc(slices.Clone(m.Keys), func(r remembered) bool {
+		digest := draw.Digest(texts[r.Secret][r.Name])
+		return !slices.ContainsFunc(r.Versions, func(v *version) bool { return v.Digest == digest })
+	})
+	return m
+}
+
+// Has reports whether a key has been generated or looked up, and whether it is then a password and nothing else.
+func (m Memory) Has(key Key) (has, isBare bool) {
+	if versions := m.versionsOf(key); versions != nil {
+		return true, versions[0].Layout.isOneSlot()
+	}
+	return m.textOf(key) != "", m.textOf(key) != ""
+}
+
 func (m Memory) versionsOf(key Key) []*version {
 	if i := slices.IndexFunc(m.Keys, func(r remembered) bool { return r.Key == key }); i >= 0 {
 		return m.Keys[i].Versions

@@ -69,7 +69,8 @@ func (k *keeper) textOf(key Key, isHook bool) string {
 
 func (k *keeper) recallStored(r remembered) (places []*oldPlace) {
 	of := func(text string) *version {
-		if i := slices.IndexFunc(r.Versions, func(v *version) bool { return v.Digest == draw.Digest(text) }); i >= 0 {
+		digest := draw.Digest(text)
+		if i := slices.IndexFunc(r.Versions, func(v *version) bool { return v.Digest == digest }); i >= 0 {
 			return r.Versions[i]
 		}
 		return nil
@@ -78,7 +79,7 @@ func (k *keeper) recallStored(r remembered) (places []*oldPlace) {
 	old := &oldKey{Key: r.Key, text: k.textOf(r.Key, r.Versions[0].IsHook), stored: true}
 	old.wasRendered = wasRendered || k.Last == nil && r.Versions[0].Serial == k.Memory.Serial
 	old.mayBeGiven = old.text != "" && old.text == last && of(last) == nil && !k.LastIsForeign
-	if old.mayBeGiven && (k.Restores || k.IsConstant(last)) {
+	if old.mayBeGiven && k.IsConstant(last) {
 		old.text, old.mayBeGiven = "", false
 	}
 	old.version = cmp.Or(of(old.text), of(last), r.Versions[0])

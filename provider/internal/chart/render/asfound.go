@@ -1,6 +1,7 @@
 package render
 
 import (
+	"encoding/base64"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -44,4 +45,12 @@ func (r *Result) With(fields []AsFound) *Result {
 		changed.Hooks[i].Object = set(hook.Object)
 	}
 	return &changed
+}
+
+// SecretKey is the field in which a Secret has a key, with another text.
+func SecretKey(secret *object.Object, key, text string) AsFound {
+	if secret.Body.Get("stringData", key) != nil {
+		return AsFound{Object: secret.ID, Path: object.Path{"stringData", key}, Value: text}
+	}
+	return AsFound{Object: secret.ID, Path: object.Path{"data", key}, Value: base64.StdEncoding.EncodeToString([]byte(text))}
 }

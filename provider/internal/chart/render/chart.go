@@ -2,10 +2,13 @@
 package render
 
 import (
+	"archive/tar"
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +16,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 )
@@ -58,6 +62,37 @@ func NewChart(loaded *chart.Chart, archive []byte) *Chart {
 		c.files = append(c.files, &loader.BufferedFile{Name: file.Name, Data: file.Data})
 	}
 	return c
+}
+
+// FromRecord gives a chart that Helm has stored without its raw files.
+func FromRecord(stored *chart.Chart) *Chart {
+	metadata, _ := json.Marshal(stored.Metadata) // both were decoded from JSON
+	values, _ := json.Marshal(stored.Values)
+	c := &Chart{Metadata: stored.Metadata, files: []*loader.BufferedFile{{Name: ChartFile, Data: metadata}, {Name: chartutil.ValuesfileName, Data: values}}}
+	for _, file := range slices.Concat(stored.Templates, stored.Files) {
+		c.files = append(c.files, &loader.BufferedFile{Name: file.Name, Data: file.Data})
+	}
+	return c
+}
+
+// Pack gives an archive for Unpack: the one that was downloaded, or else one of the chart's files.
+func (c *Chart) Pack() ([]byte, error) {
+	if c.Archive != nil {
+		return c.Archive, nil
+	}
+	var archive bytes.Buffer
+	zipper := gzip.NewWriter(&archive)
+	files := tar.NewWriter(zipper)
+	for _, file := range c.files {
+		if err := files.WriteHeader(&tar.Header{Name: "chart/" + file.Name, Size: int64(len(file.Data))}); err != nil {
+			return nil, err
+		}
+		if _, err := files.Write(file.Data); err != nil {
+			return nil, err
+		}
+	}
+	err := errors.Join(files.Close(), zipper.Close())
+	return archive.Bytes(), err
 }
 
 // Digest identifies the chart's content, wherever it came from.

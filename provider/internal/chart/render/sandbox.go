@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/gob"
@@ -155,4 +156,19 @@ func (p packed) unpack() any {
 		return items
 	}
 	return p.Leaf
+}
+
+// PackValues encodes values with their types.
+func PackValues(values Values) ([]byte, error) {
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(pack(values))
+	return encoded.Bytes(), err
+}
+
+// UnpackValues undoes PackValues.
+func UnpackValues(encoded []byte) (Values, error) {
+	var decoded packed
+	err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&decoded)
+	values, _ := decoded.unpack().(Values)
+	return values, err
 }

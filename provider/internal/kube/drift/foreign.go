@@ -103,7 +103,7 @@ func (s Subject) foreign(wanted []field) Foreign {
 	if s.hasGrown(wanted) {
 		f.keep(Value{storage, size(s.Live)})
 	}
-	for _, value := range s.Rotated {
+	for _, value := range s.LiveValues {
 		f.keep(value)
 	}
 	for _, w := range wanted {

@@ -26,8 +26,8 @@ type Subject struct {
 	Scaled bool
 	// Restoring says that Want is an earlier revision's, which comes back.
 	Restoring bool
-	// Rotated are the values that others have changed, and that the chart would look up and keep.
-	Rotated []Value
+	// LiveValues are the values that others have changed, and that the chart would look up and keep.
+	LiveValues []Value
 	// Stated is the object as the stack's state has it, or nil.
 	Stated object.Fields
 }

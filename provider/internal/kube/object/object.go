@@ -90,6 +90,13 @@ func (o *Object) Clone() *Object {
 	return &clone
 }
 
+// WithBody is the same object with another body.
+func (o *Object) WithBody(body Fields) *Object {
+	other := *o
+	other.Body = body
+	return &other
+}
+
 // Draft is a copy to annotate and trim. It shares a CRD's schemas, which are most of many a chart.
 func (o *Object) Draft() *Object {
 	versions, large := o.Body.Map("spec")["versions"]

@@ -18,7 +18,7 @@ import (
 type Transforms struct {
 	// asking counts the entries of the two maps.
 	asking atomic.Int32
-	// answers maps the transformKey of each question to a channel, and hiding has the children of HideFieldsOf.
+	// answers maps the transformKey of each question to a channel, and hiding has the children of Finalize.
 	answers, hiding sync.Map
 }
 
@@ -58,6 +58,9 @@ func (t *Transforms) note(request []byte) ([]byte, error) {
 	if !ok {
 		return nil, nil
 	}
+	if child.Final {
+		seen.Properties = Encode(child.Inputs).wire.GetStructValue()
+	}
 	err := hideOnWire(seen.GetProperties(), child.Hidden)
 	if err == nil && child.Unchecked {
 		err = hideLists(seen.GetProperties())
@@ -68,9 +71,10 @@ func (t *Transforms) note(request []byte) ([]byte, error) {
 	return proto.Marshal(&pulumirpc.TransformResponse{Properties: seen.GetProperties()})
 }
 
-// HideFieldsOf makes a child's hidden fields secret, until done is called. If it is unchecked, so becomes each list that has a
-// secret in it: the Kubernetes provider's Check does that in the update, and a saved plan must have the same.
-func (c *Component) HideFieldsOf(t *Transforms, child Child) (done func()) {
+// Finalize has the last word on a child's inputs, until done is called. It undoes the transforms of a final child, and makes the hidden
+// fields secret. If the child is unchecked, so becomes each list that has a secret in it: the Kubernetes provider's Check does that in
+// the update, and a saved plan must have the same.
+func (c *Component) Finalize(t *Transforms, child Child) (done func()) {
 	key := transformKey{string(c.URN), child.Type, child.Name}
 	t.hiding.Store(key, child)
 	t.asking.Add(1)

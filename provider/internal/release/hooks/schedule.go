@@ -67,11 +67,11 @@ func (h *Hook) Replace(body object.Fields) error {
 	return err
 }
 
-// Freeze writes down the hooks of the given events as they are now, for a run that has no chart at hand.
+// Freeze writes down hooks as they are now, for a run that has no chart at hand. If events are given, it takes only their hooks.
 func Freeze(hooks []*Hook, events ...render.Event) (render.StoredHooks, error) {
 	var frozen render.StoredHooks
 	for _, hook := range hooks {
-		if !slices.ContainsFunc(events, hook.RunsAt) {
+		if events != nil && !slices.ContainsFunc(events, hook.RunsAt) {
 			continue
 		}
 		var err error

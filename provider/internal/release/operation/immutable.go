@@ -58,7 +58,7 @@ func (d decision) immutableChanges() []string {
 		current = sent
 	}
 	want := d.want.Body
-	if len(d.Rotated) > 0 {
+	if len(d.LiveValues) > 0 {
 		want = d.Change().Body
 	}
 	return slices.DeleteFunc(ImmutablePaths(d.ID, current), func(path string) bool {
@@ -71,7 +71,7 @@ func (d decision) immutableChanges() []string {
 			return true
 		case slices.ContainsFunc(d.Edits, func(edit drift.Edit) bool { return strings.HasPrefix(edit.Path.String()+".", path+".") }):
 			return false
-		case sent == nil || object.HasUnknown(wanted) || len(d.Rotated) > 0:
+		case sent == nil || object.HasUnknown(wanted) || len(d.LiveValues) > 0:
 			return hasWanted
 		case before == nil:
 			// To spell out what an object has anyway, such as its clusterIP, changes nothing.

@@ -114,9 +114,9 @@ func (op *Operation) version() inventory.Version {
 	switch {
 	case op.Wanted.Shared:
 		version.Body = nil
-	case len(op.Rotated) > 0:
+	case len(op.LiveValues) > 0:
 		version.Body = object.New(version.Body, "").Clone().Body
-		drift.SetAll(version.Body, op.Rotated)
+		drift.SetAll(version.Body, op.LiveValues)
 	}
 	return version
 }

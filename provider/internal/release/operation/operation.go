@@ -44,8 +44,8 @@ type Policy struct {
 	Enforces bool
 	// UndoesEdits says that an edit is reason enough for a write.
 	UndoesEdits bool
-	// Restores says that an earlier revision is wanted back, and RollsBack that this is a rollback.
-	Restores, RollsBack bool
+	// Restores says that an earlier revision is wanted back: by a reverted program, by rollbackTo (GoesBack), or after a failure (RollsBack).
+	Restores, GoesBack, RollsBack bool
 	// HasRecord says that chartwave has a record of the release.
 	HasRecord bool
 	// Adopt is that input, and Manifests says that the resource is one.
@@ -61,6 +61,8 @@ type Wanted struct {
 	// Version has the body after the program's transforms, and Declared is the body before them.
 	inventory.Version
 	Declared object.Fields
+	// Transformed says that the two differ.
+	Transformed bool
 	// Ignored are the paths of ignoreChanges.
 	Ignored []string
 	// Generated includes the body's hashes, if it has a generated field.
@@ -93,9 +95,9 @@ type Operation struct {
 	Immutable []string
 	// DataLoss says that it deletes data, as the user has allowed.
 	DataLoss bool
-	// Edits are what others have changed. Rotated are the changes that the chart looks up, and so keeps.
-	Edits   []drift.Edit
-	Rotated []drift.Value
+	// Edits are what others have changed. LiveValues are the changes that the chart looks up, and so keeps.
+	Edits      []drift.Edit
+	LiveValues []drift.Value
 	// Foreign are the fields that a write leaves to others.
 	Foreign drift.Foreign
 	// Deletion is set for Delete and Recreate, and for a Create whose predecessor is still terminating.
@@ -141,13 +143,19 @@ func (op *Operation) Before() object.Fields {
 	return op.Live
 }
 
+// Object is a wanted object as the transforms and the policies have left it.
+func (op *Operation) Object() *object.Object {
+	o := op.Wanted.Node.WithBody(op.Wanted.Body)
+	o.ID = op.ID
+	if op.Remediated != nil {
+		o.Body = op.Remediated
+	}
+	return o
+}
+
 // Change is the write of a wanted object. A Keep has one too, for a backend whose state lacks the object.
 func (op *Operation) Change() apply.Change {
-	body := op.Wanted.Body
-	if op.Remediated != nil {
-		body = op.Remediated
-	}
-	body = object.New(body, "").Draft().Body
+	body := op.Object().Draft().Body
 	op.Foreign.Leave(body)
 	if op.Wanted.Shared {
 		crd.Mark(body, op.release, op.Wanted.Hash)

@@ -134,7 +134,7 @@ var changes = map[string]change{
 		from: "Secret s {data: {k: a, other: a}}", to: "Secret s {data: {k: a, other: b}}", want: "Update",
 		found: func(f *Found) {
 			edit("rotated", "data", "k")(f)
-			f.Rerendered = objecttest.Body("Secret s {data: {k: rotated}}")
+			f.InUse = objecttest.Body("Secret s {data: {k: rotated}}")
 		},
 		sends: func(t *testing.T, c apply.Change) { assert.Equal(t, "rotated", c.Body.Str("data", "k")) },
 	},

@@ -16,7 +16,7 @@ import (
 func (d decision) subject() drift.Subject {
 	s := drift.Subject{
 		Want: d.want.Declared, Given: d.Entry.Body(), Live: d.Live, Stated: d.found.Stated, Scaled: d.found.Scaled, Restoring: d.policy.Restores,
-		Ignored: d.want.Ignored, Immutable: volumePaths(d.ID), Rotated: d.Rotated,
+		Ignored: d.want.Ignored, Immutable: volumePaths(d.ID), LiveValues: d.LiveValues,
 	}
 	ours := []string{d.manager, object.CreateManager, managerOf(s.Given)}
 	if d.Entry != nil {
@@ -45,7 +45,7 @@ func EditsOf(e *inventory.Entry, live object.Fields, scaled bool) []drift.Edit {
 
 func (d decision) inspect() drift.Report {
 	report := d.subject().Inspect()
-	if d.Rotated = d.rotated(report.Edits); d.Rotated != nil {
+	if d.LiveValues = d.liveValues(report.Edits); d.LiveValues != nil {
 		report = d.subject().Inspect()
 	}
 	d.Edits, d.Foreign, d.scaled = report.Edits, report.Foreign, d.found.Scaled
@@ -82,9 +82,9 @@ func presentData(f Found) object.Fields {
 	return f.Entry.Body().Map("data")
 }
 
-// MayBeRotated reports whether a Secret holds another value than a stored render gives it. If the templates look that
+// HasOtherData reports whether a Secret holds another value than a stored render gives it. If the templates look that
 // value up, a new render would keep it, and so must this run.
-func MayBeRotated(id object.ID, w *Wanted, f Found) bool {
+func HasOtherData(id object.ID, w *Wanted, f Found) bool {
 	if !id.Is(object.Secret) || f.Live == nil {
 		return false
 	}
@@ -97,9 +97,9 @@ func MayBeRotated(id object.ID, w *Wanted, f Found) bool {
 	return false
 }
 
-// rotated lists the values of a Secret that somebody has changed, and that the templates would keep.
-func (d decision) rotated(edits []drift.Edit) (values []drift.Value) {
-	present, fresh, declared := presentData(d.found), drift.Stored(d.found.Rerendered).Map("data"), drift.Stored(d.want.Declared).Map("data")
+// liveValues lists the values of a Secret that somebody has changed, and that the templates would keep.
+func (d decision) liveValues(edits []drift.Edit) (values []drift.Value) {
+	present, fresh, declared := presentData(d.found), drift.Stored(d.found.InUse).Map("data"), drift.Stored(d.want.Declared).Map("data")
 	for _, key := range slices.Sorted(maps.Keys(fresh)) {
 		path := drift.Path{"data", key}
 		edited := slices.ContainsFunc(edits, func(edit drift.Edit) bool { return slices.Equal(edit.Path, path) })

@@ -28,8 +28,8 @@ type Found struct {
 	HasHookNamesake bool
 	// OtherRelease is the Helm release that a shared CRD belongs to, if that is another and still exists.
 	OtherRelease object.Owner
-	// Rerendered is a Secret as the templates would give it now. See MayBeRotated.
-	Rerendered object.Fields
+	// InUse is a Secret with the generated values that are in use. See HasOtherData.
+	InUse object.Fields
 }
 
 // decision is one call to For.
@@ -190,6 +190,8 @@ func (d decision) guardCRD() {
 	switch {
 	case d.found.OtherRelease != object.Owner{}:
 		d.leaveAsIs(fmt.Sprintf("it belongs to Helm's release %s", d.found.OtherRelease))
+	case d.policy.GoesBack && d.want.Node.Preinstalled && d.Action == Update:
+		d.leaveAsIs("rollbackTo changes no CRD of crds/")
 	case d.policy.RollsBack && d.want.Shared && !crd.IsShippedBy(d.Live, d.policy.Release):
 		d.Action = Keep // the upgrade never reached it
 	case stranded == nil:

@@ -6,9 +6,9 @@ import (
 	"fmt"
 )
 
-// Archive names a stored copy of a chart that was downloaded.
+// Archive names a stored copy of a chart.
 type Archive struct {
-	// Origin stands for where it came from, and Digest for its content.
+	// Origin stands for where it was downloaded from, if it was, and Digest for its content.
 	Origin string `json:"origin"`
 	Digest string `json:"digest"`
 	Ref

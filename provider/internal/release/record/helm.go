@@ -150,18 +150,19 @@ func tooLarge(err error) bool {
 	return apierrors.IsRequestEntityTooLargeError(err) || apierrors.HasStatusCause(err, metav1.CauseTypeTooLong)
 }
 
-// Relabel gives a revision other labels, and another description unless that is "".
-func (s *Store) Relabel(number int, labels map[string]string, description string) error {
-	revision, err := s.get(number)
+// Amend changes a revision that has finished. It writes nothing if change leaves it as it is.
+func (s *Store) Amend(number int, change func(*Content)) error {
+	revision, err := s.Revision(number)
 	if err != nil {
 		return err
 	}
-	description = cmp.Or(description, revision.Info.Description)
-	if maps.Equal(revision.Labels, labels) && revision.Info.Description == description {
+	before := *revision
+	change(revision)
+	if maps.Equal(before.Labels, revision.Labels) && before.Description == revision.Description && before.Manifest == revision.Manifest {
 		return nil
 	}
-	revision.Labels, revision.Info.Description = labels, description
-	return s.put(revision)
+	_, err = s.PutRevision(revision, Deployed)
+	return err
 }
 
 // Retire deals with the revisions before current: none stays pending, none stays deployed if current is, and

@@ -24,6 +24,9 @@ func (r *Record) migrate() {
 	if r.Format == 1 {
 		r.Unrecorded = !r.Installed
 	}
+	if r.Format <= 3 {
+		r.UntransformedUpTo = r.Revision
+	}
 }
 
 func (r *Record) migrateInventory(release object.Owner) inventory.Inventory {

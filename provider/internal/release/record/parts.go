@@ -85,9 +85,12 @@ func (s *Store) damaged(ref Ref, err error) error {
 
 // DropUnused deletes the stored values that the record does not name.
 func (s *Store) DropUnused(ctx context.Context, rec *Record) error {
-	used := []string{rec.Render, rec.Archive.Name, rec.Inventory.Name}
+	used := []string{rec.Render, rec.Archive.Name, rec.RecipeChart, rec.Inventory.Name}
 	if fallback := rec.Fallback; fallback != nil {
-		used = append(used, fallback.Render, fallback.Archive.Name, fallback.Snapshot)
+		used = append(used, fallback.Render, fallback.Archive.Name, fallback.RecipeChart, fallback.Snapshot)
+	}
+	for _, stored := range rec.Snapshots {
+		used = append(used, stored.Name, stored.Chart)
 	}
 	var unused []string
 	err := s.client.ListMetadata(ctx, object.Secret, s.owner.Namespace, Label+"="+s.owner.Name, func(secret *metav1.PartialObjectMetadata) {

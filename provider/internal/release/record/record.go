@@ -69,6 +69,10 @@ type Record struct {
 	// Fallback and Rollback may be nil.
 	Fallback *Fallback `json:"fallback,omitempty"`
 	Rollback *Rollback `json:"rollback,omitempty"`
+	// Snapshots has one for each revision of Helm's history that has finished, from the opening of the next on.
+	Snapshots map[int]SnapshotRef `json:"snapshots,omitempty"`
+	// UntransformedUpTo is the last revision whose manifest in Helm's record may lack what the transforms did.
+	UntransformedUpTo int `json:"untransformedUpTo,omitempty"`
 
 	// CRDChildren are the CRDs that are Kubernetes resources in the stack's state, and must stay so.
 	CRDChildren []string `json:"crdChildren,omitempty"`
@@ -94,8 +98,21 @@ type Edition struct {
 	// Render names the stored render, which is in RenderParts Secrets.
 	Render      string `json:"render"`
 	RenderParts int    `json:"renderParts"`
-	// Archive is empty for a local chart.
+	// Archive is empty for a local chart that generates nothing.
 	Archive Archive `json:"archive,omitzero"`
+	// RecipeChart names the archive that the render's recipe needs. Under rollbackTo, that is another.
+	RecipeChart string `json:"recipeChart,omitempty"`
+}
+
+// KeepSnapshot files a revision's snapshot, and forgets those of the revisions that a history lacks.
+func (r *Record) KeepSnapshot(revision int, stored SnapshotRef, history History) {
+	kept := map[int]SnapshotRef{revision: stored}
+	for number, earlier := range r.Snapshots {
+		if number != revision && history.Has(number) {
+			kept[number] = earlier
+		}
+	}
+	r.Snapshots = kept
 }
 
 // Round names a revision in the hooks' journal. The salt and the life tell it from the same revision of an earlier

@@ -27,9 +27,13 @@ type Render struct {
 	Unread []string `json:"unread,omitempty"`
 	// RenewAt is when a generated certificate is due, or zero.
 	RenewAt time.Time `json:"renewAt,omitzero"`
-	// EarlierSecrets and EarlierDerived are those of the revisions that rollbackTo can still name.
+	// EarlierSecrets are those of the revisions of format 3 that rollbackTo can still name.
 	EarlierSecrets map[int]Secrets `json:"earlierSecrets,omitempty"`
-	EarlierDerived map[int]Derived `json:"earlierDerived,omitempty"`
+	// Recipe is as in a Snapshot. Final is nil up to format 3.
+	Recipe *Recipe `json:"recipe,omitempty"`
+	Final  *Final  `json:"final,omitempty"`
+	// IsFinal says that Output has an earlier revision's objects, to which no transform applies any more.
+	IsFinal bool `json:"isFinal,omitempty"`
 	Derived
 	// SecretValues is a hash of which values were secret.
 	SecretValues string `json:"secretValues,omitempty"`
@@ -41,6 +45,13 @@ type Render struct {
 	// Twins are the ordinary objects that share a name with a delete hook.
 	Twins   []*object.Object `json:"twins,omitempty"`
 	Secrets Secrets          `json:"secrets,omitempty"`
+}
+
+// Final is what the transforms and the policies have made of a render, besides the objects in the inventory.
+type Final struct {
+	Hooks   render.StoredHooks `json:"hooks,omitempty"`
+	Hidden  []render.Hidden    `json:"hidden,omitempty"`
+	Secrets Secrets            `json:"secrets,omitempty"`
 }
 
 // Rotations are the rules with a rotate: a revision's own, and those that had been carried out before it.

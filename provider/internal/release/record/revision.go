@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -93,4 +94,12 @@ func CheckLabels(labels map[string]string) error {
 		return fmt.Errorf("input labels has one of Helm's own, which are %s; rename it", text.All(driver.GetSystemLabels()))
 	}
 	return nil
+}
+
+// WholeChart gives the revision's chart, or nil if the record lacks any of it. Helm stores no subchart.
+func (c *Content) WholeChart() *render.Chart {
+	if name, _ := c.Chart(); name == "" || len(c.chart.Templates) == 0 || len(c.chart.Metadata.Dependencies) > 0 || strings.Contains(c.Manifest, "/charts/") {
+		return nil
+	}
+	return render.FromRecord(c.chart)
 }

@@ -39,3 +39,12 @@ func (c Configuration) hash(workload *object.Object, objects map[object.ID]*obje
 	}
 	return object.Hash(contents, c.Salt)
 }
+
+// Restamp makes a stamped workload roll if it uses one of the objects, which have changed since.
+func Restamp(workload *object.Object, changed map[object.ID]*object.Object, salt string) {
+	before := workload.Body.Annotation(object.ConfigHash)
+	if hash := (Configuration{Salt: salt + before}).hash(workload, changed); before != "" && hash != "" {
+		workload.Body.Annotate(object.ConfigHash, hash)
+		workload.Body.Set(hash, "spec", "template", "metadata", "annotations", object.ConfigHash)
+	}
+}

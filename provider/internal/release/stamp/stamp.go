@@ -194,3 +194,22 @@ func DropForeignFields(o *object.Object) {
 		}
 	}
 }
+
+// Without is a copy of a stamped body as a chart would give it.
+func Without(body object.Fields) object.Fields {
+	body = WithoutHashes(body)
+	annotations := body.Map("metadata", "annotations")
+	if own := annotations[object.OwnWaitFor]; own != nil {
+		annotations[object.WaitFor] = own
+	}
+	if annotations[object.FieldManager] == object.ChildManager {
+		delete(annotations, object.FieldManager)
+	}
+	for _, key := range []string{object.OwnWaitFor, object.Retained, object.ReleaseName, object.ReleaseNamespace} {
+		delete(annotations, key)
+	}
+	if len(annotations) == 0 {
+		delete(body.Map("metadata"), "annotations")
+	}
+	return body
+}

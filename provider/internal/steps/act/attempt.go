@@ -75,29 +75,38 @@ func (a *attempt) save(ctx context.Context, inv inventory.Inventory, change func
 // saveParts writes what the record is about to name, and returns the change that names it.
 func (a *attempt) saveParts(ctx context.Context) (func(*record.Record), error) {
 	store, salt := a.Cluster.Store, a.Observed.Salt
-	stored := safely.Start(func() (record.Ref, error) {
-		final, err := a.Loaded.WithHooks(a.hooks)
-		if err != nil {
-			return record.Ref{}, err
+	var ref record.Ref
+	var archive record.Archive
+	var recipe *record.Recipe
+	var nameWayBack, nameInventory func(*record.Record)
+	var writes safely.Group
+	writes.Go(func() (err error) {
+		if archive, err = store.SaveArchive(ctx, a.Loaded.Archive, a.Loaded.Origin, a.Observed.Record); err != nil {
+			return err
 		}
-		return store.SaveRender(ctx, final.Stored, salt)
+		stored, err := a.finalRender(archive)
+		if recipe = cmp.Or(stored.Recipe, &record.Recipe{}); err == nil {
+			ref, err = store.SaveRender(ctx, stored, salt)
+		}
+		return err
 	})
-	archived := safely.Start(func() (record.Archive, error) {
-		return store.SaveArchive(ctx, a.Loaded.Archive, a.Loaded.Origin, a.Observed.Record)
+	writes.Go(func() (err error) {
+		// The way back is worked out from the generated values as they were.
+		if nameWayBack, err = a.saveWayBack(ctx); err != nil {
+			return err
+		}
+		return store.SaveGenerated(ctx, a.Loaded.Memory)
 	})
-	fallen := safely.Start(func() (*record.Fallback, error) { return a.saveFallback(ctx) })
-	generatedErr := store.SaveGenerated(ctx, a.Loaded.Memory)
-	nameInventory, inventoryErr := store.SaveInventory(ctx, a.Checked.Operations.Inventory(nil), salt)
-	ref, renderErr := stored()
-	archive, archiveErr := archived()
-	fallback, fallbackErr := fallen()
+	writes.Go(func() (err error) {
+		nameInventory, err = store.SaveInventory(ctx, a.Checked.Operations.Inventory(nil), salt)
+		return err
+	})
+	err := writes.Wait()
 	return func(rec *record.Record) {
-		rec.Render, rec.RenderParts, rec.Archive = ref.Name, ref.Parts, archive
-		if a.Observed.Author() != observe.Chartwave || fallback != nil {
-			rec.Fallback, rec.Rollback = fallback, nil
-		}
+		nameWayBack(rec)
 		nameInventory(rec)
-	}, cmp.Or(generatedErr, inventoryErr, renderErr, archiveErr, fallbackErr)
+		rec.Render, rec.RenderParts, rec.Archive, rec.RecipeChart = ref.Name, ref.Parts, archive, recipe.Chart.Name
+	}, err
 }
 
 // open begins the attempt. The inventory and the render are written first and Helm's revision last, so that an
@@ -138,7 +147,11 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	if rec.Closed {
 		return nil
 	}
-	a.revision.Store(a.newRevision(rec))
+	revision, err := a.newRevision(rec)
+	if err != nil {
+		return err
+	}
+	a.revision.Store(revision)
 	if a.Decision.Install {
 		return a.writeRevision(record.PendingInstall, "Initial install underway")
 	}
@@ -193,11 +206,12 @@ func (a *attempt) begin(rec *record.Record) {
 	for _, id := range a.Checked.Operations.Where(func(op *operation.Operation) bool { return op.Expired }) {
 		noteJob(rec, id, true)
 	}
+	rec.Outcome = a.Loaded.Wanted.Outcome
 	if !d.New {
 		return
 	}
 	rec.Revision, rec.Install, rec.Installed, rec.Quiet, rec.Closed = d.Revision, d.Install, !d.Install, d.Quiet, false
-	rec.Fingerprint, rec.Inputs, rec.Outcome = a.Loaded.Wanted.Fingerprint, a.Loaded.Wanted.Inputs, a.Loaded.Wanted.Outcome
+	rec.Fingerprint, rec.Inputs = a.Loaded.Wanted.Fingerprint, a.Loaded.Wanted.Inputs
 	if rec.FirstDeployed.IsZero() {
 		rec.FirstDeployed = time.Now()
 	}
@@ -226,17 +240,18 @@ func noteJob(rec *record.Record, id object.ID, completed bool) {
 	}
 }
 
-func (a *attempt) newRevision(rec *record.Record) *record.Content {
+func (a *attempt) newRevision(rec *record.Record) (*record.Content, error) {
+	manifest, err := a.finalManifest()
 	revision := record.NewContent(a.Loaded.Chart)
 	revision.Number, revision.FirstDeployed, revision.Labels = a.Decision.Revision, rec.FirstDeployed, a.In.Labels
-	revision.Values, revision.Manifest, revision.Notes = a.In.Values, a.Loaded.Manifest, a.Loaded.Result.Output.Notes
+	revision.Values, revision.Manifest, revision.Notes = a.In.Values, manifest, a.Loaded.Result.Output.Notes
 	if a.Loaded.Earlier != nil {
 		revision.WithChartOf(a.Loaded.Earlier)
 	}
 	for _, hook := range a.hooks {
 		revision.Hooks = revision.Hooks.With(hook.Hook)
 	}
-	return revision
+	return revision, err
 }
 
 func (a *attempt) writeRevision(status record.Status, description string) error {
@@ -278,14 +293,28 @@ func (a *attempt) finish(ctx context.Context, inv inventory.Inventory, provider 
 	if err := a.conclude(ctx, record.Deployed, cmp.Or(a.In.Description, description)); err != nil {
 		return err
 	}
-	if !a.hasRevision() && a.Observed.Record != nil && a.Observed.Record.Layout != a.Loaded.Wanted.Layout {
-		if err := a.Cluster.Store.Relabel(a.Decision.Revision, a.In.Labels, a.In.Description); err != nil {
+	if !a.hasRevision() {
+		if err := a.amendRevision(); err != nil {
 			return err
 		}
 	}
 	return a.save(ctx, inv, func(rec *record.Record) {
 		rec.Finished, rec.Closed, rec.Installed, rec.Layout, rec.Provider = true, true, true, a.Loaded.Wanted.Layout, provider
 		rec.Fallback, rec.Completed = nil, nil
+	})
+}
+
+// amendRevision brings Helm's record up to date with a change that has made no new revision.
+func (a *attempt) amendRevision() error {
+	manifest, err := a.finalManifest()
+	if err != nil || !a.Observed.History.Has(a.Decision.Revision) {
+		return err
+	}
+	return a.Cluster.Store.Amend(a.Decision.Revision, func(revision *record.Content) {
+		revision.Labels, revision.Description = a.In.Labels, cmp.Or(a.In.Description, revision.Description)
+		if revision.Manifest != "" {
+			revision.Manifest = manifest
+		}
 	})
 }
 

@@ -59,7 +59,7 @@ func FileOutputs(r check.Facts, planned *plan.Plan, references []any) map[string
 func (p *parts) images() any {
 	var objects []*object.Object
 	for _, op := range p.Checked.Operations.Wanted {
-		objects = append(objects, &object.Object{Body: op.Wanted.Body, Hidden: op.Wanted.Node.Hidden})
+		objects = append(objects, op.Object())
 	}
 	for _, hook := range p.hooks {
 		objects = append(objects, hook.Object)

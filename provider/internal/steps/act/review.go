@@ -71,7 +71,7 @@ func (p *parts) reviewInputs() map[string]any {
 			inputs[op.Qualified()] = engine.Secret(object.Unknown)
 		case !op.Writes() && (p.isReviewedWhole(op) || !p.Chart.ContentFromOthers):
 		case p.isReviewedWhole(op):
-			inputs[op.Qualified()] = p.reviewedBody(&object.Object{ID: op.ID, Body: op.Wanted.Body, Hidden: op.Wanted.Node.Hidden}, op.Wanted.Generated)
+			inputs[op.Qualified()] = p.reviewedBody(op.Object(), op.Wanted.Generated)
 		default:
 			// Each hash is secret, since a preview cannot always tell which will be of a secret.
 			inputs[op.Qualified()] = engine.Secret(reviewedHash(op.Wanted))
@@ -97,7 +97,7 @@ func (p *parts) secretFields() map[string]any {
 		case unknown.Map || unknown.InList && !isChild:
 			inputs[key] = object.Unknown
 		default:
-			concealed := engine.Conceal(&object.Object{ID: op.ID, Body: w.Body, Hidden: w.Node.Hidden}, p.Checked.Secrets)
+			concealed := engine.Conceal(op.Object(), p.Checked.Secrets)
 			if paths := engine.SecretPaths(concealed, isChild); paths != nil {
 				inputs[key] = strings.Join(paths, ", ")
 			}
@@ -114,7 +114,7 @@ func (p *parts) isReviewedWhole(op *operation.Operation) bool {
 
 func (p *parts) reviewedBody(o *object.Object, generated object.Generated) map[string]any {
 	if p.Chart.Preview {
-		o = &object.Object{ID: o.ID, Body: generated.Replace(o.Body, p.Checked.Secrets.UnknownFor), Hidden: o.Hidden}
+		o = o.WithBody(generated.Replace(o.Body, p.Checked.Secrets.UnknownFor))
 	}
 	return engine.Conceal(o, p.Checked.Secrets)
 }

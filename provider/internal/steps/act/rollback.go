@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
@@ -22,6 +24,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check/dryrun"
 )
 
 // A rollback is Check and Act once more, with the last deployed revision as what is wanted. It writes from this process,
@@ -71,12 +74,12 @@ func (u *update) rollBack(ctx context.Context, inv inventory.Inventory) (string,
 
 func (r *rollback) phases(ctx context.Context) error {
 	store, fallback := r.Cluster.Store, r.record.Fallback
-	snapshot, err := store.Snapshot(ctx, fallback)
+	snapshot, err := store.Snapshot(ctx, fallback.Ref())
 	if snapshot == nil {
 		return cmp.Or(err, fmt.Errorf("the Secret that held the objects of revision %d has been deleted", fallback.Revision))
 	}
 	secrets := &secrecy.Set{}
-	secrets.AddStrings(snapshot.Secrets.Strings()...)
+	secrets.AddStrings(slices.Concat(snapshot.Secrets, snapshot.Traces).Strings()...)
 	r.Log = r.Log.Hiding(secrets)
 	if r.revision, err = store.Revision(fallback.Revision); err != nil {
 		return err
@@ -122,6 +125,7 @@ func (r *rollback) restore(ctx context.Context, snapshot *record.Snapshot) error
 	if err := r.pruner(r.inventory).Run(ctx, early); err != nil {
 		return err
 	}
+	r.awaitAdmission(ctx, early, checked)
 	x := r.newExecutor(checked)
 	for _, stage := range []plan.Stage{plan.HomeStage, plan.CRDStage, plan.MainStage} {
 		if err := x.rollout.Run(ctx, stage, nil); err != nil {
@@ -143,6 +147,25 @@ func (r *rollback) restore(ctx context.Context, snapshot *record.Snapshot) error
 // mayRefuseWrites reports whether an added object must go first, since it could keep the old ones from coming back.
 func mayRefuseWrites(op *operation.Operation) bool {
 	return op.Group == object.ValidatingWebhook.Group || op.Is(object.ResourceQuota, object.LimitRange, object.HPA)
+}
+
+// admissionLag is how long the API server may go on enforcing a policy or a webhook that has been deleted.
+const admissionLag = 15 * time.Second
+
+// awaitAdmission gives the API server that time to accept each write that its dry run has not passed. The write itself reports a refusal.
+func (r *rollback) awaitAdmission(ctx context.Context, deleted []*operation.Operation, checked *check.Result) {
+	if !slices.ContainsFunc(deleted, func(op *operation.Operation) bool {
+		return op.Action == operation.Delete && op.Group == object.ValidatingWebhook.Group
+	}) {
+		return
+	}
+	refused := slices.DeleteFunc(slices.Clone(checked.Operations.Wanted), func(op *operation.Operation) bool {
+		return !op.Writes() || checked.DryRun.Of(op).Accepted
+	})
+	_ = cluster.Poll(ctx, admissionLag, func() (bool, error) {
+		refused = slices.DeleteFunc(refused, func(op *operation.Operation) bool { return dryrun.Admits(ctx, r.Cluster.Client, op) })
+		return len(refused) == 0, nil
+	})
 }
 
 func (r *rollback) newExecutor(checked *check.Result) *executor {
@@ -205,6 +228,9 @@ func (r *rollback) succeed(ctx context.Context) error {
 		return err
 	}
 	if err := r.attempt.save(ctx, r.inventory, func(rec *record.Record) {
+		if stored, isFiled := rec.Snapshots[rec.Fallback.Revision]; isFiled {
+			rec.Snapshots[rec.Revision] = stored
+		}
 		rec.Rollback, rec.Completed, rec.Fallback.Revision = nil, r.expiring, rec.Revision
 		// A record that is behind Helm's gives the release back to Helm, to be adopted again.
 		if rec.Render == "" {

@@ -4,68 +4,90 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
-// saveFallback stores the way back from an upgrade. It returns nil if the record has it already, or there is none. It
-// does so also without rollbackOnFailure, which may be turned on after a failure.
-func (a *attempt) saveFallback(ctx context.Context) (*record.Fallback, error) {
-	rec, store := a.Observed.Record, a.Cluster.Store
-	rotated := slices.DeleteFunc(slices.Clone(a.Checked.Operations.Wanted), func(op *operation.Operation) bool { return op.Rotated == nil })
-	var fallback record.Fallback
-	var snapshot *record.Snapshot
-	switch {
-	case a.Decision.Install || a.Decision.Quiet:
-		return nil, nil
-	case a.Loaded.Helm != nil && a.Loaded.Helm.Applied:
-		fallback.Revision, snapshot = a.Observed.Helms.Number, a.takeSnapshot()
-	case a.Observed.Author() != observe.Chartwave:
-		return nil, nil
-	case rec.Fallback == nil && rec.Closed && a.Decision.New:
-		fallback.Revision, fallback.Edition, snapshot = rec.Revision, rec.Edition, a.takeSnapshot()
-	case rec.Fallback != nil && len(rotated) > 0:
-		var err error
-		if snapshot, err = store.Snapshot(ctx, rec.Fallback); snapshot == nil {
-			return nil, err
-		}
-		fallback = *rec.Fallback
-	default:
-		return nil, nil
+// This file stores what the ways back to a revision will need.
+
+// saveWayBack stores the revision that an upgrade supersedes, and returns the change to the record that names it. It does so also
+// without rollbackOnFailure, which may be turned on after a failure.
+func (a *attempt) saveWayBack(ctx context.Context) (func(*record.Record), error) {
+	var way *load.WayBack
+	var stored record.SnapshotRef
+	var err error
+	if !a.Decision.Install && !a.Decision.Quiet {
+		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory)
 	}
-	// A password that has been rotated since must not come back.
-	old := object.Index(snapshot.Objects)
-	for _, op := range rotated {
-		if o := old[op.ID]; o != nil {
-			o.Body = o.Clone().Body
-			drift.SetAll(o.Body, op.Rotated)
-		}
+	if way != nil {
+		stored, err = a.Cluster.Store.SaveSnapshot(ctx, way.Snapshot, a.Observed.Salt)
+		way.Fallback.Snapshot, way.Fallback.SnapshotParts = stored.Name, stored.Parts
 	}
-	return &fallback, store.SaveSnapshot(ctx, *snapshot, a.Observed.Salt, &fallback)
+	return func(rec *record.Record) {
+		if a.Observed.Author() != observe.Chartwave {
+			rec.Fallback, rec.Rollback = nil, nil
+			// A release that was installed anew has the same numbers for other revisions.
+			if !slices.ContainsFunc(a.Observed.History, func(revision record.Revision) bool { return !revision.Unmanaged }) {
+				rec.Snapshots, rec.UntransformedUpTo = nil, 0
+			}
+		}
+		if way == nil {
+			return
+		}
+		// The snapshot of an upgrade that an earlier format began has only what its rollback needs.
+		if _, isFiled := rec.Snapshots[way.Fallback.Revision]; isFiled || rec.Fallback == nil {
+			rec.KeepSnapshot(way.Fallback.Revision, stored, a.Observed.History)
+		}
+		rec.Fallback, rec.Rollback = &way.Fallback, nil
+	}, err
 }
 
-// takeSnapshot has the objects of the last deployed revision. A CRD of crds/ is never rolled back, as with Helm.
-func (a *attempt) takeSnapshot() *record.Snapshot {
-	snapshot := &record.Snapshot{Hooks: a.Loaded.RollbackHooks}
-	if a.Observed.Stored != nil {
-		snapshot.Secrets = a.Observed.Stored.Unprintable()
+// finalRender is the render as it is stored, with what the transforms and the policies have made of it.
+func (a *attempt) finalRender(archive record.Archive) (record.Render, error) {
+	loaded, err := a.Loaded.WithHooks(a.hooks)
+	if err != nil {
+		return record.Render{}, err
 	}
-	for _, e := range a.Live.Inventory.Sorted() {
-		rendered := a.Loaded.Previous[e.ID]
-		switch {
-		case !e.Deployed || e.Dropped || e.Released && a.Loaded.Helm == nil:
-		case e.Sent.Body != nil:
-			o := &object.Object{ID: e.ID, Body: e.Sent.Body, Source: e.Sent.Source}
-			if rendered != nil {
-				o.Source = rendered.Source
-			}
-			snapshot.Objects = append(snapshot.Objects, o)
-		case e.Is(object.CRD) && rendered != nil && !rendered.Preinstalled:
-			snapshot.CRDs = append(snapshot.CRDs, rendered)
+	stored, final := loaded.Stored, &render.Result{NotesAreHidden: loaded.Result.NotesAreHidden}
+	for _, op := range a.Checked.Operations.Wanted {
+		final.Objects = append(final.Objects, op.Object())
+	}
+	for _, hook := range a.hooks {
+		final.Hooks = append(final.Hooks, hook.Hook)
+	}
+	stored.Final = &record.Final{Hidden: final.Hidden(), Secrets: record.NewSecrets(a.Checked.Secrets.Strings())}
+	if recipe := stored.Recipe; recipe != nil && recipe.Generates && a.In.RollbackTo == 0 {
+		stored.Recipe = new(*recipe)
+		stored.Recipe.Chart = archive
+	}
+	stored.Final.Hooks, err = hooks.Freeze(a.hooks)
+	return stored, err
+}
+
+// finalManifest is for Helm's record, so that `helm rollback` keeps what the transforms and the policies did.
+func (a *attempt) finalManifest() (string, error) {
+	var objects []*object.Object
+	ops, rewritten := map[object.ID]*operation.Operation{}, false
+	for _, op := range a.Checked.Operations.Wanted {
+		ops[op.Wanted.Node.ID] = op
+	}
+	for _, o := range a.Loaded.Result.Objects {
+		switch op := ops[o.ID]; {
+		case o.Preinstalled:
+		case op.Wanted.Transformed || op.Remediated != nil || a.Loaded.Stored.IsFinal:
+			objects, rewritten = append(objects, o.WithBody(stamp.Without(op.Object().Body))), true
+		default:
+			objects = append(objects, o)
 		}
 	}
-	return snapshot
+	if !rewritten {
+		return a.Loaded.Manifest, nil
+	}
+	return render.Serialize(objects)
 }

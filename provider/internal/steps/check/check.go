@@ -41,8 +41,8 @@ type Transformed struct {
 	Body          object.Fields
 	IgnoreChanges []string
 	Retain        bool
-	// Unknown says that a transform needs a value that a preview lacks.
-	Unknown bool
+	// Changed says that Body is not what they were given, and Unknown that they need a value that a preview lacks.
+	Changed, Unknown bool
 }
 
 // Facts is the results of the earlier steps.
@@ -124,7 +124,8 @@ func (r Facts) policy() operation.Policy {
 	return operation.Policy{
 		Release: r.Loaded.Release, Enforces: r.Decision.Enforces(), UndoesEdits: r.Decision.Enforces() || r.In.Drift == inputs.DriftRepair,
 		Restores: wanted.Reverted || wanted.RollbackTo > 0 || wanted.Reused && rec.Closed && rec.Fallback != nil, HasRecord: rec != nil,
-		Adopt: r.In.Adopts(), Manifests: r.In.Manifests != nil, Protect: r.Chart.Protect, Retain: r.Chart.Retain, Timeout: r.In.Timeout(),
+		GoesBack: wanted.RollbackTo > 0,
+		Adopt:    r.In.Adopts(), Manifests: r.In.Manifests != nil, Protect: r.Chart.Protect, Retain: r.Chart.Retain, Timeout: r.In.Timeout(),
 	}
 }
 

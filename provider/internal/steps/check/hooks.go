@@ -4,23 +4,18 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
 )
 
-// TransformHooks gives the release with its hooks as the program's transforms leave them, those of a rollback too.
+// TransformHooks gives the release with its hooks as the program's transforms leave them.
 func TransformHooks(ctx context.Context, r Facts) (*load.Loaded, error) {
-	if !r.Loaded.Stored.TransformsReachAll || r.In.Hooks.Disabled {
+	if !r.Loaded.Stored.TransformsReachAll || r.In.Hooks.Disabled || r.In.RollbackTo > 0 {
 		return r.Loaded, nil
 	}
-	forRollback, err := hooks.Thaw(r.Loaded.RollbackHooks)
-	if err != nil {
-		return nil, err
-	}
 	final := hooks.Copy(r.Loaded.Hooks)
-	for _, hook := range append(forRollback, final...) {
+	for _, hook := range final {
 		t, err := r.Backend.TransformHook(ctx, hook.Object)
 		// Two bodies with an unknown have the same hash, whatever else they have.
 		if hash := object.Hash(t.Body, ""); err == nil && (hash == object.Unknown || hash != object.Hash(hook.Body, "")) {
@@ -30,9 +25,5 @@ func TransformHooks(ctx context.Context, r Facts) (*load.Loaded, error) {
 			return nil, fmt.Errorf("hook %s: %w", hook, err)
 		}
 	}
-	loaded, err := r.Loaded.WithHooks(final)
-	if err == nil {
-		loaded.RollbackHooks, err = hooks.Freeze(forRollback, render.PreRollback, render.PostRollback)
-	}
-	return loaded, err
+	return r.Loaded.WithHooks(final)
 }

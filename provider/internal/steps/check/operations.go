@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -51,7 +52,11 @@ func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation
 	ops := make([]*operation.Operation, len(wanted))
 	for i, w := range wanted {
 		id := identity(w)
-		ops[i] = operation.For(id, w, g.found(ctx, id, w), policy)
+		found, unknown := g.found(ctx, id, w)
+		ops[i] = operation.For(id, w, found, policy)
+		if unknown != nil && ops[i].Writes() {
+			ops[i].Refusef("%s cannot be written without a guess: %v", id, unknown)
+		}
 		g.checkUnmounted(ctx, ops[i])
 	}
 	checked.Operations = operation.NewList(ops, leaving).KeepPodsServing(func(op *operation.Operation) ([]object.Fields, error) {
@@ -68,7 +73,8 @@ func (g *gatherer) warn(loss string, err error) {
 	}
 }
 
-func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted) operation.Found {
+// found gives an error for what could not be learned, and what a write of the object depends on.
+func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted) (_ operation.Found, unknown error) {
 	objects := g.Live.Objects
 	if id != w.Node.ID {
 		objects = g.Cluster.Look(ctx, []object.ID{id})
@@ -78,11 +84,13 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 		HasRun: g.hasRun(id), HasHookNamesake: g.hooks[id], Scaled: g.scaled[id],
 	}
 	if f.Live == nil {
-		return f
+		return f, nil
 	}
 	if operation.NeedsWholeObject(id, w, f, g.policy) {
 		whole, err := g.Cluster.Whole(ctx, id, w.Body.GVK().Version)
-		if g.warn("an edit may go unnoticed", err); whole != nil {
+		g.warn("an edit may go unnoticed", err)
+		unknown = err
+		if whole != nil {
 			f.Live = whole
 		}
 	}
@@ -94,8 +102,9 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 		f.OtherRelease = observe.OtherHelmRelease(ctx, g.Cluster.Client, f.Live, g.policy.Release)
 	}
 	f.Scaled = f.Scaled || g.isScaled(ctx, id, w, f.Live)
-	f.Rerendered = g.rerendered(ctx, id, w, f)
-	return f
+	inUse, err := g.secretInUse(id, w, f)
+	f.InUse = inUse
+	return f, cmp.Or(unknown, err)
 }
 
 // hasRun reports whether a Job that is gone has been seen to complete.
@@ -130,20 +139,18 @@ func (g *gatherer) isScaled(ctx context.Context, id object.ID, w *operation.Want
 	return g.targets[id.Namespace][id]
 }
 
-// rerendered is a Secret as the templates would give it now. A rollback's snapshot has the rotated values already.
-func (g *gatherer) rerendered(ctx context.Context, id object.ID, w *operation.Wanted, f operation.Found) object.Fields {
+// secretInUse is a Secret with the generated values that are in use. Only a render that is reused may lack those.
+func (g *gatherer) secretInUse(id object.ID, w *operation.Wanted, f operation.Found) (object.Fields, error) {
 	switch {
 	case !id.Is(object.Secret) || g.policy.RollsBack:
-		return nil
-	case g.Loaded.Rerender == nil:
-		return w.Declared
-	case !operation.MayBeRotated(id, w, f):
-		return nil
+		return nil, nil
+	case g.Loaded.SecretsInUse == nil:
+		return w.Declared, nil
+	case !operation.HasOtherData(id, w, f):
+		return nil, nil
 	}
-	if o := g.Loaded.Rerender(ctx)[w.Node.ID]; o != nil {
-		return o.Body
-	}
-	return nil
+	objects, err := g.Loaded.SecretsInUse()
+	return cmp.Or(objects[w.Node.ID], &object.Object{}).Body, err
 }
 
 // checkUnmounted refuses to replace a claim that is in use, whose deletion would never end.

@@ -26,6 +26,7 @@ func Plan(r Facts) (*Result, error) {
 	options.Installed, options.Kinds = r.Live.CRDs, r.Cluster.Scope
 	// A destroy and a rollback wait for nothing outside: it may be gone, or be the very thing that has failed.
 	options.Hooks = hooks.Objects(r.Loaded.Hooks, r.In.Hooks, render.PreInstall, render.PostInstall, render.PreUpgrade, render.PostUpgrade, render.Test)
+	options.Partial = r.In.RollbackTo > 0
 	planned, err := plan.Build(drafts(r.Loaded.Result.Objects), options)
 	if err != nil {
 		return nil, err
@@ -82,12 +83,21 @@ func (r Facts) planOptions() plan.Options {
 
 func awaitAll() bool { return os.Getenv("PULUMI_K8S_AWAIT_ALL") == "true" }
 
+// drafts gives copies to plan with. One that has been stamped before gets the chart's own waitFor back.
 func drafts(objects []*object.Object) []*object.Object {
 	copies := make([]*object.Object, len(objects))
 	for i, o := range objects {
 		copies[i] = o.Draft()
+		if isStamped(o) {
+			copies[i].Body.Annotate(object.WaitFor, o.Body.Annotation(object.OwnWaitFor))
+		}
 	}
 	return copies
+}
+
+// isStamped reports whether an object is one of a snapshot's, which chartwave has written before.
+func isStamped(o *object.Object) bool {
+	return o.Body.Annotation(object.ContentHash) != "" && o.Body.Annotation(object.FieldManager) != ""
 }
 
 // definitions gives the CRD of each custom kind: the chart's, or else the cluster's.

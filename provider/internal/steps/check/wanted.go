@@ -36,7 +36,11 @@ func (r Facts) declare(ctx context.Context, planned *plan.Plan) ([]*operation.Wa
 				w.Generated = r.generatedIn(w)
 				return nil
 			}
-			r.stamp(node, crds[node.GroupKind()])
+			if earlier := r.Loaded.Index[node.ID]; r.Loaded.Stored.IsFinal && isStamped(earlier) {
+				restore(node, earlier)
+			} else {
+				r.stamp(node, crds[node.GroupKind()])
+			}
 			transformed, err := r.Backend.Transform(ctx, node)
 			transform(w, transformed)
 			w.Generated = r.generatedIn(w)
@@ -81,7 +85,7 @@ func share(w *operation.Wanted) {
 // definition is the CRD of a custom resource, or nil.
 func (r Facts) stamp(node *plan.Node, definition object.Fields) {
 	sent, live := r.Live.Inventory.Entries[node.ID].Body(), r.Live.Get(node.ID)
-	if node.IsWorkload() && r.In.Rollout.RestartOnConfigChange {
+	if node.IsWorkload() && r.In.Rollout.RestartOnConfigChange && !r.Loaded.Stored.IsFinal {
 		before := live
 		if !r.Cluster.Online() {
 			before = sent
@@ -99,12 +103,24 @@ func (r Facts) stamp(node *plan.Node, definition object.Fields) {
 	normalize.DropEmpty(node.Object)
 }
 
+// restore is stamp for an object that comes back as it was. Of today's rules, it takes only what must stay true of it.
+func restore(node *plan.Node, earlier *object.Object) {
+	rotation := node.Body.Annotation(object.Rotation)
+	node.Body = earlier.Draft().Body
+	if rotation != "" {
+		node.Body.Annotate(object.Rotation, rotation)
+	}
+	if node.Retain {
+		node.Body.Annotate(object.Retained, "true")
+	}
+}
+
 func transform(w *operation.Wanted, t Transformed) {
 	node, body := w.Node, t.Body
 	if body == nil {
 		body = node.Draft().Body
 	} else {
-		w.Ignored, w.Keep = t.IgnoreChanges, w.Keep || t.Retain
+		w.Ignored, w.Keep, w.Transformed = t.IgnoreChanges, w.Keep || t.Retain, t.Changed
 	}
 	normalize.DropUnknown(body)
 	body = drift.Stored(body)
@@ -132,11 +148,6 @@ func identity(w *operation.Wanted) object.ID {
 func (r Facts) declareSnapshot(snapshot *record.Snapshot) (*plan.Plan, []*operation.Wanted, error) {
 	all := slices.Concat(snapshot.Objects, snapshot.CRDs)
 	old, shared, copies := object.Index(all), object.Index(snapshot.CRDs), drafts(all)
-	for _, o := range copies {
-		if o.Body.Annotation(object.ContentHash) != "" {
-			o.Body.Annotate(object.WaitFor, o.Body.Annotation(object.OwnWaitFor))
-		}
-	}
 	options := r.planOptions()
 	options.Installed, options.Partial = r.Live.CRDs, true
 	planned, err := plan.Build(copies, options)

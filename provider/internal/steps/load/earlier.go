@@ -6,76 +6,105 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/vocabulary"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
-// This file loads the revision that rollbackTo names, from Helm's record.
+// This file loads the revision that rollbackTo names.
 
-// earlierRevision gives that revision's objects and hooks as they were. Only the CRDs of crds/ are the program's chart's.
-func (t templater) earlierRevision(ctx context.Context) (rendering, error) {
+// earlierRevision gives that revision's objects and hooks as they last ran. Only the CRDs of crds/ are the program's chart's.
+func (t templater) earlierRevision(ctx context.Context) (earlier rendering, err error) {
 	number, history := t.In.RollbackTo, t.Observed.History
 	switch {
 	case !t.Cluster.Online() || t.Observed.Author() == observe.Nobody:
-		return rendering{}, fmt.Errorf("rollbackTo is %d, and release %s has no revision yet; leave that input out", number, t.release)
+		return earlier, fmt.Errorf("rollbackTo is %d, and release %s has no revision yet; leave that input out", number, t.release)
 	case !history.Has(number):
-		return rendering{}, fmt.Errorf("rollbackTo is %d, and release %s has only the revisions %s", number, t.release, text.All(history))
+		return earlier, fmt.Errorf("rollbackTo is %d, and release %s has only the revisions %s", number, t.release, text.All(history))
 	}
-	revision, err := t.Cluster.Store.Revision(number)
-	if err != nil {
-		return rendering{}, err
+	if earlier.revision, err = t.Cluster.Store.Revision(number); err != nil {
+		return earlier, err
 	}
-	if revision.Manifest == "" {
-		return rendering{}, fmt.Errorf("rollbackTo is %d, and Helm's record of that revision has no objects, perhaps since they were too large for it", number)
-	}
-	earlier := rendering{revision: revision}
-	earlier.result, err = t.complete(ctx, render.Output{Manifest: revision.Manifest, Hooks: revision.Hooks, Notes: revision.Notes})
+	snapshot, isFinal, err := t.snapshotOf(ctx, earlier.revision)
 	if err != nil {
 		return earlier, err
 	}
-	earlier.warnings = earlier.result.Warnings
-	t.hideSecretsOf(ctx, revision, earlier.result)
+	t.Secrets.AddStrings(snapshot.Secrets.Strings()...)
+	t.Secrets.Traces().AddStrings(snapshot.Traces.Strings()...)
+	update, err := t.updateSnapshot(ctx, snapshot, number, forGoingBack)
+	if err != nil {
+		return earlier, fmt.Errorf("rollbackTo is %d: %w", number, err)
+	}
+	manifest, err := render.Serialize(slices.Concat(snapshot.Objects, snapshot.CRDs))
+	if err != nil {
+		return earlier, err
+	}
+	if earlier.result, err = t.complete(ctx, render.Output{Manifest: manifest, Hooks: snapshot.Hooks, Notes: snapshot.Notes}); err != nil {
+		return earlier, err
+	}
+	earlier.result.Hide(snapshot.Hidden)
+	if !snapshot.Traced {
+		t.hideUntraced(ctx, earlier.revision, earlier.result)
+	}
+	earlier.isFinal, earlier.recipe, earlier.warnings = isFinal, snapshot.Recipe, earlier.result.Warnings
+	earlier.memory, earlier.unforeseen = update.memory, update.unforeseen
 	earlier.sameAsHelm = t.Observed.Author() == observe.Helm && t.Observed.HelmRolledBackTo(number)
 	return earlier, nil
 }
 
-// hideSecretsOf adds an earlier revision's secrets. If the record does not have them, they are the values that are secret
-// today, as they were then, and what its Secrets hold.
-func (t templater) hideSecretsOf(ctx context.Context, revision *record.Content, result *render.Result) {
-	secrets, derived := t.earlierSecrets()
-	if known, ok := secrets[revision.Number]; ok {
-		t.Secrets.AddStrings(known.Strings()...)
-		t.Secrets.Traces().AddStrings(derived[revision.Number].Traces.Strings()...)
-		result.Hide(derived[revision.Number].Hidden)
-	} else {
-		for _, o := range result.Everything() {
-			for _, value := range secrecy.SecretData(o.Body) {
-				if o.Is(object.Secret) {
-					t.Secrets.AddStrings(password.FindAllString(value, -1)...)
-				}
+// snapshotOf gives the stored form of a revision. For a revision that has none, it makes one of
+// Helm's record. isFinal is false if that lacks what the transforms did.
+func (t templater) snapshotOf(ctx context.Context, revision *record.Content) (_ *record.Snapshot, isFinal bool, err error) {
+	o, rec := t.Observed, cmp.Or(t.Observed.Record, &record.Record{})
+	last := cmp.Or(o.Stored, o.BeforeHelm)
+	if revision.Number == rec.Revision && rec.Closed && rec.Fallback == nil && last != nil && o.Inventory.Stored {
+		snapshot, err := t.takeSnapshot(o.Inventory, last, t.previous(ctx, last))
+		return snapshot, true, err
+	}
+	if snapshot, err := t.Cluster.Store.Snapshot(ctx, rec.Snapshots[revision.Number].Ref); snapshot != nil || err != nil {
+		return snapshot, true, err
+	}
+	if revision.Manifest == "" && revision.Hooks == nil {
+		return nil, false, fmt.Errorf(
+			"rollbackTo is %d, and Helm's record of that revision has no objects, perhaps since they were too large for it", revision.Number)
+	}
+	snapshot := &record.Snapshot{Notes: revision.Notes, Secrets: t.earlierSecrets()[revision.Number]}
+	if snapshot.Objects, err = t.helmsObjects(revision); err != nil {
+		return nil, false, err
+	}
+	snapshot.Hooks, err = t.freeze(revision.Hooks)
+	isHelms := slices.ContainsFunc(o.History, func(r record.Revision) bool { return r.Number == revision.Number && r.Unmanaged })
+	return snapshot, isHelms || revision.Number > rec.UntransformedUpTo, err
+}
+
+var password = regexp.MustCompile(`[\w+/-]{8,}`)
+
+// hideUntraced is for a revision whose secrets were never traced. They are the values that are secret today, as they were then, and
+// what its Secrets hold. If the release has any, that revision shows only what the last render shows too.
+func (t templater) hideUntraced(ctx context.Context, revision *record.Content, result *render.Result) {
+	if _, known := t.earlierSecrets()[revision.Number]; !known {
+		for _, data := range generated.TextsOf(result.Everything()) {
+			for _, value := range data {
+				t.Secrets.AddStrings(password.FindAllString(value, -1)...)
 			}
 		}
-	}
-	if !derived[revision.Number].Traced {
-		t.hideAllButShown(ctx, result)
 	}
 	for _, path := range vocabulary.LeafPaths(t.In.Values) {
 		if t.Secrets.RevealedIn(object.Fields(t.In.Values).Get(path...)) {
 			t.Secrets.Add(object.Fields(revision.Values).Get(path...))
 		}
 	}
-}
-
-// hideAllButShown is for a revision whose secrets were never traced. If the release has any, that revision shows only
-// what the last render shows too.
-func (t templater) hideAllButShown(ctx context.Context, result *render.Result) {
 	last := cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm, &record.Render{})
+	if last.Final != nil {
+		t.Secrets.AddStrings(last.Final.Secrets.Strings()...)
+	}
 	if len(t.In.SecretValues) == 0 && last.Hidden == nil {
 		return
 	}
@@ -85,27 +114,30 @@ func (t templater) hideAllButShown(ctx context.Context, result *render.Result) {
 	}
 	result.Hide(last.Hidden)
 	result.NotesAreHidden = result.NotesAreHidden || result.Output.Notes != last.Output.Notes
-	for _, d := range result.Differences(shown) {
+	// The revision may have chartwave's annotations, which no render has.
+	unstamped := &render.Result{Hooks: result.Hooks}
+	for _, o := range result.Objects {
+		unstamped.Objects = append(unstamped.Objects, o.WithBody(stamp.Without(o.Body)))
+	}
+	for _, d := range unstamped.Differences(shown) {
 		if !d.IsSecretData() {
 			d.Object.Hide(d.Path)
 		}
 	}
+	result.Hide(unstamped.Hidden())
 }
 
-var password = regexp.MustCompile(`[\w+/-]{8,}`)
-
-// earlierSecrets has those of each revision that Helm's record still has.
-func (t templater) earlierSecrets() (secrets map[int]record.Secrets, derived map[int]record.Derived) {
+// earlierSecrets has those of each revision of format 3 that Helm's record still has.
+func (t templater) earlierSecrets() map[int]record.Secrets {
 	last := cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm)
 	if last == nil {
-		return nil, nil
+		return nil
 	}
-	return stillStored(t.Observed, last.Secrets, last.EarlierSecrets), stillStored(t.Observed, last.Derived, last.EarlierDerived)
-}
-
-func stillStored[T any](o *observe.Observed, last T, earlier map[int]T) map[int]T {
-	all := map[int]T{o.Record.Revision: last}
-	maps.Copy(all, earlier)
-	maps.DeleteFunc(all, func(number int, _ T) bool { return !o.History.Has(number) })
+	all := map[int]record.Secrets{}
+	if last.Final == nil {
+		all[t.Observed.Record.Revision] = last.Secrets
+	}
+	maps.Copy(all, last.EarlierSecrets)
+	maps.DeleteFunc(all, func(number int, _ record.Secrets) bool { return !t.Observed.History.Has(number) })
 	return all
 }

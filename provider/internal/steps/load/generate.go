@@ -22,8 +22,9 @@ const (
 	forUpgrade purpose = iota
 	// forTakeOver renews no certificate, so that the take-over changes nothing.
 	forTakeOver
-	// forRestoring stands for the render before an unfinished one, of which only a value that was edited may differ.
-	forRestoring
+	// forGoingBack and forFallback are of an earlier revision, with the values in use. The second rotates nothing.
+	forGoingBack
+	forFallback
 	// forGuess keeps nothing, since a stand-in for an unknown value could make any place look new.
 	forGuess
 )
@@ -41,11 +42,12 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 		}
 	}
 	known := use.Known
-	if known.Renews = why == forUpgrade; why == forRestoring {
-		known.Rotates, known.Restores = t.undoesRotation, true
+	known.Renews = why == forUpgrade
+	if why == forFallback {
+		known.Rotates = rotatesNothing
 	}
 	out, err := probe.Keep(ctx, known)
-	if err == nil && why != forGuess {
+	if err == nil && why != forGuess && why != forFallback {
 		t, out, err = t.rotateLookups(ctx, request, known, out)
 	}
 	if err := errors.Join(use.unread(), err); err != nil {

@@ -36,13 +36,13 @@ func Guess(ctx context.Context, r Inputs) (*Loaded, error) {
 		both[i] = newTemplater(r, configured, standIn(r, "r"+render.StandIns[i], "n"+render.StandIns[i]))
 	}
 	t := both[0]
-	fresh, err := t.guess(ctx, t.request(guessRevision(r)))
+	fresh, err := t.guess(ctx, t.environment(guessRevision(r)))
 	if err != nil {
 		return nil, err
 	}
 	fresh.hideSecrets(ctx)
 	// The update will have other draws and another time too.
-	request := both[1].request(guessRevision(r))
+	request := both[1].environment(guessRevision(r))
 	request.Replay = fresh.request.Replay.Varying(fresh.result.Output.Trace.Where(isNew)).Later()
 	second, err := both[1].renderer(request)(ctx, request.Replay)
 	if err != nil {

@@ -3,7 +3,6 @@ package load
 import (
 	"context"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 
@@ -43,7 +42,16 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 		if isHook && secret.Owner() != t.release && !t.wasOurs(id, secret) && (!secret.IsHook() || secret.Owner() != object.Owner{}) {
 			return nil
 		}
-		return secret.SecretData()
+		if t.comingBack == nil {
+			return secret.SecretData()
+		}
+		data := t.view(id, secret.SecretData())
+		for name, text := range t.comingBack[id] {
+			if isKnown, _ := use.Memory.Has(generated.Key{Secret: id, Name: name}); !isKnown && data[name] == "" {
+				data[name] = text
+			}
+		}
+		return data
 	}
 	if use.Memory, err = t.memory(ctx); err != nil {
 		return use, err
@@ -52,6 +60,11 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 	use.IsConstant = func(text string) bool { return values != nil && !hasLeaf(values, text) && t.chart.Mentions(text) }
 	if last != nil {
 		use.Last = generated.TextsOf(last)
+	}
+	for id, data := range use.Last {
+		if t.comingBack != nil {
+			use.Last[id] = t.view(id, data)
+		}
 	}
 	if use.LastFinished = true; t.Observed.Stored != nil {
 		use.KnowsLast = t.Observed.Stored.DrawsNothing || len(use.Memory.Keys) > 0
@@ -107,15 +120,17 @@ func (t templater) found(ctx context.Context, id object.ID, version string) (obj
 func (t templater) lastRender(ctx context.Context, today *render.Result) (objects []*object.Object, values render.Values) {
 	switch o := t.Observed; {
 	case o.Helms != nil:
-		objects = slices.Collect(maps.Values(t.helmsRevision(nil).Objects))
-		for _, hook := range t.helmsHooks() {
+		// Helm has parsed both.
+		objects, _ = t.helmsObjects(o.Helms)
+		parsed, _ := t.helmsHooks(o.Helms.Hooks)
+		for _, hook := range parsed {
 			objects = append(objects, hook.Object)
 		}
 		return objects, render.MergeValues(o.Helms.Values, nil)
 	case o.Stored != nil:
-		// Today's patches need not fit it, and without Helm's revision its values are not known.
-		if result, err := t.chart.Finish(ctx, o.Stored.Output, t.finishing(render.OfflineScope)); err == nil {
-			objects = result.With(o.Stored.AsFound).Written()
+		// Without Helm's revision its values are not known.
+		if result := t.finishStored(ctx, o.Stored); result != nil {
+			objects = result.Written()
 		}
 		if revision, err := t.Cluster.Store.Revision(o.Record.Revision); err == nil && objects != nil {
 			values = render.MergeValues(revision.Values, nil)

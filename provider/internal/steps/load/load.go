@@ -82,7 +82,7 @@ type Loaded struct {
 	// Release is the one that was observed, but for what a guess does not know of it.
 	Release object.Owner
 	Chart   *render.Configured
-	// Archive is the chart as it was downloaded from Origin, if it was.
+	// Archive is the chart as it was downloaded from Origin, or as its recipe needs it.
 	Archive []byte
 	Origin  string
 	Result  *render.Result
@@ -96,12 +96,12 @@ type Loaded struct {
 	Stored   record.Render
 	// Previous holds the objects of the revision before, if they are known.
 	Previous map[object.ID]*object.Object
-	// RollbackHooks are that revision's hooks for going back to it.
-	RollbackHooks render.StoredHooks
+	// WayBack gives what an upgrade stores of the revision before it, whose objects the inventory has.
+	WayBack func(context.Context, inventory.Inventory) (*WayBack, error)
 	// Helm is the latest revision, if Helm wrote it.
 	Helm *inventory.HelmRevision
-	// Rerender is set if the render is a stored one. It gives the objects as the templates would give them now, or nil.
-	Rerender func(context.Context) map[object.ID]*object.Object
+	// SecretsInUse is set if the render is a stored one. It gives the objects with the generated values that are in use.
+	SecretsInUse func() (map[object.ID]*object.Object, error)
 	// Generated is empty for a stored render, which an update has just as its preview had it.
 	Generated object.Generated
 	// WithPasswords has the Secrets with a generated value. It too is empty for a stored render.
@@ -166,6 +166,11 @@ type rendering struct {
 	unread   []string
 	renewAt  time.Time
 	revision *record.Content
+	// recipe and isFinal are as in record.Render, and memory and unforeseen as in Loaded.
+	recipe     *record.Recipe
+	isFinal    bool
+	memory     generated.Memory
+	unforeseen object.Generated
 }
 
 func (r rendering) final() *render.Result { return r.result.With(r.asFound) }
@@ -180,7 +185,6 @@ func Load(ctx context.Context, r Inputs) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	previous, previousHooks := t.previous(ctx, chosen)
 	switch {
 	case chosen.result != nil:
 	case r.In.RollbackTo > 0:
@@ -197,37 +201,43 @@ func Load(ctx context.Context, r Inputs) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Observed.Helms != nil {
-		loaded.Helm, previous, previousHooks = t.helmsRevision(loaded.Index), nil, t.helmsHooks()
-		if loaded.Helm.Applied {
-			previous = loaded.Helm.Objects
+	switch o := r.Observed; {
+	case o.Helms != nil:
+		if loaded.Helm = t.helmsRevision(loaded.Index); loaded.Helm.Applied {
+			loaded.Previous = loaded.Helm.Objects
 		}
+	case o.Stored == nil || !o.Record.Closed:
+	case chosen.reused:
+		loaded.Previous = loaded.Index
+	default:
+		loaded.Previous = t.previous(ctx, o.Stored)
 	}
-	// What an earlier revision's hooks have become under today's rules must not keep a later one out.
-	prepared, _ := hooks.Prepare(previousHooks, r.In.Rules)
-	if loaded.RollbackHooks, err = hooks.Freeze(prepared, render.PreRollback, render.PostRollback); err != nil {
-		return nil, err
+	loaded.WayBack = func(ctx context.Context, inv inventory.Inventory) (*WayBack, error) {
+		return t.wayBack(ctx, inv, loaded)
 	}
 	if loaded.Helm != nil && len(loaded.Helm.Unclaimed) > 0 {
 		loaded.Warnings = append(loaded.Warnings,
 			"Helm's release has objects that this chart does not render; they stay in the cluster, unmanaged: "+text.List(loaded.Helm.Unclaimed))
 	}
-	loaded.Previous, loaded.Wanted.Fingerprint, loaded.Wanted.Inputs = previous, fingerprint, parts
+	loaded.Wanted.Fingerprint, loaded.Wanted.Inputs = fingerprint, parts
 	return loaded, nil
 }
 
 // settle looks into the chosen render, and finishes it. given are the secrets that the inputs have.
 func (t templater) settle(ctx context.Context, chosen rendering, given []string) (loaded *Loaded, err error) {
 	var notes []string
-	var unforeseeable object.Generated
 	isFresh := chosen.outcome != nil
 	if isFresh {
 		fresh := chosen
 		repeated := safely.Start(func() (object.Generated, error) { return fresh.unforeseeable(ctx) })
 		chosen.unread, notes = chosen.checkValues(ctx)
-		if unforeseeable, err = repeated(); err != nil {
+		if chosen.unforeseen, err = repeated(); err != nil {
 			return nil, err
 		}
+		if chosen.recipe, err = chosen.newRecipe(); err != nil {
+			return nil, err
+		}
+		chosen.memory = chosen.outcome.Memory
 		chosen.warnings = slices.Concat(chosen.warnings, chosen.unread, chosen.hideSecrets(ctx))
 	} else if t.In.RollbackTo == 0 {
 		t.hideNewSecrets(ctx, chosen, given)
@@ -238,16 +248,38 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 	if loaded, err = t.finish(chosen); err != nil {
 		return nil, err
 	}
-	loaded.Notes, loaded.Generated, loaded.WithPasswords = notes, unforeseeable, chosen.withPasswords
-	if isFresh {
-		loaded.Memory = chosen.outcome.Memory
-	} else {
-		loaded.Rerender = t.rerenderer(chosen.reverted && t.Observed.Stored != nil)
+	loaded.Notes, loaded.Generated, loaded.WithPasswords, loaded.Memory = notes, chosen.unforeseen, chosen.withPasswords, chosen.memory
+	if chosen.reused {
+		loaded.SecretsInUse = t.secretsInUse(ctx, chosen)
 	}
-	if loaded.Earlier = chosen.revision; chosen.revision == nil && t.In.RollbackTo > 0 && t.Observed.History.Has(t.In.RollbackTo) {
-		loaded.Earlier, err = t.Cluster.Store.Revision(t.In.RollbackTo)
+	if recipe := chosen.recipe; recipe != nil && recipe.Generates && t.In.RollbackTo == 0 {
+		if loaded.Archive, err = t.Chart.Pack(); err != nil {
+			return nil, err
+		}
+		if loaded.Origin == "" && len(loaded.Archive) > maxLocalArchive {
+			loaded.Archive = nil
+		}
+	}
+	// The revision that rollbackTo has made has the chart and the values of the one that it names, which may be gone by now.
+	switch loaded.Earlier = chosen.revision; {
+	case t.In.RollbackTo > 0 && chosen.reused && t.Observed.History.Has(t.Observed.Record.Revision):
+		loaded.Earlier, err = t.Cluster.Store.Revision(t.Observed.Record.Revision)
+	case t.In.RollbackTo > 0 && chosen.reverted:
+		loaded.Earlier, err = t.Cluster.Store.Revision(t.Observed.Record.Fallback.Revision)
 	}
 	return loaded, err
+}
+
+// maxLocalArchive limits what is stored of a chart's folder.
+const maxLocalArchive = 4 << 20
+
+// newRecipe is for a fresh render. Its chart is named when that is stored.
+func (r rendering) newRecipe() (*record.Recipe, error) {
+	if len(r.result.Output.Trace.Calls) == 0 && !r.by.lookups.asksForSecret() {
+		return &record.Recipe{}, nil
+	}
+	values, err := render.PackValues(r.by.chart.Values)
+	return &record.Recipe{Generates: true, Values: values, Revision: r.request.Revision, Upgrade: r.request.Upgrade}, err
 }
 
 // ChartVersion gives the name and the version of the chart whose objects are wanted.
@@ -316,7 +348,7 @@ func (r Inputs) fingerprintWith(digest []byte) (string, map[string]string) {
 // afresh renders a new revision.
 func (t templater) afresh(ctx context.Context, fingerprint string) (rendering, error) {
 	revision, install := t.Observed.Next()
-	request, o := t.request(revision, !install), t.Observed
+	request, o := t.environment(revision, !install), t.Observed
 	if o.Author() == observe.Chartwave && (o.Stored != nil || o.Record.Fingerprint != fingerprint) {
 		return t.generate(ctx, request, forUpgrade)
 	}
@@ -347,16 +379,19 @@ func (t templater) wasOurs(id object.ID, live object.Fields) bool {
 func (t templater) finish(chosen rendering) (*Loaded, error) {
 	result := chosen.final()
 	l := &Loaded{Release: t.release, Chart: t.chart, Result: result,
-		Stored: record.Render{Output: result.Output, AsFound: chosen.asFound, Patches: plan.PatchesOf(t.In.Rules)}}
+		Stored: record.Render{Output: result.Output, AsFound: chosen.asFound, Recipe: chosen.recipe, IsFinal: chosen.isFinal}}
+	if t.In.RollbackTo == 0 {
+		l.Stored.Patches, l.Stored.Registries = plan.PatchesOf(t.In.Rules), t.In.ImageRegistries
+	}
 	l.Stored.TransformsReachAll = !chosen.reused || t.Observed.Stored.TransformsReachAll
-	l.Stored.Registries, l.Stored.Unread, l.Stored.RenewAt = t.In.ImageRegistries, chosen.unread, chosen.renewAt
+	l.Stored.Unread, l.Stored.RenewAt = chosen.unread, chosen.renewAt
 	l.Stored.Rotations = t.storedRotations(chosen)
 	t.storeSecrets(&l.Stored, chosen)
 	l.Archive, l.Origin = t.Chart.Archive, t.Chart.origin
 	if t.Chart.Metadata.Deprecated {
 		l.Warnings = []string{fmt.Sprintf("chart %q is deprecated", t.Chart.Metadata.Name)}
 	}
-	l.Warnings = slices.Concat(l.Warnings, t.Chart.warnings, chosen.warnings, result.Output.Warnings, plan.Unmatched(t.In.Rules, result.Everything()))
+	l.Warnings = slices.Concat(l.Warnings, t.Chart.warnings, chosen.warnings, result.Output.Warnings, t.unmatchedRules(result))
 	var err error
 	if l.Manifest, err = result.Manifest(); err != nil {
 		return nil, err
@@ -392,9 +427,7 @@ func (t templater) storeSecrets(stored *record.Render, chosen rendering) {
 	stored.Secrets, stored.SecretValues = record.NewSecrets(t.Secrets.Strings()), t.secretValuesHash()
 	stored.Hidden, stored.Traces = chosen.result.Hidden(), record.NewSecrets(t.Secrets.Traces().Strings())
 	stored.Traced = chosen.from == nil || chosen.from.Traced
-	if stored.EarlierSecrets, stored.EarlierDerived = t.earlierSecrets(); chosen.reused {
-		stored.EarlierSecrets, stored.EarlierDerived = chosen.from.EarlierSecrets, chosen.from.EarlierDerived
-	}
+	stored.EarlierSecrets = t.earlierSecrets()
 	stored.DrawsNothing = chosen.from != nil && chosen.from.DrawsNothing || chosen.outcome != nil && len(chosen.outcome.Memory.Keys) == 0
 }
 
@@ -418,4 +451,12 @@ func (t templater) layout(result *render.Result) func(deleteHooks render.StoredH
 		}
 		return object.Hash(pieces, t.Observed.Salt)
 	}
+}
+
+// unmatchedRules says nothing under rollbackTo, since the rules may be newer than the objects.
+func (t templater) unmatchedRules(result *render.Result) []string {
+	if t.In.RollbackTo > 0 {
+		return nil
+	}
+	return plan.Unmatched(t.In.Rules, result.Everything())
 }

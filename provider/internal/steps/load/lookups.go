@@ -3,6 +3,8 @@ package load
 import (
 	"context"
 	"encoding/base64"
+	"maps"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -75,8 +77,13 @@ func (t templater) ask(ctx context.Context, question lookupKey) (object.Fields, 
 	return found, nil
 }
 
+// secretID names a Secret, which as an item of a list may lack its kind.
 func secretID(secret object.Fields) object.ID {
-	return object.Named(object.Secret, secret.Str("metadata", "namespace"), secret.Str("metadata", "name"))
+	return object.Named(object.Secret, secret.ID().Namespace, secret.ID().Name)
+}
+
+func (l *lookups) asksForSecret() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(l.answers)), func(key lookupKey) bool { return key.gvk.GroupKind() == object.Secret })
 }
 
 func (t templater) viewed(secret object.Fields) object.Fields {
@@ -87,6 +94,7 @@ func (t templater) viewed(secret object.Fields) object.Fields {
 	if t.viewsCopies && secret.Annotation(corev1.LastAppliedConfigAnnotation) != "" {
 		secret.Annotate(corev1.LastAppliedConfigAnnotation, "{}")
 	}
+	delete(secret, "data")
 	for key, value := range data {
 		secret.Set(base64.StdEncoding.EncodeToString([]byte(value)), "data", key)
 	}

@@ -38,7 +38,7 @@ func (t templater) doneRotations() (rules []plan.Rule, known bool) {
 	return last.Rotations.Before, true
 }
 
-// storedRotations is what a render is stored with. With rollbackTo, a rotation waits for the next upgrade.
+// storedRotations is what a render is stored with. With rollbackTo, a rule for a Secret that the revision lacks waits for the next upgrade.
 func (t templater) storedRotations(chosen rendering) *record.Rotations {
 	if chosen.reused {
 		return chosen.from.Rotations
@@ -49,7 +49,10 @@ func (t templater) storedRotations(chosen rendering) *record.Rotations {
 		rotations.Before = nil
 	}
 	if t.In.RollbackTo > 0 {
-		rotations.Own = before
+		rotations.Own = slices.DeleteFunc(rotations.Own, func(rule plan.Rule) bool {
+			return !known || !slices.ContainsFunc(chosen.result.Written(), rule.Match.Matches)
+		})
+		rotations.Own = append(rotations.Own, rotations.Before...)
 	}
 	return rotations
 }
@@ -62,7 +65,7 @@ func (t templater) rotates(live func(object.ID) object.Fields) func(*object.Obje
 	return func(secret *object.Object, key string) bool {
 		wanted := plan.Rotation(t.In.Rules, secret, key)
 		switch {
-		case wanted == "" || t.In.RollbackTo > 0 || known && !plan.Rotates(secret, key, done, t.In.Rules):
+		case wanted == "" || t.In.RollbackTo > 0 && !known || known && !plan.Rotates(secret, key, done, t.In.Rules):
 			return false
 		case known && (t.Observed.Record.Closed || secret.Body.IsHook()):
 			return true
@@ -72,9 +75,14 @@ func (t templater) rotates(live func(object.ID) object.Fields) func(*object.Obje
 	}
 }
 
-// undoesRotation is Rotates for a program that has been reverted: what the unfinished revision has rotated does not count.
-func (t templater) undoesRotation(secret *object.Object, key string) bool {
-	return plan.Rotates(secret, key, t.In.Rules, cmp.Or(t.Observed.Stored.Rotations, &record.Rotations{}).Own)
+// rotationIsDue reports whether a rule asks for a rotation in one of the Secrets, which no finished revision has had.
+func (t templater) rotationIsDue(objects []*object.Object) bool {
+	done, known := t.doneRotations()
+	return known && slices.ContainsFunc(objects, func(o *object.Object) bool {
+		return o.Is(object.Secret) && slices.ContainsFunc(slices.Collect(maps.Keys(o.Body.SecretData())), func(key string) bool {
+			return plan.Rotates(o, key, done, t.In.Rules)
+		})
+	})
 }
 
 // rotateLookups rotates the values that the templates look up instead of drawing. A render that finds none of the chart's
@@ -127,8 +135,11 @@ func (t templater) keep(ctx context.Context, request render.Environment, known g
 func (t templater) lookingUp(
 	ctx context.Context, request render.Environment, known generated.Known, drawn *generated.Outcome,
 ) (templater, *generated.Outcome, error) {
-	texts, live := generated.TextsOf(drawn.Result.Written()), known.Live
+	texts, live, view := generated.TextsOf(drawn.Result.Written()), known.Live, t.view
 	t.view = func(id object.ID, data map[string]string) map[string]string {
+		if view != nil {
+			data = view(id, data)
+		}
 		seen := map[string]string{}
 		maps.Copy(seen, data)
 		for _, key := range drawn.Rotated {
@@ -170,8 +181,12 @@ func (t templater) checkRotation(result *render.Result, known generated.Known, k
 	}
 	done, isKnown := t.doneRotations()
 	for i, rule := range t.In.Rules {
+		isAsked := t.rotationChanged()
+		if t.In.RollbackTo > 0 {
+			isAsked = isKnown && slices.ContainsFunc(result.Written(), rule.Match.Matches)
+		}
 		for _, name := range rule.RotatedKeys() {
-			if (!isKnown || !rule.IsDone(nil, name, done, t.In.Rules)) && t.rotationChanged() && !slices.ContainsFunc(keys, func(key generated.Key) bool {
+			if isAsked && (!isKnown || !rule.IsDone(nil, name, done, t.In.Rules)) && !slices.ContainsFunc(keys, func(key generated.Key) bool {
 				return secrets[key.Secret] != nil && rule.Match.Matches(secrets[key.Secret]) && (name == "" || name == key.Name)
 			}) {
 				problems = append(problems, idleRotation(i, name))

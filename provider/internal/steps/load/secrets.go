@@ -125,7 +125,7 @@ func (t templater) hideNewSecrets(ctx context.Context, stored rendering, given [
 		return
 	}
 	revision, install := t.Observed.Next()
-	fresh, _ := t.generate(ctx, t.request(revision, !install), forTakeOver)
+	fresh, _ := t.generate(ctx, t.environment(revision, !install), forTakeOver)
 	rendered := map[object.ID]*object.Object{}
 	if fresh.result != nil {
 		fresh.hideSecrets(ctx)

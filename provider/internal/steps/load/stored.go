@@ -2,11 +2,11 @@ package load
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -22,12 +22,37 @@ func (t templater) reuse(ctx context.Context, fingerprint string) (rendering, er
 		return rendering{}, nil
 	}
 	again, err := t.renderAgain(ctx, t.Observed.Stored, t.Observed.Record.Edition, fingerprint)
-	if again.reused = again.result != nil; again.reused || err != nil || t.Observed.Earlier == nil {
-		return again, err
+	again.reused = again.result != nil
+	fallback := t.Observed.Record.Fallback
+	if err == nil && !again.reused && t.Observed.Earlier != nil {
+		again, err = t.renderAgain(ctx, t.Observed.Earlier, fallback.Edition, fingerprint)
+		again.reverted = again.result != nil
 	}
-	again, err = t.renderAgain(ctx, t.Observed.Earlier, t.Observed.Record.Fallback.Edition, fingerprint)
-	again.reverted = again.result != nil
-	return again, err
+	switch {
+	case err != nil || again.result == nil:
+		return rendering{}, err
+	case t.In.RollbackTo > 0 && t.Observed.Record.Closed && t.rotationIsDue(again.result.Written()):
+		return rendering{}, nil
+	case again.reverted || fallback != nil && t.Observed.Record.Closed:
+		return t.updateStored(ctx, again, fallback.Revision)
+	}
+	return again, nil
+}
+
+// updateStored gives a render that comes back the generated values in use. If that cannot be done, it returns nothing, for an upgrade to do it.
+func (t templater) updateStored(ctx context.Context, stored rendering, revision int) (rendering, error) {
+	before := stored.final().Written()
+	u, err := t.updateValues(ctx, before, revision, stored.recipe, forFallback)
+	if errors.Is(err, errUnknownValue) {
+		return rendering{}, nil
+	}
+	for i, o := range u.objects {
+		object.Differences(o.Body, before[i].Body, func(path object.Path, _ bool) {
+			stored.asFound = append(slices.Clip(stored.asFound), render.AsFound{Object: o.ID, Path: path, Value: path.In(o.Body)})
+		})
+	}
+	stored.memory = u.memory
+	return stored, err
 }
 
 // renews reports whether the stored render has a generated certificate that is due. An unfinished revision goes on first.
@@ -48,70 +73,46 @@ func (t templater) renderAgain(ctx context.Context, stored *record.Render, editi
 	}
 	result.Hide(stored.Hidden)
 	again := rendering{result: result, asFound: stored.AsFound, from: stored, warnings: result.Warnings, unread: stored.Unread, renewAt: stored.RenewAt}
+	again.recipe, again.isFinal = stored.Recipe, stored.IsFinal
 	if manifest, err := again.final().Manifest(); err != nil || object.Hash(manifest, "") != edition.Outcome {
 		return rendering{}, err
 	}
 	return again, nil
 }
 
-// previous gives the objects and the hooks of the record's revision, unless that never closed and so may not have been
-// applied. A post-renderer's changes are not in the stored render, and it does not see hooks.
-func (t templater) previous(ctx context.Context, chosen rendering) (map[object.ID]*object.Object, []render.Hook) {
-	stored := t.Observed.Stored
-	if stored == nil || !t.Observed.Record.Closed {
-		return nil, nil
+// previous gives the objects of a stored render, if they are known. What a post-renderer has done is not.
+func (t templater) previous(ctx context.Context, stored *record.Render) map[object.ID]*object.Object {
+	if result := t.finishStored(ctx, stored); result != nil && t.In.PostRenderer == nil {
+		return object.Index(result.Objects)
 	}
-	if chosen.reused {
-		return object.Index(chosen.final().Objects), nil
-	}
-	finishing := t.finishing(render.OfflineScope)
-	// crds/ is not in the stored render either, and the old patches may not fit today's.
-	finishing.PostRenderer, finishing.Patch = nil, func(o *object.Object) (bool, error) {
+	return nil
+}
+
+// finishStored gives a stored render with the patches that it had, unless those apply only after its post-renderer. It is nil if it cannot be parsed.
+func (t templater) finishStored(ctx context.Context, stored *record.Render) *render.Result {
+	patch := patchAndMirror(stored.Patches, stored.Registries)
+	finishing := render.Finishing{Namespace: t.release.Namespace, Scope: render.OfflineScope, Exclude: t.finishing(nil).Exclude}
+	finishing.Patch = func(o *object.Object) (bool, error) {
+		// crds/ is today's, which the old patches may not fit.
 		if o.Preinstalled {
 			return false, nil
 		}
-		return patchAndMirror(stored.Patches, stored.Registries)(o)
+		return patch(o)
 	}
 	result, err := t.chart.Finish(ctx, stored.Output, finishing)
 	if err != nil {
-		return nil, nil
-	}
-	if result = result.With(stored.AsFound); t.In.PostRenderer != nil {
-		return nil, result.Hooks
-	}
-	return object.Index(result.Objects), result.Hooks
-}
-
-// rerenderer makes a Loaded's Rerender, which renders at most once. restores says that an earlier render is wanted.
-func (t templater) rerenderer(restores bool) func(context.Context) map[object.ID]*object.Object {
-	var once sync.Once
-	var objects map[object.ID]*object.Object
-	return func(ctx context.Context) map[object.ID]*object.Object {
-		once.Do(func() {
-			revision, install := t.Observed.Next()
-			why := forTakeOver
-			if restores {
-				why = forRestoring
-			}
-			// The stored render stands in any case, so one that fails now only shows that nothing is kept.
-			if fresh, _ := t.generate(ctx, t.request(revision, !install), why); fresh.result != nil {
-				objects = fresh.generatedData()
-			}
-		})
-		return objects
-	}
-}
-
-// generatedData gives the Secrets with only those keys that are generated or looked up. Any other is what the values make it.
-func (r rendering) generatedData() map[object.ID]*object.Object {
-	secrets, lookedUp := map[object.ID]*object.Object{}, r.by.lookups.secrets
-	for id, data := range generated.TextsOf(r.final().Objects) {
-		secrets[id] = &object.Object{ID: id, Body: object.Fields{"apiVersion": "v1", "kind": "Secret"}}
-		for key, value := range data {
-			if slices.Contains(r.outcome.Keys, generated.Key{Secret: id, Name: key}) || len(lookedUp) > 0 && !r.by.isGiven(value) {
-				secrets[id].Body.Set(value, "stringData", key)
-			}
+		finishing.Patch = nil
+		if result, err = t.chart.Finish(ctx, stored.Output, finishing); err != nil {
+			return nil
 		}
 	}
-	return secrets
+	return result.With(stored.AsFound)
+}
+
+// secretsInUse makes a Loaded's SecretsInUse, which renders at most once.
+func (t templater) secretsInUse(ctx context.Context, stored rendering) func() (map[object.ID]*object.Object, error) {
+	return sync.OnceValues(func() (map[object.ID]*object.Object, error) {
+		u, err := t.updateValues(ctx, stored.final().Objects, t.Observed.Record.Revision, stored.recipe, forFallback)
+		return object.Index(u.objects), err
+	})
 }

@@ -24,7 +24,7 @@ func (t templater) adopt(ctx context.Context) (rendering, error) {
 	if latest.Status == record.Deployed {
 		// The render that Helm made may no longer succeed, in which case this is an upgrade like any other. Helm's
 		// manifest has the generated values, unless something has changed them in the cluster since.
-		same, err := t.generate(ctx, t.request(latest.Number, latest.Number > 1), forTakeOver)
+		same, err := t.generate(ctx, t.environment(latest.Number, latest.Number > 1), forTakeOver)
 		if err == nil && !same.final().SameObjects(theirs.Manifest, t.release.Namespace) {
 			same, err = same.withUnrecoverable(ctx)
 		}
@@ -34,15 +34,14 @@ func (t templater) adopt(ctx context.Context) (rendering, error) {
 		}
 	}
 	revision, install := t.Observed.Next()
-	return t.generate(ctx, t.request(revision, !install), forUpgrade)
+	return t.generate(ctx, t.environment(revision, !install), forUpgrade)
 }
 
 // helmsRevision gives the objects of Helm's revision. A first adoption leaves alone those that are not rendered now.
 func (t templater) helmsRevision(rendered map[object.ID]*object.Object) *inventory.HelmRevision {
-	objects, _ := render.Parse(t.Observed.Helms.Manifest, "")
+	objects, _ := t.helmsObjects(t.Observed.Helms) // Helm has parsed them
 	revision := &inventory.HelmRevision{Applied: t.Observed.History.Latest().Status == record.Deployed}
 	for _, o := range objects {
-		t.place(o)
 		if rendered[o.ID] == nil && t.Observed.Record == nil {
 			revision.Unclaimed = append(revision.Unclaimed, o.ID)
 		}
@@ -51,12 +50,20 @@ func (t templater) helmsRevision(rendered map[object.ID]*object.Object) *invento
 	return revision
 }
 
-func (t templater) helmsHooks() []render.Hook {
-	parsed, _ := render.ParseHooks(t.Observed.Helms.Hooks)
+func (t templater) helmsObjects(revision *record.Content) ([]*object.Object, error) {
+	objects, err := render.Parse(revision.Manifest, "")
+	for _, o := range objects {
+		t.place(o)
+	}
+	return objects, err
+}
+
+func (t templater) helmsHooks(stored render.StoredHooks) ([]render.Hook, error) {
+	parsed, err := render.ParseHooks(stored)
 	for _, hook := range parsed {
 		t.place(hook.Object)
 	}
-	return parsed
+	return parsed, err
 }
 
 // place gives an object of Helm's record the namespace that it has in the cluster.

@@ -29,6 +29,9 @@ type templater struct {
 	view    secretView
 	// viewsCopies says that the view is also of the copy of a Secret's data that `kubectl apply` leaves in an annotation.
 	viewsCopies bool
+	// unpatched leaves out the program's post-renderer and rules, and comingBack has the Secrets of an earlier revision that is rendered again.
+	unpatched  bool
+	comingBack generated.Texts
 }
 
 func newTemplater(r Inputs, chart *render.Configured, release object.Owner) templater {
@@ -36,7 +39,7 @@ func newTemplater(r Inputs, chart *render.Configured, release object.Owner) temp
 		lookups: &lookups{answers: map[lookupKey]object.Fields{}, secrets: generated.Texts{}}}
 }
 
-func (t templater) request(revision int, upgrade bool) render.Environment {
+func (t templater) environment(revision int, upgrade bool) render.Environment {
 	return render.Environment{
 		Name: t.release.Name, Namespace: t.release.Namespace, Revision: revision, Upgrade: upgrade,
 		KubeVersion: t.In.KubeVersion, ExtraAPIs: t.In.APIVersions,
@@ -118,10 +121,13 @@ func (t templater) complete(ctx context.Context, output render.Output) (*render.
 }
 
 func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Finishing {
+	if t.unpatched {
+		return render.Finishing{Namespace: t.release.Namespace, Scope: scope}
+	}
 	if t.In.RollbackTo > 0 {
-		// Helm's record has the objects as all that left them, but the hooks as they were rendered.
-		patchHook := func(o *object.Object) (bool, error) {
-			if !o.Preinstalled && o.Body.Annotation(object.HelmHook) == "" {
+		// An earlier revision has had its patches. Only the CRDs of crds/ are today's.
+		patchCRD := func(o *object.Object) (bool, error) {
+			if !o.Preinstalled {
 				return false, nil
 			}
 			return patchAndMirror(plan.PatchesOf(t.In.Rules), t.In.ImageRegistries)(o)
@@ -129,7 +135,7 @@ func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Fi
 		isExcluded := func(o *object.Object) bool {
 			return (o.Preinstalled || o.Body.Annotation(object.HelmHook) != "") && plan.Excludes(t.In.Rules, o)
 		}
-		return render.Finishing{Namespace: t.release.Namespace, Scope: scope, Patch: patchHook, Exclude: isExcluded}
+		return render.Finishing{Namespace: t.release.Namespace, Scope: scope, Patch: patchCRD, Exclude: isExcluded}
 	}
 	return render.Finishing{
 		Namespace: t.release.Namespace, PostRenderer: t.In.PostRenderer, Scope: scope, Patch: patchAndMirror(plan.PatchesOf(t.In.Rules), t.In.ImageRegistries),

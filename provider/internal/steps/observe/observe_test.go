@@ -40,7 +40,7 @@ func TestAKindThatCannotBeListedIsNotTakenForMissing(t *testing.T) {
 	s := runtest.New(t, "ConfigMap a", "ConfigMap b")
 	s.Up()
 	s.Cluster.Refuse("list configmaps")
-	live := s.Preview().Request.Live
+	live := s.Preview().Facts.Live
 	require.ErrorContains(t, live.Unlisted, "list ConfigMap objects")
 	assert.Empty(t, s.Preview().Checked.Changes().Missing)
 }
@@ -48,12 +48,12 @@ func TestAKindThatCannotBeListedIsNotTakenForMissing(t *testing.T) {
 func TestClustersAreToldApartByWhatIsInThem(t *testing.T) {
 	s := runtest.New(t, "ConfigMap a")
 	s.Up()
-	assert.Equal(t, observe.Stayed, s.Preview().Request.Live.Move)
+	assert.Equal(t, observe.Stayed, s.Preview().Facts.Live.Move)
 	first := s.Cluster
 	first.Config.Kubeconfig = first.Readdressed()
 	assert.ErrorContains(t, s.Run(), "reaches the same cluster")
 	first.Remove(runtest.ID("ConfigMap a"))
-	assert.Equal(t, observe.Readdressed, s.Preview().Request.Live.Move, "by its record")
+	assert.Equal(t, observe.Readdressed, s.Preview().Facts.Live.Move, "by its record")
 	s.Cluster = clustertest.New(t)
-	assert.Equal(t, observe.Relocated, s.Preview().Request.Live.Move)
+	assert.Equal(t, observe.Relocated, s.Preview().Facts.Live.Move)
 }

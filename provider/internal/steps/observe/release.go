@@ -170,7 +170,7 @@ func (o *Observed) readInventory(ctx context.Context, c *Cluster) (err error) {
 	if o.Inventory, err = store.Inventory(ctx, rec); err != nil || o.Inventory.Stored || rec == nil || rec.Fallback == nil {
 		return err
 	}
-	if o.snapshot, err = store.Snapshot(ctx, rec.Fallback); o.snapshot != nil {
+	if o.snapshot, err = store.Snapshot(ctx, rec.Fallback.Ref()); o.snapshot != nil {
 		o.snapshot.MarkAdopted(o.Inventory, name)
 	}
 	return err

@@ -85,7 +85,7 @@ func (b *Backend) isStatedWell(c *child) bool {
 
 // isUntouched reports whether the state and the cluster have the object as it was first sent: with no edit, and no mark of a repair.
 func (c *child) isUntouched() bool {
-	return len(c.op.Edits) == 0 && len(c.op.Rotated) == 0 && c.old.AsInCluster == "" && c.old.Inputs().Annotation(object.Rewrite) == "" && !c.isStale()
+	return len(c.op.Edits) == 0 && len(c.op.LiveValues) == 0 && c.old.AsInCluster == "" && c.old.Inputs().Annotation(object.Rewrite) == "" && !c.isStale()
 }
 
 // hasOtherVersion reports whether an object that is kept as it is carries another version than the wanted one.

@@ -43,8 +43,8 @@ type Config struct {
 	Workers         *Workers
 	// Only, if set, limits the backend to some nodes. Another backend writes the rest.
 	Only func(*plan.Node) bool
-	// TransformsReachAll is as in the stored render.
-	TransformsReachAll bool
+	// TransformsReachAll and Final are as in the stored render.
+	TransformsReachAll, Final bool
 }
 
 // Backend implements backend.Backend.

@@ -34,12 +34,12 @@ func (b *Backend) transform(ctx context.Context, node *plan.Node) (check.Transfo
 		return check.Transformed{}, err
 	}
 	t := check.Transformed{Body: given.Inputs.Body(), IgnoreChanges: given.IgnoreChanges, Retain: given.Retain}
-	if hash := object.Hash(t.Body, ""); hash != object.Unknown && hash == object.Hash(node.Body, "") {
+	if hash := object.Hash(t.Body, ""); b.Final || hash != object.Unknown && hash == object.Hash(node.Body, "") {
 		// The engine would have turned each integer into a float.
 		t.Body = node.Draft().Body
 		return t, nil
 	}
-	t.Unknown = object.HasUnknown(map[string]any(t.Body)) && !object.HasUnknown(map[string]any(node.Body))
+	t.Changed, t.Unknown = true, object.HasUnknown(map[string]any(t.Body)) && !object.HasUnknown(map[string]any(node.Body))
 	followHidden(node.Object, t.Body)
 	if !node.Is(object.Secret) {
 		given.Inputs.CollectNewSecrets(b.Secrets, b.Hidden, &b.added)

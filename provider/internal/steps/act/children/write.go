@@ -103,6 +103,7 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 		return backend.Written{}, err
 	}
 	registration.Inputs, registration.Hidden = engine.ConcealValues(sent, b.Secrets), c.node.Hidden
+	registration.Final = b.Final
 	b.hideShapes(c, &registration)
 	done, err := b.Registrar.RegisterChild(ctx, registration)
 	if c.urn = done.URN; err != nil {

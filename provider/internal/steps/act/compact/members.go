@@ -59,7 +59,7 @@ func (b *Backend) member(op *operation.Operation, old *engine.Entry) engine.Memb
 			body = w.Generated.Replace(body, b.checked.Secrets.UnknownFor)
 			body.Set(op.Name, "metadata", "name")
 		}
-		member.Inputs = concealLeaves(&object.Object{ID: op.ID, Body: body, Hidden: w.Node.Hidden}, b.checked.Secrets)
+		member.Inputs = concealLeaves(op.Object().WithBody(body), b.checked.Secrets)
 	}
 	if old == nil {
 		return member

@@ -132,6 +132,12 @@ func Run(ctx context.Context, request Writes) Result {
 	return result
 }
 
+// Admits tries one write again, and reports whether it meets no refusal of a policy's or a webhook's.
+func Admits(ctx context.Context, client *cluster.Client, op *operation.Operation) bool {
+	_, _, err := run{Writes: Writes{Client: client}, applier: apply.New(client).DryRun()}.send(ctx, newWrite(op))
+	return !strings.Contains(answer(err), "denied") && !apierrors.IsInternalError(err)
+}
+
 // all runs each task that has no refusal yet, and puts its refusal in its place.
 func (r run) all(ctx context.Context, tasks []task, refusals []error) {
 	var running safely.Group

@@ -101,9 +101,9 @@ func (r Update) wanted() (notes, warnings []string) {
 		if op.LeftAsIs != "" && op.Warns {
 			warnings = append(warnings, fmt.Sprintf("%s stays as it is, since %s", op.ID, op.LeftAsIs))
 		}
-		if op.Rotated != nil && r.Loaded.Rerender != nil && r.In.Drift != inputs.DriftIgnore {
+		if op.LiveValues != nil && r.Loaded.SecretsInUse != nil && r.In.Drift != inputs.DriftIgnore {
 			var paths []drift.Path
-			for _, value := range op.Rotated {
+			for _, value := range op.LiveValues {
 				paths = append(paths, value.Path)
 			}
 			notes = append(notes, fmt.Sprintf("%s was edited: %s. The chart generates that or looks it up, so it stays", op.ID, text.List(paths)))

@@ -1,0 +1,267 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+)
+
+// An earlier revision comes back with the generated values that are in use today. Its objects have been through patches and
+// transforms, so its templates cannot simply run again. They run twice: with the values that it had, and with today's. Each field
+// that has what the first render gave then gets what the second gave.
+
+// update is what has come of that.
+type update struct {
+	// objects has the given ones in their order, or is nil if none needs a change.
+	objects []*object.Object
+	// notes maps the first render's to the second's. traces are the second's draws.
+	notes      map[string]string
+	traces     []string
+	memory     generated.Memory
+	unforeseen object.Generated
+}
+
+var errUnknownValue = errors.New("its generated values cannot be brought up to date")
+
+// updateValues gives a revision's objects and hooks the values in use. With errUnknownValue, it still returns them, with the keys
+// at issue as they are now.
+func (t templater) updateValues(ctx context.Context, objects []*object.Object, revision int, recipe *record.Recipe, why purpose) (u update, err error) {
+	had := generated.TextsOf(objects)
+	if len(had) == 0 || recipe != nil && !recipe.Generates {
+		return u, nil
+	}
+	view, err := t.viewInUse(ctx, had)
+	if err != nil {
+		return u, err
+	}
+	stale, err := t.staleKeys(ctx, had, view)
+	rotates := why == forGoingBack && t.rotationIsDue(objects)
+	if err != nil || len(stale) == 0 && !rotates && why != forGoingBack {
+		return u, err
+	}
+	old, environment, cause := t.asOf(ctx, revision, recipe)
+	var then, now rendering
+	if cause == nil {
+		then, now, cause = old.renderTwice(ctx, environment, objects, view, why)
+	}
+	if cause != nil && rotates {
+		return u, fmt.Errorf("%s cannot be carried out for that revision; take it back for now: %w", rotateInput, cause)
+	}
+	for _, o := range objects {
+		u.objects = append(u.objects, o.Draft())
+	}
+	if cause != nil {
+		return u, t.keepStaleKeys(ctx, u.objects, stale, old.chart.Values, cause)
+	}
+	carryOver(then, now, u.objects, stale)
+	u.notes, u.memory = map[string]string{then.result.Output.Notes: now.result.Output.Notes}, now.outcome.Memory
+	for _, call := range now.outcome.Secret {
+		u.traces = append(u.traces, secrecy.Long(4, string(call.Text), string(call.Key))...)
+	}
+	t.Secrets.Traces().AddStrings(u.traces...)
+	if rotates {
+		if u.unforeseen, err = now.unforeseeable(ctx); err != nil {
+			return u, err
+		}
+	}
+	return u, checkCopies(u.objects, had, nil)
+}
+
+// viewInUse gives the texts that count as in use. Those are the live ones, but for what a revision that failed has written, and for
+// what the last revision's values have given. had are those of the revision that comes back.
+func (t templater) viewInUse(ctx context.Context, had generated.Texts) (secretView, error) {
+	rec, last := cmp.Or(t.Observed.Record, &record.Record{}), cmp.Or(t.Observed.Stored, &record.Render{})
+	var failed, beforeFailure generated.Texts
+	written, given := t.lastRender(ctx, &render.Result{})
+	if !rec.Closed && rec.Fallback != nil {
+		snapshot, err := t.Cluster.Store.Snapshot(ctx, rec.Fallback.Ref())
+		if err != nil {
+			return nil, err
+		}
+		failed, beforeFailure = generated.TextsOf(written), generated.TextsOf(cmp.Or(snapshot, &record.Snapshot{}).Objects)
+	}
+	secrets, rotations := object.Index(written), cmp.Or(last.Rotations, &record.Rotations{})
+	return func(id object.ID, data map[string]string) map[string]string {
+		seen := maps.Clone(data)
+		for key, value := range data {
+			// A rotation that the program still asks for stands.
+			isUndone := failed[id][key] == value && beforeFailure[id] != nil && !plan.Rotates(secrets[id], key, rotations.Before, t.In.Rules)
+			switch {
+			case isUndone && beforeFailure[id][key] == "":
+				delete(seen, key)
+			case isUndone:
+				seen[key] = beforeFailure[id][key]
+			case had[id][key] != "" && hasLeaf(given, value):
+				seen[key] = had[id][key]
+			}
+		}
+		return seen
+	}, nil
+}
+
+// staleKeys gives the text in use of each key that had another.
+func (t templater) staleKeys(ctx context.Context, had generated.Texts, view secretView) (map[generated.Key]string, error) {
+	stale := map[generated.Key]string{}
+	for id, data := range had {
+		if id.Name == "" {
+			continue
+		}
+		live, err := t.found(ctx, id, "v1")
+		if err != nil {
+			return nil, err
+		}
+		for name, inUse := range view(id, live.SecretData()) {
+			if data[name] != "" && inUse != "" && inUse != data[name] {
+				stale[generated.Key{Secret: id, Name: name}] = inUse
+			}
+		}
+	}
+	return stale, nil
+}
+
+// asOf gives the templates and the values of a revision. If its chart is not stored, the program's must serve: a field changes only
+// where that gives what the revision had.
+func (t templater) asOf(ctx context.Context, number int, recipe *record.Recipe) (_ templater, _ render.Environment, err error) {
+	chart, values, environment := t.Chart.Chart, render.Values(nil), t.environment(number, number > 1)
+	if recipe == nil {
+		revision, err := t.Cluster.Store.Revision(number)
+		if err != nil {
+			return t, environment, err
+		}
+		values, chart = render.MergeValues(revision.Values, nil), cmp.Or(revision.WholeChart(), chart)
+	} else {
+		archive, err := t.Cluster.Store.Archive(ctx, recipe.Chart)
+		if err == nil && archive != nil {
+			chart, err = render.Unpack(archive)
+		}
+		if err == nil {
+			values, err = render.UnpackValues(recipe.Values)
+		}
+		if err != nil {
+			return t, environment, err
+		}
+		environment = t.environment(recipe.Revision, recipe.Upgrade)
+	}
+	configured, err := chart.Configure(values, true)
+	t.chart, t.unpatched, environment.SkipSchema = cmp.Or(configured, t.chart), true, true
+	return t, environment, err
+}
+
+// renderTwice renders with the values that some objects have, and with those in use.
+func (t templater) renderTwice(
+	ctx context.Context, environment render.Environment, objects []*object.Object, inUse secretView, why purpose,
+) (then, now rendering, err error) {
+	had := generated.TextsOf(objects)
+	memory, err := t.memory(ctx)
+	if err != nil {
+		return then, now, err
+	}
+	earlier := t
+	earlier.view = func(id object.ID, data map[string]string) map[string]string {
+		if had[id] != nil {
+			return maps.Clone(had[id])
+		}
+		return data
+	}
+	out, err := earlier.keep(ctx, environment, generated.Known{
+		Memory: memory.Knowing(had), Live: nothingLive, Last: had, LastIsForeign: true, Recovers: true, Rotates: rotatesNothing,
+		Candidates: certificatesAndHashes(objects), IsConstant: func(string) bool { return false },
+	})
+	if err != nil {
+		return then, now, err
+	}
+	then = rendering{result: out.Result, asFound: out.AsFound, outcome: out}
+	t.view, t.comingBack = inUse, had
+	now, err = t.generate(ctx, environment, why)
+	return then, now, err
+}
+
+// carryOver changes objects in place, as the second render differs from the first.
+func carryOver(then, now rendering, objects []*object.Object, stale map[generated.Key]string) {
+	before, after := then.final(), now.final()
+	oldTexts, newTexts := generated.TextsOf(before.Written()), generated.TextsOf(after.Written())
+	differences := slices.DeleteFunc(before.Differences(after), func(d render.Difference) bool { return d.Reshaped || d.Theirs == nil })
+	lookedUp := now.by.ownLookups(after)
+	for _, o := range objects {
+		for _, d := range differences {
+			// A patch or a transform may have moved a field, or renamed its object. A long text is nowhere by chance.
+			if ours, isText := d.Ours.(string); isText && len(ours) >= draw.Findable && !d.IsSecretData() {
+				o.Body, _ = object.MapLeaves(map[string]any(o.Body), func(leaf any) any {
+					if leaf == d.Ours {
+						return d.Theirs
+					}
+					return leaf
+				}).(map[string]any)
+			} else if d.Object.ID == o.ID && fmt.Sprint(d.Path.In(o.Body)) == fmt.Sprint(d.Ours) {
+				d.Path.Replace(o.Body, d.Theirs)
+			}
+		}
+		for name, text := range generated.TextsOf([]*object.Object{o})[o.ID] {
+			isGenerated := slices.Contains(now.outcome.Keys, generated.Key{Secret: o.ID, Name: name}) || lookedUp[o.ID][name] != ""
+			// A generated key that the first render has missed takes the second's text all the same, if it has changed.
+			isMissed := isGenerated && text != oldTexts[o.ID][name] && stale[generated.Key{Secret: o.ID, Name: name}] != ""
+			if today := newTexts[o.ID][name]; today != "" && (text == oldTexts[o.ID][name] || isMissed) {
+				field := render.SecretKey(o, name, today)
+				field.Path.Replace(o.Body, field.Value)
+			}
+		}
+	}
+}
+
+// keepStaleKeys is for when the templates do not run. A key that was given goes back, and one that is a generated password stays.
+func (t templater) keepStaleKeys(ctx context.Context, objects []*object.Object, stale map[generated.Key]string, values render.Values, cause error) error {
+	memory, err := t.memory(ctx)
+	if err != nil {
+		return err
+	}
+	had, knowsAll := generated.TextsOf(objects), t.Observed.Stored != nil && t.Observed.Stored.DrawsNothing || !memory.IsEmpty()
+	var problems []error
+	for _, o := range objects {
+		for _, name := range slices.Sorted(maps.Keys(had[o.ID])) {
+			key := generated.Key{Secret: o.ID, Name: name}
+			isGenerated, isBare := memory.Has(key)
+			if stale[key] == "" || hasLeaf(values, had[o.ID][name]) || knowsAll && !isGenerated {
+				continue
+			}
+			field := render.SecretKey(o, name, stale[key])
+			field.Path.Replace(o.Body, field.Value)
+			if !isBare {
+				problems = append(problems, unknownValue(key.String()+" has changed since, and may hold one", cause))
+			}
+		}
+	}
+	return errors.Join(append(problems, checkCopies(objects, had, cause))...)
+}
+
+// checkCopies refuses objects that still have the earlier text of a key which has changed.
+func checkCopies(objects []*object.Object, had generated.Texts, cause error) error {
+	for id, data := range generated.TextsOf(objects) {
+		for name, text := range data {
+			if text == had[id][name] || len(had[id][name]) < draw.Findable || strings.Contains(had[id][name], "\n") {
+				continue
+			}
+			var earlier secrecy.Set
+			earlier.AddStrings(had[id][name])
+			if i := slices.IndexFunc(objects, func(o *object.Object) bool { return earlier.RevealedIn(map[string]any(o.Body)) }); i >= 0 {
+				return unknownValue(fmt.Sprintf("%s has the value that %s had then", objects[i].ID, generated.Key{Secret: id, Name: name}), cause)
+			}
+		}
+	}
+	return nil
+}
+
+func unknownValue(what string, cause error) error {
+	return errors.Join(fmt.Errorf("%w: %s. Put that revision's chart and values into the program, and upgrade to them", errUnknownValue, what), cause)
+}
