@@ -68,9 +68,13 @@ func (s *server) construct(ctx context.Context, chart *engine.Component, r run.S
 		return nil, err
 	}
 	if r.In.RollbackOnFailure {
-		if chart.Failures, err = s.listenForFailures(ctx, chart); err != nil {
-			return nil, err
-		}
+		chart.Failures, err = s.failures.do(func() (*engine.Failures, error) { return chart.ListenForFailures(ctx, s.self) })
+	}
+	if err == nil && !chart.Preview {
+		chart.Steps, err = s.steps.do(func() (*engine.Steps, error) { return chart.WatchSteps(ctx, s.self) })
+	}
+	if err != nil {
+		return nil, err
 	}
 	result, err := run.Run(ctx, r)
 	if err != nil {
@@ -106,7 +110,7 @@ func (c *component) Declare(ctx context.Context) error {
 }
 
 func (c *component) ReadState(ctx context.Context) ([]*engine.Entry, error) {
-	return c.server.readState(ctx, c.Component)
+	return c.server.state.do(func() ([]*engine.Entry, error) { return c.Component.ReadState(ctx) })
 }
 
 func (c *component) Refreshed(ctx context.Context, e *engine.Entry) *engine.Entry {
@@ -116,8 +120,12 @@ func (c *component) Refreshed(ctx context.Context, e *engine.Entry) *engine.Entr
 	return c.refreshed[e.URN]
 }
 
+func (c *component) transforms(ctx context.Context) (*engine.Transforms, error) {
+	return c.server.transforms.do(func() (*engine.Transforms, error) { return c.WatchTransforms(ctx) })
+}
+
 func (c *component) Transform(ctx context.Context, child engine.Child) (engine.Transformed, error) {
-	transforms, err := c.server.watchTransforms(ctx, c.Component)
+	transforms, err := c.transforms(ctx)
 	if err != nil {
 		return engine.Transformed{}, err
 	}
@@ -126,11 +134,14 @@ func (c *component) Transform(ctx context.Context, child engine.Child) (engine.T
 
 func (c *component) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
 	if child.Unchecked || child.Final || child.Hidden != nil {
-		transforms, err := c.server.watchTransforms(ctx, c.Component)
+		transforms, err := c.transforms(ctx)
 		if err != nil {
 			return engine.Registered{}, err
 		}
 		defer c.Finalize(transforms, child)()
+	}
+	if prepare := child.Prepare; prepare != nil {
+		child.Prepare = func() error { return c.log.CleanError(prepare()) }
 	}
 	return c.Component.RegisterChild(ctx, child)
 }

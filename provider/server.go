@@ -38,14 +38,12 @@ type server struct {
 	charts sync.Map
 	// pruners maps the token of each one's old Prune part to the same.
 	pruners sync.Map
-	// What the charts share: the engine's workers, their CRDs, an error hook, a stack transform, and one reading of the stack's state.
+	// What the charts share: the engine's workers, their CRDs, two resource hooks, a stack transform, and one reading of the stack's state.
 	shared     *run.Shared
-	failures   atomic.Pointer[func() (*engine.Failures, error)]
-	transforms atomic.Pointer[func() (*engine.Transforms, error)]
-	state      struct {
-		once sync.Once
-		wait func() ([]*engine.Entry, error)
-	}
+	failures   once[*engine.Failures]
+	steps      once[*engine.Steps]
+	transforms once[*engine.Transforms]
+	state      once[[]*engine.Entry]
 }
 
 // declared is a chart of this run, as its parts' steps reach it.
@@ -126,20 +124,12 @@ func (s *server) guard(ctx context.Context, call func(context.Context) error) er
 	return safely.Call(func() error { return call(ctx) })
 }
 
-// readState reads the stack's state once, through whichever chart asks first.
-func (s *server) readState(ctx context.Context, chart *engine.Component) ([]*engine.Entry, error) {
-	s.state.once.Do(func() { s.state.wait = safely.Start(func() ([]*engine.Entry, error) { return chart.ReadState(ctx) }) })
-	return s.state.wait()
+// once is a value that all charts share, and that whichever asks first makes.
+type once[T any] struct {
+	get atomic.Pointer[func() (T, error)]
 }
 
-// listenForFailures registers the error hook once, through whichever chart asks first.
-func (s *server) listenForFailures(ctx context.Context, chart *engine.Component) (*engine.Failures, error) {
-	s.failures.CompareAndSwap(nil, new(sync.OnceValues(func() (*engine.Failures, error) { return chart.ListenForFailures(ctx, s.self) })))
-	return (*s.failures.Load())()
-}
-
-// watchTransforms registers the stack transform once, through whichever chart asks first.
-func (s *server) watchTransforms(ctx context.Context, chart *engine.Component) (*engine.Transforms, error) {
-	s.transforms.CompareAndSwap(nil, new(sync.OnceValues(func() (*engine.Transforms, error) { return chart.WatchTransforms(ctx) })))
-	return (*s.transforms.Load())()
+func (o *once[T]) do(create func() (T, error)) (T, error) {
+	o.get.CompareAndSwap(nil, new(sync.OnceValues(create)))
+	return (*o.get.Load())()
 }

@@ -116,7 +116,7 @@ func (r *run) check(ctx context.Context, request check.Facts, planned *check.Res
 	config := r.backendConfig(request.Observed, request.Loaded.Release)
 	config.TransformsReachAll, config.Final = request.Loaded.Stored.TransformsReachAll, request.Loaded.Stored.IsFinal
 	work.Backend, work.Registrar = r.newBackend(config), config.Registrar
-	request.Backend, request.Shipped = work.Backend, r.OtherCharts.Ships
+	request.Backend, request.OtherCharts = work.Backend, r.OtherCharts
 	// The transforms reach a child through its parent.
 	if err := r.Engine.Declare(ctx); err != nil {
 		return work, err
@@ -131,7 +131,8 @@ func (r *run) check(ctx context.Context, request check.Facts, planned *check.Res
 	request.Decision = decision(request, changes)
 	var refusal error
 	work.Findings, refusal = work.Backend.Review(ctx, request, work.Checked)
-	changes.Untracked, changes.Other = work.Findings.Untracked, changes.Other || work.Findings.Lags
+	work.Facts = request
+	changes.Untracked, changes.Other = work.Findings.Untracked, changes.Other || work.Findings.Lags || work.ReadsAnew()
 	request.Decision = decision(request, changes)
 	work.Facts = request
 

@@ -54,6 +54,8 @@ type Value struct {
 	Key Bytes `json:"key,omitempty"`
 	// Arguments is a digest of those that the result depends on. It is "" if there are none, or if they are not known.
 	Arguments string `json:"arguments,omitempty"`
+	// Asked are the numbers that the function was given, such as a length.
+	Asked string `json:"-"`
 }
 
 // Call is a draw, with where the templates made it.
@@ -64,6 +66,8 @@ type Call struct {
 	File     string `json:"file"`
 	// Sites are digests of the actions that led to it, the outermost first.
 	Sites []string `json:"sites,omitempty"`
+	// TplText is a digest of the text in which it stands, if tpl runs that.
+	TplText string `json:"-"`
 	// Elements are those of the loops around it, the outermost first.
 	Elements []Element `json:"elements,omitempty"`
 	// ByPosition says that only a count tells it from its neighbours, so that its ID may pass to another draw.
@@ -106,6 +110,8 @@ type Replay struct {
 	StandIns bool
 	// ExactLength makes a stand-in no longer than the draw would be, and MixedCase gives it capital letters too.
 	ExactLength, MixedCase bool
+	// SameNumbers makes a call give a stand-in if it is given other numbers than its entry in Values was.
+	SameNumbers bool
 	// Varied are the calls that give a stand-in which differs from their entry in Values.
 	Varied map[string]bool
 	// MissingKey is given for a private key that is not known.

@@ -25,7 +25,6 @@ func (r *Recorder) Instrument(file, text string) string {
 	var blocks []string
 	done := 0
 	for _, a := range readActions(file, text) {
-		enter := fmt.Sprintf("%schartwaveEnter %q %t}}", a.opening, a.site, callsTpl.MatchString(a.body))
 		leave := func(site string) string { return fmt.Sprintf("{{chartwaveLeave %q%s", site, a.closing) }
 		before, after := "", ""
 		switch {
@@ -46,9 +45,13 @@ func (r *Recorder) Instrument(file, text string) string {
 			after = leave(a.site)
 		}
 		if a.site != "" {
-			before, r.Sites[a.site] = enter, true
+			before, r.Sites[a.site] = fmt.Sprintf("%schartwaveEnter %q %t}}", a.opening, a.site, callsTpl.MatchString(a.body)), true
 		}
-		out.WriteString(text[done:a.start] + before + text[a.start:a.end] + after)
+		spelt := text[a.start:a.end]
+		if a.site != "" && callsTpl.MatchString(a.body) {
+			spelt = noteTplTexts(spelt)
+		}
+		out.WriteString(text[done:a.start] + before + spelt + after)
 		done = a.end
 	}
 	if out.WriteString(text[done:]); strings.HasPrefix(path.Base(file), "_") {
@@ -60,6 +63,32 @@ func (r *Recorder) Instrument(file, text string) string {
 	}
 	r.Sites[file] = true
 	return fmt.Sprintf("{{chartwaveFile %q .}}%s%schartwaveLeave %[1]q}}", file, out.String(), opening)
+}
+
+var token = regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|\)[.\pL\pN_]*|[$.\pL\pN_]+|\S`)
+
+// noteTplTexts passes the first argument of each tpl in an action through a function that notes it.
+func noteTplTexts(action string) string {
+	var out strings.Builder
+	// open has the depth of parentheses at each argument that has begun.
+	var open []int
+	depth, done, previous := 0, 0, ""
+	for _, at := range token.FindAllStringIndex(action, -1) {
+		word := action[at[0]:at[1]]
+		out.WriteString(action[done:at[0]])
+		if previous == "tpl" && !strings.ContainsAny(word[:1], ")|}-") {
+			out.WriteString("(chartwaveTpl ")
+			open = append(open, depth)
+		}
+		out.WriteString(word)
+		depth += strings.Count(word[:1], "(") - strings.Count(word[:1], ")")
+		if last := len(open) - 1; last >= 0 && open[last] == depth {
+			out.WriteString(")")
+			open = open[:last]
+		}
+		done, previous = at[1], word
+	}
+	return out.String()
 }
 
 type action struct {

@@ -42,7 +42,7 @@ var originals = sprig.TxtFuncMap()
 func (r *Recorder) Functions() template.FuncMap {
 	functions := template.FuncMap{
 		"chartwaveFile": r.stack.enterFile, "chartwaveEnter": r.stack.enter, "chartwaveElement": r.stack.at, "chartwaveLeave": r.stack.leave,
-		"now": r.now, "keys": sortedKeys, "values": sortedValues,
+		"chartwaveTpl": r.stack.noteTpl, "now": r.now, "keys": sortedKeys, "values": sortedValues,
 	}
 	for name := range kinds {
 		functions[name] = wrap(name, func(original reflect.Value, args []reflect.Value) []reflect.Value {
@@ -119,7 +119,7 @@ func (r *Recorder) draw(name string, original reflect.Value, given []reflect.Val
 			}
 			call.Value = valueOf(results[0])
 		}
-		call.Arguments = args.digest
+		call.Arguments, call.Asked = args.digest, fmt.Sprint(args.numbers)
 		r.made[call.ID], r.Calls = call.Value, append(r.Calls, call)
 	}
 	return r.results(r.made[call.ID], original.Type())
@@ -127,7 +127,8 @@ func (r *Recorder) draw(name string, original reflect.Value, given []reflect.Val
 
 func (r *Recorder) replayed(call Call, args arguments) (Value, bool) {
 	if value, given := r.replay.Values[call.ID]; given {
-		return value, !r.replay.Varied[call.ID] && args.allow(value)
+		isAskedOtherwise := r.replay.SameNumbers && value.Asked != fmt.Sprint(args.numbers)
+		return value, !r.replay.Varied[call.ID] && !isAskedOtherwise && args.allow(value)
 	}
 	for _, candidate := range r.replay.Candidates {
 		if value := (Value{Text: Bytes(candidate)}); (call.Function == "bcrypt" || call.Function == "genCA") && args.allow(value) {

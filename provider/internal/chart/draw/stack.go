@@ -15,10 +15,12 @@ import (
 
 // frame is a file, an action or a loop that is running.
 type frame struct {
-	// file is set for a file, and site for any other. A file's made has the calls in it, by the ID that they would have without a namesake.
+	// site names it, and file is set only for a file. made counts a file's calls by their IDs, to tell namesakes apart.
 	file, site string
 	made       map[string]int
-	isTpl      bool
+	// isTpl says that it calls tpl, and tplText is a digest of the text that it last gave that.
+	isTpl   bool
+	tplText string
 	// calls counts those that it has made itself: in all, or for its present element.
 	calls        int
 	inLoop       bool
@@ -41,6 +43,11 @@ func (s *stack) enterFile(file string, data any) string {
 func (s *stack) enter(site string, isTpl bool) string {
 	*s = append(*s, frame{site: site, isTpl: isTpl})
 	return ""
+}
+
+func (s *stack) noteTpl(text string) string {
+	(*s)[len(*s)-1].tplText = Digest(text)
+	return text
 }
 
 // at gives a loop its next element.
@@ -68,7 +75,8 @@ func (s stack) locate(function string) (call Call, namesake string) {
 	}
 	top.calls++
 	// The text that tpl runs is not instrumented.
-	call, steps := Call{Function: function, File: s[first].file, ByPosition: top.isTpl}, []string{s[first].file, function, strconv.Itoa(top.calls)}
+	call = Call{Function: function, File: s[first].file, ByPosition: top.isTpl, TplText: top.tplText}
+	steps := []string{s[first].file, function, strconv.Itoa(top.calls)}
 	for _, f := range s[first+1:] {
 		call.Sites, steps = append(call.Sites, f.site), append(steps, f.site)
 		if index, isIndex := f.element.(int); isIndex {

@@ -54,10 +54,11 @@ type HelmPaths struct {
 // fetcher downloads one chart. It reads the user's Helm configuration, but writes only to a scratch folder.
 type fetcher struct {
 	Source
-	settings                           *cli.EnvSettings
-	registry                           *registry.Client
-	scratch                            string
-	keyring, caFile, certFile, keyFile string
+	settings        *cli.EnvSettings
+	registry        *registry.Client
+	scratch         string
+	keyring, caFile string
+	getters         getter.Providers
 	// archive is what was downloaded, if anything.
 	archive []byte
 }
@@ -82,8 +83,7 @@ func newFetcher(source Source) (*fetcher, error) {
 		f.Chart, f.Repo = strings.TrimSuffix(f.Repo, "/")+"/"+f.Chart, ""
 	}
 	f.keyring = filepath.Join(cmp.Or(os.Getenv("GNUPGHOME"), filepath.Join(homedir.HomeDir(), ".gnupg")), "pubring.gpg")
-	err = errors.Join(f.spill(&f.keyring, "keyring", f.Keyring), f.spill(&f.caFile, "ca", f.CA),
-		f.spill(&f.certFile, "cert", f.Cert), f.spill(&f.keyFile, "key", f.Key))
+	err = errors.Join(f.spill(&f.keyring, "keyring", f.Keyring), f.spill(&f.caFile, "ca", f.CA), f.setGetters())
 	if err == nil {
 		f.registry, err = f.newRegistryClient(true)
 	}
@@ -96,7 +96,25 @@ func newFetcher(source Source) (*fetcher, error) {
 
 func (f *fetcher) close() { _ = os.RemoveAll(f.scratch) }
 
-// spill writes content that Helm takes only by path.
+// setGetters hands Helm a client's certificate in memory. In a file, its key would outlast a kill.
+func (f *fetcher) setGetters() error {
+	f.getters = getter.All(f.settings)
+	if f.Cert == nil && f.Key == nil {
+		return nil
+	}
+	config, err := rest.TLSConfigFor(f.tlsConfig())
+	if err != nil {
+		return fmt.Errorf("repositoryOpts: %w", err)
+	}
+	f.getters = getter.All(f.settings, getter.WithTransport(&http.Transport{TLSClientConfig: config, Proxy: http.ProxyFromEnvironment, DisableCompression: true}))
+	return nil
+}
+
+func (f *fetcher) tlsConfig() *rest.Config {
+	return &rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: f.CA, CertData: f.Cert, KeyData: f.Key, Insecure: f.Insecure}}
+}
+
+// spill writes content that is no secret, and that Helm takes only by path.
 func (f *fetcher) spill(path *string, name string, content []byte) error {
 	if content == nil {
 		return nil
@@ -118,9 +136,7 @@ func (f *fetcher) newRegistryClient(withPassword bool) (*registry.Client, error)
 		options = append(options, registry.ClientOptPlainHTTP())
 	}
 	if f.CA != nil || f.Cert != nil || f.Insecure {
-		transport, err := rest.TransportFor(&rest.Config{
-			TLSClientConfig: rest.TLSClientConfig{CAData: f.CA, CertData: f.Cert, KeyData: f.Key, Insecure: f.Insecure},
-		})
+		transport, err := rest.TransportFor(f.tlsConfig())
 		if err != nil {
 			return nil, fmt.Errorf("repositoryOpts: %w", err)
 		}
@@ -145,10 +161,10 @@ func (f *fetcher) locate() (string, error) {
 		return "", fmt.Errorf("there is no folder or archive at %s", absolute)
 	}
 	download := downloader.ChartDownloader{
-		Out: io.Discard, Keyring: f.keyring, Getters: getter.All(f.settings), RegistryClient: f.registry,
+		Out: io.Discard, Keyring: f.keyring, Getters: f.getters, RegistryClient: f.registry,
 		RepositoryConfig: f.settings.RepositoryConfig, RepositoryCache: f.settings.RepositoryCache,
 		Options: []getter.Option{
-			getter.WithTLSClientConfig(f.certFile, f.keyFile, f.caFile), getter.WithPlainHTTP(f.PlainHTTP),
+			getter.WithTLSClientConfig("", "", f.caFile), getter.WithPlainHTTP(f.PlainHTTP),
 			getter.WithBasicAuth(f.Username, f.Password), getter.WithRegistryClient(f.registry),
 			getter.WithInsecureSkipVerifyTLS(f.Insecure), getter.WithPassCredentialsAll(f.PassCredentials),
 		},
@@ -201,7 +217,7 @@ var notFound = regexp.MustCompile(`(?i)not found|\b404\b|could not locate a vers
 func (f *fetcher) findInRepo(name string, download *downloader.ChartDownloader) (string, error) {
 	path, err := f.downloadIndex(&repo.Entry{
 		Name: "repository", URL: f.Repo, Username: f.Username, Password: f.Password,
-		CAFile: f.caFile, CertFile: f.certFile, KeyFile: f.keyFile, PassCredentialsAll: f.PassCredentials,
+		CAFile: f.caFile, PassCredentialsAll: f.PassCredentials,
 	})
 	if err != nil {
 		return "", err
@@ -275,14 +291,14 @@ func (f *fetcher) borrowCredentials(address string, download *downloader.ChartDo
 	for _, entry := range known.Repositories {
 		if entry != nil && strings.HasPrefix(address, strings.TrimSuffix(entry.URL, "/")+"/") {
 			download.Options = append(download.Options, getter.WithBasicAuth(entry.Username, entry.Password),
-				getter.WithTLSClientConfig(cmp.Or(f.certFile, entry.CertFile), cmp.Or(f.keyFile, entry.KeyFile), cmp.Or(f.caFile, entry.CAFile)))
+				getter.WithTLSClientConfig(entry.CertFile, entry.KeyFile, cmp.Or(f.caFile, entry.CAFile)))
 		}
 	}
 }
 
 func (f *fetcher) downloadIndex(entry *repo.Entry) (string, error) {
 	entry.InsecureSkipTLSverify = entry.InsecureSkipTLSverify || f.Insecure
-	repository, err := repo.NewChartRepository(entry, getter.All(f.settings))
+	repository, err := repo.NewChartRepository(entry, f.getters)
 	if err != nil {
 		return "", err
 	}

@@ -18,7 +18,6 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/downloader"
-	"helm.sh/helm/v3/pkg/getter"
 	"helm.sh/helm/v3/pkg/ignore"
 	"sigs.k8s.io/yaml"
 
@@ -96,7 +95,7 @@ func (f *fetcher) fetchDependencies(path string, dependencies []*chart.Dependenc
 	folders.Lock()
 	defer folders.Unlock()
 	manager := &downloader.Manager{
-		Out: io.Discard, ChartPath: path, Keyring: f.keyring, Getters: getter.All(f.settings),
+		Out: io.Discard, ChartPath: path, Keyring: f.keyring, Getters: f.getters,
 		RepositoryConfig: f.settings.RepositoryConfig, RepositoryCache: f.scratch, RegistryClient: client,
 	}
 	download := manager.Build

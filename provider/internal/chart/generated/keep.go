@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -156,8 +158,7 @@ func (k *keeper) values(old []*oldPlace) (values map[string]draw.Value, refusals
 	for _, call := range k.calls() {
 		kept, isKept := k.Memory.Calls[call.ID]
 		due := draw.Call{Function: call.Function, Value: kept.Value}.DueAt()
-		if isKept && k.places[call.ID] == nil && (kept.While == always || kept.While == k.siblings(call, values)) &&
-			(due.IsZero() || due.After(k.replay.Now)) {
+		if isKept && k.places[call.ID] == nil && sets.New(k.siblings(call, values)...).HasAll(kept.While...) && (due.IsZero() || due.After(k.replay.Now)) {
 			values[call.ID] = kept.Value
 		}
 	}
@@ -211,19 +212,16 @@ func (k *keeper) renderWithKeys(ctx context.Context, replay *draw.Replay) (*rend
 	return k.renderWithKeys(ctx, replay)
 }
 
-// siblings is a digest of the draws in Secrets that the same action has made, or "" if there are none. A checksum is often
+// siblings has a digest of each draw in a Secret that the same action, or the same text under tpl, has made. A checksum is often
 // computed by calling the Secret's helper once more, and must stay for as long as the Secret does.
-func (k *keeper) siblings(call draw.Call, values map[string]draw.Value) string {
-	var texts []string
+func (k *keeper) siblings(call draw.Call, values map[string]draw.Value) (digests []string) {
 	for _, other := range k.calls() {
-		if k.places[other.ID] != nil && len(call.Sites) > 0 && slices.Contains(other.Sites, call.Sites[len(call.Sites)-1]) {
-			texts = append(texts, string(values[other.ID].Text))
+		isSibling := call.TplText == other.TplText && (call.TplText != "" || len(call.Sites) > 0 && slices.Contains(other.Sites, call.Sites[len(call.Sites)-1]))
+		if k.places[other.ID] != nil && isSibling {
+			digests = append(digests, draw.Digest(string(values[other.ID].Text)))
 		}
 	}
-	if texts == nil {
-		return ""
-	}
-	return draw.Digest(texts...)
+	return digests
 }
 
 // keptCalls chooses among the draws that have no place. The others are new in each render, as with Helm.
@@ -234,8 +232,8 @@ func (k *keeper) keptCalls(out *Outcome) map[string]keptCall {
 		mayChoose := call.Function == "randInt" &&
 			slices.ContainsFunc(out.Result.Written(), func(o *object.Object) bool { return o.Is(object.Secret) && o.Source == call.File })
 		if call.Arguments != "" && call.Function != "shuffle" || mayChoose {
-			kept[call.ID] = keptCall{call.Value, always}
-		} else if siblings := k.siblings(call, out.Replay.Values); siblings != "" {
+			kept[call.ID] = keptCall{Value: call.Value}
+		} else if siblings := k.siblings(call, out.Replay.Values); siblings != nil {
 			kept[call.ID] = keptCall{call.Value, siblings}
 		}
 	}

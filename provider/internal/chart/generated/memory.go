@@ -48,11 +48,9 @@ type version struct {
 
 type keptCall struct {
 	draw.Value `json:"value"`
-	// While is the digest of what must stay the same for it to be kept, or always.
-	While string `json:"while"`
+	// While has the digests of the draws that must stay for it to be kept.
+	While []string `json:"while,omitempty"`
 }
-
-const always = "always"
 
 type keyText struct {
 	Key  `json:"key"`

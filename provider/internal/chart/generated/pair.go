@@ -10,7 +10,8 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
-// This file tells which of today's places are which of the old ones. Each rule pairs two places only if no third fits.
+// This file tells which of today's places are which of the old ones. The rules go from what is surest to what is least sure, and what
+// they leave over is a refusal.
 
 // newPlace is a place of today's render.
 type newPlace struct {

@@ -109,7 +109,8 @@ func isShown(p piece) bool { return p.shown != nil }
 // layOut gives the layout of a key, and its pieces by slot number less one.
 func (f finder) layOut(text, other string) (*layout, []piece) {
 	encoded, pieces := &layout{Encoded: true}, []piece(nil)
-	if slices.ContainsFunc(f.standIns, func(s *standIn) bool { return s.text == encoded.view(text) }) {
+	view := encoded.view(text)
+	if slices.ContainsFunc(f.standIns, func(s *standIn) bool { return s.text == view }) {
 		return f.fill(encoded, text, other, "", &pieces), pieces
 	}
 	l := f.fill(&layout{}, text, other, "", &pieces)

@@ -73,7 +73,7 @@ func NewProbe(ctx context.Context, renderer Renderer, now time.Time) (*Probe, er
 		"to keep. Give those as values"), err)
 }
 
-// missesADraw reports whether a draw without a place reaches a Secret by its capital letters alone.
+// missesADraw reports whether a draw without a place may reach a Secret by its capital letters alone.
 func (p *Probe) missesADraw(ctx context.Context) bool {
 	placed := map[string]bool{}
 	for _, k := range p.keys {
@@ -86,7 +86,7 @@ func (p *Probe) missesADraw(ctx context.Context) bool {
 		return false
 	}
 	other, err := p.render(ctx, replay)
-	return err == nil && slices.ContainsFunc(p.Result.Differences(other), render.Difference.IsSecretData)
+	return err != nil || slices.ContainsFunc(p.Result.Differences(other), render.Difference.IsSecretData)
 }
 
 // Draws reports whether the chart has called a random function.

@@ -106,6 +106,9 @@ const foldedBreak = "\x02"
 
 // foldPEM puts each certificate and key on one line. One that ends the text takes the last line break with it.
 func foldPEM(text string) string {
+	if !strings.Contains(text, "-----") {
+		return text
+	}
 	text = pemBlocks.ReplaceAllStringFunc(text, func(block string) string { return lineBreak.ReplaceAllString(block, foldedBreak) })
 	if strings.HasSuffix(text, "-----\n") {
 		return text[:len(text)-1]

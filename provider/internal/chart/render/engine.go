@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -66,6 +67,10 @@ func executeWith(
 	if err != nil {
 		return nil, err
 	}
+	if work.Capabilities.Unavailable != nil {
+		top["Capabilities"] = partialCapabilities{offered, partialAPIs(offered.APIVersions)}
+		unavailableAPIs = work.Capabilities.Unavailable
+	}
 	values, _ := top["Values"].(chartutil.Values)
 	top["Values"] = common.Values(values)
 
@@ -118,4 +123,26 @@ func restoreTypes(scope map[string]any, c *chart.Chart) {
 			restoreTypes(subscope, subchart)
 		}
 	}
+}
+
+// partialCapabilities is .Capabilities for a cluster in which some APIs do not answer.
+type partialCapabilities struct {
+	*chartutil.Capabilities
+	APIVersions partialAPIs
+}
+
+// unavailableAPIs are those of the worker's present job. partialAPIs cannot hold them, since templates go through it as a list.
+var unavailableAPIs []string
+
+type partialAPIs []string
+
+// Has is the method that templates call.
+func (apis partialAPIs) Has(api string) (bool, error) {
+	for _, unavailable := range unavailableAPIs {
+		if !slices.Contains(apis, api) && strings.HasPrefix(api+"/", unavailable+"/") {
+			return false, fmt.Errorf("the API %s does not answer, so it is not known whether the cluster has %s. "+
+				"Repair its server, or name that in the input apiVersions", unavailable, api)
+		}
+	}
+	return slices.Contains(apis, api), nil
 }

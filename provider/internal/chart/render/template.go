@@ -114,6 +114,8 @@ type Environment struct {
 	// Served are the cluster's APIs; nil means the built-in ones. ExtraAPIs are added to either.
 	Served    []string
 	ExtraAPIs []string
+	// Unavailable are the cluster's APIs that do not answer. A template that asks for one of them, or for one of its kinds, fails.
+	Unavailable []string
 	// Lookup serves the lookup function; with nil it finds nothing.
 	Lookup Lookup
 	// SkipSchema leaves values.schema.json out.
@@ -234,5 +236,5 @@ func (c *Configured) capabilities(request Environment) (capabilities, error) {
 		apis = append(apis, definition.APIs()...)
 	}
 	slices.Sort(apis)
-	return capabilities{KubeVersion: *seen, APIVersions: slices.Compact(apis)}, nil
+	return capabilities{KubeVersion: *seen, APIVersions: slices.Compact(apis), Unavailable: request.Unavailable}, nil
 }

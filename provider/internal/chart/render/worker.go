@@ -31,8 +31,8 @@ const (
 type releaseOptions = chartutil.ReleaseOptions
 
 type capabilities struct {
-	KubeVersion chartutil.KubeVersion
-	APIVersions []string
+	KubeVersion              chartutil.KubeVersion
+	APIVersions, Unavailable []string
 }
 
 // Any program that can render is also its own worker, tests included. It becomes one here, before the rest of it

@@ -25,7 +25,7 @@ func TestFilters(t *testing.T) {
 	for name, c := range map[string]struct {
 		deletion          Deletion
 		kind, annotations string
-		want              string
+		want              Reason
 	}{
 		"a written object":              {Deletion{}, "ConfigMap", child, ""},
 		"one without marks, by its UID": {Deletion{Ownership: sameUID}, "ConfigMap", "", ""},
@@ -54,7 +54,7 @@ func TestFilters(t *testing.T) {
 func TestADeleteSparesASuccessorOfTheSameName(t *testing.T) {
 	o := objecttest.Objects("ConfigMap a")[0]
 	s := clustertest.New(t, o)
-	remove := func(uid string) string {
+	remove := func(uid string) Reason {
 		spared, err := New(s.Client).Delete(t.Context(), Deletion{ID: o.ID, Cause: Replaced, Ownership: object.Ownership{UID: uid}, Timeout: time.Minute})
 		require.NoError(t, err)
 		return spared

@@ -47,7 +47,7 @@ type Deletion struct {
 }
 
 // Delete reads the object afresh, and deletes it unless a filter spares it. It returns that filter's reason, or "".
-func (a Applier) Delete(ctx context.Context, d Deletion) (spared string, err error) {
+func (a Applier) Delete(ctx context.Context, d Deletion) (spared Reason, err error) {
 	var live object.Fields
 	if d.Is(object.StatefulSet) {
 		live, err = a.client.Get(ctx, d.ID, "")

@@ -9,18 +9,22 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
-// The reasons to spare an object that callers tell apart. Each completes "it stays, since".
+// Reason says why an object is not deleted. It completes "it stays, since".
+type Reason string
+
+// The reasons that callers tell apart.
 const (
-	IsAHook    = "it is a hook now"
-	IsRetained = "it is retained"
-	HoldsData  = "it may hold data"
+	IsAHook    Reason = "it is a hook now"
+	IsRetained Reason = "it is retained"
+	HoldsData  Reason = "it may hold data"
+	IsUnknown  Reason = "the cluster cannot be asked about it"
 )
 
 // filters each return a reason not to delete the live object, or "".
-var filters = []func(Deletion, object.Fields) string{isAHook, isNotOurs, isRetained, holdsData}
+var filters = []func(Deletion, object.Fields) Reason{isAHook, isNotOurs, isRetained, holdsData}
 
 // Spares returns the first reason not to delete live, or "". It is pure, so that a preview can ask too.
-func (d Deletion) Spares(live object.Fields) string {
+func (d Deletion) Spares(live object.Fields) Reason {
 	for _, filter := range filters {
 		if reason := filter(d, live); reason != "" {
 			return reason
@@ -29,19 +33,19 @@ func (d Deletion) Spares(live object.Fields) string {
 	return ""
 }
 
-func when(condition bool, reason string) string {
+func when(condition bool, reason Reason) Reason {
 	if condition {
 		return reason
 	}
 	return ""
 }
 
-func isAHook(d Deletion, live object.Fields) string {
+func isAHook(d Deletion, live object.Fields) Reason {
 	return when(d.Cause == Unwanted && live.IsHook() && live.UID() != d.UID, IsAHook)
 }
 
 // isNotOurs looks at the object that has the name now, which need not be the one that was written.
-func isNotOurs(d Deletion, live object.Fields) string {
+func isNotOurs(d Deletion, live object.Fields) Reason {
 	switch owner := live.Owner(); {
 	case d.Cause == OldRecord:
 		return ""
@@ -50,7 +54,7 @@ func isNotOurs(d Deletion, live object.Fields) string {
 	case d.Cause == Superseded:
 		return when(live.UID() != d.UID || len(live.List("metadata", "ownerReferences")) > 0, "a Deployment runs it")
 	case owner != object.Owner{} && !slices.Contains(d.Releases, owner):
-		return fmt.Sprintf("it belongs to release %s now", owner)
+		return Reason(fmt.Sprintf("it belongs to release %s now", owner))
 	case d.Cause == Unwanted:
 		return when(!d.Covers(live), "somebody else has made it")
 	}
@@ -58,12 +62,12 @@ func isNotOurs(d Deletion, live object.Fields) string {
 	return when(!live.IsHook(), "it is no hook")
 }
 
-func isRetained(d Deletion, live object.Fields) string {
+func isRetained(d Deletion, live object.Fields) Reason {
 	asksToStay := live.Kept() || live.Annotation(object.Retained) != ""
 	return when((d.Cause == Unwanted || d.Cause == HookLeftover) && asksToStay && !d.OverridesKeep, IsRetained)
 }
 
-func holdsData(d Deletion, live object.Fields) string {
+func holdsData(d Deletion, live object.Fields) Reason {
 	takesClaims := live.DeletesClaims() && d.Propagation != metav1.DeletePropagationOrphan
 	return when((d.HoldsData() || takesClaims) && !d.AllowsDataLoss && !live.Terminating(), HoldsData)
 }

@@ -29,6 +29,12 @@ func (a Applier) takeFields(ctx context.Context, c Change) error {
 	if c.Claim != nil {
 		steps = append(steps, func(live object.Fields) (object.Fields, error) { return c.Claim.Patch(live), nil })
 	}
+	for _, shared := range c.Shared {
+		change := func(object.Fields) (object.Fields, error) { return Difference(shared.Before, shared.After) }
+		if _, err := a.Patch(ctx, Patch{ID: c.Body.ID(), Version: c.Body.GVK().Version, Manager: shared.Manager, Make: change}); err != nil {
+			return err
+		}
+	}
 	for _, step := range steps {
 		if _, err := a.Patch(ctx, Patch{ID: c.Body.ID(), Version: c.Body.GVK().Version, Make: step}); err != nil {
 			return err

@@ -39,6 +39,8 @@ type Change struct {
 	Manager string
 	// DeleteFirst are the objects in its way, which may include the one that it replaces.
 	DeleteFirst []Deletion
+	// Carried are the fields that others had added to the object which it replaces.
+	Carried object.Fields
 	// Exists says that the object is there, and is changed in place. The fields below matter only then.
 	Exists bool
 	// FormerManagers are field managers whose fields become Manager's, so that the write can remove them.
@@ -47,6 +49,8 @@ type Change struct {
 	Claim *drift.Claim
 	// HandsOverReplicas keeps the number of replicas as it is, although Body has none.
 	HandsOverReplicas bool
+	// Shared are changes to the maps that a controller has added to, which an apply could only overwrite.
+	Shared []drift.SharedMap
 	// Ignored are the paths that keep the values which they have at the moment of the write.
 	Ignored []string
 }
@@ -80,10 +84,58 @@ func (a Applier) Write(ctx context.Context, c Change) (object.Fields, error) {
 			drift.Yield(body, live, c.Ignored, c.Manager)
 		}
 	}
-	if id.Is(object.CRD) {
+	switch {
+	case id.Is(object.CRD):
 		return a.writeCRD(ctx, c, body)
+	case c.Exists:
+		return a.apply(ctx, body, c.Manager)
 	}
-	return a.apply(ctx, body, c.Manager)
+	live, err := a.applyNew(ctx, drift.WithAdditions(body, c.Carried), c.Manager)
+	if err != nil {
+		return nil, err
+	}
+	return live, a.Carry(ctx, c)
+}
+
+// Prepares reports whether Prepare has anything to do.
+func (c Change) Prepares() bool {
+	return c.DeleteFirst != nil || c.Exists && (len(c.FormerManagers) > 0 || c.Claim != nil || c.HandsOverReplicas || c.Shared != nil)
+}
+
+// Carry gives a new object the fields that others had added to its predecessor. They have a manager of their own, so later writes keep them.
+func (a Applier) Carry(ctx context.Context, c Change) error {
+	if c.Carried == nil {
+		return nil
+	}
+	return a.ApplyPart(ctx, c.Body, c.Carried, "chartwave-carried")
+}
+
+// ApplyPart applies some fields of the object that head names, under a manager that has no others.
+func (a Applier) ApplyPart(ctx context.Context, head, fields object.Fields, manager string) error {
+	part := object.New(fields, "").Clone().Body
+	part["apiVersion"], part["kind"] = head["apiVersion"], head["kind"]
+	part.Set(head.ID().Name, "metadata", "name")
+	part.Set(head.ID().Namespace, "metadata", "namespace")
+	_, err := a.apply(ctx, part, manager)
+	return err
+}
+
+// applyNew is an apply that fails if someone else has made the object. No object has this resource version, and a create ignores it.
+func (a Applier) applyNew(ctx context.Context, body object.Fields, manager string) (object.Fields, error) {
+	guarded := object.New(body, "").Draft().Body
+	guarded.Set("1", "metadata", "resourceVersion")
+	live, err := a.apply(ctx, guarded, manager)
+	if !apierrors.IsConflict(err) {
+		return live, err
+	}
+	if live, err = a.client.GetMetadata(ctx, body.ID()); err != nil {
+		return nil, err
+	}
+	// It is the release's if a hook has made it, or if the answer to this very request was lost.
+	if live != nil && live.Owner() != body.Owner() && !body.ID().IsAutomatic() {
+		return nil, Error{fmt.Errorf("%s has been created by someone else since this update looked, and is left alone", body.ID())}
+	}
+	return a.apply(ctx, body, manager)
 }
 
 // writeCRD creates a CRD that is absent, which costs the API server half as much as an apply.

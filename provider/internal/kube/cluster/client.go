@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -113,12 +114,39 @@ func (c *Client) Mapping(gvk schema.GroupVersionKind) (*meta.RESTMapping, error)
 	mapping, err := c.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
 	if meta.IsNoMatchError(err) {
 		c.mapper.Reset()
-		return c.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+		mapping, err = c.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	}
+	if meta.IsNoMatchError(err) {
+		err = cmp.Or(c.CheckAvailable(gvk.Group), err)
 	}
 	return mapping, err
 }
 
-// Serves reports whether the cluster had the kind when it was last asked.
+// ErrUnavailable marks an API that the cluster has, and that does not answer. Nothing is known of its kinds or its objects.
+var ErrUnavailable = errors.New("does not answer")
+
+// UnavailableAPIs lists those, each as a group and a version.
+func (c *Client) UnavailableAPIs() (apis []string) {
+	_, _, err := c.discovery.ServerGroupsAndResources()
+	failed, _ := discovery.GroupDiscoveryFailedErrorGroups(err)
+	for api := range failed {
+		apis = append(apis, api.String())
+	}
+	slices.Sort(apis)
+	return apis
+}
+
+// CheckAvailable returns ErrUnavailable if a version of the group does not answer.
+func (c *Client) CheckAvailable(group string) error {
+	for _, api := range c.UnavailableAPIs() {
+		if version, ok := strings.CutPrefix(api, group+"/"); ok {
+			return fmt.Errorf("the API %s %w. Repair its server, or if that is gone for good, delete the APIService %s.%s", api, ErrUnavailable, version, group)
+		}
+	}
+	return nil
+}
+
+// Serves reports whether the kind could be used when the cluster was last asked. If not, CheckAvailable tells whether it is absent.
 func (c *Client) Serves(gvk schema.GroupVersionKind) bool {
 	_, err := c.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
 	return !meta.IsNoMatchError(err)

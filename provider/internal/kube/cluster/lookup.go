@@ -14,7 +14,7 @@ import (
 func (c *Client) Lookup(ctx context.Context, gvk schema.GroupVersionKind, namespace, name string) (object.Fields, error) {
 	// The kind may be in crds/, which Helm would have installed by now. It has no objects yet.
 	if !c.Serves(gvk) {
-		return nil, nil
+		return nil, c.CheckAvailable(gvk.Group)
 	}
 	resource, err := c.Resource(gvk, namespace)
 	if err != nil {

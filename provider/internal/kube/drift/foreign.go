@@ -21,6 +21,8 @@ type Foreign struct {
 	// Ignored are the patterns that the writer resolves at the moment of the write, and IgnoredValues what they name now.
 	Ignored       []string
 	IgnoredValues []Value
+	// Shared are the changes to the maps that a controller has added to. Those are among the ignored.
+	Shared []SharedMap
 }
 
 // Value is a field with its value in the cluster.
@@ -65,13 +67,9 @@ func (f *Foreign) LeaveEdits(edits []Edit, want, given object.Fields) {
 	}
 }
 
-// ForSuccessorOf gives the foreign fields of an object that replaces live. It starts with their present values.
-func (f Foreign) ForSuccessorOf(live object.Fields) Foreign {
-	successor := Foreign{Paths: f.Paths, Kept: slices.Concat(f.Kept, f.IgnoredValues)}
-	if replicas := live.Get("spec", "replicas"); replicas != nil && f.Omits(Replicas) {
-		successor.Kept = append(successor.Kept, Value{Replicas, replicas})
-	}
-	return successor
+// ForSuccessor gives the foreign fields of an object that replaces this one. It starts with their present values.
+func (f Foreign) ForSuccessor() Foreign {
+	return Foreign{Paths: f.Paths, Kept: slices.Concat(f.Kept, f.IgnoredValues)}
 }
 
 // IgnoredOnly gives the foreign fields of an object that is not there, or cannot be seen.
@@ -110,6 +108,14 @@ func (s Subject) foreign(wanted []field) Foreign {
 		isBlank := isEmpty(w.value) && w.value != false && fmt.Sprint(w.value) != "0" || w.path[len(w.path)-1] == "caBundle"
 		if isBlank && !s.held(w) && slices.ContainsFunc(w.holders, manager.isController) {
 			f.omit(w.path)
+		}
+		if change, isShared := s.sharedMap(w); isShared && !covered(f.Paths, w.path) {
+			f.Paths, f.Ignored = append(f.Paths, w.path), append(f.Ignored, w.path.String())
+			if change != nil {
+				f.Shared = append(f.Shared, *change)
+			} else {
+				f.IgnoredValues = append(f.IgnoredValues, Value{w.path, At(s.Live, w.path)})
+			}
 		}
 	}
 	for _, pattern := range s.Ignored {

@@ -62,6 +62,11 @@ func (id ID) HasAddress() bool { return id.Is(Service, Ingress, Gateway) }
 // HoldsData reports whether deleting the object takes more with it than can be rendered again.
 func (id ID) HoldsData() bool { return id.Is(PVC, PV, CRD, Namespace) }
 
+// IsAutomatic reports whether a controller makes the object in every new Namespace.
+func (id ID) IsAutomatic() bool {
+	return id.Is(ServiceAccount) && id.Name == "default" || id.Is(ConfigMap) && id.Name == "kube-root-ca.crt"
+}
+
 // IsCustom reports whether the object's type is none of Kubernetes' own.
 func (id ID) IsCustom() bool {
 	return !scheme.Scheme.IsGroupRegistered(id.Group) && !id.Is(CRD, APIService)

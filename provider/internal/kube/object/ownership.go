@@ -11,6 +11,8 @@ const (
 	// CreateManager is the one under which that provider creates. Until its first update of the object, an apply by
 	// ChildManager cannot remove a field.
 	CreateManager = "pulumi-kubernetes"
+	// WithheldManager writes the secret labels and annotations of a Secret that is a child.
+	WithheldManager = "chartwave-withheld"
 	// HookManager writes hook objects.
 	HookManager = "chartwave-hooks"
 )

@@ -27,10 +27,8 @@ func (r Rule) RotatedKeys() []string {
 // Rotation is a hash of the last rotate that the rules give a key of a Secret, or "".
 func Rotation(rules []Rule, o *object.Object, key string) (hash string) {
 	for _, rule := range rules {
-		for _, name := range rule.RotatedKeys() {
-			if (name == "" || name == key) && o.Is(object.Secret) && rule.Match.Matches(o) {
-				hash = fmt.Sprintf("%.8x", sha256.Sum256(rule.Rotate))
-			}
+		if rule.covers(key) && o.Is(object.Secret) && rule.Match.Matches(o) {
+			hash = fmt.Sprintf("%.8x", sha256.Sum256(rule.Rotate))
 		}
 	}
 	return hash

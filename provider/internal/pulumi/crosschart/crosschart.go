@@ -2,6 +2,7 @@
 package crosschart
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -23,6 +24,13 @@ const grace = 2 * time.Second
 type Run struct {
 	mu     sync.Mutex
 	charts map[engine.URN]*Chart
+	// wanted has the release that wants each object.
+	wanted map[clusterObject]object.Owner
+}
+
+type clusterObject struct {
+	cluster string
+	object.ID
 }
 
 // Chart is one of them.
@@ -75,6 +83,23 @@ func (c *Chart) Announce(cluster string, definitions map[schema.GroupKind]object
 		brought = append(brought, slices.DeleteFunc(definition.APIs(), func(api string) bool { return slices.Contains(served, api) })...)
 	}
 	c.set(func() { c.rendering, c.cluster, c.definitions, c.brought = false, cluster, definitions, brought })
+}
+
+// Claim notes the objects that the chart's release wants. It gives the other release for each that one has claimed before.
+func (c *Chart) Claim(release object.Owner, ids []object.ID) map[object.ID]object.Owner {
+	taken := map[object.ID]object.Owner{}
+	c.set(func() {
+		if c.run.wanted == nil {
+			c.run.wanted = map[clusterObject]object.Owner{}
+		}
+		for _, id := range ids {
+			key := clusterObject{c.cluster, id}
+			if c.run.wanted[key] = cmp.Or(c.run.wanted[key], release); c.run.wanted[key] != release {
+				taken[id] = c.run.wanted[key]
+			}
+		}
+	})
+	return taken
 }
 
 // Leave says that the chart is done.

@@ -55,6 +55,8 @@ type Child struct {
 	Unchecked bool
 	// Writes names the object that its step is expected to write, if any.
 	Writes string
+	// Prepare, if set, is called when the engine begins to create or update it. Its error fails that step.
+	Prepare func() error
 	// OnFailure, if set, is told why the step has failed. The engine does not act on that until it returns.
 	OnFailure func(error)
 }
@@ -74,9 +76,14 @@ func IsKubernetes(resourceType string) bool { return strings.HasPrefix(resourceT
 // RegisterChild declares a child, and returns when the engine has done its step.
 func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered, error) {
 	req := c.request(child)
+	urn, bound := c.newURN(string(c.URN), child.Type, child.Name), &pulumirpc.RegisterResourceRequest_ResourceHooksBinding{}
 	if child.OnFailure != nil {
-		c.Failures.handlers.Store(c.newURN(string(c.URN), child.Type, child.Name), child.OnFailure)
-		req.Hooks = &pulumirpc.RegisterResourceRequest_ResourceHooksBinding{OnError: []string{c.Failures.name}}
+		c.Failures.handlers.Store(urn, child.OnFailure)
+		req.Hooks, bound.OnError = bound, []string{c.Failures.name}
+	}
+	if child.Prepare != nil {
+		c.Steps.children.Store(urn, child)
+		req.Hooks, bound.BeforeCreate, bound.BeforeUpdate = bound, []string{c.Steps.name}, []string{c.Steps.name}
 	}
 	response, err := c.monitor.register(ctx, req, child.Inputs)
 	if err != nil {
@@ -108,7 +115,7 @@ func (c *Component) request(child Child) *pulumirpc.RegisterResourceRequest {
 	if child.Old != nil && child.Old.URN != c.newURN(string(c.URN), child.Type, child.Name) {
 		req.Aliases = []*pulumirpc.Alias{{Alias: &pulumirpc.Alias_Urn{Urn: string(child.Old.URN)}}}
 	}
-	if IsKubernetes(child.Type) && child.Replacement != CreateFirst {
+	if IsKubernetes(child.Type) && !child.Component && child.Replacement != CreateFirst {
 		req.DeleteBeforeReplace, req.DeleteBeforeReplaceDefined = true, true
 	}
 	switch child.Replacement {

@@ -66,8 +66,9 @@ func (d Declaration) Serial() bool { return d.Workers <= 1 }
 type Component struct {
 	Declaration
 	Inputs Value
-	// Failures must be set before a child has an OnFailure.
+	// Failures must be set before a child has an OnFailure, and Steps before one has a Prepare.
 	Failures *Failures
+	Steps    *Steps
 	// DeclarationWait is how long the program is given to declare a resource that it had last time.
 	DeclarationWait time.Duration
 

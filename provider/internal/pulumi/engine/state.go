@@ -26,6 +26,9 @@ const CRDType = "chartwave:index:Crd"
 // without deleting its object. A provider cannot read retainOnDelete from the state, but it can read a name.
 const HeldSuffix = " (retained)"
 
+// PolicyCopy follows the chart's name in that of a component which only shows an object to the policies.
+const PolicyCopy = ": policy check of "
+
 // Entry is a resource in the stack's state: a Kubernetes resource, a Kubernetes provider, a helm.v3.Release, a chart,
 // or a part of one.
 type Entry struct {
@@ -162,7 +165,7 @@ func newEntry(urn URN, outputs Value) *Entry {
 	case e.Type() == HelmReleaseType:
 		e.Owner = object.Owner{Namespace: str("status", "namespace"), Name: str("status", "name")}
 		return e
-	case e.IsProvider():
+	case e.IsProvider(), strings.Contains(urn.Name(), PolicyCopy) && e.InChart():
 		return e
 	case IsChart(e.Type()):
 		e.packed, _ = proto.Marshal(outputs.wire.GetStructValue())

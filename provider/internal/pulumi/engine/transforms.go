@@ -26,9 +26,9 @@ type transformKey struct{ parent, resourceType, name string }
 
 // Transformed is a child as its provider would get it.
 type Transformed struct {
-	Inputs        Value
-	IgnoreChanges []string
-	Retain        bool
+	Inputs          Value
+	IgnoreChanges   []string
+	Retain, Protect bool
 }
 
 // WatchTransforms registers the stack transform.
@@ -51,7 +51,8 @@ func (t *Transforms) note(request []byte) ([]byte, error) {
 	}
 	key := transformKey{seen.GetParent(), seen.GetType(), seen.GetName()}
 	if answer, ok := t.answers.LoadAndDelete(key); ok {
-		answer.(chan Transformed) <- Transformed{Struct(seen.GetProperties()), seen.GetOptions().GetIgnoreChanges(), seen.GetOptions().GetRetainOnDelete()}
+		options := seen.GetOptions()
+		answer.(chan Transformed) <- Transformed{Struct(seen.GetProperties()), options.GetIgnoreChanges(), options.GetRetainOnDelete(), options.GetProtect()}
 	}
 	found, _ := t.hiding.Load(key)
 	child, ok := found.(Child)

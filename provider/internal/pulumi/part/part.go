@@ -60,6 +60,8 @@ type State struct {
 	Token      string         `json:"token,omitempty"`
 	Deletion
 	CRD string `json:"crd,omitempty"`
+	// Retained is the Uninstall's hash of the retained children. The record has it too, and so tells a state that is older.
+	Retained string `json:"retained,omitempty"`
 	// Protected mirrors that option of the Objects resource, which a provider cannot read from the state.
 	Protected bool `json:"protected,omitempty"`
 }

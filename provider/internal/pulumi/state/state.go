@@ -40,6 +40,8 @@ type State struct {
 	Review, Release, Prune, Uninstall, Holder *Part
 	// Labels are its components, which have a name and no more.
 	Labels []*engine.Entry
+	// PolicyCopies are the components that have shown an object to the policies.
+	PolicyCopies []*engine.Entry
 	// AllParts are the Release and Uninstall parts of every chart, and HelmReleases the helm.v3.Release resources.
 	AllParts     []*Part
 	HelmReleases []*engine.Entry
@@ -100,6 +102,12 @@ func (s *State) add(e *engine.Entry, chart Chart) {
 		// Another chart's members are of no concern: that chart deletes one only while it is marked as its own.
 		if s.Holder != nil && e.Holder == s.Holder.URN {
 			s.Members[e.ID] = e
+		}
+	case strings.Contains(e.URN.Name(), engine.PolicyCopy):
+		if slices.ContainsFunc(chart.Identities, func(urn engine.URN) bool {
+			return under(e, urn) && strings.HasPrefix(e.URN.Name(), urn.Name()+engine.PolicyCopy)
+		}) {
+			s.PolicyCopies = append(s.PolicyCopies, e)
 		}
 	case e.IsProvider():
 		if e.ParentType() == "" {

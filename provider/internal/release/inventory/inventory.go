@@ -39,6 +39,8 @@ type Entry struct {
 	LeftAt string `json:"leftAt,omitempty"`
 	// Replicas is the number of pods with which a workload is, or was, made in the place of its predecessor.
 	Replicas *int64 `json:"replicas,omitempty"`
+	// Carried has what others had added to an object that is about to be replaced, until its successor has that.
+	Carried object.Fields `json:"carried,omitempty"`
 	// Depth is higher than that of all that the object needs. The deepest are deleted first.
 	Depth int `json:"depth,omitempty"`
 

@@ -147,8 +147,8 @@ func (d decision) recreate(changes []string) {
 	stopsPods := slices.Contains(changes, "spec.selector")
 	deletesClaims := d.Before().DeletesClaims()
 	switch {
-	case d.policy.Protect:
-		d.Refusef("%s must be replaced, since %s cannot change, and the chart is protected. Restore the value, or lift `protect` for this update",
+	case d.policy.Protect || d.want.Protect:
+		d.Refusef("%s must be replaced, since %s cannot change, and it is protected. Restore the value, or lift `protect` for this update",
 			d.ID, text.All(changes))
 	case deletesClaims && !allowed && (stopsPods || !d.policy.RollsBack):
 		d.Refusef("%s: a change to %s replaces it, and its persistentVolumeClaimRetentionPolicy then deletes its volumes. "+
@@ -168,11 +168,13 @@ func (d decision) replace(changes []string, propagation metav1.DeletionPropagati
 	// An update would leave the number alone, whoever has set it, if it is an autoscaler's or the chart has never had one.
 	count, _ := d.Live.Int("spec", "replicas")
 	isUnset := d.want.Body.Get("spec", "replicas") == nil && d.Entry.Body().Get("spec", "replicas") == nil
-	if d.Foreign = d.Foreign.ForSuccessorOf(d.Live); d.IsWorkload() && d.Live.Get("spec", "replicas") != nil && (d.scaled || isUnset && count != 1) {
+	d.Foreign = d.Foreign.ForSuccessor()
+	d.carried = d.subject().Additions(drift.Patterns(slices.Concat(changes, ImmutablePaths(d.ID, nil))))
+	if d.Live.Get("spec", "replicas") != nil && (d.scaled || d.IsWorkload() && isUnset && count != 1) {
 		d.startWith(count)
 	}
 	if d.HoldsData() {
-		d.Foreign = drift.Foreign{}
+		d.Foreign, d.carried = drift.Foreign{}, nil
 	}
 }
 

@@ -89,6 +89,7 @@ func (op *Operation) begun() *inventory.Entry {
 	if op.Writes() && (!op.InPlace() || w.Body.Get("spec", "replicas") != nil) {
 		e.Replicas = op.replicas
 	}
+	e.Carried = op.carried
 	if op.Writes() && (e.Sent.Hash != w.Hash || e.Sent.Digest != w.Digest) {
 		e.Pending = new(op.version())
 	}
@@ -123,7 +124,7 @@ func (op *Operation) version() inventory.Version {
 
 func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
 	last := e.Sent
-	e.Sent, e.Pending, e.EngineDeletes = op.version(), nil, outcome.EngineDeletes
+	e.Sent, e.Pending, e.Carried, e.EngineDeletes = op.version(), nil, nil, outcome.EngineDeletes
 	switch {
 	case op.LeftAsIs != "":
 		e.LeftAt = op.Live.Annotation(object.ContentHash)

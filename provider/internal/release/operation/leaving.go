@@ -70,7 +70,8 @@ func forLeaving(left Left, s Surroundings, p Policy) *Operation {
 	case e.Released, e.Deployed && p.RollsBack:
 		op.Action = Keep
 	case !left.Known:
-		op.Reason = "the cluster cannot be asked about it"
+		// Its entry stays, for a later update.
+		op.Action, op.Reason = Keep, apply.IsUnknown
 	default:
 		op.decideLeaving(s, p)
 	}
@@ -104,7 +105,7 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 	case s.ManagedElsewhere[op.Live.UID()]:
 		op.Reason = "another resource of the stack manages it"
 	case unreadable != nil:
-		op.Reason = unreadable.Error()
+		op.Reason = apply.Reason(unreadable.Error())
 	case e.HasPassword && !op.retained && !mayLoseData:
 		op.retained, op.Reason = true, "it holds a generated value, which data elsewhere may depend on"
 	case op.retained || e.Keep && !e.HoldsData():

@@ -52,7 +52,7 @@ func TestLeaving(t *testing.T) {
 			want: "Release it is a hook"},
 		"the chart waits for it": {spec: "ConfigMap a", surroundings: Surroundings{Awaited: settings}, want: "Release the chart waits for it"},
 		"it was adopted":         {spec: "ConfigMap a", left: func(l *Left) { l.Entry.Adopted = true }, want: "Release the update that adopted it"},
-		"it cannot be looked up": {spec: "ConfigMap a", left: func(l *Left) { l.Live, l.Known = nil, false }, want: "Release the cluster cannot be asked"},
+		"it cannot be looked up": {spec: "ConfigMap a", left: func(l *Left) { l.Live, l.Known = nil, false }, want: "Keep the cluster cannot be asked"},
 		"somebody else made it": {
 			spec: "ConfigMap a", left: func(l *Left) { l.Live = objecttest.Body("ConfigMap a {metadata: {uid: theirs}}") }, want: "Release somebody else has made it",
 		},
@@ -90,7 +90,7 @@ func TestLeaving(t *testing.T) {
 
 				got := "none"
 				for _, op := range ForLeaving([]Left{left}, c.surroundings, policy) {
-					got = describe(op) + " " + op.Reason
+					got = describe(op) + " " + string(op.Reason) + op.Refusal
 				}
 				assert.True(t, strings.HasPrefix(got, want), "%q does not begin with %q", got, want)
 			})

@@ -61,8 +61,8 @@ type Wanted struct {
 	// Version has the body after the program's transforms, and Declared is the body before them.
 	inventory.Version
 	Declared object.Fields
-	// Transformed says that the two differ.
-	Transformed bool
+	// Transformed says that the two differ, and Protect that a transform has set that option.
+	Transformed, Protect bool
 	// Ignored are the paths of ignoreChanges.
 	Ignored []string
 	// Generated includes the body's hashes, if it has a generated field.
@@ -76,8 +76,9 @@ type Wanted struct {
 type Operation struct {
 	object.ID
 	Action Action
-	// Reason is the whole message of a refusal. For Release it completes "it stays, since".
-	Reason string
+	// Refusal is the message of a Refuse, and Reason says why an object that has left the chart stays.
+	Refusal string
+	Reason  apply.Reason
 	// Wanted is nil for an object that has left the chart, and Entry for one that the release has never had.
 	Wanted *Wanted
 	Entry  *inventory.Entry
@@ -117,6 +118,7 @@ type Operation struct {
 	scaled    bool
 	retained  bool
 	replicas  *int64
+	carried   object.Fields
 }
 
 // Writes reports whether the operation writes its object.
@@ -168,9 +170,10 @@ func (op *Operation) Change() apply.Change {
 		change.DeleteFirst = append(change.DeleteFirst, *op.Deletion)
 	}
 	if !change.Exists {
+		change.Carried = op.carried
 		return change
 	}
-	change.FormerManagers, change.HandsOverReplicas, change.Ignored = op.former, op.scaled, op.Foreign.Ignored
+	change.FormerManagers, change.HandsOverReplicas, change.Ignored, change.Shared = op.former, op.scaled, op.Foreign.Ignored, op.Foreign.Shared
 	if op.contested || len(op.leftovers) > 0 {
 		change.Claim = &drift.Claim{Manager: op.manager, Want: body, Given: op.Entry.Body(), Spared: op.Foreign.Paths, Leftovers: op.leftovers}
 	}
@@ -191,7 +194,7 @@ func (op *Operation) MadeByHook(live object.Fields) {
 
 // Refusef turns the operation into a refusal.
 func (op *Operation) Refusef(format string, args ...any) {
-	op.Action, op.Reason, op.Deletion, op.DataLoss = Refuse, fmt.Sprintf(format, args...), nil, false
+	op.Action, op.Refusal, op.Deletion, op.DataLoss = Refuse, fmt.Sprintf(format, args...), nil, false
 }
 
 // List is the operations of a run.
@@ -238,7 +241,7 @@ func (l List) Refusal() error {
 	var refusals []error
 	for _, op := range l.All() {
 		if op.Action == Refuse {
-			refusals = append(refusals, errors.New(op.Reason))
+			refusals = append(refusals, errors.New(op.Refusal))
 		}
 	}
 	return errors.Join(refusals...)

@@ -242,7 +242,7 @@ func TestWanted(t *testing.T) {
 				if occasion == "rollback" {
 					want = cmp.Or(c.inRollback, want)
 				}
-				require.Equal(t, want, describe(op), op.Reason)
+				require.Equal(t, want, describe(op), op.Refusal)
 				if c.sends != nil {
 					c.sends(t, op.Change())
 				}
@@ -259,7 +259,7 @@ func TestWhatOnlyATransformChangesPassesTheSameGuards(t *testing.T) {
 	id := to.Body.ID()
 	wanted := &Wanted{Node: &plan.Node{Object: object.New(from.Body, "")}, Version: to, Declared: from.Body}
 	op := For(id, wanted, Found{Entry: &inventory.Entry{ID: id, UID: "uid", Sent: from}, Live: written(from), Known: true}, Policy{Release: app})
-	assert.Contains(t, op.Reason, "then deletes its volumes")
+	assert.Contains(t, op.Refusal, "then deletes its volumes")
 }
 
 func TestTheServersAnswerCounts(t *testing.T) {

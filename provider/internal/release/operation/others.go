@@ -18,7 +18,7 @@ func (d decision) subject() drift.Subject {
 		Want: d.want.Declared, Given: d.Entry.Body(), Live: d.Live, Stated: d.found.Stated, Scaled: d.found.Scaled, Restoring: d.policy.Restores,
 		Ignored: d.want.Ignored, Immutable: volumePaths(d.ID), LiveValues: d.LiveValues,
 	}
-	ours := []string{d.manager, object.CreateManager, managerOf(s.Given)}
+	ours := []string{d.manager, object.CreateManager, object.WithheldManager, managerOf(s.Given)}
 	if d.Entry != nil {
 		ours = append(ours, d.Entry.Manager)
 	}
@@ -58,7 +58,7 @@ func (d decision) inspect() drift.Report {
 
 // formerManagers lists those whose place the release takes: Helm, a hook, Pulumi's own chart, a create.
 func (d decision) formerManagers() []string {
-	former := slices.Concat(drift.Deployers(d.Live), []string{object.CreateManager, object.HookManager, managerOf(d.Entry.Body())})
+	former := slices.Concat(drift.Deployers(d.Live), []string{object.CreateManager, object.HookManager, object.WithheldManager, managerOf(d.Entry.Body())})
 	if d.Entry != nil {
 		former = append(former, d.Entry.Manager)
 	}

@@ -106,7 +106,7 @@ func (l List) Predecessors(op *Operation) (old []*Operation) {
 
 // Selectors gives a Service's selector as it is and as it is wanted, or nil if that does not change.
 func (op *Operation) Selectors() (from, to map[string]string) {
-	if !op.Is(object.Service) || !op.Writes() || !op.InPlace() || slices.Contains(op.Wanted.Ignored, "spec.selector") {
+	if !op.Is(object.Service) || !op.Writes() || !op.InPlace() || slices.Contains(op.Foreign.Ignored, "spec.selector") {
 		return nil, nil
 	}
 	from, to = op.current().StringMap("spec", "selector"), op.Wanted.Body.StringMap("spec", "selector")

@@ -104,6 +104,9 @@ func (d decision) decideAbsent() {
 	if d.Action == Create && d.Entry != nil && d.Entry.Replicas != nil {
 		d.startWith(*d.Entry.Replicas)
 	}
+	if d.Action == Create && d.Entry != nil {
+		d.carried = d.Entry.Carried
+	}
 	if d.Action == Create && d.found.Live != nil {
 		d.Deletion = d.replacement(d.found.Live, "")
 	}
@@ -179,7 +182,7 @@ func (d decision) checkAdoption() {
 
 func (d decision) leaveAsIs(reason string) {
 	d.Warns = d.Action != Keep
-	d.Action, d.Reason, d.LeftAsIs, d.Immutable = Keep, "", reason, nil
+	d.Action, d.Refusal, d.LeftAsIs, d.Immutable = Keep, "", reason, nil
 }
 
 func (d decision) guardCRD() {

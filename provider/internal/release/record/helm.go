@@ -140,10 +140,18 @@ func (s *Store) put(revision *helmrelease.Release) error {
 		}
 	}
 	err := secrets.Create(name, revision)
-	if errors.Is(err, driver.ErrReleaseExists) {
-		return secrets.Update(name, revision)
+	if !errors.Is(err, driver.ErrReleaseExists) {
+		return err
 	}
-	return err
+	// The create is Helm's only lock. The revision is ours if an earlier attempt has made it, or if the answer was lost.
+	history, err := s.History(context.Background())
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(history, func(r Revision) bool { return r.Number == revision.Version && r.Unmanaged }) {
+		return Overtaken(s.owner)
+	}
+	return secrets.Update(name, revision)
 }
 
 func tooLarge(err error) bool {

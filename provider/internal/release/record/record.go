@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -43,6 +44,8 @@ type Record struct {
 	// ReleaseToken and UninstallToken tell the present Release and Uninstall resources from replaced ones.
 	ReleaseToken   string `json:"releaseToken"`
 	UninstallToken string `json:"uninstallToken,omitempty"`
+	// RetainedChildren is the present Uninstall's hash of them.
+	RetainedChildren string `json:"retainedChildren,omitempty"`
 	// Unrecorded says that the stack's state may not have ReleaseToken yet.
 	Unrecorded bool `json:"unrecorded,omitempty"`
 	// Provider is the engine's reference to the children's provider, if a change of address could replace it.
@@ -140,10 +143,26 @@ func (s *Store) Claim(attempt int) {
 	s.attempt = attempt
 }
 
-// Overtaken is the error of a run that another writer has come before.
+// ErrOvertaken is the error of a run that another writer has come before.
+var ErrOvertaken = errors.New("has been changed by someone else since this update looked at it")
+
+// Overtaken words it.
 func Overtaken(release object.Owner) error {
-	return fmt.Errorf("release %s has been changed by someone else since this update looked at it, so the update stops here. "+
-		"Let the other one finish, and run `pulumi up` again", release)
+	return fmt.Errorf("release %s %w, so the update stops here. Let the other one finish, and run `pulumi up` again", release, ErrOvertaken)
+}
+
+// CheckClaim returns ErrOvertaken if another run has begun an attempt since Claim, or if Helm has changed the history since it was as given.
+func (s *Store) CheckClaim(ctx context.Context, observed History) error {
+	if _, err := s.Edit(ctx, false, func(*Record) {}); err != nil {
+		return err
+	}
+	history, err := s.History(ctx)
+	latest := history.Latest()
+	isHelms := latest.Unmanaged && latest.Number > observed.Latest().Number
+	if err == nil && (isHelms || latest.Number == 0 || latest.Status == Uninstalling || latest.Status == Uninstalled) {
+		return Overtaken(s.owner)
+	}
+	return err
 }
 
 // NewStore makes a store. It sends no request.

@@ -187,7 +187,12 @@ func (e *fakeEngine) objectStep(ctx context.Context, child engine.Child, given, 
 	if e.preview {
 		return enginetest.Outputs(given, given), nil
 	}
-	live, err := apply.New(e.Cluster.Client).Write(ctx, apply.Change{Body: given, Manager: object.ChildManager})
+	if child.Prepare != nil {
+		if err := child.Prepare(); err != nil {
+			return nil, err
+		}
+	}
+	live, err := apply.New(e.Cluster.Client).Write(ctx, apply.Change{Body: given, Manager: object.ChildManager, Exists: true})
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,13 @@ type attempt struct {
 	opened, unrecorded, hasFallback atomic.Bool
 	revision                        atomic.Pointer[record.Content]
 
+	// claim is the last answer of checkClaim.
+	claim struct {
+		sync.Mutex
+		asked time.Time
+		err   error
+	}
+
 	aside     sync.Once
 	wentAside bool
 	asideErr  error
@@ -54,6 +61,19 @@ func (a *attempt) hasRevision() bool { return a.revision.Load() != nil }
 func (a *attempt) edit(ctx context.Context, change func(*record.Record)) error {
 	_, err := a.Cluster.Store.Edit(ctx, false, change)
 	return err
+}
+
+// claimAge is how long an answer of checkClaim serves, so that a burst of writes asks once.
+const claimAge = 100 * time.Millisecond
+
+// checkClaim comes before each write. It fails once someone else has begun to change the release.
+func (a *attempt) checkClaim(ctx context.Context) error {
+	a.claim.Lock()
+	defer a.claim.Unlock()
+	if a.isOpen() && (a.claim.err != nil || time.Since(a.claim.asked) > claimAge) {
+		a.claim.err, a.claim.asked = a.Cluster.Store.CheckClaim(ctx, a.Observed.History), time.Now()
+	}
+	return a.claim.err
 }
 
 // save stores an inventory, and with it another change to the record.
@@ -151,14 +171,17 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	if err != nil {
 		return err
 	}
-	a.revision.Store(revision)
+	status, description := record.PendingUpgrade, "Preparing upgrade"
 	if a.Decision.Install {
-		return a.writeRevision(record.PendingInstall, "Initial install underway")
+		status, description = record.PendingInstall, "Initial install underway"
+	} else if a.In.RollbackTo > 0 {
+		status, description = record.PendingRollback, fmt.Sprint("Rollback to ", a.In.RollbackTo)
 	}
-	if a.In.RollbackTo > 0 {
-		return a.writeRevision(record.PendingRollback, fmt.Sprint("Rollback to ", a.In.RollbackTo))
+	a.revision.Store(revision)
+	if err = a.writeRevision(status, description); errors.Is(err, record.ErrOvertaken) {
+		a.revision.Store(nil)
 	}
-	return a.writeRevision(record.PendingUpgrade, "Preparing upgrade")
+	return err
 }
 
 // checkUnchanged refuses to begin on a release that has got another revision since it was observed.
@@ -273,6 +296,10 @@ func (a *attempt) conclude(ctx context.Context, status record.Status, descriptio
 	if err := a.edit(ctx, func(*record.Record) {}); err != nil {
 		return err
 	}
+	// After `helm uninstall`, the revision must not come back.
+	if history, err := a.Cluster.Store.History(ctx); err != nil || !history.Has(a.Decision.Revision) {
+		return err
+	}
 	if err := a.writeRevision(status, description); err != nil {
 		return err
 	}
@@ -281,6 +308,9 @@ func (a *attempt) conclude(ctx context.Context, status record.Status, descriptio
 
 // finish ends an attempt in which every child has come to carry the render, and is ready.
 func (a *attempt) finish(ctx context.Context, inv inventory.Inventory, provider string) error {
+	if err := a.Cluster.Store.CheckClaim(ctx, a.Observed.History); err != nil {
+		return errors.Join(err, a.conclude(ctx, record.Failed, "Failed: "+err.Error()))
+	}
 	description := "Upgrade complete"
 	switch {
 	case a.Decision.Quiet:

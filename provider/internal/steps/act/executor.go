@@ -21,6 +21,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
 )
@@ -42,6 +43,8 @@ type executor struct {
 	// beforeWait is called before each wait for an object, and soak is how long an upgraded workload must stay ready.
 	beforeWait func(context.Context) error
 	soak       time.Duration
+	// beforeWrite may refuse each write.
+	beforeWrite func(context.Context) error
 	// onError, if set, takes an object's failure, and the rollout goes on.
 	onError func(*operation.Operation, error)
 
@@ -110,7 +113,7 @@ func (x *executor) Apply(ctx context.Context, node *plan.Node) (err error) {
 }
 
 func (x *executor) unlessTaken(ctx context.Context, op *operation.Operation, err error) error {
-	if err == nil || x.onError == nil || ctx.Err() != nil {
+	if err == nil || x.onError == nil || ctx.Err() != nil || errors.Is(err, record.ErrOvertaken) {
 		return err
 	}
 	x.onError(op, err)
@@ -130,6 +133,11 @@ func (x *executor) applyObject(ctx context.Context, op *operation.Operation) (er
 			return err
 		}
 		before = watch.Get(op.Name)
+	}
+	if op.Writes() {
+		if err := x.beforeWrite(ctx); err != nil {
+			return err
+		}
 	}
 	r := x.at(node)
 	if r.Written, err = x.write(ctx, node); err != nil {

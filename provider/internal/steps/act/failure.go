@@ -38,7 +38,7 @@ func (u *update) fail(ctx context.Context, cause error) error {
 		return errors.Join(cause, u.leftUndone(), err)
 	}
 	inv := progress.inventory
-	if u.mayRollBack() {
+	if u.mayRollBack() && !errors.Is(cause, record.ErrOvertaken) {
 		inv, cause = u.startRollback(ctx, inv, cause)
 	} else {
 		cause = errors.Join(cause, u.leftUndone())
@@ -49,7 +49,7 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	_, _ = u.Backend.Record(recording, inv)
 	if u.Decision.Install {
 		// A destroy of this failed install needs one too.
-		_ = u.registerUninstall(recording)
+		_ = u.registerUninstall(recording, u.executor)
 	}
 	return cause
 }

@@ -131,6 +131,12 @@ func (r Work) source(key string) string {
 	return object.Hash([]any{r.In.Read[key], r.Loaded.Release.Namespace}, "")
 }
 
+// ReadsAnew reports whether the input read has a field that no update has read yet. Only an attempt may wait for one.
+func (r Work) ReadsAnew() bool {
+	last := r.Observed.Stack.Chart.Inputs()
+	return slices.ContainsFunc(slices.Collect(maps.Keys(r.In.Read)), func(key string) bool { return last.Str(sourcesOutput, key) != r.source(key) })
+}
+
 // lastValue is what an earlier run has read from the same place, or nil. A run that makes an attempt never falls back on it.
 func (u *update) lastValue(key string) any {
 	chart := u.Observed.Stack.Chart
@@ -154,7 +160,7 @@ func (u *update) readFields(ctx context.Context) (map[string]any, error) {
 }
 
 // awaitField gives up on an object that exists after stuckSeconds, since the path may be wrong. last is what the field was,
-// in a run that may be a refresh or a destroy, and so must not wait for an object that is gone.
+// in a run without an attempt. That may be a refresh or a destroy, and so must not wait.
 func (u *update) awaitField(ctx context.Context, f field, last any) (any, error) {
 	defer u.Log.Status("")
 	var live object.Fields
@@ -167,7 +173,7 @@ func (u *update) awaitField(ctx context.Context, f field, last any) (any, error)
 		if live, err = f.get(ctx, u.Cluster.Client); live != nil && seen.IsZero() {
 			seen = time.Now()
 		}
-		done := drift.At(live, f.path) != nil || live == nil && last != nil || live != nil && (isFinal || time.Since(seen) >= u.In.Stuck())
+		done := drift.At(live, f.path) != nil || !u.attempt.isOpen() || live != nil && (isFinal || time.Since(seen) >= u.In.Stuck())
 		if !done {
 			announce()
 		}
@@ -178,6 +184,9 @@ func (u *update) awaitField(ctx context.Context, f field, last any) (any, error)
 		return nil, err
 	case value != nil:
 		return u.output(f, value)
+	case !u.attempt.isOpen() && u.Decision.Opens():
+		// The engine has left the chart out, or is about to destroy it.
+		return last, nil
 	case live != nil:
 		return nil, f.missing(live)
 	case last != nil:

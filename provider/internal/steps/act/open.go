@@ -103,7 +103,7 @@ func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
 }
 
 func (u *update) WriteUninstall(ctx context.Context, step part.Step) error {
-	return u.attempt.edit(ctx, func(rec *record.Record) { rec.UninstallToken = step.Token })
+	return u.attempt.edit(ctx, func(rec *record.Record) { rec.UninstallToken, rec.RetainedChildren = step.Token, step.Retained })
 }
 
 // createNamespace is Helm's --create-namespace. The namespace is in no inventory and is never deleted: it may come to

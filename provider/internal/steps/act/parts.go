@@ -132,8 +132,8 @@ func (p *parts) registerPrune(ctx context.Context) (engine.URN, error) {
 }
 
 // registerClosing registers what follows the rollout.
-func (p *parts) registerClosing(ctx context.Context) error {
-	if err := p.registerUninstall(ctx); err != nil {
+func (p *parts) registerClosing(ctx context.Context, x *executor) error {
+	if err := p.registerUninstall(ctx, x); err != nil {
 		return err
 	}
 	var events []string
@@ -166,10 +166,37 @@ func (p *parts) registerLabel(ctx context.Context, labelType, words string) erro
 	return err
 }
 
-// registerUninstall depends on the chart, not on each child: the engine expands that for the order of deletion,
-// but not for --target.
-func (p *parts) registerUninstall(ctx context.Context) error {
+// registerUninstall depends on the chart, which the engine expands for the order of deletion. It does not for --continue-on-error,
+// so a chart with pre-delete hooks names each child too.
+func (p *parts) registerUninstall(ctx context.Context, x *executor) error {
 	child := p.Registrar.Child(part.UninstallType, p.Chart.Name, p.Chart.URN, p.release)
-	_, err := p.Registrar.RegisterPart(ctx, child, part.State{Deletion: p.Registrar.Deletion}, nil)
+	if hooks.Schedule(p.Loaded.Hooks, render.PreDelete, p.In.Hooks) != nil {
+		for _, node := range p.Checked.Plan.Objects() {
+			if r := x.at(node); r.done.Load() && (!r.LeftOut || r.ID != "" || p.Chart.Preview) {
+				child.DependsOn = append(child.DependsOn, r.URN)
+			}
+		}
+	}
+	_, err := p.Registrar.RegisterPart(ctx, child, part.State{Deletion: p.Registrar.Deletion, Retained: p.retainedChildren()}, nil)
 	return err
+}
+
+// retainedChildren is a hash of the children whose objects the engine must not delete, or "". It changes only with an attempt.
+func (p *parts) retainedChildren() string {
+	if last := p.Observed.Stack.Uninstall; last != nil && !p.Decision.Opens() {
+		return last.State.Retained
+	}
+	retained := p.Checked.Operations.Where(func(op *operation.Operation) bool {
+		if op.Wanted == nil {
+			return op.Action != operation.Delete && op.Live != nil && p.Backend.HasResource(&plan.Node{Object: &object.Object{ID: op.ID}})
+		}
+		return op.Wanted.Keep && !op.Wanted.Shared && p.Backend.HasResource(op.Wanted.Node)
+	})
+	switch {
+	case p.Loaded.Wanted.Guessed:
+		return object.Unknown
+	case retained == nil:
+		return ""
+	}
+	return object.Hash(retained, "")
 }

@@ -44,7 +44,7 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 	if _, err := p.Backend.Record(ctx, inv); err != nil {
 		return nil, err
 	}
-	if err := p.registerClosing(ctx); err != nil {
+	if err := p.registerClosing(ctx, x); err != nil {
 		return nil, err
 	}
 	outputs := PlannedOutputs(p.Facts, p.Checked.Plan, x.references())

@@ -138,6 +138,9 @@ func (r *rollback) restore(ctx context.Context, snapshot *record.Snapshot) error
 	if len(r.problems) > 0 {
 		return errors.Join(append(r.problems, errors.New("all else is back"))...)
 	}
+	if err := r.attempt.checkClaim(ctx); err != nil {
+		return err
+	}
 	if err := r.pruner(r.inventory).Run(ctx, ops.Leaving); err != nil {
 		return errors.Join(err, errors.New("all else is back, and ready"))
 	}
@@ -175,13 +178,13 @@ func (r *rollback) newExecutor(checked *check.Result) *executor {
 		case op == nil:
 			return backend.Written{}, nil
 		case op.Action == operation.Refuse:
-			return backend.Written{}, apply.Error{Err: errors.New(op.Reason)}
+			return backend.Written{}, apply.Error{Err: errors.New(op.Refusal)}
 		default:
 			return backend.Direct(ctx, applier, op)
 		}
 	})
 	x.waiter = r.newWaiter()
-	x.waiter.Expects = nil
+	x.waiter.Expects, x.beforeWrite = nil, r.attempt.checkClaim
 	// The slots are the rollback's own: a workload that has failed never returns its slot.
 	x.limit(rollout.OneAtATime(), true)
 	x.onError = func(op *operation.Operation, err error) {
@@ -248,7 +251,7 @@ func (r *rollback) stop(ctx context.Context, cause error) error {
 	interrupted := ctx.Err() != nil
 	ctx, cancel := farewell(ctx)
 	defer cancel()
-	if r.revision != nil {
+	if r.revision != nil && r.attempt.checkClaim(ctx) == nil {
 		cause = errors.Join(cause, r.writeRevision(record.Failed, " failed: "+text.FirstLine(r.Log.Clean(cause.Error()))))
 	}
 	if interrupted {

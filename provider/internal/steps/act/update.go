@@ -52,6 +52,7 @@ func newUpdate(r Work) *update {
 	unfinished := rec != nil && !rec.Finished
 	x := newExecutor(r, r.Checked, r.Backend.Write)
 	x.isOpen, x.beforeWait, x.waiter = u.attempt.isOpen, u.attempt.beginAside, r.newWaiter()
+	x.beforeWrite = u.attempt.checkClaim
 	x.waiter.Lenient = u.postHooksRun.Load
 	u.postHooksDue.Store(len(hooks.Schedule(u.hooks, r.Decision.Post, r.In.Hooks)) > 0)
 	x.holdsUpHooks = func(node *plan.Node) bool {
@@ -79,7 +80,7 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 	if u.executor.awaited.Load() || u.attempt.hasRevision() {
 		u.timing.summarize(u.Log, u.Decision.Revision, u.Started, u.Checked.DryRun)
 	}
-	if err := u.registerClosing(ctx); err != nil {
+	if err := u.registerClosing(ctx, u.executor); err != nil {
 		return nil, err
 	}
 	outputs := PlannedOutputs(u.Facts, u.Checked.Plan, u.executor.references())
@@ -185,7 +186,10 @@ func (u *update) runHooks(ctx context.Context, event render.Event) error {
 func (u *update) hookRunner() *hooks.Runner {
 	return &hooks.Runner{
 		Client: u.Cluster.Client, Owner: u.Observed.Release, Hooks: u.hooks, Settings: u.In.Hooks, Timeout: u.In.Timeout(), Waiter: u.newWaiter(),
-		Ordinary: u.Loaded.Index, Log: u.Log, Before: u.executor.awaitHookNeeds, Edit: u.Cluster.Store.EditJournal(u.round()),
+		Ordinary: u.Loaded.Index, Log: u.Log, Edit: u.Cluster.Store.EditJournal(u.round()),
+		Before: func(ctx context.Context, hook *hooks.Hook) error {
+			return cmp.Or(u.executor.awaitHookNeeds(ctx, hook), u.attempt.checkClaim(ctx))
+		},
 		Inherited: u.Checked.Operations.Where(func(op *operation.Operation) bool {
 			return op.Action == operation.Release && op.Reason == apply.IsAHook && op.IsOurs()
 		}),
@@ -245,6 +249,9 @@ func (u *update) prune(ctx context.Context, ops []*operation.Operation) error {
 	inv := u.finished.Swap(nil)
 	if inv == nil || len(ops) == 0 {
 		return nil
+	}
+	if err := u.attempt.checkClaim(ctx); err != nil {
+		return err
 	}
 	err := u.pruner(*inv).Run(ctx, ops)
 	return cmp.Or(err, u.attempt.save(ctx, *inv, func(*record.Record) {}))

@@ -7,11 +7,10 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/crosschart"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
@@ -38,9 +37,9 @@ type Backend interface {
 
 // Transformed is what transforms make of an object. Its zero value says that none can reach it.
 type Transformed struct {
-	Body          object.Fields
-	IgnoreChanges []string
-	Retain        bool
+	Body            object.Fields
+	IgnoreChanges   []string
+	Retain, Protect bool
 	// Changed says that Body is not what they were given, and Unknown that they need a value that a preview lacks.
 	Changed, Unknown bool
 }
@@ -56,8 +55,8 @@ type Facts struct {
 	Live     *observe.Live
 	Decision decide.Decision
 	Backend  Backend
-	// Shipped reports whether another chart of the run has a kind's CRD.
-	Shipped func(schema.GroupKind) bool
+	// OtherCharts are those of the same run.
+	OtherCharts *crosschart.Chart
 }
 
 // Result is all that Act needs besides the decision.
@@ -99,10 +98,22 @@ func Update(ctx context.Context, r Facts, planned *Result) (*Result, error) {
 	checked.Secrets.Traces().AddStrings(r.Secrets.Traces().Strings()...)
 	warnings := r.operate(ctx, checked, wanted, policy)
 	checked.Warnings = slices.Concat(planned.Warnings, warnings)
+	r.claimNewObjects(checked.Operations)
 	if checked.Operations.Refusal() == nil {
 		checked.DryRun = r.dryRun(ctx, checked, policy, r.DueHooks())
 	}
 	return checked, nil
+}
+
+// claimNewObjects refuses those that another chart of the run is about to create too. Of one that exists, the cluster knows the owner.
+func (r Facts) claimNewObjects(ops operation.List) {
+	if r.Loaded.Wanted.Guessed {
+		return
+	}
+	created := ops.Where(func(op *operation.Operation) bool { return op.Action == operation.Create && !op.Is(object.CRD) })
+	for id, other := range r.OtherCharts.Claim(r.Loaded.Release, created) {
+		ops.Find(id).Refusef("%s belongs to release %s, not to %s; rename it, or exclude it with a rule", id, other, r.Loaded.Release)
+	}
 }
 
 // Rollback gives the operations that lead back to a snapshot. It orders the old objects by the program's present rules.
@@ -135,7 +146,7 @@ func (r Facts) dryRun(ctx context.Context, checked *Result, policy operation.Pol
 	}
 	rec := r.Observed.Record
 	return dryrun.Run(ctx, dryrun.Writes{
-		Client: r.Cluster.Client, Operations: checked.Operations, Policy: policy, Hooks: due, Preview: r.Chart.Preview, Shipped: r.Shipped,
+		Client: r.Cluster.Client, Operations: checked.Operations, Policy: policy, Hooks: due, Preview: r.Chart.Preview, Shipped: r.OtherCharts.Ships,
 		Rules: r.In.Rules, HasOldHooks: rec != nil && len(rec.Hooks.Left) > 0 || r.Observed.Helms != nil,
 	})
 }

@@ -83,6 +83,9 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 		Entry: g.Live.Inventory.Entries[id], Live: objects.Get(id), Known: objects.Knows(id),
 		HasRun: g.hasRun(id), HasHookNamesake: g.hooks[id], Scaled: g.scaled[id],
 	}
+	if !f.Known && g.Cluster.Online() && !g.shipsAPI(id.Group) {
+		return f, g.Cluster.Client.CheckAvailable(id.Group)
+	}
 	if f.Live == nil {
 		return f, nil
 	}
@@ -105,6 +108,11 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 	inUse, err := g.secretInUse(id, w, f)
 	f.InUse = inUse
 	return f, cmp.Or(unknown, err)
+}
+
+// shipsAPI reports whether the chart has the APIService of a group. This update may then be the one that repairs its server.
+func (g *gatherer) shipsAPI(group string) bool {
+	return slices.ContainsFunc(g.Loaded.Result.Objects, func(o *object.Object) bool { return o.Is(object.APIService) && o.Body.Str("spec", "group") == group })
 }
 
 // hasRun reports whether a Job that is gone has been seen to complete.

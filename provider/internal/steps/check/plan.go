@@ -129,16 +129,10 @@ func (r Facts) normalize(planned *plan.Plan) []string {
 	return warnings
 }
 
-// exposure points out the two places where a secret cannot be hidden from the stack's state.
+// exposure points out the one place where a secret cannot be hidden from the stack's state.
 func (r Facts) exposure(o *object.Object) []string {
-	hides := func(field ...string) bool {
-		return slices.ContainsFunc(o.Hidden, func(path object.Path) bool { return path.HasPrefix(field) })
-	}
-	switch {
-	case r.Secrets.Reveals(o.Name) || hides("metadata", "name"):
+	if r.Secrets.Reveals(o.Name) || slices.ContainsFunc(o.Hidden, object.Path{"metadata", "name"}.HasPrefix) {
 		return []string{fmt.Sprintf("%s has a secret in its name, which Pulumi cannot hide", o.ID)}
-	case o.Is(object.Secret) && (r.Secrets.RevealedIn(o.Body.Get("metadata")) || hides("metadata")):
-		return []string{fmt.Sprintf("%s has a secret in an annotation or a label; on a Secret, the Kubernetes provider hides only the data", o.ID)}
 	}
 	return nil
 }

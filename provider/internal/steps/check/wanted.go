@@ -120,7 +120,7 @@ func transform(w *operation.Wanted, t Transformed) {
 	if body == nil {
 		body = node.Draft().Body
 	} else {
-		w.Ignored, w.Keep, w.Transformed = t.IgnoreChanges, w.Keep || t.Retain, t.Changed
+		w.Ignored, w.Keep, w.Transformed, w.Protect = t.IgnoreChanges, w.Keep || t.Retain, t.Changed, t.Protect
 	}
 	normalize.DropUnknown(body)
 	body = drift.Stored(body)

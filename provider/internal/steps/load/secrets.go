@@ -34,6 +34,7 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	}
 	request := r.request
 	request.Replay, request.OmitsFailures = request.Replay.Varying(r.outcome.Secret), true
+	request.Replay.SameNumbers = true
 	var renders []func() (*render.Result, error)
 	for _, placeholder := range placeholders {
 		renders = append(renders, safely.Start(func() (*render.Result, error) { return t.renderWith(ctx, request, placeholder) }))

@@ -63,7 +63,7 @@ func (t templater) render(ctx context.Context, request render.Environment) (resu
 
 func (t templater) template(ctx context.Context, request render.Environment) (output render.Output, err error) {
 	if client := t.Cluster.Client; client != nil {
-		request.Server = &client.Version
+		request.Server, request.Unavailable = &client.Version, client.UnavailableAPIs()
 		if request.Served, err = render.ServedAPIs(client.Discovery()); err != nil {
 			return output, err
 		}
@@ -163,7 +163,13 @@ type scope struct {
 func (t templater) scope(ctx context.Context, o *object.Object, patient bool) scope {
 	gvk := o.Body.GVK()
 	if t.Cluster.Client != nil {
-		if namespaced, err := t.Cluster.Client.Namespaced(gvk); !meta.IsNoMatchError(err) {
+		namespaced, err := t.Cluster.Client.Namespaced(gvk)
+		for id := range t.Observed.Inventory.Entries {
+			if errors.Is(err, cluster.ErrUnavailable) && id.Is(o.GroupKind()) {
+				return scope{namespaced: id.Namespace != ""}
+			}
+		}
+		if !meta.IsNoMatchError(err) {
 			return scope{namespaced: namespaced, err: err}
 		}
 	}

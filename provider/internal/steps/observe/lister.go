@@ -43,7 +43,7 @@ func scopeOf(id object.ID) object.ID { return object.Named(id.GroupKind(), id.Na
 type Objects struct {
 	// found has nil for an object that does not exist, and no entry for one that could not be looked up.
 	found map[object.ID]object.Fields
-	// Unlisted says which kinds could not be listed.
+	// Unlisted says which kinds could not be listed, although their API answers.
 	Unlisted error
 }
 
@@ -76,7 +76,7 @@ func (l *lister) look(ctx context.Context, ids []object.ID) Objects {
 		case listed == nil || render.Nameless(id):
 		case listed.err == nil:
 			objects.found[id] = listed.get(id.Name)
-		case !told[listed]:
+		case !told[listed] && !errors.Is(listed.err, cluster.ErrUnavailable):
 			problems, told[listed] = append(problems, listed.err), true
 		}
 	}
@@ -93,13 +93,16 @@ func (l *lister) list(ctx context.Context, ids []object.ID) error {
 			continue
 		}
 		listed := &scope{get: func(string) object.Fields { return nil }}
-		if l.scopes[key] = listed; l.client.Serves(key.GroupKind().WithVersion("")) {
-			lists.Go(func() error {
-				get, err, _ := l.underWay.Do(key.Qualified(), func() (any, error) { return l.read(ctx, key) })
-				listed.get, listed.err = get.(func(string) object.Fields), err
-				return nil
-			})
+		l.scopes[key] = listed
+		if !l.client.Serves(key.GroupKind().WithVersion("")) {
+			listed.err = l.client.CheckAvailable(key.Group)
+			continue
 		}
+		lists.Go(func() error {
+			get, err, _ := l.underWay.Do(key.Qualified(), func() (any, error) { return l.read(ctx, key) })
+			listed.get, listed.err = get.(func(string) object.Fields), err
+			return nil
+		})
 	}
 	return lists.Wait()
 }

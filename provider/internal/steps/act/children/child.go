@@ -36,6 +36,10 @@ type child struct {
 	// changesData says that the Kubernetes provider may see a change in what a ConfigMap or a Secret holds.
 	changesData bool
 	upserts     bool
+	// withheld are the paths of a Secret's labels and annotations that the engine is not given.
+	withheld []object.Path
+	// madeInStep says that chartwave creates its object, in a step that the engine takes for an update.
+	madeInStep bool
 
 	// urn is set once it is registered.
 	urn engine.URN
@@ -55,7 +59,7 @@ func (b *Backend) newChild(node *plan.Node, op *operation.Operation) *child {
 		c.lags = c.old == nil || c.old.Held
 		return c
 	}
-	c.old = b.Stack.Find(op.ID, op.Live)
+	c.old, c.withheld = b.Stack.Find(op.ID, op.Live), c.secretMetadata(b.Secrets)
 	isCurrent := c.old != nil && (c.old.Hash == op.Wanted.Hash || ignoresAnnotations(node))
 	switch {
 	case op.Writes():
@@ -71,6 +75,10 @@ func (b *Backend) newChild(node *plan.Node, op *operation.Operation) *child {
 		c.unchanged = isCurrent && b.isStatedWell(c)
 		c.sentAnyway = c.unchanged && b.Registrar.Chart.ContentFromOthers && c.isUntouched()
 	}
+	// The engine's own replacement would stop the old pods, and under protect it allows none, even of an object that is gone.
+	isProtected := b.Registrar.Chart.Protect || op.Wanted.Protect
+	c.madeInStep = c.old != nil && op.Writes() && !op.InPlace() && b.request.Cluster.Online() && !b.relocates() &&
+		(op.KeepsPods() || isProtected && op.Entry != nil && op.Action != operation.Update)
 	c.lags = c.old == nil || c.old.Held || !isCurrent && !c.unchanged
 	c.changesData = !c.unchanged && c.old != nil && op.Live != nil && c.dataDiffers(c.old.Inputs())
 	return c
@@ -97,6 +105,9 @@ func (c *child) hasOtherVersion() bool {
 // isAsStated reports whether the state has the wanted object, but for the fields that stay with others.
 func (c *child) isAsStated(stated object.Fields) bool {
 	except := slices.Concat(c.op.Foreign.Paths, drift.Patterns(strings.Fields(stated.Annotation(object.AsInCluster))))
+	for _, path := range c.withheld {
+		except = append(except, drift.Path{path[0], path[1], path[2]})
+	}
 	return drift.Same(stamp.WithoutRewriteMarks(stated), c.op.Wanted.Body, except)
 }
 
@@ -170,7 +181,7 @@ func (c *child) isStale() bool {
 // in the cluster and wrong in the state, and the engine would replace the object for them. Once they are ignored, the
 // provider reads them from the cluster with all their defaults, so they stay ignored for as long as the object lives.
 func (c *child) overlookStale(body object.Fields) []string {
-	if c.op.Writes() && !c.op.InPlace() || c.unchanged && c.old.AsInCluster == "" {
+	if c.op.Writes() && !c.op.InPlace() && !c.madeInStep || c.unchanged && c.old.AsInCluster == "" {
 		return nil
 	}
 	stated, overlooked := drift.Stored(c.old.Inputs()), strings.Fields(c.old.AsInCluster)
@@ -185,7 +196,7 @@ func (c *child) overlookStale(body object.Fields) []string {
 		return nil
 	}
 	body.Annotate(object.AsInCluster, strings.Join(stale, " "))
-	if !c.op.Is(object.Job) || c.isStale() {
+	if !c.op.Is(object.Job) || c.isStale() || c.madeInStep {
 		return stale
 	}
 	// The provider cannot ignore the labels that the API server gives a Job's pods, so it is sent them back.
@@ -205,7 +216,9 @@ func (b *Backend) replacement(c *child) engine.Replacement {
 		return engine.DeleteFirst
 	case b.relocates():
 		return engine.CreateFirst
-	case (op.Action == operation.Create || op.Action == operation.Recreate) && !b.Registrar.Chart.Protect:
+	case c.madeInStep && op.KeepsPods():
+		return engine.Never
+	case (op.Action == operation.Create || op.Action == operation.Recreate) && !c.madeInStep:
 		return engine.OnAnyChange
 	// An unknown field may look like one that cannot change.
 	case !op.InPlace() || b.request.Decision.Action == decide.Guess && (object.HasUnknown(map[string]any(op.Wanted.Body)) || !b.request.Cluster.Online()):
@@ -217,18 +230,4 @@ func (b *Backend) replacement(c *child) engine.Replacement {
 		return engine.Never
 	}
 	return engine.DeleteFirst
-}
-
-// isRestoredFirst reports whether an object that is gone must be put back before the engine's step, which protect
-// allows to be an update only.
-func (b *Backend) isRestoredFirst(c *child) bool {
-	return c.old != nil && c.op.Writes() && !c.op.InPlace() && c.op.Entry != nil && b.request.Cluster.Online() &&
-		b.replacement(c) == engine.DeleteFirst
-}
-
-// engineRecreates reports whether a Recreate's deletion can be left to the engine, which makes it only if the create
-// follows. It would take a StatefulSet's pods along, and with skipAwait the provider would not wait for it to end.
-func (b *Backend) engineRecreates(c *child) bool {
-	return c.op.Action == operation.Recreate && b.EngineDeletes(c.op) && b.replacement(c) == engine.OnAnyChange &&
-		!c.op.KeepsPods() && c.old.Inputs().Annotation(object.SkipAwait) != "true"
 }

@@ -54,7 +54,7 @@ func (b *Backend) adjustPreview(c *child, sent *object.Object, registration *eng
 // that the update clears away before the provider's turn.
 func (b *Backend) misleadsProvider(c *child, registration *engine.Child) bool {
 	op := c.op
-	if b.checked.DryRun.Of(op).Deferred || b.isRestoredFirst(c) || op.Action == operation.Recreate || len(op.Displaces) > 0 {
+	if b.checked.DryRun.Of(op).Deferred || c.madeInStep || op.Action == operation.Recreate || len(op.Displaces) > 0 {
 		return true
 	}
 	// A field that keeps its value is no conflict. Without its own dry run, the provider would show a Job as replaced.

@@ -123,10 +123,8 @@ func (b *Backend) chooseProviders(r check.Facts) error {
 // mayMeetItsObject reports whether the engine may create a child whose object exists by then, for a reason that a run
 // cannot see beforehand. From 4.29 on, the Kubernetes provider fails on that.
 func (b *Backend) mayMeetItsObject(c *child) bool {
-	// A controller makes these in every new Namespace.
-	automatic := c.op.Is(object.ServiceAccount) && c.op.Name == "default" || c.op.Is(object.ConfigMap) && c.op.Name == "kube-root-ca.crt"
 	// Under --replace, the engine does not delete the object of a retained child. One that holds data it may not replace.
 	retained := c.op.Wanted.Keep && !c.op.MayHoldData()
-	// Under --refresh, the engine has dropped from the state the child whose object is put back first.
-	return automatic || retained || b.isRestoredFirst(c)
+	// Under --refresh, the engine has dropped from the state the child whose object chartwave makes.
+	return c.op.IsAutomatic() || retained || c.madeInStep
 }

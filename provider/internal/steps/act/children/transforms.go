@@ -33,7 +33,7 @@ func (b *Backend) transform(ctx context.Context, node *plan.Node) (check.Transfo
 	if err != nil {
 		return check.Transformed{}, err
 	}
-	t := check.Transformed{Body: given.Inputs.Body(), IgnoreChanges: given.IgnoreChanges, Retain: given.Retain}
+	t := check.Transformed{Body: given.Inputs.Body(), IgnoreChanges: given.IgnoreChanges, Retain: given.Retain, Protect: given.Protect}
 	if hash := object.Hash(t.Body, ""); b.Final || hash != object.Unknown && hash == object.Hash(node.Body, "") {
 		// The engine would have turned each integer into a float.
 		t.Body = node.Draft().Body

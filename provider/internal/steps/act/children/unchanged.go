@@ -32,7 +32,7 @@ func (b *Backend) RegisterUnchanged(ctx context.Context) error {
 			}
 		}
 	}
-	entries := slices.Concat(slices.Collect(maps.Values(stack.Objects)), slices.Collect(maps.Values(stack.CRDs)), stack.Labels)
+	entries := slices.Concat(slices.Collect(maps.Values(stack.Objects)), slices.Collect(maps.Values(stack.CRDs)), stack.Labels, stack.PolicyCopies)
 	if stack.Review != nil {
 		entries = append(entries, stack.Review.Entry)
 	}

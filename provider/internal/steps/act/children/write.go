@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -15,7 +14,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check/dryrun"
 )
 
 // Write implements backend.Backend.
@@ -97,11 +95,16 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 	if b.imports(c) && b.run.IsOpen() {
 		registration.Import = op.Path()
 	}
+	prepare := func() error { return nil }
 	if preview {
 		b.adjustPreview(c, sent, &registration)
-	} else if err := b.prepareWrite(ctx, c); err != nil {
+	} else if registration.Prepare = b.preparation(ctx, c); registration.Prepare != nil {
+		prepare = registration.Prepare
+	}
+	if err := cmp.Or(b.showPolicies(ctx, c, sent), b.awaitPredecessor(ctx, c)); err != nil {
 		return backend.Written{}, err
 	}
+	withheld := c.withholdSecretMetadata(sent)
 	registration.Inputs, registration.Hidden = engine.ConcealValues(sent, b.Secrets), c.node.Hidden
 	registration.Final = b.Final
 	b.hideShapes(c, &registration)
@@ -117,11 +120,18 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 	}
 	written := c.written(sent.Body, done)
 	written.EngineDeletes = !registration.Retain
+	if !preview && !c.unchanged && !written.LeftOut {
+		// A transform may have dropped the hook. The engine has passed the child by now.
+		if err := prepare(); err != nil {
+			return written, err
+		}
+		err = b.complete(ctx, c, withheld)
+	}
 	if preview && !render.Nameless(op.ID) {
 		// A saved plan takes an unknown ID in a reference for another one.
 		written.ID = cmp.Or(written.ID, op.Path())
 	}
-	return written, nil
+	return written, err
 }
 
 // hideShapes keeps the keys of a child's hidden maps and lists out of its diff, and out of the managedFields in its outputs.
@@ -132,8 +142,9 @@ func (b *Backend) hideShapes(c *child, registration *engine.Child) {
 	isListKey := func(path object.Path) bool {
 		return path[len(path)-1] != "value" && len(path.ToList(c.node.Body)) < len(path)
 	}
-	if shapes != nil || slices.ContainsFunc(c.node.Hidden, isListKey) || c.node.Hidden != nil && b.Registrar.Chart.ContentFromOthers {
-		registration.SecretOutputs, registration.HideDiffs = []string{"metadata"}, append(registration.HideDiffs, "metadata.managedFields")
+	if shapes != nil || c.withheld != nil || slices.ContainsFunc(c.node.Hidden, isListKey) || c.node.Hidden != nil && b.Registrar.Chart.ContentFromOthers {
+		registration.SecretOutputs = append(registration.SecretOutputs, "metadata")
+		registration.HideDiffs = append(registration.HideDiffs, "metadata.managedFields")
 	}
 }
 
@@ -141,43 +152,6 @@ func (b *Backend) hideShapes(c *child, registration *engine.Child) {
 // kinds, the fields that the server fills in make it plan a replacement. And it shows what it reads, secret or not.
 func (b *Backend) imports(c *child) bool {
 	return c.old == nil && c.op.InPlace() && c.op.HoldsData() && c.node.Hidden == nil && !b.checked.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body))
-}
-
-// prepareWrite does to the cluster what must come before the Kubernetes provider's write.
-func (b *Backend) prepareWrite(ctx context.Context, c *child) error {
-	if c.unchanged || !b.run.IsOpen() {
-		return nil
-	}
-	change := c.op.Change()
-	switch {
-	case b.isRestoredFirst(c):
-		change.Body = c.old.Inputs()
-		_, err := b.run.Applier.Write(ctx, change)
-		return err
-	case b.engineRecreates(c):
-		change.DeleteFirst = slices.DeleteFunc(change.DeleteFirst, func(d apply.Deletion) bool { return d.ID == c.op.ID })
-	case !c.takesOver():
-		// The provider's update moves the fields of its own create.
-		change.FormerManagers = nil
-	}
-	if err := b.run.Applier.Prepare(ctx, change); err != nil {
-		return err
-	}
-	return b.refuseQuietly(ctx, c, change)
-}
-
-// refuseQuietly tries a write that no dry run has passed yet, and returns a refusal that quotes a secret. The provider
-// would print that as it is, and chartwave's own errors are cleaned.
-func (b *Backend) refuseQuietly(ctx context.Context, c *child, change apply.Change) error {
-	secrets := b.checked.Secrets
-	if b.checked.DryRun.Of(c.op).Accepted || c.op.Deletion != nil || c.node.Hidden == nil && !secrets.RevealedIn(map[string]any(change.Body)) {
-		return nil
-	}
-	_, err := b.run.Applier.DryRun().Write(ctx, apply.Change{Body: change.Body, Manager: change.Manager, Exists: true})
-	if dryrun.IsNo(err) && secrets.Redact(err.Error()) != err.Error() {
-		return err
-	}
-	return nil
 }
 
 // takesOver reports whether others have managed the object as a whole: Helm, Chart v4, a hook, or an earlier release.

@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
@@ -15,7 +17,7 @@ import (
 
 // leaveCRD takes the release's mark off a CRD. For a Delete it returns the deletion, or else why the CRD stays.
 // The mark goes first, so that of two releases that leave at once, the later sees that it is the last.
-func (p Pruner) leaveCRD(ctx context.Context, op *operation.Operation) (deletion *apply.Deletion, reason string, err error) {
+func (p Pruner) leaveCRD(ctx context.Context, op *operation.Operation) (deletion *apply.Deletion, reason apply.Reason, err error) {
 	e := op.Entry
 	live, err := p.Client.GetMetadata(ctx, op.ID)
 	if live == nil {
@@ -33,10 +35,13 @@ func (p Pruner) leaveCRD(ctx context.Context, op *operation.Operation) (deletion
 		return nil, "", nil
 	}
 	if others := p.otherShippers(ctx, live, e.Release); len(others) > 0 {
-		return nil, fmt.Sprintf("release %s ships it too", others[0]), nil
+		return nil, apply.Reason(fmt.Sprintf("release %s ships it too", others[0])), nil
 	}
 	if other := observe.OtherRelease(ctx, p.Client, live, p.Release); other != (object.Owner{}) {
-		return nil, fmt.Sprintf("it belongs to release %s now", other), nil
+		return nil, apply.Reason(fmt.Sprintf("it belongs to release %s now", other)), nil
+	}
+	if reason := p.heldAsResource(ctx, e, live); reason != "" {
+		return nil, reason, nil
 	}
 	deletion = new(operation.Removal(e, live, p.Release, p.Timeout))
 	deletion.AllowsDataLoss = op.Deletion.AllowsDataLoss
@@ -52,4 +57,24 @@ func (p Pruner) otherShippers(ctx context.Context, live object.Fields, formerNam
 		rec, err := record.NewStore(p.Client, release).Record(ctx)
 		return rec == nil && err == nil
 	})
+}
+
+// heldAsResource gives a reason to keep a shared CRD that another release has as a resource of its own. That leaves no mark with its
+// name, so the records must tell.
+func (p Pruner) heldAsResource(ctx context.Context, e *inventory.Entry, live object.Fields) apply.Reason {
+	if !e.Shared || live.Annotation(object.ContentHash) == "" {
+		return ""
+	}
+	releases, err := record.Releases(ctx, p.Client, "")
+	for _, release := range releases {
+		rec, unread := record.NewStore(p.Client, release).Record(ctx)
+		if release != p.Release && rec != nil && slices.Contains(rec.CRDChildren, e.Name) {
+			return apply.Reason(fmt.Sprintf("release %s ships it too", release))
+		}
+		err = cmp.Or(err, unread)
+	}
+	if err != nil {
+		return apply.Reason(fmt.Sprintf("another release may ship it too: %v", err))
+	}
+	return ""
 }

@@ -87,7 +87,7 @@ func (p Pruner) runLevel(ctx context.Context, ops []*operation.Operation) error 
 }
 
 func (p Pruner) carryOut(ctx context.Context, op *operation.Operation) (deleted bool, err error) {
-	deletion, reason := op.Deletion, ""
+	deletion, reason := op.Deletion, apply.Reason("")
 	switch {
 	case op.Is(object.CRD):
 		deletion, reason, err = p.leaveCRD(ctx, op)
@@ -112,19 +112,19 @@ func (p Pruner) carryOut(ctx context.Context, op *operation.Operation) (deleted 
 }
 
 // namespaceInUse gives a reason to keep a Namespace, or "". Its deletion would take along what is meant to stay.
-func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason string, err error) {
+func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason apply.Reason, err error) {
 	for _, e := range p.Inventory.Sorted() {
 		if e.Namespace != name || !e.Keep && !e.Released && !e.Adopted {
 			continue
 		}
 		if live, err := p.Client.GetMetadata(ctx, e.ID); err != nil || live != nil && !live.Terminating() {
-			return fmt.Sprintf("%s is in it", e.ID), err
+			return apply.Reason(fmt.Sprintf("%s is in it", e.ID)), err
 		}
 	}
 	// The inventory does not know what another release keeps there, or what this one kept before it had an inventory.
 	err = p.Client.ListMetadata(ctx, object.PVC, name, "", func(claim *metav1.PartialObjectMetadata) {
 		if claim.DeletionTimestamp == nil && claim.Annotations[object.ReleaseName] != "" {
-			reason = fmt.Sprintf("%s is in it", object.Named(object.PVC, name, claim.Name))
+			reason = apply.Reason(fmt.Sprintf("%s is in it", object.Named(object.PVC, name, claim.Name)))
 		}
 	})
 	return reason, err

@@ -33,11 +33,18 @@ const skipHooks = "CHARTWAVE_SKIP_DELETE_HOOKS"
 // Begin is the delete of an Uninstall: the pre-delete hooks, and what would stand in the way of the deletions.
 func Begin(ctx context.Context, step part.Step) error {
 	u, err := find(ctx, step, func(rec *record.Record) string { return rec.UninstallToken })
-	if u == nil || err != nil {
+	if err != nil {
 		return err
+	}
+	if u == nil {
+		return checkNeedsNoRecord(ctx, step)
 	}
 	if err := u.checkStillOurs(ctx); err != nil {
 		return err
+	}
+	if retained := u.rec.RetainedChildren; retained != "" && retained != step.Retained {
+		return fmt.Errorf("the stack's state is older than release %s, which has retained objects since that Pulumi would delete. "+
+			"Run `pulumi up` first, with the program that retains them", u.Release)
 	}
 	// A pre-delete hook usually needs the chart to be running.
 	if u.rec.Installed {
@@ -192,6 +199,39 @@ func (u *uninstaller) checkStillOurs(ctx context.Context) error {
 	}
 	return fmt.Errorf("Helm has installed release %s anew, so its objects are no longer this stack's. To forget them, run "+
 		"`pulumi state delete --target-dependents %s`, and delete the Secret chartwave.%s", u.Release, text.ShellQuote(u.rec.Owner), u.Release.Name)
+}
+
+// checkNeedsNoRecord refuses a release whose record has been deleted, if only that could say which data to delete or which hooks to run.
+func checkNeedsNoRecord(ctx context.Context, step part.Step) error {
+	client, err := cluster.Connect(ctx, step.Connection)
+	if err != nil {
+		return err
+	}
+	store := record.NewStore(client, step.Release())
+	if rec, err := store.Record(ctx); rec != nil || err != nil {
+		return err
+	}
+	history, err := store.History(ctx)
+	if len(history) == 0 {
+		return err
+	}
+	way := "Run `pulumi up` with `adopt: true` first. Or run `helm uninstall`, and then the destroy"
+	if history.Latest().Unmanaged {
+		return fmt.Errorf("Helm has release %s now, and chartwave's record is gone. %s", step.Release(), way)
+	}
+	revision, err := store.Revision(history.Latest().Number)
+	if err != nil {
+		return err
+	}
+	objects, _ := render.Parse(revision.Manifest, "") // chartwave has written both
+	stored, _ := hooks.Thaw(revision.Hooks)
+	hasData := slices.ContainsFunc(objects, func(o *object.Object) bool { return (o.HoldsData() || o.Body.DeletesClaims()) && !o.Body.Kept() })
+	step.Hooks.Disabled = step.Hooks.Disabled || os.Getenv(skipHooks) == "true"
+	if hasData || hooks.Objects(stored, step.Hooks, render.PreDelete, render.PostDelete) != nil {
+		return fmt.Errorf("the Secret chartwave.%s has been deleted, so it is not known which data of release %s is to go, and which hooks are to run. %s",
+			step.Name, step.Release(), way)
+	}
+	return nil
 }
 
 func (u *uninstaller) run(ctx context.Context, event render.Event) error {

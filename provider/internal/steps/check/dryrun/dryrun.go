@@ -19,6 +19,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
@@ -269,7 +270,7 @@ func (r run) patch(ctx context.Context, w write) (object.Fields, error) {
 
 // createBeside tries an object as if its namesake were gone. The API server looks for that last of all.
 func (r run) createBeside(ctx context.Context, w write) error {
-	if _, err := r.applier.Create(ctx, w.Body, w.Manager); !apierrors.IsAlreadyExists(err) && !isCrowded(err) {
+	if _, err := r.applier.Create(ctx, drift.WithAdditions(w.Body, w.Carried), w.Manager); !apierrors.IsAlreadyExists(err) && !isCrowded(err) {
 		return err
 	}
 	return nil

@@ -122,12 +122,15 @@ func (r Update) leaving() (notes, warnings []string) {
 		if op.Action == operation.Delete && !op.IsPredecessor() && !r.Observed.Stack.Has(op.ID) {
 			orphans = append(orphans, op.ID)
 		}
+		if op.Reason == apply.IsUnknown {
+			warnings = append(warnings, fmt.Sprintf("%s has left the chart, and waits for a later update, since %s", op.ID, op.Reason))
+		}
 		if op.Action != operation.Release {
 			continue
 		}
 		note := fmt.Sprintf("%s has left the chart and is retained", op.ID)
 		if op.Reason != apply.IsRetained {
-			note += ", since " + op.Reason
+			note += ", since " + string(op.Reason)
 		}
 		switch {
 		case op.Entry.Original != nil && op.IsOurs():
