@@ -1,15 +1,25 @@
 package e2e
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"regexp"
 	"strings"
-	"sync/atomic"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
+	discoveryv2 "k8s.io/api/apidiscovery/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
 )
 
 // In these tests the cluster holds a fact that chartwave must ask for before it acts.
@@ -42,50 +52,255 @@ func TestAReplacementKeepsTheNumberOfPods(t *testing.T) {
 	})
 }
 
+// policyAgainst gives an admission policy and its binding, which refuse the updates of the lab's ConfigMaps that meet a condition.
+func (l *lab) policyAgainst(condition, message string) []any {
+	const version = "admissionregistration.k8s.io/v1"
+	return []any{
+		document{apiVersion: version, kind: "ValidatingAdmissionPolicy", name: l.ns}.spec(fmt.Sprintf(
+			`matchConstraints: { namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: %s } },
+  resourceRules: [{ apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [UPDATE] }] },
+  validations: [{ expression: "!(%s)", message: %s }]`, l.ns, condition, message)),
+		document{apiVersion: version, kind: "ValidatingAdmissionPolicyBinding", name: l.ns}.spec("validationActions: [Deny], policyName: " + l.ns),
+	}
+}
+
+// awaitPolicy waits until the API server refuses to give a ConfigMap a value.
+func (l *lab) awaitPolicy(name, value string) {
+	l.eventually("the policy holds", func() bool {
+		probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"key": value}}
+		_, err := shared.Typed.CoreV1().ConfigMaps(l.ns).Update(l.t.Context(), probe, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+		return err != nil
+	})
+}
+
 func TestAPolicysWordForImmutableDeletesNothing(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
 		l.settlesOn(configMap("settings", "first"))
 		defer l.survives("ConfigMap/settings")()
-		const version = "admissionregistration.k8s.io/v1"
-		l.create(document{apiVersion: version, kind: "ValidatingAdmissionPolicy", name: l.ns}.spec(fmt.Sprintf(
-			`matchConstraints: { namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: %s } },
-  resourceRules: [{ apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [UPDATE] }] },
-  validations: [{ expression: "object.data == oldObject.data", message: the data is immutable }]`, l.ns)))
-		l.create(document{apiVersion: version, kind: "ValidatingAdmissionPolicyBinding", name: l.ns}.spec("validationActions: [Deny], policyName: " + l.ns))
-		l.eventually("the policy holds", func() bool {
-			probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}, Data: map[string]string{"key": "probe"}}
-			_, err := shared.Typed.CoreV1().ConfigMaps(l.ns).Update(t.Context(), probe, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
-			return err != nil
-		})
+		for _, part := range l.policyAgainst("object.data != oldObject.data", "the data is immutable") {
+			l.create(part)
+		}
+		l.awaitPolicy("settings", "probe")
 		l.chart(configMap("settings", "second"))
 		assert.Contains(t, l.upFails(), "the data is immutable")
 	}})
 }
 
-func TestAnotherWriter(t *testing.T) {
-	inBothModes(t, map[string]func(*testing.T, *lab){
-		"upgrades with Helm during the render": func(t *testing.T, l *lab) {
-			l.chart(`{{ $_ := lookup "v1" "ConfigMap" .Release.Namespace "signal" }}`, configMap("settings", "{{ .Values.by }}"))
-			l.up()
-			// Helm's own render asks too.
-			var asked atomic.Bool
-			l.throughProxy().Intercept.Store(new(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-				if strings.HasSuffix(r.URL.Path, "/configmaps/signal") && !asked.Swap(true) {
-					l.helm("upgrade", "app", l.dir, "--set", "by=helm")
+func TestNothingIsDeletedForAChildThatTheEngineHoldsBack(t *testing.T) {
+	protecting := func(kind string) pulumi.ResourceOption {
+		return pulumi.Transforms([]pulumi.ResourceTransform{func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+			args.Opts.Protect = strings.HasSuffix(args.Type, ":"+kind)
+			return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
+		}})
+	}
+	const forbidding = `const { PolicyPack } = require("@pulumi/policy");
+new PolicyPack("p", { policies: [{ name: "p", description: "No.", enforcementLevel: "mandatory", validateResource: ({ type, props }, report) => {
+    if (type.startsWith("kubernetes:") && (props.spec?.selector?.matchLabels?.other || props.spec?.accessModes?.[0] === "ReadWriteMany")) report("forbidden");
+} }] });`
+	for kind, versions := range map[string][2]any{
+		"Deployment":            {deployment("it"), reselected(deployment("it"))},
+		"PersistentVolumeClaim": {claim("it", "ReadWriteOnce"), claim("it", "ReadWriteMany")},
+	} {
+		for _, by := range []string{"--exclude", "protect", "a policy"} {
+			t.Run(kind+"/"+by, func(t *testing.T) {
+				l := newChildLab(t).onCLI()
+				l.args["rules"] = []any{Args{"match": Args{"name": "it"}, "allowReplace": true}}
+				if by == "protect" {
+					l.options = []pulumi.ResourceOption{protecting(kind)}
 				}
-				server.ServeHTTP(w, r)
-			}))
-			l.Observe, l.args["values"] = nil, Args{"by": "pulumi"}
-			assert.Contains(t, l.upFails(), "has been changed by someone else")
-			assert.Equal(t, "helm", l.data("ConfigMap/settings"))
-			assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
+				l.chart(versions[0])
+				l.up()
+				defer l.survives(kind + "/it")()
+				l.chart(versions[1])
+				switch by {
+				case "--exclude":
+					assert.Contains(t, l.up("--exclude", l.urn(kind, "it")), "stays unfinished")
+				case "protect":
+					assert.Contains(t, l.upFails(), "protect")
+				default:
+					assert.Contains(t, l.upFails(l.policyPack(forbidding)), "forbidden")
+				}
+			})
+		}
+	}
+}
+
+func TestAReplacementKeepsWhatOthersAdded(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.settlesOn(statefulSet("db").spec(ownClaims("1Gi")), service("db"))
+		l.patchAs("kubectl-rollout", "StatefulSet/db", `{"spec": {"template": {"metadata": {"annotations": {"restartedAt": "noon"}}}}}`)
+		l.patchAs("kubectl-annotate", "Service/db", `{"metadata": {"annotations": {"team": "shop"}}}`)
+		l.awaitReady("StatefulSet/db")
+		defer l.survives("Pod/db-0")()
+		for _, note := range []string{"replaced", "updated"} {
+			l.settlesOn(statefulSet("db").spec(ownClaims("2Gi")).annotate("note", note), service("db").spec("clusterIP: None").annotate("note", note))
+			assert.Equal(t, "noon", field(l.live("StatefulSet/db"), "spec", "template", "metadata", "annotations", "restartedAt"))
+			assert.Equal(t, "shop", l.live("Service/db").GetAnnotations()["team"])
+		}
+	}})
+}
+
+func TestASelectorKeepsWhatAControllerAdded(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.args["skipAwait"], l.args["drift"] = true, "repair"
+		selector := func() any { return l.live("Service/web").Object["spec"].(Args)["selector"] }
+		l.settlesOn(service("web"))
+		l.patchAs("rollouts-controller", "Service/web", `{"spec": {"selector": {"hash": "stable"}}}`)
+		assert.NotContains(t, l.preview("--expect-no-changes"), "edited")
+		l.settlesOn(service("web").annotate("note", "new"), configMap("added", ""))
+		assert.Equal(t, Args{"app": "webx", "hash": "stable"}, selector())
+		for _, note := range []string{"new", "newer"} {
+			l.settlesOn(reselected(service("web").annotate("note", note)))
+			assert.Equal(t, Args{"other": "webx", "hash": "stable"}, selector())
+		}
+	}})
+}
+
+func TestAProtectedJobThatHasExpiredRunsOnlyItsNewImage(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		once := job("once").spec("ttlSecondsAfterFinished: 0")
+		l.options = []pulumi.ResourceOption{pulumi.Protect(true)}
+		l.settlesOn(once.image("app:1"))
+		l.eventually("it has expired", func() bool { return l.get("Job/once") == nil })
+		l.settlesOn(once.image("app:2"))
+		var images []string
+		for _, seen := range l.history("Job/once") {
+			if seen.event == watch.Added {
+				images = append(images, regexp.MustCompile(`app:\d`).FindString(fmt.Sprint(podTemplate(seen.Unstructured))))
+			}
+		}
+		assert.Equal(t, []string{"app:1", "app:2"}, images)
+	}})
+}
+
+func TestADestroyAsksFirst(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"a failed pre-delete hook stops it under --continue-on-error": func(t *testing.T, l *lab) {
+			l.onCLI().chart(deployment("db"), configMap("settings", ""), job("backup").hook("pre-delete").sim("exit", "1"))
+			l.up()
+			defer l.survives("Deployment/db", "ConfigMap/settings", "Secret/chartwave.app")()
+			assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview", "--continue-on-error")), "pre-delete hook")
 		},
-		"installs the release anew with Helm before a destroy": func(t *testing.T, l *lab) {
-			l.settlesOn(configMap("settings", ""))
-			l.helm("uninstall", "app")
-			l.helm("install", "app", l.dir)
-			defer l.survives("ConfigMap/settings", "Secret/sh.helm.release.v1.app.v1")()
-			assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "pulumi state delete")
+		"an older state does not delete what has been retained since": func(t *testing.T, l *lab) {
+			l.settlesOn(secret("token", "x"))
+			older := l.saveState()
+			l.args["rules"] = []any{Args{"match": Args{"name": "token"}, "retain": true}}
+			l.up()
+			defer l.survives("Secret/token")()
+			l.loadState(older)
+			if output, err := l.Run("destroy", "--skip-preview"); l.args["compact"] == nil {
+				assert.Contains(t, l.mustFail(output, err), "state is older than release")
+				l.stateLags = true
+				l.up()
+				l.destroy()
+			}
+			assert.Nil(t, l.get("Secret/chartwave.app"))
+		},
+		"a record that is gone is not passed over": func(t *testing.T, l *lab) {
+			l.settlesOn(claim("data", "ReadWriteOnce"))
+			l.remove("Secret/chartwave.app")
+			assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "chartwave.app has been deleted")
+			l.args["adopt"] = true
+			l.up()
+			l.destroy()
+			assert.Empty(t, l.names("PersistentVolumeClaim", "Secret"))
+		},
+		"a field that was never read is not waited for": func(t *testing.T, l *lab) {
+			l.onCLI().chart(job("gate").hook("pre-install").sim("exit", "1"), secret("token", "x"))
+			l.args["read"] = Args{"token": reading("Secret", "token", "data.key"), "theirs": reading("Secret", "theirs", "data.key")}
+			l.upFails()
+			l.destroy("--run-program")
+			assert.Empty(t, l.names("Secret"))
 		},
 	})
+}
+
+func TestACRDStaysForAChartThatHasItAsAResource(t *testing.T) {
+	l := newChildLab(t)
+	l.chart(l.widgetCRD())
+	other, both := l.otherChart(l.widgetCRD(), l.widget("one")), true
+	l.args["deleteCrds"] = true
+	l.Program = func(ctx *pulumi.Context) error {
+		theirs, err := stack.NewChart(ctx, stack.Chartwave, "other", Args{"chart": other, "namespace": l.ns, "crdsAsResources": true})
+		if err == nil && both {
+			err = l.declare(ctx, pulumi.DependsOn([]pulumi.Resource{theirs}))
+		}
+		return err
+	}
+	l.must(l.Run(upArgs()...))
+	defer l.survives(l.widgetCRDRef(), "Widget/one")()
+	both = false
+	assert.Contains(t, l.up(), "ships it too")
+}
+
+// takeDown makes the API of the lab's custom kinds one that is listed and does not answer, as an aggregated one may be.
+func (l *lab) takeDown(proxy *cluster.Proxy) (repair func()) {
+	proxy.Intercept.Store(new(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.HasPrefix(r.URL.Path, "/apis/"+l.group()) {
+			http.Error(w, "service unavailable", http.StatusServiceUnavailable)
+			return
+		} else if r.URL.Path != "/apis" {
+			server.ServeHTTP(w, r)
+			return
+		}
+		var list discoveryv2.APIGroupDiscoveryList
+		answer := httptest.NewRecorder()
+		r.Header.Del("Accept-Encoding")
+		server.ServeHTTP(answer, r)
+		assert.NoError(l.t, json.Unmarshal(answer.Body.Bytes(), &list))
+		for _, group := range list.Items {
+			if group.Name == l.group() {
+				group.Versions[0].Freshness, group.Versions[0].Resources = discoveryv2.DiscoveryFreshnessStale, nil
+			}
+		}
+		w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
+		assert.NoError(l.t, json.NewEncoder(w).Encode(list))
+	}))
+	return func() { proxy.Intercept.Store(nil) }
+}
+
+func TestAnAPIThatIsDownIsNotAbsent(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"an object that leaves is deleted by the next update": func(t *testing.T, l *lab) {
+			l.create(l.widgetCRD())
+			proxy := l.throughProxy()
+			l.settlesOn(l.widget("one"), configMap("settings", ""))
+			repair := l.takeDown(proxy)
+			l.chart(l.widget("one").annotate("note", "new"), configMap("settings", ""))
+			assert.Contains(t, l.upFails(), "does not answer")
+			l.chart(configMap("settings", ""))
+			l.expect(invariant.SucceedsTruly, "Widget/one")
+			assert.Contains(t, l.up(), "waits for a later update")
+			repair()
+			l.up()
+			assert.Nil(t, l.get("Widget/one"))
+		},
+		"a template that asks for it stops the update": func(t *testing.T, l *lab) {
+			l.create(l.widgetCRD())
+			proxy := l.throughProxy()
+			l.settlesOn(fmt.Sprintf("{{ if .Capabilities.APIVersions.Has \"%s/v1/Widget\" }}\n%s\n{{ end }}", l.group(), configMap("monitor", "")),
+				configMap("settings", "{{ .Capabilities.KubeVersion.Major }} {{ .Capabilities.APIVersions.Has \"v1\" }}"))
+			defer l.survives("ConfigMap/monitor")()
+			defer l.takeDown(proxy)()
+			l.args["values"] = Args{"version": 2}
+			assert.Contains(t, l.upFails(), "does not answer")
+			l.args["apiVersions"] = []any{l.group() + "/v1/Widget"}
+			l.up()
+			assert.Equal(t, "1 true", l.data("ConfigMap/settings"))
+		},
+	})
+}
+
+func TestASecretsSecretAnnotationIsNotInTheState(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		for _, token := range []string{"first-hunter2", "second-hunter2"} {
+			l.args["values"] = Args{"token": pulumi.ToSecret(token)}
+			l.settlesOn(secret("token", "x").annotate("token", "{{ .Values.token }}"))
+			assert.Equal(t, token, l.live("Secret/token").GetAnnotations()["token"])
+			assert.NotContains(t, l.saveState(), "hunter2")
+		}
+		l.settlesOn(secret("token", "x"))
+		assert.NotContains(t, l.live("Secret/token").GetAnnotations(), "token")
+		assert.NotContains(t, l.saveState(), "hunter2")
+	}})
 }

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"crypto/rand"
+	"encoding/base64"
 	"fmt"
 	"testing"
 
@@ -247,4 +249,68 @@ func TestARevertedProgramBringsBackThePasswordThatLastRan(t *testing.T) {
 	assert.Contains(t, l.previewAndUp(), "values changed, back to what revision 1 ran")
 	assert.Equal(t, password, l.data("Secret/password"))
 	l.preview("--expect-no-changes")
+}
+
+func TestGoingBack(t *testing.T) {
+	mirrored := func(l *lab) {
+		l.options = []pulumi.ResourceOption{mirroring}
+		l.args["rules"] = []any{Args{"match": Args{"kind": "Job"}, "patch": []any{Args{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "once"}}}}
+		l.chart(deployment("web").versioned(), job("undo").hook("pre-rollback").image("tool").container("args: [run]"))
+		l.up()
+		l.args["values"] = Args{"version": 2}
+		l.up()
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"applies no patch and no transform twice": func(t *testing.T, l *lab) {
+			mirrored(l)
+			ranOnce := func() {
+				assert.Equal(t, []string{"mirror/app:1", "mirror/tool"}, []string{l.image("Deployment/web"), l.image("Job/undo")})
+				assert.Contains(t, fmt.Sprint(podTemplate(l.live("Job/undo"))), "args:[run once]")
+			}
+			l.args["rollbackTo"] = 1
+			l.previewAndUp()
+			ranOnce()
+			l.options = nil
+			l.preview("--expect-no-changes")
+
+			delete(l.args, "rollbackTo")
+			l.rollsBack(deployment("web").versioned())
+			ranOnce()
+		},
+		"with Helm keeps what a transform did": func(t *testing.T, l *lab) {
+			mirrored(l)
+			l.helm("rollback", "app", "1")
+			assert.Equal(t, "mirror/app:1", l.image("Deployment/web"))
+		},
+		"needs no room in Helm's record": func(t *testing.T, l *lab) {
+			var documents []any
+			for i := range 3 {
+				noise := make([]byte, 350<<10)
+				_, _ = rand.Read(noise)
+				documents = append(documents, configMap(fmt.Sprint("large", i), base64.StdEncoding.EncodeToString(noise)))
+			}
+			l.Observe = nil
+			l.chart(append(documents, configMap("settings", "first"))...)
+			assert.Contains(t, l.up(), "the manifest and the hooks")
+			l.chart(configMap("settings", "second"))
+			l.up()
+			l.args["rollbackTo"] = 1
+			l.up()
+			assert.Equal(t, "first", l.data("ConfigMap/settings"))
+			assert.Len(t, l.names("ConfigMap"), 4)
+			l.preview("--expect-no-changes")
+		},
+		"outlasts a policy that the failed upgrade added": func(t *testing.T, l *lab) {
+			l.settlesOn(configMap("settings", "old"))
+			l.args["rollbackOnFailure"] = true
+			l.chart(append(l.policyAgainst("object.data.key == 'old'", "no old data"), configMap("settings", "new"),
+				failingHook.sim("needs", "Secret/go"))...)
+			up := l.startUp()
+			l.when("Job/failing created")
+			l.awaitPolicy("settings", "old")
+			l.create(secret("go", ""))
+			assert.Contains(t, l.mustFail(up.Wait()), "is ready again")
+			assert.Equal(t, "old", l.data("ConfigMap/settings"))
+		},
+	})
 }

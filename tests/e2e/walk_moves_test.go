@@ -44,28 +44,35 @@ var moves = map[string]func(*walk){
 	"mode": func(w *walk) {
 		w.flip(&w.now.compact[inApp], &w.now.compact[inApp], &w.now.compact[inOther], &w.now.compact[inManifests])
 	},
-	"retention":   func(w *walk) { w.flip(&w.now.keeps, &w.now.deletesCRDs) },
-	"immutable":   (*walk).changeImmutable,
-	"regenerate":  (*walk).regeneratePassword,
-	"rollback-to": (*walk).rollBackTo,
-	"reselect":    (*walk).reselect,
-	"canary":      (*walk).changeCanary,
-	"protect":     (*walk).toggleProtect,
-	"move":        (*walk).moveObject,
-	"adopt":       (*walk).adopt,
-	"rename":      (*walk).rename,
-	"autoscale":   (*walk).autoscale,
-	"rotate":      (*walk).rotatePassword,
-	"edit":        (*walk).edit,
-	"delete":      (*walk).deleteObject,
-	"helm":        (*walk).helmRollback,
-	"revert":      (*walk).revert,
-	"older-state": (*walk).importOlderState,
-	"refresh":     func(w *walk) { w.update("--refresh") },
-	"bad-pod":     (*walk).failPod,
-	"rollback":    (*walk).rollBack,
-	"bad-hook":    (*walk).failHook,
-	"bad-write":   (*walk).failWrite,
+	"retention":     func(w *walk) { w.flip(&w.now.keeps, &w.now.deletesCRDs) },
+	"immutable":     (*walk).changeImmutable,
+	"regenerate":    (*walk).regeneratePassword,
+	"rollback-to":   (*walk).rollBackTo,
+	"reselect":      (*walk).reselect,
+	"canary":        (*walk).changeCanary,
+	"protect":       (*walk).toggleProtect,
+	"move":          (*walk).moveObject,
+	"adopt":         (*walk).adopt,
+	"rename":        (*walk).rename,
+	"autoscale":     (*walk).autoscale,
+	"rotate":        (*walk).rotatePassword,
+	"edit":          (*walk).edit,
+	"delete":        (*walk).deleteObject,
+	"helm":          (*walk).helmRollback,
+	"revert":        (*walk).revert,
+	"older-state":   (*walk).importOlderState,
+	"refresh":       func(w *walk) { w.update("--refresh") },
+	"bad-pod":       (*walk).failPod,
+	"rollback":      (*walk).rollBack,
+	"bad-hook":      (*walk).failHook,
+	"bad-write":     (*walk).failWrite,
+	"exclude":       (*walk).excludeWorkload,
+	"target":        (*walk).targetOther,
+	"scale":         (*walk).scaleByHand,
+	"second-writer": (*walk).meetSecondWriter,
+	"api-down":      (*walk).loseAPI,
+	"unknown":       (*walk).planWithUnknown,
+	"cut-off":       (*walk).cutOff,
 }
 
 // interruptions are the moves that need the CLI.
@@ -152,11 +159,20 @@ func (w *walk) moveObject() {
 
 func (w *walk) moveTo(i int, to home) {
 	from, ref := w.now.homes[i], w.movableRef(i)
-	// A chart refuses another's child while that chart waits for it, since Pulumi might be about to delete the object.
-	isRefused := from == inOther && to == inApp && w.now.otherWaits && !w.now.compact[inOther] && strings.HasSuffix(ref, "/moving") &&
-		!strings.HasPrefix(ref, "PersistentVolumeClaim/")
-	if from == to || isRefused {
+	if from == to {
 		return
+	}
+	// A chart refuses another's child while that chart waits for it, since Pulumi might be about to delete the object.
+	if from == inOther && to == inApp && w.now.otherWaits && strings.HasSuffix(ref, "/moving") && !strings.HasPrefix(ref, "PersistentVolumeClaim/") {
+		w.converge()
+		if !w.now.compact[inOther] && !w.now.keeps {
+			w.now.homes[i] = to
+			w.giveTo(w.releaseAt(to), ref)
+			require.Contains(w.t, w.failedUpdate(), "pulumi state delete")
+			w.now.homes[i] = from
+			w.giveTo(w.releaseAt(from), ref)
+			return
+		}
 	}
 	// An object that is out of the program may be gone before it is back.
 	if from == nowhereAtAll {
@@ -223,19 +239,30 @@ func (w *walk) regeneratePassword() {
 	require.NotEqual(w.t, before, w.generated)
 }
 
-// rollBackTo goes back by one revision of the values for a while.
+// rollBackTo goes back for a while, over a change of the values and perhaps of the chart, the transforms and the password.
 func (w *walk) rollBackTo() {
+	w.unprotect()
 	w.converge()
 	w.changeValues()
 	w.converge()
-	version := w.now.version
+	before := w.now
 	var status struct{ Version int }
 	require.NoError(w.t, json.Unmarshal([]byte(w.helm("status", w.now.name, "-o", "json")), &status))
 	w.changeValues()
+	switch w.random.IntN(4) {
+	case 0:
+		w.changeChart()
+	case 1:
+		w.now.transformed = !w.now.transformed
+	case 2:
+		w.now.rotation, w.generated = len(w.earlier), ""
+	}
 	w.converge()
 	w.now.rollbackTo = status.Version
 	w.update(w.planned()...)
-	require.Equal(w.t, []string{fmt.Sprint("app:", version), w.generated}, []string{w.image("Deployment/web"), w.data("Secret/generated")})
+	require.Equal(w.t, []string{fmt.Sprint("app:", before.version), w.generated, "of " + w.generated},
+		[]string{w.image("Deployment/web"), w.data("Secret/generated"), w.data("Secret/copy")})
+	require.Equal(w.t, before.transformed, field(w.live("Deployment/web"), "spec", "template", "metadata", "labels", "team") == "shop")
 	w.now.rollbackTo = 0
 }
 

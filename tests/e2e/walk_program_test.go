@@ -53,6 +53,8 @@ type program struct {
 	tiered, canary, degraded bool
 	// rotation is the rotate of the generated password, and rollbackTo that input.
 	rotation, rollbackTo int
+	// sourced makes the colour come from another resource, which a preview does not know while that is new.
+	sourced int
 	// broken gives the Deployment pods that never start, and gated adds a hook that fails.
 	broken, gated bool
 	// These are options.
@@ -145,10 +147,14 @@ func (w *walk) declareAll(ctx *pulumi.Context) error {
 	if p.reads {
 		read["image"] = reading("Deployment", "web", "spec.template.spec.containers[0].image")
 	}
+	colour := any(p.colour)
+	if p.sourced > 0 {
+		colour = w.source(ctx, fmt.Sprint("source", p.sourced)).ApplyT(func(string) string { return p.colour })
+	}
 	app, appErr := stack.NewChart(ctx, stack.Chartwave, "app", inputs(inApp, Args{
 		"rollbackTo": p.rollbackTo, "rules": []any{Args{"match": Args{"name": "generated"}, "rotate": p.rotation}},
 		"chart": w.dir, "rollout": rollout, "hooks": Args{"afterReady": p.afterReady}, "adopt": w.helmed, "read": read,
-		"values": Args{"version": p.version, "colour": p.colour, "token": pulumi.ToSecret(fmt.Sprint(invariant.Planted, "-", p.colour))},
+		"values": Args{"version": p.version, "colour": colour, "token": pulumi.ToSecret(fmt.Sprint(invariant.Planted, "-", p.colour))},
 	}), protect)
 	options := []pulumi.ResourceOption{protect}
 	if p.otherWaits {
@@ -194,7 +200,7 @@ func (w *walk) appDocuments() []any {
 	documents := []any{
 		w.widgetCRD(), w.widget("one").annotate("colour", "{{ .Values.colour }}"), claim("data", "ReadWriteOnce"),
 		configMap("settings", "{{ .Values.colour }} {{ .Values.token }}"), configMap("frozen", fmt.Sprint(p.refrozen)).body("immutable: true"),
-		lookedUpPassword, secret("generated", "{{ randAlphaNum 16 }}"),
+		lookedUpPassword, "{{ $drawn := randAlphaNum 16 }}", secret("generated", "{{ $drawn }}"), secret("copy", "of {{ $drawn }}"),
 		secret("users", `{{ range ternary (list "ann" "ben") (list "cat" "ann") (eq (mod .Values.version 2) 0) }}{{ . }}={{ randAlphaNum 9 | sha1sum }} {{ end }}`),
 	}
 	documents = append(documents, p.workloads()...)

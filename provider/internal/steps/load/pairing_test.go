@@ -152,18 +152,17 @@ func TestANumberThatOnlyChoosesStays(t *testing.T) {
 	assert.Equal(t, installed, r.get("Secret s key"))
 }
 
-func TestRollbackToBringsAGivenPasswordBackAndLeavesARotationForLater(t *testing.T) {
-	r := newRelease(t, secret("s", "given", ".Values.pw", "drawn", "randAlpha 9"))
-	r.up("pw: good")
-	installed := r.get("Secret s drawn")
-	r.up("pw: bad")
-	r.rotate("s", "now")
-	r.In.RollbackTo = 1
-	r.up("pw: bad")
-	assert.Equal(t, []string{"good", installed}, []string{r.get("Secret s given"), r.get("Secret s drawn")})
-	r.In.RollbackTo = 0
-	r.up("pw: good")
-	assert.NotEqual(t, installed, r.get("Secret s drawn"))
+func TestAChecksumStaysWithItsSecret(t *testing.T) {
+	const config = "config: 'password={{ randAlphaNum 16 }}'\nrollme: '{{ randAlphaNum 5 }}'\n"
+	r := newRelease(t, text("run", "{{ tpl (index . 0) (index . 1) }}"), text("draw", "{{ randAlphaNum 16 }}"),
+		secret("db", "config", `include "run" (list .Values.config .)`, "helper", `include "draw" .`),
+		configMap("pod", "tpl", "tpl .Values.config . | sha256sum", "helper", `include "draw" . | sha256sum`, "rollme", `include "run" (list .Values.rollme .)`),
+		"{{ if .Values.more }}", secret("more", "helper", `include "draw" .`), "{{ end }}")
+	r.up(config)
+	checksums, rollme := []string{r.get("ConfigMap pod tpl"), r.get("ConfigMap pod helper")}, r.get("ConfigMap pod rollme")
+	r.up(config + "more: true")
+	assert.Equal(t, checksums, []string{r.get("ConfigMap pod tpl"), r.get("ConfigMap pod helper")})
+	assert.NotEqual(t, rollme, r.get("ConfigMap pod rollme"))
 }
 
 func TestACopyThatWasGivenForAWhileFollowsThePassword(t *testing.T) {

@@ -25,6 +25,7 @@ func TestWhatMayDependOnASecretIsHidden(t *testing.T) {
 		"a boolean":             {true, configMap("c", "key", `ternary "on" "off" .Values.secret`, "open", "1"), "[data.key]", ""},
 		"a number":              {7.0, configMap("c", "key", "mul .Values.secret 3", "open", "1"), "[data.key]", ""},
 		"a length":              {"hunter2", configMap("c", "key", "len .Values.secret", "open", "1"), "[data.key]", ""},
+		"the length of a draw":  {"hunter2", configMap("c", "key", "randAlpha (len .Values.secret)", "open", "1"), "[data.key]", ""},
 		"one that is checked":   {"pgsql", configMap("c", "key", "1") + `{{ if ne .Values.secret "pgsql" }}{{ fail "" }}{{ end }}`, "[data]", "ConfigMap ns/c"},
 		"a short password":      {nil, "{{ $pw := randAlphaNum 7 }}\n" + secret("s", "pw", "$pw") + configMap("c", "key", "$pw", "open", "1"), "[data.key]", ""},
 		"what is looked up":     {nil, lookup + "\n" + configMap("c", "key", "b64dec $found.type | upper", "open", `"mongodb"`), "[data.key]", ""},

@@ -1,0 +1,186 @@
+package load_test
+
+import (
+	"crypto/sha1"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
+)
+
+// copies is a chart that has its password in a Secret, a URL, a hash and a ConfigMap.
+var copies = []string{
+	password, secret("db", "pw", "$pw", "given", ".Values.given", "url", `printf "pg://%s@%s" $pw .Values.host`, "hash", "sha1sum $pw"),
+	configMap("app", "url", `printf "%s/%s" .Values.host $pw`),
+}
+
+// hasEverywhere checks each copy of the password, beside a host.
+func (r release) hasEverywhere(password, host string) {
+	r.t.Helper()
+	assert.Equal(r.t,
+		[]string{password, "pg://" + password + "@" + host, fmt.Sprintf("%x", sha1.Sum([]byte(password))), host + "/" + password},
+		[]string{r.get("Secret db pw"), r.get("Secret db url"), r.get("Secret db hash"), r.get("ConfigMap app url")})
+}
+
+func (r release) goBackTo(revision int) {
+	r.t.Helper()
+	r.In.RollbackTo = revision
+	require.NoError(r.t, r.Run())
+	assert.Equal(r.t, decide.Nothing, r.Preview().Facts.Decision.Action)
+}
+
+// forgetSnapshots makes the earlier revisions ones that only Helm's record has.
+func (r release) forgetSnapshots() {
+	_, err := record.NewStore(r.Cluster.Client, object.Owner{Namespace: "ns", Name: "app"}).Edit(r.t.Context(), false, func(rec *record.Record) {
+		rec.Snapshots = nil
+	})
+	require.NoError(r.t, err)
+}
+
+func TestRollbackToHasTodaysPasswordInEveryCopy(t *testing.T) {
+	for name, meanwhile := range map[string]func(release){
+		"after an upgrade": func(release) {},
+		"after a rotation": func(r release) {
+			r.rotate("db", "now")
+			r.up("{host: new, given: bad}")
+		},
+		"after an edit": func(r release) { r.set("Secret db pw", "set-by-hand-0123") },
+		"when today's chart does not render": func(r release) {
+			r.set("Secret db pw", "set-by-hand-0123")
+			r.chart(`{{ fail "broken" }}`)
+		},
+		"from Helm's record alone": func(r release) {
+			r.rotate("db", "now")
+			r.up("{host: new, given: bad}")
+			r.forgetSnapshots()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, copies...)
+			r.up("{host: old, given: good}")
+			r.up("{host: new, given: bad}")
+			meanwhile(r)
+			today := r.get("Secret db pw")
+			r.goBackTo(1)
+			r.hasEverywhere(today, "old")
+			assert.Equal(t, "good", r.get("Secret db given"))
+
+			r.chart(copies...)
+			r.In.RollbackTo = 0
+			r.up("{host: later, given: good}")
+			r.hasEverywhere(today, "later")
+		})
+	}
+}
+
+func TestARotateUnderRollbackToRotates(t *testing.T) {
+	r := newRelease(t, copies...)
+	r.up("host: old")
+	r.up("host: new")
+	r.goBackTo(1)
+	before := r.get("Secret db pw")
+	r.rotate("db", "now")
+	r.goBackTo(1)
+	rotated := r.get("Secret db pw")
+	assert.NotEqual(t, before, rotated)
+	r.hasEverywhere(rotated, "old")
+	r.In.RollbackTo = 0
+	r.up("host: new")
+	r.hasEverywhere(rotated, "new")
+}
+
+func TestRollbackToBringsBackAPasswordThatTheValuesHaveOverridden(t *testing.T) {
+	r := newRelease(t, secret("db", "pw", ".Values.pw | default (randAlphaNum 16)"))
+	r.up("")
+	drawn := r.get("Secret db pw")
+	r.up("pw: a-bad-password")
+	r.goBackTo(1)
+	assert.Equal(t, drawn, r.get("Secret db pw"))
+}
+
+func TestRollbackToNeedsNothingOfToday(t *testing.T) {
+	r := newRelease(t, configMap("a", "key", ".Values.v"), "{{ if .Values.b }}", configMap("b", "key", "1"), "{{ end }}")
+	r.In.MaxHistory = 2
+	r.up("v: first")
+	r.In.Rules = []plan.Rule{{Match: plan.Match{Name: "a"}, DependsOn: []plan.Match{{Name: "b"}}, Patch: json.RawMessage(`{"data": {"key": "patched"}}`)}}
+	r.up("{v: second, b: true}")
+	require.NoError(t, os.WriteFile(filepath.Join(r.In.Chart, "Chart.yaml"), []byte("{apiVersion: v2, name: app, version: 2.0.0}"), 0o600))
+	r.goBackTo(1)
+	assert.Equal(t, "first", r.get("ConfigMap a key"))
+	_, version := r.Preview().Facts.Loaded.ChartVersion()
+	assert.Equal(t, "1.0.0", version, "although that revision has left the history")
+}
+
+// Each seed makes a chart, a change of it and perhaps an edit of its password, and then goes back in all three ways.
+func TestEveryWayBackGivesTheSameCluster(t *testing.T) {
+	const failing = "---\n{apiVersion: v1, kind: Pod, metadata: {name: check, annotations: {helm.sh/hook: post-upgrade, pulumi.com/timeoutSeconds: '1'}}}"
+	ways := map[string]func(r release, revert func()){
+		"rollbackOnFailure": func(release, func()) {},
+		"a reverted program": func(r release, revert func()) {
+			revert()
+			r.Up()
+		},
+		"rollbackTo": func(r release, _ func()) { r.goBackTo(1) },
+	}
+	for seed := range uint64(6) {
+		for name, goBack := range ways {
+			t.Run(fmt.Sprint(seed, "/", name), func(t *testing.T) {
+				random := rand.New(rand.NewPCG(seed, 0))
+				var programs [2]func()
+				var r release
+				for i := range programs {
+					templates, rules := slices.Clone(copies), []plan.Rule(nil)
+					for n := range 4 {
+						if random.IntN(3) > 0 {
+							templates = append(templates, configMap(fmt.Sprint("extra", n), fmt.Sprint("key", random.IntN(2)), fmt.Sprint(random.IntN(2))))
+						}
+					}
+					if random.IntN(2) == 0 {
+						rules = append(rules, plan.Rule{Match: plan.Match{Kind: "ConfigMap"}, Patch: fmt.Appendf(nil, `{"data": {"patched": "%d"}}`, i)})
+					}
+					programs[i] = func() {
+						r.chart(append(templates, strings.Repeat(failing, i))...)
+						r.values(fmt.Sprintf("{host: host%d, given: given%[1]d}", i))
+						r.In.Rules = rules
+					}
+				}
+				r = newRelease(t)
+				r.In.Compact, r.In.RollbackOnFailure = random.IntN(2) == 0, name == "rollbackOnFailure"
+				programs[0]()
+				r.Up()
+				want, password := r.contents(), r.get("Secret db pw")
+				if random.IntN(2) == 0 {
+					r.set("Secret db pw", "set-by-hand-0123")
+					want, password = strings.ReplaceAll(want, password, "set-by-hand-0123"), "set-by-hand-0123"
+				}
+				programs[1]()
+				require.Error(t, r.Run())
+				goBack(r, programs[0])
+				assert.Equal(t, want, r.contents())
+				r.hasEverywhere(password, "host0")
+			})
+		}
+	}
+}
+
+// contents spells the data of the chart's ConfigMaps, and the given key of its Secret.
+func (r release) contents() string {
+	all := r.get("Secret db given")
+	for _, name := range []string{"app", "extra0", "extra1", "extra2", "extra3"} {
+		all += fmt.Sprint(name, r.Cluster.Get(runtest.ID("ConfigMap "+name)).Map("data"))
+	}
+	return all
+}

@@ -1,0 +1,91 @@
+package e2e
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+)
+
+// In these tests two writers meet.
+
+func TestAnotherWriter(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"upgrades with Helm during the render": func(t *testing.T, l *lab) {
+			l.chart(`{{ $_ := lookup "v1" "ConfigMap" .Release.Namespace "signal" }}`, configMap("settings", "{{ .Values.by }}"))
+			l.up()
+			// Helm's own render asks too.
+			var asked atomic.Bool
+			l.throughProxy().Intercept.Store(new(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				if strings.HasSuffix(r.URL.Path, "/configmaps/signal") && !asked.Swap(true) {
+					l.helm("upgrade", "app", l.dir, "--set", "by=helm")
+				}
+				server.ServeHTTP(w, r)
+			}))
+			l.Observe, l.args["values"] = nil, Args{"by": "pulumi"}
+			assert.Contains(t, l.upFails(), "has been changed by someone else")
+			assert.Equal(t, "helm", l.data("ConfigMap/settings"))
+			assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
+		},
+		"rolls back with Helm during a wait": func(t *testing.T, l *lab) {
+			later := configMap("later", "{{ .Values.by }}").after("apps/Deployment/web")
+			l.args["values"] = Args{"by": "first"}
+			l.settlesOn(deployment("web"), later)
+			l.chart(deployment("web"), later, job("migrate").hook("pre-upgrade").sim("needs", "ConfigMap/go"))
+			l.Observe, l.args["values"], l.args["rollbackOnFailure"] = nil, Args{"by": "second"}, true
+			up := l.startUp()
+			l.when("Job/migrate created")
+			l.helm("rollback", "app", "1")
+			l.create(configMap("go", ""))
+			assert.Contains(t, l.mustFail(up.Wait()), "has been changed by someone else")
+			assert.Equal(t, "first", l.data("ConfigMap/later"))
+			assert.Equal(t, "3 deployed", l.revisions()[2])
+		},
+		"is a second run of the stack": func(t *testing.T, l *lab) {
+			l.expectKills()
+			l.settlesOn(configMap("later", "first"))
+			l.Observe = nil
+			l.chart(deployment("web").sim("needs", "ConfigMap/go"), configMap("later", "stale").after("apps/Deployment/web"))
+			up := l.startUp()
+			l.when("Deployment/web created")
+			l.must(l.Run("cancel"))
+			l.chart(deployment("web").sim("needs", "ConfigMap/go"), configMap("later", "newest"))
+			l.args["skipAwait"] = true
+			l.up()
+			l.create(configMap("go", ""))
+			assert.Contains(t, l.mustFail(up.Wait()), "has been changed by someone else")
+			assert.Equal(t, "newest", l.data("ConfigMap/later"))
+		},
+		"is another chart of the run": func(t *testing.T, l *lab) {
+			l.chart(secret("both", "ours"))
+			other := l.otherChart(secret("both", "theirs"))
+			l.Program = func(ctx *pulumi.Context) error {
+				_, err := stack.NewChart(ctx, stack.Chartwave, "other", l.with(Args{"chart": other}))
+				return errors.Join(err, l.declare(ctx))
+			}
+			assert.Contains(t, l.upFails("-p", "8"), "/both belongs to release")
+			assert.Less(t, len(l.history("Secret/both")), 2)
+		},
+		"creates one of the objects during a hook": func(t *testing.T, l *lab) {
+			l.chart(secret("both", "ours"), job("migrate").hook("pre-install").sim("needs", "Secret/both"))
+			up := l.startUp()
+			l.when("Job/migrate created")
+			l.create(secret("both", "theirs"))
+			l.mustFail(up.Wait())
+			assert.Equal(t, "theirs", l.data("Secret/both"))
+		},
+		"installs the release anew with Helm before a destroy": func(t *testing.T, l *lab) {
+			l.settlesOn(configMap("settings", ""))
+			l.helm("uninstall", "app")
+			l.helm("install", "app", l.dir)
+			defer l.survives("ConfigMap/settings", "Secret/sh.helm.release.v1.app.v1")()
+			assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "pulumi state delete")
+		},
+	})
+}
