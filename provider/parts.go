@@ -183,11 +183,13 @@ func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emp
 	}
 	if chart != nil {
 		// The program's settings are newer than the state's, whose credentials may have expired.
-		if step.Deletion = chart.Registrar.Deletion; !step.Connection.Differs(chart.Registrar.Kube.Connection()) {
+		step.Deletion = chart.Registrar.Deletion
+		if !step.Connection.Differs(chart.Registrar.Kube.Connection()) {
 			step.Connection = chart.Registrar.Kube.Connection()
 		}
 	}
-	if step.Declared = chart != nil; step.Declared && step.Entries != nil && chart.Registrar.Release != step.Release() {
+	step.Declared = chart != nil
+	if step.Declared && step.Entries != nil && chart.Registrar.Release != step.Release() {
 		return &emptypb.Empty{}, nil // the objects go on under the release's new name
 	}
 	err = s.guard(ctx, func(ctx context.Context) error { return does.delete(ctx, step) })

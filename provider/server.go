@@ -104,7 +104,7 @@ func (s *server) Cancel(ctx context.Context, _ *emptypb.Empty) (*emptypb.Empty, 
 		defer s.active.Unlock()
 		return nil
 	}, func(error) { close(idle) })
-	patience := act.Farewell
+	patience := act.GracePeriod
 	if deadline, ok := ctx.Deadline(); ok {
 		// The engine reports a plugin that has not answered by then as one that "exited prematurely".
 		patience = min(patience, time.Until(deadline)-time.Second)

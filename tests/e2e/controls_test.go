@@ -42,7 +42,6 @@ func mirror(value pulumi.Input) {
 
 func TestATransformReachesEverything(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){"a mirror": func(t *testing.T, l *lab) {
-		l.expect(invariant.SucceedsTruly, `Deployment/web differs in .*image`)
 		documents := []any{deployment("web").versioned()}
 		for _, event := range []string{"pre-upgrade", "post-rollback", "pre-delete"} {
 			documents = append(documents, job(event).hook(event).image("tool"))

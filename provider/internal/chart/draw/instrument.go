@@ -124,7 +124,8 @@ func readActions(file, text string) (actions []action) {
 
 // nextAction finds the first action from an offset on. end is 0 if there is none, or if it is not closed.
 func nextAction(text string, from int) (start, end int) {
-	if start = from + strings.Index(text[from:], "{{"); start < from {
+	start = from + strings.Index(text[from:], "{{")
+	if start < from {
 		return 0, 0
 	}
 	closer := ""

@@ -131,7 +131,8 @@ func checkFolderSize(root string) error {
 		case rules.Ignore(path, info):
 			return nil
 		}
-		if total += info.Size(); total > loader.MaxDecompressedChartSize {
+		total += info.Size()
+		if total > loader.MaxDecompressedChartSize {
 			return fmt.Errorf("the folder holds more than the limit of %d MiB", loader.MaxDecompressedChartSize>>20)
 		}
 		return nil

@@ -23,7 +23,7 @@ type miss struct {
 }
 
 // checkLiveValues returns the keys that stay as they were found, and a refusal for each that cannot.
-func (k *keeper) checkLiveValues(
+func (k *replayer) checkLiveValues(
 	ctx context.Context, out *Outcome, texts map[*probedKey]string,
 ) (found map[*probedKey]string, lost map[*probedKey]error, err error) {
 	found, lost = map[*probedKey]string{}, map[*probedKey]error{}
@@ -51,7 +51,7 @@ func (k *keeper) checkLiveValues(
 	return found, lost, nil
 }
 
-func (k *keeper) misses(values map[string]draw.Value, texts map[*probedKey]string) map[*probedKey]*miss {
+func (k *replayer) misses(values map[string]draw.Value, texts map[*probedKey]string) map[*probedKey]*miss {
 	misses := map[*probedKey]*miss{}
 	for _, key := range k.keys {
 		pieces := key.layout.read(texts[key])
@@ -113,7 +113,7 @@ func isThere(value draw.Value, c pair, piece string) bool {
 }
 
 // alsoReached names a field that depends on the draws, other than the missed keys and the annotations that only restart pods.
-func (k *keeper) alsoReached(ctx context.Context, out *Outcome, calls []draw.Call, misses map[*probedKey]*miss) (string, error) {
+func (k *replayer) alsoReached(ctx context.Context, out *Outcome, calls []draw.Call, misses map[*probedKey]*miss) (string, error) {
 	other, err := k.render(ctx, out.Replay.Varying(calls))
 	if err != nil {
 		return "", err

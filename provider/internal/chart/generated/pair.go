@@ -26,7 +26,7 @@ type pair struct {
 
 // pairing is the work in progress.
 type pairing struct {
-	*keeper
+	*replayer
 	today []newPlace
 	old   []*oldPlace
 	// pairs are by Call.ID, and taken has the old draws that are in one.
@@ -48,9 +48,9 @@ func (p *oldPlace) draw() oldDraw { return oldDraw{p.ID, p.Text} }
 // signature is what two places must share under a rule.
 type signature func(Key, *place) string
 
-func (k *keeper) pair(old []*oldPlace) *pairing {
+func (k *replayer) pair(old []*oldPlace) *pairing {
 	p := &pairing{
-		keeper: k, old: old, pairs: map[string][]pair{}, paired: map[*place]bool{}, claimed: map[*oldPlace]bool{}, taken: map[oldDraw]bool{},
+		replayer: k, old: old, pairs: map[string][]pair{}, paired: map[*place]bool{}, claimed: map[*oldPlace]bool{}, taken: map[oldDraw]bool{},
 		rendered: TextsOf(k.Result.Written()),
 	}
 	for _, key := range k.keys {

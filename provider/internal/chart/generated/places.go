@@ -138,7 +138,8 @@ func (f finder) fill(l *layout, text, other, outer string, all *[]piece) *layout
 			p.Before, from = draw.Digest(outer, before), p.end
 			own.Slots = append(own.Slots, f.slotFor(p, p.in(text), all))
 		}
-		if start += len(content) + 1; own.Slots != nil {
+		start += len(content) + 1
+		if own.Slots != nil {
 			own.addFixed(text[from : start-1])
 			l.Lines, firsts, masked[number] = append(l.Lines, own), append(firsts, first), before+text[from:start-1]
 		}

@@ -82,7 +82,8 @@ func (p *Probe) missesADraw(ctx context.Context) bool {
 		}
 	}
 	replay := p.replay.Varying(p.Result.Output.Trace.Where(func(call draw.Call) bool { return !placed[call.ID] && call.Kind() == draw.Random }))
-	if replay.MixedCase = true; len(replay.Varied) == 0 {
+	replay.MixedCase = true
+	if len(replay.Varied) == 0 {
 		return false
 	}
 	other, err := p.render(ctx, replay)
@@ -174,7 +175,8 @@ func (p *Probe) place(ctx context.Context) error {
 				at.IsKey, at.Unshown = at.Shown && piece.shown.isKey, !shown[call.ID] && call.Kind() == draw.Random
 				at.Readable = at.Shown || at.Unshown && len(sources[k][i]) == 1
 				// What is shown keeps its role when its inputs come and go.
-				if at.Role = fmt.Sprint(call.Kind(), at.IsKey); !at.Readable {
+				at.Role = fmt.Sprint(call.Kind(), at.IsKey)
+				if !at.Readable {
 					at.Role += fmt.Sprintf(" %d of %d", n, len(sources[k][i]))
 				}
 				k.places = append(k.places, at)

@@ -37,7 +37,7 @@ type oldPlace struct {
 }
 
 // recall lists the places that are in use, the most authoritative first.
-func (k *keeper) recall() (places []*oldPlace) {
+func (k *replayer) recall() (places []*oldPlace) {
 	for _, r := range k.Memory.Keys {
 		places = append(places, k.recallStored(r)...)
 	}
@@ -63,11 +63,11 @@ func (p *oldPlace) rank() []int {
 func (p *oldPlace) isRead() bool { return p.piece != "" && p.Readable }
 
 // textOf is a key's live value, or else the last that is known.
-func (k *keeper) textOf(key Key, isHook bool) string {
+func (k *replayer) textOf(key Key, isHook bool) string {
 	return cmp.Or(k.Live(key.Secret, isHook)[key.Name], k.Last[key.Secret][key.Name], k.Memory.textOf(key))
 }
 
-func (k *keeper) recallStored(r remembered) (places []*oldPlace) {
+func (k *replayer) recallStored(r remembered) (places []*oldPlace) {
 	of := func(text string) *version {
 		digest := draw.Digest(text)
 		if i := slices.IndexFunc(r.Versions, func(v *version) bool { return v.Digest == digest }); i >= 0 {
@@ -101,7 +101,7 @@ func (k *keeper) recallStored(r remembered) (places []*oldPlace) {
 
 // recallFound reads a key that the memory lacks by today's layout. The chart or the values may have changed the text
 // beside a draw, so a piece counts only if the function could have given it.
-func (k *keeper) recallFound(probed *probedKey, text string) (places []*oldPlace) {
+func (k *replayer) recallFound(probed *probedKey, text string) (places []*oldPlace) {
 	_, wasRendered := k.Last[probed.Secret][probed.Name]
 	pieces := probed.layout.read(text)
 	old := &oldKey{

@@ -64,7 +64,8 @@ type reader struct {
 }
 
 func (r *reader) add(name string, content []byte) error {
-	if r.size += len(content); r.size > render.MaxRenderBytes {
+	r.size += len(content)
+	if r.size > render.MaxRenderBytes {
 		return fmt.Errorf("%s: the manifests hold more than the limit of %d MiB", name, render.MaxRenderBytes>>20)
 	}
 	objects, err := render.ParseFile(name, content)

@@ -54,7 +54,8 @@ func annotationMistakes(annotations map[string]string) []string {
 	for _, list := range hookLists {
 		value, present := annotations[list.annotation]
 		for word := range strings.SplitSeq(value, ",") {
-			if word = strings.TrimSpace(word); present && !slices.Contains(list.words, strings.ToLower(word)) {
+			word = strings.TrimSpace(word)
+			if present && !slices.Contains(list.words, strings.ToLower(word)) {
 				mistakes = append(mistakes, fmt.Sprintf("%s has %q, which Helm does not know, so %s", list.annotation, word, list.outcome))
 			}
 		}

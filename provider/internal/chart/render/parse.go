@@ -100,7 +100,8 @@ func Parse(stream, source string) ([]*object.Object, error) {
 	for i, d := range documents {
 		workers.Go(func() error {
 			name := d.source(source)
-			if parsed[i], problems[i] = parseDocument(d, name); problems[i] != nil {
+			parsed[i], problems[i] = parseDocument(d, name)
+			if problems[i] != nil {
 				problems[i] = fmt.Errorf("%s: %w", name, problems[i])
 			}
 			return nil

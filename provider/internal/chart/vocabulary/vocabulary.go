@@ -131,7 +131,8 @@ func (v *Vocabulary) unread(given, defaults render.Values, parent ValuePath) (fo
 			// A map that is taken whole may hold anything, even while it is switched off.
 			meant := text.Nearest(key, slices.Sorted(maps.Keys(defaults)))
 			if !text.Alike(key, meant) && !isTransposed(key, meant) {
-				if meant = v.elsewhere(key); slices.ContainsFunc(parent, func(key string) bool { return v.whole[key] && !v.subcharts[key] }) {
+				meant = v.elsewhere(key)
+				if slices.ContainsFunc(parent, func(key string) bool { return v.whole[key] && !v.subcharts[key] }) {
 					continue
 				}
 			}

@@ -128,7 +128,8 @@ func replace(value, marks any, placeholder Placeholder, where string) any {
 			}
 			fields[key] = replace(child, below, placeholder, where+"."+key)
 		}
-		if value = fields; where == "" || isMap && markedFields[Keys] == nil {
+		value = fields
+		if where == "" || isMap && markedFields[Keys] == nil {
 			return value
 		}
 	case []any:
@@ -140,7 +141,8 @@ func replace(value, marks any, placeholder Placeholder, where string) any {
 			}
 			items[i] = replace(child, below, placeholder, fmt.Sprint(where, ".", i))
 		}
-		if value = items; len(markedItems) == len(v) {
+		value = items
+		if len(markedItems) == len(v) {
 			return value
 		}
 	}

@@ -51,7 +51,8 @@ func (s *Set) All() []string { return append(s.Strings(), s.Traces().Strings()..
 func (s *Set) Add(value any) {
 	var texts []string
 	object.Leaves(value, func(leaf any) {
-		if texts = append(texts, spellings(leaf)...); leaf == true || leaf == false {
+		texts = append(texts, spellings(leaf)...)
+		if leaf == true || leaf == false {
 			s.flag.Store(true)
 		}
 	})
@@ -114,7 +115,8 @@ func forms(text string) []string {
 		plain = append(plain, string(decoded))
 	}
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); len(line) >= shortLine {
+		line = strings.TrimSpace(line)
+		if len(line) >= shortLine {
 			plain = append(plain, line)
 		}
 	}

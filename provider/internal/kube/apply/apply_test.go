@@ -34,7 +34,7 @@ func TestFilters(t *testing.T) {
 		"another release's":             {Deletion{Ownership: sameUID}, "ConfigMap", theirs, "it belongs to release ns/other now"},
 		"a hook has made it":            {Deletion{}, "ConfigMap", hook, IsAHook},
 		"it is marked to be kept":       {Deletion{}, "ConfigMap", child + keep, IsRetained},
-		"a rule overrides that":         {Deletion{OverridesKeep: true}, "ConfigMap", child + keep, ""},
+		"a rule overrides that":         {Deletion{OverridesAnnotation: true}, "ConfigMap", child + keep, ""},
 		"a claim":                       {Deletion{}, "PersistentVolumeClaim", child, HoldsData},
 		"a claim that may go":           {Deletion{AllowsDataLoss: true}, "PersistentVolumeClaim", child, ""},
 		"a claim's replacement":         {Deletion{Cause: Replaced, Ownership: sameUID}, "PersistentVolumeClaim", child, HoldsData},

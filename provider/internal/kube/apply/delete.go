@@ -38,8 +38,8 @@ type Deletion struct {
 	object.Ownership
 	// AllowsDataLoss says that the user has asked for this, although the object may hold data.
 	AllowsDataLoss bool
-	// OverridesKeep says that a rule counts for more than the object's own annotation.
-	OverridesKeep bool
+	// OverridesAnnotation says that a rule counts for more than the object's own annotation.
+	OverridesAnnotation bool
 	// Propagation is "" for a deletion in the background.
 	Propagation metav1.DeletionPropagation
 	// Timeout limits the wait until the object is gone. With 0 there is no wait.

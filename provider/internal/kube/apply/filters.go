@@ -63,8 +63,8 @@ func isNotOurs(d Deletion, live object.Fields) Reason {
 }
 
 func isRetained(d Deletion, live object.Fields) Reason {
-	asksToStay := live.Kept() || live.Annotation(object.Retained) != ""
-	return when((d.Cause == Unwanted || d.Cause == HookLeftover) && asksToStay && !d.OverridesKeep, IsRetained)
+	asksToStay := live.AsksToStay() || live.Annotation(object.Retained) != ""
+	return when((d.Cause == Unwanted || d.Cause == HookLeftover) && asksToStay && !d.OverridesAnnotation, IsRetained)
 }
 
 func holdsData(d Deletion, live object.Fields) Reason {

@@ -59,7 +59,7 @@ func (c Claim) Patch(live object.Fields) object.Fields {
 
 // Yield prepares a body for a forced write that must leave the ignored fields as they are in live.
 func Yield(body, live object.Fields, ignored []string, ours string) {
-	Keep(body, live, ignored)
+	CopyFields(body, live, ignored)
 	patterns := Patterns(ignored)
 	for _, f := range fields(body, managers(live)) {
 		// To send another manager's value back could undo its next write.

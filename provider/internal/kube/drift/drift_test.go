@@ -103,7 +103,7 @@ func TestWhatStaysWithOthersIsNoEdit(t *testing.T) {
 	report := subject.Inspect()
 	assert.Empty(t, report.Edits)
 	assert.Equal(t, []drift.Path{drift.Replicas, {"metadata", "annotations", "blank"}}, report.Foreign.Omitted)
-	assert.Equal(t, []drift.Value{{Path: drift.Path{"spec", "template", "spec", "containers", 0, "image"}, Value: "newest"}}, report.Foreign.Kept)
+	assert.Equal(t, []drift.Value{{Path: drift.Path{"spec", "template", "spec", "containers", 0, "image"}, Value: "newest"}}, report.Foreign.Resent)
 }
 
 func TestAfterAClaimAnApplyWinsAndKeepsTheRest(t *testing.T) {

@@ -15,9 +15,9 @@ import (
 type Foreign struct {
 	// Paths covers them all.
 	Paths []Path
-	// Omitted are left out of a write, and Kept are sent with their present values.
+	// Omitted are left out of a write, and Resent are sent with their present values.
 	Omitted []Path
-	Kept    []Value
+	Resent  []Value
 	// Ignored are the patterns that the writer resolves at the moment of the write, and IgnoredValues what they name now.
 	Ignored       []string
 	IgnoredValues []Value
@@ -41,7 +41,7 @@ func (f Foreign) Leave(body object.Fields) {
 	for _, path := range f.Omitted {
 		Set(body, path, nil)
 	}
-	SetAll(body, f.Kept)
+	SetAll(body, f.Resent)
 }
 
 // Omits reports whether a write leaves a field out.
@@ -69,7 +69,7 @@ func (f *Foreign) LeaveEdits(edits []Edit, want, given object.Fields) {
 
 // ForSuccessor gives the foreign fields of an object that replaces this one. It starts with their present values.
 func (f Foreign) ForSuccessor() Foreign {
-	return Foreign{Paths: f.Paths, Kept: slices.Concat(f.Kept, f.IgnoredValues)}
+	return Foreign{Paths: f.Paths, Resent: slices.Concat(f.Resent, f.IgnoredValues)}
 }
 
 // IgnoredOnly gives the foreign fields of an object that is not there, or cannot be seen.
@@ -85,8 +85,8 @@ func (f *Foreign) omit(path Path) {
 	f.Omitted, f.Paths = append(f.Omitted, path), append(f.Paths, path)
 }
 
-func (f *Foreign) keep(value Value) {
-	f.Kept, f.Paths = append(f.Kept, value), append(f.Paths, value.Path)
+func (f *Foreign) resend(value Value) {
+	f.Resent, f.Paths = append(f.Resent, value), append(f.Paths, value.Path)
 }
 
 // foreign settles which of the wanted fields stay with others.
@@ -99,10 +99,10 @@ func (s Subject) foreign(wanted []field) Foreign {
 		f.Paths = append(f.Paths, Path{"rules"})
 	}
 	if s.hasGrown(wanted) {
-		f.keep(Value{storage, size(s.Live)})
+		f.resend(Value{storage, size(s.Live)})
 	}
 	for _, value := range s.LiveValues {
-		f.keep(value)
+		f.resend(value)
 	}
 	for _, w := range wanted {
 		isBlank := isEmpty(w.value) && w.value != false && fmt.Sprint(w.value) != "0" || w.path[len(w.path)-1] == "caBundle"
@@ -122,7 +122,7 @@ func (s Subject) foreign(wanted []field) Foreign {
 		values := s.present(pattern)
 		// The Kubernetes provider takes a path for plain keys between dots, so it is sent the values of any other.
 		if strings.ContainsAny(pattern, "[*") && len(values) > 0 {
-			f.Kept = append(f.Kept, values...)
+			f.Resent = append(f.Resent, values...)
 		} else {
 			f.Ignored, f.IgnoredValues = append(f.Ignored, pattern), append(f.IgnoredValues, values...)
 		}

@@ -147,8 +147,8 @@ func Set(body object.Fields, path Path, value any) {
 	}
 }
 
-// Keep gives the fields of a body that the patterns name the values that they have in another.
-func Keep(body, from object.Fields, patterns []string) {
+// CopyFields gives the fields of a body that the patterns name the values that they have in another.
+func CopyFields(body, from object.Fields, patterns []string) {
 	want, have := map[string]any(Stored(body)), map[string]any(Stored(from))
 	for _, pattern := range Patterns(patterns) {
 		for _, path := range expand(want, pattern, nil) {

@@ -81,11 +81,11 @@ func (f Fields) SetOwner(owner Owner) {
 // IsHook is false for an object that began as a hook and has since become a child.
 func (f Fields) IsHook() bool { return f.Annotation(HelmHook) != "" && f.Annotation(ContentHash) == "" }
 
-// Kept reports whether the object asks, in Helm's or cli-utils' words, to outlive its release.
-func (f Fields) Kept() bool {
+// AsksToStay reports whether the object asks, in Helm's or cli-utils' words, to outlive its release.
+func (f Fields) AsksToStay() bool {
 	return strings.EqualFold(strings.TrimSpace(f.Annotation("helm.sh/resource-policy")), "keep") ||
 		f.Annotation("cli-utils.sigs.k8s.io/on-remove") == "keep" ||
-		f.Annotation("client.decide.config.k8s.io/deletion") == "detach"
+		f.Annotation("client.lifecycle.config.k8s.io/deletion") == "detach"
 }
 
 // Flag reads an annotation that is "true" or "false". It returns nil if the annotation is missing.
@@ -115,7 +115,8 @@ func (f Fields) Timeout() (time.Duration, error) {
 
 // ParseList reads an annotation that holds a list of strings, in JSON or YAML. One item may also stand alone.
 func ParseList(value string) (items []string, err error) {
-	if value = strings.TrimSpace(value); value == "" {
+	value = strings.TrimSpace(value)
+	if value == "" {
 		return nil, nil
 	}
 	if !strings.HasPrefix(value, "[") && !strings.HasPrefix(value, "- ") {

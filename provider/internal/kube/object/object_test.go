@@ -35,7 +35,7 @@ func TestAnnotationsAreParsedOrRefused(t *testing.T) {
 	for annotations, kept := range map[string]bool{
 		"helm.sh/resource-policy: ' Keep '": true, "cli-utils.sigs.k8s.io/on-remove: keep": true, "helm.sh/resource-policy: delete": false, "": false,
 	} {
-		assert.Equal(t, kept, with(annotations).Kept(), annotations)
+		assert.Equal(t, kept, with(annotations).AsksToStay(), annotations)
 	}
 	assert.True(t, with("helm.sh/hook: test").IsHook())
 	assert.False(t, with("helm.sh/hook: test, chartwave/content-hash: a").IsHook())

@@ -45,7 +45,8 @@ func ParseComparisons(annotation string) ([]Condition, error) {
 func checkEither(either []comparison, live object.Fields) (holds bool, found string) {
 	for _, c := range either {
 		for _, match := range c.path.Select(map[string]any(live)) {
-			if found = fmt.Sprint(match); c.holds(found) {
+			found = fmt.Sprint(match)
+			if c.holds(found) {
 				return true, found
 			}
 		}

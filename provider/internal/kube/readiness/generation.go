@@ -26,7 +26,8 @@ func currentReport(live object.Fields) report {
 		for _, condition := range holder.List("conditions") {
 			// Operators that keep no generation in a condition leave it out, or write 0.
 			generation, _ := generationIn(condition[observedGeneration])
-			if r.dated = r.dated || generation > 0; generation >= live.Generation() || generation == 0 && !r.behind {
+			r.dated = r.dated || generation > 0
+			if generation >= live.Generation() || generation == 0 && !r.behind {
 				conditions, kept = append(conditions, map[string]any(condition)), kept+1
 			} else {
 				dropped++

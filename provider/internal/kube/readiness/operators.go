@@ -132,7 +132,8 @@ func describe(live object.Fields) string {
 	if health := status.Str("health"); health != "" {
 		said = append(said, "health is "+health)
 	}
-	if said = slices.DeleteFunc(said, func(s string) bool { return s == "" }); len(said) > 0 {
+	said = slices.DeleteFunc(said, func(s string) bool { return s == "" })
+	if len(said) > 0 {
 		return strings.Join(said, ": ")
 	}
 	all := status.List("conditions")

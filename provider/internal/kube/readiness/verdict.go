@@ -96,7 +96,8 @@ func Judge(live object.Fields, criteria Criteria) Verdict {
 	var own Verdict
 	if id.IsCustom() {
 		current := currentReport(live)
-		if live, own = current.live, judgeCustom(current, criteria); current.behind && len(criteria.WaitFor) > 0 {
+		live, own = current.live, judgeCustom(current, criteria)
+		if current.behind && len(criteria.WaitFor) > 0 {
 			return unreported
 		}
 	} else if own = judgeKind(live, criteria); isBefore(live.Get("status", observedGeneration), live.Generation()) && !id.Is(object.Pod) {

@@ -72,11 +72,13 @@ func (g *graph) complete(id object.ID) (_ object.ID, possible bool) {
 		id.Group = ""
 	}
 	builtin, isBuiltin := object.Builtin(id.Kind)
-	if isBuiltin = isBuiltin && builtin.Group == id.Group; isBuiltin {
+	isBuiltin = isBuiltin && builtin.Group == id.Group
+	if isBuiltin {
 		id.Kind = builtin.Kind
 	}
 	served, namespaced := g.scope(id.GroupKind())
-	if id.Namespace = cmp.Or(id.Namespace, g.options.Namespace); served && !namespaced || isBuiltin && !object.BuiltinNamespaced(id.Kind) {
+	id.Namespace = cmp.Or(id.Namespace, g.options.Namespace)
+	if served && !namespaced || isBuiltin && !object.BuiltinNamespaced(id.Kind) {
 		id.Namespace = ""
 	}
 	return id, served || isBuiltin || id.IsCustom() && strings.Contains(id.Group, ".")
@@ -175,7 +177,8 @@ func (g *graph) addExternal() (external []*Node, err error) {
 		inherited := node.Timeout
 		Annotate(g.options.Rules, node.Object)
 		err = errors.Join(err, g.configureNode(node))
-		if node.Timeout, external = cmp.Or(node.Timeout, inherited), append(external, node); inRollout[node] {
+		node.Timeout, external = cmp.Or(node.Timeout, inherited), append(external, node)
+		if inRollout[node] {
 			g.add(node)
 		}
 	}

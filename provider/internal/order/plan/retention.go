@@ -9,8 +9,8 @@ import (
 
 // Retention holds the chart's inputs that decide what outlives the release.
 type Retention struct {
-	KeepCustomResources bool
-	DeleteCRDs          bool
+	RetainCustomResources bool
+	DeleteCRDs            bool
 }
 
 // Retains decides whether o stays in the cluster when it leaves the chart. crd holds the metadata of o's
@@ -22,9 +22,9 @@ func (r Retention) Retains(o *object.Object, crd object.Fields, rules []Rule) (b
 		if err != nil {
 			return true, fmt.Errorf("its CRD's %w", err)
 		}
-		retain = !*cmp.Or(prunable, new(!r.KeepCustomResources))
+		retain = !*cmp.Or(prunable, new(!r.RetainCustomResources))
 	}
-	return ruleRetains(rules, o, retain || o.Body.Kept()), nil
+	return ruleRetains(rules, o, retain || o.Body.AsksToStay()), nil
 }
 
 // RuleDeletes reports whether the last rule that has a word on o says `retain: false`.

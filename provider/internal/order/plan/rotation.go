@@ -59,7 +59,8 @@ func Rotating(rules []Rule) (rotating []Rule) {
 // Rotations is what of the rules decides which keys are rotated.
 func Rotations(rules []Rule) (content []any) {
 	for _, rule := range Rotating(rules) {
-		if content = append(content, rule.Match.String(), rule.Rotate); rule.RotateKeys != nil {
+		content = append(content, rule.Match.String(), rule.Rotate)
+		if rule.RotateKeys != nil {
 			content = append(content, rule.RotateKeys)
 		}
 	}

@@ -103,7 +103,8 @@ func readGroups(nodes []*Node) (groups []*group, named map[string]*group, err er
 			own = &group{name: name}
 			groups = append(groups, own)
 		}
-		if own.members, own.after = append(own.members, node), append(own.after, after...); name != "" {
+		own.members, own.after = append(own.members, node), append(own.after, after...)
+		if name != "" {
 			named[name] = own
 		}
 	}

@@ -253,7 +253,8 @@ func (r *run) admit() (freed <-chan struct{}) {
 		}
 		node := r.parked.Take()
 		s := &r.states[node.Position]
-		if s.slot = taken; r.lastFreed != nil && r.states[r.lastFreed.Position].ready.After(r.eventTime(s)) {
+		s.slot = taken
+		if r.lastFreed != nil && r.states[r.lastFreed.Position].ready.After(r.eventTime(s)) {
 			s.cause, s.causeUntil = r.lastFreed, plan.Ready
 		}
 		r.start(node)
@@ -336,7 +337,8 @@ func (r *run) consider(node *plan.Node) {
 
 func (r *run) enqueue(node *plan.Node) {
 	delete(r.impatient, node)
-	if r.states[node.Position].queued = true; node.Follows == nil {
+	r.states[node.Position].queued = true
+	if node.Follows == nil {
 		r.free.Add(node)
 		return
 	}

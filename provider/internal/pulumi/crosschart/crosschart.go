@@ -94,7 +94,8 @@ func (c *Chart) Claim(release object.Owner, ids []object.ID) map[object.ID]objec
 		}
 		for _, id := range ids {
 			key := clusterObject{c.cluster, id}
-			if c.run.wanted[key] = cmp.Or(c.run.wanted[key], release); c.run.wanted[key] != release {
+			c.run.wanted[key] = cmp.Or(c.run.wanted[key], release)
+			if c.run.wanted[key] != release {
 				taken[id] = c.run.wanted[key]
 			}
 		}

@@ -33,7 +33,8 @@ func ConcealValues(o *object.Object, secrets *secrecy.Set) map[string]any {
 		case key == "metadata":
 			metadata := map[string]any{}
 			for field, value := range o.Body.Map(key) {
-				if metadata[field] = value; field != "name" && field != "namespace" {
+				metadata[field] = value
+				if field != "name" && field != "namespace" {
 					metadata[field] = ConcealValue(value, secrets)
 				}
 			}

@@ -230,7 +230,7 @@ func (in *Chart) Prefix(resource string) string { return *cmp.Or(in.ResourcePref
 
 // Retention is what the inputs say about objects that leave the chart.
 func (in *Chart) Retention() plan.Retention {
-	return plan.Retention{KeepCustomResources: !in.PruneCustomResources, DeleteCRDs: in.DeleteCRDs}
+	return plan.Retention{RetainCustomResources: !in.PruneCustomResources, DeleteCRDs: in.DeleteCRDs}
 }
 
 // Source says where the chart is. It reads the files of the credentials.

@@ -46,7 +46,8 @@ func (in *Chart) readYAML(given engine.Value, marked *secrecy.Set) error {
 	}
 	objects, err := render.ParseFile("input yaml", []byte(spelt))
 	for _, o := range objects {
-		if in.Manifests.Inline = append(in.Manifests.Inline, o); given.IsSecret() {
+		in.Manifests.Inline = append(in.Manifests.Inline, o)
+		if given.IsSecret() {
 			marked.Add(map[string]any(o.Body))
 		}
 	}
@@ -71,7 +72,8 @@ func (in *Chart) readObjs(given engine.Value, marked *secrecy.Set) error {
 		}
 		name := fmt.Sprintf("input objs[%d]", i)
 		objects, problem := render.Objectify(item, name)
-		if in.Manifests.Inline = append(in.Manifests.Inline, objects...); problem != nil {
+		in.Manifests.Inline = append(in.Manifests.Inline, objects...)
+		if problem != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", name, problem))
 		}
 	}

@@ -26,12 +26,14 @@ func readRules(given engine.Value, secrets *secrecy.Set) (rules any, blind bool,
 	for i, item := range items {
 		rule := item.Object()
 		if rule == nil {
-			if list[i] = item.Plain(); list[i] == object.Unknown {
+			list[i] = item.Plain()
+			if list[i] == object.Unknown {
 				return nil, true, nil
 			}
 			continue
 		}
-		if list[i] = rule; rule["patch"] != nil {
+		list[i] = rule
+		if rule["patch"] != nil {
 			spelt := item.Revealed().Field("patch")
 			if rule["patch"], err = readValue(spelt, fmt.Sprintf("rules[%d].patch", i), secrets); err != nil {
 				return nil, false, err

@@ -76,9 +76,10 @@ func (s State) hasRelease(release object.Owner) bool {
 
 // Entry is what a child, a Crd part or a member says of its object.
 func Entry(e *engine.Entry) inventory.Entry {
-	entry := inventory.Entry{ID: e.ID, UID: e.UID, Release: e.Owner, Deployed: true, Released: e.Held, Keep: e.Retained, Depth: e.Depth()}
+	entry := inventory.Entry{ID: e.ID, UID: e.UID, Release: e.Owner, Deployed: true, Released: e.Held, Retain: e.Retained, Depth: e.Depth()}
 	inputs, isChild := e.Inputs(), !e.IsMember()
-	if entry.Shared = e.Type() == part.CRDType; entry.Shared {
+	entry.Shared = e.Type() == part.CRDType
+	if entry.Shared {
 		entry.Sent.Hash = inputs.Str("hash")
 	} else {
 		entry.Sent = inventory.Found(&object.Object{ID: e.ID, Body: inputs})
@@ -87,8 +88,8 @@ func Entry(e *engine.Entry) inventory.Entry {
 		entry.Manager = e.Manager
 	}
 	// The state does not show a child's retainOnDelete, which a transform may have set. Data gets the benefit of the doubt.
-	entry.Keep = entry.Keep || isChild && (e.ID.HoldsData() || inputs.DeletesClaims())
-	entry.EngineDeletes = isChild && !entry.Keep && !e.Held
+	entry.Retain = entry.Retain || isChild && (e.ID.HoldsData() || inputs.DeletesClaims())
+	entry.EngineDeletes = isChild && !entry.Retain && !e.Held
 	return entry
 }
 

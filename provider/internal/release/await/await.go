@@ -62,6 +62,8 @@ type Target struct {
 	Pulse    func(troubled bool)
 	// OverQuota, which may be nil, is called for as long as a quota keeps a Deployment's pods from being made.
 	OverQuota func() error
+	// Blocked, which may be nil, is called once with each pod that keeps a StatefulSet from rolling.
+	Blocked func(pod object.Fields)
 	// HoldsUpHooks, which may be nil, reports whether post hooks cannot begin until this wait has ended.
 	HoldsUpHooks func() bool
 }
@@ -81,7 +83,7 @@ func (w *Waiter) Wait(ctx context.Context, target Target) error {
 	}
 	ticker := time.NewTicker(glance)
 	defer ticker.Stop()
-	wait := &wait{Waiter: w, Target: target, id: id, start: time.Now(), faults: map[faultKey]time.Time{}, evicted: map[string]bool{}}
+	wait := &wait{Waiter: w, Target: target, id: id, start: time.Now(), faults: map[faultKey]time.Time{}, blockers: map[string]bool{}}
 	for {
 		sighting := watch.Look(id.Name, target.Written.UID())
 		if done, err := wait.step(ctx, sighting); done || err != nil {
@@ -104,8 +106,8 @@ type wait struct {
 	start time.Time
 	// faults holds when each was first seen.
 	faults map[faultKey]time.Time
-	// evicted has the UIDs of the pods that unblock has dealt with.
-	evicted   map[string]bool
+	// blockers has the UIDs of the pods that unblock has dealt with.
+	blockers  map[string]bool
 	soak      soak
 	operator  operatorWait
 	state     string
@@ -140,7 +142,8 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 		return true, fmt.Errorf("wait for %s: %w", w.id, sighting.Refusal)
 	case live == nil && !w.confirmed && time.Since(w.start) > min(unseenPatience, w.Timeout/2):
 		current, err := w.Client.GetMetadata(ctx, w.id)
-		if w.confirmed = err == nil; w.confirmed && current.UID() != w.Written.UID() {
+		w.confirmed = err == nil
+		if w.confirmed && current.UID() != w.Written.UID() {
 			return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
 		}
 	}
@@ -156,7 +159,7 @@ func (w *wait) stillWaiting(ctx context.Context, live object.Fields, verdict rea
 	if stuck {
 		return true, w.explain(ctx, live, fmt.Errorf("%s %w: %s (%s)", w.id, ErrFailed, worst.Lasting(w.Stuck), verdict.Detail))
 	}
-	w.unblock(ctx, live)
+	w.unblock(live)
 	if w.OverQuota != nil && strings.Contains(live.Condition("ReplicaFailure").Str("message"), "exceeded quota") {
 		if err := w.OverQuota(); err != nil {
 			return true, err

@@ -63,7 +63,8 @@ func (w *Waiter) explain(ctx context.Context, live object.Fields, cause error) e
 		containers := slices.DeleteFunc(pod.List("status", "initContainerStatuses"), func(container object.Fields) bool {
 			return !readiness.Initializes(pod) || container.Map("state", "running") == nil
 		})
-		if containers = append(containers, pod.List("spec", "containers")...); len(containers) > 0 {
+		containers = append(containers, pod.List("spec", "containers")...)
+		if len(containers) > 0 {
 			options := corev1.PodLogOptions{Container: containers[0].Str("name")}
 			report.WriteString("\n" + text.Indent(w.log(ctx, pod.ID(), options, tailLines), "  "))
 		}

@@ -39,7 +39,8 @@ func (w *wait) soaked(ctx context.Context, live object.Fields, ready bool) (bool
 	}
 	if w.soak.restarts == nil {
 		w.soak.restarts = map[string]int64{}
-		if w.Timeout += w.Soak; w.Settled {
+		w.Timeout += w.Soak
+		if w.Settled {
 			w.soak.since = readiness.ReadySince(pods)
 		}
 	}

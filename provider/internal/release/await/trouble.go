@@ -93,7 +93,8 @@ func (w *Waiter) diagnose(pods []object.Fields) (troubles []readiness.Trouble) {
 			}
 		}
 		if event.Str("reason") == probeFailed {
-			if trouble.Probe = said; !troubled {
+			trouble.Probe = said
+			if !troubled {
 				trouble.Message = ""
 			}
 		}
@@ -157,7 +158,8 @@ func (w *wait) uncreated(live object.Fields) []readiness.Trouble {
 	if live.ID().OwnsReplicaSets() {
 		report = readiness.CurrentReplicaSet(live, w.ownedBy(live))
 	}
-	if report = report.Condition("ReplicaFailure"); readiness.LacksPods(live) {
+	report = report.Condition("ReplicaFailure")
+	if readiness.LacksPods(live) {
 		report = w.latestEvent(live, "FailedCreate")
 	}
 	if report == nil {

@@ -16,8 +16,8 @@ import (
 
 // This file deals with the hooks that an earlier update has left running.
 
-// faltering is how long such a hook may stay in an error. It is not half way through anything then.
-const faltering = 2 * time.Second
+// errorTolerance is how long such a hook may stay in an error. It is not half way through anything then.
+const errorTolerance = 2 * time.Second
 
 // Runs reports whether a hook object is a Job or a Pod that has yet to end.
 func Runs(live object.Fields) bool {
@@ -44,7 +44,7 @@ func (r *Runner) Outlast(ctx context.Context, live object.Fields) error {
 		return nil
 	}
 	defer r.Log.Status("")
-	waiter := &await.Waiter{Client: r.Client, Watches: r.Waiter.Watches, Stuck: faltering, Warn: r.Log.Warn}
+	waiter := &await.Waiter{Client: r.Client, Watches: r.Waiter.Watches, Stuck: errorTolerance, Warn: r.Log.Warn}
 	err := waiter.Wait(ctx, await.Target{
 		Written: live, Criteria: readiness.Criteria{Completion: true}, Timeout: left,
 		Progress: func(state string) {

@@ -78,7 +78,8 @@ func (r *Runner) Run(ctx context.Context, event render.Event) error {
 	}
 	var jobs [][]*job
 	journal, err := r.Edit(ctx, func(journal *Journal) {
-		if jobs = nil; !journal.Finished(event) {
+		jobs = nil
+		if !journal.Finished(event) {
 			jobs = r.enrol(batches, event, journal)
 		}
 	})
@@ -168,7 +169,8 @@ func (r *Runner) runBatch(ctx context.Context, event render.Event, batch []*job,
 				j.err = safely.Call(func() error { return r.await(ctx, event, j) })
 				j.done = j.err == nil
 			}
-			if j.took = time.Since(start); j.err != nil {
+			j.took = time.Since(start)
+			if j.err != nil {
 				failed.Store(true)
 			}
 			return nil

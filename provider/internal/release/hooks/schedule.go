@@ -135,7 +135,7 @@ func (h *Hook) runs() bool { return h.Is(object.Job, object.Pod) }
 
 // deletes reports whether a delete policy applies. A hook that may hold data has none by default, and none if it is kept.
 func (h *Hook) deletes(policy render.Policy) bool {
-	if h.Is(object.CRD) || h.HoldsData() && (!h.HasDeletePolicy() || h.Body.Kept()) {
+	if h.Is(object.CRD) || h.HoldsData() && (!h.HasDeletePolicy() || h.Body.AsksToStay()) {
 		return false
 	}
 	return h.IsDeleted(policy)

@@ -90,7 +90,8 @@ func (inv Inventory) takeEarlier(earlier map[object.ID]*object.Object, live func
 	}
 	for id, e := range inv.Entries {
 		old := earlier[id]
-		if e.Deployed = old != nil; old == nil || e.Shared {
+		e.Deployed = old != nil
+		if old == nil || e.Shared {
 			continue
 		}
 		version := Found(old)
@@ -111,7 +112,7 @@ func (inv Inventory) takeFromHelm(revision HelmRevision, release object.Owner, l
 		}
 		e := cmp.Or(inv.Entries[id], &Entry{ID: id})
 		e.UID, e.Release, e.Deployed, e.Released = now.UID(), release, true, slices.Contains(revision.Unclaimed, id)
-		e.Adopted, e.Original, e.Keep, e.Sent = false, nil, e.Keep || o.Body.Kept(), Version{}
+		e.Adopted, e.Original, e.Retain, e.Sent = false, nil, e.Retain || o.Body.AsksToStay(), Version{}
 		if revision.Applied && !id.Is(object.CRD) {
 			e.Sent = Found(o.Draft())
 			e.Sent.Body.SetOwner(release)

@@ -51,8 +51,8 @@ type Entry struct {
 	// Original is the object as it was then.
 	Adopted  bool          `json:"adopted,omitempty"`
 	Original object.Fields `json:"original,omitempty"`
-	// Keep says that it outlives its chart. Any run can say so; only a revision that finishes takes that back.
-	Keep bool `json:"keep,omitempty"`
+	// Retain says that it outlives its chart. Any run can say so; only a revision that finishes takes that back.
+	Retain bool `json:"keep,omitempty"`
 	// HasPassword says that it is a Secret for which the chart has generated a value.
 	HasPassword bool `json:"hasPassword,omitempty"`
 	// Released says that the release has let go of it, and will never delete it. The entry keeps its Namespace alive.
@@ -133,7 +133,7 @@ func (inv Inventory) Sorted() []*Entry {
 // Release lets go of an entry's object.
 func (inv Inventory) Release(id object.ID) {
 	if e := inv.Entries[id]; e != nil {
-		inv.Entries[id] = &Entry{ID: id, UID: e.UID, Release: e.Release, Keep: e.Keep, HasPassword: e.HasPassword, Released: true}
+		inv.Entries[id] = &Entry{ID: id, UID: e.UID, Release: e.Release, Retain: e.Retain, HasPassword: e.HasPassword, Released: true}
 	}
 }
 

@@ -169,19 +169,19 @@ func (d decision) replace(changes []string, propagation metav1.DeletionPropagati
 	count, _ := d.Live.Int("spec", "replicas")
 	isUnset := d.want.Body.Get("spec", "replicas") == nil && d.Entry.Body().Get("spec", "replicas") == nil
 	d.Foreign = d.Foreign.ForSuccessor()
-	d.carried = d.subject().Additions(drift.Patterns(slices.Concat(changes, ImmutablePaths(d.ID, nil))))
-	if d.Live.Get("spec", "replicas") != nil && (d.scaled || d.IsWorkload() && isUnset && count != 1) {
+	d.write.Carried = d.subject().Additions(drift.Patterns(slices.Concat(changes, ImmutablePaths(d.ID, nil))))
+	if d.Live.Get("spec", "replicas") != nil && (d.write.HandsOverReplicas || d.IsWorkload() && isUnset && count != 1) {
 		d.startWith(count)
 	}
 	if d.HoldsData() {
-		d.Foreign, d.carried = drift.Foreign{}, nil
+		d.Foreign, d.write.Carried = drift.Foreign{}, nil
 	}
 }
 
 // startWith gives an object that is created the number of pods that its predecessor had.
 func (d decision) startWith(replicas int64) {
 	d.replicas = &replicas
-	d.Foreign.Kept = append(d.Foreign.Kept, drift.Value{Path: drift.Replicas, Value: replicas})
+	d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: drift.Replicas, Value: replicas})
 	d.Foreign.Paths = append(slices.Clip(d.Foreign.Paths), drift.Replicas)
 }
 
@@ -192,8 +192,8 @@ func (d decision) replacement(live object.Fields, propagation metav1.DeletionPro
 	}
 }
 
-// KeepsPods reports whether the operation recreates a workload and leaves its pods running.
-func (op *Operation) KeepsPods() bool {
+// OrphansPods reports whether the operation recreates a workload and leaves its pods running.
+func (op *Operation) OrphansPods() bool {
 	return op.Action == Recreate && op.Deletion.Propagation == metav1.DeletePropagationOrphan
 }
 

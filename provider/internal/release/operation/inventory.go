@@ -39,18 +39,18 @@ func (l List) Inventory(outcomes map[object.ID]Outcome) inventory.Inventory {
 	}
 	for _, op := range l.Leaving {
 		if e := *op.Entry; !e.Released || op.IsOurs() {
-			e.Keep = e.Keep || op.retained
+			e.Retain = e.Retain || op.retained
 			inv.Entries[op.ID] = &e
 		}
 	}
 	return inv
 }
 
-// Finish notes in an inventory that its revision has finished. That alone takes back a Keep, and ends an adoption.
+// Finish notes in an inventory that its revision has finished. That alone takes back a Retain, and ends an adoption.
 func (l List) Finish(inv inventory.Inventory) {
 	for _, op := range l.Wanted {
 		if e := inv.Entries[op.ID]; e != nil {
-			e.Deployed, e.Keep, e.Adopted, e.Original = true, op.Wanted.Keep, false, nil
+			e.Deployed, e.Retain, e.Adopted, e.Original = true, op.Wanted.Retain, false, nil
 		}
 	}
 	for _, op := range l.Leaving {
@@ -65,13 +65,13 @@ func (l List) Finish(inv inventory.Inventory) {
 
 // ChangesInventory reports whether the operation must be stored although it may write nothing.
 func (op *Operation) ChangesInventory() bool {
-	return op.Action != Keep || op.Wanted != nil && op.Entry != nil && op.Entry.Keep != op.Wanted.Keep
+	return op.Action != Keep || op.Wanted != nil && op.Entry != nil && op.Entry.Retain != op.Wanted.Retain
 }
 
-// Keeps reports whether a wanted object is to outlive its chart for as long as this revision has not finished.
-func (op *Operation) Keeps() bool {
+// Retains reports whether a wanted object is to outlive its chart for as long as this revision has not finished.
+func (op *Operation) Retains() bool {
 	e := op.begun()
-	return e.Keep || e.Adopted
+	return e.Retain || e.Adopted
 }
 
 func (op *Operation) begun() *inventory.Entry {
@@ -83,13 +83,13 @@ func (op *Operation) begun() *inventory.Entry {
 	if op.IsAdoption() {
 		e.UID, e.Release, e.Adopted, e.Deployed, e.Original = op.Live.UID(), op.release, true, false, original(op)
 	}
-	e.Shared, e.Depth, e.Keep, e.HasPassword = w.Shared, w.Depth, e.Keep || w.Keep, e.HasPassword || w.HasPassword
+	e.Shared, e.Depth, e.Retain, e.HasPassword = w.Shared, w.Depth, e.Retain || w.Retain, e.HasPassword || w.HasPassword
 	e.Deployed = e.Deployed && (!e.Dropped || op.Action != Create)
 	e.Dropped, e.Released, e.EngineDeletes = false, false, false
 	if op.Writes() && (!op.InPlace() || w.Body.Get("spec", "replicas") != nil) {
 		e.Replicas = op.replicas
 	}
-	e.Carried = op.carried
+	e.Carried = op.write.Carried
 	if op.Writes() && (e.Sent.Hash != w.Hash || e.Sent.Digest != w.Digest) {
 		e.Pending = new(op.version())
 	}

@@ -108,9 +108,9 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 		op.Reason = apply.Reason(unreadable.Error())
 	case e.HasPassword && !op.retained && !mayLoseData:
 		op.retained, op.Reason = true, "it holds a generated value, which data elsewhere may depend on"
-	case op.retained || e.Keep && !e.HoldsData():
+	case op.retained || e.Retain && !e.HoldsData():
 		op.Reason = apply.IsRetained
-	case spared != "" || e.Keep:
+	case spared != "" || e.Retain:
 		op.Reason = cmp.Or(spared, apply.IsRetained)
 	case e.Is(object.Namespace) && s.NamespacesInUse[e.Name]:
 		op.Reason = "it is still in use"
@@ -129,7 +129,7 @@ func Removal(e *inventory.Entry, live object.Fields, release object.Owner, timeo
 	own, _ := sent.Timeout() // it was checked before the object was written
 	d := apply.Deletion{
 		ID: e.ID, Cause: apply.Unwanted, Ownership: e.Ownership(release), Propagation: propagation(e), Timeout: cmp.Or(own, timeout),
-		OverridesKeep: !e.Keep && (sent.Kept() || e.Shared),
+		OverridesAnnotation: !e.Retain && (sent.AsksToStay() || e.Shared),
 	}
 	if sent.Annotation(object.SkipAwait) == "true" {
 		d.Timeout = 0
@@ -164,7 +164,7 @@ func ForUninstall(inv inventory.Inventory, release object.Owner, timeout time.Du
 		case e.Successor != "":
 			op = forPredecessor(e, nil, release)
 		case e.Adopted:
-		case e.Keep:
+		case e.Retain:
 			op.Action = Keep
 		default:
 			op.Action, op.Deletion = Delete, new(Removal(e, nil, release, timeout))

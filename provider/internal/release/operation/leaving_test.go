@@ -40,8 +40,8 @@ func TestLeaving(t *testing.T) {
 		"a StatefulSet":            {spec: "StatefulSet a", want: "Delete"},
 		"one that deletes claims":  {spec: "StatefulSet a {spec: {" + deletesClaims + "}}", want: data},
 		"a claim that a rule lets": {spec: claim, surroundings: deletes, want: "Delete losing data", inRollback: data},
-		"one that a run has kept":  {spec: claim, left: func(l *Left) { l.Entry.Keep = true }, surroundings: deletes, want: retained, inRollback: data},
-		"a failed run has kept it": {spec: "ConfigMap a", left: func(l *Left) { l.Entry.Keep = true }, want: retained},
+		"one that a run has kept":  {spec: claim, left: func(l *Left) { l.Entry.Retain = true }, surroundings: deletes, want: retained, inRollback: data},
+		"a failed run has kept it": {spec: "ConfigMap a", left: func(l *Left) { l.Entry.Retain = true }, want: retained},
 		"somebody has marked it":   {spec: "ConfigMap a", left: annotate("helm.sh/resource-policy", "keep"), want: retained},
 		"a rule retains it":        {spec: "ConfigMap a", surroundings: Surroundings{Rules: []plan.Rule{{Retain: new(true)}}}, want: retained},
 		"retainOnDelete":           {spec: "ConfigMap a", policy: Policy{Retain: true}, want: retained},
@@ -67,7 +67,7 @@ func TestLeaving(t *testing.T) {
 		"one that a rule lets": {
 			spec: "Secret a", left: generated, surroundings: deletes, want: "Delete", inRollback: ofNoUse,
 		},
-		"custom resources are kept": {spec: "Widget a", surroundings: Surroundings{Retention: plan.Retention{KeepCustomResources: true}}, want: retained},
+		"custom resources are kept": {spec: "Widget a", surroundings: Surroundings{Retention: plan.Retention{RetainCustomResources: true}}, want: retained},
 		"a Namespace in use": {
 			spec: "Namespace a", surroundings: Surroundings{Rules: deletes.Rules, NamespacesInUse: map[string]bool{"a": true}},
 			want: "Release it is still in use", inRollback: data,
@@ -99,7 +99,7 @@ func TestLeaving(t *testing.T) {
 }
 
 func TestUninstall(t *testing.T) {
-	for want, e := range map[Action]inventory.Entry{Delete: {}, Keep: {Keep: true}, Release: {Adopted: true}, "": {Released: true}} {
+	for want, e := range map[Action]inventory.Entry{Delete: {}, Keep: {Retain: true}, Release: {Adopted: true}, "": {Released: true}} {
 		e.ID = object.Named(object.PVC, "ns", "data")
 		var got Action
 		for _, op := range ForUninstall(inventory.Inventory{Entries: map[object.ID]*inventory.Entry{e.ID: &e}}, app, time.Minute) {

@@ -67,9 +67,9 @@ type Wanted struct {
 	Ignored []string
 	// Generated includes the body's hashes, if it has a generated field.
 	Generated object.Generated
-	// Keep, Shared, HasPassword and Depth are as in the inventory.
-	Keep, Shared, HasPassword bool
-	Depth                     int
+	// Retain, Shared, HasPassword and Depth are as in the inventory.
+	Retain, Shared, HasPassword bool
+	Depth                       int
 }
 
 // Operation is what becomes of one object.
@@ -110,15 +110,11 @@ type Operation struct {
 	// Remediated, if set, is what a policy has made of the wanted body, and is written in its place.
 	Remediated object.Fields
 
-	release   object.Owner
-	manager   string
-	former    []string
-	leftovers []drift.Path
-	contested bool
-	scaled    bool
-	retained  bool
-	replicas  *int64
-	carried   object.Fields
+	// write is the Change but for its body, and for what the fields above say.
+	write    apply.Change
+	release  object.Owner
+	retained bool
+	replicas *int64
 }
 
 // Writes reports whether the operation writes its object.
@@ -162,7 +158,8 @@ func (op *Operation) Change() apply.Change {
 	if op.Wanted.Shared {
 		crd.Mark(body, op.release, op.Wanted.Hash)
 	}
-	change := apply.Change{Body: body, Manager: op.manager, Exists: op.InPlace()}
+	change := op.write
+	change.Body, change.Exists = body, op.InPlace()
 	for _, displaced := range op.Displaces {
 		change.DeleteFirst = append(change.DeleteFirst, displaced.Deletion)
 	}
@@ -170,25 +167,24 @@ func (op *Operation) Change() apply.Change {
 		change.DeleteFirst = append(change.DeleteFirst, *op.Deletion)
 	}
 	if !change.Exists {
-		change.Carried = op.carried
-		return change
+		return apply.Change{Body: body, Manager: change.Manager, DeleteFirst: change.DeleteFirst, Carried: change.Carried}
 	}
-	change.FormerManagers, change.HandsOverReplicas, change.Ignored, change.Shared = op.former, op.scaled, op.Foreign.Ignored, op.Foreign.Shared
-	if op.contested || len(op.leftovers) > 0 {
-		change.Claim = &drift.Claim{Manager: op.manager, Want: body, Given: op.Entry.Body(), Spared: op.Foreign.Paths, Leftovers: op.leftovers}
+	change.Ignored, change.Shared = op.Foreign.Ignored, op.Foreign.Shared
+	if claim := change.Claim; claim != nil {
+		change.Claim = &drift.Claim{Manager: change.Manager, Want: body, Given: op.Entry.Body(), Spared: op.Foreign.Paths, Leftovers: claim.Leftovers}
 	}
 	return change
 }
 
 // TakesOver reports whether the write takes the place of another manager than the one that created the object for it.
 func (op *Operation) TakesOver() bool {
-	return slices.ContainsFunc(op.former, func(manager string) bool { return manager != object.CreateManager })
+	return slices.ContainsFunc(op.write.FormerManagers, func(manager string) bool { return manager != object.CreateManager })
 }
 
 // MadeByHook tells a Create that a hook of the same name has made its object since the cluster was observed.
 func (op *Operation) MadeByHook(live object.Fields) {
 	if live.IsHook() && live.Owner() == op.release {
-		op.Action, op.Live, op.former = Update, live, []string{object.HookManager}
+		op.Action, op.Live, op.write.FormerManagers = Update, live, []string{object.HookManager}
 	}
 }
 

@@ -93,7 +93,7 @@ func reopen(inv inventory.Inventory, live object.Fields) inventory.Inventory {
 func describe(op *Operation) string {
 	words := []string{string(op.Action)}
 	words = append(words, op.Immutable...)
-	for word, applies := range map[string]bool{"keeping pods": op.KeepsPods(), "losing data": op.DataLoss, "as it is": op.LeftAsIs != ""} {
+	for word, applies := range map[string]bool{"keeping pods": op.OrphansPods(), "losing data": op.DataLoss, "as it is": op.LeftAsIs != ""} {
 		if applies {
 			words = append(words, word)
 		}

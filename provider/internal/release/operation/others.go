@@ -18,7 +18,7 @@ func (d decision) subject() drift.Subject {
 		Want: d.want.Declared, Given: d.Entry.Body(), Live: d.Live, Stated: d.found.Stated, Scaled: d.found.Scaled, Restoring: d.policy.Restores,
 		Ignored: d.want.Ignored, Immutable: volumePaths(d.ID), LiveValues: d.LiveValues,
 	}
-	ours := []string{d.manager, object.CreateManager, object.WithheldManager, managerOf(s.Given)}
+	ours := []string{d.write.Manager, object.CreateManager, object.WithheldManager, managerOf(s.Given)}
 	if d.Entry != nil {
 		ours = append(ours, d.Entry.Manager)
 	}
@@ -45,14 +45,18 @@ func EditsOf(e *inventory.Entry, live object.Fields, scaled bool) []drift.Edit {
 
 func (d decision) inspect() drift.Report {
 	report := d.subject().Inspect()
-	if d.LiveValues = d.liveValues(report.Edits); d.LiveValues != nil {
+	d.LiveValues = d.liveValues(report.Edits)
+	if d.LiveValues != nil {
 		report = d.subject().Inspect()
 	}
-	d.Edits, d.Foreign, d.scaled = report.Edits, report.Foreign, d.found.Scaled
+	d.Edits, d.Foreign, d.write.HandsOverReplicas = report.Edits, report.Foreign, d.found.Scaled
 	d.Foreign.Ignored = slices.Concat(d.Foreign.Ignored, volumePaths(d.ID))
-	d.former, d.leftovers = d.formerManagers(), normalize.Leftovers(d.want.Body, d.Entry.Body(), d.Live)
+	d.write.FormerManagers = d.formerManagers()
+	leftovers := normalize.Leftovers(d.want.Body, d.Entry.Body(), d.Live)
 	// A forced apply is enough for a CRD, and to claim its fields would mean reading all of it once more.
-	d.contested = report.Contested && !d.want.Shared
+	if report.Contested && !d.want.Shared || len(leftovers) > 0 {
+		d.write.Claim = &drift.Claim{Leftovers: leftovers}
+	}
 	return report
 }
 
@@ -66,12 +70,12 @@ func (d decision) formerManagers() []string {
 		former = append(former, "kubectl", "kubectl-client-side-apply")
 	}
 	if d.want.Shared {
-		former = append(crd.FormerManagers(d.Live), crd.CreateManager(d.manager))
+		former = append(crd.FormerManagers(d.Live), crd.CreateManager(d.write.Manager))
 		if d.Entry != nil {
 			former = append(former, crd.Manager(d.Entry.Release), crd.CreateManager(crd.Manager(d.Entry.Release)))
 		}
 	}
-	return slices.DeleteFunc(d.Live.Managers(), func(manager string) bool { return manager == d.manager || !slices.Contains(former, manager) })
+	return slices.DeleteFunc(d.Live.Managers(), func(manager string) bool { return manager == d.write.Manager || !slices.Contains(former, manager) })
 }
 
 // presentData is what a Secret holds now, as far as that is known.

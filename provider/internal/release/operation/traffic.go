@@ -18,13 +18,13 @@ import (
 // This file keeps requests answered through the changes that would leave a Service without a ready pod. Where that
 // cannot be done, it says why in the operation's Outage.
 
-// KeepPodsServing lets the pods of each Deployment that is replaced run on beside the new ones. The Deployment is deleted
+// OverlapPods lets the pods of each Deployment that is replaced run on beside the new ones. The Deployment is deleted
 // without its ReplicaSets, which join the inventory as objects that have left the chart. So whatever becomes of the
 // update, a later one or a destroy removes them. replicaSetsOf lists those of a live Deployment.
-func (l List) KeepPodsServing(replicaSetsOf func(*Operation) ([]object.Fields, error)) List {
+func (l List) OverlapPods(replicaSetsOf func(*Operation) ([]object.Fields, error)) List {
 	leaving := slices.Clone(l.Leaving)
 	for _, op := range l.Wanted {
-		if op.Action != Recreate || !op.IsWorkload() || op.KeepsPods() || !op.Live.IsWhole() {
+		if op.Action != Recreate || !op.IsWorkload() || op.OrphansPods() || !op.Live.IsWhole() {
 			continue
 		}
 		var sets []object.Fields

@@ -63,24 +63,24 @@ func TestOldPodsServeUnlessBothCannotRun(t *testing.T) {
 		"a DaemonSet":                   {"DaemonSet", "b: x", "", "", "a DaemonSet cannot run both"},
 	} {
 		ops, _ := upgrade(t, []string{web(c.kind, "a: x", c.spec, c.pod)}, []string{web(c.kind, c.label, c.spec, c.pod)})
-		ops = ops.KeepPodsServing(replicaSets)
+		ops = ops.OverlapPods(replicaSets)
 		ops.Displace()
 		op := ops.Wanted[0]
 		assert.Empty(t, op.Displaces, name)
-		assert.Equal(t, c.outage == "", op.KeepsPods(), name)
+		assert.Equal(t, c.outage == "", op.OrphansPods(), name)
 		assert.Equal(t, c.outage == "", len(ops.Predecessors(op)) == 1, name)
 		assert.Contains(t, op.Outage, c.outage, name)
 	}
 
 	ops, _ := upgrade(t, []string{web("Deployment", "a: x", "", "")}, []string{web("Deployment", "b: x", "", "")})
-	ops = ops.KeepPodsServing(func(*Operation) ([]object.Fields, error) { return nil, errors.New("forbidden") })
-	assert.False(t, ops.Wanted[0].KeepsPods(), "pods that nothing records would run for ever")
+	ops = ops.OverlapPods(func(*Operation) ([]object.Fields, error) { return nil, errors.New("forbidden") })
+	assert.False(t, ops.Wanted[0].OrphansPods(), "pods that nothing records would run for ever")
 }
 
 func TestAPredecessorIsStoredAndGoesOnlyWithoutAnOwner(t *testing.T) {
 	ops, _ := upgrade(t, []string{web("Deployment", "a: x", "", "")}, []string{web("Deployment", "b: x", "", "")})
 	set := objecttest.Body("ReplicaSet web-1 {metadata: {uid: set}}")
-	stored := reopen(ops.KeepPodsServing(replicaSets).Inventory(nil), nil)
+	stored := reopen(ops.OverlapPods(replicaSets).Inventory(nil), nil)
 	left := []Left{{Entry: stored.Entries[set.ID()], Live: set, Known: true}}
 	for _, op := range []*Operation{ForLeaving(left, Surroundings{}, Policy{Protect: true, Retain: true})[0], ForUninstall(stored, app, 0)[1]} {
 		require.Equal(t, []any{Delete, set.ID()}, []any{op.Action, op.ID})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
@@ -41,9 +42,9 @@ type decision struct {
 }
 
 func newDecision(id object.ID, w *Wanted, f Found, p Policy) decision {
-	op := &Operation{ID: id, Action: Keep, Wanted: w, Entry: f.Entry, Live: f.Live, release: p.Release, manager: managerOf(w.Body)}
+	op := &Operation{ID: id, Action: Keep, Wanted: w, Entry: f.Entry, Live: f.Live, release: p.Release, write: apply.Change{Manager: managerOf(w.Body)}}
 	if w.Shared {
-		op.manager = crd.Manager(p.Release)
+		op.write.Manager = crd.Manager(p.Release)
 	}
 	if f.Live.Terminating() {
 		op.Live = nil
@@ -105,7 +106,7 @@ func (d decision) decideAbsent() {
 		d.startWith(*d.Entry.Replicas)
 	}
 	if d.Action == Create && d.Entry != nil {
-		d.carried = d.Entry.Carried
+		d.write.Carried = d.Entry.Carried
 	}
 	if d.Action == Create && d.found.Live != nil {
 		d.Deletion = d.replacement(d.found.Live, "")
@@ -160,7 +161,7 @@ func (d decision) checkAdoption() {
 	p, owner, wasHook := d.policy, d.Live.Owner(), d.Live.Annotation(object.HelmHook) != ""
 	unmarked := owner == object.Owner{}
 	// Without a record of Helm's or of ours, a mark alone may be that of a release which keeps its record elsewhere.
-	wasLeftBehind := wasHook || d.Live.Kept() || d.HoldsData() || d.Live.Annotation(object.ContentHash) != ""
+	wasLeftBehind := wasHook || d.Live.AsksToStay() || d.HoldsData() || d.Live.Annotation(object.ContentHash) != ""
 	switch {
 	case d.want.Shared, d.Entry != nil && d.Entry.Owns(d.Live, p.Release):
 	case unmarked && (d.Is(object.CRD) || wasHook && d.found.HasHookNamesake):

@@ -32,7 +32,7 @@ func (r *Record) migrate() {
 func (r *Record) migrateInventory(release object.Owner) inventory.Inventory {
 	entries := map[object.ID]*inventory.Entry{}
 	for _, id := range r.Creating {
-		entries[id] = &inventory.Entry{ID: id, Release: release, Keep: id.HoldsData()}
+		entries[id] = &inventory.Entry{ID: id, Release: release, Retain: id.HoldsData()}
 	}
 	released := r.Retained
 	if r.Fallback != nil {

@@ -107,8 +107,8 @@ type Edition struct {
 	RecipeChart string `json:"recipeChart,omitempty"`
 }
 
-// KeepSnapshot files a revision's snapshot, and forgets those of the revisions that a history lacks.
-func (r *Record) KeepSnapshot(revision int, stored SnapshotRef, history History) {
+// AddSnapshot files a revision's snapshot, and forgets those of the revisions that a history lacks.
+func (r *Record) AddSnapshot(revision int, stored SnapshotRef, history History) {
 	kept := map[int]SnapshotRef{revision: stored}
 	for number, earlier := range r.Snapshots {
 		if number != revision && history.Has(number) {

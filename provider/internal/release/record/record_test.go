@@ -83,6 +83,6 @@ func TestTheListsOfFormat2BecomeEntries(t *testing.T) {
 	rec, err := (&Store{}).decodeRecord(&corev1.Secret{Data: map[string][]byte{"book": encoded}})
 	require.NoError(t, err)
 	entries := rec.migrateInventory(object.Owner{}).Entries
-	assert.Equal(t, []inventory.Entry{{ID: orphan}, {ID: claim, Keep: true}, {ID: held, Released: true}},
+	assert.Equal(t, []inventory.Entry{{ID: orphan}, {ID: claim, Retain: true}, {ID: held, Released: true}},
 		[]inventory.Entry{*entries[orphan], *entries[claim], *entries[held]})
 }

@@ -20,7 +20,8 @@ func (r *Report) Why(target string) (string, error) {
 	var matches []*plan.Node
 	var names, exact []string
 	for _, node := range r.Plan.Objects() {
-		if names = append(names, node.Kind+"/"+node.Name); named(node.ID) {
+		names = append(names, node.Kind+"/"+node.Name)
+		if named(node.ID) {
 			matches, exact = append(matches, node), append(exact, node.GroupKind().String()+"/"+node.Path())
 		}
 	}

@@ -116,7 +116,8 @@ func (r *reader) readRecord(ctx context.Context, rec *record.Record, report *Rel
 	}
 	// The record is written just before the first revision.
 	revision := &record.Content{}
-	if report.Status = record.PendingInstall; len(history) > 0 {
+	report.Status = record.PendingInstall
+	if len(history) > 0 {
 		if revision, err = r.Store.Revision(history.Latest().Number); err != nil {
 			return inv, err
 		}

@@ -41,9 +41,9 @@ type attempt struct {
 		err   error
 	}
 
-	aside     sync.Once
-	wentAside bool
-	asideErr  error
+	mark     sync.Once
+	isMarked bool
+	markErr  error
 }
 
 // progress is how far the children have come.
@@ -61,19 +61,6 @@ func (a *attempt) hasRevision() bool { return a.revision.Load() != nil }
 func (a *attempt) edit(ctx context.Context, change func(*record.Record)) error {
 	_, err := a.Cluster.Store.Edit(ctx, false, change)
 	return err
-}
-
-// claimAge is how long an answer of checkClaim serves, so that a burst of writes asks once.
-const claimAge = 100 * time.Millisecond
-
-// checkClaim comes before each write. It fails once someone else has begun to change the release.
-func (a *attempt) checkClaim(ctx context.Context) error {
-	a.claim.Lock()
-	defer a.claim.Unlock()
-	if a.isOpen() && (a.claim.err != nil || time.Since(a.claim.asked) > claimAge) {
-		a.claim.err, a.claim.asked = a.Cluster.Store.CheckClaim(ctx, a.Observed.History), time.Now()
-	}
-	return a.claim.err
 }
 
 // save stores an inventory, and with it another change to the record.
@@ -105,7 +92,8 @@ func (a *attempt) saveParts(ctx context.Context) (func(*record.Record), error) {
 			return err
 		}
 		stored, err := a.finalRender(archive)
-		if recipe = cmp.Or(stored.Recipe, &record.Recipe{}); err == nil {
+		recipe = cmp.Or(stored.Recipe, &record.Recipe{})
+		if err == nil {
 			ref, err = store.SaveRender(ctx, stored, salt)
 		}
 		return err
@@ -142,10 +130,12 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	otherChart, overtaken := "", false
 	rec, err := a.Cluster.Store.Edit(ctx, true, func(rec *record.Record) {
 		// Another chart has begun to install the same release since this one looked.
-		if otherChart = rec.Owner; a.Observed.Record == nil && otherChart != "" {
+		otherChart = rec.Owner
+		if a.Observed.Record == nil && otherChart != "" {
 			return
 		}
-		if otherChart, overtaken = "", rec.Attempt != cmp.Or(a.Observed.Record, &record.Record{}).Attempt; overtaken {
+		otherChart, overtaken = "", rec.Attempt != cmp.Or(a.Observed.Record, &record.Record{}).Attempt
+		if overtaken {
 			return
 		}
 		a.setToken(rec, step)
@@ -184,26 +174,13 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	return err
 }
 
-// checkUnchanged refuses to begin on a release that has got another revision since it was observed.
-func (a *attempt) checkUnchanged(ctx context.Context) error {
-	history, err := a.Cluster.Store.History(ctx)
-	if err != nil || history.Latest().Number == a.Observed.History.Latest().Number {
-		return err
-	}
-	// The refusal is the same if the record cannot be read.
-	if rec, _ := a.Cluster.Store.Record(ctx); rec != nil && a.Observed.Record == nil {
-		return errors.New(decide.OwnedBy(a.Observed.Release, rec.Owner, a.Observed.Chart))
-	}
-	return record.Overtaken(a.Observed.Release)
-}
-
 func (a *attempt) setToken(rec *record.Record, step part.Step) {
 	rec.ReleaseToken, rec.Unrecorded = step.Token, step.Old == nil
 	a.unrecorded.Store(rec.Unrecorded)
 }
 
-// keepToken is the Release's step in a run that makes no attempt.
-func (a *attempt) keepToken(ctx context.Context, step part.Step) error {
+// storeToken is the Release's step in a run that makes no attempt.
+func (a *attempt) storeToken(ctx context.Context, step part.Step) error {
 	return a.edit(ctx, func(rec *record.Record) { a.setToken(rec, step) })
 }
 
@@ -258,52 +235,10 @@ func (a *attempt) adopt(rec *record.Record, theirs *record.Content) {
 }
 
 func noteJob(rec *record.Record, id object.ID, completed bool) {
-	if rec.Completed = slices.DeleteFunc(rec.Completed, func(other object.ID) bool { return other == id }); completed {
+	rec.Completed = slices.DeleteFunc(rec.Completed, func(other object.ID) bool { return other == id })
+	if completed {
 		rec.Completed = append(rec.Completed, id)
 	}
-}
-
-func (a *attempt) newRevision(rec *record.Record) (*record.Content, error) {
-	manifest, err := a.finalManifest()
-	revision := record.NewContent(a.Loaded.Chart)
-	revision.Number, revision.FirstDeployed, revision.Labels = a.Decision.Revision, rec.FirstDeployed, a.In.Labels
-	revision.Values, revision.Manifest, revision.Notes = a.In.Values, manifest, a.Loaded.Result.Output.Notes
-	if a.Loaded.Earlier != nil {
-		revision.WithChartOf(a.Loaded.Earlier)
-	}
-	for _, hook := range a.hooks {
-		revision.Hooks = revision.Hooks.With(hook.Hook)
-	}
-	return revision, err
-}
-
-func (a *attempt) writeRevision(status record.Status, description string) error {
-	revision := a.revision.Load()
-	revision.Description = description
-	warning, err := a.Cluster.Store.PutRevision(revision, status)
-	if warning != "" {
-		a.Log.Warn(warning)
-	}
-	return err
-}
-
-// conclude gives Helm's revision its last status, unless an earlier attempt has closed it.
-func (a *attempt) conclude(ctx context.Context, status record.Status, description string) error {
-	if !a.hasRevision() {
-		return nil
-	}
-	// A run that has gone on with the revision has the last word on it.
-	if err := a.edit(ctx, func(*record.Record) {}); err != nil {
-		return err
-	}
-	// After `helm uninstall`, the revision must not come back.
-	if history, err := a.Cluster.Store.History(ctx); err != nil || !history.Has(a.Decision.Revision) {
-		return err
-	}
-	if err := a.writeRevision(status, description); err != nil {
-		return err
-	}
-	return a.Cluster.Store.Retire(ctx, a.Decision.Revision, a.In.MaxHistory, status == record.Deployed)
 }
 
 // finish ends an attempt in which every child has come to carry the render, and is ready.
@@ -334,20 +269,6 @@ func (a *attempt) finish(ctx context.Context, inv inventory.Inventory, provider 
 	})
 }
 
-// amendRevision brings Helm's record up to date with a change that has made no new revision.
-func (a *attempt) amendRevision() error {
-	manifest, err := a.finalManifest()
-	if err != nil || !a.Observed.History.Has(a.Decision.Revision) {
-		return err
-	}
-	return a.Cluster.Store.Amend(a.Decision.Revision, func(revision *record.Content) {
-		revision.Labels, revision.Description = a.In.Labels, cmp.Or(a.In.Description, revision.Description)
-		if revision.Manifest != "" {
-			revision.Manifest = manifest
-		}
-	})
-}
-
 // leaveOpen ends an attempt from which children were left out.
 func (a *attempt) leaveOpen(ctx context.Context, leftOut string, p progress) error {
 	a.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", a.Decision.Revision, leftOut))
@@ -371,21 +292,21 @@ func (a *attempt) stop(ctx context.Context, description string, p progress) erro
 	})
 }
 
-// beginAside is for a wait outside an attempt: a transform, a refresh or --target has changed the object. Should the
+// markUnfinished is for a wait outside an attempt: a transform, a refresh or --target has changed the object. Should the
 // wait fail, the next run must resume it.
-func (a *attempt) beginAside(ctx context.Context) error {
+func (a *attempt) markUnfinished(ctx context.Context) error {
 	if a.isOpen() || a.Observed.Record == nil || !a.Observed.Record.Finished {
 		return nil
 	}
-	a.aside.Do(func() {
-		a.wentAside, a.asideErr = true, a.edit(ctx, func(rec *record.Record) { rec.Finished = false })
+	a.mark.Do(func() {
+		a.isMarked, a.markErr = true, a.edit(ctx, func(rec *record.Record) { rec.Finished = false })
 	})
-	return a.asideErr
+	return a.markErr
 }
 
-// endAside follows beginAside once all waits are over.
-func (a *attempt) endAside(ctx context.Context) error {
-	if !a.wentAside {
+// markFinishedAgain follows markUnfinished once all waits are over.
+func (a *attempt) markFinishedAgain(ctx context.Context) error {
+	if !a.isMarked {
 		return nil
 	}
 	return a.edit(ctx, func(rec *record.Record) { rec.Finished = true })

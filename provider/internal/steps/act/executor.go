@@ -150,7 +150,8 @@ func (x *executor) applyObject(ctx context.Context, op *operation.Operation) (er
 	// An unchanged child comes back with the outputs of its last step, which are older than the watch.
 	sameSpec := before.UID() == r.Object.UID() && r.Object.Generation() > 0 && before.Generation() == r.Object.Generation()
 	written := watch.WrittenSinceStart(r.Object)
-	if r.changed = written && !sameSpec; !written && before != nil && before.UID() != r.Object.UID() && !r.LeftOut {
+	r.changed = written && !sameSpec
+	if !written && before != nil && before.UID() != r.Object.UID() && !r.LeftOut {
 		// Somebody has made the object anew since.
 		for _, field := range []string{"uid", "generation", "resourceVersion"} {
 			r.Object.Set(before.Get("metadata", field), "metadata", field)

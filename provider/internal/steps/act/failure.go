@@ -14,11 +14,12 @@ import (
 
 // This file ends an update that has failed, or that the engine has called off.
 
-// Farewell is how long such an update has to say so in the record.
-const Farewell = 10 * time.Second
+// GracePeriod is how long such an update has to say so in the record.
+const GracePeriod = 10 * time.Second
 
-func farewell(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), Farewell)
+// withGracePeriod gives a context that outlasts a cancellation by that time.
+func withGracePeriod(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), GracePeriod)
 }
 
 // fail marks the revision failed, since a pending one locks Helm out, and adds to cause what was left undone.
@@ -31,7 +32,7 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	case ctx.Err() != nil || errors.Is(cause, engine.ErrEnded):
 		return u.stopShort(ctx, cause)
 	}
-	recording, cancel := farewell(ctx)
+	recording, cancel := withGracePeriod(ctx)
 	defer cancel()
 	progress := u.progress(recording)
 	if err := u.attempt.fail(recording, u.Log.Clean(cause.Error()), progress); err != nil {
@@ -44,7 +45,7 @@ func (u *update) fail(ctx context.Context, cause error) error {
 		cause = errors.Join(cause, u.leftUndone())
 	}
 	// The engine refuses these if it is already ending, and would show a failure of theirs in place of the cause.
-	recording, cancel = farewell(ctx)
+	recording, cancel = withGracePeriod(ctx)
 	defer cancel()
 	_, _ = u.Backend.Record(recording, inv)
 	if u.Decision.Install {
@@ -72,7 +73,7 @@ func (u *update) outputsAfterFailure(ctx context.Context) map[string]any {
 // stopShort ends an attempt that the engine has called off. The engine shows no error of ours by now, but a warning.
 func (u *update) stopShort(ctx context.Context, cause error) error {
 	why := u.Shared.whyEnded(ctx, cause)
-	ctx, cancel := farewell(ctx)
+	ctx, cancel := withGracePeriod(ctx)
 	defer cancel()
 	u.Log.Warn(u.whereStopped(why))
 	return errors.Join(errors.New(why), u.attempt.stop(ctx, "Stopped: "+u.Log.Clean(why), u.progress(ctx)))
@@ -89,7 +90,7 @@ func (u *update) startRollback(ctx context.Context, inv inventory.Inventory, cau
 		return inv, errors.Join(cause, u.leftUndone(), errors.New("nothing is rolled back, since the revision before this one did not finish either"))
 	}
 	summary := text.FirstLine(u.Log.Clean(cause.Error()))
-	recording, cancel := farewell(ctx)
+	recording, cancel := withGracePeriod(ctx)
 	defer cancel()
 	// From here on the record describes the revision that the rollback leads to.
 	if err := u.attempt.edit(recording, func(rec *record.Record) {

@@ -196,8 +196,8 @@ func (u *update) awaitField(ctx context.Context, f field, last any) (any, error)
 	return nil, fmt.Errorf("input read.%s: %s does not exist after %s. Correct its name, or raise timeoutSeconds", f.key, f.id, u.In.Timeout())
 }
 
-// keptFields has the value of each field that the update will not change. The others are unknown.
-func (p *preview) keptFields(ctx context.Context) (any, error) {
+// unchangedFields has the value of each field that the update will not change. The others are unknown.
+func (p *preview) unchangedFields(ctx context.Context) (any, error) {
 	if p.In.IsUnknown("read") {
 		return object.Unknown, nil
 	}

@@ -81,7 +81,7 @@ func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
 		u.pendingRollback.Store(&step)
 	}
 	if !u.Decision.Opens() || u.Decision.Action == decide.RollBack {
-		return u.attempt.keepToken(ctx, step)
+		return u.attempt.storeToken(ctx, step)
 	}
 	ours := u.Observed.Release
 	if u.Observed.Record == nil && u.In.CreateNamespace {

@@ -144,7 +144,7 @@ func (p *parts) registerClosing(ctx context.Context, x *executor) error {
 	}
 	// The preview of a destroy shows these children as retained.
 	data := p.Checked.Operations.Where(func(op *operation.Operation) bool {
-		return op.Wanted != nil && !op.Wanted.Keep && (op.HoldsData() || op.Wanted.Body.DeletesClaims())
+		return op.Wanted != nil && !op.Wanted.Retain && (op.HoldsData() || op.Wanted.Body.DeletesClaims())
 	})
 	return errors.Join(p.registerLabel(ctx, part.DeleteHooksType, strings.Join(events, "; ")), p.registerLabel(ctx, part.DeleteDataType, text.List(data)))
 }
@@ -190,7 +190,7 @@ func (p *parts) retainedChildren() string {
 		if op.Wanted == nil {
 			return op.Action != operation.Delete && op.Live != nil && p.Backend.HasResource(&plan.Node{Object: &object.Object{ID: op.ID}})
 		}
-		return op.Wanted.Keep && !op.Wanted.Shared && p.Backend.HasResource(op.Wanted.Node)
+		return op.Wanted.Retain && !op.Wanted.Shared && p.Backend.HasResource(op.Wanted.Node)
 	})
 	switch {
 	case p.Loaded.Wanted.Guessed:

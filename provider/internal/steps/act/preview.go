@@ -56,9 +56,9 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 		outputs["allCurrent"] = x.allCurrent()
 	}
 	if !p.Loaded.Wanted.Guessed {
-		outputs["addresses"] = p.keptAddresses()
+		outputs["addresses"] = p.unchangedAddresses()
 	}
-	fields, err := p.keptFields(ctx)
+	fields, err := p.unchangedFields(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +77,8 @@ func (p *preview) WriteRelease(_ context.Context, step part.Step) error {
 func (*preview) WriteUninstall(context.Context, part.Step) error { return nil }
 func (*preview) Prune(context.Context) error                     { return nil }
 
-// keptAddresses has the address of each Service, Ingress and Gateway that keeps it. The others are unknown.
-func (p *preview) keptAddresses() map[string]any {
+// unchangedAddresses has the address of each Service, Ingress and Gateway that keeps it. The others are unknown.
+func (p *preview) unchangedAddresses() map[string]any {
 	addresses := map[string]any{}
 	for _, op := range p.Checked.Operations.Wanted {
 		if !op.HasAddress() || op.Wanted.Body.Str("spec", "clusterIP") == "None" {

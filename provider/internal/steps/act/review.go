@@ -36,7 +36,8 @@ func (p *parts) registerReview(ctx context.Context) error {
 		return fmt.Errorf("have Pulumi check what release %s will write: %w", p.Loaded.Release, err)
 	}
 	passed, ok := p.Registrar.Review.Passed()
-	if p.unreviewed = !ok; !ok || p.Chart.Preview {
+	p.unreviewed = !ok
+	if !ok || p.Chart.Preview {
 		return nil
 	}
 	return p.remediate(engine.Encode(shown), passed)

@@ -214,7 +214,8 @@ func (r *rollback) note(ops operation.List) {
 		if op.Action != operation.Release {
 			continue
 		}
-		if r.stay = append(r.stay, op.ID); !op.Prunes() {
+		r.stay = append(r.stay, op.ID)
+		if !op.Prunes() {
 			r.inventory.Release(op.ID)
 		}
 	}
@@ -249,7 +250,7 @@ func (r *rollback) succeed(ctx context.Context) error {
 // keep a mended program out for ever.
 func (r *rollback) stop(ctx context.Context, cause error) error {
 	interrupted := ctx.Err() != nil
-	ctx, cancel := farewell(ctx)
+	ctx, cancel := withGracePeriod(ctx)
 	defer cancel()
 	if r.revision != nil && r.attempt.checkClaim(ctx) == nil {
 		cause = errors.Join(cause, r.writeRevision(record.Failed, " failed: "+text.FirstLine(r.Log.Clean(cause.Error()))))

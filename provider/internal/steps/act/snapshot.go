@@ -5,11 +5,8 @@ import (
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
@@ -42,7 +39,7 @@ func (a *attempt) saveWayBack(ctx context.Context) (func(*record.Record), error)
 		}
 		// The snapshot of an upgrade that an earlier format began has only what its rollback needs.
 		if _, isFiled := rec.Snapshots[way.Fallback.Revision]; isFiled || rec.Fallback == nil {
-			rec.KeepSnapshot(way.Fallback.Revision, stored, a.Observed.History)
+			rec.AddSnapshot(way.Fallback.Revision, stored, a.Observed.History)
 		}
 		rec.Fallback, rec.Rollback = &way.Fallback, nil
 	}, err
@@ -68,26 +65,4 @@ func (a *attempt) finalRender(archive record.Archive) (record.Render, error) {
 	}
 	stored.Final.Hooks, err = hooks.Freeze(a.hooks)
 	return stored, err
-}
-
-// finalManifest is for Helm's record, so that `helm rollback` keeps what the transforms and the policies did.
-func (a *attempt) finalManifest() (string, error) {
-	var objects []*object.Object
-	ops, rewritten := map[object.ID]*operation.Operation{}, false
-	for _, op := range a.Checked.Operations.Wanted {
-		ops[op.Wanted.Node.ID] = op
-	}
-	for _, o := range a.Loaded.Result.Objects {
-		switch op := ops[o.ID]; {
-		case o.Preinstalled:
-		case op.Wanted.Transformed || op.Remediated != nil || a.Loaded.Stored.IsFinal:
-			objects, rewritten = append(objects, o.WithBody(stamp.Without(op.Object().Body))), true
-		default:
-			objects = append(objects, o)
-		}
-	}
-	if !rewritten {
-		return a.Loaded.Manifest, nil
-	}
-	return render.Serialize(objects)
 }

@@ -51,7 +51,7 @@ func newUpdate(r Work) *update {
 	rec := r.Observed.Record
 	unfinished := rec != nil && !rec.Finished
 	x := newExecutor(r, r.Checked, r.Backend.Write)
-	x.isOpen, x.beforeWait, x.waiter = u.attempt.isOpen, u.attempt.beginAside, r.newWaiter()
+	x.isOpen, x.beforeWait, x.waiter = u.attempt.isOpen, u.attempt.markUnfinished, r.newWaiter()
 	x.beforeWrite = u.attempt.checkClaim
 	x.waiter.Lenient = u.postHooksRun.Load
 	u.postHooksDue.Store(len(hooks.Schedule(u.hooks, r.Decision.Post, r.In.Hooks)) > 0)
@@ -209,7 +209,7 @@ func (u *update) unmountPruned(ctx context.Context) error {
 func (u *update) close(ctx context.Context) error {
 	if !u.attempt.isOpen() {
 		_, err := u.Backend.Record(ctx, u.Live.Inventory)
-		return cmp.Or(err, u.attempt.endAside(ctx))
+		return cmp.Or(err, u.attempt.markFinishedAgain(ctx))
 	}
 	inv, leftOut := u.executor.inventory(), text.List(u.executor.leftOut())
 	if leftOut == "" {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -61,8 +60,10 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 	target := await.Target{
 		Written: r.Object, Criteria: node.Criteria, Timeout: x.timeout(node), Settled: op.Before() != nil && !isStale(op), Pulse: progress,
 		OverQuota: sync.OnceValue(func() error { return x.freeQuota(ctx, op) }),
+		Blocked:   func(pod object.Fields) { x.deleteBlocker(ctx, op, pod) },
 	}
-	if target.Criteria.TemplateGeneration = source.Object.Generation(); readiness.RunsPods(op.ID) {
+	target.Criteria.TemplateGeneration = source.Object.Generation()
+	if readiness.RunsPods(op.ID) {
 		target.Soak = x.soak
 	}
 	if x.holdsUpHooks != nil {
@@ -124,20 +125,6 @@ func (x *executor) show(op *operation.Operation, state string) {
 	}
 }
 
-// freeQuota prunes early the workloads that take up a quota which a new one needs.
-func (x *executor) freeQuota(ctx context.Context, op *operation.Operation) error {
-	for _, old := range x.checked.Operations.Leaving {
-		if old.Action != operation.Delete || old.DataLoss || !old.IsWorkload() || old.Namespace != op.Namespace || !x.isOpen() {
-			continue
-		}
-		x.Log.Warn(fmt.Sprintf("%s is pruned early, since the quota has no room for %s beside it", old.ID, op.ID))
-		if _, err := apply.New(x.Cluster.Client).Delete(ctx, old.Early()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // awaitExternal waits for an object outside the chart if something that needs it is about to be written. The chart's own
 // Namespace may be written before an attempt opens.
 func (x *executor) awaitExternal(ctx context.Context, node *plan.Node) error {
@@ -191,7 +178,8 @@ func (x *executor) limit(serial *rollout.Slots, interrupted bool) {
 		switch node, before := op.Wanted.Node, op.Before(); {
 		case op.IsCustom() && readiness.RunsPods(op.ID) && op.InPlace():
 			// Operators have no common way to count pods.
-			if x.rollout.Claims[node] = rollout.Passing; op.Writes() {
+			x.rollout.Claims[node] = rollout.Passing
+			if op.Writes() {
 				x.rollout.Claims[node] = rollout.Rolling
 			}
 		case !readiness.Serving(before):

@@ -59,7 +59,7 @@ func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation
 		}
 		g.checkUnmounted(ctx, ops[i])
 	}
-	checked.Operations = operation.NewList(ops, leaving).KeepPodsServing(func(op *operation.Operation) ([]object.Fields, error) {
+	checked.Operations = operation.NewList(ops, leaving).OverlapPods(func(op *operation.Operation) ([]object.Fields, error) {
 		return r.Cluster.ReplicaSets(ctx, op.Live)
 	})
 	checked.Operations.Displace()

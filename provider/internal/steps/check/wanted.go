@@ -28,7 +28,7 @@ func (r Facts) declare(ctx context.Context, planned *plan.Plan) ([]*operation.Wa
 	var tasks safely.Group
 	tasks.SetLimit(declaring)
 	for i, node := range nodes {
-		w := &operation.Wanted{Node: node, Ignored: node.IgnoreChanges, Keep: node.Retain || r.Chart.Retain, Depth: depths[node.Position]}
+		w := &operation.Wanted{Node: node, Ignored: node.IgnoreChanges, Retain: node.Retain || r.Chart.Retain, Depth: depths[node.Position]}
 		w.HasPassword, wanted[i] = r.Loaded.WithPasswords[node.ID], w
 		tasks.Go(func() error {
 			if node.Is(object.CRD) && r.Backend.SharesCRD(node.ID, r.Live.Get(node.ID)) {
@@ -120,7 +120,7 @@ func transform(w *operation.Wanted, t Transformed) {
 	if body == nil {
 		body = node.Draft().Body
 	} else {
-		w.Ignored, w.Keep, w.Transformed, w.Protect = t.IgnoreChanges, w.Keep || t.Retain, t.Changed, t.Protect
+		w.Ignored, w.Retain, w.Transformed, w.Protect = t.IgnoreChanges, w.Retain || t.Retain, t.Changed, t.Protect
 	}
 	normalize.DropUnknown(body)
 	body = drift.Stored(body)
@@ -158,7 +158,8 @@ func (r Facts) declareSnapshot(snapshot *record.Snapshot) (*plan.Plan, []*operat
 	depths := depths(planned)
 	for _, node := range planned.Objects() {
 		w := &operation.Wanted{Node: node, Ignored: node.IgnoreChanges, Depth: depths[node.Position]}
-		if wanted = append(wanted, w); shared[node.ID] != nil {
+		wanted = append(wanted, w)
+		if shared[node.ID] != nil {
 			share(w)
 			continue
 		}

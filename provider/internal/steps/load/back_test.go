@@ -21,8 +21,8 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
 
-// copies is a chart that has its password in a Secret, a URL, a hash and a ConfigMap.
-var copies = []string{
+// withCopies is a chart that has its password in a Secret, a URL, a hash and a ConfigMap.
+var withCopies = []string{
 	password, secret("db", "pw", "$pw", "given", ".Values.given", "url", `printf "pg://%s@%s" $pw .Values.host`, "hash", "sha1sum $pw"),
 	configMap("app", "url", `printf "%s/%s" .Values.host $pw`),
 }
@@ -69,7 +69,7 @@ func TestRollbackToHasTodaysPasswordInEveryCopy(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRelease(t, copies...)
+			r := newRelease(t, withCopies...)
 			r.up("{host: old, given: good}")
 			r.up("{host: new, given: bad}")
 			meanwhile(r)
@@ -78,7 +78,7 @@ func TestRollbackToHasTodaysPasswordInEveryCopy(t *testing.T) {
 			r.hasEverywhere(today, "old")
 			assert.Equal(t, "good", r.get("Secret db given"))
 
-			r.chart(copies...)
+			r.chart(withCopies...)
 			r.In.RollbackTo = 0
 			r.up("{host: later, given: good}")
 			r.hasEverywhere(today, "later")
@@ -87,7 +87,7 @@ func TestRollbackToHasTodaysPasswordInEveryCopy(t *testing.T) {
 }
 
 func TestARotateUnderRollbackToRotates(t *testing.T) {
-	r := newRelease(t, copies...)
+	r := newRelease(t, withCopies...)
 	r.up("host: old")
 	r.up("host: new")
 	r.goBackTo(1)
@@ -142,7 +142,7 @@ func TestEveryWayBackGivesTheSameCluster(t *testing.T) {
 				var programs [2]func()
 				var r release
 				for i := range programs {
-					templates, rules := slices.Clone(copies), []plan.Rule(nil)
+					templates, rules := slices.Clone(withCopies), []plan.Rule(nil)
 					for n := range 4 {
 						if random.IntN(3) > 0 {
 							templates = append(templates, configMap(fmt.Sprint("extra", n), fmt.Sprint("key", random.IntN(2)), fmt.Sprint(random.IntN(2))))

@@ -46,7 +46,7 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 	if why == forFallback {
 		known.Rotates = rotatesNothing
 	}
-	out, err := probe.Keep(ctx, known)
+	out, err := probe.Replay(ctx, known)
 	if err == nil && why != forGuess && why != forFallback {
 		t, out, err = t.rotateLookups(ctx, request, known, out)
 	}
@@ -68,7 +68,8 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 // differingWith lists the fields that depend on the time or on the chosen draws.
 func (r rendering) differingWith(ctx context.Context, chosen func(draw.Call) bool) ([]render.Difference, error) {
 	trace, request := r.result.Output.Trace, r.request
-	if request.Replay = request.Replay.Varying(trace.Where(chosen)).Later(); len(request.Replay.Varied) == 0 && !trace.ReadsTime {
+	request.Replay = request.Replay.Varying(trace.Where(chosen)).Later()
+	if len(request.Replay.Varied) == 0 && !trace.ReadsTime {
 		return nil, nil
 	}
 	request.Replay.ExactLength = true

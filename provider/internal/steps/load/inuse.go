@@ -66,11 +66,13 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 			use.Last[id] = t.view(id, data)
 		}
 	}
-	if use.LastFinished = true; t.Observed.Stored != nil {
+	use.LastFinished = true
+	if t.Observed.Stored != nil {
 		use.KnowsLast = t.Observed.Stored.DrawsNothing || len(use.Memory.Keys) > 0
 		use.LastFinished, use.asFound = t.Observed.Record.Closed, t.Observed.Stored.AsFound
 	}
-	if use.LastIsForeign = !use.KnowsLast; use.LastIsForeign {
+	use.LastIsForeign = !use.KnowsLast
+	if use.LastIsForeign {
 		use.Candidates = certificatesAndHashes(last)
 	}
 	if use.LastIsForeign && values != nil && len(use.Memory.Keys) == 0 {
@@ -85,7 +87,7 @@ func (t templater) recoverDraws(ctx context.Context, request render.Environment,
 	t.chart, request.SkipSchema = t.chart.WithValues(values), true
 	then := use.Known
 	then.Live, then.Rotates, then.Recovers = nothingLive, rotatesNothing, true
-	out, err := t.keep(ctx, request, then)
+	out, err := t.replay(ctx, request, then)
 	if err != nil {
 		return
 	}

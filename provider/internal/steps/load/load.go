@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/fetch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
@@ -24,41 +23,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
-
-// Chart is a chart that has been fetched. That needs no cluster, so it can be done while the release is observed.
-type Chart struct {
-	*render.Chart
-	// configured is nil if an input is unknown.
-	configured *render.Configured
-	// origin is as fetch.Source gives it.
-	origin   string
-	warnings []string
-}
-
-// Open fetches a chart and applies the values.
-func Open(ctx context.Context, from fetch.Source, in *inputs.Chart) (*Chart, error) {
-	loaded, err := fetch.Load(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	return configure(&Chart{Chart: loaded}, in)
-}
-
-// OpenManifests is Open for plain manifests.
-func OpenManifests(ctx context.Context, in *inputs.Chart) (*Chart, error) {
-	loaded, err := in.Manifests.Load(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return configure(&Chart{Chart: loaded}, in)
-}
-
-func configure(chart *Chart, in *inputs.Chart) (_ *Chart, err error) {
-	if len(in.Unknown) == 0 {
-		chart.configured, err = chart.Configure(in.Values, in.SkipCRDs)
-	}
-	return chart, err
-}
 
 // Inputs is what a load goes by.
 type Inputs struct {
@@ -203,7 +167,8 @@ func Load(ctx context.Context, r Inputs) (*Loaded, error) {
 	}
 	switch o := r.Observed; {
 	case o.Helms != nil:
-		if loaded.Helm = t.helmsRevision(loaded.Index); loaded.Helm.Applied {
+		loaded.Helm = t.helmsRevision(loaded.Index)
+		if loaded.Helm.Applied {
 			loaded.Previous = loaded.Helm.Objects
 		}
 	case o.Stored == nil || !o.Record.Closed:
@@ -270,18 +235,6 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 	return loaded, err
 }
 
-// maxLocalArchive limits what is stored of a chart's folder.
-const maxLocalArchive = 4 << 20
-
-// newRecipe is for a fresh render. Its chart is named when that is stored.
-func (r rendering) newRecipe() (*record.Recipe, error) {
-	if len(r.result.Output.Trace.Calls) == 0 && !r.by.lookups.asksForSecret() {
-		return &record.Recipe{}, nil
-	}
-	values, err := render.PackValues(r.by.chart.Values)
-	return &record.Recipe{Generates: true, Values: values, Revision: r.request.Revision, Upgrade: r.request.Upgrade}, err
-}
-
 // ChartVersion gives the name and the version of the chart whose objects are wanted.
 func (l *Loaded) ChartVersion() (name, version string) {
 	if l.Earlier != nil {
@@ -302,77 +255,6 @@ func LoadStable(ctx context.Context, r Inputs) (*Loaded, error) {
 	}
 	first.Result.MaskNames(second.Result)
 	return first, nil
-}
-
-// fingerprint covers what goes into the templates, as a whole and piece by piece.
-func (r Inputs) fingerprint() (string, map[string]string) {
-	digest := r.Chart.Digest()
-	// A release that was stored with a folder's CRLF in it has not changed for that.
-	if rec, saved := r.Observed.Record, r.Chart.DigestAsSaved; rec != nil && saved != nil {
-		if fingerprint, parts := r.fingerprintWith(saved); fingerprint == rec.Fingerprint {
-			return fingerprint, parts
-		}
-	}
-	return r.fingerprintWith(digest)
-}
-
-func (r Inputs) fingerprintWith(digest []byte) (string, map[string]string) {
-	names := []string{"the chart", "values", "kubeVersion", "apiVersions", "upgradeTrigger"}
-	pieces := []any{digest, r.In.Values, r.In.KubeVersion, r.In.APIVersions, r.In.UpgradeTrigger}
-	if r.In.Manifests != nil {
-		names[0] = "the manifests"
-	}
-	if patches := plan.PatchesOf(r.In.Rules); patches != nil {
-		names, pieces = append(names, "patches"), append(pieces, patches.Content())
-	}
-	// These count only if they are set, so that the fingerprints of releases without them stay the same.
-	if rotations := plan.Rotations(r.In.Rules); rotations != nil {
-		names, pieces = append(names, rotateInput), append(pieces, rotations)
-	}
-	if len(r.In.ImageRegistries) > 0 {
-		names, pieces = append(names, "imageRegistries"), append(pieces, r.In.ImageRegistries)
-	}
-	if len(r.In.IntegerValues) > 0 {
-		names, pieces = append(names, "integerValues"), append(pieces, r.In.IntegerValues)
-	}
-	if r.In.RollbackTo > 0 {
-		names, pieces = []string{"rollbackTo"}, []any{r.In.RollbackTo}
-	}
-	hashes := map[string]string{}
-	for i, name := range names {
-		hashes[name] = object.Hash(pieces[i], r.Observed.Salt)
-	}
-	return object.Hash(pieces, ""), hashes
-}
-
-// afresh renders a new revision.
-func (t templater) afresh(ctx context.Context, fingerprint string) (rendering, error) {
-	revision, install := t.Observed.Next()
-	request, o := t.environment(revision, !install), t.Observed
-	if o.Author() == observe.Chartwave && (o.Stored != nil || o.Record.Fingerprint != fingerprint) {
-		return t.generate(ctx, request, forUpgrade)
-	}
-	// Nothing has changed but that the stored render is gone; or it is an install, which may find objects in place:
-	// those of Chart v4, and those that an earlier release retained.
-	fresh, err := t.generate(ctx, request, forTakeOver)
-	if err != nil {
-		return fresh, err
-	}
-	// The cluster is about to be looked at in any case, and what fails here is reported then.
-	there := t.Cluster.Look(ctx, object.IDs(fresh.result.Objects))
-	if slices.ContainsFunc(fresh.result.Objects, func(wanted *object.Object) bool {
-		live := there.Get(wanted.ID)
-		return live != nil && !wanted.Is(object.CRD) && (o.Stack.Find(wanted.ID, live) != nil || live.Owner() == t.release || t.wasOurs(wanted.ID, live))
-	}) {
-		return fresh.withUnrecoverable(ctx)
-	}
-	return fresh, nil
-}
-
-// wasOurs reports whether the release had an object under its former name.
-func (t templater) wasOurs(id object.ID, live object.Fields) bool {
-	e := t.Observed.Inventory.Entries[id]
-	return e != nil && e.Owns(live, t.release)
 }
 
 // finish prepares the hooks of the chosen render, and derives what is stored and what is compared.
@@ -420,37 +302,6 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 		return nil, err
 	}
 	return l, t.announce(result)
-}
-
-// storeSecrets puts in what a later run needs to hide the same, of this revision and of the earlier ones.
-func (t templater) storeSecrets(stored *record.Render, chosen rendering) {
-	stored.Secrets, stored.SecretValues = record.NewSecrets(t.Secrets.Strings()), t.secretValuesHash()
-	stored.Hidden, stored.Traces = chosen.result.Hidden(), record.NewSecrets(t.Secrets.Traces().Strings())
-	stored.Traced = chosen.from == nil || chosen.from.Traced
-	stored.EarlierSecrets = t.earlierSecrets()
-	stored.DrawsNothing = chosen.from != nil && chosen.from.DrawsNothing || chosen.outcome != nil && len(chosen.outcome.Memory.Keys) == 0
-}
-
-// layout covers what changes the children's place in the stack, a destroy, or Helm's record, without a new render.
-func (t templater) layout(result *render.Result) func(deleteHooks render.StoredHooks) string {
-	var placed []string
-	for _, o := range result.Objects {
-		if o.Preinstalled {
-			placed = append(placed, o.String())
-		}
-	}
-	slices.Sort(placed)
-	secrets, hidden := t.Secrets.Strings(), result.Hidden()
-	return func(deleteHooks render.StoredHooks) string {
-		pieces := []any{t.Observed.Chart, t.Prefix, t.In.CRDsAsResources, placed, deleteHooks, secrets}
-		if len(t.In.Labels) > 0 || t.In.Description != "" {
-			pieces = append(pieces, t.In.Labels, t.In.Description)
-		}
-		if hidden != nil {
-			pieces = append(pieces, hidden)
-		}
-		return object.Hash(pieces, t.Observed.Salt)
-	}
 }
 
 // unmatchedRules says nothing under rollbackTo, since the rules may be newer than the objects.

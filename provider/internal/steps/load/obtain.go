@@ -19,11 +19,46 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
-// This file gets a chart whose repository may be down. What was downloaded is kept in two places: in the release's
+// This file gets a chart, whose repository may be down. What was downloaded is kept in two places: in the release's
 // record, for any machine, and in a cache on this one, for any release.
 
-// impatience is how long a repository gets when there is a copy to fall back on.
-const impatience = 30 * time.Second
+// Chart is a chart that has been fetched. That needs no cluster, so it can be done while the release is observed.
+type Chart struct {
+	*render.Chart
+	// configured is nil if an input is unknown.
+	configured *render.Configured
+	// origin is as fetch.Source gives it.
+	origin   string
+	warnings []string
+}
+
+// Open fetches a chart and applies the values.
+func Open(ctx context.Context, from fetch.Source, in *inputs.Chart) (*Chart, error) {
+	loaded, err := fetch.Load(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	return configure(&Chart{Chart: loaded}, in)
+}
+
+// OpenManifests is Open for plain manifests.
+func OpenManifests(ctx context.Context, in *inputs.Chart) (*Chart, error) {
+	loaded, err := in.Manifests.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return configure(&Chart{Chart: loaded}, in)
+}
+
+func configure(chart *Chart, in *inputs.Chart) (_ *Chart, err error) {
+	if len(in.Unknown) == 0 {
+		chart.configured, err = chart.Configure(in.Values, in.SkipCRDs)
+	}
+	return chart, err
+}
+
+// downloadTimeout is how long a repository gets when there is a copy to fall back on.
+const downloadTimeout = 30 * time.Second
 
 // Obtain is Open for a run. observed, which waits for the release's record, is called only for a remote chart.
 func Obtain(ctx context.Context, from fetch.Source, in *inputs.Chart, observed func() (*observe.Cluster, *observe.Observed, error)) (*Chart, error) {
@@ -41,7 +76,7 @@ func Obtain(ctx context.Context, from fetch.Source, in *inputs.Chart, observed f
 	}
 	if kept != nil {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, impatience)
+		ctx, cancel = context.WithTimeout(ctx, downloadTimeout)
 		defer cancel()
 	}
 	chart := &Chart{origin: origin}

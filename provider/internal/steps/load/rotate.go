@@ -45,7 +45,8 @@ func (t templater) storedRotations(chosen rendering) *record.Rotations {
 	}
 	rotations := &record.Rotations{Own: plan.Rotating(t.In.Rules)}
 	before, known := t.doneRotations()
-	if rotations.Before = before; !known && t.Observed.Author() != observe.Nobody {
+	rotations.Before = before
+	if !known && t.Observed.Author() != observe.Nobody {
 		rotations.Before = nil
 	}
 	if t.In.RollbackTo > 0 {
@@ -98,7 +99,7 @@ func (t templater) rotateLookups(
 	}) {
 		blind, asInstall := t, request
 		blind.view, asInstall.Upgrade = hiding(own), false
-		drawn, err := blind.keep(ctx, asInstall, known)
+		drawn, err := blind.replay(ctx, asInstall, known)
 		switch {
 		case err != nil:
 			return t, nil, fmt.Errorf("%s cannot be carried out, since the chart does not render without the values that it looks up: %w", rotateInput, err)
@@ -123,12 +124,12 @@ func hiding(secrets generated.Texts) secretView {
 	}
 }
 
-func (t templater) keep(ctx context.Context, request render.Environment, known generated.Known) (*generated.Outcome, error) {
+func (t templater) replay(ctx context.Context, request render.Environment, known generated.Known) (*generated.Outcome, error) {
 	probe, err := generated.NewProbe(ctx, t.renderer(request), t.now)
 	if err != nil {
 		return nil, err
 	}
-	return probe.Keep(ctx, known)
+	return probe.Replay(ctx, known)
 }
 
 // lookingUp renders as if the rotated keys of drawn had been written.
@@ -156,7 +157,7 @@ func (t templater) lookingUp(
 	}
 	known.LastFinished = false
 	known.Memory, known.Live = drawn.Memory, func(id object.ID, isHook bool) map[string]string { return t.view(id, live(id, isHook)) }
-	out, err := t.keep(ctx, request, known)
+	out, err := t.replay(ctx, request, known)
 	return t, out, err
 }
 

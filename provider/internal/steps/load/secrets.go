@@ -16,6 +16,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
 // A field is shown only if it is known not to depend on a secret: it must come out the same in renders that have
@@ -182,3 +183,12 @@ var (
 
 const engineWords = "render chart execution error at executing calling does not to valid YAML " +
 	"nil pointer evaluating interface wrong type for value expected got"
+
+// storeSecrets puts in what a later run needs to hide the same, of this revision and of the earlier ones.
+func (t templater) storeSecrets(stored *record.Render, chosen rendering) {
+	stored.Secrets, stored.SecretValues = record.NewSecrets(t.Secrets.Strings()), t.secretValuesHash()
+	stored.Hidden, stored.Traces = chosen.result.Hidden(), record.NewSecrets(t.Secrets.Traces().Strings())
+	stored.Traced = chosen.from == nil || chosen.from.Traced
+	stored.EarlierSecrets = t.earlierSecrets()
+	stored.DrawsNothing = chosen.from != nil && chosen.from.DrawsNothing || chosen.outcome != nil && len(chosen.outcome.Memory.Keys) == 0
+}

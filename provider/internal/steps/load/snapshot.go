@@ -128,7 +128,8 @@ func (t templater) updateSnapshot(ctx context.Context, snapshot *record.Snapshot
 		hook.Object = u.objects[len(snapshot.Objects)+i]
 	}
 	for i, o := range snapshot.Objects {
-		if snapshot.Objects[i] = u.objects[i].Draft(); !reflect.DeepEqual(o.Body, u.objects[i].Body) {
+		snapshot.Objects[i] = u.objects[i].Draft()
+		if !reflect.DeepEqual(o.Body, u.objects[i].Body) {
 			changed[o.ID] = u.objects[i]
 		}
 	}
@@ -140,4 +141,16 @@ func (t templater) updateSnapshot(ctx context.Context, snapshot *record.Snapshot
 	frozen, again := hooks.Freeze(thawed)
 	snapshot.Hooks = frozen
 	return u, errors.Join(err, again)
+}
+
+// maxLocalArchive limits what is stored of a chart's folder.
+const maxLocalArchive = 4 << 20
+
+// newRecipe is for a fresh render. Its chart is named when that is stored.
+func (r rendering) newRecipe() (*record.Recipe, error) {
+	if len(r.result.Output.Trace.Calls) == 0 && !r.by.lookups.asksForSecret() {
+		return &record.Recipe{}, nil
+	}
+	values, err := render.PackValues(r.by.chart.Values)
+	return &record.Recipe{Generates: true, Values: values, Revision: r.request.Revision, Upgrade: r.request.Upgrade}, err
 }

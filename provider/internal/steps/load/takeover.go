@@ -13,9 +13,10 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
-// This file renders the first revision of a release whose objects exist already.
+// This file renders a revision whose objects may exist already, although no stored render has them.
 
 // adopt renders the revision that takes over Helm's release. If the chart gives what Helm last gave, nothing is
 // upgraded and no hook runs.
@@ -35,6 +36,36 @@ func (t templater) adopt(ctx context.Context) (rendering, error) {
 	}
 	revision, install := t.Observed.Next()
 	return t.generate(ctx, t.environment(revision, !install), forUpgrade)
+}
+
+// afresh renders a new revision.
+func (t templater) afresh(ctx context.Context, fingerprint string) (rendering, error) {
+	revision, install := t.Observed.Next()
+	request, o := t.environment(revision, !install), t.Observed
+	if o.Author() == observe.Chartwave && (o.Stored != nil || o.Record.Fingerprint != fingerprint) {
+		return t.generate(ctx, request, forUpgrade)
+	}
+	// Nothing has changed but that the stored render is gone; or it is an install, which may find objects in place:
+	// those of Chart v4, and those that an earlier release retained.
+	fresh, err := t.generate(ctx, request, forTakeOver)
+	if err != nil {
+		return fresh, err
+	}
+	// The cluster is about to be looked at in any case, and what fails here is reported then.
+	there := t.Cluster.Look(ctx, object.IDs(fresh.result.Objects))
+	if slices.ContainsFunc(fresh.result.Objects, func(wanted *object.Object) bool {
+		live := there.Get(wanted.ID)
+		return live != nil && !wanted.Is(object.CRD) && (o.Stack.Find(wanted.ID, live) != nil || live.Owner() == t.release || t.wasOurs(wanted.ID, live))
+	}) {
+		return fresh.withUnrecoverable(ctx)
+	}
+	return fresh, nil
+}
+
+// wasOurs reports whether the release had an object under its former name.
+func (t templater) wasOurs(id object.ID, live object.Fields) bool {
+	e := t.Observed.Inventory.Entries[id]
+	return e != nil && e.Owns(live, t.release)
 }
 
 // helmsRevision gives the objects of Helm's revision. A first adoption leaves alone those that are not rendered now.
@@ -87,7 +118,8 @@ func (r rendering) withUnrecoverable(ctx context.Context) (rendering, error) {
 	for _, d := range slices.Concat(moving, checksums) {
 		if _, read := bodies[d.Object]; !read {
 			live, err := t.found(ctx, d.Object.ID, d.Object.Body.GVK().Version)
-			if bodies[d.Object] = live; err != nil {
+			bodies[d.Object] = live
+			if err != nil {
 				return r, err
 			}
 		}
@@ -100,7 +132,8 @@ func (r rendering) withUnrecoverable(ctx context.Context) (rendering, error) {
 			elsewhere = append(elsewhere, field)
 		}
 	}
-	if r.asFound = slices.Concat(inConfiguration, r.asFound); elsewhere == nil {
+	r.asFound = slices.Concat(inConfiguration, r.asFound)
+	if elsewhere == nil {
 		return r, nil
 	}
 	for _, o := range r.final().Objects {
@@ -124,7 +157,8 @@ func (r rendering) unrecoverable(ctx context.Context) (moving, checksums []rende
 	t.view, request.Replay = hiding(generated.TextsOf(r.result.Written())), request.Replay.Varying(r.result.Output.Trace.Calls)
 	if len(t.lookups.secrets)+len(request.Replay.Varied) > 0 {
 		other, err := t.render(ctx, request)
-		if request.Upgrade = false; err != nil {
+		request.Upgrade = false
+		if err != nil {
 			other, _ = t.render(ctx, request)
 		}
 		checksums = slices.DeleteFunc(r.result.Differences(other), isConfiguration)
@@ -142,7 +176,8 @@ func asFound(d render.Difference, live object.Fields) (field render.AsFound, ok 
 	field = render.AsFound{Object: d.Object.ID, Path: d.Path, Value: d.Path.In(live)}
 	ours, theirs, found := fmt.Sprint(d.Ours), fmt.Sprint(d.Theirs), fmt.Sprint(field.Value)
 	if d.IsSecretData() {
-		if found = live.SecretData()[d.Path[1]]; d.Path[0] == "data" {
+		found = live.SecretData()[d.Path[1]]
+		if d.Path[0] == "data" {
 			ours, theirs = secrecy.Decoded(ours), secrecy.Decoded(theirs)
 		} else if found != "" {
 			field.Value = found

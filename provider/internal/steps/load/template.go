@@ -108,7 +108,8 @@ func (t templater) complete(ctx context.Context, output render.Output) (*render.
 		answer, known := answers[asked]
 		if !known {
 			answer = t.scope(ctx, o, asked.patient)
-			if answers[asked] = answer; answer.warning != "" && !slices.Contains(warnings, answer.warning) {
+			answers[asked] = answer
+			if answer.warning != "" && !slices.Contains(warnings, answer.warning) {
 				warnings = append(warnings, answer.warning)
 			}
 		}

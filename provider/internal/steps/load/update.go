@@ -175,7 +175,7 @@ func (t templater) renderTwice(
 		}
 		return data
 	}
-	out, err := earlier.keep(ctx, environment, generated.Known{
+	out, err := earlier.replay(ctx, environment, generated.Known{
 		Memory: memory.Knowing(had), Live: nothingLive, Last: had, LastIsForeign: true, Recovers: true, Rotates: rotatesNothing,
 		Candidates: certificatesAndHashes(objects), IsConstant: func(string) bool { return false },
 	})

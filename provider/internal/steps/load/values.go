@@ -124,7 +124,8 @@ func (t templater) earlierVersion() (_ *vocabulary.Vocabulary, version string) {
 	if deployed == nil {
 		return nil, ""
 	}
-	if _, version = deployed.Chart(); version == t.chart.Helm.Metadata.Version {
+	_, version = deployed.Chart()
+	if version == t.chart.Helm.Metadata.Version {
 		return nil, ""
 	}
 	return deployed.Vocabulary(), version

@@ -48,7 +48,7 @@ type child struct {
 func (c *child) isObject() bool { return engine.IsKubernetes(c.resourceType) }
 
 // newChild returns nil for an object that gets no resource in this run, since a create would be the wrong thing for it.
-func (b *Backend) newChild(node *plan.Node, op *operation.Operation) *child {
+func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 	c := &child{node: node, op: op}
 	c.resourceType, c.name = b.Name(node, op != nil && op.Wanted.Shared)
 	switch {
@@ -78,14 +78,14 @@ func (b *Backend) newChild(node *plan.Node, op *operation.Operation) *child {
 	// The engine's own replacement would stop the old pods, and under protect it allows none, even of an object that is gone.
 	isProtected := b.Registrar.Chart.Protect || op.Wanted.Protect
 	c.madeInStep = c.old != nil && op.Writes() && !op.InPlace() && b.request.Cluster.Online() && !b.relocates() &&
-		(op.KeepsPods() || isProtected && op.Entry != nil && op.Action != operation.Update)
+		(op.OrphansPods() || isProtected && op.Entry != nil && op.Action != operation.Update)
 	c.lags = c.old == nil || c.old.Held || !isCurrent && !c.unchanged
 	c.changesData = !c.unchanged && c.old != nil && op.Live != nil && c.dataDiffers(c.old.Inputs())
 	return c
 }
 
 // isStatedWell reports whether the state has the wanted object, in the form that is sent today, with its secrets hidden.
-func (b *Backend) isStatedWell(c *child) bool {
+func (b *Base) isStatedWell(c *child) bool {
 	stated := c.old.Inputs()
 	showsSecret := b.request.Decision.Opens() && (c.old.Reveals(b.Secrets) || c.old.Shows(c.node.Object))
 	return c.isAsStated(stated) && !c.differsInForm(stated) && !showsSecret
@@ -209,14 +209,14 @@ func (c *child) overlookStale(body object.Fields) []string {
 
 // replacement settles how the engine may replace a child, should anything lead it to: a changed field, `--replace`,
 // or a new provider.
-func (b *Backend) replacement(c *child) engine.Replacement {
+func (b *Base) replacement(c *child) engine.Replacement {
 	op := c.op
 	switch {
 	case c.old == nil:
 		return engine.DeleteFirst
 	case b.relocates():
 		return engine.CreateFirst
-	case c.madeInStep && op.KeepsPods():
+	case c.madeInStep && op.OrphansPods():
 		return engine.Never
 	case (op.Action == operation.Create || op.Action == operation.Recreate) && !c.madeInStep:
 		return engine.OnAnyChange

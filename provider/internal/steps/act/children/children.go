@@ -15,7 +15,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/state"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
@@ -41,15 +40,14 @@ type Config struct {
 	// Secrets may show in an object. Hidden gains those that transforms add, since a refusal may quote one.
 	Secrets, Hidden *secrecy.Set
 	Workers         *Workers
-	// Only, if set, limits the backend to some nodes. Another backend writes the rest.
-	Only func(*plan.Node) bool
 	// TransformsReachAll and Final are as in the stored render.
 	TransformsReachAll, Final bool
 }
 
-// Backend implements backend.Backend.
-type Backend struct {
+// Base registers the nodes that are children, and holds the old children that have ceased to be. Both backends build on it.
+type Base struct {
 	Config
+	isChild func(*plan.Node) bool
 	// added has the secrets that transforms put in.
 	added secrecy.Set
 	// These are set by Review.
@@ -64,23 +62,26 @@ type Backend struct {
 	after          engine.URN
 }
 
-// New makes the backend.
-func New(config Config) *Backend { return &Backend{Config: config} }
+// NewBase makes a base for the nodes that isChild accepts.
+func NewBase(config Config, isChild func(*plan.Node) bool) *Base {
+	return &Base{Config: config, isChild: isChild}
+}
 
 // HasResource implements backend.Backend.
-func (b *Backend) HasResource(node *plan.Node) bool {
-	return !node.External && (b.Only == nil || b.Only(node))
+func (b *Base) HasResource(node *plan.Node) bool {
+	return !node.External && b.isChild(node)
 }
 
 // Name gives Chart v4's type and name, but for a gate and a shared CRD.
-func (b *Backend) Name(node *plan.Node, shared bool) (resourceType, name string) {
+func (b *Base) Name(node *plan.Node, shared bool) (resourceType, name string) {
 	chart := b.Registrar.Chart.Name
 	if node.Gate {
 		return part.GateType, chart + part.Labels[part.GateType] + node.Name
 	}
 	id, gvk := node.ID, node.Body.GVK()
 	id.Namespace = cmp.Or(id.Namespace, node.IgnoredNamespace)
-	if name = id.Path(); b.In.Prefix(chart) != "" {
+	name = id.Path()
+	if b.In.Prefix(chart) != "" {
 		name = b.In.Prefix(chart) + ":" + name
 	}
 	if shared {
@@ -90,35 +91,33 @@ func (b *Backend) Name(node *plan.Node, shared bool) (resourceType, name string)
 }
 
 // SharesCRD implements check.Backend. A CRD that is a child stays one, since policies and transforms may rely on that.
-func (b *Backend) SharesCRD(id object.ID, live object.Fields) bool {
+func (b *Base) SharesCRD(id object.ID, live object.Fields) bool {
 	old := b.Stack.Find(id, live)
 	return !b.In.CRDsAsResources && (old == nil || old.Held)
 }
 
 // Stated implements check.Backend.
-func (b *Backend) Stated(id object.ID, live object.Fields) object.Fields {
+func (b *Base) Stated(id object.ID, live object.Fields) object.Fields {
 	return b.Stack.Find(id, live).Inputs()
 }
 
 // Start implements backend.Backend.
-func (b *Backend) Start(ctx context.Context, run backend.Run) (err error) {
-	if b.run = run; b.upserts {
+func (b *Base) Start(ctx context.Context, run backend.Run) (err error) {
+	b.run = run
+	if b.upserts {
 		b.upsertProvider, err = b.Engine.RegisterUpsertProvider(ctx, b.Registrar.Kube)
 	}
 	return err
 }
 
-// Record implements backend.Backend. Each child's own step has done that.
-func (b *Backend) Record(context.Context, inventory.Inventory) (bool, error) { return true, nil }
-
 // EngineDeletes implements backend.Backend.
-func (b *Backend) EngineDeletes(op *operation.Operation) bool {
+func (b *Base) EngineDeletes(op *operation.Operation) bool {
 	old := b.Stack.Find(op.ID, op.Live)
 	return old != nil && !old.Held && !old.Retained && op.Entry != nil && op.Entry.EngineDeletes
 }
 
 // Provider implements backend.Backend.
-func (b *Backend) Provider(ctx context.Context) string {
+func (b *Base) Provider(ctx context.Context) string {
 	kube := b.Registrar.Kube
 	if connection := kube.Connection(); connection.Kubeconfig == "" && connection.Identifier == "" {
 		return ""

@@ -22,7 +22,7 @@ type Workers struct {
 }
 
 // DelayFailures implements backend.Backend.
-func (b *Backend) DelayFailures() (release func(lastWords func()) (delayed bool)) {
+func (b *Base) DelayFailures() (release func(lastWords func()) (delayed bool)) {
 	b.Workers.once.Do(func() { b.Workers.busy = make(chan struct{}, max(1, b.Registrar.Chart.Workers)) })
 	gate := &failureGate{Engine: b.Registrar.Engine, busy: b.Workers.busy, released: make(chan struct{})}
 	gate.failed, gate.fail = context.WithCancelCause(context.Background())
@@ -74,7 +74,8 @@ func (g *failureGate) RegisterChild(ctx context.Context, child engine.Child) (en
 
 func (g *failureGate) release(lastWords func()) (delayed bool) {
 	defer close(g.released)
-	if delayed = g.failed.Err() != nil; delayed {
+	delayed = g.failed.Err() != nil
+	if delayed {
 		lastWords()
 	}
 	return delayed

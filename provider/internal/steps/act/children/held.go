@@ -17,7 +17,7 @@ import (
 // update can then leave it out. That is the next one that changes anything, so that the one after this is quiet.
 
 // findHeld lists the old resources that no node continues, and that must be registered all the same.
-func (b *Backend) findHeld() (held []*engine.Entry) {
+func (b *Base) findHeld() (held []*engine.Entry) {
 	continued := map[*engine.Entry]bool{}
 	for _, c := range b.objects() {
 		continued[c.old] = true
@@ -33,14 +33,11 @@ func (b *Backend) findHeld() (held []*engine.Entry) {
 			held = append(held, e)
 		}
 	}
-	if holder := b.Stack.Holder; b.Only == nil && holder != nil && holder.State.Protected {
-		held = append(held, holder.Entry)
-	}
 	slices.SortFunc(held, func(a, b *engine.Entry) int { return cmp.Compare(a.URN, b.URN) })
 	return held
 }
 
-func (b *Backend) mustHold(e *engine.Entry) bool {
+func (b *Base) mustHold(e *engine.Entry) bool {
 	op := b.checked.Operations.Find(e.ID)
 	switch {
 	case b.request.Decision.Action == decide.Guess:
@@ -55,14 +52,14 @@ func (b *Backend) mustHold(e *engine.Entry) bool {
 }
 
 // Holds reports whether the run begins to hold a child whose object is still wanted.
-func (b *Backend) Holds() bool {
+func (b *Base) Holds() bool {
 	return slices.ContainsFunc(b.held, func(e *engine.Entry) bool {
 		op := b.checked.Operations.Find(e.ID)
 		return op != nil && op.Wanted != nil
 	})
 }
 
-func (b *Backend) guessWarnings() []string {
+func (b *Base) guessWarnings() []string {
 	var names []string
 	for _, e := range b.held {
 		if !e.Held && b.checked.Operations.Find(e.ID) == nil {
@@ -76,7 +73,7 @@ func (b *Backend) guessWarnings() []string {
 }
 
 // Hold implements backend.Backend.
-func (b *Backend) Hold(ctx context.Context, after engine.URN) error {
+func (b *Base) Hold(ctx context.Context, after engine.URN) error {
 	b.after = after
 	renames := b.run.IsOpen() && b.run.Decision.Action != decide.Guess
 	var registrations []engine.Child
@@ -85,7 +82,8 @@ func (b *Backend) Hold(ctx context.Context, after engine.URN) error {
 			continue
 		}
 		held := b.Registrar.Unchanged(e, after)
-		if held.Retain = true; renames {
+		held.Retain = true
+		if renames {
 			held.Name, held.Unprotected = held.Name+engine.HeldSuffix, true
 		}
 		// A new provider must not replace it: the object may be another's by now.

@@ -13,24 +13,24 @@ import (
 
 // relocates reports whether the engine will make every child in a new cluster, and then delete it from the old.
 // With a clusterIdentifier that stays, it keeps the provider, and so takes the new cluster for the old.
-func (b *Backend) relocates() bool {
+func (b *Base) relocates() bool {
 	return b.request.Live.Move == observe.Relocated && b.providerReplaced()
 }
 
 // providerReplaced reports whether Pulumi is sure to replace the provider for the move.
-func (b *Backend) providerReplaced() bool {
+func (b *Base) providerReplaced() bool {
 	return b.Registrar.Kube.Connection().Identifier == "" || b.Stack.Release.State.Connection.Identifier != ""
 }
 
 // providerShifts reports whether the children may be getting a provider for which the engine replaces them all.
-func (b *Backend) providerShifts() bool {
+func (b *Base) providerShifts() bool {
 	last := b.Stack.Uninstall
 	return b.request.Observed.NewProvider || b.request.Live.Move != observe.Stayed ||
 		last != nil && last.State.Connection.Differs(b.Registrar.Kube.Connection())
 }
 
 // checkAddress refuses a new address for which the engine would delete what must stay.
-func (b *Backend) checkAddress() error {
+func (b *Base) checkAddress() error {
 	release, ids := b.request.Observed.Release, object.SortedIDs(b.Stack.Objects)
 	// The Prune part came with the rule that data is always retained.
 	isUnretainedData := func(id object.ID) bool {
@@ -54,7 +54,7 @@ func (b *Backend) checkAddress() error {
 		"if you can, do that in an update before the one that changes the kubeconfig", release)
 }
 
-func (b *Backend) moveWarnings() []string {
+func (b *Base) moveWarnings() []string {
 	observed, move, hasChildren := b.request.Observed, b.request.Live.Move, len(b.Stack.Objects) > 0
 	release := observed.Release
 	uninstall := fmt.Sprintf("`helm uninstall %s -n %s`", release.Name, release.Namespace)

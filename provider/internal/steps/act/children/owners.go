@@ -19,7 +19,7 @@ import (
 // been replaced. This file refuses the update if that would be an object which the chart wants.
 
 // checkOtherOwners returns the resources that share a CRD with the chart, so that a later update notices their leaving.
-func (b *Backend) checkOtherOwners(ctx context.Context) (sharers []string, err error) {
+func (b *Base) checkOtherOwners(ctx context.Context) (sharers []string, err error) {
 	owners := b.otherOwners()
 	if len(owners) == 0 {
 		return nil, nil
@@ -40,7 +40,7 @@ func (b *Backend) checkOtherOwners(ctx context.Context) (sharers []string, err e
 
 // otherOwners finds the other resources whose deletion would take a wanted object, and which must therefore be declared.
 // One that came after the chart need not be: it may be waiting for the chart.
-func (b *Backend) otherOwners() map[engine.URN]object.ID {
+func (b *Base) otherOwners() map[engine.URN]object.ID {
 	others := map[object.ID][]*engine.Entry{}
 	for _, e := range b.Stack.Others {
 		others[e.ID] = append(others[e.ID], e)
@@ -48,7 +48,7 @@ func (b *Backend) otherOwners() map[engine.URN]object.ID {
 	owners, rec := map[engine.URN]object.ID{}, b.request.Observed.Record
 	for _, op := range b.checked.Operations.Wanted {
 		entries := slices.DeleteFunc(others[op.ID], func(e *engine.Entry) bool { return e.Retained || e.Held || !b.inThisCluster(e, op.Live) })
-		if op.Is(object.CRD) && op.Live.Owner() != b.Registrar.Release && !op.Live.Kept() {
+		if op.Is(object.CRD) && op.Live.Owner() != b.Registrar.Release && !op.Live.AsksToStay() {
 			entries = append(entries, b.helmReleases(op.Live.Owner())...)
 		}
 		arriving := op.Entry == nil || !op.Entry.Deployed
@@ -63,7 +63,7 @@ func (b *Backend) otherOwners() map[engine.URN]object.ID {
 
 // inThisCluster tells an entry for the very object from one for a namesake in another cluster. An object that is
 // gone has no UID to tell by, but a chart's part knows its cluster.
-func (b *Backend) inThisCluster(e *engine.Entry, live object.Fields) bool {
+func (b *Base) inThisCluster(e *engine.Entry, live object.Fields) bool {
 	if live != nil && live.UID() == e.UID {
 		return true
 	}
@@ -72,12 +72,12 @@ func (b *Backend) inThisCluster(e *engine.Entry, live object.Fields) bool {
 	})
 }
 
-func (b *Backend) helmReleases(owner object.Owner) []*engine.Entry {
+func (b *Base) helmReleases(owner object.Owner) []*engine.Entry {
 	return slices.DeleteFunc(slices.Clone(b.Stack.HelmReleases), func(e *engine.Entry) bool { return e.Owner != owner || owner == object.Owner{} })
 }
 
 // takesOverFromHelm reports whether the objects are Helm's, wherever that keeps its record.
-func (b *Backend) takesOverFromHelm() bool {
+func (b *Base) takesOverFromHelm() bool {
 	observed := b.request.Observed
 	if !b.request.Cluster.Online() {
 		return b.In.Adopt
@@ -88,7 +88,7 @@ func (b *Backend) takesOverFromHelm() bool {
 
 // findPredecessor finds the helm.v3.Release that the chart takes over from. Its deletion would uninstall the release,
 // so the Release takes its place in the state.
-func (b *Backend) findPredecessor(ctx context.Context) (predecessor *engine.Entry, err error) {
+func (b *Base) findPredecessor(ctx context.Context) (predecessor *engine.Entry, err error) {
 	if !b.takesOverFromHelm() {
 		return nil, nil
 	}

@@ -18,7 +18,7 @@ import (
 // engine runs the child's step, since --target, --exclude, protect or a policy may yet keep it from that.
 
 // preparation gives what must come before the provider's write, or nil. It acts only once, however often it is called.
-func (b *Backend) preparation(ctx context.Context, c *child) func() error {
+func (b *Base) preparation(ctx context.Context, c *child) func() error {
 	if c.unchanged || !b.run.IsOpen() {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (b *Backend) preparation(ctx context.Context, c *child) func() error {
 
 // awaitPredecessor waits for an object that is being deleted already. The engine would delete it again, and take along the pods that
 // the first deletion has left running.
-func (b *Backend) awaitPredecessor(ctx context.Context, c *child) error {
+func (b *Base) awaitPredecessor(ctx context.Context, c *child) error {
 	if going := c.op.Deletion; going != nil && c.op.Action == operation.Create && !b.Registrar.Chart.Preview && b.run.IsOpen() {
 		return b.request.Cluster.Client.AwaitGone(ctx, going.ID, going.UID, going.Timeout)
 	}
@@ -60,7 +60,7 @@ func (b *Backend) awaitPredecessor(ctx context.Context, c *child) error {
 
 // showPolicies registers the new body of an object that is made in its step, as a component of the object's type. The child's own
 // inputs keep the old values of the immutable fields, so no policy would see the new ones.
-func (b *Backend) showPolicies(ctx context.Context, c *child, sent *object.Object) error {
+func (b *Base) showPolicies(ctx context.Context, c *child, sent *object.Object) error {
 	if !c.madeInStep || sent.Body.Annotation(object.AsInCluster) == "" || !b.run.IsOpen() {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (c *child) secretMetadata(secrets *secrecy.Set) (paths []object.Path) {
 var isMachinery = regexp.MustCompile(`^(chartwave|pulumi\.com|(meta\.)?helm\.sh|kubernetes\.io)/`)
 
 // complete gives an object that the provider has written the fields that it was not sent.
-func (b *Backend) complete(ctx context.Context, c *child, withheld object.Fields) error {
+func (b *Base) complete(ctx context.Context, c *child, withheld object.Fields) error {
 	change := c.op.Change()
 	if len(withheld) > 0 || slices.Contains(c.op.Live.Managers(), object.WithheldManager) {
 		if err := b.run.Applier.ApplyPart(ctx, change.Body, withheld, object.WithheldManager); err != nil {

@@ -15,7 +15,7 @@ const waitForPath = `metadata.annotations["` + object.WaitFor + `"]`
 
 // adjustPreview gives a child the inputs of a preview. A saved plan binds the update to them, so they differ from the
 // update's only by being unknown.
-func (b *Backend) adjustPreview(c *child, sent *object.Object, registration *engine.Child) {
+func (b *Base) adjustPreview(c *child, sent *object.Object, registration *engine.Child) {
 	if c.unchanged {
 		return
 	}
@@ -52,7 +52,7 @@ func (b *Backend) adjustPreview(c *child, sent *object.Object, registration *eng
 
 // misleadsProvider reports whether the provider's own dry run, against the cluster as it is, could fail for something
 // that the update clears away before the provider's turn.
-func (b *Backend) misleadsProvider(c *child, registration *engine.Child) bool {
+func (b *Base) misleadsProvider(c *child, registration *engine.Child) bool {
 	op := c.op
 	if b.checked.DryRun.Of(op).Deferred || c.madeInStep || op.Action == operation.Recreate || len(op.Displaces) > 0 {
 		return true

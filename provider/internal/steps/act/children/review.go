@@ -15,18 +15,15 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
 
-// large is the number of objects from which a self-managed backend takes most of an update's time.
-const large = 100
-
 // Review implements backend.Backend.
-func (b *Backend) Review(ctx context.Context, r check.Facts, checked *check.Result) (backend.Findings, error) {
+func (b *Base) Review(ctx context.Context, r check.Facts, checked *check.Result) (backend.Findings, error) {
 	b.request, b.checked, b.children = r, checked, make([]*child, len(checked.Plan.Nodes))
 	for _, node := range checked.Plan.Nodes {
 		if b.HasResource(node) {
 			b.children[node.Position] = b.newChild(node, checked.Operations.Of(node))
 		}
 	}
-	findings := backend.Findings{Notes: b.modeNotes(), Warnings: b.moveWarnings()}
+	findings := backend.Findings{Warnings: b.moveWarnings()}
 	for _, c := range b.objects() {
 		if c.old == nil && c.op.InPlace() && !b.Stack.Has(c.op.ID) {
 			findings.Untracked = append(findings.Untracked, c.op.ID)
@@ -40,7 +37,7 @@ func (b *Backend) Review(ctx context.Context, r check.Facts, checked *check.Resu
 		findings.Lags = findings.Lags || c.lags
 	}
 	b.held = b.findHeld()
-	findings.Lags = findings.Lags || b.Only == nil && b.Stack.Holder != nil || slices.ContainsFunc(b.held, func(e *engine.Entry) bool { return !e.Held })
+	findings.Lags = findings.Lags || slices.ContainsFunc(b.held, func(e *engine.Entry) bool { return !e.Held })
 	if r.Decision.Action == decide.Guess {
 		findings.Warnings = append(findings.Warnings, b.guessWarnings()...)
 	}
@@ -53,7 +50,7 @@ func (b *Backend) Review(ctx context.Context, r check.Facts, checked *check.Resu
 }
 
 // upsertProviderNote says why the stack gains that provider.
-func (b *Backend) upsertProviderNote() []string {
+func (b *Base) upsertProviderNote() []string {
 	name, objects := b.Registrar.Kube.UpsertProviderName(), b.objects()
 	first := slices.IndexFunc(objects, func(c *child) bool { return c.upserts })
 	if first < 0 || slices.Contains(b.Stack.Providers, name) {
@@ -67,32 +64,16 @@ func (b *Backend) upsertProviderNote() []string {
 }
 
 // objects lists the children that stand for an object.
-func (b *Backend) objects() []*child {
+func (b *Base) objects() []*child {
 	return slices.DeleteFunc(slices.Clone(b.children), func(c *child) bool { return c == nil || c.op == nil })
 }
 
-// modeNotes tells of a chart that leaves compact mode, or should enter it.
-func (b *Backend) modeNotes() []string {
-	switch holder, objects := b.Stack.Holder, len(b.checked.Operations.Wanted); {
-	case b.Only != nil:
-	case holder != nil && holder.State.Protected:
-		return []string{leavingCompact + ". That resource is protected, so it takes a second update to drop it from the state"}
-	case holder != nil:
-		return []string{leavingCompact}
-	case b.Registrar.Chart.SelfManaged && b.request.Decision.New && objects >= large && b.request.Cluster.Online():
-		return []string{fmt.Sprintf("this backend rewrites the whole state for each of the chart's %d objects; `compact: true` is much faster", objects)}
-	}
-	return nil
-}
-
-const leavingCompact = "leaving compact mode: the objects shown as created, and as deleted from the Objects resource, are kept"
-
 // chooseProviders sends through the upsert provider the children that need it. Once the stack has one, it stays, since
 // its going would be a change; and then all ConfigMaps and Secrets use it, in case a refresh changes their data.
-func (b *Backend) chooseProviders(r check.Facts) error {
+func (b *Base) chooseProviders(r check.Facts) error {
 	kube := b.Registrar.Kube
 	exists := slices.Contains(b.Stack.Providers, kube.UpsertProviderName())
-	b.upserts = exists && (b.Only == nil || len(b.objects())+len(b.held) > 0)
+	b.upserts = exists && len(b.objects())+len(b.held) > 0
 	needed, refusal := kube.Upserts()
 	// A preview that lacks an input cannot tell which data will change, and a saved plan binds each child's provider.
 	mayChangeData := b.Registrar.Chart.ContentFromOthers && (r.Decision.New || r.Decision.Action == decide.Guess)
@@ -122,9 +103,9 @@ func (b *Backend) chooseProviders(r check.Facts) error {
 
 // mayMeetItsObject reports whether the engine may create a child whose object exists by then, for a reason that a run
 // cannot see beforehand. From 4.29 on, the Kubernetes provider fails on that.
-func (b *Backend) mayMeetItsObject(c *child) bool {
+func (b *Base) mayMeetItsObject(c *child) bool {
 	// Under --replace, the engine does not delete the object of a retained child. One that holds data it may not replace.
-	retained := c.op.Wanted.Keep && !c.op.MayHoldData()
+	retained := c.op.Wanted.Retain && !c.op.MayHoldData()
 	// Under --refresh, the engine has dropped from the state the child whose object chartwave makes.
 	return c.op.IsAutomatic() || retained || c.madeInStep
 }

@@ -14,7 +14,7 @@ import (
 // This file shows an object to the program's transforms as the child that it is, or would be.
 
 // Transform implements check.Backend.
-func (b *Backend) Transform(ctx context.Context, node *plan.Node) (check.Transformed, error) {
+func (b *Base) Transform(ctx context.Context, node *plan.Node) (check.Transformed, error) {
 	if !b.HasResource(node) && !b.TransformsReachAll {
 		return check.Transformed{}, nil
 	}
@@ -22,11 +22,11 @@ func (b *Backend) Transform(ctx context.Context, node *plan.Node) (check.Transfo
 }
 
 // TransformHook implements check.Backend.
-func (b *Backend) TransformHook(ctx context.Context, hook *object.Object) (check.Transformed, error) {
+func (b *Base) TransformHook(ctx context.Context, hook *object.Object) (check.Transformed, error) {
 	return b.transform(ctx, &plan.Node{Object: hook})
 }
 
-func (b *Backend) transform(ctx context.Context, node *plan.Node) (check.Transformed, error) {
+func (b *Base) transform(ctx context.Context, node *plan.Node) (check.Transformed, error) {
 	child := b.Registrar.Child(b.Name(node, false))
 	child.Inputs, child.IgnoreChanges = engine.ConcealValues(node.Object, b.Secrets), node.IgnoreChanges
 	given, err := b.Engine.Transform(ctx, child)
@@ -64,4 +64,4 @@ func followHidden(o *object.Object, transformed object.Fields) {
 }
 
 // AddedSecrets implements check.Backend.
-func (b *Backend) AddedSecrets() []string { return b.added.Strings() }
+func (b *Base) AddedSecrets() []string { return b.added.Strings() }

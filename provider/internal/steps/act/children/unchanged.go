@@ -16,7 +16,7 @@ import (
 
 // RegisterUnchanged registers the last release as the state has it, for a run that cannot render or cannot reach its
 // cluster. It keeps the parts first and last, for the sake of a destroy. The order among the objects is not known.
-func (b *Backend) RegisterUnchanged(ctx context.Context) error {
+func (b *Base) RegisterUnchanged(ctx context.Context) error {
 	r, stack := b.Registrar, b.Stack
 	if slices.Contains(stack.Providers, r.Kube.UpsertProviderName()) {
 		if _, err := b.Engine.RegisterUpsertProvider(ctx, r.Kube); err != nil {
@@ -27,7 +27,8 @@ func (b *Backend) RegisterUnchanged(ctx context.Context) error {
 	for _, p := range []*state.Part{stack.Release, stack.Prune} {
 		if p != nil {
 			done, err := r.RegisterChild(ctx, r.Unchanged(p.Entry, after))
-			if after = done.URN; err != nil {
+			after = done.URN
+			if err != nil {
 				return err
 			}
 		}
@@ -51,7 +52,7 @@ func (b *Backend) RegisterUnchanged(ctx context.Context) error {
 	return err
 }
 
-func (b *Backend) registerUnchanged(ctx context.Context, entries []*engine.Entry, after engine.URN) error {
+func (b *Base) registerUnchanged(ctx context.Context, entries []*engine.Entry, after engine.URN) error {
 	children := make([]engine.Child, len(entries))
 	for i, e := range entries {
 		children[i] = b.Registrar.Unchanged(e, after)
@@ -61,7 +62,7 @@ func (b *Backend) registerUnchanged(ctx context.Context, entries []*engine.Entry
 
 // RegisterFiles registers a plan's objects as they are, for a provider with renderYamlToDirectory. If the plan is a
 // guess, the old children that it lacks stay. It returns references to the objects' resources.
-func (b *Backend) RegisterFiles(ctx context.Context, planned *plan.Plan, guessed bool) (references []any, err error) {
+func (b *Base) RegisterFiles(ctx context.Context, planned *plan.Plan, guessed bool) (references []any, err error) {
 	b.children = make([]*child, len(planned.Nodes))
 	old := maps.Clone(b.Stack.Objects)
 	for _, node := range planned.Nodes {

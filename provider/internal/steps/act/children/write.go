@@ -17,7 +17,7 @@ import (
 )
 
 // Write implements backend.Backend.
-func (b *Backend) Write(ctx context.Context, node *plan.Node) (written backend.Written, err error) {
+func (b *Base) Write(ctx context.Context, node *plan.Node) (written backend.Written, err error) {
 	c := b.children[node.Position]
 	switch {
 	case c == nil && node.InChart():
@@ -35,7 +35,7 @@ func (b *Backend) Write(ctx context.Context, node *plan.Node) (written backend.W
 }
 
 // registration is a node's resource, less its inputs.
-func (b *Backend) registration(c *child) engine.Child {
+func (b *Base) registration(c *child) engine.Child {
 	dependencies := []engine.URN{b.after}
 	for _, edge := range c.node.Needs {
 		if needed := b.children[edge.On.Position]; needed != nil {
@@ -52,11 +52,12 @@ func (b *Backend) registration(c *child) engine.Child {
 
 // writeCRD registers a shared CRD's name, versions and hash. Its body would swell the state several times over, so it is
 // written from here.
-func (b *Backend) writeCRD(ctx context.Context, c *child) (backend.Written, error) {
+func (b *Base) writeCRD(ctx context.Context, c *child) (backend.Written, error) {
 	registration := b.registration(c)
-	registration.Retain = c.op.Keeps()
+	registration.Retain = c.op.Retains()
 	done, err := b.Registrar.RegisterPart(ctx, registration, part.State{CRD: c.op.Name}, b.CRDInputs(c.op))
-	if c.urn = done.URN; err != nil {
+	c.urn = done.URN
+	if err != nil {
 		return backend.Written{}, err
 	}
 	if !b.Registrar.Chart.Preview && (done.Skipped || done.Outputs.At("hash").Str() != c.op.Wanted.Hash) {
@@ -66,7 +67,7 @@ func (b *Backend) writeCRD(ctx context.Context, c *child) (backend.Written, erro
 }
 
 // CRDInputs is what the state holds of a shared CRD.
-func (b *Backend) CRDInputs(op *operation.Operation) map[string]any {
+func (b *Base) CRDInputs(op *operation.Operation) map[string]any {
 	versions := []any{}
 	for _, version := range object.Define(op.Wanted.Body).Versions {
 		versions = append(versions, version)
@@ -77,13 +78,13 @@ func (b *Backend) CRDInputs(op *operation.Operation) map[string]any {
 	return map[string]any{"versions": versions, "hash": cmp.Or(op.Wanted.Hash, object.Unknown)}
 }
 
-func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, error) {
+func (b *Base) writeObject(ctx context.Context, c *child) (backend.Written, error) {
 	op, preview := c.op, b.Registrar.Chart.Preview
 	sent, ignored := c.inputs(b.run.Decision.Attempt)
 	registration := b.registration(c)
 	// The engine goes by the retainOnDelete of the old state, and asks nobody. So what may have to stay is retained
 	// from the start, and chartwave deletes it, if at all.
-	registration.Retain = op.Keeps() || op.MayHoldData()
+	registration.Retain = op.Retains() || op.MayHoldData()
 	registration.IgnoreChanges, registration.Replacement = ignored, b.replacement(c)
 	if !c.unchanged {
 		registration.Writes = op.String()
@@ -109,7 +110,8 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 	registration.Final = b.Final
 	b.hideShapes(c, &registration)
 	done, err := b.Registrar.RegisterChild(ctx, registration)
-	if c.urn = done.URN; err != nil {
+	c.urn = done.URN
+	if err != nil {
 		return backend.Written{}, err
 	}
 	if op.Action == operation.Update && ignoresAnnotations(c.node) && !preview && b.run.IsOpen() {
@@ -136,7 +138,7 @@ func (b *Backend) writeObject(ctx context.Context, c *child) (backend.Written, e
 
 // hideShapes keeps the keys of a child's hidden maps and lists out of its diff, and out of the managedFields in its outputs.
 // A saved plan binds which outputs are secret, and a preview that lacks an input cannot tell a text from a map.
-func (b *Backend) hideShapes(c *child, registration *engine.Child) {
+func (b *Base) hideShapes(c *child, registration *engine.Child) {
 	shapes := engine.HiddenShapes(c.node.Object)
 	registration.HideDiffs = append(registration.HideDiffs, shapes...)
 	isListKey := func(path object.Path) bool {
@@ -150,7 +152,7 @@ func (b *Backend) hideShapes(c *child, registration *engine.Child) {
 
 // imports reports whether an object is taken over by an import, which works on every version of the provider. On other
 // kinds, the fields that the server fills in make it plan a replacement. And it shows what it reads, secret or not.
-func (b *Backend) imports(c *child) bool {
+func (b *Base) imports(c *child) bool {
 	return c.old == nil && c.op.InPlace() && c.op.HoldsData() && c.node.Hidden == nil && !b.checked.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body))
 }
 

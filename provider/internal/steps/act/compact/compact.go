@@ -16,10 +16,10 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
 
-// Backend implements backend.Backend. It leaves to the other backend the few objects that stay children, and the old
+// Backend implements backend.Backend. It leaves to its base the few objects that stay children, and the old
 // children of a chart that is turning compact.
 type Backend struct {
-	*children.Backend
+	*children.Base
 	checked *check.Result
 	guessed bool
 	run     backend.Run
@@ -29,10 +29,10 @@ type Backend struct {
 // New makes the backend.
 func New(config children.Config) *Backend {
 	// The Namespace that holds the record must come before the Release, which opens the attempt.
-	config.Only = func(node *plan.Node) bool {
+	isChild := func(node *plan.Node) bool {
 		return node.InChart() && node.Stage == plan.HomeStage || node.Is(object.CRD) && config.In.CRDsAsResources
 	}
-	return &Backend{Backend: children.New(config)}
+	return &Backend{Base: children.NewBase(config, isChild)}
 }
 
 // SharesCRD implements check.Backend.
@@ -44,7 +44,7 @@ func (b *Backend) Stated(object.ID, object.Fields) object.Fields { return nil }
 // Review implements backend.Backend.
 func (b *Backend) Review(ctx context.Context, r check.Facts, checked *check.Result) (backend.Findings, error) {
 	b.checked, b.guessed = checked, r.Decision.Action == decide.Guess
-	findings, err := b.Backend.Review(ctx, r, checked)
+	findings, err := b.Base.Review(ctx, r, checked)
 	if b.Holds() {
 		findings.Notes = append(findings.Notes,
 			"turning compact takes two updates: this one marks the objects' resources as retained, and the next drops them from the state. No object is deleted")
@@ -61,19 +61,19 @@ func (b *Backend) Review(ctx context.Context, r check.Facts, checked *check.Resu
 
 // members lists the operations of the objects that are written from here.
 func (b *Backend) members() []*operation.Operation {
-	return slices.DeleteFunc(slices.Clone(b.checked.Operations.Wanted), func(op *operation.Operation) bool { return b.Only(op.Wanted.Node) })
+	return slices.DeleteFunc(slices.Clone(b.checked.Operations.Wanted), func(op *operation.Operation) bool { return b.HasResource(op.Wanted.Node) })
 }
 
 // Start implements backend.Backend.
 func (b *Backend) Start(ctx context.Context, run backend.Run) error {
 	b.run = run
-	return b.Backend.Start(ctx, run)
+	return b.Base.Start(ctx, run)
 }
 
 // Hold implements backend.Backend.
 func (b *Backend) Hold(ctx context.Context, after engine.URN) error {
 	b.after = after
-	return b.Backend.Hold(ctx, after)
+	return b.Base.Hold(ctx, after)
 }
 
 // Write implements backend.Backend.
@@ -81,8 +81,8 @@ func (b *Backend) Write(ctx context.Context, node *plan.Node) (backend.Written, 
 	switch {
 	case !node.InChart():
 		return backend.Written{}, nil
-	case b.Only(node):
-		return b.Backend.Write(ctx, node)
+	case b.HasResource(node):
+		return b.Base.Write(ctx, node)
 	}
 	return b.run.Direct(ctx, b.checked.Operations.Of(node), b.Registrar.Chart.Preview)
 }

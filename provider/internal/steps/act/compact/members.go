@@ -25,7 +25,7 @@ func (b *Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded
 		op, old := b.checked.Operations.Find(e.ID), b.Stack.Members[e.ID]
 		isWanted := op != nil && op.Wanted != nil
 		switch {
-		case isWanted && b.Only(op.Wanted.Node), e.Released, e.Dropped && !isWanted:
+		case isWanted && b.HasResource(op.Wanted.Node), e.Released, e.Dropped && !isWanted:
 		case isWanted && e.Sent.Hash == op.Wanted.Hash && e.Pending == nil && (old == nil || b.run.IsOpen() || b.guessed):
 			members = append(members, b.member(op, old))
 		case old != nil:
@@ -40,7 +40,7 @@ func (b *Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded
 	}
 	for i, member := range members {
 		if e := inv.Entries[memberID(member)]; e != nil && b.run.IsOpen() {
-			members[i].UID, members[i].Retain = e.UID, e.Keep || e.Adopted
+			members[i].UID, members[i].Retain = e.UID, e.Retain || e.Adopted
 		}
 	}
 	return b.register(ctx, members)
@@ -48,7 +48,7 @@ func (b *Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded
 
 func (b *Backend) member(op *operation.Operation, old *engine.Entry) engine.Member {
 	w := op.Wanted
-	member := engine.Member{Depth: w.Depth, Retain: w.Keep}
+	member := engine.Member{Depth: w.Depth, Retain: w.Retain}
 	member.Type, member.Name = b.Name(w.Node, w.Shared)
 	if w.Shared {
 		member.Inputs = b.CRDInputs(op)

@@ -19,7 +19,8 @@ func (p Pruner) giveBack(ctx context.Context, e *inventory.Entry) error {
 	isOurs := false
 	live, err := applier.Patch(ctx, apply.Patch{ID: e.ID, Version: original.GVK().Version, Make: func(live object.Fields) (object.Fields, error) {
 		// An object that the attempt never reached has no need of this, and one that was given away is not ours to change.
-		if isOurs = e.Owns(live, p.Release) && e.Sent.Body != nil && e.IsLive(e.Sent, live); !isOurs {
+		isOurs = e.Owns(live, p.Release) && e.Sent.Body != nil && e.IsLive(e.Sent, live)
+		if !isOurs {
 			return nil, nil
 		}
 		return apply.Difference(content(e, e.Sent.Body), content(e, original))

@@ -114,7 +114,7 @@ func (p Pruner) carryOut(ctx context.Context, op *operation.Operation) (deleted 
 // namespaceInUse gives a reason to keep a Namespace, or "". Its deletion would take along what is meant to stay.
 func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason apply.Reason, err error) {
 	for _, e := range p.Inventory.Sorted() {
-		if e.Namespace != name || !e.Keep && !e.Released && !e.Adopted {
+		if e.Namespace != name || !e.Retain && !e.Released && !e.Adopted {
 			continue
 		}
 		if live, err := p.Client.GetMetadata(ctx, e.ID); err != nil || live != nil && !live.Terminating() {

@@ -17,7 +17,7 @@ import (
 // Their turn comes after the objects that they guard, and so would never come.
 func (u *uninstaller) removeDeadWebhooks(ctx context.Context) error {
 	for _, e := range u.Inventory.Sorted() {
-		if !e.Is(object.ValidatingWebhook, object.MutatingWebhook) || e.Keep || e.Adopted || e.Released {
+		if !e.Is(object.ValidatingWebhook, object.MutatingWebhook) || e.Retain || e.Adopted || e.Released {
 			continue
 		}
 		isDead := func(webhook object.Fields) bool {

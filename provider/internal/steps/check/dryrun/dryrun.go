@@ -159,7 +159,8 @@ func (r run) all(ctx context.Context, tasks []task, refusals []error) {
 }
 
 func refuse(refusals []error) error {
-	if refusals = slices.DeleteFunc(refusals, func(err error) bool { return err == nil }); len(refusals) == 0 {
+	refusals = slices.DeleteFunc(refusals, func(err error) bool { return err == nil })
+	if len(refusals) == 0 {
 		return nil
 	}
 	return fmt.Errorf("the cluster would refuse %s, so nothing is changed:\n%w\n"+
@@ -189,7 +190,8 @@ func (r run) tryWrite(ctx context.Context, op *operation.Operation) (Trial, erro
 		outcome, applies, err = r.send(ctx, w)
 	}
 	trial := w.foretell(outcome)
-	if trial.Accepted = err == nil; r.judge(op, err) != nil && (len(op.Displaces) == 0 || isMalformed(err)) {
+	trial.Accepted = err == nil
+	if r.judge(op, err) != nil && (len(op.Displaces) == 0 || isMalformed(err)) {
 		return trial, err
 	}
 	// The Kubernetes provider's own preview gets over a missing kind, namespace or permission.

@@ -27,9 +27,9 @@ func newWrite(op *operation.Operation) write {
 	w := write{Change: op.Change(), op: op, before: op.Entry.Body()}
 	switch {
 	case op.Live.IsWhole() && w.Exists:
-		drift.Keep(w.Body, op.Live, w.Ignored)
+		drift.CopyFields(w.Body, op.Live, w.Ignored)
 	case w.before != nil:
-		drift.Keep(w.Body, w.before, w.Ignored)
+		drift.CopyFields(w.Body, w.before, w.Ignored)
 	}
 	return w
 }

@@ -47,7 +47,8 @@ func (r Update) changes() []string {
 		}}
 		old := twins[hook]
 		fields.hiddenPaths = slices.Concat(hook.Hidden, r.hiddenBefore(cmp.Or(old, hook).ID))
-		if before = slices.DeleteFunc(before, func(o *object.Object) bool { return o == old }); old == nil {
+		before = slices.DeleteFunc(before, func(o *object.Object) bool { return o == old })
+		if old == nil {
 			messages = append(messages, fmt.Sprintf("hook %s (%s) is new%s", shown(hook), hook.Source, images(hook)))
 		} else if fields.compare(map[string]any(old.Body), map[string]any(hook.Body), nil); len(fields.lines) > 0 {
 			messages = append(messages, fields.under(fmt.Sprintf("hook %s (%s) changes:", shown(hook), hook.Source)))

@@ -77,9 +77,9 @@ func describeRecreate(op *operation.Operation) string {
 		return fmt.Sprintf("%s has failed, and runs again", op.ID)
 	}
 	note := fmt.Sprintf("%s is replaced, since %s cannot change", op.ID, text.All(op.Immutable))
-	if op.KeepsPods() && op.Is(object.Deployment) {
+	if op.OrphansPods() && op.Is(object.Deployment) {
 		note += "; its old pods serve until the new ones are ready"
-	} else if op.KeepsPods() {
+	} else if op.OrphansPods() {
 		note += "; its pods and volumes stay as they are"
 	}
 	if slices.Contains(op.Immutable, "spec.volumeClaimTemplates") {

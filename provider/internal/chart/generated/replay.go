@@ -61,8 +61,8 @@ func (out *Outcome) Keeps(call draw.Call) bool {
 	return isKept || slices.ContainsFunc(out.Secret, func(kept draw.Call) bool { return kept.ID == call.ID })
 }
 
-// keeper is one call to Keep.
-type keeper struct {
+// replayer is one call to Replay.
+type replayer struct {
 	*Probe
 	Known
 	// places are today's, by Call.ID.
@@ -72,12 +72,12 @@ type keeper struct {
 	rotated, lost map[string]bool
 }
 
-// Keep renders the chart with the draws that are in use.
-func (p *Probe) Keep(ctx context.Context, known Known) (*Outcome, error) {
+// Replay renders the chart with the draws that are in use.
+func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 	if !p.Draws() {
 		return &Outcome{Result: p.Result, Replay: draw.Replay{Now: p.replay.Now}, Memory: known.Memory}, nil
 	}
-	k := &keeper{Probe: p, Known: known, places: map[string][]newPlace{}, rotated: map[string]bool{}, lost: map[string]bool{}}
+	k := &replayer{Probe: p, Known: known, places: map[string][]newPlace{}, rotated: map[string]bool{}, lost: map[string]bool{}}
 	old := k.recall()
 	paired := k.pair(old)
 	k.pairs = paired.pairs
@@ -133,7 +133,7 @@ func (out *Outcome) note(key *probedKey, asFound string, rotated map[string]bool
 }
 
 // values gives each draw the value that it is to keep. An empty one makes it draw anew.
-func (k *keeper) values(old []*oldPlace) (values map[string]draw.Value, refusals []error) {
+func (k *replayer) values(old []*oldPlace) (values map[string]draw.Value, refusals []error) {
 	values, order := map[string]draw.Value{}, map[*oldPlace]int{}
 	for i, at := range old {
 		order[at] = i
@@ -194,7 +194,7 @@ func checkMerged(pairs []pair) error {
 }
 
 // renderWithKeys makes a new CA in the place of one whose key is not known, if anything turns out to need that key.
-func (k *keeper) renderWithKeys(ctx context.Context, replay *draw.Replay) (*render.Result, error) {
+func (k *replayer) renderWithKeys(ctx context.Context, replay *draw.Replay) (*render.Result, error) {
 	result, err := k.render(ctx, *replay)
 	keyless := result.Output.Trace.Where(func(call draw.Call) bool { return call.Kind() == draw.Certificate && call.Key == "" })
 	if len(keyless) == 0 {
@@ -214,7 +214,7 @@ func (k *keeper) renderWithKeys(ctx context.Context, replay *draw.Replay) (*rend
 
 // siblings has a digest of each draw in a Secret that the same action, or the same text under tpl, has made. A checksum is often
 // computed by calling the Secret's helper once more, and must stay for as long as the Secret does.
-func (k *keeper) siblings(call draw.Call, values map[string]draw.Value) (digests []string) {
+func (k *replayer) siblings(call draw.Call, values map[string]draw.Value) (digests []string) {
 	for _, other := range k.calls() {
 		isSibling := call.TplText == other.TplText && (call.TplText != "" || len(call.Sites) > 0 && slices.Contains(other.Sites, call.Sites[len(call.Sites)-1]))
 		if k.places[other.ID] != nil && isSibling {
@@ -225,7 +225,7 @@ func (k *keeper) siblings(call draw.Call, values map[string]draw.Value) (digests
 }
 
 // keptCalls chooses among the draws that have no place. The others are new in each render, as with Helm.
-func (k *keeper) keptCalls(out *Outcome) map[string]keptCall {
+func (k *replayer) keptCalls(out *Outcome) map[string]keptCall {
 	kept := map[string]keptCall{}
 	for _, call := range out.Result.Output.Trace.Where(func(call draw.Call) bool { return k.places[call.ID] == nil }) {
 		// A template may only choose by a number, and another may lead to the same choice. So no probe shows that it reaches no Secret.
@@ -241,12 +241,13 @@ func (k *keeper) keptCalls(out *Outcome) map[string]keptCall {
 }
 
 // remember gives the memory with today's texts.
-func (k *keeper) remember(values map[string]draw.Value, paired *pairing, texts, found map[*probedKey]string, lost map[*probedKey]error) Memory {
+func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts, found map[*probedKey]string, lost map[*probedKey]error) Memory {
 	m := Memory{Serial: k.Memory.Serial + 1, Keys: slices.Clone(k.Memory.Keys), Texts: slices.Clone(k.Memory.Texts), unrecovered: map[Key]bool{}}
 	inUse, left := map[Key]*version{}, map[Key][]*place{}
 	for _, old := range paired.old {
 		if key := old.key; key.stored {
-			if inUse[key.Key] = key.version; !paired.taken[old.draw()] {
+			inUse[key.Key] = key.version
+			if !paired.taken[old.draw()] {
 				gone := *old.place
 				gone.Left, gone.Value = true, valueInUse([]pair{{old: old}})
 				left[key.Key] = append(left[key.Key], &gone)
@@ -259,7 +260,8 @@ func (k *keeper) remember(values map[string]draw.Value, paired *pairing, texts, 
 			!slices.ContainsFunc(k.keys, func(key *probedKey) bool { return key.Key == r.Key })
 	})
 	for _, key := range k.keys {
-		if m.unrecovered[key.Key] = lost[key] != nil; lost[key] != nil || k.Recovers && k.Last[key.Secret][key.Name] == "" {
+		m.unrecovered[key.Key] = lost[key] != nil
+		if lost[key] != nil || k.Recovers && k.Last[key.Secret][key.Name] == "" {
 			continue
 		}
 		v := &version{Digest: draw.Digest(cmp.Or(found[key], texts[key])), Serial: m.Serial, IsHook: key.isHook, Layout: key.layout, Pieces: map[int]string{}}

@@ -1,0 +1,93 @@
+package act
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
+)
+
+// This file writes an attempt into Helm's record.
+
+func (a *attempt) newRevision(rec *record.Record) (*record.Content, error) {
+	manifest, err := a.finalManifest()
+	revision := record.NewContent(a.Loaded.Chart)
+	revision.Number, revision.FirstDeployed, revision.Labels = a.Decision.Revision, rec.FirstDeployed, a.In.Labels
+	revision.Values, revision.Manifest, revision.Notes = a.In.Values, manifest, a.Loaded.Result.Output.Notes
+	if a.Loaded.Earlier != nil {
+		revision.WithChartOf(a.Loaded.Earlier)
+	}
+	for _, hook := range a.hooks {
+		revision.Hooks = revision.Hooks.With(hook.Hook)
+	}
+	return revision, err
+}
+
+func (a *attempt) writeRevision(status record.Status, description string) error {
+	revision := a.revision.Load()
+	revision.Description = description
+	warning, err := a.Cluster.Store.PutRevision(revision, status)
+	if warning != "" {
+		a.Log.Warn(warning)
+	}
+	return err
+}
+
+// conclude gives Helm's revision its last status, unless an earlier attempt has closed it.
+func (a *attempt) conclude(ctx context.Context, status record.Status, description string) error {
+	if !a.hasRevision() {
+		return nil
+	}
+	// A run that has gone on with the revision has the last word on it.
+	if err := a.edit(ctx, func(*record.Record) {}); err != nil {
+		return err
+	}
+	// After `helm uninstall`, the revision must not come back.
+	if history, err := a.Cluster.Store.History(ctx); err != nil || !history.Has(a.Decision.Revision) {
+		return err
+	}
+	if err := a.writeRevision(status, description); err != nil {
+		return err
+	}
+	return a.Cluster.Store.Retire(ctx, a.Decision.Revision, a.In.MaxHistory, status == record.Deployed)
+}
+
+// amendRevision brings Helm's record up to date with a change that has made no new revision.
+func (a *attempt) amendRevision() error {
+	manifest, err := a.finalManifest()
+	if err != nil || !a.Observed.History.Has(a.Decision.Revision) {
+		return err
+	}
+	return a.Cluster.Store.Amend(a.Decision.Revision, func(revision *record.Content) {
+		revision.Labels, revision.Description = a.In.Labels, cmp.Or(a.In.Description, revision.Description)
+		if revision.Manifest != "" {
+			revision.Manifest = manifest
+		}
+	})
+}
+
+// finalManifest is for Helm's record, so that `helm rollback` keeps what the transforms and the policies did.
+func (a *attempt) finalManifest() (string, error) {
+	var objects []*object.Object
+	ops, rewritten := map[object.ID]*operation.Operation{}, false
+	for _, op := range a.Checked.Operations.Wanted {
+		ops[op.Wanted.Node.ID] = op
+	}
+	for _, o := range a.Loaded.Result.Objects {
+		switch op := ops[o.ID]; {
+		case o.Preinstalled:
+		case op.Wanted.Transformed || op.Remediated != nil || a.Loaded.Stored.IsFinal:
+			objects, rewritten = append(objects, o.WithBody(stamp.Without(op.Object().Body))), true
+		default:
+			objects = append(objects, o)
+		}
+	}
+	if !rewritten {
+		return a.Loaded.Manifest, nil
+	}
+	return render.Serialize(objects)
+}

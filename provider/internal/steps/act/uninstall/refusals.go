@@ -1,0 +1,63 @@
+package uninstall
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+)
+
+// This file stops a destroy, before its first deletion, that would not do what its preview has said.
+
+// checkStillOurs refuses to delete a release that Helm has installed under the name of an earlier one of chartwave's.
+// A record that has never finished may be that of an adoption, whose revisions are all Helm's.
+func (u *uninstaller) checkStillOurs(ctx context.Context) error {
+	history, err := u.store.History(ctx)
+	if err != nil || len(history) == 0 || history[0].Number > 1 || !u.rec.Closed ||
+		slices.ContainsFunc(history, func(revision record.Revision) bool { return !revision.Unmanaged }) {
+		return err
+	}
+	return fmt.Errorf("Helm has installed release %s anew, so its objects are no longer this stack's. To forget them, run "+
+		"`pulumi state delete --target-dependents %s`, and delete the Secret chartwave.%s", u.Release, text.ShellQuote(u.rec.Owner), u.Release.Name)
+}
+
+// checkNeedsNoRecord refuses a release whose record has been deleted, if only that could say which data to delete or which hooks to run.
+func checkNeedsNoRecord(ctx context.Context, step part.Step) error {
+	client, err := cluster.Connect(ctx, step.Connection)
+	if err != nil {
+		return err
+	}
+	store := record.NewStore(client, step.Release())
+	if rec, err := store.Record(ctx); rec != nil || err != nil {
+		return err
+	}
+	history, err := store.History(ctx)
+	if len(history) == 0 {
+		return err
+	}
+	way := "Run `pulumi up` with `adopt: true` first. Or run `helm uninstall`, and then the destroy"
+	if history.Latest().Unmanaged {
+		return fmt.Errorf("Helm has release %s now, and chartwave's record is gone. %s", step.Release(), way)
+	}
+	revision, err := store.Revision(history.Latest().Number)
+	if err != nil {
+		return err
+	}
+	objects, _ := render.Parse(revision.Manifest, "") // chartwave has written both
+	stored, _ := hooks.Thaw(revision.Hooks)
+	hasData := slices.ContainsFunc(objects, func(o *object.Object) bool { return (o.HoldsData() || o.Body.DeletesClaims()) && !o.Body.AsksToStay() })
+	step.Hooks.Disabled = step.Hooks.Disabled || os.Getenv(skipHooks) == "true"
+	if hasData || hooks.Objects(stored, step.Hooks, render.PreDelete, render.PostDelete) != nil {
+		return fmt.Errorf("the Secret chartwave.%s has been deleted, so it is not known which data of release %s is to go, and which hooks are to run. %s",
+			step.Name, step.Release(), way)
+	}
+	return nil
+}
