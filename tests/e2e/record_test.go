@@ -90,7 +90,7 @@ func TestTenRevisionsAreKept(t *testing.T) {
 	revisions := l.revisions()
 	require.Len(t, revisions, 10)
 	assert.Equal(t, []string{"3 superseded", "12 deployed"}, []string{revisions[0], revisions[9]})
-	assert.Len(t, l.names("Secret"), 13, "the revisions, the record, its inventory and one render")
+	assert.Len(t, l.names("Secret"), 14, "the revisions, the record, its inventory, one render and one snapshot")
 }
 
 func TestAFailedInstallIsRetriedAsAnInstall(t *testing.T) {

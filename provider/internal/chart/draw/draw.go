@@ -72,7 +72,9 @@ type Call struct {
 	Elements []Element `json:"elements,omitempty"`
 	// ByPosition says that only a count tells it from its neighbours, so that its ID may pass to another draw.
 	ByPosition bool `json:"byPosition,omitempty"`
-	Value      `json:"value"`
+	// InList says that it is made for an item of a list which is not known: in a loop over numbers, or in one that tpl runs.
+	InList bool `json:"-"`
+	Value  `json:"value"`
 	// Replayed says that its value was given to the render.
 	Replayed bool `json:"-"`
 }
@@ -89,6 +91,12 @@ func (e Element) Label() string { return cmp.Or(strings.Join(e.Names, ","), e.Co
 
 // Kind is that of its function.
 func (c Call) Kind() Kind { return kinds[c.Function] }
+
+// Subchart is the path of the subchart that has its file, as in "/charts/db", or "".
+func (c Call) Subchart() string {
+	folder, _, _ := strings.Cut(c.File, "/templates/")
+	return folder[len(strings.Split(folder, "/")[0]):]
+}
 
 // IsForAnother reports whether two calls were made for loop elements of different names, such as two users.
 func (c Call) IsForAnother(other Call) bool {
@@ -139,6 +147,13 @@ type Trace struct {
 	ReadsTime bool
 	// Sites has the digest of each action of the chart that may lead to a draw, whether or not it ran.
 	Sites map[string]bool
+	// SwitchedOff are the subcharts that the values have turned off, as Call.Subchart spells them.
+	SwitchedOff []string
+}
+
+// IsSwitchedOff reports whether a subchart is one of those, or below one.
+func (t Trace) IsSwitchedOff(subchart string) bool {
+	return slices.ContainsFunc(t.SwitchedOff, func(off string) bool { return strings.HasPrefix(subchart+"/", off+"/") })
 }
 
 // Values gives the results of the calls, for a Replay.

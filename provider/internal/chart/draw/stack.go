@@ -21,6 +21,8 @@ type frame struct {
 	// isTpl says that it calls tpl, and tplText is a digest of the text that it last gave that.
 	isTpl   bool
 	tplText string
+	// tplLoops says that this text has a loop.
+	tplLoops bool
 	// calls counts those that it has made itself: in all, or for its present element.
 	calls        int
 	inLoop       bool
@@ -45,8 +47,11 @@ func (s *stack) enter(site string, isTpl bool) string {
 	return ""
 }
 
+var rangeAction = regexp.MustCompile(`\{\{-?\s*range\b`)
+
 func (s *stack) noteTpl(text string) string {
-	(*s)[len(*s)-1].tplText = Digest(text)
+	top := &(*s)[len(*s)-1]
+	top.tplText, top.tplLoops = Digest(text), rangeAction.MatchString(text)
 	return text
 }
 
@@ -75,12 +80,12 @@ func (s stack) locate(function string) (call Call, namesake string) {
 	}
 	top.calls++
 	// The text that tpl runs is not instrumented.
-	call = Call{Function: function, File: s[first].file, ByPosition: top.isTpl, TplText: top.tplText}
+	call = Call{Function: function, File: s[first].file, ByPosition: top.isTpl, TplText: top.tplText, InList: top.tplLoops}
 	steps := []string{s[first].file, function, strconv.Itoa(top.calls)}
 	for _, f := range s[first+1:] {
 		call.Sites, steps = append(call.Sites, f.site), append(steps, f.site)
 		if index, isIndex := f.element.(int); isIndex {
-			call.ByPosition, steps = true, append(steps, strconv.Itoa(index))
+			call.ByPosition, call.InList, steps = true, true, append(steps, strconv.Itoa(index))
 		} else if f.inLoop {
 			element := describe(f.key, f.element)
 			call.Elements, steps = append(call.Elements, element), append(steps, element.Label())

@@ -102,6 +102,34 @@ func (m Memory) Has(key Key) (has, isBare bool) {
 	return m.textOf(key) != "", m.textOf(key) != ""
 }
 
+// Knows reports whether a key has had a text that was generated or looked up.
+func (m Memory) Knows(key Key, text string) bool {
+	digest := draw.Digest(text)
+	return m.textOf(key) == text || slices.ContainsFunc(m.versionsOf(key), func(v *version) bool { return v.Digest == digest })
+}
+
+// Latest gives the last such text of a key, or "" if the templates must tell.
+func (m Memory) Latest(key Key) string {
+	text, versions := m.textOf(key), m.versionsOf(key)
+	if text != "" || versions == nil {
+		return text
+	}
+	if drawn := string(versions[0].Places[0].Text); versions[0].Digest == draw.Digest(drawn) {
+		return drawn
+	}
+	return string(versions[0].AsFound)
+}
+
+// HasMoved reports whether a key is none of the given ones, and its draws have gone on in one of them.
+func (m Memory) HasMoved(key Key, rendered Texts) bool {
+	old := m.versionsOf(key)
+	return old != nil && rendered[key.Secret][key.Name] == "" && slices.ContainsFunc(m.Keys, func(r remembered) bool {
+		return rendered[r.Secret][r.Name] != "" && slices.ContainsFunc(r.Versions[0].Places, func(at *place) bool {
+			return !at.Left && at.Lineage == old[0].Places[0].Lineage
+		})
+	})
+}
+
 func (m Memory) versionsOf(key Key) []*version {
 	if i := slices.IndexFunc(m.Keys, func(r remembered) bool { return r.Key == key }); i >= 0 {
 		return m.Keys[i].Versions

@@ -34,6 +34,8 @@ type pairing struct {
 	paired  map[*place]bool
 	claimed map[*oldPlace]bool
 	taken   map[oldDraw]bool
+	// byLineage has the old places of the last render.
+	byLineage map[string][]*oldPlace
 	// rendered has the keys of today's render, generated or not.
 	rendered Texts
 }
@@ -59,13 +61,19 @@ func (k *replayer) pair(old []*oldPlace) *pairing {
 		}
 	}
 	current := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return at.Left || !at.key.wasRendered })
+	p.byLineage = map[string][]*oldPlace{}
+	for _, at := range current {
+		if at.Lineage != "" {
+			p.byLineage[at.Lineage] = append(p.byLineage[at.Lineage], at)
+		}
+	}
 	p.pairUnmoved(current)
 	p.pairGiven(current)
 	p.pairUnmoved(old)
 	p.pairByText()
 	// The chart has changed the text around the only draw of a key, or has renamed the key or its Secret.
 	p.pairLeftovers(func(k Key, at *place) string { return fmt.Sprint(k, at.Role, labels(at)) }, func(c pair) bool {
-		return isAlone(c.key.places) && isAlone(c.old.key.Places)
+		return isAlone(c.key.places) && isAlone(c.old.key.Places) && !c.InList && !p.isSwitchedOff(c)
 	})
 	for _, renamed := range []signature{
 		func(k Key, at *place) string { return fmt.Sprint(k.Name, at.File, at.Role, labels(at), at.Before) },
@@ -74,10 +82,45 @@ func (k *replayer) pair(old []*oldPlace) *pairing {
 		func(_ Key, at *place) string { return fmt.Sprint(at.File, at.Role, labels(at)) },
 	} {
 		p.pairLeftovers(renamed, func(c pair) bool {
-			return c.key.Key != c.old.key.Key && !c.ByPosition && !c.old.ByPosition && mayMove(c.newPlace, c.old)
+			return c.key.Key != c.old.key.Key && !c.ByPosition && !c.old.ByPosition && mayMove(c.newPlace, c.old) && c.Subchart() == c.old.Subchart()
 		})
 	}
+	p.pairCopies()
 	return p
+}
+
+// pairCopies pairs the other places of the draws that are in a pair, so that an edit of any copy is seen.
+func (p *pairing) pairCopies() {
+	for _, at := range p.today {
+		if p.paired[at.place] || p.pairs[at.ID] == nil {
+			continue
+		}
+		drawn := p.pairs[at.ID][0].old.draw()
+		isCopy := func(old *oldPlace) bool {
+			return old.key.Key == at.key.Key && old.Role == at.Role && old.draw() == drawn && !old.Left && !p.claimed[old]
+		}
+		if i := slices.IndexFunc(p.old, isCopy); i >= 0 {
+			p.add(pair{at, p.old[i]})
+		}
+	}
+}
+
+// successors gives the places of the last render that have an old place's draw, or what has become of it since, and are in no pair.
+// A key that comes back under an earlier name gets its value from them.
+func (p *pairing) successors(of *oldPlace) (found []pair) {
+	for _, old := range p.byLineage[of.Lineage] {
+		if !p.claimed[old] && (old.draw() == of.draw() || !p.taken[old.draw()]) && !old.key.IsHook {
+			found = append(found, pair{old: old})
+		}
+	}
+	return found
+}
+
+// isSwitchedOff reports whether the chart still has what made the old draw, so that today's values have only turned that off.
+func (p *pairing) isSwitchedOff(c pair) bool {
+	trace := p.Result.Output.Trace
+	hasSites := !slices.ContainsFunc(c.old.Sites, func(site string) bool { return !trace.Sites[site] })
+	return !slices.Equal(c.old.Sites, c.Sites) && hasSites || trace.IsSwitchedOff(c.old.Subchart())
 }
 
 func labels(at *place) (all []string) {
@@ -220,8 +263,7 @@ func (p *pairing) mayBeOne(c pair) bool {
 	if old.key.Key == c.key.Key {
 		return !c.IsForAnother(old.Call) || c.Through == old.Through || isAlone(c.key.places) && isAlone(old.key.Places)
 	}
-	// If the chart still has the actions that made the old draw, then today's values have only turned them off.
-	if !slices.Equal(old.Sites, c.Sites) && !slices.ContainsFunc(old.Sites, func(site string) bool { return !p.Result.Output.Trace.Sites[site] }) {
+	if p.isSwitchedOff(c) {
 		return false
 	}
 	_, stays := p.rendered[old.key.Secret][old.key.Name]

@@ -26,6 +26,8 @@ type place struct {
 	Readable bool `json:"readable,omitempty"`
 	Unshown  bool `json:"unshown,omitempty"`
 	surroundings
+	// Lineage is the same for all values that a draw has had, and under all names that its key has had.
+	Lineage string `json:"lineage,omitempty"`
 	// Lost says that its value is not the one in use, which could not be recovered.
 	Lost bool `json:"lost,omitempty"`
 	// Left says that the key no longer has it.

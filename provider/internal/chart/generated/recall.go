@@ -3,6 +3,7 @@ package generated
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -78,7 +79,7 @@ func (k *replayer) recallStored(r remembered) (places []*oldPlace) {
 	last, wasRendered := k.Last[r.Secret][r.Name]
 	old := &oldKey{Key: r.Key, text: k.textOf(r.Key, r.Versions[0].IsHook), stored: true}
 	old.wasRendered = wasRendered || k.Last == nil && r.Versions[0].Serial == k.Memory.Serial
-	old.mayBeGiven = old.text != "" && old.text == last && of(last) == nil && !k.LastIsForeign
+	old.mayBeGiven = old.text != "" && old.text == last && of(last) == nil && !k.LastIsForeign && k.Memory.textOf(r.Key) != last
 	if old.mayBeGiven && k.IsConstant(last) {
 		old.text, old.mayBeGiven = "", false
 	}
@@ -93,8 +94,23 @@ func (k *replayer) recallStored(r remembered) (places []*oldPlace) {
 		p := &oldPlace{place: at, key: old}
 		if isEdited && !at.Left && draw.Digest(pieces[at.Slot]) != old.Pieces[at.Slot] {
 			p.changed, p.piece = true, pieces[at.Slot]
+			// What has been appended after a separator, as in a connection string, is no part of the password.
+			if rest, begins := strings.CutPrefix(p.piece, string(at.Text)); begins && !old.Layout.isOneSlot() && strings.IndexAny(rest, " \t&;,") == 0 {
+				p.changed, p.piece = false, ""
+			}
 		}
 		places = append(places, p)
+	}
+	// An earlier text has come back, and lacks the draws that later ones have brought.
+	for _, v := range r.Versions[:slices.Index(r.Versions, old.version)] {
+		known := slices.Clone(places)
+		for _, at := range v.Places {
+			if !slices.ContainsFunc(known, func(p *oldPlace) bool { return p.Lineage == at.Lineage }) {
+				later := *at
+				later.Left = true
+				places = append(places, &oldPlace{place: &later, key: old})
+			}
+		}
 	}
 	return places
 }

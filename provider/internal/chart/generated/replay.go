@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -68,6 +69,8 @@ type replayer struct {
 	// places are today's, by Call.ID.
 	places map[string][]newPlace
 	pairs  map[string][]pair
+	// lineages are by Call.ID too.
+	lineages map[string]string
 	// rotated and lost have the draws that are made anew, and those whose values in use cannot be recovered.
 	rotated, lost map[string]bool
 }
@@ -78,13 +81,14 @@ func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 		return &Outcome{Result: p.Result, Replay: draw.Replay{Now: p.replay.Now}, Memory: known.Memory}, nil
 	}
 	k := &replayer{Probe: p, Known: known, places: map[string][]newPlace{}, rotated: map[string]bool{}, lost: map[string]bool{}}
+	k.lineages = map[string]string{}
 	old := k.recall()
 	paired := k.pair(old)
 	k.pairs = paired.pairs
 	for _, at := range paired.today {
 		k.places[at.ID] = append(k.places[at.ID], at)
 	}
-	values, merged := k.values(old)
+	values, merged := k.values(paired)
 	out := &Outcome{Replay: draw.Replay{Now: p.replay.Now, Values: values, Candidates: known.Candidates}}
 	var err error
 	if out.Result, err = k.renderWithKeys(ctx, &out.Replay); err != nil {
@@ -97,6 +101,12 @@ func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 	found, lost, err := k.checkLiveValues(ctx, out, texts)
 	if err != nil {
 		return nil, err
+	}
+	// A certificate or a hash that no longer fits what has been rotated is a part of that rotation.
+	if slices.Contains(slices.Collect(maps.Values(k.rotated)), true) {
+		for _, call := range trace.Calls {
+			k.rotated[call.ID] = k.rotated[call.ID] || !call.Replayed && call.Kind() != draw.Random
+		}
 	}
 	for _, key := range p.keys {
 		out.note(key, found[key], k.rotated)
@@ -117,7 +127,7 @@ func (out *Outcome) note(key *probedKey, asFound string, rotated map[string]bool
 	if slices.ContainsFunc(key.places, func(at *place) bool { return at.Kind() != draw.Salted }) {
 		out.Keys = append(out.Keys, key.Key)
 	}
-	if slices.ContainsFunc(key.places, func(at *place) bool { return rotated[at.ID] }) {
+	if asFound == "" && slices.ContainsFunc(key.places, func(at *place) bool { return rotated[at.ID] }) {
 		out.Rotated = append(out.Rotated, key.Key)
 	}
 	if asFound != "" {
@@ -133,9 +143,9 @@ func (out *Outcome) note(key *probedKey, asFound string, rotated map[string]bool
 }
 
 // values gives each draw the value that it is to keep. An empty one makes it draw anew.
-func (k *replayer) values(old []*oldPlace) (values map[string]draw.Value, refusals []error) {
+func (k *replayer) values(paired *pairing) (values map[string]draw.Value, refusals []error) {
 	values, order := map[string]draw.Value{}, map[*oldPlace]int{}
-	for i, at := range old {
+	for i, at := range paired.old {
 		order[at] = i
 	}
 	for _, call := range k.calls() {
@@ -147,7 +157,9 @@ func (k *replayer) values(old []*oldPlace) (values map[string]draw.Value, refusa
 		// A hook's copy counts only if there is no other.
 		first := pairs[0].old
 		pairs = slices.DeleteFunc(pairs, func(c pair) bool { return c.old.key.IsHook && !first.key.IsHook })
-		k.pairs[call.ID], call.Value = pairs, valueInUse(pairs)
+		sources := slices.Concat(pairs, paired.successors(first))
+		slices.SortStableFunc(sources, func(a, b pair) int { return order[a.old] - order[b.old] })
+		k.pairs[call.ID], k.lineages[call.ID], call.Value = pairs, first.Lineage, valueInUse(sources)
 		k.rotated[call.ID] = slices.ContainsFunc(k.places[call.ID], func(at newPlace) bool { return k.Rotates(at.key.secret, at.key.Name) })
 		if due := call.DueAt(); k.rotated[call.ID] || k.Renews && !due.IsZero() && due.Before(k.replay.Now) && first.key.AsFound == "" {
 			values[call.ID], k.pairs[call.ID] = draw.Value{}, nil
@@ -244,10 +256,15 @@ func (k *replayer) keptCalls(out *Outcome) map[string]keptCall {
 func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts, found map[*probedKey]string, lost map[*probedKey]error) Memory {
 	m := Memory{Serial: k.Memory.Serial + 1, Keys: slices.Clone(k.Memory.Keys), Texts: slices.Clone(k.Memory.Texts), unrecovered: map[Key]bool{}}
 	inUse, left := map[Key]*version{}, map[Key][]*place{}
+	// A rotation also ends the draws that the Secret has had, and lacks just now.
+	secrets := object.Index(k.Result.Written())
+	isRotated := func(key Key) bool {
+		return secrets[key.Secret] != nil && k.Rotates(secrets[key.Secret], key.Name) && !k.Memory.HasMoved(key, paired.rendered)
+	}
 	for _, old := range paired.old {
 		if key := old.key; key.stored {
 			inUse[key.Key] = key.version
-			if !paired.taken[old.draw()] {
+			if !paired.taken[old.draw()] && !isRotated(key.Key) {
 				gone := *old.place
 				gone.Left, gone.Value = true, valueInUse([]pair{{old: old}})
 				left[key.Key] = append(left[key.Key], &gone)
@@ -256,7 +273,7 @@ func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts
 	}
 	// A key that left some time ago need not be remembered if its draws have gone on under another name.
 	m.Keys = slices.DeleteFunc(m.Keys, func(r remembered) bool {
-		return left[r.Key] == nil && r.Versions[0].Serial < m.Serial-maxVersions &&
+		return left[r.Key] == nil && (r.Versions[0].Serial < m.Serial-maxVersions || isRotated(r.Key)) &&
 			!slices.ContainsFunc(k.keys, func(key *probedKey) bool { return key.Key == r.Key })
 	})
 	for _, key := range k.keys {
@@ -275,6 +292,7 @@ func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts
 		for _, at := range key.places {
 			kept := *at
 			kept.Value, kept.Lost = values[at.ID], k.lost[at.ID]
+			kept.Lineage = cmp.Or(k.lineages[at.ID], draw.Digest(at.ID, string(kept.Text)))
 			v.Places = append(v.Places, &kept)
 		}
 		v.Places = append(v.Places, left[key.Key]...)

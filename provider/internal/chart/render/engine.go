@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -58,9 +59,12 @@ func executeWith(
 		return nil, err
 	}
 	given, _ := work.Values.unpack().(Values)
+	declared := subcharts(loaded, "")
 	if err := chartutil.ProcessDependenciesWithMerge(loaded, given); err != nil {
 		return nil, err
 	}
+	enabled := subcharts(loaded, "")
+	recorder.SwitchedOff = slices.DeleteFunc(declared, func(subchart string) bool { return slices.Contains(enabled, subchart) })
 	offered := chartutil.DefaultCapabilities.Copy()
 	offered.KubeVersion, offered.APIVersions = work.Capabilities.KubeVersion, work.Capabilities.APIVersions
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, given, work.Release, offered, work.SkipSchema)
@@ -87,6 +91,20 @@ func executeWith(
 	files, err := engine.Engine{CustomTemplateFuncs: all}.RenderWithContext(context.Background(), converted, common.Values(top))
 	delete(files, path.Join(loaded.ChartFullPath(), first))
 	return files, err
+}
+
+// subcharts lists those that a chart declares, at any depth, as draw.Call.Subchart spells them.
+func subcharts(c *chart.Chart, at string) (paths []string) {
+	for _, declared := range c.Metadata.Dependencies {
+		own := at + "/charts/" + cmp.Or(declared.Alias, declared.Name)
+		paths = append(paths, own)
+		for _, subchart := range c.Dependencies() {
+			if subchart.Name() == declared.Name {
+				paths = append(paths, subcharts(subchart, own)...)
+			}
+		}
+	}
+	return paths
 }
 
 // forEngine has what the engine reads of a chart. An omitted file still gives its definitions, as one that begins with "_" does.

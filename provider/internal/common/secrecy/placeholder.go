@@ -41,12 +41,16 @@ func OtherShape(secret any, where string) any {
 	case int64:
 		return v/2*7 + 1009
 	case map[string]any:
-		// A template that goes through the keys gives another shape, and one that knows them does not mind one more.
-		if keys := slices.Sorted(maps.Keys(v)); keys != nil {
-			v[shift(keys[0])+"x"] = v[keys[0]]
+		// A template that goes through the keys, or takes one by its place, gives another shape. One that knows them does not mind two more.
+		model := any("x")
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if v[key] != nil {
+				model = v[key]
+			}
 		}
+		v["0x"], v["zzx"] = model, model
 	case []any:
-		return append(v, v[:min(1, len(v))]...)
+		return append(v, append(v, "x")[0])
 	case string:
 		return insideBase64(v, func(text string) string {
 			length := len(text) + 7

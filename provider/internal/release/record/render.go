@@ -35,8 +35,6 @@ type Render struct {
 	// IsFinal says that Output has an earlier revision's objects, to which no transform applies any more.
 	IsFinal bool `json:"isFinal,omitempty"`
 	Derived
-	// SecretValues is a hash of which values were secret.
-	SecretValues string `json:"secretValues,omitempty"`
 	// TransformsReachAll is false for a revision that was made when transforms reached neither hooks nor a compact
 	// chart's objects. It stays so until the next, or a new plugin alone would restart pods.
 	TransformsReachAll bool `json:"transformsReachAll,omitempty"`
@@ -65,6 +63,8 @@ type Derived struct {
 	// Traced is false in a render of format 3 or before, which has no Hidden.
 	Traced bool            `json:"traced,omitempty"`
 	Hidden []render.Hidden `json:"hidden,omitempty"`
+	// SecretValues is a hash of which values were secret.
+	SecretValues string `json:"secretValues,omitempty"`
 	// Traces are as in a secrecy.Set.
 	Traces Secrets `json:"traces,omitempty"`
 }

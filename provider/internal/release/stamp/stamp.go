@@ -205,7 +205,7 @@ func Without(body object.Fields) object.Fields {
 	if annotations[object.FieldManager] == object.ChildManager {
 		delete(annotations, object.FieldManager)
 	}
-	for _, key := range []string{object.OwnWaitFor, object.Retained, object.ReleaseName, object.ReleaseNamespace} {
+	for _, key := range []string{object.OwnWaitFor, object.Retained, object.Rotation, object.ReleaseName, object.ReleaseNamespace} {
 		delete(annotations, key)
 	}
 	if len(annotations) == 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -102,13 +103,84 @@ func TestARotateUnderRollbackToRotates(t *testing.T) {
 	r.hasEverywhere(rotated, "new")
 }
 
-func TestRollbackToBringsBackAPasswordThatTheValuesHaveOverridden(t *testing.T) {
-	r := newRelease(t, secret("db", "pw", ".Values.pw | default (randAlphaNum 16)"))
-	r.up("")
-	drawn := r.get("Secret db pw")
-	r.up("pw: a-bad-password")
+func TestRollbackToBringsBackTheLastGeneratedPasswordThatTheValuesHaveOverridden(t *testing.T) {
+	for name, expression := range map[string]string{
+		"as it is":  ".Values.pw | default (randAlphaNum 16)",
+		"in a URL":  `printf "db://u:%v@h" (.Values.pw | default (randAlphaNum 16))`,
+		"looked up": `.Values.pw | default (dig "data" "pw" "" (lookup "v1" "Secret" "ns" "db") | b64dec) | default (randAlphaNum 16)`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, secret("db", "pw", expression))
+			r.up("")
+			r.rotate("db", "now")
+			r.up("")
+			rotated := r.get("Secret db pw")
+			r.up("pw: 123456")
+			r.goBackTo(1)
+			assert.Equal(t, rotated, r.get("Secret db pw"))
+		})
+	}
+}
+
+func TestAPasswordGoesBackToItsEarlierName(t *testing.T) {
+	for name, form := range map[string]string{
+		"drawn":     "randAlpha 15",
+		"looked up": `dig "data" "KEY" "" (lookup "v1" "Secret" "ns" "NAME") | b64dec | default (randAlpha 15)`,
+	} {
+		for _, renamed := range [][2]string{{"db", "password"}, {"database", "pw"}} {
+			t.Run(fmt.Sprint(name, renamed), func(t *testing.T) {
+				chart := func(name, key string) string {
+					return secret(name, key, strings.NewReplacer("NAME", name, "KEY", key).Replace(form))
+				}
+				r := newRelease(t, chart("db", "pw"))
+				r.up("")
+				r.chart(chart(renamed[0], renamed[1]))
+				r.up("")
+				r.rotate(renamed[0], "now")
+				r.up("")
+				r.set("Secret "+renamed[0]+" "+renamed[1], "set-by-hand-0123")
+				r.up("v: 2")
+				r.goBackTo(1)
+				assert.Equal(t, "set-by-hand-0123", r.get("Secret db pw"))
+			})
+		}
+	}
+}
+
+func TestRollbackToKeepsThePasswordOfASecretThatIsRenderedOnlyOnce(t *testing.T) {
+	r := newRelease(t, `{{ if not (lookup "v1" "Secret" "ns" "db") }}`, secret("db", "pw", "randAlpha 15"), "{{ end }}", configMap("c", "v", ".Values.v"))
+	r.up("v: 1")
+	r.up("v: 2")
+	r.set("Secret db pw", "set-by-hand-0123")
 	r.goBackTo(1)
-	assert.Equal(t, drawn, r.get("Secret db pw"))
+	assert.Equal(t, "set-by-hand-0123", r.get("Secret db pw"))
+}
+
+func TestAUserWhomAnEarlierRevisionLacksKeepsTheirPassword(t *testing.T) {
+	r := newRelease(t, text("users", "{{ range .Values.users }}{{ . }}:{{ randAlpha 15 | sha1sum }}\n{{ end }}"), secret("s", "key", `include "users" .`))
+	r.up("users: [ann]")
+	first := r.get("Secret s key")
+	r.up("users: [ann, ben]")
+	both := r.get("Secret s key")
+	r.set("Secret s key", first)
+	r.up("{users: [ann, ben], v: 2}")
+	assert.Equal(t, both, r.get("Secret s key"))
+}
+
+func TestRollbackToHidesWhatHasBeenMarkedAsSecretSince(t *testing.T) {
+	for name, upFirst := range map[string]bool{"by an earlier update": true, "by this one": false} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, configMap("c", "derived", "upper .Values.token", "v", ".Values.v"))
+			r.up("{token: hunter2, v: 1}")
+			r.up("{token: hunter2, v: 2}")
+			r.In.SecretValues = render.Values{"token": true}
+			if upFirst {
+				r.Up()
+			}
+			r.In.RollbackTo = 1
+			assert.Contains(t, r.Preview().Facts.Loaded.Result.Objects[0].Hidden, object.Path{"data", "derived"})
+		})
+	}
 }
 
 func TestRollbackToNeedsNothingOfToday(t *testing.T) {

@@ -50,8 +50,8 @@ func (t templater) earlierRevision(ctx context.Context) (earlier rendering, err 
 		return earlier, err
 	}
 	earlier.result.Hide(snapshot.Hidden)
-	if !snapshot.Traced {
-		t.hideUntraced(ctx, earlier.revision, earlier.result)
+	if !snapshot.Traced || snapshot.SecretValues != t.secretValuesHash() {
+		t.hideUntraced(ctx, earlier.revision, earlier.result, snapshot.Traced)
 	}
 	earlier.isFinal, earlier.recipe, earlier.warnings = isFinal, snapshot.Recipe, earlier.result.Warnings
 	earlier.memory, earlier.unforeseen = update.memory, update.unforeseen
@@ -86,10 +86,10 @@ func (t templater) snapshotOf(ctx context.Context, revision *record.Content) (_ 
 
 var password = regexp.MustCompile(`[\w+/-]{8,}`)
 
-// hideUntraced is for a revision whose secrets were never traced. They are the values that are secret today, as they were then, and
+// hideUntraced is for a revision whose secrets were never traced, or were not today's. They are the values that are secret today, as they were then, and
 // what its Secrets hold. If the release has any, that revision shows only what the last render shows too.
-func (t templater) hideUntraced(ctx context.Context, revision *record.Content, result *render.Result) {
-	if _, known := t.earlierSecrets()[revision.Number]; !known {
+func (t templater) hideUntraced(ctx context.Context, revision *record.Content, result *render.Result, wasTraced bool) {
+	if _, known := t.earlierSecrets()[revision.Number]; !known && !wasTraced {
 		for _, data := range generated.TextsOf(result.Everything()) {
 			for _, value := range data {
 				t.Secrets.AddStrings(password.FindAllString(value, -1)...)

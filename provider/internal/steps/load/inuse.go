@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"errors"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -45,7 +46,8 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 		if t.comingBack == nil {
 			return secret.SecretData()
 		}
-		data := t.view(id, secret.SecretData())
+		data := map[string]string{}
+		maps.Copy(data, t.view(id, secret.SecretData()))
 		for name, text := range t.comingBack[id] {
 			if isKnown, _ := use.Memory.Has(generated.Key{Secret: id, Name: name}); !isKnown && data[name] == "" {
 				data[name] = text

@@ -3,6 +3,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -204,8 +205,8 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 		}
 		chosen.memory = chosen.outcome.Memory
 		chosen.warnings = slices.Concat(chosen.warnings, chosen.unread, chosen.hideSecrets(ctx))
-	} else if t.In.RollbackTo == 0 {
-		t.hideNewSecrets(ctx, chosen, given)
+	} else if was := cmp.Or(chosen.from, t.Observed.Stored, t.Observed.BeforeHelm); was != nil {
+		t.hideNewSecrets(ctx, chosen, was, given)
 	}
 	if t.In.StrictValues && len(chosen.unread) > 0 {
 		return nil, fmt.Errorf("strictValues is set, and the chart does not read all its values:\n%s", text.Indent(strings.Join(chosen.unread, "\n"), "  "))

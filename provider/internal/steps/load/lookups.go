@@ -3,8 +3,10 @@ package load
 import (
 	"context"
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -121,6 +124,11 @@ func (t templater) ownLookups(result *render.Result) generated.Texts {
 func (t templater) isGiven(text string) bool { return hasLeaf(t.chart.Values, text) }
 
 func hasLeaf(values render.Values, text string) (found bool) {
-	object.Leaves(values, func(leaf any) { found = found || leaf == text })
+	object.Leaves(values, func(leaf any) {
+		if number, isNumber := leaf.(float64); isNumber {
+			leaf = strconv.FormatFloat(number, 'f', -1, 64)
+		}
+		found = found || leaf != nil && (fmt.Sprint(leaf) == text || text != "" && secrecy.Decoded(fmt.Sprint(leaf)) == text)
+	})
 	return found
 }

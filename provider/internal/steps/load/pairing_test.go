@@ -1,7 +1,11 @@
 package load_test
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -42,9 +46,6 @@ func TestAPasswordStaysWithWhatItIsFor(t *testing.T) {
 			want: "- pw: N\n  user: cat\n- pw: A\n  user: ann\n",
 		},
 		"a list of passwords grows": {text: byIndex + "DRAW\n{{ end }}", values: "u: [a, b]", newValues: "u: [a, b, c]", want: "A\nB\nN\n"},
-		"another branch gives the key": {
-			text: "{{ if .Values.tls }}rediss://DRAW@h{{ else }}redis://DRAW@h{{ end }}", values: "tls: false", newValues: "tls: true", want: "rediss://A@h",
-		},
 		"a block draws": {
 			text:   "{{ if .Values.a }}{{ with randAlpha 15 }}admin={{ . }}{{ end }}{{ end }}\nboth=DRAW\n{{ with randAlpha 15 }}guest={{ . }}{{ end }}",
 			values: "a: true", newValues: "a: false", want: "\nboth=B\nguest=C",
@@ -213,4 +214,75 @@ func TestAnotherTenantWithTheSameUserIsRefused(t *testing.T) {
 	r := newRelease(t, "{{ range .Values.tenants }}", secret("{{ .db }}", "pw", "randAlpha 12"), "{{ end }}")
 	r.up("tenants: [{db: a, user: app}]")
 	r.refuses("tenants: [{db: b, user: app}]", "cannot tell whether they are the same")
+}
+
+func TestALoneDrawThatMayBeForSomethingElseIsRefused(t *testing.T) {
+	for name, template := range map[string]string{
+		"another branch":  "{{ if eq .Values.user \"ann\" }}admin:{{ randAlpha 15 }}{{ else }}guest:{{ randAlpha 15 }}{{ end }}",
+		"a loop by index": "{{ range $i := until 1 }}{{ $.Values.user }}:{{ randAlpha 15 }}{{ end }}",
+		"a loop in tpl":   `{{ tpl "{{ range list .Values.user }}{{ . }}:{{ randAlpha 15 }}{{ end }}" . }}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, text("users", template), secret("s", "key", `include "users" .`))
+			r.up("user: ann")
+			r.refuses("user: ben", "cannot tell whether they are the same")
+		})
+	}
+}
+
+func TestASubchartThatIsSwitchedOnGetsItsOwnPassword(t *testing.T) {
+	r := newRelease(t)
+	files := map[string]string{"Chart.yaml": `{apiVersion: v2, name: app, version: 1.0.0, dependencies: [
+		{name: db, version: 1.0.0, condition: db.enabled}, {name: ui, version: 1.0.0, condition: ui.enabled}]}`}
+	for _, name := range []string{"db", "ui"} {
+		files["charts/"+name+"/Chart.yaml"] = "{apiVersion: v2, version: 1.0.0, name: " + name + "}"
+		files["charts/"+name+"/templates/secret.yaml"] = secret(name, "password", "randAlpha 15")
+	}
+	for name, content := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(r.In.Chart, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(r.In.Chart, name), []byte(content), 0o600))
+	}
+	r.up("{db: {enabled: true}, ui: {enabled: false}}")
+	r.up("{db: {enabled: false}, ui: {enabled: true}}")
+	assert.NotEqual(t, r.get("Secret db password"), r.get("Secret ui password"))
+}
+
+func TestAnEditOfOneCopyOutlastsAChangeOfTheTextBeforeIt(t *testing.T) {
+	r := newRelease(t, password, secret("db", "pw", "$pw"), secret("app", "dsn", `printf "user=%s password=%s" .Values.user $pw`))
+	r.up("user: ann")
+	r.set("Secret app dsn", "user=ann password=by-hand")
+	r.up("user: ben")
+	assert.Equal(t, []string{"by-hand", "user=ben password=by-hand"}, []string{r.get("Secret db pw"), r.get("Secret app dsn")})
+	r.set("Secret app dsn", "user=ben password=by-hand sslmode=off")
+	r.up("user: cat")
+	assert.Equal(t, "by-hand", r.get("Secret db pw"))
+}
+
+func TestARotationReachesAKeyThatIsSwitchedOff(t *testing.T) {
+	r := newRelease(t, secret("s", "pw", "randAlpha 15"), "{{ if .Values.more }}  more: {{ randAlpha 16 | b64enc }}{{ end }}")
+	r.up("more: true")
+	leaked := r.get("Secret s more")
+	r.up("")
+	r.rotate("s", "now")
+	r.up("")
+	r.up("more: true")
+	assert.NotEqual(t, leaked, r.get("Secret s more"))
+}
+
+func TestARotatedCAThatIsLookedUpGetsNewCertificates(t *testing.T) {
+	r := newRelease(t, `{{ $old := (lookup "v1" "Secret" "ns" "tls").data | default dict }}{{ $ca := genCA "ca" 90 }}`,
+		`{{ $cert := genSignedCert "web" nil nil 90 $ca }}`,
+		secret("tls", "ca", `$old.ca | default (b64enc $ca.Cert) | b64dec`, "crt", `$old.crt | default (b64enc $cert.Cert) | b64dec`))
+	r.up("")
+	before := r.get("Secret tls ca")
+	r.rotate("tls", "now", "ca")
+	r.up("")
+	require.NotEqual(t, before, r.get("Secret tls ca"))
+	parse := func(key string) *x509.Certificate {
+		block, _ := pem.Decode([]byte(r.get("Secret tls " + key)))
+		certificate, err := x509.ParseCertificate(block.Bytes)
+		require.NoError(t, err)
+		return certificate
+	}
+	assert.NoError(t, parse("crt").CheckSignatureFrom(parse("ca")))
 }

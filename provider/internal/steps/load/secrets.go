@@ -119,9 +119,8 @@ func (t templater) renderWith(ctx context.Context, request render.Environment, p
 // secretValuesHash changes when another value is marked as secret.
 func (t templater) secretValuesHash() string { return object.Hash(t.In.SecretValues, t.Observed.Salt) }
 
-// hideNewSecrets is for a stored render. It does nothing unless a value has been marked as secret since that was made.
-func (t templater) hideNewSecrets(ctx context.Context, stored rendering, given []string) {
-	was := stored.from
+// hideNewSecrets is for a stored render. It does nothing unless a value has been marked as secret since the render was made.
+func (t templater) hideNewSecrets(ctx context.Context, stored rendering, was *record.Render, given []string) {
 	wasPlain := func(secret string) bool { return !slices.Contains(was.Secrets.Strings(), secret) }
 	if !slices.ContainsFunc(given, wasPlain) && (was.SecretValues == "" || was.SecretValues == t.secretValuesHash()) {
 		return

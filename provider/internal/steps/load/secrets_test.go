@@ -18,20 +18,21 @@ func TestWhatMayDependOnASecretIsHidden(t *testing.T) {
 		chart        string
 		hidden, warn string
 	}{
-		"a snippet of YAML":     {"a: one\nb: two", configMap("c") + "  {{- .Values.secret | nindent 2 }}", "[data]", ""},
-		"JSON that is parsed":   {`{"a": "one"}`, configMap("c", "key", `(fromJson .Values.secret).a`, "open", "1"), "[data.key]", ""},
-		"the keys of a map":     {map[string]any{"a": "one"}, configMap("c") + "  {{- toYaml .Values.secret | nindent 2 }}", "[data]", ""},
-		"a known key of a map":  {map[string]any{"a": "one"}, configMap("c", "key", ".Values.secret.a", "open", "1"), "[data.key]", ""},
-		"a boolean":             {true, configMap("c", "key", `ternary "on" "off" .Values.secret`, "open", "1"), "[data.key]", ""},
-		"a number":              {7.0, configMap("c", "key", "mul .Values.secret 3", "open", "1"), "[data.key]", ""},
-		"a length":              {"hunter2", configMap("c", "key", "len .Values.secret", "open", "1"), "[data.key]", ""},
-		"the length of a draw":  {"hunter2", configMap("c", "key", "randAlpha (len .Values.secret)", "open", "1"), "[data.key]", ""},
-		"one that is checked":   {"pgsql", configMap("c", "key", "1") + `{{ if ne .Values.secret "pgsql" }}{{ fail "" }}{{ end }}`, "[data]", "ConfigMap ns/c"},
-		"a short password":      {nil, "{{ $pw := randAlphaNum 7 }}\n" + secret("s", "pw", "$pw") + configMap("c", "key", "$pw", "open", "1"), "[data.key]", ""},
-		"what is looked up":     {nil, lookup + "\n" + configMap("c", "key", "b64dec $found.type | upper", "open", `"mongodb"`), "[data.key]", ""},
-		"a word that is equal":  {nil, lookup + "\n" + secret("s", "type", "b64dec $found.type") + configMap("c", "open", `"mongodb"`), "[]", ""},
-		"a draw in no Secret":   {nil, configMap("c", "key", "randAlpha 20"), "[]", ""},
-		"a secret that is idle": {"hunter2", configMap("c", "key", "1"), "[]", ""},
+		"a snippet of YAML":      {"a: one\nb: two", configMap("c") + "  {{- .Values.secret | nindent 2 }}", "[data]", ""},
+		"JSON that is parsed":    {`{"a": "one"}`, configMap("c", "key", `(fromJson .Values.secret).a`, "open", "1"), "[data.key]", ""},
+		"the keys of a map":      {map[string]any{"a": "one"}, configMap("c") + "  {{- toYaml .Values.secret | nindent 2 }}", "[data]", ""},
+		"a known key of a map":   {map[string]any{"a": "one"}, configMap("c", "key", ".Values.secret.a", "open", "1"), "[data.key]", ""},
+		"the first key of a map": {map[string]any{"a": "one"}, configMap("c", "key", "keys .Values.secret | first", "open", "1"), "[data.key]", ""},
+		"a boolean":              {true, configMap("c", "key", `ternary "on" "off" .Values.secret`, "open", "1"), "[data.key]", ""},
+		"a number":               {7.0, configMap("c", "key", "mul .Values.secret 3", "open", "1"), "[data.key]", ""},
+		"a length":               {"hunter2", configMap("c", "key", "len .Values.secret", "open", "1"), "[data.key]", ""},
+		"the length of a draw":   {"hunter2", configMap("c", "key", "randAlpha (len .Values.secret)", "open", "1"), "[data.key]", ""},
+		"one that is checked":    {"pgsql", configMap("c", "key", "1") + `{{ if ne .Values.secret "pgsql" }}{{ fail "" }}{{ end }}`, "[data]", "ConfigMap ns/c"},
+		"a short password":       {nil, "{{ $pw := randAlphaNum 7 }}\n" + secret("s", "pw", "$pw") + configMap("c", "key", "$pw", "open", "1"), "[data.key]", ""},
+		"what is looked up":      {nil, lookup + "\n" + configMap("c", "key", "b64dec $found.type | upper", "open", `"mongodb"`), "[data.key]", ""},
+		"a word that is equal":   {nil, lookup + "\n" + secret("s", "type", "b64dec $found.type") + configMap("c", "open", `"mongodb"`), "[]", ""},
+		"a draw in no Secret":    {nil, configMap("c", "key", "randAlpha 20"), "[]", ""},
+		"a secret that is idle":  {"hunter2", configMap("c", "key", "1"), "[]", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRelease(t, c.chart)

@@ -71,44 +71,56 @@ func (t templater) updateValues(ctx context.Context, objects []*object.Object, r
 		u.traces = append(u.traces, secrecy.Long(4, string(call.Text), string(call.Key))...)
 	}
 	t.Secrets.Traces().AddStrings(u.traces...)
+	// The templates may leave out a Secret that exists.
+	rendered := generated.TextsOf(now.result.Written())
+	maps.DeleteFunc(stale, func(key generated.Key, _ string) bool { return rendered[key.Secret][key.Name] != "" })
 	if rotates {
 		if u.unforeseen, err = now.unforeseeable(ctx); err != nil {
 			return u, err
 		}
 	}
-	return u, checkCopies(u.objects, had, nil)
+	return u, errors.Join(t.keepStaleKeys(ctx, u.objects, stale, old.chart.Values, nil), checkCopies(u.objects, had, nil))
 }
 
-// viewInUse gives the texts that count as in use. Those are the live ones, but for what a revision that failed has written, and for
-// what the last revision's values have given. had are those of the revision that comes back.
+// viewInUse gives the texts that count as in use. Those are the live ones, but for what a revision that failed has written, what
+// the last revision's values have given, and a key whose value has gone on under another name. had are those of the revision that comes back.
 func (t templater) viewInUse(ctx context.Context, had generated.Texts) (secretView, error) {
 	rec, last := cmp.Or(t.Observed.Record, &record.Record{}), cmp.Or(t.Observed.Stored, &record.Render{})
-	var failed, beforeFailure generated.Texts
+	var beforeFailure generated.Texts
 	written, given := t.lastRender(ctx, &render.Result{})
 	if !rec.Closed && rec.Fallback != nil {
 		snapshot, err := t.Cluster.Store.Snapshot(ctx, rec.Fallback.Ref())
 		if err != nil {
 			return nil, err
 		}
-		failed, beforeFailure = generated.TextsOf(written), generated.TextsOf(cmp.Or(snapshot, &record.Snapshot{}).Objects)
+		beforeFailure = generated.TextsOf(cmp.Or(snapshot, &record.Snapshot{}).Objects)
 	}
-	secrets, rotations := object.Index(written), cmp.Or(last.Rotations, &record.Rotations{})
+	memory, err := t.memory(ctx)
+	texts, secrets, rotations := generated.TextsOf(written), object.Index(written), cmp.Or(last.Rotations, &record.Rotations{})
 	return func(id object.ID, data map[string]string) map[string]string {
 		seen := maps.Clone(data)
 		for key, value := range data {
 			// A rotation that the program still asks for stands.
-			isUndone := failed[id][key] == value && beforeFailure[id] != nil && !plan.Rotates(secrets[id], key, rotations.Before, t.In.Rules)
+			isUndone := texts[id][key] == value && beforeFailure[id] != nil && !plan.Rotates(secrets[id], key, rotations.Before, t.In.Rules)
+			stored := generated.Key{Secret: id, Name: key}
+			wasGenerated, _ := memory.Has(stored)
 			switch {
-			case isUndone && beforeFailure[id][key] == "":
-				delete(seen, key)
 			case isUndone:
 				seen[key] = beforeFailure[id][key]
-			case had[id][key] != "" && hasLeaf(given, value):
+			case memory.HasMoved(stored, texts):
+				seen[key] = ""
+			case wasGenerated && texts[id][key] == value && !memory.Knows(stored, value):
+				seen[key] = memory.Latest(stored)
+			case !wasGenerated && had[id][key] != "" && hasLeaf(given, value):
 				seen[key] = had[id][key]
 			}
 		}
+		maps.DeleteFunc(seen, func(key, value string) bool { return value == "" && data[key] != "" })
+		if len(seen) == 0 {
+			return nil
+		}
 		return seen
-	}, nil
+	}, err
 }
 
 // staleKeys gives the text in use of each key that had another.
@@ -220,7 +232,7 @@ func carryOver(then, now rendering, objects []*object.Object, stale map[generate
 	}
 }
 
-// keepStaleKeys is for when the templates do not run. A key that was given goes back, and one that is a generated password stays.
+// keepStaleKeys is for the keys that the templates do not give. A key that was given goes back, and one that is a generated password stays.
 func (t templater) keepStaleKeys(ctx context.Context, objects []*object.Object, stale map[generated.Key]string, values render.Values, cause error) error {
 	memory, err := t.memory(ctx)
 	if err != nil {
