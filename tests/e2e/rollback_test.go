@@ -254,7 +254,7 @@ func TestARevertedProgramBringsBackThePasswordThatLastRan(t *testing.T) {
 func TestGoingBack(t *testing.T) {
 	mirrored := func(l *lab) {
 		l.options = []pulumi.ResourceOption{mirroring}
-		l.args["rules"] = []any{Args{"match": Args{"kind": "Job"}, "patch": []any{Args{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "once"}}}}
+		l.args["rules"] = []any{Args{"match": Args{"name": "undo"}, "patch": []any{Args{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "once"}}}}
 		l.chart(deployment("web").versioned(), job("undo").hook("pre-rollback").image("tool").container("args: [run]"))
 		l.up()
 		l.args["values"] = Args{"version": 2}
