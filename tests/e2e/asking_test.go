@@ -205,6 +205,18 @@ func TestADestroyAsksFirst(t *testing.T) {
 			l.destroy()
 			assert.Empty(t, l.names("PersistentVolumeClaim", "Secret"))
 		},
+		"a hook whose render is gone is not passed over": func(t *testing.T, l *lab) {
+			l.settlesOn(configMap("settings", ""), job("backup").hook("pre-delete"))
+			for _, name := range l.names("Secret") {
+				if strings.Contains(name, ".render-") {
+					l.remove(name)
+				}
+			}
+			assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "held the delete hooks")
+			l.up()
+			l.destroy()
+			assert.Equal(t, []string{"backup"}, l.creations("Job"))
+		},
 		"a field that was never read is not waited for": func(t *testing.T, l *lab) {
 			l.onCLI().chart(job("gate").hook("pre-install").sim("exit", "1"), secret("token", "x"))
 			l.args["read"] = Args{"token": reading("Secret", "token", "data.key"), "theirs": reading("Secret", "theirs", "data.key")}

@@ -68,3 +68,16 @@ func TestAVariedDrawNeverGivesItsOwnValue(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTextOfEachTplIsNoted(t *testing.T) {
+	for action, want := range map[string]string{
+		`{{ tpl .Values.a . }}`:                  `{{ tpl (chartwaveTpl .Values.a) . }}`,
+		`{{- . | tpl $a.b -}}`:                   `{{- . | tpl (chartwaveTpl $a.b) -}}`,
+		`{{ tpl (.Files.Get "a)") . | quote }}`:  `{{ tpl (chartwaveTpl (.Files.Get "a)")) . | quote }}`,
+		`{{ tpl (tpl "a \" b" .) . }}`:           `{{ tpl (chartwaveTpl (tpl (chartwaveTpl "a \" b") .)) . }}`,
+		`{{ tpl (.Files.Glob "a").AsConfig . }}`: `{{ tpl (chartwaveTpl (.Files.Glob "a").AsConfig) . }}`,
+		`{{ include "tpl x" .tpl $tpl }}`:        `{{ include "tpl x" .tpl $tpl }}`,
+	} {
+		assert.Equal(t, want, noteTplTexts(action))
+	}
+}

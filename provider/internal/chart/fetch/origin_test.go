@@ -3,6 +3,7 @@ package fetch
 import (
 	"errors"
 	"fmt"
+	certutil "k8s.io/client-go/util/cert"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -68,5 +69,21 @@ func TestOnlyOneVersionIsExact(t *testing.T) {
 	} {
 		chart, version, _ := strings.Cut(given, " ")
 		assert.Equal(t, exact, Source{Chart: chart, Version: version}.Exact(), given)
+	}
+}
+
+func TestAClientsKeyIsInNoFile(t *testing.T) {
+	cert, key, err := certutil.GenerateSelfSignedCertKey("client", nil, nil)
+	require.NoError(t, err)
+	f, err := newFetcher(Source{Chart: "app", Repo: "https://127.0.0.1:1", CA: cert, Cert: cert, Key: key})
+	require.NoError(t, err)
+	defer f.close()
+	files, err := os.ReadDir(f.scratch)
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		content, err := os.ReadFile(filepath.Join(f.scratch, file.Name()))
+		require.NoError(t, err)
+		assert.NotContains(t, string(content), "PRIVATE KEY")
 	}
 }

@@ -27,18 +27,15 @@ func (l List) OverlapPods(replicaSetsOf func(*Operation) ([]object.Fields, error
 		if op.Action != Recreate || !op.IsWorkload() || op.OrphansPods() || !op.Live.IsWhole() {
 			continue
 		}
-		var sets []object.Fields
-		obstacle := l.obstacleToOverlap(op)
-		if obstacle == "" {
-			var err error
-			if sets, err = replicaSetsOf(op); err != nil {
-				obstacle = err.Error()
-			}
-		}
-		if obstacle != "" {
+		if obstacle := l.obstacleToOverlap(op); obstacle != "" {
 			if readiness.Serving(op.Live) {
 				op.Outage = "its old pods stop before the new ones start, since " + obstacle
 			}
+			continue
+		}
+		sets, err := replicaSetsOf(op)
+		if err != nil {
+			op.Refusef("%s must be replaced, and its old pods cannot be kept serving: %v. Allow that, or give it the strategy Recreate", op.ID, err)
 			continue
 		}
 		op.Deletion.Propagation = metav1.DeletePropagationOrphan

@@ -87,6 +87,9 @@ func (s *Store) History(ctx context.Context) (History, error) {
 	return history, nil
 }
 
+// ErrNoRevision is what Revision wraps for one that is not there.
+var ErrNoRevision = driver.ErrReleaseNotFound
+
 // Revision reads one of Helm's revisions.
 func (s *Store) Revision(number int) (*Content, error) {
 	revision, err := s.get(number)

@@ -1,6 +1,7 @@
 package act_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
@@ -133,4 +135,34 @@ func TestAChangeOfModeKeepsEveryObject(t *testing.T) {
 		assert.Equal(t, decide.Current, s.Preview().Facts.Decision.State)
 		assert.NotContains(t, s.Cluster.History(object.Service), "DELETED web")
 	})
+}
+
+func TestAnAttemptThatHasBeenOvertakenWritesNoMore(t *testing.T) {
+	for name, overtake := range map[string]func(*runtest.Stack){
+		"by another run": func(s *runtest.Stack) {
+			store := record.NewStore(s.Cluster.Client, object.Owner{Namespace: "ns", Name: "app"})
+			_, _ = store.Edit(context.Background(), false, func(rec *record.Record) { rec.Attempt++ })
+		},
+		"by helm uninstall": func(s *runtest.Stack) {
+			s.Cluster.Remove(runtest.ID("Secret sh.helm.release.v1.app.v1"))
+			s.Cluster.Remove(runtest.ID("Secret sh.helm.release.v1.app.v2"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			runtest.InBothModes(t, func(t *testing.T, s *runtest.Stack) {
+				s.Write("ConfigMap a {data: {k: first}}")
+				s.Up()
+				s.Write("ConfigMap a {data: {k: second}}")
+				s.In.RollbackOnFailure = true
+				s.Intercept = func(child engine.Child) error {
+					if child.Type == part.ReleaseType {
+						overtake(s)
+					}
+					return nil
+				}
+				assert.ErrorIs(t, s.Run(), record.ErrOvertaken)
+				assert.Equal(t, "first", s.Cluster.Get(runtest.ID("ConfigMap a")).Str("data", "k"))
+			})
+		})
+	}
 }

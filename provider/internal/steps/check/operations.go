@@ -26,16 +26,14 @@ type gatherer struct {
 	policy operation.Policy
 	// scaled has what the wanted autoscalers target, and leaving the objects that are to be deleted.
 	scaled, leaving map[object.ID]bool
-	// targets has, for each namespace that was asked about, what the autoscalers that stay in it target.
-	targets  map[string]map[object.ID]bool
-	hooks    map[object.ID]bool
-	warnings []string
+	hooks           map[object.ID]bool
+	warnings        []string
 }
 
 func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation.Wanted, policy operation.Policy) (warnings []string) {
 	g := &gatherer{
 		Facts: r, policy: policy,
-		scaled: map[object.ID]bool{}, leaving: map[object.ID]bool{}, targets: map[string]map[object.ID]bool{}, hooks: map[object.ID]bool{},
+		scaled: map[object.ID]bool{}, leaving: map[object.ID]bool{}, hooks: map[object.ID]bool{},
 	}
 	for _, hook := range r.Loaded.Hooks {
 		g.hooks[hook.ID] = true
@@ -104,7 +102,11 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 	if w.Shared && (f.Entry == nil || f.Live.Owner() != f.Entry.Release) {
 		f.OtherRelease = observe.OtherHelmRelease(ctx, g.Cluster.Client, f.Live, g.policy.Release)
 	}
-	f.Scaled = f.Scaled || g.isScaled(ctx, id, w, f.Live)
+	if !f.Scaled {
+		var err error
+		f.Scaled, err = g.isScaled(ctx, id, w, f.Live)
+		unknown = cmp.Or(unknown, err)
+	}
 	inUse, err := g.secretInUse(id, w, f)
 	f.InUse = inUse
 	return f, cmp.Or(unknown, err)
@@ -125,26 +127,23 @@ func (g *gatherer) hasRun(id object.ID) bool {
 }
 
 // isScaled reports whether an autoscaler in the cluster, which this run does not delete, targets the object.
-func (g *gatherer) isScaled(ctx context.Context, id object.ID, w *operation.Wanted, live object.Fields) bool {
-	replicas := w.Body.Get("spec", "replicas")
-	if !id.IsWorkload() && replicas == nil && g.Live.Inventory.Entries[id].Body().Get("spec", "replicas") == nil {
-		return false
+func (g *gatherer) isScaled(ctx context.Context, id object.ID, w *operation.Wanted, live object.Fields) (bool, error) {
+	wanted, sent := w.Body.Get("spec", "replicas"), g.Live.Inventory.Entries[id].Body().Get("spec", "replicas")
+	if !id.IsWorkload() && wanted == nil && sent == nil {
+		return false, nil
 	}
-	if g.targets[id.Namespace] == nil {
-		autoscalers, err := g.Cluster.Autoscalers(ctx, id.Namespace)
-		// Where the chart and the cluster agree on the number, it does not matter who sets it.
-		if err != nil && drift.Satisfies(live.Get("spec", "replicas"), replicas) {
-			return false
-		}
-		g.warn("an autoscaler may go unnoticed", err)
-		g.targets[id.Namespace] = map[object.ID]bool{}
-		for _, autoscaler := range autoscalers {
-			if !g.leaving[autoscaler.ID] {
-				g.targets[id.Namespace][autoscaler.ScaleTarget()] = true
-			}
-		}
+	autoscalers, err := g.Cluster.Autoscalers(ctx, id.Namespace)
+	isTargeted := slices.ContainsFunc(autoscalers, func(autoscaler *object.Object) bool {
+		return !g.leaving[autoscaler.ID] && autoscaler.ScaleTarget() == id
+	})
+	// It does not matter who sets the number, as long as nobody has changed it.
+	count := live.Get("spec", "replicas")
+	if err == nil || isTargeted || drift.Satisfies(count, cmp.Or(sent, wanted)) || wanted != nil && drift.Satisfies(count, wanted) ||
+		slices.Contains(w.Ignored, "spec.replicas") {
+		return isTargeted, nil
 	}
-	return g.targets[id.Namespace][id]
+	g.warn("an autoscaler may go unnoticed", err)
+	return false, fmt.Errorf("it has been scaled, perhaps by an autoscaler: %w. Allow that, or name spec.replicas in a rule's ignoreChanges", err)
 }
 
 // secretInUse is a Secret with the generated values that are in use. Only a render that is reused may lack those.

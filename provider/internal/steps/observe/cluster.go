@@ -90,6 +90,9 @@ func (c *Cluster) Whole(ctx context.Context, id object.ID, version string) (obje
 
 // Autoscalers lists those of a namespace.
 func (c *Cluster) Autoscalers(ctx context.Context, namespace string) (autoscalers []*object.Object, err error) {
+	if known, listed := c.lister.autoscalers[namespace]; listed {
+		return known, nil
+	}
 	for _, kind := range []schema.GroupKind{object.HPA, object.ScaledObject} {
 		if gvk := kind.WithVersion(""); c.Client.Serves(gvk) {
 			all, problem := c.lister.whole(ctx, gvk, namespace)
@@ -98,6 +101,9 @@ func (c *Cluster) Autoscalers(ctx context.Context, namespace string) (autoscaler
 			}
 			err = errors.Join(err, problem)
 		}
+	}
+	if err == nil {
+		c.lister.autoscalers[namespace] = autoscalers
 	}
 	return autoscalers, err
 }

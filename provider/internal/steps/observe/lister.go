@@ -25,6 +25,8 @@ type lister struct {
 	underWay *singleflight.Group
 	scopes   map[object.ID]*scope
 	wholes   map[wholeKey]wholeList
+	// autoscalers are by namespace.
+	autoscalers map[string][]*object.Object
 }
 
 // scope is the objects of one kind in one namespace.
@@ -34,7 +36,10 @@ type scope struct {
 }
 
 func newLister(client *cluster.Client, watches *cluster.Watches, underWay *singleflight.Group) *lister {
-	return &lister{client: client, watches: watches, underWay: underWay, scopes: map[object.ID]*scope{}, wholes: map[wholeKey]wholeList{}}
+	return &lister{
+		client: client, watches: watches, underWay: underWay,
+		scopes: map[object.ID]*scope{}, wholes: map[wholeKey]wholeList{}, autoscalers: map[string][]*object.Object{},
+	}
 }
 
 func scopeOf(id object.ID) object.ID { return object.Named(id.GroupKind(), id.Namespace, "") }

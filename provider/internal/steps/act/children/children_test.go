@@ -1,6 +1,7 @@
 package children_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -40,4 +41,44 @@ func TestHowEachChildIsRegistered(t *testing.T) {
 		"plain": {unchanged: true}, "changed": {}, "missing": {replacement: engine.OnAnyChange, rewrite: true},
 		"data": held, "given (retained)": held, "hook (retained)": held,
 	}, got)
+}
+
+func TestWhoReplacesAChild(t *testing.T) {
+	const db = "StatefulSet it {spec: {serviceName: %s}}"
+	for name, c := range map[string]struct {
+		before, after   string
+		protected, gone bool
+		replacement     engine.Replacement
+		overlooked      string
+	}{
+		"the engine, if nothing need run on": {before: "Secret it {type: a}", after: "Secret it {type: b}", replacement: engine.OnAnyChange},
+		"the engine, if it is gone":          {before: "Secret it {type: a}", after: "Secret it {type: b}", gone: true, replacement: engine.OnAnyChange},
+		"chartwave, if its pods stay": {
+			before: fmt.Sprintf(db, "a"), after: fmt.Sprintf(db, "b"), replacement: engine.Never, overlooked: "spec.serviceName",
+		},
+		"chartwave, if it is gone and protected": {
+			before: "Secret it {type: a}", after: "Secret it {type: b}", protected: true, gone: true, replacement: engine.DeleteFirst, overlooked: "type",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := runtest.New(t, c.before)
+			s.In.SkipAwait, s.Chart.Protect = true, c.protected
+			s.Up()
+			if c.gone {
+				s.Cluster.Remove(runtest.ID(c.before))
+			}
+			s.Write(c.after)
+			registered := map[string]engine.Child{}
+			s.Intercept = func(child engine.Child) error {
+				registered[child.Name] = child
+				return nil
+			}
+			s.Preview()
+			child := registered["app:ns/it"]
+			assert.Equal(t, c.replacement, child.Replacement)
+			assert.Equal(t, c.overlooked, strings.Join(child.IgnoreChanges, " "))
+			_, hasCopy := registered["app"+engine.PolicyCopy+runtest.ID(c.after).String()]
+			assert.Equal(t, c.overlooked != "", hasCopy, "the policies see what the engine overlooks")
+		})
+	}
 }

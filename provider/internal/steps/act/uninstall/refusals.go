@@ -2,6 +2,7 @@ package uninstall
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -60,4 +61,20 @@ func checkNeedsNoRecord(ctx context.Context, step part.Step) error {
 			step.Name, step.Release(), way)
 	}
 	return nil
+}
+
+// checkHasNoDeleteHooks is for a release whose stored render has been deleted. Helm's record tells whether that had hooks to run.
+func checkHasNoDeleteHooks(store *record.Store, number int, step part.Step) error {
+	revision, err := store.Revision(number)
+	if errors.Is(err, record.ErrNoRevision) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	stored, _ := hooks.Thaw(revision.Hooks) // chartwave has written them
+	if hooks.Objects(stored, step.Hooks, render.PreDelete, render.PostDelete) == nil {
+		return nil
+	}
+	return fmt.Errorf("the Secret that held the delete hooks of release %s has been deleted. Run `pulumi up` first; or, to do without the hooks, set %s=true",
+		step.Release(), skipHooks)
 }

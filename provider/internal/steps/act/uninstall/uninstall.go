@@ -172,6 +172,11 @@ func find(ctx context.Context, step part.Step, token func(*record.Record) string
 		if err != nil {
 			return nil, err
 		}
+		if found == nil && u.rec.Render != "" {
+			if err := checkHasNoDeleteHooks(u.store, u.rec.Revision, step); err != nil {
+				return nil, err
+			}
+		}
 		stored = cmp.Or(found, stored)
 	}
 	secrets := &secrecy.Set{}
