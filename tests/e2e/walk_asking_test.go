@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
 // These are the walk's moves in which the engine, the cluster or another writer has the last word.
@@ -87,6 +89,7 @@ func (w *walk) planWithUnknown() {
 	w.unprotect()
 	w.converge()
 	w.changeValues()
+	w.expect(invariant.DeletesSafely, `ConfigMap/source\d+ belonged to no release`)
 	w.now.sourced = len(w.earlier)
 	w.write()
 	w.preview()

@@ -2,7 +2,6 @@ package part
 
 import (
 	"context"
-	"strings"
 	"sync/atomic"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
@@ -56,9 +55,6 @@ func (r *Registrar) RegisterPart(ctx context.Context, child engine.Child, state 
 
 // Unchanged is a resource of the state, to be registered as it is. Not even a transform changes its inputs.
 func (r *Registrar) Unchanged(e *engine.Entry, dependencies ...engine.URN) engine.Child {
-	if strings.Contains(e.URN.Name(), engine.PolicyCopy) {
-		return engine.Child{Type: e.Type(), Name: e.URN.Name(), Old: e, Component: true, Unprotected: true, IgnoreChanges: e.IgnoreAll(), DependsOn: dependencies}
-	}
 	child := r.Child(e.Type(), e.URN.Name(), dependencies...)
 	child.Old, child.Inputs, child.IgnoreChanges = e, e.Unchanged(), e.IgnoreAll()
 	if !engine.IsKubernetes(e.Type()) {

@@ -93,10 +93,8 @@ func (b *Base) Hold(ctx context.Context, after engine.URN) error {
 		registrations = append(registrations, held)
 	}
 	// These too leave with the next update that changes anything.
-	for _, e := range b.Stack.PolicyCopies {
-		if !b.run.IsOpen() {
-			registrations = append(registrations, b.Registrar.Unchanged(e, after))
-		}
+	if !b.run.IsOpen() {
+		registrations = append(registrations, b.unchangedPolicyCopies(after)...)
 	}
 	return b.Registrar.RegisterAll(ctx, registrations)
 }

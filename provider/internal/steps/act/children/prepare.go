@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
@@ -73,6 +74,22 @@ func (b *Base) showPolicies(ctx context.Context, c *child, sent *object.Object) 
 		Inputs: engine.Conceal(o, b.checked.Secrets), DependsOn: []engine.URN{b.after},
 	})
 	return err
+}
+
+// unchangedPolicyCopies gives those of the state, to be registered as they are. The engine ignores their inputs, but the program's
+// transforms expect an object, so each is given its child's.
+func (b *Base) unchangedPolicyCopies(after engine.URN) (copies []engine.Child) {
+	for _, e := range b.Stack.PolicyCopies {
+		for id, child := range b.Stack.Objects {
+			if strings.HasSuffix(e.URN.Name(), engine.PolicyCopy+id.String()) {
+				copies = append(copies, engine.Child{
+					Type: e.Type(), Name: e.URN.Name(), Old: e, Component: true, Unprotected: true,
+					Inputs: child.Unchanged(), IgnoreChanges: e.IgnoreAll(), DependsOn: []engine.URN{after},
+				})
+			}
+		}
+	}
+	return copies
 }
 
 // withholdSecretMetadata takes the labels and annotations that must not be shown out of a Secret's inputs, and returns them. On a

@@ -33,7 +33,7 @@ func (b *Base) RegisterUnchanged(ctx context.Context) error {
 			}
 		}
 	}
-	entries := slices.Concat(slices.Collect(maps.Values(stack.Objects)), slices.Collect(maps.Values(stack.CRDs)), stack.Labels, stack.PolicyCopies)
+	entries := slices.Concat(slices.Collect(maps.Values(stack.Objects)), slices.Collect(maps.Values(stack.CRDs)), stack.Labels)
 	if stack.Review != nil {
 		entries = append(entries, stack.Review.Entry)
 	}
@@ -44,6 +44,9 @@ func (b *Base) RegisterUnchanged(ctx context.Context) error {
 		}
 		r.Members.Store(&members)
 		entries = append(entries, stack.Holder.Entry)
+	}
+	if err := r.RegisterAll(ctx, b.unchangedPolicyCopies(after)); err != nil {
+		return err
 	}
 	if err := b.registerUnchanged(ctx, entries, after); err != nil || stack.Uninstall == nil {
 		return err
