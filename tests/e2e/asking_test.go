@@ -37,6 +37,41 @@ func TestAReplacementKeepsTheNumberOfPods(t *testing.T) {
 				assert.Equal(t, 3, l.replicas("Deployment/web"))
 			}
 		},
+		"that ignoreChanges names, after a kill": func(t *testing.T, l *lab) {
+			l.expectKills()
+			l.expect(invariant.SucceedsTruly, `differs in .spec.replicas`)
+			l.args["rules"] = []any{Args{"match": Args{"name": "db"}, "ignoreChanges": []any{"spec.replicas"}}}
+			l.settlesOn(store("1Gi").spec("replicas: 1"))
+			l.scale("kubectl", "StatefulSet/db", 3)
+			l.awaitReady("StatefulSet/db")
+			defer l.survives("PersistentVolumeClaim/own-db-2")()
+			l.chart(store("2Gi").spec("replicas: 1"))
+			l.kill(l.upUntil(l.throughProxy(), "delete", "/statefulsets/db"))
+			l.eventually("it is gone", func() bool { return l.get("StatefulSet/db") == nil })
+			l.up()
+			assert.Equal(t, 3, l.replicas("StatefulSet/db"))
+		},
+		"that changes during a hook": func(t *testing.T, l *lab) {
+			l.settlesOn(store("1Gi"))
+			l.chart(store("2Gi"), job("migrate").hook("pre-upgrade").sim("needs", "ConfigMap/go"))
+			up := l.startUp()
+			l.when("Job/migrate created")
+			l.scale("kubectl", "StatefulSet/db", 3)
+			l.awaitReady("StatefulSet/db")
+			defer l.survives("PersistentVolumeClaim/own-db-2")()
+			l.create(configMap("go", ""))
+			assert.Contains(t, l.mustFail(up.Wait()), "has changed since this update looked at it")
+			l.up()
+			assert.Equal(t, 3, l.replicas("StatefulSet/db"))
+		},
+		"unless the chart has set it since": func(t *testing.T, l *lab) {
+			l.settlesOn(deployment("web"))
+			l.scale("kubectl", "Deployment/web", 2)
+			l.settlesOn(reselected(deployment("web")))
+			l.remove("Deployment/web")
+			l.settlesOn(reselected(deployment("web").spec("replicas: 3")))
+			assert.Equal(t, 3, l.replicas("Deployment/web"))
+		},
 		"of a StatefulSet, also after a kill": func(t *testing.T, l *lab) {
 			l.expectKills()
 			l.settlesOn(store("1Gi"))
@@ -86,13 +121,15 @@ func TestAPolicysWordForImmutableDeletesNothing(t *testing.T) {
 	}})
 }
 
+// protecting protects the children of a kind.
+func protecting(kind string) pulumi.ResourceOption {
+	return pulumi.Transforms([]pulumi.ResourceTransform{func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+		args.Opts.Protect = strings.HasSuffix(args.Type, ":"+kind)
+		return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
+	}})
+}
+
 func TestNothingIsDeletedForAChildThatTheEngineHoldsBack(t *testing.T) {
-	protecting := func(kind string) pulumi.ResourceOption {
-		return pulumi.Transforms([]pulumi.ResourceTransform{func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
-			args.Opts.Protect = strings.HasSuffix(args.Type, ":"+kind)
-			return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
-		}})
-	}
 	const forbidding = `const { PolicyPack } = require("@pulumi/policy");
 new PolicyPack("p", { policies: [{ name: "p", description: "No.", enforcementLevel: "mandatory", validateResource: ({ type, props }, report) => {
     if (type.startsWith("kubernetes:") && (props.spec?.selector?.matchLabels?.other || props.spec?.accessModes?.[0] === "ReadWriteMany")) report("forbidden");
@@ -123,6 +160,29 @@ new PolicyPack("p", { policies: [{ name: "p", description: "No.", enforcementLev
 			})
 		}
 	}
+}
+
+func TestAPausedDeploymentTakesNoNewPods(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.settlesOn(deployment("web"))
+		l.patchAs("kubectl-rollout", "Deployment/web", `{"spec": {"paused": true}}`)
+		defer l.survives("Deployment/web")()
+		for _, web := range []any{reselected(deployment("web")), deployment("web").image("app:2")} {
+			l.chart(web, job("migrate").hook("pre-upgrade"))
+			assert.Contains(t, l.upFails(), "kubectl rollout resume deployment/web")
+		}
+		assert.Empty(t, l.creations("Job"))
+		l.settlesOn(deployment("web").annotate("note", "no new pods"))
+	}})
+}
+
+func TestAProtectedObjectIsNotDisplaced(t *testing.T) {
+	l, ports := newChildLab(t), hostPort()
+	l.options = []pulumi.ResourceOption{protecting("DaemonSet")}
+	l.settlesOn(workload("DaemonSet", "old").container(ports))
+	defer l.survives("DaemonSet/old")()
+	l.chart(workload("DaemonSet", "new").container(ports))
+	assert.Contains(t, l.upFails(), "is protected")
 }
 
 func TestAReplacementKeepsWhatOthersAdded(t *testing.T) {
@@ -296,6 +356,10 @@ func TestAnAPIThatIsDownIsNotAbsent(t *testing.T) {
 			defer l.takeDown(proxy)()
 			l.args["values"] = Args{"version": 2}
 			assert.Contains(t, l.upFails(), "does not answer")
+			l.file("templates/has.yaml", fmt.Sprintf(`# {{ has "%s/v1" .Capabilities.APIVersions }}`, l.group()))
+			l.args["apiVersions"] = []any{l.group() + "/v1/Widget"}
+			assert.Contains(t, l.upFails(), "does not answer")
+			l.file("templates/has.yaml", `# {{ has "v1" .Capabilities.APIVersions }}`)
 			l.args["apiVersions"] = []any{l.group() + "/v1/Widget"}
 			l.up()
 			assert.Equal(t, "1 true", l.data("ConfigMap/settings"))

@@ -282,6 +282,27 @@ func TestGoingBack(t *testing.T) {
 			l.helm("rollback", "app", "1")
 			assert.Equal(t, "mirror/app:1", l.image("Deployment/web"))
 		},
+		"has the CRDs that a post-renderer gave, and deletes none": func(t *testing.T, l *lab) {
+			l.args["postRenderer"], l.args["deleteCrds"] = Args{"command": "cat"}, true
+			l.settlesOn(l.widgetCRD().annotate("version", "1"), l.widget("one"))
+			l.settlesOn(l.widgetCRD().annotate("version", "2"), l.widget("one"), l.crd("Gadget", "Namespaced", "v1"))
+			defer l.survives(l.widgetCRDRef(), "Widget/one", "CustomResourceDefinition/gadgets."+l.group())()
+			l.args["rollbackTo"] = 1
+			l.up()
+			assert.Equal(t, "1", l.live(l.widgetCRDRef()).GetAnnotations()["version"])
+		},
+		"leaves out a transform that has failed": func(t *testing.T, l *lab) {
+			l.args["stuckSeconds"] = 1
+			l.settlesOn(deployment("web"))
+			l.options = []pulumi.ResourceOption{transforming("Deployment", func(props pulumi.Map) {
+				template := props["spec"].(pulumi.Map)["template"].(pulumi.Map)
+				template["metadata"] = merged(template["metadata"].(pulumi.Map), "annotations", pulumi.Map{"sim/error": pulumi.String("ImagePullBackOff")})
+			})}
+			l.upFails()
+			l.args["rollbackTo"] = 1
+			l.up()
+			assert.NotContains(t, fmt.Sprint(podTemplate(l.live("Deployment/web"))), "ImagePullBackOff")
+		},
 		"needs no room in Helm's record": func(t *testing.T, l *lab) {
 			var documents []any
 			for i := range 3 {

@@ -82,9 +82,22 @@ func TestAnotherWriter(t *testing.T) {
 		},
 		"installs the release anew with Helm before a destroy": func(t *testing.T, l *lab) {
 			l.settlesOn(configMap("settings", ""))
-			l.helm("uninstall", "app")
-			l.helm("install", "app", l.dir)
-			defer l.survives("ConfigMap/settings", "Secret/sh.helm.release.v1.app.v1")()
+			for _, flags := range [][2]string{{"--keep-history", "--replace"}, {"--no-hooks", "--no-hooks"}} {
+				l.helm("uninstall", "app", flags[0])
+				l.helm("install", "app", l.dir, flags[1])
+				l.helm("upgrade", "app", l.dir, "--history-max", "1")
+				survived := l.survives(append(l.names("Secret"), "ConfigMap/settings")...)
+				assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "pulumi state delete")
+				survived()
+			}
+		},
+		"installs it anew from another state before a destroy": func(t *testing.T, l *lab) {
+			l.settlesOn(configMap("settings", ""))
+			stale := l.saveState()
+			l.destroy()
+			l.up()
+			defer l.survives("ConfigMap/settings", "Secret/chartwave.app")()
+			l.loadState(stale)
 			assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "pulumi state delete")
 		},
 	})

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/Masterminds/sprig/v3"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -84,6 +85,13 @@ func executeWith(
 	converted.Templates = append(converted.Templates, &common.File{Name: first, Data: []byte("{{ chartwaveBegin . }}")})
 	all := recorder.Functions()
 	maps.Copy(all, functions)
+	all["has"] = func(needle, list any) (bool, error) {
+		if apis, isPartial := list.(partialAPIs); isPartial {
+			return apis.Has(fmt.Sprint(needle))
+		}
+		return mustHas(needle, list)
+	}
+	all["mustHas"] = all["has"]
 	all["chartwaveBegin"] = func(scope map[string]any) string {
 		restoreTypes(scope, loaded)
 		return ""
@@ -151,6 +159,8 @@ type partialCapabilities struct {
 
 // unavailableAPIs are those of the worker's present job. partialAPIs cannot hold them, since templates go through it as a list.
 var unavailableAPIs []string
+
+var mustHas, _ = sprig.TxtFuncMap()["mustHas"].(func(needle, list any) (bool, error))
 
 type partialAPIs []string
 

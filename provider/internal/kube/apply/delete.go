@@ -40,6 +40,8 @@ type Deletion struct {
 	AllowsDataLoss bool
 	// OverridesAnnotation says that a rule counts for more than the object's own annotation.
 	OverridesAnnotation bool
+	// Generation, unless it is 0, makes the deletion fail if the object's spec has changed since it had that.
+	Generation int64
 	// Propagation is "" for a deletion in the background.
 	Propagation metav1.DeletionPropagation
 	// Timeout limits the wait until the object is gone. With 0 there is no wait.
@@ -59,6 +61,9 @@ func (a Applier) Delete(ctx context.Context, d Deletion) (spared Reason, err err
 	}
 	if reason := d.Spares(live); reason != "" {
 		return reason, nil
+	}
+	if d.Generation != 0 && live.Generation() != d.Generation && !live.Terminating() {
+		return "", Error{fmt.Errorf("%s has changed since this update looked at it, so it is not replaced; run `pulumi up` again", d.ID)}
 	}
 	// A second request could change what the first does to the object's dependents.
 	if !live.Terminating() {

@@ -41,6 +41,8 @@ type Entry struct {
 	Replicas *int64 `json:"replicas,omitempty"`
 	// Carried has what others had added to an object that is about to be replaced, until its successor has that.
 	Carried object.Fields `json:"carried,omitempty"`
+	// Inherited has, for the same time, the values of its fields that ignoreChanges names, by their paths.
+	Inherited map[string]any `json:"inherited,omitempty"`
 	// Depth is higher than that of all that the object needs. The deepest are deleted first.
 	Depth int `json:"depth,omitempty"`
 

@@ -84,6 +84,8 @@ func (d decision) immutableChanges() []string {
 // guardWrite turns a write in place into a Recreate, or a refusal, where the object cannot take it.
 func (d decision) guardWrite() {
 	switch changes := d.immutableChanges(); {
+	case d.isPausedByOthers() && (len(changes) > 0 || d.Live.Annotation(object.SpecHash) != d.want.Body.Annotation(object.SpecHash) && d.Action == Update):
+		d.Refusef("%s has been paused, so its pods would not be replaced. Resume it first: kubectl rollout resume deployment/%s -n %s", d.ID, d.Name, d.Namespace)
 	case d.Is(object.PVC, object.PV):
 		d.guardVolume()
 	case d.policy.RollsBack && d.Is(object.Job) && d.want.Body.Get("spec", "ttlSecondsAfterFinished") != nil:
@@ -93,6 +95,12 @@ func (d decision) guardWrite() {
 	case d.hasFailed():
 		d.Action, d.Deletion = Recreate, d.replacement(d.Live, metav1.DeletePropagationForeground)
 	}
+}
+
+// isPausedByOthers is false in a rollback, which puts back all that it can.
+func (d decision) isPausedByOthers() bool {
+	isCharts := d.want.Body.Get("spec", "paused") != nil || d.Entry.Body().Get("spec", "paused") != nil
+	return d.Is(object.Deployment) && d.Live.Get("spec", "paused") == true && !isCharts && !d.policy.RollsBack
 }
 
 // Reconsider takes the API server's refusal of a write in place. If that is for fields which only a replacement can
@@ -124,6 +132,9 @@ func CannotGoBack(op *Operation, err error) bool {
 
 var cannotChange = regexp.MustCompile(`(?i)immutable|may not change|cannot change|updates to .* are forbidden|self == oldSelf`)
 
+// quoted matches a text of the object's own, which a cause repeats.
+var quoted = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+
 // IsForImmutableField reports whether the API server has refused a write for a field that cannot change.
 func IsForImmutableField(err error) bool { return len(refusedAsImmutable(err)) > 0 }
 
@@ -135,7 +146,7 @@ func refusedAsImmutable(err error) (fields []string) {
 		return nil
 	}
 	for _, cause := range refusal.ErrStatus.Details.Causes {
-		if cause.Field != "" && cannotChange.MatchString(cause.Message) && !slices.Contains(fields, cause.Field) {
+		if cause.Field != "" && cannotChange.MatchString(quoted.ReplaceAllString(cause.Message, "")) && !slices.Contains(fields, cause.Field) {
 			fields = append(fields, cause.Field)
 		}
 	}
@@ -165,11 +176,13 @@ func (d decision) recreate(changes []string) {
 
 func (d decision) replace(changes []string, propagation metav1.DeletionPropagation) {
 	d.Action, d.Immutable, d.Deletion = Recreate, changes, d.replacement(d.Live, propagation)
+	// The successor is made of what the object is now, so it must still be that when its turn comes.
+	d.Deletion.Generation = d.Live.Generation()
 	// An update would leave the number alone, whoever has set it, if it is an autoscaler's or the chart has never had one.
 	count, _ := d.Live.Int("spec", "replicas")
 	isUnset := d.want.Body.Get("spec", "replicas") == nil && d.Entry.Body().Get("spec", "replicas") == nil
 	d.Foreign = d.Foreign.ForSuccessor()
-	d.write.Carried = d.subject().Additions(drift.Patterns(slices.Concat(changes, ImmutablePaths(d.ID, nil))))
+	d.write.Carried = d.subject().Additions(drift.Patterns(slices.Concat(changes, ImmutablePaths(d.ID, nil), []string{"spec.paused"})))
 	if d.Live.Get("spec", "replicas") != nil && (d.write.HandsOverReplicas || d.IsWorkload() && isUnset && count != 1) {
 		d.startWith(count)
 	}

@@ -89,7 +89,12 @@ func (op *Operation) begun() *inventory.Entry {
 	if op.Writes() && (!op.InPlace() || w.Body.Get("spec", "replicas") != nil) {
 		e.Replicas = op.replicas
 	}
-	e.Carried = op.write.Carried
+	e.Carried, e.Inherited = op.write.Carried, map[string]any{}
+	for _, value := range op.Foreign.Resent {
+		if op.Writes() && !op.InPlace() {
+			e.Inherited[value.Path.String()] = value.Value
+		}
+	}
 	if op.Writes() && (e.Sent.Hash != w.Hash || e.Sent.Digest != w.Digest) {
 		e.Pending = new(op.version())
 	}
@@ -124,7 +129,8 @@ func (op *Operation) version() inventory.Version {
 
 func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
 	last := e.Sent
-	e.Sent, e.Pending, e.Carried, e.EngineDeletes = op.version(), nil, nil, outcome.EngineDeletes
+	e.Carried, e.Inherited = nil, nil
+	e.Sent, e.Pending, e.EngineDeletes = op.version(), nil, outcome.EngineDeletes
 	switch {
 	case op.LeftAsIs != "":
 		e.LeftAt = op.Live.Annotation(object.ContentHash)

@@ -91,8 +91,8 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 	}
 	retains, unreadable := s.Retention.Retains(last, s.CRDs[e.GroupKind()], s.Rules)
 	op.retained = retains || p.Retain
-	// Only the program that is now running can say that data may go. A rollback has no preview to show it in.
-	mayLoseData := (plan.RuleDeletes(s.Rules, last) || e.Is(object.CRD)) && !p.RollsBack
+	// Only the program that is now running can say that data may go. It says nothing of an earlier revision.
+	mayLoseData := (plan.RuleDeletes(s.Rules, last) || e.Is(object.CRD)) && !p.RollsBack && !p.GoesBack
 	deletion := Removal(e, op.Live, p.Release, p.Timeout)
 	deletion.AllowsDataLoss = mayLoseData
 	switch spared := deletion.Spares(op.Live); {

@@ -3,9 +3,12 @@ package operation
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
@@ -102,14 +105,26 @@ func (d decision) decideAbsent() {
 	default:
 		d.Action, d.Missing = Create, d.Entry.Deployed && !d.Entry.Dropped
 	}
-	if d.Action == Create && d.Entry != nil && d.Entry.Replicas != nil {
-		d.startWith(*d.Entry.Replicas)
-	}
 	if d.Action == Create && d.Entry != nil {
-		d.write.Carried = d.Entry.Carried
+		d.resumeReplacement()
 	}
 	if d.Action == Create && d.found.Live != nil {
 		d.Deletion = d.replacement(d.found.Live, "")
+	}
+}
+
+// resumeReplacement gives an object what the inventory has of its predecessor, as far as that is still others' to say.
+func (d decision) resumeReplacement() {
+	d.write.Carried = d.Entry.Carried
+	for _, spelt := range slices.Sorted(maps.Keys(d.Entry.Inherited)) {
+		path := drift.Patterns([]string{spelt})[0]
+		if slices.ContainsFunc(drift.Patterns(d.want.Ignored), func(ignored drift.Path) bool { return ignored.Contains(path) }) {
+			d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: path, Value: d.Entry.Inherited[spelt]})
+		}
+	}
+	wanted := d.want.Body.Get("spec", "replicas")
+	if d.Entry.Replicas != nil && (wanted == nil || d.found.Scaled || drift.Alike(wanted, d.Entry.Body().Get("spec", "replicas"))) {
+		d.startWith(*d.Entry.Replicas)
 	}
 }
 

@@ -50,6 +50,8 @@ type Final struct {
 	Hooks   render.StoredHooks `json:"hooks,omitempty"`
 	Hidden  []render.Hidden    `json:"hidden,omitempty"`
 	Secrets Secrets            `json:"secrets,omitempty"`
+	// CRDs are as in a Snapshot. They are stored only after a post-renderer, since Output has any others.
+	CRDs []*object.Object `json:"crds,omitempty"`
 }
 
 // Rotations are the rules with a rotate: a revision's own, and those that had been carried out before it.

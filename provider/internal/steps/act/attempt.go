@@ -266,6 +266,7 @@ func (a *attempt) finish(ctx context.Context, inv inventory.Inventory, provider 
 	return a.save(ctx, inv, func(rec *record.Record) {
 		rec.Finished, rec.Closed, rec.Installed, rec.Layout, rec.Provider = true, true, true, a.Loaded.Wanted.Layout, provider
 		rec.Fallback, rec.Completed = nil, nil
+		delete(rec.Snapshots, rec.Revision)
 	})
 }
 

@@ -6,7 +6,9 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
@@ -14,13 +16,17 @@ import (
 // This file stores what the ways back to a revision will need.
 
 // saveWayBack stores the revision that an upgrade supersedes, and returns the change to the record that names it. It does so also
-// without rollbackOnFailure, which may be turned on after a failure.
+// without rollbackOnFailure, which may be turned on after a failure. An attempt that changes a revision's objects stores them as they
+// were too, until it has finished.
 func (a *attempt) saveWayBack(ctx context.Context) (func(*record.Record), error) {
 	var way *load.WayBack
 	var stored record.SnapshotRef
 	var err error
-	if !a.Decision.Install && !a.Decision.Quiet {
-		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory)
+	amends := a.Decision.Action == decide.Reconfigure && a.Checked.Operations.Where((*operation.Operation).Writes) != nil
+	if amends {
+		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory, true)
+	} else if !a.Decision.Install && !a.Decision.Quiet {
+		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory, false)
 	}
 	if way != nil {
 		stored, err = a.Cluster.Store.SaveSnapshot(ctx, way.Snapshot, a.Observed.Salt)
@@ -41,7 +47,9 @@ func (a *attempt) saveWayBack(ctx context.Context) (func(*record.Record), error)
 		if _, isFiled := rec.Snapshots[way.Fallback.Revision]; isFiled || rec.Fallback == nil {
 			rec.AddSnapshot(way.Fallback.Revision, stored, a.Observed.History)
 		}
-		rec.Fallback, rec.Rollback = &way.Fallback, nil
+		if !amends {
+			rec.Fallback, rec.Rollback = &way.Fallback, nil
+		}
 	}, err
 }
 
@@ -59,6 +67,11 @@ func (a *attempt) finalRender(archive record.Archive) (record.Render, error) {
 		final.Hooks = append(final.Hooks, hook.Hook)
 	}
 	stored.Final = &record.Final{Hidden: final.Hidden(), Secrets: record.NewSecrets(a.Checked.Secrets.Strings())}
+	for _, op := range a.Checked.Operations.Wanted {
+		if node := op.Wanted.Node; a.In.PostRenderer != nil && op.Wanted.Shared && !node.Preinstalled {
+			stored.Final.CRDs = append(stored.Final.CRDs, a.Loaded.Index[node.ID])
+		}
+	}
 	if recipe := stored.Recipe; recipe != nil && recipe.Generates && a.In.RollbackTo == 0 {
 		stored.Recipe = new(*recipe)
 		stored.Recipe.Chart = archive

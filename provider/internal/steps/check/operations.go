@@ -61,6 +61,7 @@ func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation
 		return r.Cluster.ReplicaSets(ctx, op.Live)
 	})
 	checked.Operations.Displace()
+	g.spareProtected(ctx, checked.Operations)
 	checked.Operations.DeferServices(checked.Plan)
 	return g.warnings
 }
@@ -158,6 +159,22 @@ func (g *gatherer) secretInUse(id object.ID, w *operation.Wanted, f operation.Fo
 	}
 	objects, err := g.Loaded.SecretsInUse()
 	return cmp.Or(objects[w.Node.ID], &object.Object{}).Body, err
+}
+
+// spareProtected refuses to delete a workload or a displaced object that a transform protects. The engine would say so only at the end,
+// and those may go sooner.
+func (g *gatherer) spareProtected(ctx context.Context, ops operation.List) {
+	for _, op := range ops.Leaving {
+		isEarly := op.IsWorkload() || op.Is(object.Service, object.Ingress)
+		if op.Action != operation.Delete || !isEarly || op.IsPredecessor() || op.Entry.Body() == nil || g.policy.RollsBack {
+			continue
+		}
+		// A transform that fails on an object of an earlier chart protects nothing of it.
+		last := &plan.Node{Object: &object.Object{ID: op.ID, Body: op.Entry.Body()}}
+		if transformed, _ := g.Backend.Transform(ctx, last); transformed.Protect {
+			op.Refusef("this update would delete %s, which is protected. Keep that in the chart, retain it with a rule, or lift `protect`", op.ID)
+		}
+	}
 }
 
 // checkUnmounted refuses to replace a claim that is in use, whose deletion would never end.

@@ -54,6 +54,10 @@ func (t templater) earlierRevision(ctx context.Context) (earlier rendering, err 
 		t.hideUntraced(ctx, earlier.revision, earlier.result, snapshot.Traced)
 	}
 	earlier.isFinal, earlier.recipe, earlier.warnings = isFinal, snapshot.Recipe, earlier.result.Warnings
+	if rec := t.Observed.Record; rec != nil && rec.Revision == number && rec.Finished && number == history.Latest().Number {
+		earlier.warnings = append(earlier.warnings, fmt.Sprintf("revision %d is what runs now, so rollbackTo changes none of its objects. "+
+			"A change of a transform makes no new revision: to undo one, revert it and leave rollbackTo out", number))
+	}
 	earlier.memory, earlier.unforeseen = update.memory, update.unforeseen
 	earlier.sameAsHelm = t.Observed.Author() == observe.Helm && t.Observed.HelmRolledBackTo(number)
 	return earlier, nil
@@ -64,11 +68,11 @@ func (t templater) earlierRevision(ctx context.Context) (earlier rendering, err 
 func (t templater) snapshotOf(ctx context.Context, revision *record.Content) (_ *record.Snapshot, isFinal bool, err error) {
 	o, rec := t.Observed, cmp.Or(t.Observed.Record, &record.Record{})
 	last := cmp.Or(o.Stored, o.BeforeHelm)
-	if revision.Number == rec.Revision && rec.Closed && rec.Fallback == nil && last != nil && o.Inventory.Stored {
-		snapshot, err := t.takeSnapshot(o.Inventory, last, t.previous(ctx, last))
+	if snapshot, err := t.Cluster.Store.Snapshot(ctx, rec.Snapshots[revision.Number].Ref); snapshot != nil || err != nil {
 		return snapshot, true, err
 	}
-	if snapshot, err := t.Cluster.Store.Snapshot(ctx, rec.Snapshots[revision.Number].Ref); snapshot != nil || err != nil {
+	if revision.Number == rec.Revision && rec.Closed && rec.Fallback == nil && last != nil && o.Inventory.Stored {
+		snapshot, err := t.takeSnapshot(o.Inventory, last, t.previous(ctx, last))
 		return snapshot, true, err
 	}
 	if revision.Manifest == "" && revision.Hooks == nil {

@@ -61,8 +61,9 @@ type Loaded struct {
 	Stored   record.Render
 	// Previous holds the objects of the revision before, if they are known.
 	Previous map[object.ID]*object.Object
-	// WayBack gives what an upgrade stores of the revision before it, whose objects the inventory has.
-	WayBack func(context.Context, inventory.Inventory) (*WayBack, error)
+	// WayBack gives what an upgrade stores of the revision before it, whose objects the inventory has. With amends, it gives
+	// the same of the revision that is about to be changed in place.
+	WayBack func(ctx context.Context, inv inventory.Inventory, amends bool) (*WayBack, error)
 	// Helm is the latest revision, if Helm wrote it.
 	Helm *inventory.HelmRevision
 	// SecretsInUse is set if the render is a stored one. It gives the objects with the generated values that are in use.
@@ -178,8 +179,8 @@ func Load(ctx context.Context, r Inputs) (*Loaded, error) {
 	default:
 		loaded.Previous = t.previous(ctx, o.Stored)
 	}
-	loaded.WayBack = func(ctx context.Context, inv inventory.Inventory) (*WayBack, error) {
-		return t.wayBack(ctx, inv, loaded)
+	loaded.WayBack = func(ctx context.Context, inv inventory.Inventory, amends bool) (*WayBack, error) {
+		return t.wayBack(ctx, inv, loaded, amends)
 	}
 	if loaded.Helm != nil && len(loaded.Helm.Unclaimed) > 0 {
 		loaded.Warnings = append(loaded.Warnings,

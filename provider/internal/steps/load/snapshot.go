@@ -25,7 +25,7 @@ type WayBack struct {
 }
 
 // wayBack returns nil if the record has the way back already, or if there is none.
-func (t templater) wayBack(ctx context.Context, inv inventory.Inventory, loaded *Loaded) (way *WayBack, err error) {
+func (t templater) wayBack(ctx context.Context, inv inventory.Inventory, loaded *Loaded, amends bool) (way *WayBack, err error) {
 	o, rec := t.Observed, t.Observed.Record
 	way = &WayBack{}
 	switch {
@@ -39,9 +39,12 @@ func (t templater) wayBack(ctx context.Context, inv inventory.Inventory, loaded 
 	case rec.Fallback != nil:
 		way.Fallback = *rec.Fallback
 		way.Snapshot, err = t.Cluster.Store.Snapshot(ctx, rec.Fallback.Ref())
-	case rec.Closed && !loaded.Wanted.Reused:
+	case rec.Closed && (amends || !loaded.Wanted.Reused):
 		way.Fallback = record.Fallback{Revision: rec.Revision, Edition: rec.Edition}
-		way.Snapshot, err = t.takeSnapshot(inv, cmp.Or(o.Stored, &record.Render{}), loaded.Previous)
+		// There is one already if a change of that revision has not finished.
+		if way.Snapshot, err = t.Cluster.Store.Snapshot(ctx, rec.Snapshots[rec.Revision].Ref); way.Snapshot == nil && err == nil {
+			way.Snapshot, err = t.takeSnapshot(inv, cmp.Or(o.Stored, &record.Render{}), loaded.Previous)
+		}
 	}
 	if way.Snapshot == nil || err != nil {
 		return nil, err
@@ -86,6 +89,9 @@ func (t templater) takeSnapshot(inv inventory.Inventory, last *record.Render, re
 	snapshot.Notes, snapshot.Secrets, snapshot.Derived, snapshot.Recipe = last.Output.Notes, last.Secrets, last.Derived, last.Recipe
 	if final := last.Final; final != nil {
 		snapshot.Hooks, snapshot.Hidden, snapshot.Secrets = final.Hooks, final.Hidden, final.Secrets
+		if final.CRDs != nil {
+			snapshot.CRDs = final.CRDs
+		}
 		return snapshot, nil
 	}
 	// Helm's record has the hooks after patches and transforms, unless they were too large for it.

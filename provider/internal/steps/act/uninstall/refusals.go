@@ -18,27 +18,36 @@ import (
 
 // This file stops a destroy, before its first deletion, that would not do what its preview has said.
 
-// checkStillOurs refuses to delete a release that Helm has installed under the name of an earlier one of chartwave's.
-// A record that has never finished may be that of an adoption, whose revisions are all Helm's.
+// checkStillOurs refuses to delete a release that Helm has installed under the name of an earlier one of chartwave's. Every revision
+// has the time of its release's install.
 func (u *uninstaller) checkStillOurs(ctx context.Context) error {
 	history, err := u.store.History(ctx)
-	if err != nil || len(history) == 0 || history[0].Number > 1 || !u.rec.Closed ||
-		slices.ContainsFunc(history, func(revision record.Revision) bool { return !revision.Unmanaged }) {
+	if err != nil || !history.Latest().Unmanaged {
+		return err
+	}
+	latest, err := u.store.Revision(history.Latest().Number)
+	if err != nil || latest.FirstDeployed.Equal(u.rec.FirstDeployed) {
 		return err
 	}
 	return fmt.Errorf("Helm has installed release %s anew, so its objects are no longer this stack's. To forget them, run "+
 		"`pulumi state delete --target-dependents %s`, and delete the Secret chartwave.%s", u.Release, text.ShellQuote(u.rec.Owner), u.Release.Name)
 }
 
-// checkNeedsNoRecord refuses a release whose record has been deleted, if only that could say which data to delete or which hooks to run.
+// checkNeedsNoRecord is for a part whose token no record has. It refuses if the record is another's, or if it has been deleted and only
+// it could say which data to delete or which hooks to run.
 func checkNeedsNoRecord(ctx context.Context, step part.Step) error {
 	client, err := cluster.Connect(ctx, step.Connection)
 	if err != nil {
 		return err
 	}
 	store := record.NewStore(client, step.Release())
-	if rec, err := store.Record(ctx); rec != nil || err != nil {
+	switch rec, err := store.Record(ctx); {
+	// `up --replace` deletes the part whose place another has taken.
+	case err != nil, rec != nil && step.Declared && rec.Owner == string(step.Owner):
 		return err
+	case rec != nil:
+		return fmt.Errorf("release %s has been installed anew, by %s, so its objects are no longer this state's. To forget them, run "+
+			"`pulumi state delete --target-dependents %s`", step.Release(), rec.Owner, text.ShellQuote(string(step.Owner)))
 	}
 	history, err := store.History(ctx)
 	if len(history) == 0 {
