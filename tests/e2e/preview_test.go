@@ -31,6 +31,8 @@ func (s previewStep) ref() string {
 	parts := strings.Split(s.URN, "::")
 	name := strings.TrimSuffix(parts[3][strings.LastIndexAny(parts[3], ":/")+1:], " (retained)")
 	switch {
+	case strings.Contains(parts[3], ": policy check of "):
+		return ""
 	case strings.HasSuffix(parts[2], ":Crd"):
 		return "CustomResourceDefinition/" + name
 	case strings.Contains(parts[2], "$kubernetes:"):

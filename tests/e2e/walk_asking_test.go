@@ -27,8 +27,10 @@ func (w *walk) excludeWorkload() {
 	defer w.survives("Deployment/web")()
 	w.flip(&w.now.reselected)
 	w.write()
-	// The Service waits for the new pods, so it is left out too.
-	w.must(w.Run(upArgs("--exclude", w.urn("Deployment", "/web"), "--exclude", w.urn("Service", "/web"))...))
+	// A Service that is to select the new pods cannot be written, and the engine does not say beforehand that it is left out too.
+	if output, err := w.Run(upArgs("--exclude", w.urn("Deployment", "/web"), "--exclude", w.urn("Service", "/web"))...); err != nil {
+		require.Contains(w.t, output, "keeps its selector")
+	}
 }
 
 // targetOther changes the chart "app", and updates only another.

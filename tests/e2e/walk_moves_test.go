@@ -313,7 +313,7 @@ func (w *walk) revert() {
 	w.unprotect()
 	old := w.earlier[w.random.IntN(len(w.earlier))]
 	old.name, old.homes, old.adopted, old.autoscaled, old.protected = w.now.name, w.now.homes, w.now.adopted, w.now.autoscaled, false
-	old.rotation = w.now.rotation
+	old.rotation, old.sourced = w.now.rotation, w.now.sourced
 	w.now, w.clean = old, false
 }
 
@@ -323,7 +323,7 @@ func (w *walk) importOlderState() {
 	i := w.random.IntN(len(w.earlier))
 	differs := func(p program) bool {
 		return p.name != w.now.name || p.homes != w.now.homes || p.adopted != w.now.adopted || p.autoscaled != w.now.autoscaled || p.protected ||
-			p.rotation != w.now.rotation
+			p.rotation != w.now.rotation || p.sourced != w.now.sourced
 	}
 	if !slices.ContainsFunc(w.earlier[i:], differs) {
 		w.loadState(w.states[i])

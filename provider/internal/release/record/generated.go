@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/packing"
@@ -40,14 +41,17 @@ func (s *Store) SaveGenerated(ctx context.Context, memory generated.Memory) erro
 	if err != nil {
 		return err
 	}
-	secret := s.secret(s.GeneratedName(), "chartwave/generated", map[string][]byte{"generated": packed})
-	old, err := s.secrets.Get(ctx, secret.Name, metav1.GetOptions{})
-	if err == nil {
-		secret.ResourceVersion = old.ResourceVersion
-	}
-	if err == nil || apierrors.IsNotFound(err) {
-		err = s.applier.SaveSecret(ctx, secret)
-	}
+	// A write whose answer was lost is sent again, and then conflicts with itself.
+	err = retry.OnError(retry.DefaultBackoff, isConflict, func() error {
+		secret := s.secret(s.GeneratedName(), "chartwave/generated", map[string][]byte{"generated": packed})
+		old, err := s.secrets.Get(ctx, secret.Name, metav1.GetOptions{})
+		if err == nil {
+			secret.ResourceVersion = old.ResourceVersion
+		} else if !apierrors.IsNotFound(err) {
+			return err
+		}
+		return s.applier.SaveSecret(ctx, secret)
+	})
 	if err != nil {
 		return fmt.Errorf("write the generated values of release %s: %w", s.owner, err)
 	}

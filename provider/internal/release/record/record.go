@@ -207,14 +207,15 @@ func (s *Store) decodeRecord(secret *corev1.Secret) (*Record, error) {
 	return rec, nil
 }
 
+func isConflict(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
 // Edit changes the record, and returns it. Without a record it fails, unless create is set.
 func (s *Store) Edit(ctx context.Context, create bool, change func(*Record)) (*Record, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var rec *Record
 	var encoded []byte
-	overtaken := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	err := retry.OnError(retry.DefaultBackoff, overtaken, func() error {
+	err := retry.OnError(retry.DefaultBackoff, isConflict, func() error {
 		secret, err := s.secrets.Get(ctx, s.recordName(), metav1.GetOptions{})
 		if create && apierrors.IsNotFound(err) {
 			secret, rec, err = s.secret(s.recordName(), "chartwave/book", nil), &Record{}, nil
