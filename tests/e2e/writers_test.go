@@ -102,3 +102,30 @@ func TestAnotherWriter(t *testing.T) {
 		},
 	})
 }
+
+func TestFieldsThatWereTakenAndNotWrittenAreWrittenLater(t *testing.T) {
+	after := func(overwrite func(*lab)) func(*testing.T, *lab) {
+		return func(t *testing.T, l *lab) {
+			proxy := l.throughProxy()
+			l.settlesOn(configMap("settings", "1"))
+			l.settlesOn(configMap("settings", "2"))
+			overwrite(l)
+			l.chart(configMap("settings", "3"))
+			proxy.Intercept.Store(new(func(out http.ResponseWriter, r *http.Request, server http.Handler) {
+				if strings.Contains(r.Header.Get("Content-Type"), "apply-patch") && !r.URL.Query().Has("dryRun") {
+					http.Error(out, "cut off", http.StatusUnauthorized)
+					return
+				}
+				server.ServeHTTP(out, r)
+			}))
+			l.upFails()
+			proxy.Intercept.Store(nil)
+			l.settlesOn(configMap("settings", "2"))
+			assert.Equal(t, "2", l.data("ConfigMap/settings"))
+		}
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"from Helm":   after(func(l *lab) { l.helm("rollback", "app", "1") }),
+		"from kubectl": after(func(l *lab) { l.patchAs("kubectl-edit", "ConfigMap/settings", `{"data": {"key": "edited"}}`) }),
+	})
+}

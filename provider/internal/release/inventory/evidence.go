@@ -63,7 +63,7 @@ func (e *Entry) settlePending(live object.Fields) {
 	case e.Sent.Body != nil && e.Sent.Hash == pending.Hash:
 		e.Sent.Digest = Uncertain
 	default:
-		e.Sent = *pending
+		e.Sent, e.Claimed = *pending, false
 	}
 }
 

@@ -35,6 +35,9 @@ type Entry struct {
 	// Sent is what was last written. Pending is what an attempt was about to write, and may have.
 	Sent    Version  `json:"sent,omitzero"`
 	Pending *Version `json:"pending,omitempty"`
+	// Claimed says that an attempt was about to take fields from other managers, and has not written them since.
+	// They may look like chartwave's, and still have the others' values.
+	Claimed bool `json:"claimed,omitempty"`
 	// LeftAt is the content hash of another version, which the live object has and from which it cannot go back to Sent.
 	LeftAt string `json:"leftAt,omitempty"`
 	// Replicas is the number of pods with which a workload is, or was, made in the place of its predecessor.

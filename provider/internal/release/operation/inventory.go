@@ -95,6 +95,7 @@ func (op *Operation) begun() *inventory.Entry {
 			e.Inherited[value.Path.String()] = value.Value
 		}
 	}
+	e.Claimed = e.Claimed || op.Writes() && (op.TakesOver() || len(op.Edits) > 0)
 	if op.Writes() && (e.Sent.Hash != w.Hash || e.Sent.Digest != w.Digest) {
 		e.Pending = new(op.version())
 	}
@@ -129,7 +130,7 @@ func (op *Operation) version() inventory.Version {
 
 func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
 	last := e.Sent
-	e.Carried, e.Inherited = nil, nil
+	e.Carried, e.Inherited, e.Claimed = nil, nil, e.Claimed && !outcome.Wrote && !op.Writes()
 	e.Sent, e.Pending, e.EngineDeletes = op.version(), nil, outcome.EngineDeletes
 	switch {
 	case op.LeftAsIs != "":

@@ -142,7 +142,7 @@ func (d decision) decidePresent() {
 		d.Action = Adopt
 	case !isOurs, d.Entry.Differs(d.want.Version, d.Foreign.Paths):
 		d.Action = Update
-	case len(d.Edits) > 0 && (d.policy.UndoesEdits || report.Refreshed):
+	case len(d.Edits) > 0 && report.Refreshed, d.policy.UndoesEdits && (len(d.Edits) > 0 || d.Entry.Claimed):
 		d.Action = Update
 	case d.policy.Enforces && (!d.carriesWanted() || d.Live.Annotation(object.Lent) != "" || d.hasFailed()):
 		d.Action = Update
