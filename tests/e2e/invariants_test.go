@@ -24,8 +24,7 @@ func (l *lab) watch() {
 	l.watchWith(func(violations []invariant.Violation, output string, err error) {
 		assert.NoError(l.t, err, "check the invariants")
 		violations = slices.DeleteFunc(violations, func(v invariant.Violation) bool {
-			return isKnownFault(l.t, v.String()+"\n"+output) ||
-				slices.ContainsFunc(l.expected, func(e *regexp.Regexp) bool { return e.MatchString(v.String()) })
+			return slices.ContainsFunc(l.expected, func(e *regexp.Regexp) bool { return e.MatchString(v.String()) })
 		})
 		if len(violations) > 0 {
 			l.t.Errorf("invariant violated: %q\n%s", violations, output)

@@ -208,3 +208,16 @@ func TestTheReleaseHasItsLabelsItsDescriptionAndNoMoreHistoryThanAsked(t *testin
 	assert.Equal(t, "app\n", l.helm("list", "--short", "--selector", "team=web"))
 	l.preview("--expect-no-changes")
 }
+
+func TestAHooksClaimFollowsTheReleaseToItsNewNames(t *testing.T) {
+	l := newLab(t)
+	backups := claim("backups", "ReadWriteOnce").hook("pre-upgrade")
+	l.settlesOn(configMap("settings", "1"), backups)
+	l.settlesOn(configMap("settings", "2"), backups)
+	defer l.survives("PersistentVolumeClaim/backups")()
+	for _, name := range []string{"second", "third"} {
+		l.args["name"] = name
+		l.up()
+	}
+	l.settlesOn(configMap("settings", "3"), backups)
+}

@@ -79,7 +79,7 @@ func TestRandomWalk(t *testing.T) {
 func walkOrShrink(t *testing.T, steps []step, onCLI bool) {
 	first := takeSteps(t, steps, onCLI)
 	t.Logf("took %d of %d steps", first.taken, len(steps))
-	if first.failure == "" || isKnownFault(t, first.failure) {
+	if first.failure == "" {
 		return
 	}
 	path := filepath.Join(tools.Root(), ".tools", "walks", strings.ReplaceAll(t.Name(), "/", "-")+".log")
@@ -90,7 +90,7 @@ func walkOrShrink(t *testing.T, steps []step, onCLI bool) {
 	last := first
 	shortest := shrink(steps[1:first.taken], *walkShrinks, func(fewer []step) bool {
 		again := takeSteps(t, slices.Concat(steps[:1], fewer), onCLI)
-		fails := again.failure != "" && !isKnownFault(t, again.failure)
+		fails := again.failure != ""
 		if fails {
 			last = again
 		}

@@ -125,7 +125,7 @@ func TestFieldsThatWereTakenAndNotWrittenAreWrittenLater(t *testing.T) {
 		}
 	}
 	inBothModes(t, map[string]func(*testing.T, *lab){
-		"from Helm":   after(func(l *lab) { l.helm("rollback", "app", "1") }),
+		"from Helm":    after(func(l *lab) { l.helm("rollback", "app", "1") }),
 		"from kubectl": after(func(l *lab) { l.patchAs("kubectl-edit", "ConfigMap/settings", `{"data": {"key": "edited"}}`) }),
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,17 +28,22 @@ type External struct {
 func (w *Waiter) WaitExternal(ctx context.Context, target External) error {
 	var state string
 	var failingSince, silentSince time.Time
-	definition := sync.OnceValue(func() object.Fields { return w.definition(ctx, target.ID) })
+	var definition object.Fields
+	var hasAsked bool
 	err := cluster.Poll(ctx, target.Timeout, func() (bool, error) {
 		live, err := w.Client.Get(ctx, target.ID, "")
 		if apierrors.IsForbidden(err) {
 			return true, fmt.Errorf("wait for %s: %w. Grant `get` on it", target.Describe(), err)
 		}
+		if live != nil && !hasAsked {
+			definition, err = w.definition(ctx, target.ID)
+			hasAsked = err == nil
+		}
 		verdict := w.judgeAbsent(target.Node, live, err)
 		if verdict.Detail == "" {
-			verdict = w.judgeExternal(ctx, target.Node, live, definition())
+			verdict = w.judgeExternal(ctx, target.Node, live, definition)
 		}
-		if verdict.Delay != readiness.Unreported || !readiness.MayGoOn(live, plan.ExternalCriteria(target.Node, live, definition())) {
+		if verdict.Delay != readiness.Unreported || !readiness.MayGoOn(live, plan.ExternalCriteria(target.Node, live, definition)) {
 			silentSince = time.Time{}
 		} else if silentSince = cmp.Or(silentSince, time.Now()); time.Since(silentSince) >= min(operatorPatience, w.Stuck, target.Timeout/2) {
 			w.warnOfSilence(target.Describe())
@@ -88,12 +92,18 @@ func (w *Waiter) judgeExternal(ctx context.Context, node *plan.Node, live, crd o
 	return readiness.Judge(live, criteria)
 }
 
-// definition reads a custom resource's CRD. Without leave to, its annotations do not apply.
-func (w *Waiter) definition(ctx context.Context, id object.ID) object.Fields {
-	mapping, err := w.Client.Mapping(id.GroupKind().WithVersion(""))
-	if err != nil || !id.IsCustom() {
-		return nil
+// definition reads a custom resource's CRD. If that is forbidden, its annotations do not apply.
+func (w *Waiter) definition(ctx context.Context, id object.ID) (object.Fields, error) {
+	if !id.IsCustom() {
+		return nil, nil
 	}
-	crd, _ := w.Client.Get(ctx, object.Named(object.CRD, "", mapping.Resource.GroupResource().String()), "")
-	return crd
+	mapping, err := w.Client.Mapping(id.GroupKind().WithVersion(""))
+	if err != nil {
+		return nil, err
+	}
+	crd, err := w.Client.Get(ctx, object.Named(object.CRD, "", mapping.Resource.GroupResource().String()), "")
+	if apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	return crd, err
 }

@@ -68,7 +68,11 @@ func (w *Waiter) Why(live object.Fields) string {
 // Verdict judges an object as it is, by its own annotations and those of its CRD.
 func (w *Waiter) Verdict(ctx context.Context, live object.Fields) readiness.Verdict {
 	node := &plan.Node{Object: &object.Object{ID: live.ID()}}
-	criteria := plan.ExternalCriteria(node, live, w.definition(ctx, node.ID))
+	definition, err := w.definition(ctx, node.ID)
+	if err != nil {
+		return readiness.Verdict{State: readiness.Waiting, Detail: "its CRD cannot be read: " + err.Error()}
+	}
+	criteria := plan.ExternalCriteria(node, live, definition)
 	criteria.ExpectsStatus, criteria.LateBinding = false, node.Is(object.PVC) && w.bindsLate(ctx, live)
 	return readiness.Judge(live, criteria)
 }

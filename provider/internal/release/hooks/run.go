@@ -288,6 +288,27 @@ func (r *Runner) RemoveLeftovers(ctx context.Context, left []Leftover) error {
 	return errors.Join(problems...)
 }
 
+// HandOver is RemoveLeftovers for a release that gets a new name. What stays is marked with that name.
+func (r *Runner) HandOver(ctx context.Context, left []Leftover, successor object.Owner) error {
+	if err := r.RemoveLeftovers(ctx, left); err != nil {
+		return err
+	}
+	for _, leftover := range left {
+		_, err := r.applier().Patch(ctx, apply.Patch{ID: leftover.ID, Manager: object.HookManager, Make: func(live object.Fields) (object.Fields, error) {
+			if !live.IsHook() || live.Owner() != r.Owner {
+				return nil, nil
+			}
+			patch := object.Fields{}
+			patch.SetOwner(successor)
+			return patch, nil
+		}})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Unmount deletes the hook Jobs and Pods that remain and mount a claim that is about to go. Even a finished pod
 // keeps its claim from being deleted.
 func (r *Runner) Unmount(ctx context.Context, left []Leftover, going func(claim object.ID) bool) error {

@@ -99,7 +99,7 @@ func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
 	// The release has a new name, whose inventory has the old one's objects by now.
 	renamed := part.Step{State: *step.Old, Log: step.Log}
 	renamed.Connection = step.Connection
-	return uninstall.DropRecord(ctx, renamed)
+	return uninstall.DropRecord(ctx, renamed, ours)
 }
 
 func (u *update) WriteUninstall(ctx context.Context, step part.Step) error {

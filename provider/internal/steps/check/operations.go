@@ -101,7 +101,9 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 	}
 	// Helm may have given a CRD the name that this release had before.
 	if w.Shared && (f.Entry == nil || f.Live.Owner() != f.Entry.Release) {
-		f.OtherRelease = observe.OtherHelmRelease(ctx, g.Cluster.Client, f.Live, g.policy.Release)
+		var err error
+		f.OtherRelease, err = observe.OtherHelmRelease(ctx, g.Cluster.Client, f.Live, g.policy.Release)
+		unknown = cmp.Or(unknown, err)
 	}
 	if !f.Scaled {
 		var err error

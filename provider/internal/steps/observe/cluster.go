@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/singleflight"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
@@ -134,27 +135,29 @@ func (c *Cluster) ReplicaSets(ctx context.Context, deployment object.Fields) (se
 }
 
 // OtherRelease returns the Helm release that a CRD belongs to, if that is not the given one and still exists.
-func OtherRelease(ctx context.Context, client *cluster.Client, live object.Fields, release object.Owner) object.Owner {
+func OtherRelease(ctx context.Context, client *cluster.Client, live object.Fields, release object.Owner) (object.Owner, error) {
 	owner := live.Owner()
 	if owner == release || owner == (object.Owner{}) {
-		return object.Owner{}
+		return object.Owner{}, nil
 	}
 	// A CRD that Helm kept still names the release that is gone. A record that may not be read may well exist.
-	if history, err := record.NewStore(client, owner).History(ctx); len(history) == 0 && err == nil {
-		return object.Owner{}
+	history, err := record.NewStore(client, owner).History(ctx)
+	if len(history) > 0 || apierrors.IsForbidden(err) {
+		return owner, nil
 	}
-	return owner
+	return object.Owner{}, err
 }
 
 // OtherHelmRelease is OtherRelease for one that chartwave does not run. With one that it does, a CRD is shared in the
 // usual way, even if Helm has marked it: that release would delete it, unless this one's mark is there too.
-func OtherHelmRelease(ctx context.Context, client *cluster.Client, live object.Fields, release object.Owner) object.Owner {
-	owner := OtherRelease(ctx, client, live, release)
+func OtherHelmRelease(ctx context.Context, client *cluster.Client, live object.Fields, release object.Owner) (object.Owner, error) {
+	owner, err := OtherRelease(ctx, client, live, release)
 	if owner == (object.Owner{}) {
-		return owner
+		return owner, err
 	}
-	if rec, _ := record.NewStore(client, owner).Record(ctx); rec != nil {
-		return object.Owner{}
+	rec, err := record.NewStore(client, owner).Record(ctx)
+	if rec == nil && (err == nil || apierrors.IsForbidden(err)) {
+		return owner, nil
 	}
-	return owner
+	return object.Owner{}, err
 }

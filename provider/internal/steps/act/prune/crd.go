@@ -37,7 +37,9 @@ func (p Pruner) leaveCRD(ctx context.Context, op *operation.Operation) (deletion
 	if others := p.otherShippers(ctx, live, e.Release); len(others) > 0 {
 		return nil, apply.Reason(fmt.Sprintf("release %s ships it too", others[0])), nil
 	}
-	if other := observe.OtherRelease(ctx, p.Client, live, p.Release); other != (object.Owner{}) {
+	if other, err := observe.OtherRelease(ctx, p.Client, live, p.Release); err != nil {
+		return nil, "", err
+	} else if other != (object.Owner{}) {
 		return nil, apply.Reason(fmt.Sprintf("it belongs to release %s now", other)), nil
 	}
 	if reason := p.heldAsResource(ctx, e, live); reason != "" {

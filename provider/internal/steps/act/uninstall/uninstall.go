@@ -95,17 +95,29 @@ func Finish(ctx context.Context, step part.Step) error {
 	return u.Run(ctx, home)
 }
 
-// DropRecord ends a release whose objects go on under another name. No hook runs.
-func DropRecord(ctx context.Context, step part.Step) error {
+// DropRecord ends a release whose objects go on under another name, and whose hooks' objects do too, if they stay. No hook runs.
+func DropRecord(ctx context.Context, step part.Step, successor object.Owner) error {
 	step.Hooks.Disabled = true
 	u, err := find(ctx, step, releaseToken)
 	if u == nil || err != nil {
 		return err
 	}
+	left := u.rec.Hooks.Left
+	_, err = record.NewStore(u.Client, successor).Edit(ctx, false, func(rec *record.Record) {
+		for _, leftover := range left {
+			rec.Hooks.Leave(leftover)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if err := u.runner.HandOver(ctx, left, successor); err != nil {
+		return err
+	}
 	if err := u.store.DropGenerated(ctx); err != nil {
 		return err
 	}
-	return u.dropRecord(ctx)
+	return u.store.Purge(ctx)
 }
 
 // Unrecorded is the delete of an Objects resource or a Crd. In a destroy, the Release's delete sees to
