@@ -380,3 +380,21 @@ func TestASecretsSecretAnnotationIsNotInTheState(t *testing.T) {
 		assert.NotContains(t, l.saveState(), "hunter2")
 	}})
 }
+
+func TestACRDIsNotSkippedOnAGuessAtItsOwner(t *testing.T) {
+	l := newLab(t)
+	proxy := l.throughProxy()
+	l.helm("install", "other", l.otherChart(l.widgetCRD().keep()))
+	l.helm("uninstall", "other")
+	l.chart(l.crd("Widget", "Namespaced", "v1", "v2"))
+	proxy.Intercept.Store(new(func(out http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.Contains(r.URL.Query().Get("labelSelector"), "name=other") {
+			http.Error(out, "no answer", http.StatusUnauthorized)
+			return
+		}
+		server.ServeHTTP(out, r)
+	}))
+	assert.Contains(t, l.upFails(), "cannot be written without a guess")
+	proxy.Intercept.Store(nil)
+	assert.Contains(t, l.up(), "it gains v2")
+}
