@@ -119,7 +119,15 @@ func parseCertificate(text string) *x509.Certificate {
 
 // DueAt is when two thirds of a certificate's life are over. It is zero for any other draw.
 func (c Call) DueAt() time.Time {
-	if certificate := parseCertificate(string(c.Text)); certificate != nil && c.Kind() == Certificate {
+	if c.Kind() != Certificate {
+		return time.Time{}
+	}
+	return DueAt(string(c.Text))
+}
+
+// DueAt is the same for a text, and zero unless that is a certificate.
+func DueAt(text string) time.Time {
+	if certificate := parseCertificate(text); certificate != nil {
 		return certificate.NotAfter.Add(-certificate.NotAfter.Sub(certificate.NotBefore) / 3)
 	}
 	return time.Time{}

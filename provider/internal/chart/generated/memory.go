@@ -39,6 +39,8 @@ type version struct {
 	IsHook bool     `json:"isHook,omitempty"`
 	Layout *layout  `json:"layout"`
 	Places []*place `json:"places"`
+	// Seen is a digest of what a hook's Secret had in the cluster when this text was rendered.
+	Seen string `json:"seen,omitempty"`
 	// Pieces has a digest of what stands in each slot.
 	Pieces map[int]string `json:"pieces,omitempty"`
 	// AsFound is the text if no draws give it. It stays while the templates give what Rendered is the digest of.

@@ -109,7 +109,7 @@ func (p *pairing) pairCopies() {
 // A key that comes back under an earlier name gets its value from them.
 func (p *pairing) successors(of *oldPlace) (found []pair) {
 	for _, old := range p.byLineage[of.Lineage] {
-		if !p.claimed[old] && (old.draw() == of.draw() || !p.taken[old.draw()]) && !old.key.IsHook {
+		if !p.claimed[old] && (old.draw() == of.draw() || !p.taken[old.draw()]) && !old.key.mayLag() {
 			found = append(found, pair{old: old})
 		}
 	}

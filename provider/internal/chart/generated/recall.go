@@ -22,7 +22,12 @@ type oldKey struct {
 	mayBeGiven bool
 	// wasRendered says that the last render had it, and wasPutBack that somebody has since given it one of its earlier texts.
 	wasRendered, wasPutBack bool
+	// isEditedHook says that it is in a hook's Secret, and has been set there by hand since the last upgrade that finished.
+	isEditedHook bool
 }
+
+// mayLag reports whether its text may be from any earlier run, as that of a hook's Secret may.
+func (k *oldKey) mayLag() bool { return k.IsHook && !k.isEditedHook }
 
 func (k *oldKey) isGenerated() bool { return k.stored && !k.mayBeGiven }
 
@@ -53,11 +58,11 @@ func (k *replayer) recall() (places []*oldPlace) {
 }
 
 // rank is lower for a place that counts for more, where copies of a draw disagree. An edit beats what is as it was
-// written, and the newer of two writes beats the older. A hook's Secret may be from any earlier run.
+// written, and the newer of two writes beats the older.
 func (p *oldPlace) rank() []int {
 	is := func(fact bool) int { return map[bool]int{true: 1}[fact] }
 	isEdit := p.isRead() || p.key.wasPutBack
-	return []int{is(p.Left), is(p.key.IsHook), is(!p.key.isGenerated()), is(!isEdit), -p.key.Serial, is(!p.Shown), is(!p.key.Layout.isOneSlot())}
+	return []int{is(p.Left), is(p.key.mayLag()), is(!p.key.isGenerated()), is(!isEdit), -p.key.Serial, is(!p.Shown), is(!p.key.Layout.isOneSlot())}
 }
 
 // isRead reports whether its draw is to be taken from the Secret.
@@ -86,6 +91,10 @@ func (k *replayer) recallStored(r remembered) (places []*oldPlace) {
 	old.version = cmp.Or(of(old.text), of(last), r.Versions[0])
 	old.wasPutBack = k.LastFinished && wasRendered && of(old.text) != nil && old.text != last
 	isEdited := old.text != "" && of(old.text) == nil
+	if newest, digest := r.Versions[0], draw.Digest(old.text); newest.Seen != "" && !old.mayBeGiven {
+		// An update that has taken an edit, and has then failed, may not have written the other copies.
+		old.isEditedHook = isEdited && digest != newest.Seen || !k.LastFinished && digest == newest.Seen && digest == newest.Digest
+	}
 	var pieces map[int]string
 	if isEdited {
 		pieces = old.Layout.read(old.text)

@@ -154,9 +154,9 @@ func (k *replayer) values(paired *pairing) (values map[string]draw.Value, refusa
 			continue
 		}
 		slices.SortFunc(pairs, func(a, b pair) int { return order[a.old] - order[b.old] })
-		// A hook's copy counts only if there is no other.
+		// A hook's copy counts only if there is no other, or if it has been edited.
 		first := pairs[0].old
-		pairs = slices.DeleteFunc(pairs, func(c pair) bool { return c.old.key.IsHook && !first.key.IsHook })
+		pairs = slices.DeleteFunc(pairs, func(c pair) bool { return c.old.key.mayLag() && !first.key.mayLag() })
 		sources := slices.Concat(pairs, paired.successors(first))
 		slices.SortStableFunc(sources, func(a, b pair) int { return order[a.old] - order[b.old] })
 		k.pairs[call.ID], k.lineages[call.ID], call.Value = pairs, first.Lineage, valueInUse(sources)
@@ -282,6 +282,9 @@ func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts
 			continue
 		}
 		v := &version{Digest: draw.Digest(cmp.Or(found[key], texts[key])), Serial: m.Serial, IsHook: key.isHook, Layout: key.layout, Pieces: map[int]string{}}
+		if key.isHook && !k.Recovers {
+			v.Seen = draw.Digest(k.Live(key.Secret, true)[key.Name])
+		}
 		if found[key] != "" {
 			v.AsFound, v.Rendered = draw.Bytes(found[key]), draw.Digest(texts[key])
 		} else {

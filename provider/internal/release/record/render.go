@@ -23,6 +23,8 @@ type Render struct {
 	Patches plan.Patches `json:"patches,omitempty"`
 	// Registries are the imageRegistries that it had.
 	Registries images.Registries `json:"registries,omitempty"`
+	// PostRendered are its Secrets as a post-renderer and the patches have left them. It is nil if it had no post-renderer.
+	PostRendered []*object.Object `json:"postRendered,omitzero"`
 	// Unread has a message for each value that has no effect.
 	Unread []string `json:"unread,omitempty"`
 	// RenewAt is when a generated certificate is due, or zero.

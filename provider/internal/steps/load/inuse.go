@@ -134,6 +134,9 @@ func (t templater) lastRender(ctx context.Context, today *render.Result) (object
 	case o.Stored != nil:
 		// Without Helm's revision its values are not known.
 		if result := t.finishStored(ctx, o.Stored); result != nil {
+			if o.Stored.PostRendered != nil {
+				result.Objects = append(slices.DeleteFunc(result.Objects, isSecret), o.Stored.PostRendered...)
+			}
 			objects = result.Written()
 		}
 		if revision, err := t.Cluster.Store.Revision(o.Record.Revision); err == nil && objects != nil {
@@ -147,6 +150,12 @@ func (t templater) lastRender(ctx context.Context, today *render.Result) (object
 		}
 	}
 	return objects, nil
+}
+
+func isSecret(o *object.Object) bool { return o.Is(object.Secret) }
+
+func secretsAmong(objects []*object.Object) []*object.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return !isSecret(o) })
 }
 
 var certificateOrHash = regexp.MustCompile(`(?s)-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----\n|\$2[aby]\$\d\d\$[./\w]{53}`)

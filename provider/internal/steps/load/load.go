@@ -212,6 +212,7 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 	if t.In.StrictValues && len(chosen.unread) > 0 {
 		return nil, fmt.Errorf("strictValues is set, and the chart does not read all its values:\n%s", text.Indent(strings.Join(chosen.unread, "\n"), "  "))
 	}
+	chosen.warnings = slices.Concat(chosen.warnings, t.unrenewed(ctx, chosen))
 	if loaded, err = t.finish(chosen); err != nil {
 		return nil, err
 	}
@@ -266,6 +267,9 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 		Stored: record.Render{Output: result.Output, AsFound: chosen.asFound, Recipe: chosen.recipe, IsFinal: chosen.isFinal}}
 	if t.In.RollbackTo == 0 {
 		l.Stored.Patches, l.Stored.Registries = plan.PatchesOf(t.In.Rules), t.In.ImageRegistries
+	}
+	if t.In.RollbackTo == 0 && t.In.PostRenderer != nil {
+		l.Stored.PostRendered = append([]*object.Object{}, secretsAmong(result.Objects)...)
 	}
 	l.Stored.TransformsReachAll = !chosen.reused || t.Observed.Stored.TransformsReachAll
 	l.Stored.Unread, l.Stored.RenewAt = chosen.unread, chosen.renewAt

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -190,18 +191,53 @@ func (t templater) checkRotation(result *render.Result, known generated.Known, k
 			if isAsked && (!isKnown || !rule.IsDone(nil, name, done, t.In.Rules)) && !slices.ContainsFunc(keys, func(key generated.Key) bool {
 				return secrets[key.Secret] != nil && rule.Match.Matches(secrets[key.Secret]) && (name == "" || name == key.Name)
 			}) {
-				problems = append(problems, idleRotation(i, name))
+				problems = append(problems, t.idleRotation(result, i, name))
 			}
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func idleRotation(rule int, key string) error {
+func (t templater) idleRotation(result *render.Result, rule int, key string) error {
+	for _, o := range secretsAmong(result.Written()) {
+		for name, text := range o.Body.SecretData() {
+			for id, data := range t.lookups.secrets {
+				isCopy := id != o.ID && text != "" && !t.isGiven(text) && slices.Contains(slices.Collect(maps.Values(data)), text)
+				if isCopy && t.In.Rules[rule].Match.Matches(o) && (key == "" || key == name) {
+					return fmt.Errorf("rules[%d].rotate would do nothing: the chart copies %s from %s, which it looks up. Change the value there, "+
+						"or delete that Secret if it is left over from an earlier name", rule, generated.Key{Secret: o.ID, Name: name}, id)
+				}
+			}
+		}
+	}
 	where := "a Secret that the rule matches"
 	if key != "" {
 		where = fmt.Sprintf("key %s of %s", key, where)
 	}
 	return fmt.Errorf("rules[%d].rotate would do nothing: the chart generates no value for %s. Correct the rule, or change the value where it comes from",
 		rule, where)
+}
+
+// unrenewed warns of each certificate that is due, and that no upgrade renews, as when the chart looks it up.
+func (t templater) unrenewed(ctx context.Context, chosen rendering) (warnings []string) {
+	if t.In.RollbackTo > 0 || !chosen.renewAt.IsZero() && chosen.renewAt.Before(t.now) {
+		return nil
+	}
+	for _, o := range secretsAmong(chosen.final().Written()) {
+		data := o.Body.SecretData()
+		for _, name := range slices.Sorted(maps.Keys(data)) {
+			if due := draw.DueAt(data[name]); due.IsZero() || due.After(t.now) || t.isGiven(data[name]) {
+				continue
+			}
+			memory, key := chosen.memory, generated.Key{Secret: o.ID, Name: name}
+			if memory.IsEmpty() {
+				memory, _ = t.memory(ctx) // a warning is no reason to stop
+			}
+			if memory.Knows(key, data[name]) {
+				warnings = append(warnings, fmt.Sprintf("the certificate in %s is due, and no upgrade renews it, since the chart keeps the one that is there. "+
+					"For a new one, change a rule's rotate for that Secret", key))
+			}
+		}
+	}
+	return warnings
 }

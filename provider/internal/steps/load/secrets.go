@@ -84,7 +84,29 @@ func traces(d render.Difference, secrets string) (found []string) {
 			found = append(found, piece)
 		}
 	})
-	return secrecy.Long(4, found...)
+	return secrecy.Long(4, append(found, keyTraces(d.Path.In(d.Object.Body), d.Theirs, secrets)...)...)
+}
+
+// keyTraces gives the keys that a map has and its twin lacks. Where there is no twin, it gives their long words that are in a secret.
+func keyTraces(ours, theirs any, secrets string) (found []string) {
+	twin, hasTwin := theirs.(map[string]any)
+	switch ours := ours.(type) {
+	case []any:
+		for _, item := range ours {
+			found = append(found, keyTraces(item, nil, secrets)...)
+		}
+	case map[string]any:
+		for key, value := range ours {
+			if _, isShared := twin[key]; isShared {
+				continue
+			} else if hasTwin {
+				found = append(found, key)
+			}
+			inSecrets := slices.DeleteFunc(password.FindAllString(key, -1), func(piece string) bool { return !strings.Contains(secrets, piece) })
+			found = slices.Concat(found, inSecrets, keyTraces(value, nil, secrets))
+		}
+	}
+	return found
 }
 
 // secretTexts has all secrets that the templates could read, in one text.
