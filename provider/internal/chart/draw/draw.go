@@ -112,7 +112,7 @@ type Replay struct {
 	Now time.Time
 	// Values are by Call.ID. A call draws anew if it has none, or one that is not right for its arguments.
 	Values map[string]Value
-	// Candidates are certificates and hashes that a call without an entry in Values takes if they are right for it.
+	// Candidates are certificates and hashes that a call takes if they are right for it, and its entry in Values is missing or is not.
 	Candidates []string
 	// StandIns makes a call give a stand-in instead of drawing anew. That is quick, the same each time, and easy to find.
 	StandIns bool

@@ -128,7 +128,9 @@ func (r *Recorder) draw(name string, original reflect.Value, given []reflect.Val
 func (r *Recorder) replayed(call Call, args arguments) (Value, bool) {
 	if value, given := r.replay.Values[call.ID]; given {
 		isAskedOtherwise := r.replay.SameNumbers && value.Asked != fmt.Sprint(args.numbers)
-		return value, !r.replay.Varied[call.ID] && !isAskedOtherwise && args.allow(value)
+		if isFree := !r.replay.Varied[call.ID] && !isAskedOtherwise && value.Text != ""; !isFree || args.allow(value) {
+			return value, isFree
+		}
 	}
 	for _, candidate := range r.replay.Candidates {
 		if value := (Value{Text: Bytes(candidate)}); (call.Function == "bcrypt" || call.Function == "genCA") && args.allow(value) {

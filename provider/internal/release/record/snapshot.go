@@ -6,6 +6,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 )
 
 // Fallback is the last revision that was deployed. The record has it from the opening of an upgrade until the stack's
@@ -57,6 +58,8 @@ type Recipe struct {
 	Values   []byte `json:"values,omitempty"`
 	Revision int    `json:"revision,omitempty"`
 	Upgrade  bool   `json:"upgrade,omitempty"`
+	// Patches are as in a Render.
+	Patches plan.Patches `json:"patches,omitempty"`
 }
 
 // SnapshotRef names a revision's stored snapshot, and the chart for its recipe.

@@ -13,9 +13,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/crypto/bcrypt"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
@@ -101,6 +103,147 @@ func TestARotateUnderRollbackToRotates(t *testing.T) {
 	r.In.RollbackTo = 0
 	r.up("host: new")
 	r.hasEverywhere(rotated, "new")
+}
+
+func TestARotateUnderRollbackToIsRefusedIfItCannotReachTheSecret(t *testing.T) {
+	for name, c := range map[string]struct{ template, cause string }{
+		"a hook of upgrades": {asHook("pre-install,pre-upgrade", secret("db", "pw", "$pw")), "runs only at an upgrade"},
+		"a renamed one":      {secret("upstream", "pw", "$pw"), "do not give Secret ns/db"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, password, c.template, configMap("app", "pw", "$pw", "v", ".Values.v"))
+			r.postRender("s/name: upstream/name: db/")
+			r.up("v: 1")
+			r.up("v: 2")
+			before := r.get("Secret db pw")
+			r.rotate("db", "now")
+			r.In.RollbackTo = 1
+			r.refuses("v: 2", c.cause)
+			r.In.RollbackTo = 0
+			r.up("v: 2")
+			assert.NotEqual(t, before, r.get("Secret db pw"))
+			assert.Equal(t, r.get("Secret db pw"), r.get("ConfigMap app pw"))
+		})
+	}
+}
+
+func TestGoingBackKeepsWhatHasBeenDoneToAGeneratedKey(t *testing.T) {
+	for name, meanwhile := range map[string]func(release){
+		"after an upgrade": func(release) {},
+		"after a rotation": func(r release) { r.rotate("db", "now") },
+		"after an edit":    func(r release) { r.set("Secret db pw", "set-by-hand-0123") },
+	} {
+		for _, script := range []string{"s/upstream/local/", "s/upstream/local/; s/name: urls/name: renamed/"} {
+			t.Run(name+"/"+script, func(t *testing.T) {
+				const url = "\n---\n{apiVersion: v1, kind: Secret, stringData: {url: 'pg://{{ $pw }}@upstream/{{ .Values.db }}'}, metadata: {name: urls}}"
+				r := newRelease(t, password, secret("db", "pw", "$pw", "pinned", `print "pg://" $pw`), url)
+				r.postRender(script)
+				r.In.Rules = []plan.Rule{{Match: plan.Match{Name: "db"}, Patch: json.RawMessage(`{"data": {"pinned": "cGlubmVk"}}`)}}
+				r.up("db: a")
+				r.In.Rules = nil
+				meanwhile(r)
+				r.up("db: b")
+				today, spec := r.get("Secret db pw"), "Secret urls url"
+				if strings.Contains(script, "renamed") {
+					spec = "Secret renamed url"
+				}
+				r.goBackTo(1)
+				assert.Equal(t, []string{"pg://" + today + "@local/a", "pinned"}, []string{r.get(spec), r.get("Secret db pinned")})
+				r.In.RollbackTo = 0
+				r.up("db: c")
+				assert.Equal(t, "pg://"+today+"@local/c", r.get(spec))
+			})
+		}
+	}
+}
+
+func TestGoingBackLeavesNoHashOfAnEarlierPassword(t *testing.T) {
+	chart := []string{password, secret("db", "pw", "$pw"), configMap("app", "salted", "bcrypt $pw", "edited", `print "upstream/" (sha256sum $pw)`,
+		"timed", `print (sha256sum $pw) " " now.UnixNano`, "random", `print (sha256sum $pw) " " uuidv4`)}
+	for name, goBack := range map[string]func(release){
+		"rollbackTo": func(r release) {
+			r.rotate("db", "now")
+			r.Up()
+			r.goBackTo(1)
+		},
+		"rollbackOnFailure": func(r release) {
+			r.set("Secret db pw", "set-by-hand-0123")
+			r.chart(append(slices.Clip(chart), failing)...)
+			r.In.RollbackOnFailure = true
+			r.refuses("", "rolled back")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, chart...)
+			r.postRender("s/upstream/local/")
+			r.Up()
+			before := r.get("Secret db pw")
+			goBack(r)
+			today := r.get("Secret db pw")
+			assert.NotEqual(t, before, today)
+			assert.NoError(t, bcrypt.CompareHashAndPassword([]byte(r.get("ConfigMap app salted")), []byte(today)))
+			assert.Equal(t, "local/"+sum(today), r.get("ConfigMap app edited"))
+			assert.Contains(t, r.get("ConfigMap app timed"), sum(today))
+			assert.Contains(t, r.get("ConfigMap app random"), sum(today))
+		})
+	}
+}
+
+func TestRollbackToRefusesAFieldThatCannotGetTodaysPassword(t *testing.T) {
+	for _, expression := range []string{`encryptAES "key" $pw`, `print $pw now.UnixNano | sha256sum`} {
+		t.Run(expression, func(t *testing.T) {
+			r := newRelease(t, password, secret("db", "pw", "$pw"), configMap("app", "key", expression))
+			r.up("v: 1")
+			r.up("v: 2")
+			r.goBackTo(1)
+			r.In.RollbackTo = 0
+			r.rotate("db", "now")
+			r.up("v: 3")
+			r.In.RollbackTo = 1
+			r.refuses("v: 3", "data.key of ConfigMap ns/app depends on a generated or looked-up value")
+		})
+	}
+}
+
+func TestRollbackToRefusesAnOldCopyOfAnotherSecret(t *testing.T) {
+	const lookup = `{{ $pw := (lookup "v1" "Secret" "ns" "theirs").data.pw | b64dec }}`
+	for name, template := range map[string]string{
+		"in a Secret":          secret("app", "pw", "$pw"),
+		"as a hash":            configMap("app", "hash", "sha256sum $pw"),
+		"which the chart vets": configMap("app", "pw", "$pw") + `{{ if not (hasSuffix "-password" $pw) }}{{ fail "" }}{{ end }}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, lookup, template)
+			r.Cluster.Put(objecttest.Body("Secret theirs {data: {pw: Zmlyc3QtcGFzc3dvcmQ=}}"))
+			r.up("v: 1")
+			r.up("v: 2")
+			r.goBackTo(1)
+			r.set("Secret theirs pw", "second-password")
+			r.In.RollbackTo = 2
+			r.refuses("v: 2", "ns/app depends on a generated or looked-up value")
+		})
+	}
+}
+
+func TestTheCopiesAgreeAfterAFailedRotationOfAHook(t *testing.T) {
+	for name, form := range map[string]string{"drawn": password, "looked up": lookedUpPassword} {
+		for _, rollsBack := range []bool{true, false} {
+			t.Run(fmt.Sprint(name, rollsBack), func(t *testing.T) {
+				chart := []string{form, asHook("pre-install,pre-upgrade", secret("db", "pw", "$pw")), secret("app", "url", `print "pg://" $pw`)}
+				r := newRelease(t, chart...)
+				r.In.RollbackOnFailure = rollsBack
+				r.Up()
+				r.rotate("db", "now")
+				r.chart(append(chart, failing)...)
+				require.Error(t, r.Run())
+				r.In.Rules = nil
+				r.chart(chart...)
+				r.Up()
+				assert.Equal(t, "pg://"+r.get("Secret db pw"), r.get("Secret app url"))
+				assert.Equal(t, decide.Nothing, r.Preview().Facts.Decision.Action)
+			})
+		}
+	}
 }
 
 func TestRollbackToBringsBackTheLastGeneratedPasswordThatTheValuesHaveOverridden(t *testing.T) {
@@ -198,7 +341,6 @@ func TestRollbackToNeedsNothingOfToday(t *testing.T) {
 
 // Each seed makes a chart, a change of it and perhaps an edit of its password, and then goes back in all three ways.
 func TestEveryWayBackGivesTheSameCluster(t *testing.T) {
-	const failing = "---\n{apiVersion: v1, kind: Pod, metadata: {name: check, annotations: {helm.sh/hook: post-upgrade, pulumi.com/timeoutSeconds: '1'}}}"
 	ways := map[string]func(r release, revert func()){
 		"rollbackOnFailure": func(release, func()) {},
 		"a reverted program": func(r release, revert func()) {

@@ -58,6 +58,13 @@ func (t templater) earlierRevision(ctx context.Context) (earlier rendering, err 
 		earlier.warnings = append(earlier.warnings, fmt.Sprintf("revision %d is what runs now, so rollbackTo changes none of its objects. "+
 			"A change of a transform makes no new revision: to undo one, revert it and leave rollbackTo out", number))
 	}
+	// A checksum that has been kept as found stays so for the next upgrade.
+	objects := object.Index(earlier.result.Objects)
+	for _, field := range cmp.Or(t.Observed.Stored, &record.Render{}).AsFound {
+		if o := objects[field.Object]; o != nil && field.InPlaceOf != "" && field.Path.In(o.Body) == field.Value {
+			earlier.asFound = append(earlier.asFound, field)
+		}
+	}
 	earlier.memory, earlier.unforeseen = update.memory, update.unforeseen
 	earlier.sameAsHelm = t.Observed.Author() == observe.Helm && t.Observed.HelmRolledBackTo(number)
 	return earlier, nil

@@ -21,6 +21,8 @@ import (
 
 const password = `{{ $pw := randAlphaNum 16 }}`
 
+const lookedUpPassword = `{{ $pw := dig "data" "pw" "" (lookup "v1" "Secret" "ns" "db") | b64dec | default (randAlphaNum 16) }}`
+
 func sum(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 func isHashOf(hash, password string) bool {
@@ -191,6 +193,68 @@ func TestAPasswordThatIsSetByHandReachesEveryCopy(t *testing.T) {
 			assert.True(t, isHashOf(r.get("Secret a auth"), byHand))
 		}
 	})
+}
+
+func TestAnEditOfAHooksSecretReachesEveryCopy(t *testing.T) {
+	for _, events := range []string{"pre-install", "pre-install,pre-upgrade"} {
+		t.Run(events, func(t *testing.T) {
+			r := newRelease(t, password, asHook(events, secret("db", "pw", "$pw")), secret("app", "url", `print "pg://" $pw`))
+			r.up("v: 1")
+			r.set("Secret db pw", "set-by-hand-0123")
+			for _, values := range []string{"v: 2", "v: 3"} {
+				r.up(values)
+				assert.Equal(t, []string{"set-by-hand-0123", "pg://set-by-hand-0123"}, []string{r.get("Secret db pw"), r.get("Secret app url")})
+			}
+		})
+	}
+}
+
+func TestASecretThatAPostRendererHasLeftBehindDoesNotCount(t *testing.T) {
+	for name, change := range map[string]func(release){
+		"a rotation": func(r release) { r.rotate("prod-db", "now") },
+		"an edit":    func(r release) { r.set("Secret prod-db pw", "set-by-hand-0123") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, password, secret("db", "pw", "$pw"))
+			r.Up()
+			r.postRender("s/name: db/name: prod-db/")
+			r.Up()
+			change(r)
+			r.up("v: 1")
+			changed := r.get("Secret prod-db pw")
+			assert.NotEqual(t, r.get("Secret db pw"), changed)
+			r.up("v: 2")
+			assert.Equal(t, changed, r.get("Secret prod-db pw"))
+			r.goBackTo(2)
+			assert.Equal(t, changed, r.get("Secret prod-db pw"))
+		})
+	}
+}
+
+func TestAPasswordThatIsLookedUpUnderItsOldNameRotatesOnceThatIsGone(t *testing.T) {
+	r := newRelease(t, lookedUpPassword, secret("db", "pw", "$pw"))
+	r.Up()
+	before := r.get("Secret db pw")
+	r.postRender("s/name: db/name: prod-db/")
+	r.Up()
+	r.rotate("prod-db", "now")
+	r.refuses("", "the chart copies key pw of Secret ns/prod-db from Secret ns/db")
+	r.Cluster.Remove(runtest.ID("Secret db"))
+	r.Up()
+	assert.NotEqual(t, before, r.get("Secret prod-db pw"))
+}
+
+func TestADueCertificateThatIsLookedUpIsWarnedOf(t *testing.T) {
+	r := newRelease(t, secret("ca", "crt", `dig "data" "crt" "" (lookup "v1" "Secret" "ns" "ca") | b64dec | default (genCA "ca" 0).Cert`))
+	r.Up()
+	before := r.get("Secret ca crt")
+	for range 2 {
+		r.Up()
+		assert.Contains(t, r.Messages.String(), "For a new one, change a rule's rotate")
+	}
+	r.rotate("ca", "now")
+	r.Up()
+	assert.NotEqual(t, before, r.get("Secret ca crt"))
 }
 
 func TestWhatCannotBeKeptIsRefusedUntilItIsRotated(t *testing.T) {

@@ -66,7 +66,7 @@ type Loaded struct {
 	WayBack func(ctx context.Context, inv inventory.Inventory, amends bool) (*WayBack, error)
 	// Helm is the latest revision, if Helm wrote it.
 	Helm *inventory.HelmRevision
-	// SecretsInUse is set if the render is a stored one. It gives the objects with the generated values that are in use.
+	// SecretsInUse is set if the render is a stored one. It gives the Secrets with the generated values that are in use.
 	SecretsInUse func() (map[object.ID]*object.Object, error)
 	// Generated is empty for a stored render, which an update has just as its preview had it.
 	Generated object.Generated
@@ -203,6 +203,9 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 		}
 		if chosen.recipe, err = chosen.newRecipe(); err != nil {
 			return nil, err
+		}
+		if chosen.recipe.Generates {
+			chosen.recipe.Patches = plan.PatchesOf(t.In.Rules)
 		}
 		chosen.memory = chosen.outcome.Memory
 		chosen.warnings = slices.Concat(chosen.warnings, chosen.unread, chosen.hideSecrets(ctx))

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
@@ -53,6 +54,14 @@ func withData(kind, name, encoding string, entries []string) string {
 	return text
 }
 
+// asHook makes a hook of such a template.
+func asHook(events, template string) string {
+	return strings.Replace(template, "metadata:\n", fmt.Sprintf("metadata:\n  annotations: {helm.sh/hook: %q}\n", events), 1)
+}
+
+// failing is a hook that makes an upgrade fail once its objects are written.
+const failing = "---\n{apiVersion: v1, kind: Pod, metadata: {name: check, annotations: {helm.sh/hook: post-upgrade, pulumi.com/timeoutSeconds: '1'}}}"
+
 // text defines a template that the expression `include "name" .` gives.
 func text(name, body string) string { return fmt.Sprintf(`{{ define %q }}%s{{ end }}`, name, body) }
 
@@ -91,6 +100,11 @@ func (r release) set(spec, value string) {
 func (r release) rotate(secret, value string, keys ...string) {
 	encoded, _ := json.Marshal(value)
 	r.In.Rules = []plan.Rule{{Match: plan.Match{Kind: "Secret", Name: secret}, Rotate: encoded, RotateKeys: keys}}
+}
+
+// postRender gives the program sed as its post-renderer.
+func (r release) postRender(script string) {
+	r.In.PostRenderer = &render.PostRenderer{Command: "sed", Args: []string{script}}
 }
 
 // forget makes the release one that has no stored draws, as one of Helm's or of an earlier format has none.

@@ -67,6 +67,8 @@ func (t templater) rotates(live func(object.ID) object.Fields) func(*object.Obje
 	return func(secret *object.Object, key string) bool {
 		wanted := plan.Rotation(t.In.Rules, secret, key)
 		switch {
+		case t.comingBack != nil && t.comingBack[secret.ID] == nil:
+			return false
 		case wanted == "" || t.In.RollbackTo > 0 && !known || known && !plan.Rotates(secret, key, done, t.In.Rules):
 			return false
 		case known && (t.Observed.Record.Closed || secret.Body.IsHook()):
@@ -85,6 +87,17 @@ func (t templater) rotationIsDue(objects []*object.Object) bool {
 			return plan.Rotates(o, key, done, t.In.Rules)
 		})
 	})
+}
+
+// checkRotatable refuses to rotate a Secret of an earlier revision that the rule does not find in what the templates give.
+func (t templater) checkRotatable(objects []*object.Object, rendered *render.Result) error {
+	for _, o := range objects {
+		namesakes := slices.DeleteFunc(rendered.Written(), func(other *object.Object) bool { return other.ID != o.ID })
+		if t.rotationIsDue([]*object.Object{o}) && !t.rotationIsDue(namesakes) {
+			return fmt.Errorf("its templates do not give %s as the rule matches it, perhaps since a post-renderer or a transform has changed it", o.ID)
+		}
+	}
+	return nil
 }
 
 // rotateLookups rotates the values that the templates look up instead of drawing. A render that finds none of the chart's

@@ -56,3 +56,9 @@ func TestWhatMayDependOnASecretIsHidden(t *testing.T) {
 		})
 	}
 }
+
+func TestASecretThatBecomesAKeyIsKeptOutOfMessages(t *testing.T) {
+	r := newRelease(t, "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {'{{ upper .Values.token }}': x}}")
+	r.In.Values["token"], r.In.SecretValues = "hunter2", render.Values{"token": true}
+	assert.Contains(t, r.Preview().Facts.Loaded.Stored.Traces.Strings(), "HUNTER2")
+}

@@ -112,7 +112,7 @@ func (t templater) finishStored(ctx context.Context, stored *record.Render) *ren
 // secretsInUse makes a Loaded's SecretsInUse, which renders at most once.
 func (t templater) secretsInUse(ctx context.Context, stored rendering) func() (map[object.ID]*object.Object, error) {
 	return sync.OnceValues(func() (map[object.ID]*object.Object, error) {
-		u, err := t.updateValues(ctx, stored.final().Objects, t.Observed.Record.Revision, stored.recipe, forFallback)
+		u, err := t.updateValues(ctx, secretsAmong(stored.final().Objects), t.Observed.Record.Revision, stored.recipe, forFallback)
 		return object.Index(u.objects), err
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
 // templater renders one configuration of the chart, against the cluster if there is one.
@@ -29,8 +30,9 @@ type templater struct {
 	view    secretView
 	// viewsCopies says that the view is also of the copy of a Secret's data that `kubectl apply` leaves in an annotation.
 	viewsCopies bool
-	// unpatched leaves out the program's post-renderer and rules, and comingBack has the Secrets of an earlier revision that is rendered again.
-	unpatched  bool
+	// recipe and comingBack are set for an earlier revision that is rendered again. The first takes the place of the program's
+	// post-renderer and rules, and the second has its Secrets.
+	recipe     *record.Recipe
 	comingBack generated.Texts
 }
 
@@ -122,8 +124,15 @@ func (t templater) complete(ctx context.Context, output render.Output) (*render.
 }
 
 func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Finishing {
-	if t.unpatched {
-		return render.Finishing{Namespace: t.release.Namespace, Scope: scope}
+	if t.recipe != nil {
+		// A patch may fit only what a post-renderer has made.
+		patch := func(o *object.Object) (bool, error) {
+			if _, err := t.recipe.Patches.Apply(o.Clone()); err == nil {
+				return t.recipe.Patches.Apply(o)
+			}
+			return false, nil
+		}
+		return render.Finishing{Namespace: t.release.Namespace, Scope: scope, Patch: patch}
 	}
 	if t.In.RollbackTo > 0 {
 		// An earlier revision has had its patches. Only the CRDs of crds/ are today's.

@@ -20,7 +20,7 @@ import (
 
 // An earlier revision comes back with the generated values that are in use today. Its objects have been through patches and
 // transforms, so its templates cannot simply run again. They run twice: with the values that it had, and with today's. Each field
-// that has what the first render gave then gets what the second gave.
+// that has what the first render gave then gets what the second gave. One that may be out of date, and has neither, is a refusal.
 
 // update is what has come of that.
 type update struct {
@@ -39,7 +39,7 @@ var errUnknownValue = errors.New("its generated values cannot be brought up to d
 // at issue as they are now.
 func (t templater) updateValues(ctx context.Context, objects []*object.Object, revision int, recipe *record.Recipe, why purpose) (u update, err error) {
 	had := generated.TextsOf(objects)
-	if len(had) == 0 || recipe != nil && !recipe.Generates {
+	if len(had) == 0 && recipe == nil || recipe != nil && !recipe.Generates {
 		return u, nil
 	}
 	view, err := t.viewInUse(ctx, had)
@@ -56,30 +56,47 @@ func (t templater) updateValues(ctx context.Context, objects []*object.Object, r
 	if cause == nil {
 		then, now, cause = old.renderTwice(ctx, environment, objects, view, why)
 	}
-	if cause != nil && rotates {
-		return u, fmt.Errorf("%s cannot be carried out for that revision; take it back for now: %w", rotateInput, cause)
+	if cause == nil && rotates {
+		cause = t.checkRotatable(objects, now.result)
 	}
 	for _, o := range objects {
 		u.objects = append(u.objects, o.Draft())
 	}
-	if cause != nil {
-		return u, t.keepStaleKeys(ctx, u.objects, stale, old.chart.Values, cause)
+	var carried *carrier
+	if cause == nil {
+		carried, cause = carryOver(ctx, then, now, u.objects, why)
 	}
-	carryOver(then, now, u.objects, stale)
-	u.notes, u.memory = map[string]string{then.result.Output.Notes: now.result.Output.Notes}, now.outcome.Memory
+	if cause != nil && rotates {
+		return update{}, fmt.Errorf("%s cannot be carried out for that revision; take it back for now: %w", rotateInput, cause)
+	}
+	if cause != nil {
+		err = t.keepStaleKeys(ctx, u.objects, stale, old.chart.Values, cause)
+		if err == nil && why == forGoingBack && !maps.EqualFunc(had, generated.TextsOf(u.objects), maps.Equal) {
+			err = unknownValue("a password has changed since, and only its templates can tell which fields have a hash of it", cause)
+		}
+		return u, err
+	}
+	u.notes, u.memory = map[string]string{then.result.Output.Notes: now.result.Output.Notes}, carried.memory
 	for _, call := range now.outcome.Secret {
 		u.traces = append(u.traces, secrecy.Long(4, string(call.Text), string(call.Key))...)
 	}
 	t.Secrets.Traces().AddStrings(u.traces...)
-	// The templates may leave out a Secret that exists.
-	rendered := generated.TextsOf(now.result.Written())
-	maps.DeleteFunc(stale, func(key generated.Key, _ string) bool { return rendered[key.Secret][key.Name] != "" })
+	maps.DeleteFunc(stale, carried.settled(now, had))
 	if rotates {
 		if u.unforeseen, err = now.unforeseeable(ctx); err != nil {
 			return u, err
 		}
 	}
-	return u, errors.Join(t.keepStaleKeys(ctx, u.objects, stale, old.chart.Values, nil), checkCopies(u.objects, had, nil))
+	err = errors.Join(t.keepStaleKeys(ctx, u.objects, stale, old.chart.Values, nil), checkCopies(u.objects, had, nil))
+	if err == nil && carried.left != nil {
+		d := carried.left[0]
+		where := strings.TrimPrefix(fmt.Sprintf("%s of %s", d.Path, d.Object.ID), " of ")
+		err = unknownValue(where+" depends on a generated or looked-up value, and does not have today's", nil)
+	}
+	if err == nil {
+		err = t.checkHooks(ctx, now, u.objects, why)
+	}
+	return u, err
 }
 
 // viewInUse gives the texts that count as in use. Those are the live ones, but for what a revision that failed has written, what
@@ -167,7 +184,7 @@ func (t templater) asOf(ctx context.Context, number int, recipe *record.Recipe) 
 		environment = t.environment(recipe.Revision, recipe.Upgrade)
 	}
 	configured, err := chart.Configure(values, true)
-	t.chart, t.unpatched, environment.SkipSchema = cmp.Or(configured, t.chart), true, true
+	t.chart, t.recipe, environment.SkipSchema = cmp.Or(configured, t.chart), cmp.Or(recipe, &record.Recipe{}), true
 	return t, environment, err
 }
 
@@ -194,42 +211,45 @@ func (t templater) renderTwice(
 	if err != nil {
 		return then, now, err
 	}
-	then = rendering{result: out.Result, asFound: out.AsFound, outcome: out}
+	then = rendering{result: out.Result, asFound: out.AsFound, outcome: out, by: earlier, request: environment}
+	then.request.Replay = out.Replay
 	t.view, t.comingBack = inUse, had
 	now, err = t.generate(ctx, environment, why)
 	return then, now, err
 }
 
-// carryOver changes objects in place, as the second render differs from the first.
-func carryOver(then, now rendering, objects []*object.Object, stale map[generated.Key]string) {
-	before, after := then.final(), now.final()
-	oldTexts, newTexts := generated.TextsOf(before.Written()), generated.TextsOf(after.Written())
-	differences := slices.DeleteFunc(before.Differences(after), func(d render.Difference) bool { return d.Reshaped || d.Theirs == nil })
-	lookedUp := now.by.ownLookups(after)
-	for _, o := range objects {
-		for _, d := range differences {
-			// A patch or a transform may have moved a field, or renamed its object. A long text is nowhere by chance.
-			if ours, isText := d.Ours.(string); isText && len(ours) >= draw.Findable && !d.IsSecretData() {
-				o.Body, _ = object.MapLeaves(map[string]any(o.Body), func(leaf any) any {
-					if leaf == d.Ours {
-						return d.Theirs
-					}
-					return leaf
-				}).(map[string]any)
-			} else if d.Object.ID == o.ID && fmt.Sprint(d.Path.In(o.Body)) == fmt.Sprint(d.Ours) {
-				d.Path.Replace(o.Body, d.Theirs)
-			}
+// checkHooks refuses a revision whose hook has a Secret with another generated value in the cluster, if only an upgrade writes that.
+func (t templater) checkHooks(ctx context.Context, now rendering, objects []*object.Object, why purpose) error {
+	wanted, ordinary, memory := generated.TextsOf(objects), object.Index(now.result.Objects), now.outcome.Memory
+	for _, hook := range now.result.Hooks {
+		isWritten := ordinary[hook.ID] != nil || why == forGoingBack && (hook.RunsAt(render.PreRollback) || hook.RunsAt(render.PostRollback))
+		if wanted[hook.ID] == nil || isWritten || !hook.RunsAt(render.PreUpgrade) && !hook.RunsAt(render.PostUpgrade) {
+			continue
 		}
-		for name, text := range generated.TextsOf([]*object.Object{o})[o.ID] {
-			isGenerated := slices.Contains(now.outcome.Keys, generated.Key{Secret: o.ID, Name: name}) || lookedUp[o.ID][name] != ""
-			// A generated key that the first render has missed takes the second's text all the same, if it has changed.
-			isMissed := isGenerated && text != oldTexts[o.ID][name] && stale[generated.Key{Secret: o.ID, Name: name}] != ""
-			if today := newTexts[o.ID][name]; today != "" && (text == oldTexts[o.ID][name] || isMissed) {
-				field := render.SecretKey(o, name, today)
-				field.Path.Replace(o.Body, field.Value)
+		live, err := t.found(ctx, hook.ID, "v1")
+		if err != nil {
+			return err
+		}
+		for name, found := range live.SecretData() {
+			key, text := generated.Key{Secret: hook.ID, Name: name}, wanted[hook.ID][name]
+			_, isBare := memory.Has(key)
+			isMissing := func(value string) bool { return !strings.Contains(found, value) }
+			if found != text && isBare && memory.Knows(key, text) || slices.ContainsFunc(now.shownIn(text), isMissing) {
+				return unknownValue(key.String()+" needs another value, and is in a hook that runs only at an upgrade", nil)
 			}
 		}
 	}
+	return nil
+}
+
+// shownIn lists the draws of a fresh render's Secrets that a text has as they are.
+func (r rendering) shownIn(text string) (values []string) {
+	for _, call := range r.outcome.Secret {
+		if len(call.Text) >= draw.Findable && strings.Contains(text, string(call.Text)) {
+			values = append(values, string(call.Text))
+		}
+	}
+	return values
 }
 
 // keepStaleKeys is for the keys that the templates do not give. A key that was given goes back, and one that is a generated password stays.

@@ -1,0 +1,250 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// This file changes an earlier revision's objects as the render with today's values differs from the one with its own. A field
+// may have the time in it, or have been through a post-renderer or a transform. Then only the words that differ are replaced.
+
+// carrier is that work in progress.
+type carrier struct {
+	objects []*object.Object
+	// rendered has the objects that the templates give, and memory gains the texts that are written.
+	rendered map[object.ID]*object.Object
+	memory   generated.Memory
+	// left are the fields that are not known to have today's values.
+	left []render.Difference
+}
+
+// carryOver changes objects in place.
+func carryOver(ctx context.Context, then, now rendering, objects []*object.Object, why purpose) (*carrier, error) {
+	before, err := renderBefore(ctx, then, now)
+	if err != nil {
+		return nil, err
+	}
+	varied, values := renderVaried(ctx, then, now, why)
+	after := now.final()
+	c := &carrier{objects: objects, rendered: object.Index(before.Written()), memory: now.outcome.Memory}
+	for _, d := range before.Differences(after) {
+		c.carry(d, false)
+	}
+	for _, d := range after.Differences(varied) {
+		if d.Reshaped && c.lacks(d.Object, values) {
+			c.left = append(c.left, d)
+		}
+		d.Ours, d.Theirs = d.Theirs, d.Ours
+		c.carry(d, true)
+	}
+	return c, nil
+}
+
+// settled gives a test for the keys that have been seen to. The templates may leave out a Secret that exists. had are the revision's texts.
+func (c *carrier) settled(now rendering, had generated.Texts) func(generated.Key, string) bool {
+	rendered, texts := generated.TextsOf(now.result.Written()), generated.TextsOf(c.objects)
+	return func(key generated.Key, _ string) bool {
+		isLeft := slices.ContainsFunc(c.left, func(d render.Difference) bool {
+			return d.IsSecretData() && key == generated.Key{Secret: d.Object.ID, Name: d.Path[1]}
+		})
+		// A key of a Secret that has been renamed is known by the values in it.
+		text := texts[key.Secret][key.Name]
+		isRenamed := slices.ContainsFunc(now.outcome.Keys, func(own generated.Key) bool {
+			shown := now.shownIn(rendered[own.Secret][own.Name])
+			return own.Name == key.Name && had[own.Secret] == nil && shown != nil && slices.Equal(shown, now.shownIn(text))
+		})
+		return !isLeft && (rendered[key.Secret][key.Name] != "" || isRenamed || text != had[key.Secret][key.Name])
+	}
+}
+
+// renderBefore repeats the first render with the second's values for the draws that it has not recovered. The two then differ
+// only in what is known to have changed.
+func renderBefore(ctx context.Context, then, now rendering) (_ *render.Result, err error) {
+	result, request := then.result, then.request
+	if unknown := result.Output.Trace.Where(isNew); len(unknown) > 0 {
+		request.Replay.Values = maps.Clone(request.Replay.Values)
+		for _, call := range unknown {
+			if today, isDrawn := now.request.Replay.Values[call.ID]; isDrawn {
+				request.Replay.Values[call.ID] = today
+			}
+		}
+		result, err = then.by.render(ctx, request)
+	}
+	// The templates may also have missed a key since something has rewritten it.
+	return result.With(slices.DeleteFunc(slices.Clone(then.asFound), func(field render.AsFound) bool {
+		key := generated.Key{Secret: field.Object, Name: field.Path[1]}
+		_, isBare := now.outcome.Memory.Has(key)
+		return !isBare && !now.outcome.Memory.Knows(key, now.by.comingBack[key.Secret][key.Name])
+	})), err
+}
+
+// renderVaried repeats the second render with other values for all that may have changed unnoticed: the kept draws that the first
+// has not recovered, and what the templates look up in Secrets that the revision does not have. It also gives today's values of those.
+func renderVaried(ctx context.Context, then, now rendering, why purpose) (_ *render.Result, values []string) {
+	t, request, unknown := now.by, now.request, draw.Trace{Calls: then.result.Output.Trace.Where(isNew)}.Values()
+	calls := now.result.Output.Trace.Where(func(call draw.Call) bool {
+		_, isUnknown := unknown[call.ID]
+		return isUnknown && now.outcome.Keeps(call) && (call.Replayed || now.outcome.Rotated != nil)
+	})
+	isForeign := func(id object.ID) bool { return why == forGoingBack && t.comingBack[id] == nil }
+	for _, call := range calls {
+		values = append(values, string(call.Text))
+	}
+	for id, data := range t.lookups.secrets {
+		if isForeign(id) {
+			values = slices.AppendSeq(values, maps.Values(data))
+		}
+	}
+	if values == nil {
+		return now.final(), nil
+	}
+	t.view = func(id object.ID, data map[string]string) map[string]string {
+		data = maps.Clone(now.by.view(id, data))
+		for key, value := range data {
+			if isForeign(id) {
+				data[key] = fmt.Sprint(secrecy.SameShape(value, id.Path()+"/"+key))
+			}
+		}
+		return data
+	}
+	request.Replay, request.OmitsFailures = request.Replay.Varying(calls), true
+	// After a failure, nothing has a twin.
+	result, _ := t.render(ctx, request)
+	return result.With(now.asFound), values
+}
+
+// lacks reports whether a rendered object has one of the values, and the revision's has not.
+func (c *carrier) lacks(rendered *object.Object, values []string) bool {
+	counterparts := c.counterparts(rendered)
+	return len(counterparts) > 0 && slices.ContainsFunc(values, func(value string) bool {
+		var one secrecy.Set
+		one.AddStrings(value)
+		has := func(o *object.Object) bool { return one.RevealedIn(map[string]any(o.Body)) }
+		return has(rendered) && !slices.ContainsFunc(counterparts, has)
+	})
+}
+
+// carry gives a field d.Theirs in place of d.Ours. With isUnknown, d.Ours only shows which words may have been others.
+func (c *carrier) carry(d render.Difference, isUnknown bool) {
+	old, today := textIn(d, d.Ours), textIn(d, d.Theirs)
+	if d.Reshaped || d.Ours == nil || d.Theirs == nil || d.IsSecretData() && today == "" {
+		return
+	}
+	// A patch or a transform may have moved a field. A long text is nowhere by chance.
+	if _, isText := d.Ours.(string); isText && len(old) >= draw.Findable && !d.IsSecretData() {
+		for _, o := range c.objects {
+			o.Body, _ = object.MapLeaves(map[string]any(o.Body), func(leaf any) any {
+				if leaf == d.Ours {
+					return d.Theirs
+				}
+				return leaf
+			}).(map[string]any)
+		}
+	}
+	var missed []*object.Object
+	isDone := false
+	for _, o := range c.counterparts(d.Object) {
+		if c.replace(o, d, old, today) {
+			isDone = true
+		} else if _, isThere := fieldOf(o, d); isThere {
+			missed = append(missed, o)
+		}
+	}
+	if isDone || missed == nil {
+		return
+	}
+	// No render gives a checksum that Helm has made of other draws, or a password that is no longer remembered.
+	found, _ := fieldOf(missed[0], d)
+	isChecksum := slices.Contains(d.Path, "annotations") && len(found) == len(today) && generated.DiffersOnlyAs(found, today, old)
+	isBare := false
+	if isUnknown && d.IsSecretData() {
+		_, isBare = c.memory.Has(generated.Key{Secret: d.Object.ID, Name: d.Path[1]})
+	}
+	if d.Object = missed[0]; len(missed) == 1 && (isChecksum || isBare && c.rendered[d.Object.ID] != nil) {
+		c.set(d.Object, d, today)
+	} else {
+		c.left = append(c.left, d)
+	}
+}
+
+// counterparts gives the objects with a rendered one's name, or else those that it may have been renamed to.
+func (c *carrier) counterparts(rendered *object.Object) []*object.Object {
+	isKept := slices.Contains(object.IDs(c.objects), rendered.ID)
+	return slices.DeleteFunc(slices.Clone(c.objects), func(o *object.Object) bool {
+		return o.ID != rendered.ID && (isKept || o.Kind != rendered.Kind || c.rendered[o.ID] != nil)
+	})
+}
+
+// replace reports whether an object has today's words afterwards.
+func (c *carrier) replace(o *object.Object, d render.Difference, old, today string) bool {
+	found, isThere := fieldOf(o, d)
+	if isThere && found == old {
+		c.set(o, d, today)
+	}
+	if isThere && (found == old || found == today) {
+		return true
+	}
+	if !isConfiguration(d) {
+		// The items of a list may have moved.
+		object.Leaves(map[string]any(o.Body), func(leaf any) { found += fmt.Sprint("\n", leaf) })
+	}
+	hasOld, hasNew, areLong := true, true, true
+	var pairs []string
+	for _, words := range generated.ChangedWords(old, today) {
+		hasOld, hasNew = hasOld && strings.Contains(found, words[0]), hasNew && strings.Contains(found, words[1])
+		areLong, pairs = areLong && len(words[0]) >= draw.Findable, append(pairs, words[:]...)
+	}
+	if !hasOld || !areLong {
+		return hasNew && !hasOld
+	}
+	replacer := strings.NewReplacer(pairs...)
+	if isConfiguration(d) {
+		c.set(o, d, replacer.Replace(found))
+		return true
+	}
+	o.Body, _ = object.MapLeaves(map[string]any(o.Body), func(leaf any) any {
+		if text, isText := leaf.(string); isText {
+			return replacer.Replace(text)
+		}
+		return leaf
+	}).(map[string]any)
+	return true
+}
+
+func (c *carrier) set(o *object.Object, d render.Difference, text string) {
+	switch _, isText := d.Theirs.(string); {
+	case d.IsSecretData():
+		field := render.SecretKey(o, d.Path[1], text)
+		field.Path.Replace(o.Body, field.Value)
+		c.memory = c.memory.WithCopy(generated.Key{Secret: d.Object.ID, Name: d.Path[1]}, o.ID, text)
+	case isText:
+		d.Path.Replace(o.Body, text)
+	default:
+		d.Path.Replace(o.Body, d.Theirs)
+	}
+}
+
+// textIn spells one side of a difference, and fieldOf what an object has there. Both decode a Secret's data.
+func textIn(d render.Difference, value any) string {
+	if d.IsSecretData() {
+		return object.Fields{d.Path[0]: map[string]any{d.Path[1]: value}}.SecretData()[d.Path[1]]
+	}
+	return fmt.Sprint(value)
+}
+
+func fieldOf(o *object.Object, d render.Difference) (text string, isThere bool) {
+	if d.IsSecretData() {
+		text, isThere = o.Body.SecretData()[d.Path[1]]
+		return text, isThere
+	}
+	return fmt.Sprint(d.Path.In(o.Body)), d.Path.In(o.Body) != nil
+}
