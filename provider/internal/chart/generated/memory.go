@@ -39,6 +39,8 @@ type version struct {
 	IsHook bool     `json:"isHook,omitempty"`
 	Layout *layout  `json:"layout"`
 	Places []*place `json:"places"`
+	// Seen is a digest of what a hook's Secret had in the cluster when this text was rendered.
+	Seen string `json:"seen,omitempty"`
 	// Pieces has a digest of what stands in each slot.
 	Pieces map[int]string `json:"pieces,omitempty"`
 	// AsFound is the text if no draws give it. It stays while the templates give what Rendered is the digest of.
@@ -82,6 +84,17 @@ func (m Memory) WithTexts(secret object.ID, data map[string]string) Memory {
 		}
 	}
 	slices.SortFunc(m.Texts, func(a, b keyText) int { return cmp.Or(a.Secret.Compare(b.Secret), cmp.Compare(a.Name, b.Name)) })
+	return m
+}
+
+// WithCopy is a copy that knows a text to have the draws of a key's newest. A post-renderer or a transform has made the one
+// of the other, and may have renamed its Secret.
+func (m Memory) WithCopy(of Key, secret object.ID, text string) Memory {
+	if versions, key := m.versionsOf(of), (Key{secret, of.Name}); versions != nil && versions[0].Serial == m.Serial && !m.Knows(key, text) {
+		copied := *versions[0]
+		copied.Digest, m.Keys, m.Texts = draw.Digest(text), slices.Clone(m.Keys), slices.Clone(m.Texts)
+		m.put(key, &copied, nil)
+	}
 	return m
 }
 

@@ -66,7 +66,7 @@ type Loaded struct {
 	WayBack func(ctx context.Context, inv inventory.Inventory, amends bool) (*WayBack, error)
 	// Helm is the latest revision, if Helm wrote it.
 	Helm *inventory.HelmRevision
-	// SecretsInUse is set if the render is a stored one. It gives the objects with the generated values that are in use.
+	// SecretsInUse is set if the render is a stored one. It gives the Secrets with the generated values that are in use.
 	SecretsInUse func() (map[object.ID]*object.Object, error)
 	// Generated is empty for a stored render, which an update has just as its preview had it.
 	Generated object.Generated
@@ -204,6 +204,9 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 		if chosen.recipe, err = chosen.newRecipe(); err != nil {
 			return nil, err
 		}
+		if chosen.recipe.Generates {
+			chosen.recipe.Patches = plan.PatchesOf(t.In.Rules)
+		}
 		chosen.memory = chosen.outcome.Memory
 		chosen.warnings = slices.Concat(chosen.warnings, chosen.unread, chosen.hideSecrets(ctx))
 	} else if was := cmp.Or(chosen.from, t.Observed.Stored, t.Observed.BeforeHelm); was != nil {
@@ -212,6 +215,7 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 	if t.In.StrictValues && len(chosen.unread) > 0 {
 		return nil, fmt.Errorf("strictValues is set, and the chart does not read all its values:\n%s", text.Indent(strings.Join(chosen.unread, "\n"), "  "))
 	}
+	chosen.warnings = slices.Concat(chosen.warnings, t.unrenewed(ctx, chosen))
 	if loaded, err = t.finish(chosen); err != nil {
 		return nil, err
 	}
@@ -266,6 +270,9 @@ func (t templater) finish(chosen rendering) (*Loaded, error) {
 		Stored: record.Render{Output: result.Output, AsFound: chosen.asFound, Recipe: chosen.recipe, IsFinal: chosen.isFinal}}
 	if t.In.RollbackTo == 0 {
 		l.Stored.Patches, l.Stored.Registries = plan.PatchesOf(t.In.Rules), t.In.ImageRegistries
+	}
+	if t.In.RollbackTo == 0 && t.In.PostRenderer != nil {
+		l.Stored.PostRendered = append([]*object.Object{}, secretsAmong(result.Objects)...)
 	}
 	l.Stored.TransformsReachAll = !chosen.reused || t.Observed.Stored.TransformsReachAll
 	l.Stored.Unread, l.Stored.RenewAt = chosen.unread, chosen.renewAt
