@@ -188,8 +188,10 @@ func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emp
 			step.Connection = chart.Registrar.Kube.Connection()
 		}
 	}
-	step.Declared = chart != nil
-	if step.Declared && step.Entries != nil && chart.Registrar.Release != step.Release() {
+	for urn := range s.charts.Range {
+		step.Declared = append(step.Declared, urn.(engine.URN))
+	}
+	if chart != nil && step.Entries != nil && chart.Registrar.Release != step.Release() {
 		return &emptypb.Empty{}, nil // the objects go on under the release's new name
 	}
 	err = s.guard(ctx, func(ctx context.Context) error { return does.delete(ctx, step) })

@@ -110,6 +110,7 @@ func TestFieldsThatWereTakenAndNotWrittenAreWrittenLater(t *testing.T) {
 			l.settlesOn(configMap("settings", "1"))
 			l.settlesOn(configMap("settings", "2"))
 			overwrite(l)
+			l.args["adopt"] = true
 			l.chart(configMap("settings", "3"))
 			proxy.Intercept.Store(new(func(out http.ResponseWriter, r *http.Request, server http.Handler) {
 				if strings.Contains(r.Header.Get("Content-Type"), "apply-patch") && !r.URL.Query().Has("dryRun") {

@@ -110,8 +110,8 @@ type Step struct {
 	Old *State
 	// Entries are what an Objects resource or a Crd that is being deleted says of its objects.
 	Entries []inventory.Entry
-	// Declared says that the program has declared the chart: this is an update, or `destroy --run-program`.
-	Declared bool
+	// Declared are the charts that the program has declared. A destroy has none, but for `destroy --run-program`.
+	Declared []engine.URN
 	Log      engine.Log
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -42,8 +43,8 @@ func checkNeedsNoRecord(ctx context.Context, step part.Step) error {
 	}
 	store := record.NewStore(client, step.Release())
 	switch rec, err := store.Record(ctx); {
-	// `up --replace` deletes the part whose place another has taken.
-	case err != nil, rec != nil && step.Declared && rec.Owner == string(step.Owner):
+	// `up --replace`, or a new name for the chart, deletes the part whose place another has taken.
+	case err != nil, rec != nil && slices.Contains(step.Declared, engine.URN(rec.Owner)):
 		return err
 	case rec != nil:
 		return fmt.Errorf("release %s has been installed anew, by %s, so its objects are no longer this state's. To forget them, run "+

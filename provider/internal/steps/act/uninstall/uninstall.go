@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -133,7 +134,7 @@ func Unrecorded(ctx context.Context, step part.Step) error {
 		return err
 	}
 	// An update may drop or replace these parts too. Only a destroy has cleared the layout, in Begin.
-	if step.Declared && rec != nil && (rec.Layout != "" || !rec.Installed) {
+	if slices.Contains(step.Declared, step.Owner) && rec != nil && (rec.Layout != "" || !rec.Installed) {
 		return nil
 	}
 	stored, err := store.Inventory(ctx, rec)

@@ -22,6 +22,8 @@ func TestOnlyThePartWithTheTokenUninstalls(t *testing.T) {
 	first, last := s.Part(part.UninstallType), s.Part(part.ReleaseType)
 	replaced := first
 	replaced.Token = "an earlier one"
+	require.ErrorContains(t, uninstall.Begin(t.Context(), replaced), "installed anew")
+	replaced.Declared = []engine.URN{replaced.Owner}
 	require.NoError(t, errors.Join(uninstall.Begin(t.Context(), replaced), uninstall.Finish(t.Context(), replaced)))
 	assert.Empty(t, s.Cluster.History(object.Job))
 
