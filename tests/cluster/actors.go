@@ -114,6 +114,8 @@ func (a actors) met(ctx context.Context, needy metav1.Object) bool {
 			_, err = a.seen.Core().V1().Services().Lister().Services(namespace).Get(name)
 		case "ConfigMap":
 			_, err = a.client.CoreV1().ConfigMaps(namespace).Get(ctx, name, metav1.GetOptions{})
+		case "Secret":
+			_, err = a.client.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
 		case "Endpoints":
 			if !a.serving(ctx, namespace, name) {
 				return false

@@ -398,3 +398,72 @@ func TestACRDIsNotSkippedOnAGuessAtItsOwner(t *testing.T) {
 	proxy.Intercept.Store(nil)
 	assert.Contains(t, l.up(), "it gains v2")
 }
+
+func TestGoingBackRestoresACountThatOthersHadSet(t *testing.T) {
+	store := statefulSet("db").spec(ownClaims("1Gi")).spec("persistentVolumeClaimRetentionPolicy: { whenScaled: Delete }")
+	after := func(goBack func(*lab)) func(*testing.T, *lab) {
+		return func(t *testing.T, l *lab) {
+			l.settlesOn(store)
+			l.scale("kubectl", "StatefulSet/db", 3)
+			l.awaitReady("StatefulSet/db")
+			defer l.survives("PersistentVolumeClaim/own-db-1", "PersistentVolumeClaim/own-db-2")()
+			goBack(l)
+			assert.Equal(t, 3, l.replicas("StatefulSet/db"))
+			delete(l.args, "rollbackTo")
+			l.settlesOn(store.annotate("note", "later"))
+			assert.Equal(t, 3, l.replicas("StatefulSet/db"))
+		}
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"after a failure": after(func(l *lab) { l.rollsBack(store.spec("replicas: 4")) }),
+		"by rollbackTo": after(func(l *lab) {
+			l.settlesOn(store.spec("replicas: 3"))
+			l.args["rollbackTo"] = 1
+			l.up()
+			l.preview("--expect-no-changes")
+		}),
+	})
+}
+
+func TestADestroySparesWhatAFailedUpgradeWasToRetain(t *testing.T) {
+	l := newChildLab(t)
+	l.settlesOn(secret("token", "x"))
+	defer l.survives("Secret/token")()
+	l.chart(secret("token", "x").keep(), job("migrate").hook("pre-upgrade").sim("exit", "1"))
+	l.upFails()
+	assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "Run `pulumi up` first")
+	l.settlesOn(secret("token", "x").keep())
+	l.destroy()
+}
+
+func TestWhatOnlyTheServerOrATransformKnowsCounts(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"an immutable field": func(t *testing.T, l *lab) {
+			l.args["skipAwait"] = true
+			l.settlesOn(service("web").spec("type: LoadBalancer, loadBalancerClass: example.com/a"))
+			l.patchAs("firewall", "Service/web", `{"spec": {"loadBalancerSourceRanges": ["10.0.0.0/8"]}}`)
+			l.settlesOn(service("web").spec("type: LoadBalancer, loadBalancerClass: example.com/b"))
+			assert.Contains(t, fmt.Sprint(l.live("Service/web").Object["spec"]), "10.0.0.0/8")
+		},
+		"new pods for a paused Deployment": func(t *testing.T, l *lab) {
+			l.settlesOn(deployment("web"))
+			l.patchAs("kubectl-rollout", "Deployment/web", `{"spec": {"paused": true}}`)
+			l.options = []pulumi.ResourceOption{mirroring}
+			assert.Contains(t, l.upFails(), "kubectl rollout resume")
+		},
+	})
+}
+
+func TestADestroyDeletesWhatLeftTheChartWhileItsAPIWasDown(t *testing.T) {
+	l := newChildLab(t)
+	l.create(l.widgetCRD())
+	proxy := l.throughProxy()
+	l.settlesOn(l.widget("one"), configMap("settings", ""))
+	l.Observe = nil
+	repair := l.takeDown(proxy)
+	l.chart(configMap("settings", ""))
+	l.up()
+	repair()
+	l.destroy()
+	assert.Nil(t, l.get("Widget/one"))
+}

@@ -72,6 +72,17 @@ func TestAnotherWriter(t *testing.T) {
 			assert.Contains(t, l.upFails("-p", "8"), "/both belongs to release")
 			assert.Less(t, len(l.history("Secret/both")), 2)
 		},
+		"rolls back with Helm during a post-rollback hook": func(t *testing.T, l *lab) {
+			undo := job("undo").hook("post-rollback").sim("needs", "ConfigMap/go")
+			l.settlesOn(configMap("settings", "1"), undo)
+			l.Observe, l.args["rollbackOnFailure"] = nil, true
+			l.chart(configMap("settings", "2"), undo, failingHook)
+			up := l.startUp()
+			l.when("Job/undo created")
+			l.helm("rollback", "app", "2", "--no-hooks")
+			l.create(configMap("go", ""))
+			assert.NotContains(t, l.mustFail(up.Wait()), "is ready again")
+		},
 		"creates one of the objects during a hook": func(t *testing.T, l *lab) {
 			l.chart(secret("both", "ours"), job("migrate").hook("pre-install").sim("needs", "Secret/both"))
 			up := l.startUp()

@@ -42,6 +42,8 @@ type Entry struct {
 	LeftAt string `json:"leftAt,omitempty"`
 	// Replicas is the number of pods with which a workload is, or was, made in the place of its predecessor.
 	Replicas *int64 `json:"replicas,omitempty"`
+	// ScaledTo is the number of pods that others had set, when the chart began to set one. A revision that sets none gets it back.
+	ScaledTo *int64 `json:"scaledTo,omitempty"`
 	// Carried has what others had added to an object that is about to be replaced, until its successor has that.
 	Carried object.Fields `json:"carried,omitempty"`
 	// Inherited has, for the same time, the values of its fields that ignoreChanges names, by their paths.
@@ -66,6 +68,8 @@ type Entry struct {
 	Successor string `json:"successor,omitempty"`
 	// EngineDeletes says that Pulumi's engine deletes the object when its resource leaves the stack.
 	EngineDeletes bool `json:"engineDeletes,omitempty"`
+	// EngineMayDelete says that it did when an attempt began, which has not registered the resource since.
+	EngineMayDelete bool `json:"engineMayDelete,omitempty"`
 }
 
 // Version is an object as a chart gives it, after all transforms.

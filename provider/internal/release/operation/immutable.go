@@ -84,7 +84,7 @@ func (d decision) immutableChanges() []string {
 // guardWrite turns a write in place into a Recreate, or a refusal, where the object cannot take it.
 func (d decision) guardWrite() {
 	switch changes := d.immutableChanges(); {
-	case d.isPausedByOthers() && (len(changes) > 0 || d.Live.Annotation(object.SpecHash) != d.want.Body.Annotation(object.SpecHash) && d.Action == Update):
+	case d.isPausedByOthers() && (len(changes) > 0 || d.Action == Update && d.changesPods()):
 		d.Refusef("%s has been paused, so its pods would not be replaced. Resume it first: kubectl rollout resume deployment/%s -n %s", d.ID, d.Name, d.Namespace)
 	case d.Is(object.PVC, object.PV):
 		d.guardVolume()
@@ -95,6 +95,14 @@ func (d decision) guardWrite() {
 	case d.hasFailed():
 		d.Action, d.Deletion = Recreate, d.replacement(d.Live, metav1.DeletePropagationForeground)
 	}
+}
+
+// changesPods compares the pod templates too, since their hash is made before the transforms.
+func (d decision) changesPods() bool {
+	sent := d.reliableSent()
+	return d.Live.Annotation(object.SpecHash) != d.want.Body.Annotation(object.SpecHash) ||
+		sent != nil && !drift.Same(object.Fields{"spec": map[string]any{"template": sent.Get("spec", "template")}},
+			object.Fields{"spec": map[string]any{"template": d.want.Body.Get("spec", "template")}}, d.Foreign.Paths)
 }
 
 // isPausedByOthers is false in a rollback, which puts back all that it can.
@@ -191,7 +199,7 @@ func (d decision) replace(changes []string, propagation metav1.DeletionPropagati
 	}
 }
 
-// startWith gives an object that is created the number of pods that its predecessor had.
+// startWith has the write set a number of pods that is not the chart's, such as a predecessor's.
 func (d decision) startWith(replicas int64) {
 	d.replicas = &replicas
 	d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: drift.Replicas, Value: replicas})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
@@ -19,8 +20,8 @@ type Outcome struct {
 	Wrote bool
 	// Sent is set if what was written is not what was wanted, as a policy's remediation has it.
 	Sent object.Fields
-	// EngineDeletes is as in the inventory.
-	EngineDeletes bool
+	// EngineDeletes is as in the inventory. EngineRetains says that the object has been registered with retainOnDelete.
+	EngineDeletes, EngineRetains bool
 }
 
 // Inventory is the inventory once the operations with the given outcomes are done. It says of the others that they may
@@ -39,7 +40,8 @@ func (l List) Inventory(outcomes map[object.ID]Outcome) inventory.Inventory {
 	}
 	for _, op := range l.Leaving {
 		if e := *op.Entry; !e.Released || op.IsOurs() {
-			e.Retain = e.Retain || op.retained
+			// While its API does not answer, the engine holds the resource as a retained one.
+			e.Retain, e.EngineDeletes = e.Retain || op.retained, e.EngineDeletes && op.Reason != apply.IsUnknown
 			inv.Entries[op.ID] = &e
 		}
 	}
@@ -50,12 +52,12 @@ func (l List) Inventory(outcomes map[object.ID]Outcome) inventory.Inventory {
 func (l List) Finish(inv inventory.Inventory) {
 	for _, op := range l.Wanted {
 		if e := inv.Entries[op.ID]; e != nil {
-			e.Deployed, e.Retain, e.Adopted, e.Original = true, op.Wanted.Retain, false, nil
+			e.Deployed, e.Retain, e.Adopted, e.Original, e.EngineMayDelete = true, op.Wanted.Retain, false, nil, false
 		}
 	}
 	for _, op := range l.Leaving {
 		if e := inv.Entries[op.ID]; e != nil {
-			e.Dropped = true
+			e.Dropped, e.EngineMayDelete = true, false
 			if op.Action == Release && !op.Prunes() {
 				inv.Release(op.ID)
 			}
@@ -85,8 +87,11 @@ func (op *Operation) begun() *inventory.Entry {
 	}
 	e.Shared, e.Depth, e.Retain, e.HasPassword = w.Shared, w.Depth, e.Retain || w.Retain, e.HasPassword || w.HasPassword
 	e.Deployed = e.Deployed && (!e.Dropped || op.Action != Create)
-	e.Dropped, e.Released, e.EngineDeletes = false, false, false
-	if op.Writes() && (!op.InPlace() || w.Body.Get("spec", "replicas") != nil) {
+	e.Dropped, e.Released, e.EngineDeletes, e.EngineMayDelete = false, false, false, e.EngineMayDelete || e.EngineDeletes
+	if count, isSet := op.Live.Int("spec", "replicas"); isSet && op.IsWorkload() && !hasCount(e.Sent.Body) && e.Sent.Body != nil && hasCount(w.Body) {
+		e.ScaledTo = &count
+	}
+	if op.Writes() && (op.replicas != nil || !op.InPlace() || w.Body.Get("spec", "replicas") != nil) {
 		e.Replicas = op.replicas
 	}
 	e.Carried, e.Inherited = op.write.Carried, map[string]any{}
@@ -101,6 +106,8 @@ func (op *Operation) begun() *inventory.Entry {
 	}
 	return e
 }
+
+func hasCount(body object.Fields) bool { return body.Get("spec", "replicas") != nil }
 
 // IsAdoption reports whether the operation takes an object that was not the release's, in place or by replacing it.
 func (op *Operation) IsAdoption() bool {
@@ -130,6 +137,7 @@ func (op *Operation) version() inventory.Version {
 
 func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
 	last := e.Sent
+	e.EngineMayDelete = e.EngineMayDelete && !outcome.EngineDeletes && !outcome.EngineRetains
 	e.Carried, e.Inherited, e.Claimed = nil, nil, e.Claimed && !outcome.Wrote && !op.Writes()
 	e.Sent, e.Pending, e.EngineDeletes = op.version(), nil, outcome.EngineDeletes
 	switch {

@@ -17,6 +17,9 @@ func (x *executor) freeQuota(ctx context.Context, op *operation.Operation) error
 		if old.Action != operation.Delete || old.DataLoss || !old.IsWorkload() || old.Namespace != op.Namespace || !x.isOpen() {
 			continue
 		}
+		if err := x.beforeWrite(ctx); err != nil {
+			return err
+		}
 		x.Log.Warn(fmt.Sprintf("%s is pruned early, since the quota has no room for %s beside it", old.ID, op.ID))
 		if _, err := apply.New(x.Cluster.Client).Delete(ctx, old.Early()); err != nil {
 			return err
@@ -27,6 +30,9 @@ func (x *executor) freeQuota(ctx context.Context, op *operation.Operation) error
 
 // deleteBlocker deletes a pod of an earlier, bad template, on which a StatefulSet's controller would wait for ever.
 func (x *executor) deleteBlocker(ctx context.Context, op *operation.Operation, pod object.Fields) {
+	if x.beforeWrite(ctx) != nil {
+		return // the next write tells of it
+	}
 	deletion := apply.Deletion{ID: pod.ID(), Cause: apply.Replaced, Ownership: object.Ownership{UID: pod.UID()}}
 	if _, err := apply.New(x.Cluster.Client).Delete(ctx, deletion); err != nil {
 		x.Log.Warn(fmt.Sprintf("%s cannot roll until you delete %s, which never became ready with an earlier template: %v", op.ID, pod.ID(), err))

@@ -91,6 +91,7 @@ func (r *rollback) phases(ctx context.Context) error {
 	runner := &hooks.Runner{
 		Client: r.Cluster.Client, Owner: r.Observed.Release, Settings: r.In.Hooks, Timeout: r.In.Timeout(), Waiter: r.newWaiter(),
 		Ordinary: object.Index(snapshot.Objects), Log: r.Log, Edit: store.EditJournal(record.Round(r.record.Revision, r.record.Life, r.record.Salt)),
+		Before: func(ctx context.Context, _ *hooks.Hook) error { return r.attempt.checkClaim(ctx) },
 	}
 	if runner.Hooks, err = hooks.Thaw(snapshot.Hooks); err != nil {
 		return err
@@ -228,6 +229,9 @@ func (r *rollback) writeRevision(status record.Status, detail string) error {
 }
 
 func (r *rollback) succeed(ctx context.Context) error {
+	if err := r.attempt.checkClaim(ctx); err != nil {
+		return err
+	}
 	if err := r.writeRevision(record.Deployed, ""); err != nil {
 		return err
 	}

@@ -117,11 +117,11 @@ func (b *Base) writeObject(ctx context.Context, c *child) (backend.Written, erro
 	if op.Action == operation.Update && ignoresAnnotations(c.node) && !preview && b.run.IsOpen() {
 		// The engine was told to overlook the annotations that ask for this write.
 		written, err := backend.Direct(ctx, b.run.Applier, op)
-		written.URN, written.ID, written.EngineDeletes = done.URN, done.ID, !registration.Retain
+		written.URN, written.ID, written.EngineDeletes, written.EngineRetains = done.URN, done.ID, !registration.Retain, registration.Retain
 		return written, err
 	}
 	written := c.written(sent.Body, done)
-	written.EngineDeletes = !registration.Retain
+	written.EngineDeletes, written.EngineRetains = !registration.Retain, registration.Retain
 	if !preview && !c.unchanged && !written.LeftOut {
 		// A transform may have dropped the hook. The engine has passed the child by now.
 		if err := prepare(); err != nil {

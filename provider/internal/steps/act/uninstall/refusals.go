@@ -34,6 +34,20 @@ func (u *uninstaller) checkStillOurs(ctx context.Context) error {
 		"`pulumi state delete --target-dependents %s`, and delete the Secret chartwave.%s", u.Release, text.ShellQuote(u.rec.Owner), u.Release.Name)
 }
 
+// checkStateRetains refuses if the engine would delete an object that the release retains.
+func (u *uninstaller) checkStateRetains(step part.Step) error {
+	if retained := u.rec.RetainedChildren; retained != "" && retained != step.Retained {
+		return fmt.Errorf("the stack's state is older than release %s, which has retained objects since that Pulumi would delete. "+
+			"Run `pulumi up` first, with the program that retains them", u.Release)
+	}
+	for _, e := range u.Inventory.Sorted() {
+		if e.Retain && e.EngineMayDelete {
+			return fmt.Errorf("the update that was to retain %s did not finish, so Pulumi would delete it. Run `pulumi up` first", e.ID)
+		}
+	}
+	return nil
+}
+
 // checkNeedsNoRecord is for a part whose token no record has. It refuses if the record is another's, or if it has been deleted and only
 // it could say which data to delete or which hooks to run.
 func checkNeedsNoRecord(ctx context.Context, step part.Step) error {

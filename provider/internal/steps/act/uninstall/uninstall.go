@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -41,9 +40,8 @@ func Begin(ctx context.Context, step part.Step) error {
 	if err := u.checkStillOurs(ctx); err != nil {
 		return err
 	}
-	if retained := u.rec.RetainedChildren; retained != "" && retained != step.Retained {
-		return fmt.Errorf("the stack's state is older than release %s, which has retained objects since that Pulumi would delete. "+
-			"Run `pulumi up` first, with the program that retains them", u.Release)
+	if err := u.checkStateRetains(step); err != nil {
+		return err
 	}
 	// A pre-delete hook usually needs the chart to be running.
 	if u.rec.Installed {

@@ -182,6 +182,14 @@ func (r run) tryWrite(ctx context.Context, op *operation.Operation) (Trial, erro
 	}
 	w := newWrite(op)
 	outcome, applies, err := r.send(ctx, w)
+	// A successor gets what others have added, which the metadata does not show.
+	if operation.IsForImmutableField(err) && op.InPlace() && !op.Live.IsWhole() {
+		whole, unread := r.Client.Get(ctx, op.ID, op.Wanted.Body.GVK().Version)
+		if whole == nil {
+			return Trial{}, errors.Join(err, unread)
+		}
+		op.Live = whole
+	}
 	if op.Reconsider(err, r.Policy) {
 		if !op.Writes() {
 			return Trial{}, nil
