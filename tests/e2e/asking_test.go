@@ -39,7 +39,7 @@ func TestAReplacementKeepsTheNumberOfPods(t *testing.T) {
 		},
 		"that ignoreChanges names, after a kill": func(t *testing.T, l *lab) {
 			l.expectKills()
-			l.expect(invariant.SucceedsTruly, `differs in .spec.replicas`)
+			l.expect(invariant.SucceedsTruly, `StatefulSet/db differs in .spec.replicas`)
 			l.args["rules"] = []any{Args{"match": Args{"name": "db"}, "ignoreChanges": []any{"spec.replicas"}}}
 			l.settlesOn(store("1Gi").spec("replicas: 1"))
 			l.scale("kubectl", "StatefulSet/db", 3)
