@@ -254,7 +254,8 @@ func TestARevertedProgramBringsBackThePasswordThatLastRan(t *testing.T) {
 func TestGoingBack(t *testing.T) {
 	mirrored := func(l *lab) {
 		l.options = []pulumi.ResourceOption{mirroring}
-		l.args["rules"] = []any{Args{"match": Args{"name": "undo"}, "patch": []any{Args{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "once"}}}}
+		patch := Args{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "once"}
+		l.args["rules"] = []any{Args{"match": Args{"name": "undo"}, "patch": []any{patch}}}
 		l.chart(deployment("web").versioned(), job("undo").hook("pre-rollback").image("tool").container("args: [run]"))
 		l.up()
 		l.args["values"] = Args{"version": 2}

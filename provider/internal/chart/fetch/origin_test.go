@@ -3,7 +3,6 @@ package fetch
 import (
 	"errors"
 	"fmt"
-	certutil "k8s.io/client-go/util/cert"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	certutil "k8s.io/client-go/util/cert"
 )
 
 func TestAWrongNameAWrongVersionAndAnOutageAreToldApart(t *testing.T) {

@@ -73,7 +73,7 @@ func (k *replayer) textOf(key Key, isHook bool) string {
 	return cmp.Or(k.Live(key.Secret, isHook)[key.Name], k.Last[key.Secret][key.Name], k.Memory.textOf(key))
 }
 
-func (k *replayer) recallStored(r remembered) (places []*oldPlace) {
+func (k *replayer) recallStored(r remembered) []*oldPlace {
 	of := func(text string) *version {
 		digest := draw.Digest(text)
 		if i := slices.IndexFunc(r.Versions, func(v *version) bool { return v.Digest == digest }); i >= 0 {
@@ -95,6 +95,11 @@ func (k *replayer) recallStored(r remembered) (places []*oldPlace) {
 		// An update that has taken an edit, and has then failed, may not have written the other copies.
 		old.isEditedHook = isEdited && digest != newest.Seen || !k.LastFinished && digest == newest.Seen && digest == newest.Digest
 	}
+	return r.withLaterPlaces(old, old.readPlaces(isEdited))
+}
+
+// readPlaces gives the places of a key's version. If its text has been edited, they get what it has there now.
+func (old *oldKey) readPlaces(isEdited bool) (places []*oldPlace) {
 	var pieces map[int]string
 	if isEdited {
 		pieces = old.Layout.read(old.text)
@@ -110,7 +115,11 @@ func (k *replayer) recallStored(r remembered) (places []*oldPlace) {
 		}
 		places = append(places, p)
 	}
-	// An earlier text has come back, and lacks the draws that later ones have brought.
+	return places
+}
+
+// withLaterPlaces is for an earlier text that has come back, and lacks the draws that later ones have brought.
+func (r remembered) withLaterPlaces(old *oldKey, places []*oldPlace) []*oldPlace {
 	for _, v := range r.Versions[:slices.Index(r.Versions, old.version)] {
 		known := slices.Clone(places)
 		for _, at := range v.Places {

@@ -88,10 +88,20 @@ func (op *Operation) begun() *inventory.Entry {
 	e.Shared, e.Depth, e.Retain, e.HasPassword = w.Shared, w.Depth, e.Retain || w.Retain, e.HasPassword || w.HasPassword
 	e.Deployed = e.Deployed && (!e.Dropped || op.Action != Create)
 	e.Dropped, e.Released, e.EngineDeletes, e.EngineMayDelete = false, false, false, e.EngineMayDelete || e.EngineDeletes
-	if count, isSet := op.Live.Int("spec", "replicas"); isSet && op.IsWorkload() && !hasCount(e.Sent.Body) && e.Sent.Body != nil && hasCount(w.Body) {
+	op.noteOthersValues(e)
+	e.Claimed = e.Claimed || op.Writes() && (op.TakesOver() || len(op.Edits) > 0)
+	if op.Writes() && (e.Sent.Hash != w.Hash || e.Sent.Digest != w.Digest) {
+		e.Pending = new(op.version())
+	}
+	return e
+}
+
+// noteOthersValues stores what others have set, and a write is about to take from the object.
+func (op *Operation) noteOthersValues(e *inventory.Entry) {
+	if count, isSet := op.Live.Int("spec", "replicas"); isSet && op.IsWorkload() && !hasCount(e.Sent.Body) && e.Sent.Body != nil && hasCount(op.Wanted.Body) {
 		e.ScaledTo = &count
 	}
-	if op.Writes() && (op.replicas != nil || !op.InPlace() || w.Body.Get("spec", "replicas") != nil) {
+	if op.Writes() && (op.replicas != nil || !op.InPlace() || hasCount(op.Wanted.Body)) {
 		e.Replicas = op.replicas
 	}
 	e.Carried, e.Inherited = op.write.Carried, map[string]any{}
@@ -100,11 +110,6 @@ func (op *Operation) begun() *inventory.Entry {
 			e.Inherited[value.Path.String()] = value.Value
 		}
 	}
-	e.Claimed = e.Claimed || op.Writes() && (op.TakesOver() || len(op.Edits) > 0)
-	if op.Writes() && (e.Sent.Hash != w.Hash || e.Sent.Digest != w.Digest) {
-		e.Pending = new(op.version())
-	}
-	return e
 }
 
 func hasCount(body object.Fields) bool { return body.Get("spec", "replicas") != nil }

@@ -147,13 +147,18 @@ func (d decision) decidePresent() {
 	case d.policy.Enforces && (!d.carriesWanted() || d.Live.Annotation(object.Lent) != "" || d.hasFailed()):
 		d.Action = Update
 	}
-	// Without a number, the write would scale the workload to one pod, and may delete the others' volumes.
-	if d.Action == Update && d.policy.Restores && d.Entry != nil && d.Entry.ScaledTo != nil && *d.Entry.ScaledTo != 1 &&
-		hasCount(d.Entry.Body()) && !hasCount(d.want.Body) && !d.found.Scaled {
-		d.startWith(*d.Entry.ScaledTo)
+	if d.Action == Update && d.policy.Restores && d.Entry != nil {
+		d.restoreCount()
 	}
 	if d.Is(object.CRD) && (d.Action != Keep || !d.carriesWanted()) {
 		d.guardCRD()
+	}
+}
+
+// restoreCount is for a revision that sets no number of pods. Its write would scale the workload to one, and may delete the others' volumes.
+func (d decision) restoreCount() {
+	if count := d.Entry.ScaledTo; count != nil && *count != 1 && hasCount(d.Entry.Body()) && !hasCount(d.want.Body) && !d.found.Scaled {
+		d.startWith(*count)
 	}
 }
 

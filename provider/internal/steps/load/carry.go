@@ -248,3 +248,12 @@ func fieldOf(o *object.Object, d render.Difference) (text string, isThere bool) 
 	}
 	return fmt.Sprint(d.Path.In(o.Body)), d.Path.In(o.Body) != nil
 }
+
+// refusal names a field that is not known to have today's values, or is nil.
+func (c *carrier) refusal() error {
+	if c.left == nil {
+		return nil
+	}
+	where := strings.TrimPrefix(fmt.Sprintf("%s of %s", c.left[0].Path, c.left[0].Object.ID), " of ")
+	return unknownValue(where+" depends on a generated or looked-up value, and does not have today's", nil)
+}

@@ -162,7 +162,8 @@ func TestAChecksumStaysWithItsSecret(t *testing.T) {
 	r.up(config)
 	checksums, rollme := []string{r.get("ConfigMap pod tpl"), r.get("ConfigMap pod helper")}, r.get("ConfigMap pod rollme")
 	r.up(config + "more: true")
-	assert.Equal(t, checksums, []string{r.get("ConfigMap pod tpl"), r.get("ConfigMap pod helper")})
+	now := []string{r.get("ConfigMap pod tpl"), r.get("ConfigMap pod helper")}
+	assert.Equal(t, checksums, now)
 	assert.NotEqual(t, rollme, r.get("ConfigMap pod rollme"))
 }
 

@@ -39,7 +39,7 @@ var errUnknownValue = errors.New("its generated values cannot be brought up to d
 // at issue as they are now.
 func (t templater) updateValues(ctx context.Context, objects []*object.Object, revision int, recipe *record.Recipe, why purpose) (u update, err error) {
 	had := generated.TextsOf(objects)
-	if len(had) == 0 && recipe == nil || recipe != nil && !recipe.Generates {
+	if generates := cmp.Or(recipe, &record.Recipe{Generates: len(had) > 0}).Generates; !generates {
 		return u, nil
 	}
 	view, err := t.viewInUse(ctx, had)
@@ -88,11 +88,7 @@ func (t templater) updateValues(ctx context.Context, objects []*object.Object, r
 		}
 	}
 	err = errors.Join(t.keepStaleKeys(ctx, u.objects, stale, old.chart.Values, nil), checkCopies(u.objects, had, nil))
-	if err == nil && carried.left != nil {
-		d := carried.left[0]
-		where := strings.TrimPrefix(fmt.Sprintf("%s of %s", d.Path, d.Object.ID), " of ")
-		err = unknownValue(where+" depends on a generated or looked-up value, and does not have today's", nil)
-	}
+	err = cmp.Or(err, carried.refusal())
 	if err == nil {
 		err = t.checkHooks(ctx, now, u.objects, why)
 	}

@@ -75,13 +75,18 @@ func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 		c.unchanged = isCurrent && b.isStatedWell(c)
 		c.sentAnyway = c.unchanged && b.Registrar.Chart.ContentFromOthers && c.isUntouched()
 	}
-	// The engine's own replacement would stop the old pods, and under protect it allows none, even of an object that is gone.
-	isProtected := b.Registrar.Chart.Protect || op.Wanted.Protect
-	c.madeInStep = c.old != nil && op.Writes() && !op.InPlace() && b.request.Cluster.Online() && !b.relocates() &&
-		(op.OrphansPods() || isProtected && op.Entry != nil && op.Action != operation.Update)
+	c.madeInStep = c.old != nil && b.makesInStep(op)
 	c.lags = c.old == nil || c.old.Held || !isCurrent && !c.unchanged
 	c.changesData = !c.unchanged && c.old != nil && op.Live != nil && c.dataDiffers(c.old.Inputs())
 	return c
+}
+
+// makesInStep reports whether chartwave creates an object itself, in the step of a resource that the state has. The engine's own
+// replacement would stop the old pods, and under protect it allows none, even of an object that is gone.
+func (b *Base) makesInStep(op *operation.Operation) bool {
+	isProtected := b.Registrar.Chart.Protect || op.Wanted.Protect
+	return op.Writes() && !op.InPlace() && b.request.Cluster.Online() && !b.relocates() &&
+		(op.OrphansPods() || isProtected && op.Entry != nil && op.Action != operation.Update)
 }
 
 // isStatedWell reports whether the state has the wanted object, in the form that is sent today, with its secrets hidden.
