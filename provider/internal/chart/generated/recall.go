@@ -99,17 +99,17 @@ func (k *replayer) recallStored(r remembered) []*oldPlace {
 }
 
 // readPlaces gives the places of a key's version. If its text has been edited, they get what it has there now.
-func (old *oldKey) readPlaces(isEdited bool) (places []*oldPlace) {
+func (k *oldKey) readPlaces(isEdited bool) (places []*oldPlace) {
 	var pieces map[int]string
 	if isEdited {
-		pieces = old.Layout.read(old.text)
+		pieces = k.Layout.read(k.text)
 	}
-	for _, at := range old.Places {
-		p := &oldPlace{place: at, key: old}
-		if isEdited && !at.Left && draw.Digest(pieces[at.Slot]) != old.Pieces[at.Slot] {
+	for _, at := range k.Places {
+		p := &oldPlace{place: at, key: k}
+		if isEdited && !at.Left && draw.Digest(pieces[at.Slot]) != k.Pieces[at.Slot] {
 			p.changed, p.piece = true, pieces[at.Slot]
 			// What has been appended after a separator, as in a connection string, is no part of the password.
-			if rest, begins := strings.CutPrefix(p.piece, string(at.Text)); begins && !old.Layout.isOneSlot() && strings.IndexAny(rest, " \t&;,") == 0 {
+			if rest, begins := strings.CutPrefix(p.piece, string(at.Text)); begins && !k.Layout.isOneSlot() && strings.IndexAny(rest, " \t&;,") == 0 {
 				p.changed, p.piece = false, ""
 			}
 		}
