@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -74,7 +75,9 @@ type Derived struct {
 }
 
 // Unprintable lists the texts that no message may show.
-func (r *Render) Unprintable() Secrets { return slices.Concat(r.Secrets, r.Traces) }
+func (r *Render) Unprintable() Secrets {
+	return slices.Concat(r.Secrets, r.Traces, cmp.Or(r.Final, &Final{}).Secrets)
+}
 
 // NewSecrets is the reverse of Strings.
 func NewSecrets(texts []string) (s Secrets) {

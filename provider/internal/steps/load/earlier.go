@@ -5,12 +5,15 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/vocabulary"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -98,7 +101,7 @@ func (t templater) snapshotOf(ctx context.Context, revision *record.Content) (_ 
 var password = regexp.MustCompile(`[\w+/-]{8,}`)
 
 // hideUntraced is for a revision whose secrets were never traced, or were not today's. They are the values that are secret today, as they were then, and
-// what its Secrets hold. If the release has any, that revision shows only what the last render shows too.
+// what its Secrets hold. If the release has any, or may have had others, that revision shows only what the last render shows too.
 func (t templater) hideUntraced(ctx context.Context, revision *record.Content, result *render.Result, wasTraced bool) {
 	if _, known := t.earlierSecrets()[revision.Number]; !known && !wasTraced {
 		for _, data := range generated.TextsOf(result.Everything()) {
@@ -116,7 +119,15 @@ func (t templater) hideUntraced(ctx context.Context, revision *record.Content, r
 	if last.Final != nil {
 		t.Secrets.AddStrings(last.Final.Secrets.Strings()...)
 	}
-	if len(t.In.SecretValues) == 0 && last.Hidden == nil {
+	if !wasTraced && t.mayHaveLostSecrets(revision) {
+		var others secrecy.Set
+		for _, path := range vocabulary.LeafPaths(revision.Values) {
+			if value := object.Fields(revision.Values).Get(path...); !reflect.DeepEqual(value, object.Fields(t.In.Values).Get(path...)) {
+				others.Add(value)
+			}
+		}
+		t.Secrets.Traces().AddStrings(secrecy.Long(4, others.Strings()...)...)
+	} else if len(t.In.SecretValues) == 0 && last.Hidden == nil {
 		return
 	}
 	shown, err := t.chart.Finish(ctx, last.Output, t.finishing(render.OfflineScope))
@@ -136,6 +147,14 @@ func (t templater) hideUntraced(ctx context.Context, revision *record.Content, r
 		}
 	}
 	result.Hide(unstamped.Hidden())
+}
+
+// mayHaveLostSecrets reports whether a revision that was not traced may have secrets that the program no longer names: it is one of chartwave's
+// that has failed, or one that Helm has made from one of chartwave's.
+func (t templater) mayHaveLostSecrets(revision *record.Content) bool {
+	rec := t.Observed.Record
+	followsOurs := slices.ContainsFunc(t.Observed.History, func(r record.Revision) bool { return !r.Unmanaged && r.Number <= revision.Number })
+	return rec != nil && revision.Number > rec.UntransformedUpTo && (followsOurs || strings.HasPrefix(revision.Description, "Rollback to "))
 }
 
 // earlierSecrets has those of each revision of format 3 that Helm's record still has.

@@ -32,7 +32,8 @@ func (r Update) changes() []string {
 	before, after := r.hookObjects(parsed), r.hookObjects(final)
 	given, stored := r.secrets(before)
 	var messages []string
-	values := comparison{secrets: []*secrecy.Set{given, stored}, hidesFlags: r.Secrets.HasFlag(), sensitive: credential.MatchString}
+	hidesOld := !r.knowsDeployedSecrets()
+	values := comparison{secrets: []*secrecy.Set{given, stored}, hidesFlags: r.Secrets.HasFlag(), hidesOld: hidesOld, sensitive: credential.MatchString}
 	wanted := r.In.Values
 	if r.Loaded.Earlier != nil {
 		wanted = r.Loaded.Earlier.Values
@@ -42,7 +43,7 @@ func (r Update) changes() []string {
 	}
 	twins := render.Twins(after, before)
 	for _, hook := range after {
-		fields := comparison{secrets: []*secrecy.Set{given}, sensitive: func(path string) bool {
+		fields := comparison{secrets: []*secrecy.Set{given}, hidesOld: hidesOld, sensitive: func(path string) bool {
 			return hook.Is(object.Secret) && !strings.HasPrefix(path, "metadata")
 		}}
 		old := twins[hook]
@@ -60,10 +61,22 @@ func (r Update) changes() []string {
 	return messages
 }
 
+// knowsDeployedSecrets is false if Helm has made the deployed revision after one of chartwave's. It may have copied the secrets of any earlier one.
+func (r Update) knowsDeployedSecrets() bool {
+	o := r.Observed
+	return o.Record == nil || o.Earlier != nil || o.Stored != nil && o.Record.Closed
+}
+
+// earlierRenders gives those that the record has.
+func (r Update) earlierRenders() []*record.Render {
+	o := r.Observed
+	return slices.DeleteFunc([]*record.Render{o.Stored, o.Earlier, o.BeforeHelm}, func(earlier *record.Render) bool { return earlier == nil })
+}
+
 // hiddenBefore gives the hidden fields that a hook has had.
 func (r Update) hiddenBefore(id object.ID) (paths []object.Path) {
-	for _, earlier := range []*record.Render{r.Observed.Stored, r.Observed.Earlier} {
-		for _, hidden := range cmp.Or(earlier, &record.Render{}).Hidden {
+	for _, earlier := range r.earlierRenders() {
+		for _, hidden := range slices.Concat(earlier.Hidden, cmp.Or(earlier.Final, &record.Final{}).Hidden) {
 			if hidden.Object == id {
 				paths = append(paths, hidden.Paths...)
 			}
@@ -118,8 +131,8 @@ const shortPassword = 8
 // secrets gives what must not be shown of either revision: anywhere, and in the values.
 func (r Update) secrets(oldHooks []*object.Object) (given *secrecy.Set, stored *secrecy.Set) {
 	anywhere, inSecrets := r.Checked.Secrets.All(), []string(nil)
-	for _, earlier := range []*record.Render{r.Observed.Stored, r.Observed.Earlier} {
-		anywhere = append(anywhere, cmp.Or(earlier, &record.Render{}).Unprintable().Strings()...)
+	for _, earlier := range r.earlierRenders() {
+		anywhere = append(anywhere, earlier.Unprintable().Strings()...)
 	}
 	objects := slices.Concat(r.Loaded.Result.Everything(), oldHooks, slices.Collect(maps.Values(r.Loaded.Previous)))
 	for id, entry := range r.Live.Inventory.Entries {

@@ -24,9 +24,9 @@ const (
 // comparison words the differences of two decoded values, a line for each leaf.
 type comparison struct {
 	secrets []*secrecy.Set
-	// sensitive reports whether all below a path is hidden. hidesFlags hides every true and false.
-	sensitive  func(path string) bool
-	hidesFlags bool
+	// sensitive reports whether all below a path is hidden. hidesFlags hides every true and false, and hidesOld every old value.
+	sensitive            func(path string) bool
+	hidesFlags, hidesOld bool
 	// hiddenPaths are shown as one value each.
 	hiddenPaths []object.Path
 	lines       []string
@@ -87,7 +87,7 @@ func (c *comparison) leaf(before, after any, path string) {
 	newText, _ := after.(string)
 	// The old value of what is secret now was most likely one too.
 	reveals := slices.ContainsFunc(c.secrets, func(secrets *secrecy.Set) bool { return secrets.RevealedIn([]any{before, after}) })
-	if !reveals && !c.sensitive(path) && strings.Contains(strings.TrimSpace(oldText+newText), "\n") {
+	if !reveals && (!c.hidesOld || before == nil) && !c.sensitive(path) && strings.Contains(strings.TrimSpace(oldText+newText), "\n") {
 		c.lines = append(c.lines, "~ "+path+":")
 		for _, line := range strings.Split(string(diff.Diff("", []byte(oldText), "", []byte(newText))), "\n")[3:] {
 			if strings.HasPrefix(line, "-") || strings.HasPrefix(line, "+") {
@@ -102,12 +102,16 @@ func (c *comparison) leaf(before, after any, path string) {
 		}
 		return fmt.Sprintf("%.*s", shownRunes, encode(value))
 	}
+	old := show(before)
+	if c.hidesOld {
+		old = hidden
+	}
 	switch {
 	case before == nil:
 		c.lines = append(c.lines, fmt.Sprintf("+ %s: %s", path, show(after)))
 	case after == nil:
-		c.lines = append(c.lines, fmt.Sprintf("- %s: %s", path, show(before)))
+		c.lines = append(c.lines, fmt.Sprintf("- %s: %s", path, old))
 	default:
-		c.lines = append(c.lines, fmt.Sprintf("~ %s: %s => %s", path, show(before), show(after)))
+		c.lines = append(c.lines, fmt.Sprintf("~ %s: %s => %s", path, old, show(after)))
 	}
 }
