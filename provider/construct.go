@@ -133,7 +133,7 @@ func (c *component) Transform(ctx context.Context, child engine.Child) (engine.T
 }
 
 func (c *component) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
-	if child.Unchecked || child.Final || child.Hidden != nil {
+	if child.Unchecked || child.Final || child.Withheld != nil || child.Hidden != nil {
 		transforms, err := c.transforms(ctx)
 		if err != nil {
 			return engine.Registered{}, err

@@ -48,6 +48,8 @@ type Child struct {
 	Unprotected bool
 	// Hidden are the fields that become secret once the program's transforms have run.
 	Hidden []object.Path
+	// Withheld are the labels and annotations that are taken out then.
+	Withheld []object.Path
 	// Final says that Inputs have been through the transforms, which must not change them again.
 	Final bool
 	// Unchecked says that this is a preview in which the engine does not call the provider's Check, since one of the

@@ -62,6 +62,9 @@ func (t *Transforms) note(request []byte) ([]byte, error) {
 	if child.Final {
 		seen.Properties = Encode(child.Inputs).wire.GetStructValue()
 	}
+	for _, path := range child.Withheld {
+		delete(Struct(seen.GetProperties()).At(path[:2]...).wire.GetStructValue().GetFields(), path[2])
+	}
 	err := hideOnWire(seen.GetProperties(), child.Hidden)
 	if err == nil && child.Unchecked {
 		err = hideLists(seen.GetProperties())

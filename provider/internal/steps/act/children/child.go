@@ -59,7 +59,7 @@ func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 		c.lags = c.old == nil || c.old.Held
 		return c
 	}
-	c.old, c.withheld = b.Stack.Find(op.ID, op.Live), c.secretMetadata(b.Secrets)
+	c.old, c.withheld = b.Stack.Find(op.ID, op.Live), c.secretMetadata(b.checked.Secrets)
 	isCurrent := c.old != nil && (c.old.Hash == op.Wanted.Hash || ignoresAnnotations(node))
 	switch {
 	case op.Writes():

@@ -30,11 +30,11 @@ func (b *Base) preparation(ctx context.Context, c *child) func() error {
 	}
 	mayQuoteSecret := !b.checked.DryRun.Of(c.op).Accepted && c.op.Deletion == nil &&
 		(c.node.Hidden != nil || b.checked.Secrets.RevealedIn(map[string]any(change.Body)))
-	if !c.madeInStep && !change.Prepares() && !mayQuoteSecret {
+	if !c.madeInStep && !c.isMadeAhead() && !change.Prepares() && !mayQuoteSecret {
 		return nil
 	}
 	return sync.OnceValue(func() error {
-		if c.madeInStep {
+		if c.madeInStep || c.isMadeAhead() {
 			_, err := b.run.Applier.Write(ctx, change)
 			return err
 		}
@@ -48,6 +48,12 @@ func (b *Base) preparation(ctx context.Context, c *child) func() error {
 		}
 		return nil
 	})
+}
+
+// isMadeAhead reports whether chartwave creates the object just before the provider would. An immutable one takes the keys that others had
+// added to its predecessor only when it is created.
+func (c *child) isMadeAhead() bool {
+	return c.op.Is(object.ConfigMap, object.Secret) && c.op.Wanted.Body["immutable"] == true && c.op.Writes() && c.op.Change().Carried != nil
 }
 
 // awaitPredecessor waits for an object that is being deleted already. The engine would delete it again, and take along the pods that
@@ -109,10 +115,10 @@ func (c *child) secretMetadata(secrets *secrecy.Set) (paths []object.Path) {
 		return nil
 	}
 	for _, field := range []string{"annotations", "labels"} {
-		for key, value := range c.node.Body.Map("metadata", field) {
+		for key, value := range c.op.Wanted.Body.Map("metadata", field) {
 			path := object.Path{"metadata", field, key}
 			isSecret := slices.ContainsFunc(c.node.Hidden, path.HasPrefix) || secrets.Reveals(value)
-			if isSecret && !isMachinery.MatchString(key) && c.op.Wanted.Body.Get(path...) != nil {
+			if isSecret && !isMachinery.MatchString(key) && value != nil {
 				paths = append(paths, path)
 			}
 		}
@@ -120,7 +126,7 @@ func (c *child) secretMetadata(secrets *secrecy.Set) (paths []object.Path) {
 	return paths
 }
 
-var isMachinery = regexp.MustCompile(`^(chartwave|pulumi\.com|(meta\.)?helm\.sh|kubernetes\.io)/`)
+var isMachinery = regexp.MustCompile(`^((chartwave|pulumi\.com|meta\.helm\.sh)/|helm\.sh/(hook|resource-policy)|kubernetes\.io/service-account\.)`)
 
 // complete gives an object that the provider has written the fields that it was not sent.
 func (b *Base) complete(ctx context.Context, c *child, withheld object.Fields) error {

@@ -84,7 +84,7 @@ func (b *Base) chooseProviders(r check.Facts) error {
 		}
 		// The create of a replacement meets the old object if the engine may not delete that.
 		retainedAndReplaced := c.changesData && kube.ReplacesData(c.op.ID) && !b.EngineDeletes(c.op) && c.op.InPlace()
-		if c.old == nil && c.op.InPlace() && !b.imports(c) || retainedAndReplaced {
+		if c.old == nil && c.op.InPlace() && !b.imports(c) || retainedAndReplaced || c.isMadeAhead() {
 			upserted, c.upserts = append(upserted, c.op.ID), needed
 		}
 		if b.mayMeetItsObject(c) {

@@ -41,9 +41,12 @@ func (b *Base) transform(ctx context.Context, node *plan.Node) (check.Transforme
 	}
 	t.Changed, t.Unknown = true, object.HasUnknown(map[string]any(t.Body)) && !object.HasUnknown(map[string]any(node.Body))
 	followHidden(node.Object, t.Body)
-	if !node.Is(object.Secret) {
-		given.Inputs.CollectNewSecrets(b.Secrets, b.Hidden, &b.added)
+	searched := given.Inputs
+	if node.Is(object.Secret) {
+		// Its data is always secret.
+		searched = searched.Field("metadata")
 	}
+	searched.CollectNewSecrets(b.Secrets, b.Hidden, &b.added)
 	return t, nil
 }
 

@@ -107,7 +107,7 @@ func (b *Base) writeObject(ctx context.Context, c *child) (backend.Written, erro
 	}
 	withheld := c.withholdSecretMetadata(sent)
 	registration.Inputs, registration.Hidden = engine.ConcealValues(sent, b.Secrets), c.node.Hidden
-	registration.Final = b.Final
+	registration.Final, registration.Withheld = b.Final, c.withheld
 	b.hideShapes(c, &registration)
 	done, err := b.Registrar.RegisterChild(ctx, registration)
 	c.urn = done.URN
