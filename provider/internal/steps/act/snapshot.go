@@ -8,7 +8,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
@@ -22,7 +21,7 @@ func (a *attempt) saveWayBack(ctx context.Context) (func(*record.Record), error)
 	var way *load.WayBack
 	var stored record.SnapshotRef
 	var err error
-	amends := a.Decision.Action == decide.Reconfigure && a.Checked.Operations.Where((*operation.Operation).Writes) != nil
+	amends := a.amendsRevision()
 	if amends {
 		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory, true)
 	} else if !a.Decision.Install && !a.Decision.Quiet {
@@ -51,6 +50,16 @@ func (a *attempt) saveWayBack(ctx context.Context) (func(*record.Record), error)
 			rec.Fallback, rec.Rollback = &way.Fallback, nil
 		}
 	}, err
+}
+
+// amendsRevision reports whether the attempt gives the objects of a revision that has finished other content, as a new transform does.
+func (a *attempt) amendsRevision() bool {
+	if a.Decision.New || !a.Observed.Record.Closed || a.Observed.Record.Fallback != nil {
+		return false
+	}
+	return slices.ContainsFunc(a.Checked.Operations.Wanted, func(op *operation.Operation) bool {
+		return op.Writes() && (op.Entry == nil || op.Entry.Sent.Hash != op.Wanted.Hash || op.Entry.Sent.Digest != op.Wanted.Digest)
+	})
 }
 
 // finalRender is the render as it is stored, with what the transforms and the policies have made of it.

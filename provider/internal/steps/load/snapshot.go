@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -67,6 +68,9 @@ func (t templater) restoredByHelm() record.SnapshotRef {
 	return record.SnapshotRef{}
 }
 
+// inCRDsFolder matches the source of an object in the crds/ of a chart or a subchart. Today's chart may no longer have that file.
+var inCRDsFolder = regexp.MustCompile(`^[^/]+(/charts/[^/]+)*/crds/`)
+
 // takeSnapshot has the objects of the last deployed revision, whose render is last, or nil if it is Helm's. A CRD of crds/ is never
 // rolled back, as with Helm.
 func (t templater) takeSnapshot(inv inventory.Inventory, last *record.Render, rendered map[object.ID]*object.Object) (*record.Snapshot, error) {
@@ -74,10 +78,11 @@ func (t templater) takeSnapshot(inv inventory.Inventory, last *record.Render, re
 	for _, e := range inv.Sorted() {
 		switch o := rendered[e.ID]; {
 		case !e.Deployed || e.Dropped || e.Released && last != nil:
+		case o != nil && o.Preinstalled, inCRDsFolder.MatchString(e.Sent.Source):
 		case e.Sent.Body != nil:
 			source := cmp.Or(o, &object.Object{Source: e.Sent.Source}).Source
 			snapshot.Objects = append(snapshot.Objects, &object.Object{ID: e.ID, Body: e.Sent.Body, Source: source})
-		case e.Is(object.CRD) && o != nil && !o.Preinstalled:
+		case e.Is(object.CRD) && o != nil:
 			snapshot.CRDs = append(snapshot.CRDs, o)
 		}
 	}

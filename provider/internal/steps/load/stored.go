@@ -82,7 +82,11 @@ func (t templater) renderAgain(ctx context.Context, stored *record.Render, editi
 
 // previous gives the objects of a stored render, if they are known. What a post-renderer has done is not.
 func (t templater) previous(ctx context.Context, stored *record.Render) map[object.ID]*object.Object {
-	if result := t.finishStored(ctx, stored); result != nil && t.In.PostRenderer == nil {
+	// A render of format 3 or before may not say whether it had one.
+	if stored.PostRendered != nil || stored.Final == nil && t.In.PostRenderer != nil {
+		return nil
+	}
+	if result := t.finishStored(ctx, stored); result != nil {
 		return object.Index(result.Objects)
 	}
 	return nil
