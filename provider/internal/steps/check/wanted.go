@@ -36,7 +36,7 @@ func (r Facts) declare(ctx context.Context, planned *plan.Plan) ([]*operation.Wa
 				w.Generated = r.generatedIn(w)
 				return nil
 			}
-			if earlier := r.Loaded.Index[node.ID]; r.Loaded.Stored.IsFinal && isStamped(earlier) {
+			if earlier := r.Loaded.Index[node.ID]; r.Loaded.Stored.IsFinal && isStamped(earlier) && !r.lacksConfigHash(earlier) {
 				restore(node, earlier)
 			} else {
 				r.stamp(node, crds[node.GroupKind()])
@@ -85,13 +85,7 @@ func share(w *operation.Wanted) {
 // definition is the CRD of a custom resource, or nil.
 func (r Facts) stamp(node *plan.Node, definition object.Fields) {
 	sent, live := r.Live.Inventory.Entries[node.ID].Body(), r.Live.Get(node.ID)
-	if node.IsWorkload() && r.In.Rollout.RestartOnConfigChange && !r.Loaded.Stored.IsFinal {
-		before := live
-		if !r.Cluster.Online() {
-			before = sent
-		}
-		stamp.Configuration{Salt: r.Observed.Salt, Objects: r.Loaded.Index, Previous: r.Loaded.Previous}.Stamp(node.Object, before)
-	}
+	r.stampConfiguration(node)
 	stamp.Stamper{Owner: r.Loaded.Release, Salt: r.Observed.Salt, Secrets: r.Secrets, AwaitAll: awaitAll()}.Stamp(node)
 	// These come after the content hash, which stays as earlier versions gave it.
 	normalize.DropNulls(node.Body, definition, func() object.Fields {
@@ -101,6 +95,24 @@ func (r Facts) stamp(node *plan.Node, definition object.Fields) {
 		return sent
 	})
 	normalize.DropEmpty(node.Object)
+}
+
+// stampConfiguration carries out restartOnConfigChange.
+func (r Facts) stampConfiguration(node *plan.Node) {
+	if !node.IsWorkload() || !r.In.Rollout.RestartOnConfigChange {
+		return
+	}
+	before := r.Live.Get(node.ID)
+	if !r.Cluster.Online() {
+		before = r.Live.Inventory.Entries[node.ID].Body()
+	}
+	stamp.Configuration{Salt: r.Observed.Salt, Objects: r.Loaded.Index, Previous: r.Loaded.Previous}.Stamp(node.Object, before)
+}
+
+// lacksConfigHash reports whether a workload of an earlier revision ran without restartOnConfigChange, and must be stamped anew for it.
+func (r Facts) lacksConfigHash(earlier *object.Object) bool {
+	return earlier.IsWorkload() && r.In.Rollout.RestartOnConfigChange && earlier.Body.Annotation(object.ConfigHash) == "" &&
+		slices.ContainsFunc(earlier.Configuration(), func(id object.ID) bool { return r.Loaded.Index[id] != nil })
 }
 
 // restore is stamp for an object that comes back as it was. Of today's rules, it takes only what must stay true of it.
