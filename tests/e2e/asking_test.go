@@ -467,3 +467,11 @@ func TestADestroyDeletesWhatLeftTheChartWhileItsAPIWasDown(t *testing.T) {
 	l.destroy()
 	assert.Nil(t, l.get("Widget/one"))
 }
+
+func TestAReplacementAfterAChangeOfModeLeavesNothingToDo(t *testing.T) {
+	l := newCompactLab(t)
+	l.settlesOn(statefulSet("db").spec(ownClaims("1Gi")))
+	l.switchMode()
+	l.settlesOn(statefulSet("db").spec(ownClaims("2Gi")))
+	assert.Contains(t, fmt.Sprint(l.resource("StatefulSet", ":"+l.ns+"/db").Outputs["metadata"]), "chartwave/as-in-cluster")
+}

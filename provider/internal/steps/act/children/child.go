@@ -165,8 +165,8 @@ func (c *child) inputs(attempt int) (sent *object.Object, ignored []string) {
 	if sent.Body.Get("spec", "replicas") == nil && op.Foreign.Omits(drift.Replicas) && c.isScaledByTransform() {
 		ignored = append(ignored, "spec.replicas")
 	}
-	// The content hash cannot tell this write from one that the state or the cluster has had.
-	stateHasIt, clusterHasIt := c.old.Hash == op.Wanted.Hash, op.Live.Annotation(object.ContentHash) == op.Wanted.Hash
+	// The content hash cannot tell this write from one that the state or the cluster has had, or will have by then.
+	stateHasIt, clusterHasIt := c.old.Hash == op.Wanted.Hash, op.Live.Annotation(object.ContentHash) == op.Wanted.Hash || c.madeInStep
 	if op.Wanted.Hash != "" && (op.Writes() && stateHasIt || clusterHasIt && !stateHasIt) {
 		stamp.Rewrite(sent.Body, attempt)
 	}
