@@ -347,6 +347,15 @@ func TestAnAPIThatIsDownIsNotAbsent(t *testing.T) {
 			l.up()
 			assert.Nil(t, l.get("Widget/one"))
 		},
+		"a template that goes through all APIs finds it": func(t *testing.T, l *lab) {
+			l.create(l.widgetCRD())
+			proxy := l.throughProxy()
+			l.settlesOn(fmt.Sprintf("{{ range .Capabilities.APIVersions }}{{ if eq . \"%s/v1\" }}\n%s\n{{ end }}{{ end }}", l.group(), configMap("monitor", "")))
+			defer l.survives("ConfigMap/monitor")()
+			defer l.takeDown(proxy)()
+			l.args["values"] = Args{"version": 2}
+			l.up()
+		},
 		"a template that asks for it stops the update": func(t *testing.T, l *lab) {
 			l.create(l.widgetCRD())
 			proxy := l.throughProxy()
@@ -356,7 +365,7 @@ func TestAnAPIThatIsDownIsNotAbsent(t *testing.T) {
 			defer l.takeDown(proxy)()
 			l.args["values"] = Args{"version": 2}
 			assert.Contains(t, l.upFails(), "does not answer")
-			l.file("templates/has.yaml", fmt.Sprintf(`# {{ has "%s/v1" .Capabilities.APIVersions }}`, l.group()))
+			l.file("templates/has.yaml", fmt.Sprintf(`# {{ has "%s/v1/Gadget" .Capabilities.APIVersions }}`, l.group()))
 			l.args["apiVersions"] = []any{l.group() + "/v1/Widget"}
 			assert.Contains(t, l.upFails(), "does not answer")
 			l.file("templates/has.yaml", `# {{ has "v1" .Capabilities.APIVersions }}`)

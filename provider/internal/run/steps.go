@@ -45,6 +45,9 @@ func (r *run) observe(ctx context.Context) (*observe.Cluster, *observe.Observed,
 		return c, observed, nil, err
 	}
 	chart, err := fetching()
+	if err != nil && r.In.RollbackTo > 0 && c.Online() {
+		chart, err = load.Deployed(ctx, c.Store, observed, r.In, err)
+	}
 	return c, observed, chart, err
 }
 

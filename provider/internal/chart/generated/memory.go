@@ -87,17 +87,6 @@ func (m Memory) WithTexts(secret object.ID, data map[string]string) Memory {
 	return m
 }
 
-// WithCopy is a copy that knows a text to have the draws of a key's newest. A post-renderer or a transform has made the one
-// of the other, and may have renamed its Secret.
-func (m Memory) WithCopy(of Key, secret object.ID, text string) Memory {
-	if versions, key := m.versionsOf(of), (Key{secret, of.Name}); versions != nil && versions[0].Serial == m.Serial && !m.Knows(key, text) {
-		copied := *versions[0]
-		copied.Digest, m.Keys, m.Texts = draw.Digest(text), slices.Clone(m.Keys), slices.Clone(m.Texts)
-		m.put(key, &copied, nil)
-	}
-	return m
-}
-
 // Knowing is a copy that has only the keys of which it knows the given texts.
 func (m Memory) Knowing(texts Texts) Memory {
 	m.Texts, m.Keys = nil, slices.DeleteFunc(slices.Clone(m.Keys), func(r remembered) bool {

@@ -26,6 +26,8 @@ type Known struct {
 	// LastFinished says that all of that render was written, and LastIsForeign that it was made without a memory.
 	// KnowsLast says that Memory has all its generated keys nevertheless, as far as today's chart tells.
 	LastFinished, LastIsForeign, KnowsLast bool
+	// Unplaced are values for the draws that reach no Secret, and that Memory does not keep. Without one, such a draw is new.
+	Unplaced map[string]draw.Value
 	// Candidates are as in a draw.Replay.
 	Candidates []string
 	// Rotates reports whether the draws that reach a key are to be made anew.
@@ -60,6 +62,15 @@ type Outcome struct {
 func (out *Outcome) Keeps(call draw.Call) bool {
 	_, isKept := out.Memory.Calls[call.ID]
 	return isKept || slices.ContainsFunc(out.Secret, func(kept draw.Call) bool { return kept.ID == call.ID })
+}
+
+// Unplaced gives the values of the draws that reach no Secret.
+func (out *Outcome) Unplaced() map[string]draw.Value {
+	values := out.Result.Output.Trace.Values()
+	for _, call := range out.Secret {
+		delete(values, call.ID)
+	}
+	return values
 }
 
 // replayer is one call to Replay.
@@ -172,6 +183,8 @@ func (k *replayer) values(paired *pairing) (values map[string]draw.Value, refusa
 		due := draw.Call{Function: call.Function, Value: kept.Value}.DueAt()
 		if isKept && k.places[call.ID] == nil && sets.New(k.siblings(call, values)...).HasAll(kept.While...) && (due.IsZero() || due.After(k.replay.Now)) {
 			values[call.ID] = kept.Value
+		} else if value, isGiven := k.Unplaced[call.ID]; isGiven && k.places[call.ID] == nil {
+			values[call.ID] = value
 		}
 	}
 	return values, refusals

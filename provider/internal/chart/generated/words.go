@@ -59,31 +59,6 @@ func changedWords(ours, theirs []string, offset int) (found []change) {
 	return found
 }
 
-// ChangedWords lists the stretches in which two texts differ, each as the one and the other has it.
-func ChangedWords(text, other string) (pairs [][2]string) {
-	end := 0
-	for _, c := range changes(text, other) {
-		// The parts of a UUID or a hash stay together.
-		if last := len(pairs) - 1; last >= 0 && c.start-end <= 1 {
-			pairs[last] = [2]string{pairs[last][0] + text[end:c.end], pairs[last][1] + text[end:c.start] + c.replacement}
-		} else {
-			pairs = append(pairs, [2]string{c.in(text), c.replacement})
-		}
-		end = c.end
-	}
-	// A slash is one of base64's characters, but in a URL it ends a word.
-	for i, pair := range pairs {
-		if trimmed := changedWords(splitAtSlashes(pair[0]), splitAtSlashes(pair[1]), 0); len(trimmed) == 1 {
-			pairs[i] = [2]string{trimmed[0].in(pair[0]), trimmed[0].replacement}
-		}
-	}
-	return pairs
-}
-
-func splitAtSlashes(text string) []string { return slashOrRest.FindAllString(text, -1) }
-
-var slashOrRest = regexp.MustCompile(`/|[^/]+`)
-
 // words splits a text into the runs of base64's characters, and each other byte by itself.
 func words(text string) (all []string) {
 	for text != "" {

@@ -19,6 +19,7 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/taint"
 )
 
 // This file runs the templates, in a worker. It uses Helm 4's engine, since that lets a function be replaced, and gives
@@ -28,13 +29,18 @@ import (
 const maxOmitted = 8
 
 // execute returns the text of each template, and what they have drawn even if they fail.
-func execute(work job, functions template.FuncMap) (map[string]string, draw.Trace, error) {
+func execute(work job, lookup template.FuncMap) (message, error) {
 	for omitted := []string(nil); ; {
-		recorder := draw.NewRecorder(work.Replay)
+		recorder, functions := draw.NewRecorder(work.Replay), template.FuncMap{"has": has, "mustHas": has}
+		log := taint.Log{Inverted: work.Inverted, File: recorder.File}
+		if work.LogsCalls {
+			functions = log.Functions(functions)
+		}
+		maps.Copy(functions, lookup)
 		files, err := executeWith(work, functions, recorder, recorder.Instrument, omitted)
 		switch {
 		case err == nil:
-			return files, recorder.Trace, checkRenderSize(files)
+			return message{Rendered: files, Trace: recorder.Trace, Calls: log.Calls}, checkRenderSize(files)
 		case work.OmitsFailures && recorder.File() != "" && len(omitted) < maxOmitted:
 			omitted = append(omitted, recorder.File())
 			continue
@@ -43,7 +49,7 @@ func execute(work job, functions template.FuncMap) (map[string]string, draw.Trac
 		if plainErr := plainError(work, functions); plainErr != nil {
 			err = plainErr
 		}
-		return nil, recorder.Trace, err
+		return message{Trace: recorder.Trace}, err
 	}
 }
 
@@ -83,15 +89,8 @@ func executeWith(
 	// The engine begins with the deepest file.
 	first := "templates/" + strings.Repeat("first/", 200) + "file"
 	converted.Templates = append(converted.Templates, &common.File{Name: first, Data: []byte("{{ chartwaveBegin . }}")})
-	all := recorder.Functions()
-	maps.Copy(all, functions)
-	all["has"] = func(needle, list any) (bool, error) {
-		if apis, isPartial := list.(partialAPIs); isPartial {
-			return apis.Has(fmt.Sprint(needle))
-		}
-		return mustHas(needle, list)
-	}
-	all["mustHas"] = all["has"]
+	all := maps.Clone(functions)
+	maps.Copy(all, recorder.Functions())
 	all["chartwaveBegin"] = func(scope map[string]any) string {
 		restoreTypes(scope, loaded)
 		return ""
@@ -162,12 +161,20 @@ var unavailableAPIs []string
 
 var mustHas, _ = sprig.TxtFuncMap()["mustHas"].(func(needle, list any) (bool, error))
 
+// has is the template function, which must not find a partial list lacking.
+func has(needle, list any) (bool, error) {
+	if apis, isPartial := list.(partialAPIs); isPartial {
+		return apis.Has(fmt.Sprint(needle))
+	}
+	return mustHas(needle, list)
+}
+
 type partialAPIs []string
 
 // Has is the method that templates call.
 func (apis partialAPIs) Has(api string) (bool, error) {
 	for _, unavailable := range unavailableAPIs {
-		if !slices.Contains(apis, api) && strings.HasPrefix(api+"/", unavailable+"/") {
+		if !slices.Contains(apis, api) && strings.HasPrefix(api, unavailable+"/") {
 			return false, fmt.Errorf("the API %s does not answer, so it is not known whether the cluster has %s. "+
 				"Repair its server, or name that in the input apiVersions", unavailable, api)
 		}

@@ -19,6 +19,9 @@ type PostRenderer struct {
 	Args    []string `json:"args"`
 }
 
+// PostRendererOutput is the Source of an object that one has added or renamed.
+const PostRendererOutput = "the post-renderer's output"
+
 // postRendering lets one run at a time, since many write to a file in their folder.
 var postRendering sync.Mutex
 
@@ -38,7 +41,7 @@ func (p *PostRenderer) run(ctx context.Context, manifest string, before []*objec
 	if stdout.Len() > MaxRenderBytes {
 		return nil, fmt.Errorf("post-renderer %q printed more than the limit of %d MiB", p.Command, MaxRenderBytes>>20)
 	}
-	after, err := Parse(stdout.String(), "the post-renderer's output")
+	after, err := Parse(stdout.String(), PostRendererOutput)
 	if err != nil {
 		return nil, err
 	}

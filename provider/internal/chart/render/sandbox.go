@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/taint"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -26,14 +27,13 @@ type Lookup func(ctx context.Context, gvk schema.GroupVersionKind, namespace, na
 
 // job is what a worker is given.
 type job struct {
-	Files         []*loader.BufferedFile
-	Values        packed
-	Release       releaseOptions
-	Capabilities  capabilities
-	SkipSchema    bool
-	Replay        draw.Replay
-	OmitsFailures bool
-	Lookup        bool
+	Files        []*loader.BufferedFile
+	Values       packed
+	Release      releaseOptions
+	Capabilities capabilities
+	SkipSchema   bool
+	Lookup       bool
+	Variation
 }
 
 // message is what a worker says: a question, which is answered, or else the end.
@@ -41,6 +41,7 @@ type message struct {
 	Question *question
 	Rendered map[string]string
 	Trace    draw.Trace
+	Calls    []taint.Call
 	Problem  string
 }
 

@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/taint"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -74,6 +75,11 @@ func (c *Configured) Mentions(word string) bool {
 	})
 }
 
+// HasCRD reports whether a crds/ folder has an object of that kind and name.
+func (c *Configured) HasCRD(id object.ID) bool {
+	return slices.ContainsFunc(c.crds, func(o *object.Object) bool { return o.Kind == id.Kind && o.Name == id.Name })
+}
+
 // WithValues is the same chart, with the same subcharts, for a render with other values.
 func (c *Configured) WithValues(values Values) *Configured {
 	other := *c
@@ -114,16 +120,24 @@ type Environment struct {
 	// Served are the cluster's APIs; nil means the built-in ones. ExtraAPIs are added to either.
 	Served    []string
 	ExtraAPIs []string
-	// Unavailable are the cluster's APIs that do not answer. A template that asks for one of them, or for one of its kinds, fails.
+	// Unavailable are the cluster's APIs that do not answer. A template finds those, but fails if it asks for one of their kinds.
 	Unavailable []string
 	// Lookup serves the lookup function; with nil it finds nothing.
 	Lookup Lookup
 	// SkipSchema leaves values.schema.json out.
 	SkipSchema bool
+	Variation
+}
+
+// Variation is how renders of one chart, with one set of values, are made to differ.
+type Variation struct {
 	// Replay says what the random functions and the clock give.
 	Replay draw.Replay
 	// OmitsFailures leaves out the files that fail or give no YAML, unless they are many.
 	OmitsFailures bool
+	// LogsCalls fills the Output's Calls. Inverted is as in a taint.Log.
+	LogsCalls bool
+	Inverted  []taint.Call
 }
 
 // Output is what the templates gave, before any post-renderer.
@@ -133,8 +147,9 @@ type Output struct {
 	Notes    string          `json:"notes,omitempty"`
 	// Warnings are not stored, so a render that is reused does not repeat them.
 	Warnings []string `json:"-"`
-	// Trace is not stored either. A render that has failed has it too.
-	Trace draw.Trace `json:"-"`
+	// Trace and Calls are not stored either. A render that has failed has the first too.
+	Trace draw.Trace   `json:"-"`
+	Calls []taint.Call `json:"-"`
 	// digest is set for plain manifests.
 	digest []byte
 }
@@ -163,13 +178,13 @@ func (c *Configured) template(ctx context.Context, request Environment) (Output,
 		return Output{}, err
 	}
 	done, err := runTemplates(ctx, job{
-		Files: c.Files, Values: pack(c.Values), Capabilities: offered, SkipSchema: request.SkipSchema, Replay: request.Replay, OmitsFailures: request.OmitsFailures,
+		Files: c.Files, Values: pack(c.Values), Capabilities: offered, SkipSchema: request.SkipSchema, Variation: request.Variation,
 		Release: releaseOptions{
 			Name: request.Name, Namespace: request.Namespace, Revision: request.Revision, IsInstall: !request.Upgrade, IsUpgrade: request.Upgrade,
 		},
 	}, request.Lookup)
 	files := done.Rendered
-	output := Output{Notes: files[path.Join(c.Helm.Name(), "templates", "NOTES.txt")], Trace: done.Trace}
+	output := Output{Notes: files[path.Join(c.Helm.Name(), "templates", "NOTES.txt")], Trace: done.Trace, Calls: done.Calls}
 	if err != nil {
 		return output, err
 	}
@@ -230,7 +245,7 @@ func (c *Configured) capabilities(request Environment) (capabilities, error) {
 	if served == nil {
 		served = chartutil.DefaultCapabilities.APIVersions
 	}
-	apis := slices.Concat(served, request.ExtraAPIs)
+	apis := slices.Concat(served, request.Unavailable, request.ExtraAPIs)
 	// Helm installs crds/ before it renders, so templates expect to see them.
 	for _, definition := range object.Definitions(c.crds) {
 		apis = append(apis, definition.APIs()...)

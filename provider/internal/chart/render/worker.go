@@ -62,7 +62,7 @@ func init() {
 			functions["lookup"] = w.lookup
 		}
 		if err := safely.Call(func() (err error) {
-			last.Rendered, last.Trace, err = execute(work, functions)
+			last, err = execute(work, functions)
 			return err
 		}); err != nil {
 			last = message{Trace: last.Trace, Problem: err.Error()}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -102,4 +103,12 @@ func (c *Content) WholeChart() *render.Chart {
 		return nil
 	}
 	return render.FromRecord(c.chart)
+}
+
+// TopChart gives as much of the revision's chart as Helm's record has, which is no subchart.
+func (c *Content) TopChart() *render.Chart {
+	top := *cmp.Or(c.chart, &chart.Chart{})
+	top.Metadata = new(*cmp.Or(top.Metadata, &chart.Metadata{}))
+	top.Metadata.Dependencies = nil
+	return render.FromRecord(&top)
 }

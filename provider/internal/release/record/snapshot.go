@@ -3,8 +3,11 @@ package record
 import (
 	"cmp"
 	"context"
+	"time"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 )
@@ -58,8 +61,23 @@ type Recipe struct {
 	Values   []byte `json:"values,omitempty"`
 	Revision int    `json:"revision,omitempty"`
 	Upgrade  bool   `json:"upgrade,omitempty"`
-	// Patches are as in a Render.
-	Patches plan.Patches `json:"patches,omitempty"`
+	// Now is the time that they saw, and Unplaced has their draws that reach no Secret.
+	Now      time.Time             `json:"now,omitzero"`
+	Unplaced map[string]draw.Value `json:"unplaced,omitempty"`
+	// Patches and Registries are as in a Render. PostRendered says that a post-renderer ran before those applied.
+	Patches      plan.Patches      `json:"patches,omitempty"`
+	Registries   images.Registries `json:"registries,omitempty"`
+	PostRendered bool              `json:"postRendered,omitempty"`
+}
+
+// WithUnplaced is a copy for objects that have been brought up to date with a render that had those draws. nil changes nothing.
+func (r *Recipe) WithUnplaced(draws map[string]draw.Value) *Recipe {
+	if r == nil || draws == nil {
+		return r
+	}
+	changed := *r
+	changed.Unplaced = draws
+	return &changed
 }
 
 // SnapshotRef names a revision's stored snapshot, and the chart for its recipe.

@@ -65,6 +65,10 @@ func TestRollbackToHasTodaysPasswordInEveryCopy(t *testing.T) {
 			r.set("Secret db pw", "set-by-hand-0123")
 			r.chart(`{{ fail "broken" }}`)
 		},
+		"when today's chart does not load": func(r release) {
+			r.set("Secret db pw", "set-by-hand-0123")
+			require.NoError(r.t, os.WriteFile(filepath.Join(r.In.Chart, "values.yaml"), []byte("a: [b"), 0o600))
+		},
 		"from Helm's record alone": func(r release) {
 			r.rotate("db", "now")
 			r.up("{host: new, given: bad}")
@@ -82,6 +86,7 @@ func TestRollbackToHasTodaysPasswordInEveryCopy(t *testing.T) {
 			assert.Equal(t, "good", r.get("Secret db given"))
 
 			r.chart(withCopies...)
+			require.NoError(t, os.RemoveAll(filepath.Join(r.In.Chart, "values.yaml")))
 			r.In.RollbackTo = 0
 			r.up("{host: later, given: good}")
 			r.hasEverywhere(today, "later")
@@ -117,9 +122,10 @@ func TestARotateUnderRollbackToIsRefusedIfItCannotReachTheSecret(t *testing.T) {
 			r.up("v: 2")
 			before := r.get("Secret db pw")
 			r.rotate("db", "now")
-			r.In.RollbackTo = 1
+			r.In.RollbackTo, r.In.PostRenderer = 1, nil
 			r.refuses("v: 2", c.cause)
 			r.In.RollbackTo = 0
+			r.postRender("s/name: upstream/name: db/")
 			r.up("v: 2")
 			assert.NotEqual(t, before, r.get("Secret db pw"))
 			assert.Equal(t, r.get("Secret db pw"), r.get("ConfigMap app pw"))
@@ -159,7 +165,7 @@ func TestGoingBackKeepsWhatHasBeenDoneToAGeneratedKey(t *testing.T) {
 
 func TestGoingBackLeavesNoHashOfAnEarlierPassword(t *testing.T) {
 	chart := []string{password, secret("db", "pw", "$pw"), configMap("app", "salted", "bcrypt $pw", "edited", `print "upstream/" (sha256sum $pw)`,
-		"timed", `print (sha256sum $pw) " " now.UnixNano`, "random", `print (sha256sum $pw) " " uuidv4`)}
+		"timed", `print (sha256sum $pw) " " now.UnixNano`, "random", `print (sha256sum $pw) " " uuidv4`, "encrypted", `encryptAES "key" $pw`)}
 	for name, goBack := range map[string]func(release){
 		"rollbackTo": func(r release) {
 			r.rotate("db", "now")
@@ -177,14 +183,15 @@ func TestGoingBackLeavesNoHashOfAnEarlierPassword(t *testing.T) {
 			r := newRelease(t, chart...)
 			r.postRender("s/upstream/local/")
 			r.Up()
-			before := r.get("Secret db pw")
+			before, timed, random, encrypted := r.get("Secret db pw"), r.get("ConfigMap app timed"), r.get("ConfigMap app random"), r.get("ConfigMap app encrypted")
 			goBack(r)
 			today := r.get("Secret db pw")
 			assert.NotEqual(t, before, today)
 			assert.NoError(t, bcrypt.CompareHashAndPassword([]byte(r.get("ConfigMap app salted")), []byte(today)))
 			assert.Equal(t, "local/"+sum(today), r.get("ConfigMap app edited"))
-			assert.Contains(t, r.get("ConfigMap app timed"), sum(today))
-			assert.Contains(t, r.get("ConfigMap app random"), sum(today))
+			assert.Equal(t, strings.Replace(timed, sum(before), sum(today), 1), r.get("ConfigMap app timed"))
+			assert.Equal(t, strings.Replace(random, sum(before), sum(today), 1), r.get("ConfigMap app random"))
+			assert.NotEqual(t, encrypted, r.get("ConfigMap app encrypted"))
 		})
 	}
 }
@@ -199,8 +206,24 @@ func TestRollbackToRefusesAFieldThatCannotGetTodaysPassword(t *testing.T) {
 			r.In.RollbackTo = 0
 			r.rotate("db", "now")
 			r.up("v: 3")
+			r.forgetSnapshots()
 			r.In.RollbackTo = 1
-			r.refuses("v: 3", "data.key of ConfigMap ns/app depends on a generated or looked-up value")
+			r.refuses("v: 3", "data.key of ConfigMap ns/app may depend on a generated or looked-up value")
+		})
+	}
+}
+
+func TestRollbackToRefusesWhatTodaysPostRendererDoesNotGiveAgain(t *testing.T) {
+	for name, today := range map[string]string{"a field": "s/upstream/other/", "an object": "s/upstream/local/; s/kind: ConfigMap/kind: Service/"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, password, secret("db", "pw", "$pw"), configMap("app", "key", `print "upstream/" (sha256sum $pw)`))
+			r.postRender("s/upstream/local/")
+			r.Up()
+			r.rotate("db", "now")
+			r.Up()
+			r.postRender(today)
+			r.In.RollbackTo = 1
+			r.refuses("", "ConfigMap ns/app may depend on a generated or looked-up value")
 		})
 	}
 }
@@ -220,7 +243,7 @@ func TestRollbackToRefusesAnOldCopyOfAnotherSecret(t *testing.T) {
 			r.goBackTo(1)
 			r.set("Secret theirs pw", "second-password")
 			r.In.RollbackTo = 2
-			r.refuses("v: 2", "ns/app depends on a generated or looked-up value")
+			r.refuses("v: 2", "ns/app may depend on a generated or looked-up value")
 		})
 	}
 }

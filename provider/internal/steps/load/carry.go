@@ -14,13 +14,14 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
-// This file changes an earlier revision's objects as the render with today's values differs from the one with its own. A field
-// may have the time in it, or have been through a post-renderer or a transform. Then only the words that differ are replaced.
+// This file changes an earlier revision's objects as the render with today's values differs from the one with its own. A field is
+// replaced whole, by what the templates give, or not at all.
 
 // carrier is that work in progress.
 type carrier struct {
 	objects []*object.Object
-	// rendered has the objects that the templates give, and memory gains the texts that are written.
+	byID    map[object.ID]*object.Object
+	// rendered has the objects that the templates give.
 	rendered map[object.ID]*object.Object
 	memory   generated.Memory
 	// left are the fields that are not known to have today's values.
@@ -35,9 +36,16 @@ func carryOver(ctx context.Context, then, now rendering, objects []*object.Objec
 	}
 	varied, values := renderVaried(ctx, then, now, why)
 	after := now.final()
-	c := &carrier{objects: objects, rendered: object.Index(before.Written()), memory: now.outcome.Memory}
-	for _, d := range before.Differences(after) {
+	c := &carrier{objects: objects, byID: object.Index(objects), rendered: object.Index(before.Written()), memory: now.outcome.Memory}
+	changed := before.Differences(after)
+	for _, d := range changed {
 		c.carry(d, false)
+	}
+	// Nothing tells what is in an object that the templates no longer give.
+	for _, o := range objects {
+		if changed != nil && o.Name != "" && !slices.ContainsFunc(before.Written(), func(rendered *object.Object) bool { return c.mayBe(o, rendered) }) {
+			c.left = append(c.left, render.Difference{Object: o})
+		}
 	}
 	for _, d := range after.Differences(varied) {
 		if d.Reshaped && c.lacks(d.Object, values) {
@@ -56,13 +64,7 @@ func (c *carrier) settled(now rendering, had generated.Texts) func(generated.Key
 		isLeft := slices.ContainsFunc(c.left, func(d render.Difference) bool {
 			return d.IsSecretData() && key == generated.Key{Secret: d.Object.ID, Name: d.Path[1]}
 		})
-		// A key of a Secret that has been renamed is known by the values in it.
-		text := texts[key.Secret][key.Name]
-		isRenamed := slices.ContainsFunc(now.outcome.Keys, func(own generated.Key) bool {
-			shown := now.shownIn(rendered[own.Secret][own.Name])
-			return own.Name == key.Name && had[own.Secret] == nil && shown != nil && slices.Equal(shown, now.shownIn(text))
-		})
-		return !isLeft && (rendered[key.Secret][key.Name] != "" || isRenamed || text != had[key.Secret][key.Name])
+		return !isLeft && (rendered[key.Secret][key.Name] != "" || texts[key.Secret][key.Name] != had[key.Secret][key.Name])
 	}
 }
 
@@ -133,29 +135,23 @@ func (c *carrier) lacks(rendered *object.Object, values []string) bool {
 	})
 }
 
-// carry gives a field d.Theirs in place of d.Ours. With isUnknown, d.Ours only shows which words may have been others.
+// carry gives a field d.Theirs in place of d.Ours. With isUnknown, what the revision had is not known, and d.Ours is only an example.
 func (c *carrier) carry(d render.Difference, isUnknown bool) {
 	old, today := textIn(d, d.Ours), textIn(d, d.Theirs)
 	if d.Reshaped || d.Ours == nil || d.Theirs == nil || d.IsSecretData() && today == "" {
 		return
 	}
-	// A patch or a transform may have moved a field. A long text is nowhere by chance.
-	if _, isText := d.Ours.(string); isText && len(old) >= draw.Findable && !d.IsSecretData() {
-		for _, o := range c.objects {
-			o.Body, _ = object.MapLeaves(map[string]any(o.Body), func(leaf any) any {
-				if leaf == d.Ours {
-					return d.Theirs
-				}
-				return leaf
-			}).(map[string]any)
-		}
-	}
 	var missed []*object.Object
 	isDone := false
 	for _, o := range c.counterparts(d.Object) {
-		if c.replace(o, d, old, today) {
+		hasMoved := replaceEverywhere(o, d)
+		switch found, isThere := fieldOf(o, d); {
+		case isThere && (found == old || found == today):
+			set(o, d, today)
 			isDone = true
-		} else if _, isThere := fieldOf(o, d); isThere {
+		case hasMoved:
+			isDone = true
+		case isThere:
 			missed = append(missed, o)
 		}
 	}
@@ -170,67 +166,43 @@ func (c *carrier) carry(d render.Difference, isUnknown bool) {
 		_, isBare = c.memory.Has(generated.Key{Secret: d.Object.ID, Name: d.Path[1]})
 	}
 	if d.Object = missed[0]; len(missed) == 1 && (isChecksum || isBare && c.rendered[d.Object.ID] != nil) {
-		c.set(d.Object, d, today)
+		set(d.Object, d, today)
 	} else {
 		c.left = append(c.left, d)
 	}
 }
 
-// counterparts gives the objects with a rendered one's name, or else those that it may have been renamed to.
+// counterparts gives the objects with a rendered one's name, or else those that a transform may have renamed it to.
 func (c *carrier) counterparts(rendered *object.Object) []*object.Object {
-	isKept := slices.Contains(object.IDs(c.objects), rendered.ID)
-	return slices.DeleteFunc(slices.Clone(c.objects), func(o *object.Object) bool {
-		return o.ID != rendered.ID && (isKept || o.Kind != rendered.Kind || c.rendered[o.ID] != nil)
-	})
+	return slices.DeleteFunc(slices.Clone(c.objects), func(o *object.Object) bool { return !c.mayBe(o, rendered) })
 }
 
-// replace reports whether an object has today's words afterwards.
-func (c *carrier) replace(o *object.Object, d render.Difference, old, today string) bool {
-	found, isThere := fieldOf(o, d)
-	if isThere && found == old {
-		c.set(o, d, today)
-	}
-	if isThere && (found == old || found == today) {
-		return true
-	}
-	if !isConfiguration(d) {
-		// The items of a list may have moved.
-		object.Leaves(map[string]any(o.Body), func(leaf any) { found += fmt.Sprint("\n", leaf) })
-	}
-	hasOld, hasNew, areLong := true, true, true
-	var pairs []string
-	for _, words := range generated.ChangedWords(old, today) {
-		hasOld, hasNew = hasOld && strings.Contains(found, words[0]), hasNew && strings.Contains(found, words[1])
-		areLong, pairs = areLong && len(words[0]) >= draw.Findable, append(pairs, words[:]...)
-	}
-	if !hasOld || !areLong {
-		return hasNew && !hasOld
-	}
-	replacer := strings.NewReplacer(pairs...)
-	if isConfiguration(d) {
-		c.set(o, d, replacer.Replace(found))
-		return true
+func (c *carrier) mayBe(o, rendered *object.Object) bool {
+	return o.ID == rendered.ID || o.Kind == rendered.Kind && c.rendered[o.ID] == nil && c.byID[rendered.ID] == nil
+}
+
+// replaceEverywhere is for a field that a transform has moved or copied, as by adding to a list. It reports whether the object has
+// d.Theirs afterwards. Only a long text is nowhere by chance.
+func replaceEverywhere(o *object.Object, d render.Difference) (has bool) {
+	if text, _ := d.Ours.(string); len(text) < draw.Findable || d.IsSecretData() {
+		return false
 	}
 	o.Body, _ = object.MapLeaves(map[string]any(o.Body), func(leaf any) any {
-		if text, isText := leaf.(string); isText {
-			return replacer.Replace(text)
+		if leaf != d.Ours && leaf != d.Theirs {
+			return leaf
 		}
-		return leaf
+		has = true
+		return d.Theirs
 	}).(map[string]any)
-	return true
+	return has
 }
 
-func (c *carrier) set(o *object.Object, d render.Difference, text string) {
-	switch _, isText := d.Theirs.(string); {
-	case d.IsSecretData():
-		field := render.SecretKey(o, d.Path[1], text)
-		field.Path.Replace(o.Body, field.Value)
-		c.memory = c.memory.WithCopy(generated.Key{Secret: d.Object.ID, Name: d.Path[1]}, o.ID, text)
-	case isText:
-		d.Path.Replace(o.Body, text)
-	default:
-		d.Path.Replace(o.Body, d.Theirs)
+func set(o *object.Object, d render.Difference, text string) {
+	field := render.AsFound{Path: d.Path, Value: d.Theirs}
+	if d.IsSecretData() {
+		field = render.SecretKey(o, d.Path[1], text)
 	}
+	field.Path.Replace(o.Body, field.Value)
 }
 
 // textIn spells one side of a difference, and fieldOf what an object has there. Both decode a Secret's data.
@@ -255,5 +227,5 @@ func (c *carrier) refusal() error {
 		return nil
 	}
 	where := strings.TrimPrefix(fmt.Sprintf("%s of %s", c.left[0].Path, c.left[0].Object.ID), " of ")
-	return unknownValue(where+" depends on a generated or looked-up value, and does not have today's", nil)
+	return unknownValue(where+" may depend on a generated or looked-up value, and is not known to have today's", nil)
 }

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
 // This file makes a fresh render, with the generated values that are in use.
@@ -42,7 +44,7 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 		}
 	}
 	known := use.Known
-	known.Renews = why == forUpgrade
+	known.Renews, known.Unplaced = why == forUpgrade, cmp.Or(t.recipe, &record.Recipe{}).Unplaced
 	if why == forFallback {
 		known.Rotates = rotatesNothing
 	}

@@ -204,9 +204,6 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 		if chosen.recipe, err = chosen.newRecipe(); err != nil {
 			return nil, err
 		}
-		if chosen.recipe.Generates {
-			chosen.recipe.Patches = plan.PatchesOf(t.In.Rules)
-		}
 		chosen.memory = chosen.outcome.Memory
 		chosen.warnings = slices.Concat(chosen.warnings, chosen.unread, chosen.hideSecrets(ctx))
 	} else if was := cmp.Or(chosen.from, t.Observed.Stored, t.Observed.BeforeHelm); was != nil {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -147,4 +148,28 @@ func cached(origin string) []byte {
 		return archive
 	}
 	return nil
+}
+
+// Deployed is for rollbackTo when the program's chart does not load, which cause says. Only the CRDs of crds/ are needed of
+// that, so the chart of the last revision serves as well.
+func Deployed(ctx context.Context, store *record.Store, seen *observe.Observed, in *inputs.Chart, cause error) (*Chart, error) {
+	if len(seen.History) == 0 {
+		return nil, cause
+	}
+	revision, err := store.Revision(seen.History.Latest().Number)
+	if err != nil {
+		return nil, errors.Join(cause, err)
+	}
+	stored := cmp.Or(seen.Record, &record.Record{}).Archive
+	chart := &Chart{Chart: cmp.Or(recall(ctx, store, seen, stored.Origin, false), revision.TopChart()), origin: stored.Origin}
+	chart.warnings = []string{fmt.Sprintf("rollbackTo goes on without the program's chart: %v", cause)}
+	if chart.configured, err = chart.Configure(revision.Values, in.SkipCRDs); err != nil {
+		return nil, errors.Join(cause, err)
+	}
+	for _, e := range seen.Inventory.Sorted() {
+		if inCRDsFolder.MatchString(e.Sent.Source) && !e.Released && !in.SkipCRDs && !chart.configured.HasCRD(e.ID) {
+			return nil, fmt.Errorf("%w\nrollbackTo needs the chart for %s, which is not stored", cause, e.ID)
+		}
+	}
+	return chart, nil
 }

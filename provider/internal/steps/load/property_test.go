@@ -114,6 +114,10 @@ func visible(result *render.Result) (bodies []object.Fields) {
 		for _, path := range o.Hidden {
 			path.Replace(shown.Body, "[secret]")
 		}
+		// The only key of a map is hidden, or else the whole map.
+		if data := shown.Body.Map("data"); len(data) == 1 && data["key"] == "[secret]" {
+			shown.Body["data"] = "[secret]"
+		}
 		bodies = append(bodies, shown.Body)
 	}
 	return bodies
@@ -123,18 +127,21 @@ func TestTwoSecretsLookAlikeWhateverIsMadeOfThem(t *testing.T) {
 	t.Parallel()
 	steps := []string{
 		"b64enc", "sha256sum", "upper", "len", "trunc 3", "trunc -2", "urlquery", "toJson", `splitList ":" | len`, `splitList ":" | last`, "adler32sum", "b32enc",
-		`regexReplaceAll "[a-z]" "" "x" | cat $.Values.secret`, "initials", `replace "-" "+"`, "bcrypt | cat $.Values.secret", "nospace | title",
+		`regexReplaceAll "[a-z]" $.Values.secret`, "initials", `replace "-" "+"`, "bcrypt | cat $.Values.secret", "nospace | title",
 	}
-	for seed := range uint64(40) {
+	lastSteps := []string{"trim", "trim", "len | gt 30", `contains "a"`, `regexMatch "[_-]"`, `regexFind "_"`, "len | min 20", `hasSuffix "Q"`}
+	for seed := range uint64(80) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 28))
 			pipeline := "$.Values.secret"
 			for range 1 + random.IntN(3) {
 				pipeline += " | toString | " + pick(random, steps...)
 			}
-			field := pick(random, "key: {{ "+pipeline+" | toString | toJson }}", "key: {{ (fromJson $.Values.secret).user | toJson }}",
+			pipeline += " | toString | " + pick(random, lastSteps...)
+			field := pick(random, "key: {{ "+pipeline+" | toString | toJson }}", "key: {{ "+pipeline+" | toString | toJson }}", "key: {{ (fromJson $.Values.secret).user | toJson }}",
 				"{{- fromJson $.Values.secret | toYaml | nindent 2 }}", "key: {{ range $key, $_ := fromJson $.Values.secret }}{{ $key }}{{ end }}")
-			r := newRelease(t, configMap("c")+"  "+field+"\n", configMap("open", "key", `"turquoise"`))
+			r := newRelease(t, configMap("c")+"  "+field+"\n")
+			r.file("open.yaml", configMap("open", "key", `"turquoise"`))
 			r.In.SecretValues = render.Values{"secret": true}
 			var seen [2][]object.Fields
 			for i := range seen {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -147,7 +148,7 @@ func (t templater) updateSnapshot(ctx context.Context, snapshot *record.Snapshot
 	for _, o := range snapshot.Objects {
 		stamp.Restamp(o, changed, t.Observed.Salt)
 	}
-	snapshot.Notes = cmp.Or(u.notes[snapshot.Notes], snapshot.Notes)
+	snapshot.Notes, snapshot.Recipe = cmp.Or(u.notes[snapshot.Notes], snapshot.Notes), snapshot.Recipe.WithUnplaced(u.unplaced)
 	snapshot.Traces = append(snapshot.Traces, record.NewSecrets(u.traces)...)
 	frozen, again := hooks.Freeze(thawed)
 	snapshot.Hooks = frozen
@@ -163,5 +164,8 @@ func (r rendering) newRecipe() (*record.Recipe, error) {
 		return &record.Recipe{}, nil
 	}
 	values, err := render.PackValues(r.by.chart.Values)
-	return &record.Recipe{Generates: true, Values: values, Revision: r.request.Revision, Upgrade: r.request.Upgrade}, err
+	return &record.Recipe{
+		Generates: true, Values: values, Revision: r.request.Revision, Upgrade: r.request.Upgrade, Now: r.by.now, Unplaced: r.outcome.Unplaced(),
+		Patches: plan.PatchesOf(r.by.In.Rules), Registries: r.by.In.ImageRegistries, PostRendered: r.by.In.PostRenderer != nil,
+	}, err
 }

@@ -51,7 +51,7 @@ func (t templater) updateStored(ctx context.Context, stored rendering, revision 
 			stored.asFound = append(slices.Clip(stored.asFound), render.AsFound{Object: o.ID, Path: path, Value: path.In(o.Body)})
 		})
 	}
-	stored.memory = u.memory
+	stored.memory, stored.recipe = u.memory, stored.recipe.WithUnplaced(u.unplaced)
 	return stored, err
 }
 

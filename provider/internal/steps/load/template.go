@@ -31,7 +31,7 @@ type templater struct {
 	// viewsCopies says that the view is also of the copy of a Secret's data that `kubectl apply` leaves in an annotation.
 	viewsCopies bool
 	// recipe and comingBack are set for an earlier revision that is rendered again. The first takes the place of the program's
-	// post-renderer and rules, and the second has its Secrets.
+	// rules, and the second has its Secrets.
 	recipe     *record.Recipe
 	comingBack generated.Texts
 }
@@ -125,14 +125,19 @@ func (t templater) complete(ctx context.Context, output render.Output) (*render.
 
 func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Finishing {
 	if t.recipe != nil {
-		// A patch may fit only what a post-renderer has made.
-		patch := func(o *object.Object) (bool, error) {
-			if _, err := t.recipe.Patches.Apply(o.Clone()); err == nil {
-				return t.recipe.Patches.Apply(o)
+		// A patch may fit only what the revision's own post-renderer has made.
+		patch := patchAndMirror(t.recipe.Patches, t.recipe.Registries)
+		finishing := render.Finishing{Namespace: t.release.Namespace, Scope: scope, Patch: func(o *object.Object) (bool, error) {
+			if _, err := patch(o.Clone()); err != nil {
+				return false, nil
 			}
-			return false, nil
+			return patch(o)
+		}}
+		// No command is run on the word of a Secret, so the post-renderer is the program's.
+		if t.recipe.PostRendered {
+			finishing.PostRenderer = t.In.PostRenderer
 		}
-		return render.Finishing{Namespace: t.release.Namespace, Scope: scope, Patch: patch}
+		return finishing
 	}
 	if t.In.RollbackTo > 0 {
 		// An earlier revision has had its patches. Only the CRDs of crds/ are today's.

@@ -18,8 +18,8 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
-// An earlier revision comes back with the generated values that are in use today. Its objects have been through patches and
-// transforms, so its templates cannot simply run again. They run twice: with the values that it had, and with today's. Each field
+// An earlier revision comes back with the generated values that are in use today. Its objects have been through transforms,
+// so a render cannot simply take their place. Its templates run twice: with the values that it had, and with today's. Each field
 // that has what the first render gave then gets what the second gave. One that may be out of date, and has neither, is a refusal.
 
 // update is what has come of that.
@@ -31,6 +31,8 @@ type update struct {
 	traces     []string
 	memory     generated.Memory
 	unforeseen object.Generated
+	// unplaced is as in a record.Recipe.
+	unplaced map[string]draw.Value
 }
 
 var errUnknownValue = errors.New("its generated values cannot be brought up to date")
@@ -76,7 +78,8 @@ func (t templater) updateValues(ctx context.Context, objects []*object.Object, r
 		}
 		return u, err
 	}
-	u.notes, u.memory = map[string]string{then.result.Output.Notes: now.result.Output.Notes}, carried.memory
+	u.notes, u.memory = map[string]string{then.result.Output.Notes: now.result.Output.Notes}, now.outcome.Memory
+	u.unplaced = now.outcome.Unplaced()
 	for _, call := range now.outcome.Secret {
 		u.traces = append(u.traces, secrecy.Long(4, string(call.Text), string(call.Key))...)
 	}
@@ -156,8 +159,8 @@ func (t templater) staleKeys(ctx context.Context, had generated.Texts, view secr
 	return stale, nil
 }
 
-// asOf gives the templates and the values of a revision. If its chart is not stored, the program's must serve: a field changes only
-// where that gives what the revision had.
+// asOf gives the templates and the values of a revision. What is not stored, such as the post-renderer, is the program's: a field
+// changes only where that gives what the revision had.
 func (t templater) asOf(ctx context.Context, number int, recipe *record.Recipe) (_ templater, _ render.Environment, err error) {
 	chart, values, environment := t.Chart.Chart, render.Values(nil), t.environment(number, number > 1)
 	if recipe == nil {
@@ -177,10 +180,11 @@ func (t templater) asOf(ctx context.Context, number int, recipe *record.Recipe) 
 		if err != nil {
 			return t, environment, err
 		}
-		environment = t.environment(recipe.Revision, recipe.Upgrade)
+		environment, t.now = t.environment(recipe.Revision, recipe.Upgrade), recipe.Now
 	}
-	configured, err := chart.Configure(values, true)
-	t.chart, t.recipe, environment.SkipSchema = cmp.Or(configured, t.chart), cmp.Or(recipe, &record.Recipe{}), true
+	t.recipe = cmp.Or(recipe, &record.Recipe{Patches: plan.PatchesOf(t.In.Rules), PostRendered: t.In.PostRenderer != nil})
+	configured, err := chart.Configure(values, t.In.SkipCRDs || !t.recipe.PostRendered)
+	t.chart, environment.SkipSchema = cmp.Or(configured, t.chart), true
 	return t, environment, err
 }
 
@@ -200,8 +204,11 @@ func (t templater) renderTwice(
 		}
 		return data
 	}
+	if memory = memory.Knowing(had); t.recipe.Unplaced != nil {
+		memory.Calls = nil
+	}
 	out, err := earlier.replay(ctx, environment, generated.Known{
-		Memory: memory.Knowing(had), Live: nothingLive, Last: had, LastIsForeign: true, Recovers: true, Rotates: rotatesNothing,
+		Memory: memory, Unplaced: t.recipe.Unplaced, Live: nothingLive, Last: had, LastIsForeign: true, Recovers: true, Rotates: rotatesNothing,
 		Candidates: certificatesAndHashes(objects), IsConstant: func(string) bool { return false },
 	})
 	if err != nil {

@@ -1,0 +1,167 @@
+// Package taint finds where the templates ask something about a secret, as in `gt (len .Values.password) 8`. Two renders with
+// different placeholders may get the same answer there, and then their output does not show what depends on it. Their calls do:
+// a function gets other arguments in each, and gives the same result.
+package taint
+
+import (
+	"fmt"
+	"hash/fnv"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+)
+
+// Call is a call of a template function.
+type Call struct {
+	// File is the one that was being rendered.
+	File, Function string
+	// Arguments and Result are digests of the texts and numbers among those.
+	Arguments, Result uint64
+	IsBoolean         bool
+}
+
+// Log has the calls of one render, each once, in their order.
+type Log struct {
+	Calls []Call
+	// Inverted are the boolean calls that are to give the opposite result. They are logged with their own.
+	Inverted []Call
+	// File tells which file is being rendered.
+	File func() string
+	seen map[Call]bool
+}
+
+// unwatched are the functions that Helm removes or replaces, and those that ask only whether a value is set, or of which type.
+var unwatched = strings.Fields(`env expandenv getHostByName fail toJson mustToJson fromJson mustFromJson
+	default coalesce empty all any ternary kindIs kindOf typeIs typeIsLike typeOf`)
+
+// Functions gives Sprig's and Go's own, and some that take their place, in a form that logs each call.
+func (l *Log) Functions(replacements template.FuncMap) template.FuncMap {
+	functions := sprig.TxtFuncMap()
+	maps.DeleteFunc(functions, func(name string, _ any) bool { return slices.Contains(unwatched, name) })
+	maps.Copy(functions, replacements)
+	for _, name := range []string{"eq", "ne", "lt", "le", "gt", "ge", "len", "index"} {
+		functions[name] = builtin(name)
+	}
+	l.seen = map[Call]bool{}
+	for name, function := range functions {
+		original := reflect.ValueOf(function)
+		call := original.Call
+		if original.Type().IsVariadic() {
+			call = original.CallSlice
+		}
+		functions[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
+			results := call(args)
+			if l.log(name, args, results[0].Interface()) {
+				results[0] = reflect.ValueOf(results[0].Interface() == false).Convert(results[0].Type())
+			}
+			return results
+		}).Interface()
+	}
+	return functions
+}
+
+// log reports whether the result is to be inverted. A function that gives a map has only put its arguments into that.
+func (l *Log) log(function string, args []reflect.Value, result any) bool {
+	if reflect.ValueOf(result).Kind() == reflect.Map {
+		return false
+	}
+	_, isBoolean := result.(bool)
+	call := Call{l.File(), function, digest(args...), digest(reflect.ValueOf(result)), isBoolean}
+	if !l.seen[call] {
+		l.seen[call], l.Calls = true, append(l.Calls, call)
+	}
+	return slices.Contains(l.Inverted, call)
+}
+
+// digest leaves out maps, since the one that is passed is often all the values.
+func digest(values ...reflect.Value) uint64 {
+	hash := fnv.New64a()
+	for len(values) > 0 {
+		value := values[0]
+		switch values = values[1:]; value.Kind() {
+		case reflect.Interface:
+			values = append(values, value.Elem())
+		case reflect.Slice:
+			for i := range value.Len() {
+				values = append(values, value.Index(i))
+			}
+		case reflect.Map, reflect.Struct, reflect.Pointer, reflect.Invalid:
+		default:
+			fmt.Fprint(hash, value, "\x00")
+		}
+	}
+	return hash.Sum64()
+}
+
+// builtin reaches one of Go's own template functions, which are not exported, through a template that calls it.
+func builtin(name string) func(args ...any) (any, error) {
+	byCount := map[int]*template.Template{}
+	return func(args ...any) (any, error) {
+		if byCount[len(args)] == nil {
+			text := name
+			for i := range args {
+				text += fmt.Sprintf(" (index .Args %d)", i)
+			}
+			byCount[len(args)] = template.Must(template.New(name).Parse("{{ .Return (" + text + ") }}"))
+		}
+		call := &builtinCall{Args: args}
+		err := byCount[len(args)].Execute(io.Discard, call)
+		return call.result, err
+	}
+}
+
+type builtinCall struct {
+	Args   []any
+	result any
+}
+
+// Return is called by the template.
+func (c *builtinCall) Return(result any) string {
+	c.result = result
+	return ""
+}
+
+// Question is a call that depends on a secret, and that two renders have answered alike. It has the first one's form of
+// that call, and then the second's.
+type Question []Call
+
+// Questions compares the logs of two renders that have different placeholders, and lists the questions by file.
+func Questions(first, second []Call) map[string][]Question {
+	ours, theirs := byAnswer(first, second), byAnswer(second, first)
+	questions := map[string][]Question{}
+	for _, call := range first {
+		// The calls with one answer come in the same order in both, unless a secret decides how many there are.
+		one, other := ours[call.answer()], theirs[call.answer()]
+		if i := slices.Index(one, call); i >= 0 && other != nil {
+			if len(one) == len(other) {
+				other = other[i : i+1]
+			}
+			questions[call.File] = append(questions[call.File], append(Question{call}, other...))
+		}
+	}
+	return questions
+}
+
+func (c Call) answer() Call {
+	c.Arguments = 0
+	return c
+}
+
+// byAnswer groups the calls that another render has not made.
+func byAnswer(calls, others []Call) map[Call][]Call {
+	shared, groups := map[Call]bool{}, map[Call][]Call{}
+	for _, call := range others {
+		shared[call] = true
+	}
+	for _, call := range calls {
+		if !shared[call] {
+			groups[call.answer()] = append(groups[call.answer()], call)
+		}
+	}
+	return groups
+}
