@@ -142,6 +142,9 @@ func (r *run) check(ctx context.Context, request check.Facts, planned *check.Res
 	if headline := request.Decision.Headline(); headline != "" && request.Cluster.Online() {
 		r.Log.Info(headline)
 	}
+	if r.In.RollbackTo > 0 && request.Decision.Action != decide.GoBack {
+		r.Log.Info(fmt.Sprintf("rollbackTo holds the release at what revision %d ran", r.In.RollbackTo))
+	}
 	if unlisted := request.Live.Unlisted; unlisted != nil && request.Decision.Opens() {
 		return work, unlisted
 	} else if unlisted != nil {

@@ -80,6 +80,14 @@ func (c *Configured) HasCRD(id object.ID) bool {
 	return slices.ContainsFunc(c.crds, func(o *object.Object) bool { return o.Kind == id.Kind && o.Name == id.Name })
 }
 
+// CRDDigest stands for the content of the crds/ folders. It is "" if there is none.
+func (c *Configured) CRDDigest() string {
+	if c.crdManifest == "" {
+		return ""
+	}
+	return draw.Digest(c.crdManifest)
+}
+
 // WithValues is the same chart, with the same subcharts, for a render with other values.
 func (c *Configured) WithValues(values Values) *Configured {
 	other := *c

@@ -62,6 +62,18 @@ func (c *Content) Chart() (name, version string) {
 	return c.chart.Metadata.Name, c.chart.Metadata.Version
 }
 
+// IsOf reports whether the revision has a chart's name and version.
+func (c *Content) IsOf(other *render.Configured) bool {
+	name, version := c.Chart()
+	return name == other.Helm.Name() && version == other.Helm.Metadata.Version
+}
+
+// HasFilesOf reports whether it has a chart's templates and default values, if the record has its own. It has no subchart's.
+func (c *Content) HasFilesOf(other *render.Configured) bool {
+	hash := func(of *chart.Chart) string { return object.Hash([]any{of.Templates, of.Values}, "") }
+	return len(c.chart.Templates) == 0 || hash(c.chart) == hash(other.Helm)
+}
+
 // Vocabulary reads the revision's chart, of which Helm stores no subchart. It returns nil if the record lacks its files.
 func (c *Content) Vocabulary() *vocabulary.Vocabulary {
 	if name, _ := c.Chart(); name == "" || len(c.chart.Values) == 0 {

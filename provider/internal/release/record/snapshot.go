@@ -53,16 +53,17 @@ type Snapshot struct {
 
 // Recipe is what a revision's templates were given, to run them again with the generated values that are in use by then.
 type Recipe struct {
+	// Revision, Upgrade and Now are what they saw of the release and the clock. CRDs is the chart's CRDDigest.
+	Revision int       `json:"revision,omitempty"`
+	Upgrade  bool      `json:"upgrade,omitempty"`
+	Now      time.Time `json:"now,omitzero"`
+	CRDs     string    `json:"crds,omitempty"`
 	// Generates says that they have drawn a value, or looked for a Secret. Otherwise the rest is empty.
 	Generates bool `json:"generates,omitempty"`
 	// Chart is empty if it was too large to store.
 	Chart Archive `json:"chart,omitzero"`
-	// Values are as render.PackValues gives them.
-	Values   []byte `json:"values,omitempty"`
-	Revision int    `json:"revision,omitempty"`
-	Upgrade  bool   `json:"upgrade,omitempty"`
-	// Now is the time that they saw, and Unplaced has their draws that reach no Secret.
-	Now      time.Time             `json:"now,omitzero"`
+	// Values are as render.PackValues gives them, and Unplaced has the draws that reach no Secret.
+	Values   []byte                `json:"values,omitempty"`
 	Unplaced map[string]draw.Value `json:"unplaced,omitempty"`
 	// Patches and Registries are as in a Render. PostRendered says that a post-renderer ran before those applied.
 	Patches      plan.Patches      `json:"patches,omitempty"`

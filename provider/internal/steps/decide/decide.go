@@ -227,6 +227,8 @@ func changes(rec *record.Record, w load.Wanted) string {
 		}
 	}
 	switch {
+	case slices.Contains(changed, load.RollbackToInput):
+		return "rollbackTo was taken out"
 	case len(changed) > 0:
 		return text.All(changed) + " changed"
 	case w.Renews:

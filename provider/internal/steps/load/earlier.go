@@ -73,6 +73,29 @@ func (t templater) earlierRevision(ctx context.Context) (earlier rendering, err 
 	return earlier, nil
 }
 
+// heldBack warns of what the program has, and the revision that runs in its place has not.
+func (t templater) heldBack(runs *record.Content) []string {
+	var differing []string
+	if !runs.IsOf(t.chart) {
+		differing = append(differing, fmt.Sprintf("chart %s %s", t.chart.Helm.Name(), t.chart.Helm.Metadata.Version))
+	} else if !runs.HasFilesOf(t.chart) {
+		differing = append(differing, "changes to the chart")
+	}
+	var values []string
+	for _, path := range slices.Concat(vocabulary.LeafPaths(t.In.Values), vocabulary.LeafPaths(runs.Values)) {
+		if object.Hash(object.Fields(t.In.Values).Get(path...), "") != object.Hash(object.Fields(runs.Values).Get(path...), "") {
+			values = append(values, path.String())
+		}
+	}
+	if values != nil {
+		differing = append(differing, "values at "+text.List(slices.Compact(slices.Sorted(slices.Values(values)))))
+	}
+	if differing == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("rollbackTo holds back the program's %s. To deploy that, take rollbackTo out", strings.Join(differing, ", and its "))}
+}
+
 // snapshotOf gives the stored form of a revision. For a revision that has none, it makes one of
 // Helm's record. isFinal is false if that lacks what the transforms did.
 func (t templater) snapshotOf(ctx context.Context, revision *record.Content) (_ *record.Snapshot, isFinal bool, err error) {

@@ -1,14 +1,26 @@
 package load
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
 // This file hashes what tells a later run whether anything has changed.
+
+// The pieces of a fingerprint whose change is an upgrade whatever is rendered, as the user is told of them.
+const (
+	valuesInput     = "values"
+	triggerInput    = "upgradeTrigger"
+	rotateInput     = "a rule's rotate"
+	RollbackToInput = "rollbackTo"
+)
 
 // fingerprint covers what goes into the templates, as a whole and piece by piece.
 func (r Inputs) fingerprint() (string, map[string]string) {
@@ -23,7 +35,7 @@ func (r Inputs) fingerprint() (string, map[string]string) {
 }
 
 func (r Inputs) fingerprintWith(digest []byte) (string, map[string]string) {
-	names := []string{"the chart", "values", "kubeVersion", "apiVersions", "upgradeTrigger"}
+	names := []string{"the chart", valuesInput, "kubeVersion", "apiVersions", triggerInput}
 	pieces := []any{digest, r.In.Values, r.In.KubeVersion, r.In.APIVersions, r.In.UpgradeTrigger}
 	if r.In.Manifests != nil {
 		names[0] = "the manifests"
@@ -42,13 +54,42 @@ func (r Inputs) fingerprintWith(digest []byte) (string, map[string]string) {
 		names, pieces = append(names, "integerValues"), append(pieces, r.In.IntegerValues)
 	}
 	if r.In.RollbackTo > 0 {
-		names, pieces = []string{"rollbackTo"}, []any{r.In.RollbackTo}
+		names, pieces = []string{RollbackToInput}, []any{r.In.RollbackTo}
 	}
 	hashes := map[string]string{}
 	for i, name := range names {
 		hashes[name] = object.Hash(pieces[i], r.Observed.Salt)
 	}
 	return object.Hash(pieces, ""), hashes
+}
+
+// rendersTheSame reports whether the pieces that have changed since the record's revision, such as a README of the chart, are without
+// effect: the version is the same, and so is what the templates give with that revision's number, time and draws.
+func (t templater) rendersTheSame(ctx context.Context, fingerprint string, pieces map[string]string) bool {
+	rec, stored := t.Observed.Record, t.Observed.Stored
+	if t.Observed.Author() != observe.Chartwave || stored == nil || rec.Fingerprint == "" || rec.Fingerprint == fingerprint {
+		return false
+	}
+	for _, name := range []string{valuesInput, triggerInput, rotateInput, RollbackToInput} {
+		if rec.Inputs[name] != pieces[name] {
+			return false
+		}
+	}
+	recipe := cmp.Or(stored.Recipe, &record.Recipe{Revision: rec.Revision, Upgrade: !rec.Install, Now: t.now})
+	revision, err := t.Cluster.Store.Revision(rec.Revision)
+	if err != nil || !revision.IsOf(t.chart) || recipe.CRDs != t.chart.CRDDigest() {
+		return false
+	}
+	repatched := *stored
+	repatched.Patches, repatched.Registries = plan.PatchesOf(t.In.Rules), t.In.ImageRegistries
+	if was, is := t.finishStored(ctx, stored), t.finishStored(ctx, &repatched); was == nil || is == nil || !was.Same(is) {
+		return false
+	}
+	// An upgrade reports these errors.
+	last, err := t.complete(ctx, stored.Output)
+	t.now, t.unplaced = recipe.Now, recipe.Unplaced
+	fresh, again := t.generate(ctx, t.environment(recipe.Revision, recipe.Upgrade), forTakeOver)
+	return err == nil && again == nil && last.Same(fresh.result)
 }
 
 // layout covers what changes the children's place in the stack, a destroy, or Helm's record, without a new render.

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -12,7 +11,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
 // This file makes a fresh render, with the generated values that are in use.
@@ -44,7 +42,7 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 		}
 	}
 	known := use.Known
-	known.Renews, known.Unplaced = why == forUpgrade, cmp.Or(t.recipe, &record.Recipe{}).Unplaced
+	known.Renews, known.Unplaced = why == forUpgrade, t.unplaced
 	if why == forFallback {
 		known.Rotates = rotatesNothing
 	}

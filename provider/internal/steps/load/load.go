@@ -147,6 +147,9 @@ func Load(ctx context.Context, r Inputs) (*Loaded, error) {
 	t := newTemplater(r, r.Chart.configured, r.Observed.Release)
 	fingerprint, parts := r.fingerprint()
 	given := r.Secrets.Strings()
+	if t.rendersTheSame(ctx, fingerprint, parts) {
+		fingerprint, parts = r.Observed.Record.Fingerprint, r.Observed.Record.Inputs
+	}
 	chosen, err := t.reuse(ctx, fingerprint)
 	if err != nil {
 		return nil, err
@@ -234,6 +237,9 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 		loaded.Earlier, err = t.Cluster.Store.Revision(t.Observed.Record.Revision)
 	case t.In.RollbackTo > 0 && chosen.reverted:
 		loaded.Earlier, err = t.Cluster.Store.Revision(t.Observed.Record.Fallback.Revision)
+	}
+	if loaded.Earlier != nil {
+		loaded.Warnings = append(loaded.Warnings, t.heldBack(loaded.Earlier)...)
 	}
 	return loaded, err
 }

@@ -1,12 +1,17 @@
 package load_test
 
 import (
+	"encoding/json"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
 )
 
@@ -43,4 +48,71 @@ func TestAGuessLeavesUnknownWhatAnUnknownReaches(t *testing.T) {
 	s := runtest.New(t, withToken)
 	s.In.Unknown, s.In.Values["colour"] = []string{"values"}, object.Unknown
 	assert.Equal(t, object.Fields{"token": object.Unknown, "colour": object.Unknown, "at": "1 false"}, data(s))
+}
+
+func TestOnlyTheVersionTheValuesAndTheRenderMakeAnUpgrade(t *testing.T) {
+	write := func(name, content string) func(release) {
+		return func(r release) {
+			path := filepath.Join(r.In.Chart, name)
+			require.NoError(r.t, os.MkdirAll(filepath.Dir(path), 0o700))
+			require.NoError(r.t, os.WriteFile(path, []byte(content), 0o600))
+		}
+	}
+	patch := func(kind string) func(release) {
+		return func(r release) {
+			r.In.Rules = []plan.Rule{{Match: plan.Match{Kind: kind}, Patch: json.RawMessage(`{"metadata": {"labels": {"a": "b"}}}`)}}
+		}
+	}
+	for name, c := range map[string]struct {
+		change func(release)
+		reason string
+	}{
+		"a README":                 {write("README.md", "new"), ""},
+		"a folder of Git's":        {write(".git/HEAD", "new"), ""},
+		"a comment":                {write("templates/note.yaml", "# new"), ""},
+		"a default that is idle":   {write("values.yaml", "idle: 1"), ""},
+		"kubeVersion":              {func(r release) { r.In.KubeVersion = "1.30.0" }, ""},
+		"a mirror of no image":     {func(r release) { r.In.ImageRegistries = map[string]string{"quay.io": "mirror.example.com"} }, ""},
+		"a file that is read":      {write("read.txt", "new"), "the chart changed"},
+		"the notes":                {write("templates/NOTES.txt", "new"), "the chart changed"},
+		"a CRD":                    {write("crds/widget.yaml", widgetCRD), "the chart changed"},
+		"the version":              {write("Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.1}"), "the chart changed"},
+		"a value that is not read": {func(r release) { r.In.Values["idle"] = true }, "values changed"},
+		"a patch of an object":     {patch("ConfigMap"), "patches changed"},
+		"a patch of a hook":        {patch("Secret"), "patches changed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, password, asHook("pre-install,pre-upgrade", secret("db", "pw", "$pw")),
+				configMap("c", "file", `.Files.Get "read.txt"`, "time", "now.UnixNano", "random", "uuidv4", "revision", ".Release.Revision"))
+			r.Up()
+			c.change(r)
+			if headline := r.Preview().Facts.Decision.Headline(); c.reason == "" {
+				assert.Empty(t, headline)
+			} else {
+				assert.Equal(t, "Upgrading: "+c.reason, headline)
+			}
+		})
+	}
+}
+
+const widgetCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com},
+  spec: {group: example.com, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true, storage: true}]}}`
+
+func TestEachRunUnderRollbackToSaysWhatItHoldsBack(t *testing.T) {
+	r := newRelease(t, configMap("c", "key", ".Values.image.tag"))
+	r.up("{image: {tag: one}, same: 1}")
+	r.up("{image: {tag: two}, same: 1}")
+	r.goBackTo(1)
+	assert.Contains(t, r.Messages.String(), "rollbackTo holds the release at what revision 1 ran")
+	assert.Contains(t, r.Messages.String(), "rollbackTo holds back the program's values at image.tag. To deploy that")
+
+	r.up("{image: {tag: one}, same: 1}")
+	assert.Contains(t, r.Messages.String(), "rollbackTo holds the release")
+	assert.NotContains(t, r.Messages.String(), "holds back")
+	r.chart(configMap("c", "other", ".Values.image.tag"))
+	r.Up()
+	assert.Contains(t, r.Messages.String(), "rollbackTo holds back the program's changes to the chart.")
+
+	r.In.RollbackTo = 0
+	assert.Equal(t, "Upgrading: rollbackTo was taken out", r.Preview().Facts.Decision.Headline())
 }

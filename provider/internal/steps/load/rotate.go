@@ -20,8 +20,6 @@ import (
 
 // This file sees to it that a rule's rotate either reaches all copies of a value, or is refused.
 
-const rotateInput = "a rule's rotate"
-
 func (t templater) rotationChanged() bool {
 	_, inputs := t.fingerprint()
 	return t.Observed.Record != nil && t.Observed.Record.Inputs[rotateInput] != inputs[rotateInput]

@@ -159,13 +159,13 @@ func (t templater) updateSnapshot(ctx context.Context, snapshot *record.Snapshot
 const maxLocalArchive = 4 << 20
 
 // newRecipe is for a fresh render. Its chart is named when that is stored.
-func (r rendering) newRecipe() (*record.Recipe, error) {
-	if len(r.result.Output.Trace.Calls) == 0 && !r.by.lookups.asksForSecret() {
-		return &record.Recipe{}, nil
+func (r rendering) newRecipe() (_ *record.Recipe, err error) {
+	t := r.by
+	recipe := &record.Recipe{Revision: r.request.Revision, Upgrade: r.request.Upgrade, Now: t.now, CRDs: t.chart.CRDDigest()}
+	if recipe.Generates = len(r.result.Output.Trace.Calls) > 0 || t.lookups.asksForSecret(); recipe.Generates {
+		recipe.Patches, recipe.Registries, recipe.PostRendered = plan.PatchesOf(t.In.Rules), t.In.ImageRegistries, t.In.PostRenderer != nil
+		recipe.Unplaced = r.outcome.Unplaced()
+		recipe.Values, err = render.PackValues(t.chart.Values)
 	}
-	values, err := render.PackValues(r.by.chart.Values)
-	return &record.Recipe{
-		Generates: true, Values: values, Revision: r.request.Revision, Upgrade: r.request.Upgrade, Now: r.by.now, Unplaced: r.outcome.Unplaced(),
-		Patches: plan.PatchesOf(r.by.In.Rules), Registries: r.by.In.ImageRegistries, PostRendered: r.by.In.PostRenderer != nil,
-	}, err
+	return recipe, err
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
@@ -30,6 +31,8 @@ type templater struct {
 	view    secretView
 	// viewsCopies says that the view is also of the copy of a Secret's data that `kubectl apply` leaves in an annotation.
 	viewsCopies bool
+	// unplaced is as in a record.Recipe, for a render that repeats an earlier one.
+	unplaced map[string]draw.Value
 	// recipe and comingBack are set for an earlier revision that is rendered again. The first takes the place of the program's
 	// rules, and the second has its Secrets.
 	recipe     *record.Recipe

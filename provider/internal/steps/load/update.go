@@ -180,7 +180,7 @@ func (t templater) asOf(ctx context.Context, number int, recipe *record.Recipe) 
 		if err != nil {
 			return t, environment, err
 		}
-		environment, t.now = t.environment(recipe.Revision, recipe.Upgrade), recipe.Now
+		environment, t.now, t.unplaced = t.environment(recipe.Revision, recipe.Upgrade), recipe.Now, recipe.Unplaced
 	}
 	t.recipe = cmp.Or(recipe, &record.Recipe{Patches: plan.PatchesOf(t.In.Rules), PostRendered: t.In.PostRenderer != nil})
 	configured, err := chart.Configure(values, t.In.SkipCRDs || !t.recipe.PostRendered)
@@ -204,11 +204,11 @@ func (t templater) renderTwice(
 		}
 		return data
 	}
-	if memory = memory.Knowing(had); t.recipe.Unplaced != nil {
+	if memory = memory.Knowing(had); t.unplaced != nil {
 		memory.Calls = nil
 	}
 	out, err := earlier.replay(ctx, environment, generated.Known{
-		Memory: memory, Unplaced: t.recipe.Unplaced, Live: nothingLive, Last: had, LastIsForeign: true, Recovers: true, Rotates: rotatesNothing,
+		Memory: memory, Unplaced: t.unplaced, Live: nothingLive, Last: had, LastIsForeign: true, Recovers: true, Rotates: rotatesNothing,
 		Candidates: certificatesAndHashes(objects), IsConstant: func(string) bool { return false },
 	})
 	if err != nil {
