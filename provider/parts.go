@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/state"
@@ -88,9 +89,7 @@ func (s *server) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc
 	olds, news := engine.Struct(req.GetOlds()).Object(), engine.Struct(req.GetNews()).Object()
 	delete(olds, part.TokenOutput)
 	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}
-	all := maps.Clone(olds)
-	maps.Copy(all, news)
-	for _, key := range slices.Sorted(maps.Keys(all)) {
+	for _, key := range object.Keys(olds, news) {
 		if !reflect.DeepEqual(olds[key], news[key]) {
 			response.Changes, response.Diffs = pulumirpc.DiffResponse_DIFF_SOME, append(response.Diffs, key)
 		}

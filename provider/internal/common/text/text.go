@@ -2,6 +2,7 @@
 package text
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
@@ -85,3 +86,12 @@ func Alike(a, b string) bool {
 
 // ShellQuote makes s one word of a POSIX shell command.
 func ShellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+
+// JSON spells a string or a decoded value on one line, with <, > and & as they are.
+func JSON(value any) string {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // any such value can be
+	return strings.TrimSpace(encoded.String())
+}

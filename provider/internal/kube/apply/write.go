@@ -80,7 +80,7 @@ func (a Applier) Write(ctx context.Context, c Change) (object.Fields, error) {
 			return nil, err
 		}
 		if live != nil {
-			body = object.New(body, "").Draft().Body
+			body = body.Draft()
 			drift.Yield(body, live, c.Ignored, c.Manager)
 		}
 	}
@@ -112,7 +112,7 @@ func (a Applier) Carry(ctx context.Context, c Change) error {
 
 // ApplyPart applies some fields of the object that head names, under a manager that has no others.
 func (a Applier) ApplyPart(ctx context.Context, head, fields object.Fields, manager string) error {
-	part := object.New(fields, "").Clone().Body
+	part := fields.Clone()
 	part["apiVersion"], part["kind"] = head["apiVersion"], head["kind"]
 	part.Set(head.ID().Name, "metadata", "name")
 	part.Set(head.ID().Namespace, "metadata", "namespace")
@@ -122,7 +122,7 @@ func (a Applier) ApplyPart(ctx context.Context, head, fields object.Fields, mana
 
 // applyNew is an apply that fails if someone else has made the object. No object has this resource version, and a create ignores it.
 func (a Applier) applyNew(ctx context.Context, body object.Fields, manager string) (object.Fields, error) {
-	guarded := object.New(body, "").Draft().Body
+	guarded := body.Draft()
 	guarded.Set("1", "metadata", "resourceVersion")
 	live, err := a.apply(ctx, guarded, manager)
 	if !apierrors.IsConflict(err) {

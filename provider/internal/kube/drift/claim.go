@@ -118,8 +118,7 @@ func takesWhole(name string, list Path, wanted, had any) bool {
 // find returns the part of a value that one of the set's names stands for, and the step to it.
 func (s fieldSet) find(name string, value any) (part, step any) {
 	if key, isKey := strings.CutPrefix(name, "f:"); isKey {
-		entries, _ := value.(map[string]any)
-		return entries[key], key
+		return object.At(value, key), key
 	}
 	items, _ := value.([]any)
 	for i, item := range items {

@@ -57,10 +57,10 @@ func SetAll(body object.Fields, values []Value) {
 // LeaveEdits adds the fields that others have edited, for an object that this run does not put back. given is the
 // body that the edits' paths lead through, and want the one that Leave will be given.
 func (f *Foreign) LeaveEdits(edits []Edit, want, given object.Fields) {
-	wanted, sent := map[string]any(Stored(want)), map[string]any(given)
+	wanted := Stored(want)
 	for _, edit := range edits {
 		// A transform may have moved the items of a list, and to omit what was removed would leave half an item.
-		if edit.By != "" && Alike(at(wanted, wanted, edit.Path), at(sent, sent, edit.Path)) {
+		if edit.By != "" && Alike(At(wanted, edit.Path), At(given, edit.Path)) {
 			f.Omitted = append(f.Omitted, edit.Path)
 		}
 		f.Paths = append(f.Paths, edit.Path)
@@ -144,13 +144,11 @@ func (s Subject) hasGrown(wanted []field) bool {
 
 // present gives the live values of the wanted fields that a pattern names.
 func (s Subject) present(pattern string) (values []Value) {
-	live, want := map[string]any(s.Live), map[string]any(Stored(s.Want))
-	for _, parsed := range Patterns([]string{pattern}) {
-		for _, path := range expand(want, parsed, nil) {
-			last := path[len(path)-1]
-			if have := at(live, want, path); have != nil && s.Live.IsWhole() && last != "metadata" && last != "annotations" {
-				values = append(values, Value{path, have})
-			}
+	want := Stored(s.Want)
+	for _, path := range Expand(want, Patterns([]string{pattern})...) {
+		last := path[len(path)-1]
+		if have := matching(s.Live, want, path); have != nil && s.Live.IsWhole() && last != "metadata" && last != "annotations" {
+			values = append(values, Value{path, have})
 		}
 	}
 	return values
@@ -160,13 +158,11 @@ func (s Subject) present(pattern string) (values []Value) {
 func Same(a, b object.Fields, except []Path) bool {
 	a, b = Stored(a), Stored(b)
 	if len(except) > 0 {
-		a, b = object.New(a, "").Draft().Body, object.New(b, "").Draft().Body
+		a, b = a.Draft(), b.Draft()
 	}
 	for _, body := range []object.Fields{a, b} {
-		for _, pattern := range except {
-			for _, path := range expand(map[string]any(body), pattern, nil) {
-				Set(body, path, nil)
-			}
+		for _, path := range Expand(body, except...) {
+			Set(body, path, nil)
 		}
 	}
 	return Alike(map[string]any(a), map[string]any(b))

@@ -75,7 +75,7 @@ func (s Subject) lost(all []manager) []field {
 		switch {
 		case !s.held(f) && (!isEmpty(f.value) || len(f.holders) > 0):
 			lost = append(lost, f)
-		case s.Want.ID().IsCustom() && isEmpty(at(map[string]any(s.Live), map[string]any(s.Given), f.path)):
+		case s.Want.ID().IsCustom() && isEmpty(matching(s.Live, s.Given, f.path)):
 			// In a custom resource, a map that has lost its last entry looks like one that is managed as a whole.
 			for _, key := range slices.Sorted(maps.Keys(entries)) {
 				lost = append(lost, field{path: below(f.path, key), value: entries[key]})
@@ -97,7 +97,7 @@ func (s Subject) Suspect() bool {
 // Inspect makes the report. Live must be whole if the subject is suspect.
 func (s Subject) Inspect() Report {
 	all := managers(s.Live)
-	live, given, stated := map[string]any(s.Live), map[string]any(Stored(s.Given)), map[string]any(Stored(s.Stated))
+	given, stated := Stored(s.Given), Stored(s.Stated)
 	wanted := fields(s.Want, all)
 	r := Report{Foreign: s.foreign(wanted)}
 	r.Contested = slices.ContainsFunc(all, func(m manager) bool { return strings.HasPrefix(m.name, "kubectl") }) ||
@@ -111,9 +111,9 @@ func (s Subject) Inspect() Report {
 		}
 		writer, theirs := s.other(f)
 		r.Contested = r.Contested || theirs
-		if have := at(live, given, f.path); s.Live.IsWhole() && !agrees(have, f) {
+		if have := matching(s.Live, given, f.path); s.Live.IsWhole() && !agrees(have, f) {
 			r.Edits = append(r.Edits, Edit{Path: f.path, By: strings.TrimPrefix(writer.name, byHand), Live: have})
-			r.Refreshed = r.Refreshed || s.Stated != nil && Alike(have, at(stated, given, f.path))
+			r.Refreshed = r.Refreshed || s.Stated != nil && Alike(have, matching(stated, given, f.path))
 		}
 	}
 	return r

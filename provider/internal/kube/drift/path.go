@@ -21,11 +21,18 @@ import (
 // Path leads to a field of a body, by keys and indexes. As a pattern it may hold "*".
 type Path = resource.PropertyPath
 
+// ParsePath reads a path such as spec.ports[0].port. It returns nil for a text that is none.
+func ParsePath(text string) Path {
+	if path, err := resource.ParsePropertyPath(text); err == nil && len(path) > 0 {
+		return path
+	}
+	return nil
+}
+
 // Patterns parses the paths of ignoreChanges.
-func Patterns(texts []string) []Path {
-	var patterns []Path
+func Patterns(texts []string) (patterns []Path) {
 	for _, text := range texts {
-		if path, err := resource.ParsePropertyPath(text); err == nil && len(path) > 0 {
+		if path := ParsePath(text); path != nil {
 			patterns = append(patterns, path)
 		}
 	}
@@ -61,31 +68,28 @@ func Stored(body object.Fields) object.Fields {
 }
 
 // At returns the value at a path, or nil.
-func At(body object.Fields, path Path) any {
-	return at(map[string]any(body), map[string]any(body), path)
-}
+func At(body object.Fields, path Path) any { return object.At(map[string]any(body), path...) }
 
 // identifiers are the fields by which the items of Kubernetes' lists are known, the most telling first.
 var identifiers = []string{"mountPath", "containerPort", "port", "name", "ip", "type"}
 
-// at follows a path of want into have, in which the items of a list may have other places.
-func at(have, want any, path Path) any {
+// matching follows a path of want into have, in which the items of a list may have other places.
+func matching(have, want object.Fields, path Path) any {
+	found, wanted := any(map[string]any(have)), any(map[string]any(want))
 	for _, step := range path {
-		if key, isKey := step.(string); isKey {
-			haves, _ := have.(map[string]any)
-			wants, _ := want.(map[string]any)
-			have, want = haves[key], wants[key]
-			continue
-		}
-		haves, _ := have.([]any)
-		wants, _ := want.([]any)
-		index, _ := step.(int)
-		if index >= len(wants) {
+		var exists bool
+		wanted, exists = object.Child(wanted, step)
+		switch index, isItem := step.(int); {
+		case !isItem:
+			found = object.At(found, step)
+		case !exists:
 			return nil
+		default:
+			items, _ := found.([]any)
+			found = counterpart(items, wanted, index)
 		}
-		have, want = counterpart(haves, wants[index], index), wants[index]
 	}
-	return have
+	return found
 }
 
 func counterpart(haves []any, want any, index int) any {
@@ -104,25 +108,22 @@ func counterpart(haves []any, want any, index int) any {
 	return nil
 }
 
-// expand lists the fields of a value that a pattern names.
-func expand(value any, pattern, path Path) []Path {
-	if len(pattern) == 0 {
-		return []Path{path}
+// Expand lists the fields of a body that the patterns name.
+func Expand(body object.Fields, patterns ...Path) (paths []Path) {
+	var walk func(value any, pattern, path Path)
+	walk = func(value any, pattern, path Path) {
+		if len(pattern) == 0 {
+			paths = append(paths, path)
+			return
+		}
+		for step, child := range object.Children(value) {
+			if pattern[0] == step || pattern[0] == "*" {
+				walk(child, pattern[1:], below(path, step))
+			}
+		}
 	}
-	var paths []Path
-	switch v := value.(type) {
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if pattern[0] == key || pattern[0] == "*" {
-				paths = append(paths, expand(v[key], pattern[1:], below(path, key))...)
-			}
-		}
-	case []any:
-		for i, item := range v {
-			if pattern[0] == i || pattern[0] == "*" {
-				paths = append(paths, expand(item, pattern[1:], below(path, i))...)
-			}
-		}
+	for _, pattern := range patterns {
+		walk(map[string]any(body), pattern, nil)
 	}
 	return paths
 }
@@ -134,8 +135,7 @@ func Set(body object.Fields, path Path, value any) {
 			body.Set(value, "data", fmt.Sprint(path[1]))
 		}
 	}
-	root := map[string]any(body)
-	switch parent := at(root, root, path[:len(path)-1]).(type) {
+	switch parent := At(body, path[:len(path)-1]).(type) {
 	case map[string]any:
 		if parent[fmt.Sprint(path[len(path)-1])] = value; value == nil {
 			delete(parent, fmt.Sprint(path[len(path)-1]))
@@ -149,14 +149,14 @@ func Set(body object.Fields, path Path, value any) {
 
 // CopyFields gives the fields of a body that the patterns name the values that they have in another.
 func CopyFields(body, from object.Fields, patterns []string) {
-	want, have := map[string]any(Stored(body)), map[string]any(Stored(from))
+	want, have := Stored(body), Stored(from)
 	for _, pattern := range Patterns(patterns) {
-		for _, path := range expand(want, pattern, nil) {
-			Set(body, path, at(have, want, path))
+		for _, path := range Expand(want, pattern) {
+			Set(body, path, matching(have, want, path))
 		}
-		for _, path := range expand(have, pattern, nil) {
-			if at(want, have, path) == nil {
-				Set(body, path, at(have, have, path))
+		for _, path := range Expand(have, pattern) {
+			if matching(want, have, path) == nil {
+				Set(body, path, At(have, path))
 			}
 		}
 	}

@@ -119,20 +119,14 @@ func DropUnknown(body object.Fields) {
 	}
 }
 
+// intersect removes from value, at any depth, the keys that known lacks.
 func intersect(value, known any) {
-	switch v := value.(type) {
-	case map[string]any:
-		fields, _ := known.(map[string]any)
-		for key, child := range v {
-			if _, ok := fields[key]; !ok {
-				delete(v, key)
-			}
-			intersect(child, fields[key])
-		}
-	case []any:
-		items, _ := known.([]any)
-		for i := range min(len(v), len(items)) {
-			intersect(v[i], items[i])
+	fields, _ := value.(map[string]any)
+	for step, child := range object.Children(value) {
+		if counterpart, found := object.Child(known, step); found {
+			intersect(child, counterpart)
+		} else {
+			delete(fields, fmt.Sprint(step))
 		}
 	}
 }

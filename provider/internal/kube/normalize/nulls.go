@@ -44,34 +44,23 @@ func DropNulls(body, crd object.Fields, last func() object.Fields) {
 }
 
 // HasNull reports whether a body has a null anywhere.
-func HasNull(body object.Fields) (found bool) {
-	object.Leaves(map[string]any(body), func(leaf any) { found = found || leaf == nil })
-	return found
+func HasNull(body object.Fields) bool {
+	return object.AnyLeaf(map[string]any(body), func(leaf any) bool { return leaf == nil })
 }
 
 // dropBuiltInNulls is also given the value with each null as Go's types read it, and as it was last written. Where
 // Helm or a provider has already written such a zero value, it stays: to drop it would restart pods, or run a Job again.
 func dropBuiltInNulls(value, zeroes, last any) {
-	switch v := value.(type) {
-	case map[string]any:
-		zeroFields, _ := zeroes.(map[string]any)
-		lastFields, _ := last.(map[string]any)
-		for key, child := range v {
-			written, wasWritten := lastFields[key]
-			switch zero := lastingZero(zeroFields[key]); {
-			case child != nil:
-				dropBuiltInNulls(child, zeroFields[key], written)
-			case zero != nil && wasWritten && (written == nil || reflect.DeepEqual(written, zero)):
-				v[key] = zero
-			default:
-				delete(v, key)
-			}
-		}
-	case []any:
-		zeroItems, _ := zeroes.([]any)
-		lastItems, _ := last.([]any)
-		for i, item := range v {
-			dropBuiltInNulls(item, itemAt(zeroItems, i), itemAt(lastItems, i))
+	fields, isMap := value.(map[string]any)
+	for step, child := range object.Children(value) {
+		written, wasWritten := object.Child(last, step)
+		switch zero := lastingZero(object.At(zeroes, step)); {
+		case child != nil || !isMap:
+			dropBuiltInNulls(child, object.At(zeroes, step), written)
+		case zero != nil && wasWritten && (written == nil || reflect.DeepEqual(written, zero)):
+			fields[step.(string)] = zero
+		default:
+			delete(fields, step.(string))
 		}
 	}
 }
@@ -83,13 +72,6 @@ func lastingZero(zero any) any {
 		return zero
 	case map[string]any:
 		return map[string]any{}
-	}
-	return nil
-}
-
-func itemAt(items []any, i int) any {
-	if i < len(items) {
-		return items[i]
 	}
 	return nil
 }

@@ -1,11 +1,17 @@
 package object
 
 import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -19,6 +25,9 @@ const UnknownSecret = Unknown + " (secret)"
 
 // IsUnknown reports whether a value is either of the two.
 func IsUnknown(value any) bool { return value == Unknown || value == UnknownSecret }
+
+// HasUnknown reports whether anything below value is unknown.
+func HasUnknown(value any) bool { return AnyLeaf(value, IsUnknown) }
 
 // Fields is a decoded JSON object. Its readers return the zero value for a field that is missing or has
 // another type, because a chart can render anything and a preview can leave anything unknown.
@@ -115,6 +124,22 @@ func (f Fields) Set(value any, path ...string) {
 	parent[path[len(path)-1]] = value
 }
 
+// Clone copies the fields deeply.
+func (f Fields) Clone() Fields { return runtime.DeepCopyJSON(f) }
+
+// Draft is a copy to annotate and trim. It shares a CRD's schemas, which are most of many a chart.
+func (f Fields) Draft() Fields {
+	versions, large := f.Map("spec")["versions"]
+	if !large || !f.ID().Is(CRD) {
+		return f.Clone()
+	}
+	light, spec := maps.Clone(f), maps.Clone(f.Map("spec"))
+	spec["versions"], light["spec"] = nil, map[string]any(spec)
+	draft := light.Clone()
+	draft.Set(versions, "spec", "versions")
+	return draft
+}
+
 // Annotation returns an annotation's value, or "" if it is missing or unknown.
 func (f Fields) Annotation(key string) string {
 	if value := f.Str("metadata", "annotations", key); !IsUnknown(value) {
@@ -168,46 +193,6 @@ func (f Fields) Condition(conditionType string) Fields {
 	return nil
 }
 
-// Depth measures how deeply a decoded value nests.
-func Depth(value any) int {
-	deepest := 0
-	switch v := value.(type) {
-	case map[string]any:
-		for _, child := range v {
-			deepest = max(deepest, Depth(child))
-		}
-	case []any:
-		for _, child := range v {
-			deepest = max(deepest, Depth(child))
-		}
-	default:
-		return 0
-	}
-	return deepest + 1
-}
-
-// Leaves calls visit with every value below value that is neither an object nor a list.
-func Leaves(value any, visit func(leaf any)) {
-	switch v := value.(type) {
-	case map[string]any:
-		for _, child := range v {
-			Leaves(child, visit)
-		}
-	case []any:
-		for _, child := range v {
-			Leaves(child, visit)
-		}
-	default:
-		visit(v)
-	}
-}
-
-// HasUnknown reports whether anything below value is unknown.
-func HasUnknown(value any) (found bool) {
-	Leaves(value, func(leaf any) { found = found || IsUnknown(leaf) })
-	return found
-}
-
 // Convert copies between two shapes of the same JSON, such as a struct and its decoded form.
 func Convert[T any](from any) (to T, err error) {
 	encoded, err := json.Marshal(from)
@@ -218,4 +203,15 @@ func Convert[T any](from any) (to T, err error) {
 		return to, fmt.Errorf("convert %T to %T: %w", from, to, err)
 	}
 	return to, nil
+}
+
+// Hash is 16 characters that are the same for equal content in any key order. It is unknown if the content is.
+func Hash(content any, salt string) string {
+	encoded, _ := json.Marshal(content)
+	if salt == Unknown || bytes.Contains(encoded, []byte(Unknown)) {
+		return Unknown
+	}
+	mac := hmac.New(sha256.New, []byte(salt))
+	mac.Write(encoded)
+	return hex.EncodeToString(mac.Sum(nil)[:8])
 }

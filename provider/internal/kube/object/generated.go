@@ -29,12 +29,7 @@ func (g Generated) has(leaf any) bool {
 }
 
 // In reports whether a body has a generated field.
-func (g Generated) In(body Fields) (found bool) {
-	if len(g) > 0 {
-		Leaves(map[string]any(body), func(leaf any) { found = found || g.has(leaf) })
-	}
-	return found
-}
+func (g Generated) In(body Fields) bool { return len(g) > 0 && AnyLeaf(map[string]any(body), g.has) }
 
 // Replace gives a body with a placeholder for each generated field. It returns body itself if there is none.
 func (g Generated) Replace(body Fields, placeholderFor func(value any) string) Fields {
@@ -48,23 +43,4 @@ func (g Generated) Replace(body Fields, placeholderFor func(value any) string) F
 		return leaf
 	}).(map[string]any)
 	return replaced
-}
-
-// MapLeaves copies a decoded value, with what change makes of each leaf.
-func MapLeaves(value any, change func(leaf any) any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		fields := make(map[string]any, len(v))
-		for key, child := range v {
-			fields[key] = MapLeaves(child, change)
-		}
-		return fields
-	case []any:
-		items := make([]any, len(v))
-		for i, child := range v {
-			items[i] = MapLeaves(child, change)
-		}
-		return items
-	}
-	return change(value)
 }

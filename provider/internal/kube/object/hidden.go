@@ -34,10 +34,9 @@ func (o *Object) HiddenLeaves() (leaves []string) {
 }
 
 // Hides reports whether value, which was taken from the object, has one of its hidden leaves.
-func (o *Object) Hides(value any) (found bool) {
+func (o *Object) Hides(value any) bool {
 	hidden := o.HiddenLeaves()
-	Leaves(value, func(leaf any) { found = found || slices.Contains(hidden, fmt.Sprint(leaf)) })
-	return found
+	return AnyLeaf(value, func(leaf any) bool { return slices.Contains(hidden, fmt.Sprint(leaf)) })
 }
 
 // SecretData gives the values of a Secret by key, decoded.

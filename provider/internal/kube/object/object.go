@@ -2,11 +2,11 @@
 package object
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -45,15 +45,8 @@ func (id ID) Is(kinds ...schema.GroupKind) bool { return slices.Contains(kinds, 
 
 // Compare orders identities by kind, group, namespace and name.
 func (id ID) Compare(other ID) int {
-	switch {
-	case id.Kind != other.Kind:
-		return strings.Compare(id.Kind, other.Kind)
-	case id.Group != other.Group:
-		return strings.Compare(id.Group, other.Group)
-	case id.Namespace != other.Namespace:
-		return strings.Compare(id.Namespace, other.Namespace)
-	}
-	return strings.Compare(id.Name, other.Name)
+	return cmp.Or(strings.Compare(id.Kind, other.Kind), strings.Compare(id.Group, other.Group),
+		strings.Compare(id.Namespace, other.Namespace), strings.Compare(id.Name, other.Name))
 }
 
 // Named builds an identity from its type.
@@ -84,11 +77,7 @@ func New(body Fields, source string) *Object {
 }
 
 // Clone copies the object deeply.
-func (o *Object) Clone() *Object {
-	clone := *o
-	clone.Body = runtime.DeepCopyJSON(o.Body)
-	return &clone
-}
+func (o *Object) Clone() *Object { return o.WithBody(o.Body.Clone()) }
 
 // WithBody is the same object with another body.
 func (o *Object) WithBody(body Fields) *Object {
@@ -97,20 +86,8 @@ func (o *Object) WithBody(body Fields) *Object {
 	return &other
 }
 
-// Draft is a copy to annotate and trim. It shares a CRD's schemas, which are most of many a chart.
-func (o *Object) Draft() *Object {
-	versions, large := o.Body.Map("spec")["versions"]
-	if !large || !o.Is(CRD) {
-		return o.Clone()
-	}
-	light := *o
-	light.Body = maps.Clone(o.Body)
-	spec := maps.Clone(map[string]any(o.Body.Map("spec")))
-	spec["versions"], light.Body["spec"] = nil, spec
-	draft := light.Clone()
-	draft.Body.Map("spec")["versions"] = versions
-	return draft
-}
+// Draft is the object with a Draft of its body.
+func (o *Object) Draft() *Object { return o.WithBody(o.Body.Draft()) }
 
 // NewNamespace makes a Namespace.
 func NewNamespace(name string) *Object {

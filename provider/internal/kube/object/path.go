@@ -18,25 +18,23 @@ func (p Path) HasPrefix(other Path) bool {
 	return len(p) >= len(other) && slices.Equal(p[:len(other)], other)
 }
 
-// In gives the value at the path, or nil.
-func (p Path) In(body Fields) any {
-	value := any(map[string]any(body))
-	for _, step := range p {
-		switch parent := value.(type) {
-		case map[string]any:
-			value = parent[step]
-		case []any:
-			i, err := strconv.Atoi(step)
-			if err != nil || i < 0 || i >= len(parent) {
-				return nil
+// Steps gives the path with an int for each index into one of the body's lists.
+func (p Path) Steps(body Fields) []any {
+	steps, value := make([]any, len(p)), any(map[string]any(body))
+	for i, spelt := range p {
+		steps[i] = spelt
+		if _, isList := value.([]any); isList {
+			if index, err := strconv.Atoi(spelt); err == nil {
+				steps[i] = index
 			}
-			value = parent[i]
-		default:
-			return nil
 		}
+		value = At(value, steps[i])
 	}
-	return value
+	return steps
 }
+
+// In gives the value at the path, or nil.
+func (p Path) In(body Fields) any { return At(map[string]any(body), p.Steps(body)...) }
 
 // Replace sets the value at the path, if what holds it exists.
 func (p Path) Replace(body Fields, value any) {

@@ -55,7 +55,7 @@ func currentReport(live object.Fields) report {
 		}
 		status["parents"] = parents
 	}
-	r.live["status"], r.reported = status, kept > 0
-	object.Leaves(status, func(any) { r.reported = r.reported || dropped == 0 })
+	r.live["status"] = status
+	r.reported = kept > 0 || dropped == 0 && object.AnyLeaf(status, func(any) bool { return true })
 	return r
 }

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/patch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
@@ -123,7 +123,7 @@ func ValidateRules(rules []Rule) error {
 			check("timeoutSeconds", fmt.Errorf("is %d; expected a number above 0", *rule.TimeoutSeconds))
 		}
 		for _, field := range rule.IgnoreChanges {
-			if parsed, err := resource.ParsePropertyPath(field); err != nil || len(parsed) == 0 {
+			if drift.ParsePath(field) == nil {
 				check("ignoreChanges", fmt.Errorf("%q is not a property path such as spec.replicas", field))
 			}
 		}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -53,28 +52,20 @@ const shortKey = 8
 
 // ConcealValue marks as secret whatever shows one below value.
 func ConcealValue(value any, secrets *secrecy.Set) any {
-	switch v := value.(type) {
-	case map[string]any:
-		fields := make(map[string]any, len(v))
-		for key, child := range v {
-			if len(key) >= shortKey && secrets.Reveals(key) {
-				return SecretField(v)
-			}
-			fields[key] = ConcealValue(child, secrets)
+	fields, _ := value.(map[string]any)
+	for key := range fields {
+		if len(key) >= shortKey && secrets.Reveals(key) {
+			return SecretField(value)
 		}
-		return fields
-	case []any:
-		list := make([]any, len(v))
-		for i, child := range v {
-			list[i] = ConcealValue(child, secrets)
-		}
-		return list
 	}
-	if secrets.Reveals(value) {
+	if object.IsLeaf(value) && secrets.Reveals(value) {
 		return SecretField(value)
 	}
-	return value
+	return object.MapChildren(value, func(child any) any { return ConcealValue(child, secrets) })
 }
+
+// isMarked reports whether a decoded value is one that Secret has returned.
+func isMarked(value any) bool { return object.At(value, resource.SigKey) == resource.SecretSig }
 
 // SecretField is Secret for a field of an object, which may have an object.UnknownSecret in it.
 func SecretField(value any) map[string]any {
@@ -89,24 +80,18 @@ func SecretField(value any) map[string]any {
 // SecretPaths lists the fields that are marked as secret in what Conceal has returned. With wholeLists, a list counts
 // as one field, as it does for the Kubernetes provider.
 func SecretPaths(concealed any, wholeLists bool) (paths []string) {
-	switch v := concealed.(type) {
-	case map[string]any:
-		if v[resource.SigKey] == resource.SecretSig {
-			return []string{""}
-		}
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			for _, below := range SecretPaths(v[key], wholeLists) {
+	if isMarked(concealed) {
+		return []string{""}
+	}
+	for step, child := range object.Children(concealed) {
+		for _, below := range SecretPaths(child, wholeLists) {
+			if key, isKey := step.(string); isKey {
 				paths = append(paths, "."+key+below)
+			} else if wholeLists {
+				return []string{""}
+			} else {
+				paths = append(paths, fmt.Sprintf("[%d]%s", step, below))
 			}
-		}
-	case []any:
-		for i, item := range v {
-			for _, below := range SecretPaths(item, wholeLists) {
-				paths = append(paths, fmt.Sprintf("[%d]%s", i, below))
-			}
-		}
-		if wholeLists && paths != nil {
-			return []string{""}
 		}
 	}
 	return paths
@@ -118,10 +103,7 @@ func (v Value) CollectSecrets(secrets *secrecy.Set) {
 		secrets.Add(v.Plain())
 		return
 	}
-	for _, child := range v.Fields() {
-		child.CollectSecrets(secrets)
-	}
-	for _, child := range v.Items() {
+	for _, child := range v.children() {
 		child.CollectSecrets(secrets)
 	}
 }

@@ -19,7 +19,7 @@ func hide(value any, path object.Path) any {
 	fields, isMap := value.(map[string]any)
 	items, isList := value.([]any)
 	switch {
-	case value == nil, fields[resource.SigKey] == resource.SecretSig:
+	case value == nil, isMarked(value):
 	case len(path) == 0:
 		return SecretField(reveal(value))
 	case isMap && fields[path[0]] != nil:
@@ -34,20 +34,10 @@ func hide(value any, path object.Path) any {
 
 // reveal drops the marks below a value that is to be secret as a whole.
 func reveal(value any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		if v[resource.SigKey] == resource.SecretSig {
-			return v["value"]
-		}
-		for key, child := range v {
-			v[key] = reveal(child)
-		}
-	case []any:
-		for i, child := range v {
-			v[i] = reveal(child)
-		}
+	if isMarked(value) {
+		return object.At(value, "value")
 	}
-	return value
+	return object.MapChildren(value, reveal)
 }
 
 // isName reports whether a path is of the name or the namespace, which the URN has anyway.
@@ -85,18 +75,8 @@ func holderOf(inputs *structpb.Struct, path object.Path) (holder *structpb.Struc
 // keys come and go. below leads to the object in the inputs.
 func HiddenShapes(o *object.Object, below ...any) (paths []string) {
 	for _, path := range o.Hidden {
-		switch path.In(o.Body).(type) {
-		case map[string]any, []any:
-			steps := resource.PropertyPath(slices.Clone(below))
-			for i, step := range path {
-				if _, inList := path[:i].In(o.Body).([]any); inList {
-					index, _ := strconv.Atoi(step) // In has found it
-					steps = append(steps, index)
-				} else {
-					steps = append(steps, step)
-				}
-			}
-			paths = append(paths, steps.String())
+		if !object.IsLeaf(path.In(o.Body)) {
+			paths = append(paths, resource.PropertyPath(slices.Concat(below, path.Steps(o.Body))).String())
 		}
 	}
 	return paths

@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -26,7 +25,7 @@ type Field struct {
 func validateFields(fields map[string]Field) error {
 	var problems []error
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		if path, err := resource.ParsePropertyPath(fields[key].Path); err != nil || len(path) == 0 || fields[key].Kind == "" || fields[key].Name == "" {
+		if drift.ParsePath(fields[key].Path) == nil || fields[key].Kind == "" || fields[key].Name == "" {
 			problems = append(problems, fmt.Errorf(`input read.%s: expected a kind, a name, and a path such as spec.ports[0].port or data["tls.crt"]`, key))
 		}
 	}

@@ -8,12 +8,11 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/fetch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/vocabulary"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 )
@@ -194,13 +193,13 @@ func asIntegers(values render.Values, paths []string, partlyUnknown bool) (rende
 }
 
 func parseKeys(spelt string) (keys []string, err error) {
-	steps, err := resource.ParsePropertyPath(spelt)
+	steps := drift.ParsePath(spelt)
 	for _, step := range steps {
 		if key, ok := step.(string); ok {
 			keys = append(keys, key)
 		}
 	}
-	if err != nil || len(keys) == 0 || len(keys) < len(steps) {
+	if len(keys) == 0 || len(keys) < len(steps) {
 		return nil, fmt.Errorf(`is %q; expected a path of keys, such as resources.limits or podLabels["example.com/tier"]`, spelt)
 	}
 	return keys, nil

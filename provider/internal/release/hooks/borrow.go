@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -18,7 +16,7 @@ var lendable = []string{"data", "binaryData", "stringData", "rules"}
 
 // borrow serves a hook with the ordinary object of the same name, which must keep its UID and its content.
 func (r *Runner) borrow(ctx context.Context, j *job, twin *object.Object) error {
-	original := object.Fields(runtime.DeepCopyJSON(j.live))
+	original := j.live.Clone()
 	// After an interruption the live content is the hook's, and the chart's is the best there is to go back to.
 	if original.Annotation(object.Lent) != "" {
 		original = twin.Body

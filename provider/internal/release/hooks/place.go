@@ -94,7 +94,7 @@ func (r *Runner) isOurHook(live object.Fields) bool {
 }
 
 func (r *Runner) body(j *job) object.Fields {
-	body := j.Clone().Body
+	body := j.Body.Clone()
 	body.Set(j.id.Name, "metadata", "name")
 	delete(body.Map("metadata"), "generateName")
 	body.Annotate(object.HookRun, j.tryMark)

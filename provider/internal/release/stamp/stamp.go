@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 )
@@ -86,7 +87,7 @@ func WithoutRewriteMarks(body object.Fields) object.Fields {
 	if body.Annotation(object.Rewrite)+body.Annotation(object.AsInCluster) == "" {
 		return body
 	}
-	body = object.New(body, "").Draft().Body
+	body = body.Draft()
 	delete(body.Map("metadata", "annotations"), object.Rewrite)
 	delete(body.Map("metadata", "annotations"), object.AsInCluster)
 	if strings.HasPrefix(body.Annotation(object.WaitFor), onceRewritten) {
@@ -108,7 +109,7 @@ func Hashes(body object.Fields) (values []string) {
 
 // WithoutHashes is a copy of a stamped body that lacks them.
 func WithoutHashes(body object.Fields) object.Fields {
-	body = object.New(body, "").Draft().Body
+	body = body.Draft()
 	for _, key := range hashAnnotations {
 		delete(body.Map("metadata", "annotations"), key)
 	}
@@ -140,34 +141,10 @@ func withoutPaths(body object.Fields, paths []string) object.Fields {
 		return body
 	}
 	copied := resource.NewProperty(resource.NewPropertyMapFromMap(body))
-	for _, text := range paths {
-		if path, err := resource.ParsePropertyPath(text); err == nil {
-			drop(path, copied)
-		}
+	for _, path := range drift.Expand(body, drift.Patterns(paths)...) {
+		path.Delete(copied)
 	}
 	return copied.ObjectValue().Mappable()
-}
-
-// drop is PropertyPath.Delete with the wildcards of ignoreChanges.
-func drop(path resource.PropertyPath, from resource.PropertyValue) {
-	i := slices.Index(path, any("*"))
-	if i < 0 {
-		path.Delete(from)
-		return
-	}
-	var keys []any
-	if parent, _ := path[:i].Get(from); parent.IsArray() {
-		for index := range parent.ArrayValue() {
-			keys = append(keys, index)
-		}
-	} else if parent.IsObject() {
-		for key := range parent.ObjectValue() {
-			keys = append(keys, string(key))
-		}
-	}
-	for _, key := range keys {
-		drop(slices.Concat(path[:i], resource.PropertyPath{key}, path[i+1:]), from)
-	}
 }
 
 // DropForeignFields removes the blanks that a chart leaves for a controller to fill. To apply one would claim

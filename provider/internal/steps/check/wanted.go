@@ -118,7 +118,7 @@ func (r Facts) lacksConfigHash(earlier *object.Object) bool {
 // restore is stamp for an object that comes back as it was. Of today's rules, it takes only what must stay true of it.
 func restore(node *plan.Node, earlier *object.Object) {
 	rotation := node.Body.Annotation(object.Rotation)
-	node.Body = earlier.Draft().Body
+	node.Body = earlier.Body.Draft()
 	if rotation != "" {
 		node.Body.Annotate(object.Rotation, rotation)
 	}
@@ -130,7 +130,7 @@ func restore(node *plan.Node, earlier *object.Object) {
 func transform(w *operation.Wanted, t Transformed) {
 	node, body := w.Node, t.Body
 	if body == nil {
-		body = node.Draft().Body
+		body = node.Body.Draft()
 	} else {
 		w.Ignored, w.Retain, w.Transformed, w.Protect = t.IgnoreChanges, w.Retain || t.Retain, t.Changed, t.Protect
 	}

@@ -3,7 +3,6 @@ package decide
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -221,7 +220,7 @@ func classifyFinished(o Observed, w load.Wanted, d Decision) (State, Action, str
 // changes says why the record's revision is not the wanted one.
 func changes(rec *record.Record, w load.Wanted) string {
 	var changed []string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(rec.Inputs)), maps.Keys(w.Inputs))))) {
+	for _, name := range object.Keys(rec.Inputs, w.Inputs) {
 		if rec.Inputs != nil && rec.Inputs[name] != w.Inputs[name] {
 			changed = append(changed, name)
 		}

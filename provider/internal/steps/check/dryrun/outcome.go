@@ -40,20 +40,9 @@ func (w write) keepsDroppedFields() bool { return len(w.FormerManagers) > 0 || w
 
 // dropsAField reports whether before has a key or an item that after lacks.
 func dropsAField(before, after any) bool {
-	switch before := before.(type) {
-	case map[string]any:
-		after, _ := after.(map[string]any)
-		for key, value := range before {
-			if next, has := after[key]; !has || dropsAField(value, next) {
-				return true
-			}
-		}
-	case []any:
-		after, _ := after.([]any)
-		for i, value := range before {
-			if i >= len(after) || dropsAField(value, after[i]) {
-				return true
-			}
+	for step, child := range object.Children(before) {
+		if next, found := object.Child(after, step); !found || dropsAField(child, next) {
+			return true
 		}
 	}
 	return false

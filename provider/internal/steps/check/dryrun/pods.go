@@ -60,7 +60,7 @@ func podOf(owner object.Fields) object.Fields {
 	if template == nil || id.Is(object.Pod) || hasReplicas && replicas == 0 || owner.Get("spec", "suspend") == true {
 		return nil
 	}
-	pod := object.New(template, "").Clone().Body
+	pod := template.Clone()
 	name := id.Name + owner.Str("metadata", "generateName")
 	pod["apiVersion"], pod["kind"], pod["metadata"] = "v1", "Pod", map[string]any{
 		"generateName": name + "-", "namespace": id.Namespace,

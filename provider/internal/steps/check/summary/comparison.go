@@ -1,9 +1,7 @@
 package summary
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -46,23 +44,20 @@ func (c *comparison) compare(before, after any, path resource.PropertyPath) {
 	newItems, isList := after.([]any)
 	switch {
 	case slices.ContainsFunc(c.hiddenPaths, steps(path).HasPrefix):
-		if encode(before) != encode(after) {
+		if text.JSON(before) != text.JSON(after) {
 			c.lines = append(c.lines, fmt.Sprintf("~ %s: %s", text.Line(path.String()), hidden))
 		}
 	case (wasMap || before == nil) && (isMap || after == nil):
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(oldFields)), maps.Keys(newFields))
-		for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		for _, key := range object.Keys(oldFields, newFields) {
 			c.compare(oldFields[key], newFields[key], append(slices.Clip(path), key))
 		}
 	case (wasList || before == nil) && (isList || after == nil):
-		padding := make([]any, max(len(oldItems), len(newItems)))
-		oldItems, newItems = slices.Concat(oldItems, padding), slices.Concat(newItems, padding)
-		for i := range padding {
-			c.compare(oldItems[i], newItems[i], append(slices.Clip(path), i))
+		for i := range max(len(oldItems), len(newItems)) {
+			c.compare(object.At(before, i), object.At(after, i), append(slices.Clip(path), i))
 		}
 	case slices.ContainsFunc(c.hiddenPaths, func(below object.Path) bool { return below.HasPrefix(steps(path)) }):
 		c.lines = append(c.lines, fmt.Sprintf("~ %s: %s", text.Line(path.String()), hidden))
-	case encode(before) != encode(after):
+	case text.JSON(before) != text.JSON(after):
 		c.leaf(before, after, text.Line(path.String()))
 	}
 }
@@ -72,14 +67,6 @@ func steps(path resource.PropertyPath) (all object.Path) {
 		all = append(all, fmt.Sprint(step))
 	}
 	return all
-}
-
-func encode(value any) string {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded from the like
-	return strings.TrimSpace(encoded.String())
 }
 
 func (c *comparison) leaf(before, after any, path string) {
@@ -100,7 +87,7 @@ func (c *comparison) leaf(before, after any, path string) {
 		if _, isFlag := value.(bool); reveals || isFlag && c.hidesFlags || !isFlag && c.sensitive(path) {
 			return hidden
 		}
-		return fmt.Sprintf("%.*s", shownRunes, encode(value))
+		return fmt.Sprintf("%.*s", shownRunes, text.JSON(value))
 	}
 	old := show(before)
 	if c.hidesOld {

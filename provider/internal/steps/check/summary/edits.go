@@ -3,8 +3,6 @@ package summary
 import (
 	"fmt"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -19,15 +17,10 @@ func (r Update) undoneEdits(op *operation.Operation) string {
 		return op.Is(object.Secret) || credential.MatchString(path)
 	}}
 	for _, edit := range op.Edits {
-		fields.compare(edit.Live, valueAt(op.Wanted.Body, edit.Path), edit.Path)
+		fields.compare(edit.Live, drift.At(op.Wanted.Body, edit.Path), edit.Path)
 	}
 	if len(fields.lines) == 0 {
 		return heading
 	}
 	return fields.under(heading)
-}
-
-func valueAt(body object.Fields, path drift.Path) any {
-	value, _ := path.Get(resource.NewProperty(resource.NewPropertyMapFromMap(body)))
-	return value.Mappable()
 }
