@@ -19,15 +19,14 @@ import (
 func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest) (response *pulumirpc.ConstructResponse, err error) {
 	s.active.RLock()
 	defer s.active.RUnlock()
-	chart, err := engine.OpenComponent(req)
+	chart, err := engine.OpenComponent(req, &s.engine)
 	if err != nil {
 		return nil, err
 	}
 	defer chart.Close()
-	chart.DeclarationWait = s.declarationWait
-	request := run.Setup{Chart: chart.Declaration, Secrets: &secrecy.Set{}, Credentials: &secrecy.Set{}, Self: s.self, Shared: s.shared}
+	request := run.Setup{Chart: chart.Declaration, Secrets: &secrecy.Set{}, Credentials: &secrecy.Set{}, Self: s.engine.Self, Shared: s.shared}
 	request.Log = s.host.Log(chart.URN).Hiding(request.Secrets, request.Credentials)
-	request.Engine = &component{Component: chart, server: s, log: request.Log, refreshed: map[engine.URN]*engine.Entry{}}
+	chart.Log, request.Engine = request.Log, &component{chart, s}
 	request.OtherCharts = s.shared.Charts.Join(chart.Declaration)
 	defer request.OtherCharts.Leave()
 	err = s.guard(ctx, func(ctx context.Context) (err error) {
@@ -68,10 +67,10 @@ func (s *server) construct(ctx context.Context, chart *engine.Component, r run.S
 		return nil, err
 	}
 	if r.In.RollbackOnFailure {
-		chart.Failures, err = s.failures.do(func() (*engine.Failures, error) { return chart.ListenForFailures(ctx, s.self) })
+		err = chart.WatchFailures(ctx)
 	}
 	if err == nil && !chart.Preview {
-		chart.Steps, err = s.steps.do(func() (*engine.Steps, error) { return chart.WatchSteps(ctx, s.self) })
+		err = chart.WatchSteps(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -90,65 +89,15 @@ func (s *server) construct(ctx context.Context, chart *engine.Component, r run.S
 	return chart.Respond(ctx, result.Outputs)
 }
 
-// component is a chart's run.Engine. It adds to the chart's own connection what the charts of an update share.
+// component is a chart's run.Engine.
 type component struct {
 	*engine.Component
 	server *server
-	log    engine.Log
-	// declared says that the chart itself has been registered.
-	declared bool
-	// refreshed remembers the answers, since a resource that has been registered looks refreshed too.
-	refreshed map[engine.URN]*engine.Entry
-}
-
-func (c *component) Declare(ctx context.Context) error {
-	if c.declared {
-		return nil
-	}
-	c.declared = true
-	return c.Register(ctx)
-}
-
-func (c *component) ReadState(ctx context.Context) ([]*engine.Entry, error) {
-	return c.server.state.do(func() ([]*engine.Entry, error) { return c.Component.ReadState(ctx) })
-}
-
-func (c *component) Refreshed(ctx context.Context, e *engine.Entry) *engine.Entry {
-	if !c.declared {
-		c.refreshed[e.URN] = c.Component.Refreshed(ctx, e)
-	}
-	return c.refreshed[e.URN]
-}
-
-func (c *component) transforms(ctx context.Context) (*engine.Transforms, error) {
-	return c.server.transforms.do(func() (*engine.Transforms, error) { return c.WatchTransforms(ctx) })
-}
-
-func (c *component) Transform(ctx context.Context, child engine.Child) (engine.Transformed, error) {
-	transforms, err := c.transforms(ctx)
-	if err != nil {
-		return engine.Transformed{}, err
-	}
-	return c.Component.Transform(ctx, transforms, child)
-}
-
-func (c *component) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
-	if child.Unchecked || child.Final || child.Withheld != nil || child.Hidden != nil {
-		transforms, err := c.transforms(ctx)
-		if err != nil {
-			return engine.Registered{}, err
-		}
-		defer c.Finalize(transforms, child)()
-	}
-	if prepare := child.Prepare; prepare != nil {
-		child.Prepare = func() error { return c.log.CleanError(prepare()) }
-	}
-	return c.Component.RegisterChild(ctx, child)
 }
 
 // Serve also files the run under its old Prune part's token, since the chart may have a new URN by that part's delete.
 func (c *component) Serve(parts run.Parts) {
-	chart := declared{parts, c.log}
+	chart := declared{parts, c.Log}
 	c.server.charts.Store(c.URN, chart)
 	if parts.PruneToken != "" {
 		c.server.pruners.Store(parts.PruneToken, chart)

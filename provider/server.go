@@ -6,7 +6,6 @@ import (
 	"io"
 	"log"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -26,9 +25,6 @@ import (
 type server struct {
 	pulumirpc.UnimplementedResourceProviderServer
 	host engine.Host
-	// self is the engine's reference to this instance.
-	self            string
-	declarationWait time.Duration
 
 	lifetime context.Context
 	cancel   context.CancelCauseFunc
@@ -38,12 +34,9 @@ type server struct {
 	charts sync.Map
 	// pruners maps the token of each one's old Prune part to the same.
 	pruners sync.Map
-	// What the charts share: the engine's workers, their CRDs, two resource hooks, a stack transform, and one reading of the stack's state.
-	shared     *run.Shared
-	failures   once[*engine.Failures]
-	steps      once[*engine.Steps]
-	transforms once[*engine.Transforms]
-	state      once[[]*engine.Entry]
+	// What the charts share: of the engine, and of their runs.
+	engine engine.Shared
+	shared *run.Shared
 }
 
 // declared is a chart of this run, as its parts' steps reach it.
@@ -63,9 +56,9 @@ func Serve() error {
 }
 
 // New makes an instance of the provider, for one deployment of the engine that host reaches. declarationWait is as
-// in engine.Component.
+// in engine.Shared.
 func New(host *sdkprovider.HostClient, declarationWait time.Duration) pulumirpc.ResourceProviderServer {
-	s := &server{host: engine.Host{Client: host}, shared: run.NewShared(), declarationWait: declarationWait}
+	s := &server{host: engine.Host{Client: host}, shared: run.NewShared(), engine: engine.Shared{DeclarationWait: declarationWait}}
 	s.lifetime, s.cancel = context.WithCancelCause(context.Background())
 	return s
 }
@@ -90,7 +83,7 @@ func (s *server) GetSchema(context.Context, *pulumirpc.GetSchemaRequest) (*pulum
 
 func (s *server) Configure(_ context.Context, req *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
 	if req.GetUrn() != "" && req.GetId() != "" {
-		s.self = req.GetUrn() + "::" + req.GetId()
+		s.engine.Self = req.GetUrn() + "::" + req.GetId()
 	}
 	return &pulumirpc.ConfigureResponse{AcceptSecrets: true, AcceptResources: true, SupportsPreview: true}, nil
 }
@@ -122,14 +115,4 @@ func (s *server) guard(ctx context.Context, call func(context.Context) error) er
 	defer cancel(nil)
 	defer context.AfterFunc(s.lifetime, func() { cancel(context.Cause(s.lifetime)) })()
 	return safely.Call(func() error { return call(ctx) })
-}
-
-// once is a value that all charts share, and that whichever asks first makes.
-type once[T any] struct {
-	get atomic.Pointer[func() (T, error)]
-}
-
-func (o *once[T]) do(create func() (T, error)) (T, error) {
-	o.get.CompareAndSwap(nil, new(sync.OnceValues(create)))
-	return (*o.get.Load())()
 }

@@ -77,15 +77,22 @@ func IsKubernetes(resourceType string) bool { return strings.HasPrefix(resourceT
 
 // RegisterChild declares a child, and returns when the engine has done its step.
 func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered, error) {
+	if child.Unchecked || child.Final || child.Withheld != nil || child.Hidden != nil {
+		if err := c.watchTransforms(ctx); err != nil {
+			return Registered{}, err
+		}
+		defer c.expect(&c.shared.finalizing, child, child)()
+	}
 	req := c.request(child)
 	urn, bound := c.newURN(string(c.URN), child.Type, child.Name), &pulumirpc.RegisterResourceRequest_ResourceHooksBinding{}
 	if child.OnFailure != nil {
-		c.Failures.handlers.Store(urn, child.OnFailure)
-		req.Hooks, bound.OnError = bound, []string{c.Failures.name}
+		c.shared.failing.Store(urn, child.OnFailure)
+		req.Hooks, bound.OnError = bound, []string{c.failureHook}
 	}
-	if child.Prepare != nil {
-		c.Steps.children.Store(urn, child)
-		req.Hooks, bound.BeforeCreate, bound.BeforeUpdate = bound, []string{c.Steps.name}, []string{c.Steps.name}
+	if prepare := child.Prepare; prepare != nil {
+		child.Prepare = func() error { return c.Log.CleanError(prepare()) }
+		c.shared.preparing.Store(urn, child)
+		req.Hooks, bound.BeforeCreate, bound.BeforeUpdate = bound, []string{c.stepHook}, []string{c.stepHook}
 	}
 	response, err := c.monitor.register(ctx, req, child.Inputs)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
@@ -66,22 +65,26 @@ func (d Declaration) Serial() bool { return d.Workers <= 1 }
 type Component struct {
 	Declaration
 	Inputs Value
-	// Failures must be set before a child has an OnFailure, and Steps before one has a Prepare.
-	Failures *Failures
-	Steps    *Steps
-	// DeclarationWait is how long the program is given to declare a resource that it had last time.
-	DeclarationWait time.Duration
+	// Log is the chart's row. It cleans the error of a child's Prepare.
+	Log Log
 
 	req     *pulumirpc.ConstructRequest
 	monitor *monitor
+	shared  *Shared
+	// failureHook and stepHook are set by WatchFailures and WatchSteps.
+	failureHook, stepHook string
+	// registered says that Declare has been called.
+	registered bool
+	// refreshed remembers the answers of Refreshed, since a resource that has been registered looks refreshed too.
+	refreshed map[URN]*Entry
 }
 
 // OpenComponent reads the request, and connects to its engine.
-func OpenComponent(req *pulumirpc.ConstructRequest) (c *Component, err error) {
+func OpenComponent(req *pulumirpc.ConstructRequest, shared *Shared) (c *Component, err error) {
 	if !IsChart(req.GetType()) {
 		return nil, fmt.Errorf("chartwave has no component %q", req.GetType())
 	}
-	c = &Component{Inputs: Struct(req.GetInputs()), req: req}
+	c = &Component{Inputs: Struct(req.GetInputs()), req: req, shared: shared, refreshed: map[URN]*Entry{}}
 	c.Declaration = Declaration{
 		URN: c.newURN(req.GetParent(), req.GetType(), req.GetName()), Name: req.GetName(), Nested: parentType(req.GetParent()) != "",
 		Protect: req.GetProtect(), Retain: req.GetRetainOnDelete(), Preview: req.GetDryRun(), Workers: int(req.GetParallel()),
@@ -165,8 +168,12 @@ func (c *Component) identities() []URN {
 	return urns
 }
 
-// Register declares the chart itself.
-func (c *Component) Register(ctx context.Context) error {
+// Declare registers the chart itself, once however often it is called.
+func (c *Component) Declare(ctx context.Context) error {
+	if c.registered {
+		return nil
+	}
+	c.registered = true
 	req := &pulumirpc.RegisterResourceRequest{
 		Type: c.req.GetType(), Name: c.Name, Parent: c.req.GetParent(), Aliases: c.aliases(), Dependencies: c.dependencies(),
 		Providers: c.req.GetProviders(), Protect: c.req.Protect, RetainOnDelete: c.req.RetainOnDelete,
@@ -188,14 +195,14 @@ func (c *Component) Register(ctx context.Context) error {
 
 // Declared reports whether the program has declared a resource so far, and with which provider.
 func (c *Component) Declared(ctx context.Context, urn URN) (provider string, declared bool) {
-	found, err := c.monitor.ask(ctx, "getResource", "urn", string(urn))
+	found, err := c.monitor.resource(ctx, urn)
 	return found.At("provider").Str(), err == nil
 }
 
 // AwaitDeclared gives the provider of each of the resources that the program still declares. It waits a while for the rest.
 func (c *Component) AwaitDeclared(ctx context.Context, urns ...URN) map[URN]string {
 	providers := map[URN]string{}
-	_ = cluster.Poll(ctx, c.DeclarationWait, func() (bool, error) {
+	_ = cluster.Poll(ctx, c.shared.DeclarationWait, func() (bool, error) {
 		for _, urn := range urns {
 			// Another chart may have let go of the object.
 			for _, name := range []URN{urn, urn + HeldSuffix} {

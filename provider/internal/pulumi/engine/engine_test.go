@@ -49,7 +49,7 @@ func TestAnUnknownKeepsItsSecretnessOnTheWayToTheEngineAndBack(t *testing.T) {
 
 func component(t *testing.T, aliases ...*pulumirpc.Alias) *Component {
 	c, err := OpenComponent(&pulumirpc.ConstructRequest{Type: ChartType, Name: "app", Stack: "dev", Project: "p", MonitorEndpoint: "127.0.0.1:1",
-		Aliases: aliases})
+		Aliases: aliases}, &Shared{})
 	require.NoError(t, err)
 	t.Cleanup(c.Close)
 	return c

@@ -39,16 +39,11 @@ func (h Host) Log(urn URN) Log {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()
 		// An engine that takes no more messages is ending, which the next registration reports.
-		switch level {
-		case Status:
+		if level == Status {
 			_ = h.Client.LogStatus(ctx, diag.Info, urn, message)
-		case Info:
-			_ = h.Client.Log(ctx, diag.Info, urn, message)
-		case Warning:
-			_ = h.Client.Log(ctx, diag.Warning, urn, message)
-		case Error:
-			_ = h.Client.Log(ctx, diag.Error, urn, message)
+			return
 		}
+		_ = h.Client.Log(ctx, severities[level], urn, message)
 	})
 }
 
@@ -62,6 +57,8 @@ const (
 	Warning
 	Error
 )
+
+var severities = map[Level]diag.Severity{Info: diag.Info, Warning: diag.Warning, Error: diag.Error}
 
 // Log writes to a resource's row in the CLI. All that chartwave prints goes through its Clean.
 type Log struct {

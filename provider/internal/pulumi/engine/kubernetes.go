@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,7 +43,7 @@ func (c *Component) KubeProvider(ctx context.Context) (KubeProvider, error) {
 		k := NewKubeProvider("", settings)
 		return k, mayUseDefaultProvider(c.req.GetConfig(), k)
 	}
-	found, err := c.monitor.ask(ctx, "getResource", "urn", string(providerURN(ref)))
+	found, err := c.monitor.resource(ctx, providerURN(ref))
 	if err != nil {
 		return KubeProvider{}, fmt.Errorf("read the configuration of the Kubernetes provider: %w", err)
 	}
@@ -137,8 +139,27 @@ func (c *Component) IsProvider(ctx context.Context, k KubeProvider, ref string) 
 	}
 	_ = c.WarmUp(ctx, k)()
 	urn := providerURN(ref)
-	found, err := c.monitor.ask(ctx, "getResource", "urn", string(urn))
+	found, err := c.monitor.resource(ctx, urn)
 	return err == nil && string(urn)+"::"+found.At("id").Str() == ref
 }
 
 func providerURN(ref string) URN { return URN(ref[:max(0, strings.LastIndex(ref, "::"))]) }
+
+// mayUseDefaultProvider is nil unless the stack's configuration forbids the default Kubernetes provider. The engine and
+// that provider would say so only at the first child, and chartwave has a connection of its own.
+func mayUseDefaultProvider(config map[string]string, k KubeProvider) error {
+	const advice = ", so no cluster was contacted. Give the chart a Kubernetes provider, in its resource option `providers`"
+	var disabled []string
+	if listed := config["pulumi:disable-default-providers"]; listed != "" {
+		if err := json.Unmarshal([]byte(listed), &disabled); err != nil {
+			return fmt.Errorf("pulumi:disable-default-providers is not a list of names: %w", err)
+		}
+	}
+	switch {
+	case slices.Contains(disabled, "kubernetes"), slices.Contains(disabled, "*"):
+		return errors.New("pulumi:disable-default-providers forbids the default Kubernetes provider" + advice)
+	case k.setting("", "strictMode") == "true":
+		return errors.New("kubernetes:strictMode forbids the default Kubernetes provider" + advice)
+	}
+	return nil
+}

@@ -19,7 +19,7 @@ const ObjectsType = "chartwave:index:Objects"
 // MembersOutput is its output that holds them: a secret, as base64 of gzipped JSON.
 const MembersOutput = "members"
 
-// Member is such a child.
+// Member is an object of a compact chart, as the Objects resource stores it.
 type Member struct {
 	Type string `json:"type"`
 	Name string `json:"name"`
@@ -79,5 +79,5 @@ func (e *Entry) Member() Member {
 	return member
 }
 
-// Depth is that of a member, and 0 for a child.
+// Depth is Member.Depth for a member, and 0 for a child.
 func (e *Entry) Depth() int { return e.member.Depth }

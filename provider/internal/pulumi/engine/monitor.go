@@ -78,9 +78,9 @@ func (m *monitor) registerOutputs(ctx context.Context, urn URN, outputs *structp
 	return err
 }
 
-// ask calls one of the engine's built-in functions.
-func (m *monitor) ask(ctx context.Context, function, key, value string) (Value, error) {
-	return m.invoke(ctx, "pulumi:pulumi:"+function, key, value)
+// resource reads one that this run has registered or refreshed.
+func (m *monitor) resource(ctx context.Context, urn URN) (Value, error) {
+	return m.invoke(ctx, "pulumi:pulumi:getResource", "urn", string(urn))
 }
 
 // invoke calls a function that takes one string.

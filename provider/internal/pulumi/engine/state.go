@@ -103,12 +103,16 @@ func (e *Entry) InChart() bool { return IsChart(e.parent()) || e.parent() == Cha
 
 // ReadState reads the stack's state, of which the engine shows a component nothing by itself.
 func (c *Component) ReadState(ctx context.Context) ([]*Entry, error) {
-	const function = "readStackResourceOutputs"
-	found, err := c.monitor.ask(ctx, function, "stackName", c.req.GetOrganization()+"/"+c.req.GetProject()+"/"+c.req.GetStack())
+	return c.shared.state.do(func() ([]*Entry, error) { return c.readState(ctx) })
+}
+
+func (c *Component) readState(ctx context.Context) ([]*Entry, error) {
+	const function = "pulumi:pulumi:readStackResourceOutputs"
+	found, err := c.monitor.invoke(ctx, function, "stackName", c.req.GetOrganization()+"/"+c.req.GetProject()+"/"+c.req.GetStack())
 	if err != nil && c.SelfManaged {
 		// A self-managed backend in the old layout knows stacks by their name alone. On Pulumi Cloud, that name may be
 		// another organization's stack.
-		if byName, again := c.monitor.ask(ctx, function, "stackName", c.req.GetStack()); again == nil {
+		if byName, again := c.monitor.invoke(ctx, function, "stackName", c.req.GetStack()); again == nil {
 			found, err = byName, nil
 		}
 	}
@@ -119,16 +123,19 @@ func (c *Component) ReadState(ctx context.Context) ([]*Entry, error) {
 }
 
 // Refreshed gives an entry as `up --refresh` has left it, or nil in a run without that flag. ReadState has the state
-// from before the refresh. This must be asked before the resource is registered.
+// from before the refresh. Once the chart is registered, this only repeats its earlier answers.
 func (c *Component) Refreshed(ctx context.Context, e *Entry) *Entry {
-	found, err := c.monitor.ask(ctx, "getResource", "urn", string(e.URN))
-	if err != nil {
-		return nil
+	if c.registered {
+		return c.refreshed[e.URN]
 	}
-	refreshed := newEntry(e.URN, found.At("state"))
+	var refreshed *Entry
+	if found, err := c.monitor.resource(ctx, e.URN); err == nil {
+		refreshed = newEntry(e.URN, found.At("state"))
+	}
 	if refreshed != nil {
 		refreshed.ResourceID = e.ResourceID
 	}
+	c.refreshed[e.URN] = refreshed
 	return refreshed
 }
 

@@ -35,7 +35,7 @@ func TestOnlyASelfManagedBackendIsAskedForTheBareNameOfTheStack(t *testing.T) {
 	} {
 		c, err := OpenComponent(&pulumirpc.ConstructRequest{
 			Type: ChartType, Name: "app", Organization: organization, Project: "p", Stack: "dev", MonitorEndpoint: "127.0.0.1:1",
-		})
+		}, &Shared{})
 		require.NoError(t, err)
 		t.Cleanup(c.Close)
 		backend := &backendWithOneStack{}

@@ -6,21 +6,14 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
-// Transforms is a stack transform of chartwave's, which runs after the program's. It tells what those would make of a
-// child, without a step. All charts of a run share it.
-type Transforms struct {
-	// asking counts the entries of the two maps.
-	asking atomic.Int32
-	// answers maps the transformKey of each question to a channel, and hiding has the children of Finalize.
-	answers, hiding sync.Map
-}
+// This file is a stack transform of chartwave's, which runs after the program's. It tells what those would make of a
+// child, without a step, and has the last word on a child's inputs.
 
 type transformKey struct{ parent, resourceType, name string }
 
@@ -31,18 +24,32 @@ type Transformed struct {
 	Retain, Protect bool
 }
 
-// WatchTransforms registers the stack transform.
-func (c *Component) WatchTransforms(ctx context.Context) (*Transforms, error) {
-	t := &Transforms{}
-	callback, err := serveCallback(t.note)
-	if err == nil {
-		_, err = c.monitor.client.RegisterStackTransform(ctx, callback)
-	}
-	return t, err
+// watchTransforms registers the stack transform, unless another chart has.
+func (c *Component) watchTransforms(ctx context.Context) error {
+	_, err := c.shared.transform.do(func() (*pulumirpc.Callback, error) {
+		callback, err := serveCallback(c.shared.onTransform)
+		if err == nil {
+			_, err = c.monitor.client.RegisterStackTransform(ctx, callback)
+		}
+		return callback, err
+	})
+	return err
 }
 
-func (t *Transforms) note(request []byte) ([]byte, error) {
-	if t.asking.Load() == 0 {
+// expect puts a value in one of the stack transform's maps, under a child's key, until done is called.
+func (c *Component) expect(entries *sync.Map, child Child, value any) (done func()) {
+	key := transformKey{string(c.URN), child.Type, child.Name}
+	entries.Store(key, value)
+	c.shared.asking.Add(1)
+	return func() {
+		entries.Delete(key)
+		c.shared.asking.Add(-1)
+	}
+}
+
+// onTransform answers a call of Transform, or finalizes a child: it undoes the transforms of a final one, and makes the hidden fields secret.
+func (s *Shared) onTransform(request []byte) ([]byte, error) {
+	if s.asking.Load() == 0 {
 		return nil, nil
 	}
 	seen := &pulumirpc.TransformRequest{}
@@ -50,11 +57,11 @@ func (t *Transforms) note(request []byte) ([]byte, error) {
 		return nil, err
 	}
 	key := transformKey{seen.GetParent(), seen.GetType(), seen.GetName()}
-	if answer, ok := t.answers.LoadAndDelete(key); ok {
+	if answer, ok := s.answers.LoadAndDelete(key); ok {
 		options := seen.GetOptions()
 		answer.(chan Transformed) <- Transformed{Struct(seen.GetProperties()), options.GetIgnoreChanges(), options.GetRetainOnDelete(), options.GetProtect()}
 	}
-	found, _ := t.hiding.Load(key)
+	found, _ := s.finalizing.Load(key)
 	child, ok := found.(Child)
 	if !ok {
 		return nil, nil
@@ -75,19 +82,8 @@ func (t *Transforms) note(request []byte) ([]byte, error) {
 	return proto.Marshal(&pulumirpc.TransformResponse{Properties: seen.GetProperties()})
 }
 
-// Finalize has the last word on a child's inputs, until done is called. It undoes the transforms of a final child, and makes the hidden
-// fields secret. If the child is unchecked, so becomes each list that has a secret in it: the Kubernetes provider's Check does that in
-// the update, and a saved plan must have the same.
-func (c *Component) Finalize(t *Transforms, child Child) (done func()) {
-	key := transformKey{string(c.URN), child.Type, child.Name}
-	t.hiding.Store(key, child)
-	t.asking.Add(1)
-	return func() {
-		t.hiding.Delete(key)
-		t.asking.Add(-1)
-	}
-}
-
+// hideLists makes each list secret that has a secret in it. The Kubernetes provider's Check does that in the update, and a saved
+// plan must have the same for a child that is unchecked.
 func hideLists(fields *structpb.Struct) (err error) {
 	for key, wire := range fields.GetFields() {
 		switch value := (Value{wire}); {
@@ -103,12 +99,12 @@ func hideLists(fields *structpb.Struct) (err error) {
 
 // Transform sends a registration that names no package which the engine knows. The engine runs the transforms, and
 // then turns it down without a trace.
-func (c *Component) Transform(ctx context.Context, t *Transforms, child Child) (Transformed, error) {
-	key, answer := transformKey{string(c.URN), child.Type, child.Name}, make(chan Transformed, 1)
-	t.answers.Store(key, answer)
-	defer t.answers.Delete(key)
-	t.asking.Add(1)
-	defer t.asking.Add(-1)
+func (c *Component) Transform(ctx context.Context, child Child) (Transformed, error) {
+	if err := c.watchTransforms(ctx); err != nil {
+		return Transformed{}, err
+	}
+	answer := make(chan Transformed, 1)
+	defer c.expect(&c.shared.answers, child, answer)()
 	req := c.request(child)
 	req.PackageRef = noSuchPackage
 	_, err := c.monitor.register(ctx, req, child.Inputs)
