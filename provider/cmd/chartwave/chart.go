@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
@@ -27,24 +27,24 @@ import (
 
 // chartFlags are the arguments that plan and template share.
 type chartFlags struct {
-	source                       fetch.Source
-	request                      render.Environment
-	values                       valueFlags
-	postRenderer                 render.PostRenderer
-	hooks                        hooks.Settings
-	keyring, ca, cert, key       string
-	skipCRDs, skipSchema, strict bool
-	ordering                     []string
-	registries                   map[string]string
-	rulesFile                    string
+	// in has the flags that stand for an input as they are.
+	in                     *inputs.Chart
+	release                object.Owner
+	isUpgrade              bool
+	source                 fetch.Source
+	values                 valueFlags
+	postRenderer           render.PostRenderer
+	keyring, ca, cert, key string
+	rulesFile              string
 }
 
 func (p *chartFlags) register(flags *pflag.FlagSet) {
+	p.in = inputs.Defaults()
 	p.values.register(flags)
-	flags.StringVarP(&p.request.Namespace, "namespace", "n", "default", "the release's namespace")
-	flags.StringVar(&p.request.KubeVersion, "kube-version", render.OfflineKubeVersion, "the Kubernetes version that templates see")
-	flags.StringSliceVarP(&p.request.ExtraAPIs, "api-versions", "a", nil, "APIs that templates see besides the built-in ones")
-	flags.BoolVar(&p.request.Upgrade, "is-upgrade", false, "render an upgrade, not an install")
+	flags.StringVarP(&p.release.Namespace, "namespace", "n", "default", "the release's namespace")
+	flags.StringVar(&p.in.KubeVersion, "kube-version", render.OfflineKubeVersion, "the Kubernetes version that templates see")
+	flags.StringSliceVarP(&p.in.APIVersions, "api-versions", "a", nil, "APIs that templates see besides the built-in ones")
+	flags.BoolVar(&p.isUpgrade, "is-upgrade", false, "render an upgrade, not an install")
 	flags.StringVar(&p.source.Version, "version", "", "the chart's version, or a range")
 	flags.BoolVar(&p.source.Devel, "devel", false, "consider pre-release versions too")
 	flags.StringVar(&p.source.Repo, "repo", "", "the address of the chart's repository")
@@ -56,42 +56,40 @@ func (p *chartFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&p.source.PlainHTTP, "plain-http", false, "reach an OCI registry without TLS")
 	flags.BoolVar(&p.source.Insecure, "insecure-skip-tls-verify", false, "accept any certificate of the repository")
 	flags.BoolVar(&p.source.PassCredentials, "pass-credentials", false, "give the password to any host that the index names")
-	flags.BoolVar(&p.skipSchema, "skip-schema-validation", false, "do not check the values against values.schema.json")
+	flags.BoolVar(&p.in.SkipSchemaValidation, "skip-schema-validation", false, "do not check the values against values.schema.json")
 	flags.BoolVar(&p.source.Verify, "verify", false, "check the chart's provenance file")
 	flags.StringVar(&p.keyring, "keyring", "", "the public keys for --verify")
 	flags.BoolVar(&p.source.DependencyUpdate, "dependency-update", false, "fetch the dependencies that the chart's folder lacks")
-	flags.BoolVar(&p.skipCRDs, "skip-crds", false, "leave out crds/")
+	flags.BoolVar(&p.in.SkipCRDs, "skip-crds", false, "leave out crds/")
 	flags.StringVar(&p.postRenderer.Command, "post-renderer", "", "a program that rewrites the manifest")
 	flags.StringArrayVar(&p.postRenderer.Args, "post-renderer-args", nil, "an argument for the post-renderer")
-	flags.BoolVar(&p.hooks.Disabled, "no-hooks", false, "leave out the hooks")
-	flags.BoolVar(&p.hooks.Parallel, "parallel-hooks", false, "as the input hooks.parallel")
-	flags.StringSliceVar(&p.ordering, "ordering-annotations", nil, "as the input orderingAnnotations: argocd, werf, helm")
+	flags.BoolVar(&p.in.Hooks.Disabled, "no-hooks", false, "leave out the hooks")
+	flags.BoolVar(&p.in.Hooks.Parallel, "parallel-hooks", false, "as the input hooks.parallel")
+	flags.StringSliceVar(&p.in.OrderingAnnotations, "ordering-annotations", nil, "as the input orderingAnnotations: argocd, werf, helm")
 	flags.StringVar(&p.rulesFile, "rules", "", "a YAML or JSON `file` with the list that the input rules takes")
-	flags.BoolVar(&p.strict, "strict-values", false, "as the input strictValues")
-	flags.StringToStringVar(&p.registries, "image-registry", nil, "as the input imageRegistries: docker.io=mirror.example.com")
+	flags.BoolVar(&p.in.StrictValues, "strict-values", false, "as the input strictValues")
+	flags.StringToStringVar((*map[string]string)(&p.in.ImageRegistries), "image-registry", nil, "as the input imageRegistries: docker.io=mirror.example.com")
 }
 
 // check takes an update's steps up to Check, for a release in no cluster.
 func (p *chartFlags) check(command *cobra.Command, args []string) (*run.Result, error) {
-	p.request.Name, p.source.Chart = "release-name", fetch.LocalPath(args[len(args)-1])
+	p.release.Name, p.source.Chart = "release-name", fetch.LocalPath(args[len(args)-1])
 	if len(args) == 2 {
-		p.request.Name = args[0]
+		p.release.Name = args[0]
 	}
-	if err := render.CheckReleaseName(p.request.Name); err != nil {
-		return nil, fmt.Errorf("release name %q: %w", p.request.Name, err)
+	if err := render.CheckReleaseName(p.release.Name); err != nil {
+		return nil, fmt.Errorf("release name %q: %w", p.release.Name, err)
 	}
-	in, err := p.inputs(command)
-	if err != nil {
+	if err := p.readInputs(command); err != nil {
 		return nil, err
 	}
-	ctx, release := command.Context(), object.Owner{Name: p.request.Name, Namespace: p.request.Namespace}
-	chart, err := p.open(ctx, in)
+	chart, err := p.open(command.Context())
 	if err != nil {
 		return nil, err
 	}
 	log := engine.NewLog("", func(_ engine.Level, _ engine.URN, message string) { command.PrintErrln("warning:", text.Line(message)) })
-	result, err := run.Run(ctx, run.Setup{
-		In: in, Secrets: &secrecy.Set{}, Log: log, Offline: &run.Offline{Observed: observe.Imagined(release, p.request.Upgrade), Chart: chart},
+	result, err := run.Run(command.Context(), run.Setup{
+		In: p.in, Secrets: &secrecy.Set{}, Log: log, Offline: &run.Offline{Observed: observe.Imagined(p.release, p.isUpgrade), Chart: chart},
 	})
 	if err != nil {
 		return nil, err
@@ -104,36 +102,30 @@ func (p *chartFlags) check(command *cobra.Command, args []string) (*run.Result, 
 	return result, nil
 }
 
-func (p *chartFlags) inputs(command *cobra.Command) (*inputs.Chart, error) {
-	rules, err := readRules(p.rulesFile)
-	if err = errors.Join(err, plan.ValidateOrdering(p.ordering), p.readCredentials()); err != nil {
-		return nil, err
+// readInputs fills in the inputs that come from files, and checks them all.
+func (p *chartFlags) readInputs(command *cobra.Command) (err error) {
+	p.in.Rules, err = readRules(p.rulesFile)
+	if err = errors.Join(err, plan.ValidateOrdering(p.in.OrderingAnnotations), p.readCredentials()); err != nil {
+		return err
 	}
-	values, err := p.values.merge(command.InOrStdin())
-	if err != nil {
-		return nil, err
-	}
-	in := inputs.Defaults()
-	in.Values, in.Rules, in.OrderingAnnotations, in.SkipCRDs, in.Hooks = values, rules, p.ordering, p.skipCRDs, p.hooks
-	in.KubeVersion, in.APIVersions, in.SkipSchemaValidation = p.request.KubeVersion, p.request.ExtraAPIs, p.skipSchema
 	if p.postRenderer.Command != "" {
-		in.PostRenderer = &p.postRenderer
+		p.in.PostRenderer = &p.postRenderer
 	}
-	in.StrictValues, in.ImageRegistries = p.strict, p.registries
-	return in, in.ImageRegistries.Validate()
+	p.in.Values, err = p.values.merge(command.InOrStdin())
+	return cmp.Or(err, p.in.ImageRegistries.Validate())
 }
 
-func (p *chartFlags) open(ctx context.Context, in *inputs.Chart) (*load.Chart, error) {
+func (p *chartFlags) open(ctx context.Context) (*load.Chart, error) {
 	if p.source.Repo == "" {
-		in.Manifests = manifests.At(p.source.Chart)
+		p.in.Manifests = manifests.At(p.source.Chart)
 	}
-	if in.Manifests == nil {
-		return load.Open(ctx, p.source, in)
+	if p.in.Manifests == nil {
+		return load.Open(ctx, p.source, p.in)
 	}
-	if len(in.Values) > 0 {
+	if len(p.in.Values) > 0 {
 		return nil, fmt.Errorf("%s has no Chart.yaml, and plain manifests take no values", p.source.Chart)
 	}
-	return load.OpenManifests(ctx, in)
+	return load.OpenManifests(ctx, p.in)
 }
 
 func (p *chartFlags) readCredentials() error {

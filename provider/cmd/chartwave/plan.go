@@ -51,7 +51,7 @@ func (p *planFlags) run(command *cobra.Command, args []string) error {
 	name, version := loaded.ChartVersion()
 	report := &explain.Report{
 		Release: loaded.Release, Chart: name + "-" + version,
-		Install: result.Facts.Decision.Install, Plan: result.Checked.Plan, Hooks: loaded.Hooks, Settings: p.hooks,
+		Install: result.Facts.Decision.Install, Plan: result.Checked.Plan, Hooks: loaded.Hooks, Settings: p.in.Hooks,
 	}
 	if result.Facts.In.Manifests != nil {
 		report.Chart = p.source.Chart

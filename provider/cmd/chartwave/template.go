@@ -29,7 +29,7 @@ func templateCommand() *cobra.Command {
 				objects = append(objects, result.Facts.AsSent(node))
 			}
 			for _, hook := range result.Facts.Loaded.Hooks {
-				if !flags.hooks.Disabled {
+				if !flags.in.Hooks.Disabled {
 					objects = append(objects, hook.Object)
 				}
 			}

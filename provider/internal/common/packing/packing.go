@@ -16,7 +16,7 @@ func Pack[T any](value T) ([]byte, error) {
 	return packed.Bytes(), err
 }
 
-// Unpack decodes one.
+// Unpack decodes what Pack has encoded.
 func Unpack[T any](packed []byte, into *T) error {
 	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {

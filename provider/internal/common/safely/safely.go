@@ -27,18 +27,14 @@ func Go(task func() error, done func(error)) {
 // Start runs task in the background. The function that it returns waits for the result, and may be called often.
 func Start[T any](task func() (T, error)) func() (T, error) {
 	var value T
-	var problem error
-	finished := make(chan struct{})
-	Go(func() (err error) {
+	var running Group
+	running.Go(func() (err error) {
 		value, err = task()
 		return err
-	}, func(err error) {
-		problem = err
-		close(finished)
 	})
 	return func() (T, error) {
-		<-finished
-		return value, problem
+		err := running.Wait()
+		return value, err
 	}
 }
 

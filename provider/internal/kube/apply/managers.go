@@ -19,24 +19,23 @@ import (
 const replicasManager = "chartwave-replicas"
 
 func (a Applier) takeFields(ctx context.Context, c Change) error {
-	var steps []func(live object.Fields) (object.Fields, error)
-	if len(c.FormerManagers) > 0 {
-		steps = append(steps, c.takeOver)
-	}
-	if c.HandsOverReplicas {
-		steps = append(steps, handOverReplicas)
-	}
-	if c.Claim != nil {
-		steps = append(steps, func(live object.Fields) (object.Fields, error) { return c.Claim.Patch(live), nil })
-	}
+	var patches []Patch
 	for _, shared := range c.Shared {
 		change := func(object.Fields) (object.Fields, error) { return Difference(shared.Before, shared.After) }
-		if _, err := a.Patch(ctx, Patch{ID: c.Body.ID(), Version: c.Body.GVK().Version, Manager: shared.Manager, Make: change}); err != nil {
-			return err
-		}
+		patches = append(patches, Patch{Manager: shared.Manager, Make: change})
 	}
-	for _, step := range steps {
-		if _, err := a.Patch(ctx, Patch{ID: c.Body.ID(), Version: c.Body.GVK().Version, Make: step}); err != nil {
+	if len(c.FormerManagers) > 0 {
+		patches = append(patches, Patch{Make: c.takeOver})
+	}
+	if c.HandsOverReplicas {
+		patches = append(patches, Patch{Make: handOverReplicas})
+	}
+	if c.Claim != nil {
+		patches = append(patches, Patch{Make: func(live object.Fields) (object.Fields, error) { return c.Claim.Patch(live), nil }})
+	}
+	for _, patch := range patches {
+		patch.ID, patch.Version = c.Body.ID(), c.Body.GVK().Version
+		if _, err := a.Patch(ctx, patch); err != nil {
 			return err
 		}
 	}

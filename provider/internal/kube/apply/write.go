@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
@@ -192,3 +194,18 @@ type Error struct{ Err error }
 
 func (e Error) Error() string { return e.Err.Error() }
 func (e Error) Unwrap() error { return e.Err }
+
+// SaveSecret creates a Secret, or updates one that was read from the cluster.
+func (a Applier) SaveSecret(ctx context.Context, secret *corev1.Secret) (err error) {
+	if secrets := a.Secrets(secret.Namespace); secret.ResourceVersion == "" {
+		_, err = secrets.Create(ctx, secret, metav1.CreateOptions{})
+	} else {
+		_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
+	}
+	return err
+}
+
+// Secrets is what Helm's storage driver reads and writes its revisions with.
+func (a Applier) Secrets(namespace string) typedcorev1.SecretInterface {
+	return a.client.Typed.CoreV1().Secrets(namespace)
+}

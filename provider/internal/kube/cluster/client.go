@@ -125,7 +125,7 @@ func (c *Client) Mapping(gvk schema.GroupVersionKind) (*meta.RESTMapping, error)
 // ErrUnavailable marks an API that the cluster has, and that does not answer. Nothing is known of its kinds or its objects.
 var ErrUnavailable = errors.New("does not answer")
 
-// UnavailableAPIs lists those, each as a group and a version.
+// UnavailableAPIs lists the APIs that do not answer, each as a group and a version.
 func (c *Client) UnavailableAPIs() (apis []string) {
 	_, _, err := c.discovery.ServerGroupsAndResources()
 	failed, _ := discovery.GroupDiscoveryFailedErrorGroups(err)
@@ -183,4 +183,20 @@ func (c *Client) Resource(gvk schema.GroupVersionKind, namespace string) (dynami
 		return nil, err
 	}
 	return c.dynamic.Resource(resource).Namespace(namespace), nil
+}
+
+type warningsKey struct{}
+
+// OnWarning gives hear the warnings with which the API server answers the requests made under the returned context.
+func OnWarning(ctx context.Context, hear func(string)) context.Context {
+	return context.WithValue(ctx, warningsKey{}, hear)
+}
+
+// warningHandler drops a warning that nobody has asked for.
+type warningHandler struct{}
+
+func (warningHandler) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, message string) {
+	if hear, ok := ctx.Value(warningsKey{}).(func(string)); ok {
+		hear(message)
+	}
 }

@@ -106,7 +106,7 @@ func addition(set fieldSet, live any, ours []any, path Path, except []Path) any 
 	return nil
 }
 
-// WithAdditions gives a body that has them from the start, so that its pods need not roll for them. One of a custom kind stays as it is.
+// WithAdditions gives a body that has others' additions from the start, so that its pods need not roll for them. One of a custom kind stays as it is.
 func WithAdditions(body, additions object.Fields) object.Fields {
 	typed, err := scheme.Scheme.New(body.GVK())
 	if additions == nil || err != nil {

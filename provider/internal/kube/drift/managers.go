@@ -104,7 +104,7 @@ type field struct {
 	holders []manager
 }
 
-// fields lists those of a body that a chart can be said to set.
+// fields lists the fields of a body that a chart can be said to set.
 func fields(body object.Fields, all []manager) []field {
 	var found []field
 	var walk func(value any, path Path, sets []fieldSet)

@@ -89,13 +89,11 @@ func identify(item any, keys []string) string {
 // numberPort makes the container's probes, and the Services that select its pod, use the number of a port whose name
 // has been dropped.
 func numberPort(name string, number any, container object.Fields, o *object.Object, chart []*object.Object) {
-	var users []object.Fields
 	for _, probe := range []string{"livenessProbe", "readinessProbe", "startupProbe"} {
-		users = append(users, container.Map(probe, "httpGet"), container.Map(probe, "tcpSocket"))
-	}
-	for _, user := range users {
-		if user["port"] == name {
-			user["port"] = number
+		for _, handler := range []string{"httpGet", "tcpSocket"} {
+			if user := container.Map(probe, handler); user["port"] == name {
+				user["port"] = number
+			}
 		}
 	}
 	for _, service := range chart {

@@ -42,7 +42,7 @@ func Unknown(o *object.Object) []string {
 	return nil
 }
 
-// UnknownKeys gives the last key of each such field.
+// UnknownKeys gives the last key of each field that an object of a built-in kind cannot have.
 func UnknownKeys(o *object.Object) (keys []string) {
 	_, unknown := decode(o.Body)
 	for _, field := range unknown {
@@ -111,7 +111,7 @@ func decode(body object.Fields) (typed runtime.Object, unknown []error) {
 	return typed, unknown
 }
 
-// DropUnknown removes those fields, as the provider would.
+// DropUnknown removes the fields that a built-in kind cannot have, as the Kubernetes provider would.
 func DropUnknown(body object.Fields) {
 	if typed, unknown := decode(body); len(unknown) > 0 {
 		known, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // it was made from the like

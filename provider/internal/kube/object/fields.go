@@ -23,7 +23,7 @@ const Unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 // of the same secretness. It reaches the engine through engine.Conceal.
 const UnknownSecret = Unknown + " (secret)"
 
-// IsUnknown reports whether a value is either of the two.
+// IsUnknown reports whether a value is Unknown or UnknownSecret.
 func IsUnknown(value any) bool { return value == Unknown || value == UnknownSecret }
 
 // HasUnknown reports whether anything below value is unknown.

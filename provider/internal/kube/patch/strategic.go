@@ -76,9 +76,8 @@ func keepOrder(before, after, changes object.Fields, meta strategicpatch.LookupP
 		}
 		old, changed := before.List(key), changes.List(key)
 		place := func(among []object.Fields, item any) int {
-			fields, _ := item.(map[string]any)
-			name := func(f object.Fields) string { return fmt.Sprint(f[list.GetPatchMergeKey()]) }
-			if i := slices.IndexFunc(among, func(other object.Fields) bool { return name(other) == name(fields) }); i >= 0 {
+			name := fmt.Sprint(object.At(item, list.GetPatchMergeKey()))
+			if i := slices.IndexFunc(among, func(other object.Fields) bool { return fmt.Sprint(other[list.GetPatchMergeKey()]) == name }); i >= 0 {
 				return i
 			}
 			return len(among)

@@ -147,17 +147,16 @@ func CurrentPods(live object.Fields, ownedBy func(uid string) []object.Fields) [
 	if id.Is(object.Pod) {
 		return []object.Fields{live}
 	}
-	var pods []object.Fields
+	owner := live
 	if id.OwnsReplicaSets() {
-		if set := CurrentReplicaSet(live, ownedBy); set != nil {
-			pods = slices.Clone(ownedBy(set.UID()))
-		}
-	} else {
-		pods = slices.Clone(ownedBy(live.UID()))
+		owner = CurrentReplicaSet(live, ownedBy)
 	}
-	pods = slices.DeleteFunc(pods, func(pod object.Fields) bool {
+	if owner == nil {
+		return nil
+	}
+	pods := slices.DeleteFunc(slices.Clone(ownedBy(owner.UID())), func(pod object.Fields) bool {
 		label := pod.Map("metadata", "labels").Str
-		return pod.Get("metadata", "deletionTimestamp") != nil ||
+		return pod.Terminating() ||
 			id.Is(object.StatefulSet) && label("controller-revision-hash") != live.Str("status", "updateRevision") ||
 			id.Is(object.DaemonSet) && label("pod-template-generation") != live.Annotation("deprecated.daemonset.template.generation")
 	})
@@ -165,7 +164,7 @@ func CurrentPods(live object.Fields, ownedBy func(uid string) []object.Fields) [
 	return pods
 }
 
-// CurrentReplicaSet returns that of a Deployment's or a Rollout's present template, or nil.
+// CurrentReplicaSet returns the ReplicaSet of a Deployment's or a Rollout's present template, or nil.
 func CurrentReplicaSet(live object.Fields, ownedBy func(uid string) []object.Fields) object.Fields {
 	const revision = "deployment.kubernetes.io/revision"
 	for _, set := range ownedBy(live.UID()) {
@@ -180,7 +179,7 @@ func CurrentReplicaSet(live object.Fields, ownedBy func(uid string) []object.Fie
 	return nil
 }
 
-// Restarts counts those of a pod's containers.
+// Restarts counts how often a pod's containers have been restarted.
 func Restarts(pod object.Fields) (count int64) {
 	for _, container := range slices.Concat(pod.List("status", "initContainerStatuses"), pod.List("status", "containerStatuses")) {
 		count += container.Count("restartCount")

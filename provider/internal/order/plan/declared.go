@@ -115,13 +115,7 @@ func (g *graph) awaited(match Match) ([]*Node, error) {
 }
 
 func (g *graph) matching(match Match) []*Node {
-	var nodes []*Node
-	for _, node := range g.nodes {
-		if match.Matches(node.Object) {
-			nodes = append(nodes, node)
-		}
-	}
-	return nodes
+	return slices.DeleteFunc(slices.Clone(g.nodes), func(node *Node) bool { return !match.Matches(node.Object) })
 }
 
 // closure returns nodes as a set, with all that the edges lead to from them.

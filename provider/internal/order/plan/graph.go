@@ -120,10 +120,8 @@ func (g *graph) resolve() error {
 // components labels each node with its strongly connected component, by Tarjan's algorithm.
 func (g *graph) components() []int {
 	next := make([][]int, len(g.nodes))
-	for _, candidates := range [][]candidate{g.required, g.inferred} {
-		for _, c := range candidates {
-			next[c.from.Position] = append(next[c.from.Position], c.On.Position)
-		}
+	for _, c := range slices.Concat(g.required, g.inferred) {
+		next[c.from.Position] = append(next[c.from.Position], c.On.Position)
 	}
 	entered, lowest, component := make([]int, len(next)), make([]int, len(next)), make([]int, len(next))
 	var stack []int

@@ -144,7 +144,7 @@ func Build(objects []*object.Object, options Options) (*Plan, error) {
 	g.addDefinitions()
 	g.addServiceBackends()
 	g.addWebhooks()
-	g.addReferences()
+	g.inferred = append(g.inferred, g.references()...)
 	g.addOperators()
 	g.inferred = append(g.inferred, g.weakest...)
 	external, err := g.addExternal()
@@ -176,4 +176,31 @@ func (p *Plan) Waves() [][]*Node {
 // compareNodes is for a graph under construction, in which positions follow identities.
 func compareNodes(a, b *Node) int {
 	return cmp.Or(cmp.Compare(a.Wave, b.Wave), cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Position, b.Position))
+}
+
+// Defer puts a Service that exists behind the workloads whose pods it is about to select. What only needs it to exist
+// no longer waits for it. It reports false, and changes nothing, if one of the workloads is declared to wait for it.
+func (p *Plan) Defer(service *Node, workloads []*Node) bool {
+	needsOnlyExistence := func(edge Edge) bool { return edge.On == service && edge.Until == Applied }
+	seen := map[*Node]bool{}
+	for pending := slices.Clone(workloads); len(pending) > 0; pending = pending[1:] {
+		node := pending[0]
+		if node == service {
+			return false
+		}
+		if seen[node] {
+			continue
+		}
+		seen[node], pending = true, append(pending, node.Follows...)
+		for _, edge := range node.Needs {
+			if !needsOnlyExistence(edge) {
+				pending = append(pending, edge.On)
+			}
+		}
+	}
+	for _, node := range p.Nodes {
+		node.Needs = slices.DeleteFunc(node.Needs, needsOnlyExistence)
+	}
+	service.Follows = workloads
+	return true
 }

@@ -74,8 +74,6 @@ func (g *graph) addServiceBackends() {
 	}
 }
 
-func (g *graph) addReferences() { g.inferred = append(g.inferred, g.references()...) }
-
 // references finds what each object names in its fields.
 func (g *graph) references() []candidate {
 	var found []candidate

@@ -32,12 +32,7 @@ func RuleDeletes(rules []Rule, o *object.Object) bool { return !ruleRetains(rule
 
 // ruleRetains gives the word of the last rule that has one on o.
 func ruleRetains(rules []Rule, o *object.Object, otherwise bool) bool {
-	for _, rule := range rules {
-		if rule.Retain != nil && rule.Match.Matches(o) {
-			otherwise = *rule.Retain
-		}
-	}
-	return otherwise
+	return lastWord(rules, o, otherwise, func(r Rule) *bool { return r.Retain })
 }
 
 func prunable(crd object.Fields) (*bool, error) {

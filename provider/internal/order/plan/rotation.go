@@ -34,7 +34,7 @@ func Rotation(rules []Rule, o *object.Object, key string) (hash string) {
 	return hash
 }
 
-// RotationMark has the hashes of all its keys. The Secret carries that, to tell which rotations it has had.
+// RotationMark has the Rotation of each of a Secret's keys. The Secret carries that, to tell which rotations it has had.
 func RotationMark(rules []Rule, o *object.Object) string {
 	hashes := map[string]bool{}
 	for _, rule := range rules {

@@ -149,26 +149,24 @@ func Unmatched(rules []Rule, objects []*object.Object) []string {
 	return warnings
 }
 
-// Excludes reports whether the rules leave o out of the release.
-func Excludes(rules []Rule, o *object.Object) bool {
-	excluded := false
-	for _, rule := range rules {
-		if rule.Exclude != nil && rule.Match.Matches(o) {
-			excluded = *rule.Exclude
+// lastWord gives a setting of the last rule that matches o and has it, or else otherwise.
+func lastWord(rules []Rule, o *object.Object, otherwise bool, setting func(Rule) *bool) bool {
+	for _, rule := range slices.Backward(rules) {
+		if word := setting(rule); word != nil && rule.Match.Matches(o) {
+			return *word
 		}
 	}
-	return excluded
+	return otherwise
+}
+
+// Excludes reports whether the rules leave o out of the release.
+func Excludes(rules []Rule, o *object.Object) bool {
+	return lastWord(rules, o, false, func(r Rule) *bool { return r.Exclude })
 }
 
 // SkipsDryRun reports whether the rules say to write o, an object or a hook, without trying it first.
 func SkipsDryRun(rules []Rule, o *object.Object) bool {
-	skips := false
-	for _, rule := range rules {
-		if rule.SkipDryRun != nil && rule.Match.Matches(o) {
-			skips = *rule.SkipDryRun
-		}
-	}
-	return skips
+	return lastWord(rules, o, false, func(r Rule) *bool { return r.SkipDryRun })
 }
 
 // Ignored lists the rules' ignoreChanges for o.

@@ -18,7 +18,7 @@ import (
 // helmOrdering is its name among the orderingAnnotations.
 const helmOrdering = "helm"
 
-// ReadsHelm reports whether the orderingAnnotations ask for it.
+// ReadsHelm reports whether the orderingAnnotations ask for Helm's sequencing.
 func ReadsHelm(tools []string) bool { return slices.Contains(tools, helmOrdering) }
 
 // SubchartOrder says that one chart waits for a subchart. A chart is the path of names from the top, as in "db/metrics".

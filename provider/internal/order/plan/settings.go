@@ -46,11 +46,7 @@ func (g *graph) configureNode(node *Node) error {
 	}
 	// An instance cannot be created before its CRD is established, whatever the user would rather skip.
 	node.SkipAwait = node.Body.Annotation(object.SkipAwait) == "true" && !node.Is(object.CRD)
-	for _, rule := range g.options.Rules {
-		if rule.Match.Matches(node.Object) {
-			node.AllowReplace = *cmp.Or(rule.AllowReplace, &node.AllowReplace)
-		}
-	}
+	node.AllowReplace = lastWord(g.options.Rules, node.Object, false, func(r Rule) *bool { return r.AllowReplace })
 	node.IgnoreChanges = Ignored(g.options.Rules, node.Object)
 	crd := g.definition(node.GroupKind())
 	var problems [6]error
@@ -93,8 +89,7 @@ func (g *graph) markAutoscaled() {
 		if !node.Is(object.HPA) {
 			continue
 		}
-		target := g.byID[node.ScaleTarget()]
-		if target != nil && target.Body.Get("spec", "replicas") != nil {
+		if target := g.byID[node.ScaleTarget()]; target != nil && target.Body.Get("spec", "replicas") != nil {
 			target.Autoscaled = true
 		}
 	}

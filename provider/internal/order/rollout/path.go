@@ -15,17 +15,13 @@ type Step struct {
 
 // eventTime is when the event that let a node go took place.
 func (r *Rollout) eventTime(s *state) time.Time {
-	if s.cause == nil {
+	switch {
+	case s.cause == nil:
 		return time.Time{}
+	case s.causeUntil == plan.Ready:
+		return r.states[s.cause.Position].ready
 	}
-	return r.states[s.cause.Position].when(s.causeUntil)
-}
-
-func (s *state) when(reached plan.Event) time.Time {
-	if reached == plan.Ready {
-		return s.ready
-	}
-	return s.applied
+	return r.states[s.cause.Position].applied
 }
 
 // CriticalPath returns the chain of events, each let go by the one before, that ends with the stage's last

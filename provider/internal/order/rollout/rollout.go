@@ -97,8 +97,8 @@ type run struct {
 	events     chan event
 	// free nodes go in kind order; parked ones have had their turn and wait for a slot.
 	free, parked *plan.Queue
-	// impatient nodes wait on soft edges alone, until the time given.
-	impatient map[*plan.Node]time.Time
+	// softDeadlines has the nodes that wait on soft edges alone, and the time until which they do.
+	softDeadlines map[*plan.Node]time.Time
 	// applying counts the applies under way by rank.
 	applying           map[int]int
 	inFlight           int
@@ -128,7 +128,7 @@ func (r *Rollout) newRun(ctx, waits context.Context, stage plan.Stage) *run {
 	if r.states == nil {
 		r.states = make([]state, len(r.Plan.Nodes))
 	}
-	run := &run{Rollout: r, ctx: ctx, waits: waits, events: make(chan event), impatient: map[*plan.Node]time.Time{}, applying: map[int]int{}}
+	run := &run{Rollout: r, ctx: ctx, waits: waits, events: make(chan event), softDeadlines: map[*plan.Node]time.Time{}, applying: map[int]int{}}
 	run.free = plan.NewQueue(func(a, b *plan.Node) int { return cmp.Or(run.rank(a)-run.rank(b), a.Position-b.Position) })
 	run.parked = plan.NewQueue(func(a, b *plan.Node) int { return cmp.Or(int(r.Claims[a]-r.Claims[b]), a.Position-b.Position) })
 	for _, node := range r.Plan.Nodes {
@@ -141,22 +141,18 @@ func (r *Rollout) newRun(ctx, waits context.Context, stage plan.Stage) *run {
 		}
 		for _, edge := range node.Needs {
 			if edge.On.Stage == stage {
-				r.states[node.Position].count(edge, 1)
-				on := &r.states[edge.On.Position]
+				waiter, on := &r.states[node.Position], &r.states[edge.On.Position]
+				// Even a soft edge waits for its target to be applied, since the engine must know it first.
+				waiter.hard++
+				if edge.Soft {
+					waiter.soft++
+				}
 				on.dependents = append(on.dependents, dependent{node, edge})
 			}
 		}
 		run.consider(node)
 	}
 	return run
-}
-
-func (s *state) count(edge plan.Edge, delta int) {
-	// Even a soft edge waits for its target to be applied, since the engine must know it first.
-	s.hard += delta
-	if edge.Soft {
-		s.soft += delta
-	}
 }
 
 var lastWorkloadRank = plan.KindRank(object.StatefulSet.Kind)
@@ -193,7 +189,7 @@ func (r *run) loop(whenApplied func(context.Context) error) error {
 			return context.Cause(r.ctx)
 		case <-freed:
 		case <-ticker.C:
-			r.losePatience()
+			r.expireSoftEdges()
 		case e := <-r.events:
 			switch {
 			case e.err != nil:
@@ -330,13 +326,13 @@ func (r *run) consider(node *plan.Node) {
 	case s.hard > 0:
 	case s.soft == 0:
 		r.enqueue(node)
-	case r.impatient[node].IsZero():
-		r.impatient[node] = time.Now().Add(r.Patience)
+	case r.softDeadlines[node].IsZero():
+		r.softDeadlines[node] = time.Now().Add(r.Patience)
 	}
 }
 
 func (r *run) enqueue(node *plan.Node) {
-	delete(r.impatient, node)
+	delete(r.softDeadlines, node)
 	r.states[node.Position].queued = true
 	if node.Follows == nil {
 		r.free.Add(node)
@@ -348,8 +344,8 @@ func (r *run) enqueue(node *plan.Node) {
 	})
 }
 
-func (r *run) losePatience() {
-	for node, deadline := range r.impatient {
+func (r *run) expireSoftEdges() {
+	for node, deadline := range r.softDeadlines {
 		if time.Now().Before(deadline) {
 			continue
 		}

@@ -33,7 +33,7 @@ type clusterObject struct {
 	object.ID
 }
 
-// Chart is one of them.
+// Chart is one of a run's charts.
 type Chart struct {
 	run    *Run
 	joined time.Time
@@ -85,8 +85,8 @@ func (c *Chart) Announce(cluster string, definitions map[schema.GroupKind]object
 	c.set(func() { c.rendering, c.cluster, c.definitions, c.brought = false, cluster, definitions, brought })
 }
 
-// Claim notes the objects that the chart's release wants. It gives the other release for each that one has claimed before.
-func (c *Chart) Claim(release object.Owner, ids []object.ID) map[object.ID]object.Owner {
+// Reserve notes the objects that the chart's release wants. For each that another release has reserved before, it gives that release.
+func (c *Chart) Reserve(release object.Owner, ids []object.ID) map[object.ID]object.Owner {
 	taken := map[object.ID]object.Owner{}
 	c.set(func() {
 		if c.run.wanted == nil {

@@ -40,11 +40,11 @@ type Waiter struct {
 
 	// moved is when an object last became ready, and starting when a workload was last seen on its way, in Unix nanoseconds.
 	moved, starting atomic.Int64
-	// suspicious is set once pods are watched.
-	suspicious atomic.Bool
-	blind      sync.Once
-	classes    sync.Map
-	mountable  mountable
+	// watchesPods is set once pods are watched.
+	watchesPods    atomic.Bool
+	warnOfUnlisted sync.Once
+	classes        sync.Map
+	mountable      mountable
 }
 
 // Target is one wait.
@@ -117,6 +117,10 @@ type wait struct {
 	verdict readiness.Verdict
 }
 
+const deletedEarly = "it was deleted before it was ready"
+
+func (w *wait) failure(why string) error { return fmt.Errorf("%s %w: %s", w.id, ErrFailed, why) }
+
 func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, err error) {
 	live := sighting.Live
 	verdict := w.judge(ctx, live)
@@ -128,23 +132,24 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 	case err != nil:
 		return true, err
 	case sighting.Deleted && !w.id.Is(object.Job, object.Pod):
-		return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
+		return true, w.failure(deletedEarly)
 	case ready:
-		if w.moved.Store(time.Now().UnixNano()); verdict.Detail != "" {
+		w.moved.Store(time.Now().UnixNano())
+		if verdict.Detail != "" {
 			w.Warn(fmt.Sprintf("%s %s; the update goes on without waiting for that", w.id, verdict.Detail))
 		}
 		return true, nil
 	case verdict.State == readiness.Failed:
-		return true, w.explain(ctx, live, fmt.Errorf("%s %w: %s", w.id, ErrFailed, verdict.Detail))
+		return true, w.explain(ctx, live, w.failure(verdict.Detail))
 	case sighting.Deleted:
-		return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
+		return true, w.failure(deletedEarly)
 	case sighting.Refusal != nil:
 		return true, fmt.Errorf("wait for %s: %w", w.id, sighting.Refusal)
 	case live == nil && !w.confirmed && time.Since(w.start) > min(unseenPatience, w.Timeout/2):
 		current, err := w.Client.GetMetadata(ctx, w.id)
 		w.confirmed = err == nil
 		if w.confirmed && current.UID() != w.Written.UID() {
-			return true, fmt.Errorf("%s %w: it was deleted before it was ready", w.id, ErrFailed)
+			return true, w.failure(deletedEarly)
 		}
 	}
 	if done, err := w.givesUp(live, verdict); done {
@@ -193,19 +198,17 @@ func (w *wait) report(state string, soaking, hasFault bool) {
 
 // judge gives the verdict on the written object or a later version of it, and remembers it until there is news.
 func (w *wait) judge(ctx context.Context, live object.Fields) readiness.Verdict {
-	if live == nil || live.Generation() < w.Written.Generation() {
+	isOtherVersion := live.Annotation(object.ContentHash) != w.Written.Annotation(object.ContentHash)
+	if live == nil || live.Generation() < w.Written.Generation() || isOtherVersion && live.ResourceVersion() < w.Written.ResourceVersion() {
 		return readiness.Verdict{Detail: "not seen in the cluster yet"}
 	}
-	if live.Annotation(object.ContentHash) != w.Written.Annotation(object.ContentHash) {
-		if live.ResourceVersion() < w.Written.ResourceVersion() {
-			return readiness.Verdict{Detail: "not seen in the cluster yet"}
-		}
+	if isOtherVersion {
 		return readiness.Verdict{State: readiness.Failed, Detail: "something has overwritten it with another version"}
 	}
 	if live.Terminating() {
 		// A Job that has ended may be on its way out at once.
 		if verdict := readiness.Judge(live, w.Criteria); verdict.State == readiness.Waiting || !w.id.Is(object.Job, object.Pod) {
-			return readiness.Verdict{State: readiness.Failed, Detail: "it was deleted before it was ready"}
+			return readiness.Verdict{State: readiness.Failed, Detail: deletedEarly}
 		}
 	}
 	late := w.id.Is(object.PVC) && w.bindsLate(ctx, live)

@@ -29,9 +29,9 @@ type faultKey struct {
 func (w *wait) inspect(ctx context.Context, live object.Fields) (worst readiness.Trouble, stuck bool) {
 	waited := time.Since(w.start)
 	if waited > w.Stuck/4 || min(waited, time.Since(time.Unix(0, w.moved.Load()))) > lull {
-		w.suspicious.Store(true)
+		w.watchesPods.Store(true)
 	}
-	if !w.suspicious.Load() || live == nil {
+	if !w.watchesPods.Load() || live == nil {
 		return worst, false
 	}
 	pods := w.pods(live)
@@ -134,7 +134,7 @@ func (w *Waiter) ownedBy(live object.Fields) func(uid string) []object.Fields {
 		}
 		watch, err := w.Watches.Of(kind.WithVersion("v1"), id.Namespace)
 		if err != nil {
-			w.blind.Do(func() { w.Warn("stuck pods will go unnoticed for as long as they cannot be listed: " + err.Error()) })
+			w.warnOfUnlisted.Do(func() { w.Warn("stuck pods will go unnoticed for as long as they cannot be listed: " + err.Error()) })
 			return nil
 		}
 		return watch.OwnedBy(uid)
@@ -243,4 +243,23 @@ func (w *Waiter) bindsLate(ctx context.Context, claim object.Fields) bool {
 		w.classes.Store(name, late)
 	}
 	return late
+}
+
+// unblock hands the target's Blocked the pods that keep a StatefulSet from rolling. Its controller waits for a pod to be ready before it
+// replaces any, and so waits for ever on one that an earlier, bad template has made.
+func (w *wait) unblock(live object.Fields) {
+	if w.Blocked == nil || !w.id.Is(object.StatefulSet) || !w.watchesPods.Load() {
+		return
+	}
+	watch, err := w.Watches.Of(object.Pod.WithVersion("v1"), w.id.Namespace)
+	if err != nil {
+		return // the wait has warned of that
+	}
+	for _, pod := range readiness.Blockers(live, watch.OwnedBy(live.UID())) {
+		if w.blockers[pod.UID()] {
+			continue
+		}
+		w.blockers[pod.UID()] = true
+		w.Blocked(pod)
+	}
 }

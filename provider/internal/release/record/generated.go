@@ -14,10 +14,10 @@ import (
 
 // This file stores the release's generated values. Their Secret has a fixed name, so that a later install finds it with no record.
 
-// GeneratedName is that Secret's.
+// GeneratedName names the Secret that has the generated values.
 func (s *Store) GeneratedName() string { return s.recordName() + ".generated" }
 
-// Generated reads them. It gives an empty memory if there are none.
+// Generated reads the generated values. It gives an empty memory if there are none.
 func (s *Store) Generated(ctx context.Context) (memory generated.Memory, err error) {
 	secret, err := s.secrets.Get(ctx, s.GeneratedName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -32,7 +32,7 @@ func (s *Store) Generated(ctx context.Context) (memory generated.Memory, err err
 	return memory, nil
 }
 
-// SaveGenerated writes them, unless there are none.
+// SaveGenerated writes the generated values, unless there are none.
 func (s *Store) SaveGenerated(ctx context.Context, memory generated.Memory) error {
 	if memory.IsEmpty() {
 		return nil
@@ -58,5 +58,5 @@ func (s *Store) SaveGenerated(ctx context.Context, memory generated.Memory) erro
 	return nil
 }
 
-// DropGenerated deletes them.
+// DropGenerated deletes the generated values.
 func (s *Store) DropGenerated(ctx context.Context) error { return s.delete(ctx, s.GeneratedName()) }

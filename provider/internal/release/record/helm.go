@@ -55,7 +55,7 @@ func (h History) Has(number int) bool {
 
 func (r Revision) String() string { return fmt.Sprintf("%d (%s)", r.Number, r.Status) }
 
-// Releases names those that chartwave has a record of, in a namespace or with "" in all.
+// Releases names the releases that chartwave has a record of, in a namespace or with "" in all.
 func Releases(ctx context.Context, client *cluster.Client, namespace string) (releases []object.Owner, err error) {
 	err = client.ListMetadata(ctx, object.Secret, namespace, Label, func(secret *metav1.PartialObjectMetadata) {
 		if name := secret.Labels[Label]; secret.Name == "chartwave."+name {

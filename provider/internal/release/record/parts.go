@@ -13,6 +13,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/packing"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
 
 // This file stores what is too large for the record itself: renders, archives, snapshots and inventories. Each is named
@@ -21,7 +22,7 @@ import (
 // partSize leaves room below the 1 MiB that a Secret holds.
 const partSize = 900 << 10
 
-// Ref names one such value.
+// Ref names a value that is stored in parts.
 type Ref struct {
 	Name  string `json:"name"`
 	Parts int    `json:"parts"`
@@ -103,4 +104,66 @@ func (s *Store) DropUnused(ctx context.Context, rec *Record) error {
 		err = errors.Join(err, s.delete(ctx, name))
 	}
 	return err
+}
+
+// SaveInventory writes an inventory. The returned function makes a record name it.
+func (s *Store) SaveInventory(ctx context.Context, inv inventory.Inventory, salt string) (func(*Record), error) {
+	packed, err := inv.Pack()
+	if err != nil {
+		return nil, err
+	}
+	ref, err := s.write(ctx, packed, salt)
+	return func(rec *Record) {
+		rec.Inventory, rec.Format2 = ref, Format2{}
+		if rec.Fallback != nil {
+			rec.Fallback.Spared = nil
+		}
+	}, err
+}
+
+// Inventory reads the inventory of a record, which may be nil. If none is stored, it has what the record knows.
+func (s *Store) Inventory(ctx context.Context, rec *Record) (inventory.Inventory, error) {
+	if rec == nil {
+		return inventory.Inventory{}, nil
+	}
+	packed, err := s.read(ctx, rec.Inventory)
+	if packed == nil {
+		return rec.migrateInventory(s.owner), err
+	}
+	inv, err := inventory.Unpack(packed)
+	if err != nil {
+		return inv, s.damaged(rec.Inventory, err)
+	}
+	return inv, nil
+}
+
+// Archive names a stored copy of a chart.
+type Archive struct {
+	// Origin stands for where it was downloaded from, if it was, and Digest for its content.
+	Origin string `json:"origin"`
+	Digest string `json:"digest"`
+	Ref
+}
+
+// SaveArchive writes a chart's archive, unless that is nil or the record, which may be nil, has it already.
+func (s *Store) SaveArchive(ctx context.Context, content []byte, origin string, rec *Record) (archive Archive, err error) {
+	if content == nil {
+		return archive, nil
+	}
+	archive.Origin, archive.Digest = origin, fmt.Sprintf("%x", sha256.Sum256(content))
+	if rec != nil && rec.Archive.Digest == archive.Digest {
+		archive.Ref = rec.Archive.Ref
+		return archive, nil
+	}
+	archive.Ref, err = save(ctx, s, content, "")
+	return archive, err
+}
+
+// Archive reads a stored archive. It returns nil if a part of it has been deleted.
+func (s *Store) Archive(ctx context.Context, archive Archive) ([]byte, error) {
+	content, err := load[[]byte](ctx, s, archive.Ref)
+	if content == nil {
+		return nil, err
+	}
+	return *content, nil
 }

@@ -146,7 +146,7 @@ func (s *Store) Claim(attempt int) {
 // ErrOvertaken is the error of a run that another writer has come before.
 var ErrOvertaken = errors.New("has been changed by someone else since this update looked at it")
 
-// Overtaken words it.
+// Overtaken wraps ErrOvertaken with the release and with advice.
 func Overtaken(release object.Owner) error {
 	return fmt.Errorf("release %s %w, so the update stops here. Let the other one finish, and run `pulumi up` again", release, ErrOvertaken)
 }

@@ -79,7 +79,7 @@ func (r *Render) Unprintable() Secrets {
 	return slices.Concat(r.Secrets, r.Traces, cmp.Or(r.Final, &Final{}).Secrets)
 }
 
-// NewSecrets is the reverse of Strings.
+// NewSecrets gives texts in the form in which they are stored.
 func NewSecrets(texts []string) (s Secrets) {
 	for _, text := range texts {
 		s = append(s, []byte(text))
@@ -90,7 +90,7 @@ func NewSecrets(texts []string) (s Secrets) {
 // Secrets are secret values, which need not be text.
 type Secrets [][]byte
 
-// Strings lists them.
+// Strings gives the secrets as texts.
 func (s Secrets) Strings() []string {
 	values := make([]string, len(s))
 	for i, value := range s {

@@ -23,7 +23,7 @@ type Fallback struct {
 	Spared PackedIDs `json:"spared,omitempty"`
 }
 
-// Rollback is one that has begun and has not ended.
+// Rollback is a rollback that has begun and has not ended.
 type Rollback struct {
 	// Fingerprint and Outcome are those of the revision that failed, and Cause says why it did.
 	Fingerprint string `json:"fingerprint"`
@@ -77,7 +77,7 @@ func (s *Store) SaveSnapshot(ctx context.Context, snapshot *Snapshot, salt strin
 	return SnapshotRef{ref, cmp.Or(snapshot.Recipe, &Recipe{}).Chart.Name}, err
 }
 
-// Snapshot reads one. It returns nil if there is none, or if a part of it has been deleted.
+// Snapshot reads a stored snapshot. It returns nil if there is none, or if a part of it has been deleted.
 func (s *Store) Snapshot(ctx context.Context, ref Ref) (*Snapshot, error) {
 	return load[Snapshot](ctx, s, ref)
 }

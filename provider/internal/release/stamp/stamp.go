@@ -107,7 +107,7 @@ func Hashes(body object.Fields) (values []string) {
 	return values
 }
 
-// WithoutHashes is a copy of a stamped body that lacks them.
+// WithoutHashes is a copy of a stamped body that lacks the annotations which hold a hash of its content.
 func WithoutHashes(body object.Fields) object.Fields {
 	body = body.Draft()
 	for _, key := range hashAnnotations {

@@ -88,17 +88,14 @@ func (r *Report) Text() string {
 	for i, wave := range waves {
 		fmt.Fprintf(&out, "\nWave %d\n", i+1)
 		for _, node := range wave {
-			fmt.Fprintf(&out, "  %s%s\n", r.name(node.ID), r.remark(node))
+			remark := r.after(node.Needs)
+			if node.Stage == plan.CRDStage {
+				remark = "  (from crds/)"
+			}
+			fmt.Fprintf(&out, "  %s%s\n", r.name(node.ID), remark)
 		}
 	}
 	return out.String()
-}
-
-func (r *Report) remark(node *plan.Node) string {
-	if node.Stage == plan.CRDStage {
-		return "  (from crds/)"
-	}
-	return r.after(node.Needs)
 }
 
 func (r *Report) after(edges []plan.Edge) string {

@@ -31,7 +31,7 @@ const (
 	Pending  Health = "pending"
 )
 
-// Release is the report on one. Its JSON is what `chartwave status -o json` prints.
+// Release is the report on one release. Its JSON is what `chartwave status -o json` prints.
 type Release struct {
 	Name      string `json:"name"`
 	Namespace string `json:"namespace"`

@@ -27,7 +27,7 @@ type Backend interface {
 	// Transform gives a node's object as the program's transforms leave it.
 	Transform(context.Context, *plan.Node) (Transformed, error)
 	TransformHook(context.Context, *object.Object) (Transformed, error)
-	// AddedSecrets lists those that the transforms have put in so far.
+	// AddedSecrets lists the secrets that the transforms have put in so far.
 	AddedSecrets() []string
 	// SharesCRD reports whether a CRD is kept out of the stack's state, as one that other releases may ship too.
 	SharesCRD(id object.ID, live object.Fields) bool
@@ -98,20 +98,20 @@ func Update(ctx context.Context, r Facts, planned *Result) (*Result, error) {
 	checked.Secrets.Traces().AddStrings(r.Secrets.Traces().Strings()...)
 	warnings := r.operate(ctx, checked, wanted, policy)
 	checked.Warnings = slices.Concat(planned.Warnings, warnings)
-	r.claimNewObjects(checked.Operations)
+	r.reserveNewObjects(checked.Operations)
 	if checked.Operations.Refusal() == nil {
 		checked.DryRun = r.dryRun(ctx, checked, policy, r.DueHooks())
 	}
 	return checked, nil
 }
 
-// claimNewObjects refuses those that another chart of the run is about to create too. Of one that exists, the cluster knows the owner.
-func (r Facts) claimNewObjects(ops operation.List) {
+// reserveNewObjects refuses those that another chart of the run is about to create too. Of one that exists, the cluster knows the owner.
+func (r Facts) reserveNewObjects(ops operation.List) {
 	if r.Loaded.Wanted.Guessed {
 		return
 	}
 	created := ops.Where(func(op *operation.Operation) bool { return op.Action == operation.Create && !op.Is(object.CRD) })
-	for id, other := range r.OtherCharts.Claim(r.Loaded.Release, created) {
+	for id, other := range r.OtherCharts.Reserve(r.Loaded.Release, created) {
 		ops.Find(id).Refusef("%s belongs to release %s, not to %s; rename it, or exclude it with a rule", id, other, r.Loaded.Release)
 	}
 }

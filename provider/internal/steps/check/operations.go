@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
@@ -26,18 +24,11 @@ type gatherer struct {
 	policy operation.Policy
 	// scaled has what the wanted autoscalers target, and leaving the objects that are to be deleted.
 	scaled, leaving map[object.ID]bool
-	hooks           map[object.ID]bool
 	warnings        []string
 }
 
 func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation.Wanted, policy operation.Policy) (warnings []string) {
-	g := &gatherer{
-		Facts: r, policy: policy,
-		scaled: map[object.ID]bool{}, leaving: map[object.ID]bool{}, hooks: map[object.ID]bool{},
-	}
-	for _, hook := range r.Loaded.Hooks {
-		g.hooks[hook.ID] = true
-	}
+	g := &gatherer{Facts: r, policy: policy, scaled: map[object.ID]bool{}, leaving: map[object.ID]bool{}}
 	for _, w := range wanted {
 		if w.Node.Is(object.HPA, object.ScaledObject) {
 			g.scaled[w.Node.ScaleTarget()] = true
@@ -80,7 +71,8 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 	}
 	f := operation.Found{
 		Entry: g.Live.Inventory.Entries[id], Live: objects.Get(id), Known: objects.Knows(id),
-		HasRun: g.hasRun(id), HasHookNamesake: g.hooks[id], Scaled: g.scaled[id],
+		HasRun: g.hasRun(id), Scaled: g.scaled[id],
+		HasHookNamesake: slices.ContainsFunc(g.Loaded.Hooks, func(hook *hooks.Hook) bool { return hook.ID == id }),
 	}
 	if !f.Known && g.Cluster.Online() && !g.shipsAPI(id.Group) {
 		return f, g.Cluster.Client.CheckAvailable(id.Group)
@@ -99,20 +91,16 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 	if f.Live.IsWhole() && !g.policy.RollsBack {
 		f.Stated = g.Backend.Stated(id, f.Live)
 	}
+	var ownerUnknown, scalerUnknown, secretUnknown error
 	// Helm may have given a CRD the name that this release had before.
 	if w.Shared && (f.Entry == nil || f.Live.Owner() != f.Entry.Release) {
-		var err error
-		f.OtherRelease, err = observe.OtherHelmRelease(ctx, g.Cluster.Client, f.Live, g.policy.Release)
-		unknown = cmp.Or(unknown, err)
+		f.OtherRelease, ownerUnknown = observe.OtherHelmRelease(ctx, g.Cluster.Client, f.Live, g.policy.Release)
 	}
 	if !f.Scaled {
-		var err error
-		f.Scaled, err = g.isScaled(ctx, id, w, f.Live)
-		unknown = cmp.Or(unknown, err)
+		f.Scaled, scalerUnknown = g.isScaled(ctx, id, w, f.Live)
 	}
-	inUse, err := g.secretInUse(id, w, f)
-	f.InUse = inUse
-	return f, cmp.Or(unknown, err)
+	f.InUse, secretUnknown = g.secretInUse(id, w, f)
+	return f, cmp.Or(unknown, ownerUnknown, scalerUnknown, secretUnknown)
 }
 
 // shipsAPI reports whether the chart has the APIService of a group. This update may then be the one that repairs its server.
@@ -193,7 +181,7 @@ func (g *gatherer) checkUnmounted(ctx context.Context, op *operation.Operation) 
 
 func (g *gatherer) leavingOperations(planned *plan.Plan, wanted []*operation.Wanted) []*operation.Operation {
 	s := operation.Surroundings{
-		Retention: g.In.Retention(), Rules: g.In.Rules, CRDs: g.prunability(), ManagedElsewhere: g.Observed.Stack.ManagedElsewhere(),
+		Retention: g.In.Retention(), Rules: g.In.Rules, CRDs: g.definitionsWhere(saysIfPrunable), ManagedElsewhere: g.Observed.Stack.ManagedElsewhere(),
 		NamespacesInUse: map[string]bool{g.policy.Release.Namespace: true}, Hooks: g.comingHooks(),
 	}
 	for _, node := range planned.External {
@@ -217,16 +205,9 @@ func (g *gatherer) leavingOperations(planned *plan.Plan, wanted []*operation.Wan
 	return nil
 }
 
-// prunability gives the CRDs whose annotations say whether their instances are pruned.
-func (g *gatherer) prunability() map[schema.GroupKind]object.Fields {
-	crds := map[schema.GroupKind]object.Fields{}
-	maps.Copy(crds, g.Live.CRDs)
-	for _, o := range g.Loaded.Result.Objects {
-		if o.Is(object.CRD) && o.Body.Annotation(object.Prunable)+o.Body.Annotation(object.KranePrunable) != "" {
-			crds[object.Define(o.Body).Kind] = o.Body
-		}
-	}
-	return crds
+// saysIfPrunable reports whether a CRD's annotations say whether its instances are pruned.
+func saysIfPrunable(crd object.Fields) bool {
+	return crd.Annotation(object.Prunable)+crd.Annotation(object.KranePrunable) != ""
 }
 
 func (g *gatherer) comingHooks() (ids []object.ID) {

@@ -102,10 +102,15 @@ func isStamped(o *object.Object) bool {
 
 // definitions gives the CRD of each custom kind: the chart's, or else the cluster's.
 func (r Facts) definitions() map[schema.GroupKind]object.Fields {
+	return r.definitionsWhere(func(object.Fields) bool { return true })
+}
+
+// definitionsWhere is definitions, with only those of the chart's CRDs that count.
+func (r Facts) definitionsWhere(counts func(crd object.Fields) bool) map[schema.GroupKind]object.Fields {
 	crds := map[schema.GroupKind]object.Fields{}
 	maps.Copy(crds, r.Live.CRDs)
 	for _, o := range r.Loaded.Result.Objects {
-		if o.Is(object.CRD) {
+		if o.Is(object.CRD) && counts(o.Body) {
 			crds[object.Define(o.Body).Kind] = o.Body
 		}
 	}

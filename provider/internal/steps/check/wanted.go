@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
@@ -10,10 +11,12 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/normalize"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
 )
 
 // This file gives each planned object the form in which it is sent.
@@ -183,4 +186,23 @@ func (r Facts) declareSnapshot(snapshot *record.Snapshot) (*plan.Plan, []*operat
 		w.Declared = w.Body
 	}
 	return planned, wanted, nil
+}
+
+// TransformHooks gives the release with its hooks as the program's transforms leave them.
+func TransformHooks(ctx context.Context, r Facts) (*load.Loaded, error) {
+	if !r.Loaded.Stored.TransformsReachAll || r.In.Hooks.Disabled || r.In.RollbackTo > 0 {
+		return r.Loaded, nil
+	}
+	final := hooks.Copy(r.Loaded.Hooks)
+	for _, hook := range final {
+		t, err := r.Backend.TransformHook(ctx, hook.Object)
+		// Two bodies with an unknown have the same hash, whatever else they have.
+		if hash := object.Hash(t.Body, ""); err == nil && (hash == object.Unknown || hash != object.Hash(hook.Body, "")) {
+			err = hook.Replace(t.Body)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("hook %s: %w", hook, err)
+		}
+	}
+	return r.Loaded.WithHooks(final)
 }

@@ -45,7 +45,7 @@ const (
 	Current State = "Current"
 )
 
-// States lists them all.
+// States lists every state.
 var States = []State{OwnedElsewhere, Unmanaged, Unknown, RollingBack, Inherited, Missing, Absent, Outdated, Unfinished, Drifted, SettingsChanged, Current}
 
 // Action is what a run does about the state. Its value begins the first line of the update.

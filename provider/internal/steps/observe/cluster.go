@@ -89,7 +89,7 @@ func (c *Cluster) Whole(ctx context.Context, id object.ID, version string) (obje
 	return all[id.Name], err
 }
 
-// Autoscalers lists those of a namespace.
+// Autoscalers lists the HorizontalPodAutoscalers and the ScaledObjects of a namespace.
 func (c *Cluster) Autoscalers(ctx context.Context, namespace string) (autoscalers []*object.Object, err error) {
 	if known, listed := c.lister.autoscalers[namespace]; listed {
 		return known, nil
@@ -123,7 +123,7 @@ func (c *Cluster) Mounter(ctx context.Context, claim object.ID) (string, error) 
 	return "", nil
 }
 
-// ReplicaSets lists those of a live Deployment.
+// ReplicaSets lists the ReplicaSets that a live Deployment owns.
 func (c *Cluster) ReplicaSets(ctx context.Context, deployment object.Fields) (sets []object.Fields, err error) {
 	all, err := c.lister.whole(ctx, object.ReplicaSet.WithVersion("v1"), deployment.ID().Namespace)
 	for _, name := range slices.Sorted(maps.Keys(all)) {

@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
@@ -52,9 +53,6 @@ type Objects struct {
 	Unlisted error
 }
 
-// NewObjects makes Objects of those that were found, and nil for those that were not.
-func NewObjects(found map[object.ID]object.Fields) Objects { return Objects{found: found} }
-
 // Get returns an object, or nil.
 func (o Objects) Get(id object.ID) object.Fields { return o.found[id] }
 
@@ -69,24 +67,18 @@ func (c *Cluster) Look(ctx context.Context, ids []object.ID) Objects {
 	if c.lister == nil {
 		return Objects{}
 	}
-	return c.lister.look(ctx, ids)
-}
-
-func (l *lister) look(ctx context.Context, ids []object.ID) Objects {
-	objects := NewObjects(make(map[object.ID]object.Fields, len(ids)))
-	problems := []error{l.list(ctx, ids)}
-	told := map[*scope]bool{}
+	problems := []error{c.lister.list(ctx, ids)}
+	found, told := make(map[object.ID]object.Fields, len(ids)), map[*scope]bool{}
 	for _, id := range ids {
-		switch listed := l.scopes[scopeOf(id)]; {
+		switch listed := c.lister.scopes[scopeOf(id)]; {
 		case listed == nil || render.Nameless(id):
 		case listed.err == nil:
-			objects.found[id] = listed.get(id.Name)
+			found[id] = listed.get(id.Name)
 		case !told[listed] && !errors.Is(listed.err, cluster.ErrUnavailable):
 			problems, told[listed] = append(problems, listed.err), true
 		}
 	}
-	objects.Unlisted = errors.Join(problems...)
-	return objects
+	return Objects{found: found, Unlisted: errors.Join(problems...)}
 }
 
 func (l *lister) list(ctx context.Context, ids []object.ID) error {
@@ -157,18 +149,14 @@ type wholeKey struct {
 	namespace string
 }
 
-type wholeList struct {
-	objects map[string]object.Fields
-	err     error
-}
+// wholeList gives the answer to one list, which it asks for once.
+type wholeList func() (map[string]object.Fields, error)
 
 // whole lists the whole objects of a kind in a namespace, by name.
 func (l *lister) whole(ctx context.Context, kind schema.GroupVersionKind, namespace string) (map[string]object.Fields, error) {
 	key := wholeKey{kind, namespace}
-	list, listed := l.wholes[key]
-	if !listed {
-		list.objects, list.err = l.client.List(ctx, kind, namespace)
-		l.wholes[key] = list
+	if l.wholes[key] == nil {
+		l.wholes[key] = sync.OnceValues(func() (map[string]object.Fields, error) { return l.client.List(ctx, kind, namespace) })
 	}
-	return list.objects, list.err
+	return l.wholes[key]()
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"testing"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +25,7 @@ import (
 	k8sjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -90,17 +92,14 @@ func (s *Server) Refuse(what string) {
 func (s *Server) Put(body object.Fields) object.Fields {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.store(runtime.DeepCopyJSON(body))
+	return s.store(body.Clone())
 }
 
 // Get returns a copy of an object, or nil.
 func (s *Server) Get(id object.ID) object.Fields {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.objects[id] == nil {
-		return nil
-	}
-	return runtime.DeepCopyJSON(s.objects[id])
+	return s.objects[id].Clone()
 }
 
 // Remove deletes an object.
@@ -130,11 +129,11 @@ func (s *Server) store(body object.Fields) object.Fields {
 	}
 	body.Set(uid, "metadata", "uid")
 	s.objects[body.ID()] = s.publish(change, body)
-	return runtime.DeepCopyJSON(body)
+	return body.Clone()
 }
 
 func (s *Server) remove(id object.ID) {
-	s.publish("DELETED", runtime.DeepCopyJSON(s.objects[id]))
+	s.publish("DELETED", s.objects[id].Clone())
 	delete(s.objects, id)
 }
 
@@ -242,7 +241,7 @@ func (s *Server) serve(r *http.Request, id object.ID) (object.Fields, *apierrors
 		s.remove(id)
 		return live, nil
 	case r.Method == http.MethodPatch && !applies:
-		body = merge(runtime.DeepCopyJSON(live), body)
+		body = merge(live, body)
 	}
 	if id.Namespace != "" {
 		body.Set(id.Namespace, "metadata", "namespace")
@@ -275,19 +274,11 @@ func decode(r *http.Request) object.Fields {
 	return body
 }
 
-func merge(into, patch map[string]any) map[string]any {
-	for key, value := range patch {
-		inner, isMap := value.(map[string]any)
-		switch existing, wasMap := into[key].(map[string]any); {
-		case value == nil:
-			delete(into, key)
-		case isMap && wasMap:
-			merge(existing, inner)
-		default:
-			into[key] = value
-		}
-	}
-	return into
+func merge(live, patch object.Fields) (merged object.Fields) {
+	// All of it was JSON.
+	encoded, _ := jsonpatch.MergePatch([]byte(text.JSON(live)), []byte(text.JSON(patch)))
+	_ = k8sjson.Unmarshal(encoded, &merged)
+	return merged
 }
 
 func (s *Server) list(scope object.ID, selector string) object.Fields {

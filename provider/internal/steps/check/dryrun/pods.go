@@ -1,6 +1,7 @@
 package dryrun
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -62,38 +63,20 @@ func podOf(owner object.Fields) object.Fields {
 	}
 	pod := template.Clone()
 	name := id.Name + owner.Str("metadata", "generateName")
+	// Policies often forbid a pod that no controller owns.
+	controller := cmp.Or(map[string]string{"Deployment": "ReplicaSet", "CronJob": "Job"}[id.Kind], id.Kind)
+	reference := map[string]any{"apiVersion": owner["apiVersion"], "kind": controller, "name": name, "uid": "dry-run", "controller": true}
 	pod["apiVersion"], pod["kind"], pod["metadata"] = "v1", "Pod", map[string]any{
-		"generateName": name + "-", "namespace": id.Namespace,
+		"generateName": name + "-", "namespace": id.Namespace, "ownerReferences": []any{reference},
 		"labels": pod.Get("metadata", "labels"), "annotations": pod.Get("metadata", "annotations"),
-		// Policies often forbid a pod that no controller owns.
-		"ownerReferences": []any{podOwner(owner, name)},
 	}
 	volumes, _ := pod.Get("spec", "volumes").([]any)
 	for _, claim := range owner.List("spec", "volumeClaimTemplates") {
+		// A claim takes the place of a volume of its name.
 		volume := claim.Str("metadata", "name")
-		volumes = append(withoutVolume(volumes, volume), map[string]any{
-			"name": volume, "persistentVolumeClaim": map[string]any{"claimName": volume + "-" + name + "-0"},
-		})
+		volumes = slices.DeleteFunc(volumes, func(other any) bool { return object.At(other, "name") == volume })
+		volumes = append(volumes, map[string]any{"name": volume, "persistentVolumeClaim": map[string]any{"claimName": volume + "-" + name + "-0"}})
 		pod.Set(volumes, "spec", "volumes")
 	}
 	return pod
-}
-
-func podOwner(owner object.Fields, name string) map[string]any {
-	kind := owner.ID().Kind
-	switch {
-	case owner.ID().Is(object.Deployment):
-		kind = "ReplicaSet"
-	case owner.ID().Is(object.CronJob):
-		kind = "Job"
-	}
-	return map[string]any{"apiVersion": owner["apiVersion"], "kind": kind, "name": name, "uid": "dry-run", "controller": true}
-}
-
-// withoutVolume makes room for a claim, which takes the place of a volume of its name.
-func withoutVolume(volumes []any, name string) []any {
-	return slices.DeleteFunc(volumes, func(volume any) bool {
-		fields, _ := volume.(map[string]any)
-		return fields["name"] == name
-	})
 }

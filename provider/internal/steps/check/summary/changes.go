@@ -67,7 +67,7 @@ func (r Update) knowsDeployedSecrets() bool {
 	return o.Record == nil || o.Earlier != nil || o.Stored != nil && o.Record.Closed
 }
 
-// earlierRenders gives those that the record has.
+// earlierRenders gives the renders that the record has.
 func (r Update) earlierRenders() []*record.Render {
 	o := r.Observed
 	return slices.DeleteFunc([]*record.Render{o.Stored, o.Earlier, o.BeforeHelm}, func(earlier *record.Render) bool { return earlier == nil })
@@ -134,15 +134,14 @@ func (r Update) secrets(oldHooks []*object.Object) (given *secrecy.Set, stored *
 	for _, earlier := range r.earlierRenders() {
 		anywhere = append(anywhere, earlier.Unprintable().Strings()...)
 	}
-	objects := slices.Concat(r.Loaded.Result.Everything(), oldHooks, slices.Collect(maps.Values(r.Loaded.Previous)))
-	for id, entry := range r.Live.Inventory.Entries {
-		if id.Is(object.Secret) {
-			objects = append(objects, &object.Object{ID: id, Body: entry.Body()})
-		}
-	}
-	for _, o := range objects {
+	for _, o := range slices.Concat(r.Loaded.Result.Everything(), oldHooks, slices.Collect(maps.Values(r.Loaded.Previous))) {
 		if o.Is(object.Secret) {
 			inSecrets = append(inSecrets, secrecy.SecretData(o.Body)...)
+		}
+	}
+	for id, entry := range r.Live.Inventory.Entries {
+		if id.Is(object.Secret) {
+			inSecrets = append(inSecrets, secrecy.SecretData(entry.Body())...)
 		}
 	}
 	// A value may be only a part of what a Secret holds, as a password is of a connection string.

@@ -142,11 +142,43 @@ var alternatives = map[string]string{
 	"deleteBeforeReplace": "an object that must be replaced is always deleted first",
 }
 
-// IdleOptions warns of each such option that the chart has.
+// IdleOptions warns of each of the chart's resource options that does nothing.
 func IdleOptions(chart engine.Declaration) []string {
 	var warnings []string
 	for _, option := range chart.Idle {
 		warnings = append(warnings, fmt.Sprintf("the resource option %s has no effect on a chart; %s", option, alternatives[option]))
+	}
+	return warnings
+}
+
+// awaiting names what will wait for an external object in this run.
+func (r Update) awaiting(external *plan.Node) (names []string) {
+	for _, hook := range hooks.Objects(r.Loaded.Hooks, r.In.Hooks, r.Decision.Events()...) {
+		if slices.ContainsFunc(r.Checked.Plan.HookNeeds[hook], func(edge plan.Edge) bool { return edge.On == external }) {
+			names = append(names, "hook "+shown(hook))
+		}
+	}
+	for _, node := range r.Checked.Awaiting(external) {
+		names = append(names, node.String())
+	}
+	return names
+}
+
+func (r Update) externalWaits() (notes []string) {
+	for _, node := range r.Checked.Plan.External {
+		if names := r.awaiting(node); len(names) > 0 {
+			notes = append(notes, fmt.Sprintf("%s must be ready before %s", node.Describe(), text.List(names)))
+		}
+	}
+	return notes
+}
+
+// slips warns in a preview of a name that may be mistyped. An update's wait says so if the object is missing.
+func (r Update) slips() (warnings []string) {
+	for _, node := range r.Checked.Plan.External {
+		if r.Chart.Preview && node.Hint != "" && len(r.awaiting(node)) > 0 {
+			warnings = append(warnings, fmt.Sprintf("%s is waited for; %s", node.Describe(), node.Hint))
+		}
 	}
 	return warnings
 }
