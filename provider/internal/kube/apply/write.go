@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
@@ -80,7 +82,7 @@ func (a Applier) Write(ctx context.Context, c Change) (object.Fields, error) {
 			return nil, err
 		}
 		if live != nil {
-			body = object.New(body, "").Draft().Body
+			body = body.Draft()
 			drift.Yield(body, live, c.Ignored, c.Manager)
 		}
 	}
@@ -112,7 +114,7 @@ func (a Applier) Carry(ctx context.Context, c Change) error {
 
 // ApplyPart applies some fields of the object that head names, under a manager that has no others.
 func (a Applier) ApplyPart(ctx context.Context, head, fields object.Fields, manager string) error {
-	part := object.New(fields, "").Clone().Body
+	part := fields.Clone()
 	part["apiVersion"], part["kind"] = head["apiVersion"], head["kind"]
 	part.Set(head.ID().Name, "metadata", "name")
 	part.Set(head.ID().Namespace, "metadata", "namespace")
@@ -122,7 +124,7 @@ func (a Applier) ApplyPart(ctx context.Context, head, fields object.Fields, mana
 
 // applyNew is an apply that fails if someone else has made the object. No object has this resource version, and a create ignores it.
 func (a Applier) applyNew(ctx context.Context, body object.Fields, manager string) (object.Fields, error) {
-	guarded := object.New(body, "").Draft().Body
+	guarded := body.Draft()
 	guarded.Set("1", "metadata", "resourceVersion")
 	live, err := a.apply(ctx, guarded, manager)
 	if !apierrors.IsConflict(err) {
@@ -192,3 +194,18 @@ type Error struct{ Err error }
 
 func (e Error) Error() string { return e.Err.Error() }
 func (e Error) Unwrap() error { return e.Err }
+
+// SaveSecret creates a Secret, or updates one that was read from the cluster.
+func (a Applier) SaveSecret(ctx context.Context, secret *corev1.Secret) (err error) {
+	if secrets := a.Secrets(secret.Namespace); secret.ResourceVersion == "" {
+		_, err = secrets.Create(ctx, secret, metav1.CreateOptions{})
+	} else {
+		_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
+	}
+	return err
+}
+
+// Secrets is what Helm's storage driver reads and writes its revisions with.
+func (a Applier) Secrets(namespace string) typedcorev1.SecretInterface {
+	return a.client.Typed.CoreV1().Secrets(namespace)
+}

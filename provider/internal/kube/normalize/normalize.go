@@ -42,7 +42,7 @@ func Unknown(o *object.Object) []string {
 	return nil
 }
 
-// UnknownKeys gives the last key of each such field.
+// UnknownKeys gives the last key of each field that an object of a built-in kind cannot have.
 func UnknownKeys(o *object.Object) (keys []string) {
 	_, unknown := decode(o.Body)
 	for _, field := range unknown {
@@ -111,7 +111,7 @@ func decode(body object.Fields) (typed runtime.Object, unknown []error) {
 	return typed, unknown
 }
 
-// DropUnknown removes those fields, as the provider would.
+// DropUnknown removes the fields that a built-in kind cannot have, as the Kubernetes provider would.
 func DropUnknown(body object.Fields) {
 	if typed, unknown := decode(body); len(unknown) > 0 {
 		known, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // it was made from the like
@@ -119,20 +119,14 @@ func DropUnknown(body object.Fields) {
 	}
 }
 
+// intersect removes from value, at any depth, the keys that known lacks.
 func intersect(value, known any) {
-	switch v := value.(type) {
-	case map[string]any:
-		fields, _ := known.(map[string]any)
-		for key, child := range v {
-			if _, ok := fields[key]; !ok {
-				delete(v, key)
-			}
-			intersect(child, fields[key])
-		}
-	case []any:
-		items, _ := known.([]any)
-		for i := range min(len(v), len(items)) {
-			intersect(v[i], items[i])
+	fields, _ := value.(map[string]any)
+	for step, child := range object.Children(value) {
+		if counterpart, found := object.Child(known, step); found {
+			intersect(child, counterpart)
+		} else {
+			delete(fields, fmt.Sprint(step))
 		}
 	}
 }
