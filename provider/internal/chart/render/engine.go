@@ -32,7 +32,7 @@ const maxOmitted = 8
 func execute(work job, lookup template.FuncMap) (message, error) {
 	for omitted := []string(nil); ; {
 		recorder, functions := draw.NewRecorder(work.Replay), template.FuncMap{"has": has, "mustHas": has}
-		log := taint.Log{Inverted: work.Inverted, File: recorder.File}
+		log := taint.Log{Altered: work.Altered, File: recorder.File}
 		if work.LogsCalls {
 			functions = log.Functions(functions)
 		}

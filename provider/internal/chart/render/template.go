@@ -143,9 +143,9 @@ type Variation struct {
 	Replay draw.Replay
 	// OmitsFailures leaves out the files that fail or give no YAML, unless they are many.
 	OmitsFailures bool
-	// LogsCalls fills the Output's Calls. Inverted is as in a taint.Log.
+	// LogsCalls fills the Output's Calls. Altered is as in a taint.Log.
 	LogsCalls bool
-	Inverted  []taint.Call
+	Altered   []taint.Call
 }
 
 // Output is what the templates gave, before any post-renderer.

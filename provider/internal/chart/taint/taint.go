@@ -22,14 +22,15 @@ type Call struct {
 	File, Function string
 	// Arguments and Result are digests of the texts and numbers among those.
 	Arguments, Result uint64
-	IsBoolean         bool
+	// Kind is that of the result.
+	Kind reflect.Kind
 }
 
 // Log has the calls of one render, each once, in their order.
 type Log struct {
 	Calls []Call
-	// Inverted are the boolean calls that are to give the opposite result. They are logged with their own.
-	Inverted []Call
+	// Altered are the calls that are to give another result.
+	Altered []Call
 	// File tells which file is being rendered.
 	File func() string
 	seen map[Call]bool
@@ -56,8 +57,8 @@ func (l *Log) Functions(replacements template.FuncMap) template.FuncMap {
 		}
 		functions[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
 			results := call(args)
-			if l.log(name, args, results[0].Interface()) {
-				results[0] = reflect.ValueOf(results[0].Interface() == false).Convert(results[0].Type())
+			if altered := l.log(name, args, reflect.ValueOf(results[0].Interface())); altered.IsValid() {
+				results[0] = altered.Convert(results[0].Type())
 			}
 			return results
 		}).Interface()
@@ -65,17 +66,40 @@ func (l *Log) Functions(replacements template.FuncMap) template.FuncMap {
 	return functions
 }
 
-// log reports whether the result is to be inverted. A function that gives a map has only put its arguments into that.
-func (l *Log) log(function string, args []reflect.Value, result any) bool {
-	if reflect.ValueOf(result).Kind() == reflect.Map {
-		return false
+// log gives the result that is to take the place of the function's, if any. A function that gives a map has only put its arguments into that.
+func (l *Log) log(function string, args []reflect.Value, result reflect.Value) (altered reflect.Value) {
+	call := Call{l.File(), function, digest(args...), digest(result), result.Kind()}
+	if slices.Contains(l.Altered, call) {
+		altered = alter(result)
+		// An inverted call is still the same question.
+		if call.Kind != reflect.Bool {
+			call.Result = digest(altered)
+		}
 	}
-	_, isBoolean := result.(bool)
-	call := Call{l.File(), function, digest(args...), digest(reflect.ValueOf(result)), isBoolean}
-	if !l.seen[call] {
+	if !l.seen[call] && call.Kind != reflect.Map {
 		l.seen[call], l.Calls = true, append(l.Calls, call)
 	}
-	return slices.Contains(l.Inverted, call)
+	return altered
+}
+
+// CanAlter reports whether a call can be made to give another result.
+func (c Call) CanAlter() bool {
+	return slices.Contains([]reflect.Kind{reflect.Bool, reflect.String, reflect.Int, reflect.Int64, reflect.Float64}, c.Kind)
+}
+
+func alter(result reflect.Value) reflect.Value {
+	altered := reflect.New(result.Type()).Elem()
+	switch {
+	case result.Kind() == reflect.Bool:
+		altered.SetBool(!result.Bool())
+	case result.CanInt():
+		altered.SetInt(result.Int() + 1)
+	case result.CanFloat():
+		altered.SetFloat(result.Float() + 1)
+	default:
+		altered.SetString(result.String() + "x")
+	}
+	return altered
 }
 
 // digest leaves out maps, since the one that is passed is often all the values.
@@ -129,6 +153,9 @@ func (c *builtinCall) Return(result any) string {
 // Question is a call that depends on a secret, and that two renders have answered alike. It has the first one's form of
 // that call, and then the second's.
 type Question []Call
+
+// IsYesOrNo reports whether it has only one other answer.
+func (q Question) IsYesOrNo() bool { return q[0].Kind == reflect.Bool }
 
 // Questions compares the logs of two renders that have different placeholders, and lists the questions by file.
 func Questions(first, second []Call) map[string][]Question {

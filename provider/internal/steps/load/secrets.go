@@ -12,8 +12,6 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/taint"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -37,8 +35,7 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	}
 	r.request.Replay, r.request.OmitsFailures = r.request.Replay.Varying(r.outcome.Secret), true
 	r.request.Replay.SameNumbers = true
-	// After a failure, nothing has a twin.
-	others, questions, _ := r.renderWithEach(ctx, placeholders)
+	others, questions := r.renderWithPlaceholders(ctx, placeholders)
 	var whole []object.ID
 	for _, other := range others {
 		r.result.NotesAreHidden = r.result.NotesAreHidden || other.Output.Notes != r.result.Output.Notes
@@ -61,70 +58,6 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	slices.SortFunc(whole, object.ID.Compare)
 	return []string{fmt.Sprintf("all fields of %s are hidden, since placeholders for the secrets cannot show which of them depend on one",
 		text.List(slices.Compact(whole)))}
-}
-
-// renderWithEach gives a render for each placeholder, and the questions about a secret that they have all answered alike.
-func (r rendering) renderWithEach(ctx context.Context, placeholders []secrecy.Placeholder) ([]*render.Result, map[string][]taint.Question, error) {
-	results := make([]*render.Result, len(placeholders))
-	var renders safely.Group
-	for i, placeholder := range placeholders {
-		renders.Go(func() (err error) {
-			results[i], err = r.by.renderWith(ctx, r.request, placeholder)
-			return err
-		})
-	}
-	err := renders.Wait()
-	return results, taint.Questions(results[0].Output.Calls, results[len(results)-1].Output.Calls), err
-}
-
-// maxQuestions limits those of one file whose answers are all tried.
-const maxQuestions = 3
-
-// hideAnswers renders with every other combination of answers to a file's questions, and hides what changes. Where that cannot
-// be done, it hides all objects of the file, and returns them.
-func (r rendering) hideAnswers(ctx context.Context, placeholders []secrecy.Placeholder, questions map[string][]taint.Question) (whole []object.ID) {
-	unsettled, most := map[string]bool{}, 0
-	for file, asked := range questions {
-		if unsettled[file] = len(asked) > maxQuestions || slices.ContainsFunc(asked, func(q taint.Question) bool { return !q[0].IsBoolean }); !unsettled[file] {
-			most = max(most, len(asked))
-		}
-	}
-	for combination := 1; combination < 1<<most; combination++ {
-		r.request.Inverted = nil
-		for file, asked := range questions {
-			for i, question := range asked {
-				if !unsettled[file] && combination>>i&1 == 1 {
-					r.request.Inverted = append(r.request.Inverted, question...)
-				}
-			}
-		}
-		others, further, err := r.renderWithEach(ctx, placeholders)
-		for file, asked := range questions {
-			unsettled[file] = unsettled[file] || err != nil || slices.ContainsFunc(further[file], func(q taint.Question) bool {
-				return !slices.ContainsFunc(asked, func(known taint.Question) bool { return known[0] == q[0] })
-			})
-		}
-		// An answer for which a file fails, or leaves an object out, shows nothing of that.
-		r.result.NotesAreHidden = r.result.NotesAreHidden || !slices.Contains([]string{"", r.result.Output.Notes}, others[0].Output.Notes)
-		twins := r.result.AllTwins(others[0])
-		for _, d := range r.result.Differences(others[0]) {
-			if !d.IsSecretData() && twins[d.Object] != nil {
-				d.Object.Hide(d.Path)
-			}
-		}
-	}
-	maps.DeleteFunc(unsettled, func(_ string, is bool) bool { return !is })
-	for file := range unsettled {
-		r.result.NotesAreHidden = r.result.NotesAreHidden || strings.HasSuffix(file, "NOTES.txt")
-	}
-	for _, o := range r.result.Written() {
-		// What a post-renderer has made may be of any file.
-		if unsettled[o.Source] || len(unsettled) > 0 && o.Source == render.PostRendererOutput {
-			o.Hide(nil)
-			whole = append(whole, o.ID)
-		}
-	}
-	return whole
 }
 
 // traces gives the texts by which a message could repeat a hidden field.
