@@ -65,10 +65,12 @@ type Recipe struct {
 	// Values are as render.PackValues gives them, and Unplaced has the draws that reach no Secret.
 	Values   []byte                `json:"values,omitempty"`
 	Unplaced map[string]draw.Value `json:"unplaced,omitempty"`
-	// Patches and Registries are as in a Render. PostRendered says that a post-renderer ran before those applied.
+	// Unfound are the Secrets that they looked for in vain.
+	Unfound []object.ID `json:"unfound,omitempty"`
+	// Patches and Registries are as in a Render. PostRenderer is a hash of the command that ran before those applied.
 	Patches      plan.Patches      `json:"patches,omitempty"`
 	Registries   images.Registries `json:"registries,omitempty"`
-	PostRendered bool              `json:"postRendered,omitempty"`
+	PostRenderer string            `json:"postRenderer,omitempty"`
 }
 
 // WithUnplaced is a copy for objects that have been brought up to date with a render that had those draws. nil changes nothing.

@@ -196,6 +196,52 @@ func TestGoingBackLeavesNoHashOfAnEarlierPassword(t *testing.T) {
 	}
 }
 
+func TestGoingBackSeesWhatTheRevisionsTemplatesSaw(t *testing.T) {
+	const once, end = `{{ if not (lookup "v1" "Secret" "ns" "NAME") }}`, "{{ end }}"
+	for name, c := range map[string]struct {
+		templates []string
+		want      func(today string) string
+	}{
+		"objects that are rendered once": {
+			[]string{password, strings.Replace(once, "NAME", "db", 1), secret("db", "pw", "$pw"), configMap("app", "hash", "sha256sum $pw"), end},
+			func(today string) string { return "map[hash:" + sum(today) + "]" },
+		},
+		"a field that is rendered once": {
+			[]string{lookedUpPassword, secret("db", "pw", "$pw"), configMap("app", "a", "1"), strings.Replace(once, "NAME", "db", 1), "  hash: {{ sha256sum $pw }}", end},
+			func(today string) string { return "map[a:1 hash:" + sum(today) + "]" },
+		},
+		"another Secret that is rendered once": {
+			[]string{password, secret("db", "pw", "$pw"), configMap("app", "pw", "$pw"), strings.Replace(once, "NAME", "other", 1), secret("other", "a", "1"), end},
+			func(today string) string { return "map[pw:" + today + "]" },
+		},
+		"a hash as a key": {
+			[]string{password, secret("db", "pw", "$pw"), configMap("app", "x{{ sha256sum $pw }}", `"admin"`)},
+			func(today string) string { return "map[x" + sum(today) + ":admin]" },
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, append(c.templates, configMap("always", "v", ".Values.v"))...)
+			r.up("v: 1")
+			r.up("v: 2")
+			r.set("Secret db pw", "set-by-hand-0123")
+			r.goBackTo(1)
+			assert.Equal(t, "set-by-hand-0123", r.get("Secret db pw"))
+			assert.Equal(t, c.want("set-by-hand-0123"), fmt.Sprint(r.Cluster.Get(runtest.ID("ConfigMap app")).Map("data")))
+		})
+	}
+}
+
+func TestGoingBackKeepsAGivenCopyOfTheOldPassword(t *testing.T) {
+	r := newRelease(t, password, secret("db", "pw", "$pw"), configMap("app", "current", "$pw", "previous", ".Values.previous"))
+	r.Up()
+	old := r.get("Secret db pw")
+	r.up("previous: " + old)
+	r.rotate("db", "now")
+	r.up("previous: " + old)
+	r.goBackTo(2)
+	assert.Equal(t, []string{r.get("Secret db pw"), old}, []string{r.get("ConfigMap app current"), r.get("ConfigMap app previous")})
+}
+
 func TestRollbackToRefusesAFieldThatCannotGetTodaysPassword(t *testing.T) {
 	for _, expression := range []string{`encryptAES "key" $pw`, `print $pw now.UnixNano | sha256sum`} {
 		t.Run(expression, func(t *testing.T) {

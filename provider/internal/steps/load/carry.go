@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -21,29 +22,35 @@ import (
 type carrier struct {
 	objects []*object.Object
 	byID    map[object.ID]*object.Object
-	// rendered has the objects that the templates give.
-	rendered map[object.ID]*object.Object
-	memory   generated.Memory
+	// rendered has the objects that the templates give with the revision's values, and today those with today's.
+	rendered, today map[object.ID]*object.Object
+	memory          generated.Memory
 	// left are the fields that are not known to have today's values.
 	left []render.Difference
 }
 
-// carryOver changes objects in place.
-func carryOver(ctx context.Context, then, now rendering, objects []*object.Object, why purpose) (*carrier, error) {
+// carryOver changes objects in place. stale has the keys that have other texts today.
+func carryOver(ctx context.Context, then, now rendering, objects []*object.Object, stale map[generated.Key]string, why purpose) (*carrier, error) {
 	before, err := renderBefore(ctx, then, now)
 	if err != nil {
 		return nil, err
 	}
 	varied, values := renderVaried(ctx, then, now, why)
 	after := now.final()
-	c := &carrier{objects: objects, byID: object.Index(objects), rendered: object.Index(before.Written()), memory: now.outcome.Memory}
+	c := &carrier{objects: objects, byID: object.Index(objects), rendered: object.Index(before.Written()), today: object.Index(after.Written()), memory: now.outcome.Memory}
 	changed := before.Differences(after)
-	for _, d := range changed {
+	// A map comes after its keys, and must be replaced before those.
+	for _, d := range slices.Backward(changed) {
 		c.carry(d, false)
 	}
-	// Nothing tells what is in an object that the templates no longer give.
+	// Nothing tells what is in an object that the templates do not give again. A Secret's keys are seen to one by one.
+	hasChanged := changed != nil || slices.ContainsFunc(slices.Collect(maps.Keys(stale)), func(key generated.Key) bool {
+		isGenerated, _ := c.memory.Has(key)
+		return isGenerated && c.rendered[key.Secret] == nil
+	})
 	for _, o := range objects {
-		if changed != nil && o.Name != "" && !slices.ContainsFunc(before.Written(), func(rendered *object.Object) bool { return c.mayBe(o, rendered) }) {
+		isRendered := slices.ContainsFunc(before.Written(), func(rendered *object.Object) bool { return c.mayBe(o, rendered) })
+		if hasChanged && !isRendered && o.Name != "" && !o.Is(object.Secret) {
 			c.left = append(c.left, render.Difference{Object: o})
 		}
 	}
@@ -138,13 +145,13 @@ func (c *carrier) lacks(rendered *object.Object, values []string) bool {
 // carry gives a field d.Theirs in place of d.Ours. With isUnknown, what the revision had is not known, and d.Ours is only an example.
 func (c *carrier) carry(d render.Difference, isUnknown bool) {
 	old, today := textIn(d, d.Ours), textIn(d, d.Theirs)
-	if d.Reshaped || d.Ours == nil || d.Theirs == nil || d.IsSecretData() && today == "" {
+	if d.Reshaped && isUnknown || d.Ours == nil || d.Theirs == nil || d.IsSecretData() && today == "" {
 		return
 	}
 	var missed []*object.Object
 	isDone := false
 	for _, o := range c.counterparts(d.Object) {
-		hasMoved := replaceEverywhere(o, d)
+		hasMoved := c.replaceEverywhere(o, d)
 		switch found, isThere := fieldOf(o, d); {
 		case isThere && (found == old || found == today):
 			set(o, d, today)
@@ -182,9 +189,10 @@ func (c *carrier) mayBe(o, rendered *object.Object) bool {
 }
 
 // replaceEverywhere is for a field that a transform has moved or copied, as by adding to a list. It reports whether the object has
-// d.Theirs afterwards. Only a long text is nowhere by chance.
-func replaceEverywhere(o *object.Object, d render.Difference) (has bool) {
-	if text, _ := d.Ours.(string); len(text) < draw.Findable || d.IsSecretData() {
+// d.Theirs afterwards. Only a long text is nowhere by chance, and only if the templates no longer give it anywhere in the object.
+func (c *carrier) replaceEverywhere(o *object.Object, d render.Difference) (has bool) {
+	text, _ := d.Ours.(string)
+	if len(text) < draw.Findable || d.IsSecretData() || hasLeaf(cmp.Or(c.today[d.Object.ID], &object.Object{}).Body, text) {
 		return false
 	}
 	o.Body, _ = object.MapLeaves(map[string]any(o.Body), func(leaf any) any {

@@ -87,8 +87,8 @@ func (t templater) rendersTheSame(ctx context.Context, fingerprint string, piece
 	}
 	// An upgrade reports these errors.
 	last, err := t.complete(ctx, stored.Output)
-	t.now, t.unplaced = recipe.Now, recipe.Unplaced
-	fresh, again := t.generate(ctx, t.environment(recipe.Revision, recipe.Upgrade), forTakeOver)
+	t, environment := t.repeating(recipe)
+	fresh, again := t.generate(ctx, environment, forTakeOver)
 	return err == nil && again == nil && last.Same(fresh.result)
 }
 

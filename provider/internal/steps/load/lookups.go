@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
 // lookups has the cluster's answers to the templates, so that all renders of one load see the same cluster.
@@ -25,6 +27,8 @@ type lookups struct {
 	answers map[lookupKey]object.Fields
 	// secrets has the data of the Secrets among them.
 	secrets generated.Texts
+	// hasHidden says that one has a field which the last render hid.
+	hasHidden bool
 }
 
 type lookupKey struct {
@@ -41,17 +45,20 @@ func (t templater) lookup() render.Lookup {
 		return nil
 	}
 	return func(ctx context.Context, gvk schema.GroupVersionKind, namespace, name string) (object.Fields, error) {
+		if slices.Contains(t.unfound, object.Named(gvk.GroupKind(), namespace, name)) {
+			return nil, nil
+		}
 		found, err := t.ask(ctx, lookupKey{gvk, namespace, name})
-		if found == nil || gvk.GroupKind() != object.Secret || t.view == nil {
+		if found == nil || t.view == nil {
 			return found, err
 		}
 		found = runtime.DeepCopyJSON(found)
 		if name != "" {
-			return t.viewed(found), nil
+			return t.viewed(gvk, found), nil
 		}
 		items := []any{}
-		for _, secret := range found.List("items") {
-			if seen := t.viewed(secret); seen != nil {
+		for _, item := range found.List("items") {
+			if seen := t.viewed(gvk, item); seen != nil {
 				items = append(items, map[string]any(seen))
 			}
 		}
@@ -72,36 +79,71 @@ func (t templater) ask(ctx context.Context, question lookupKey) (object.Fields, 
 		return nil, err
 	}
 	l.answers[question] = found
-	for _, secret := range append(found.List("items"), found) {
-		if question.gvk.GroupKind() == object.Secret && secret.Map("data") != nil {
-			l.secrets[secretID(secret)] = secret.SecretData()
+	for _, item := range append(found.List("items"), found) {
+		id := idOf(question.gvk, item)
+		l.hasHidden = l.hasHidden || t.hiddenIn(id) != nil
+		if id.Is(object.Secret) && item.Map("data") != nil {
+			l.secrets[id] = item.SecretData()
 		}
 	}
 	return found, nil
 }
 
-// secretID names a Secret, which as an item of a list may lack its kind.
-func secretID(secret object.Fields) object.ID {
-	return object.Named(object.Secret, secret.ID().Namespace, secret.ID().Name)
+// idOf names what lookup has found, which as an item of a list may lack its kind.
+func idOf(gvk schema.GroupVersionKind, found object.Fields) object.ID {
+	return object.Named(gvk.GroupKind(), found.ID().Namespace, found.ID().Name)
+}
+
+// hiddenIn gives the paths that the last render has hidden in one of its objects.
+func (t templater) hiddenIn(id object.ID) (paths []object.Path) {
+	for _, hidden := range cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm, &record.Render{}).Hidden {
+		if hidden.Object == id {
+			paths = append(paths, hidden.Paths...)
+		}
+	}
+	return paths
+}
+
+func (l *lookups) unfoundSecrets() (ids []object.ID) {
+	for question, found := range l.answers {
+		if found == nil && question.gvk.GroupKind() == object.Secret {
+			ids = append(ids, object.Named(object.Secret, question.namespace, question.name))
+		}
+	}
+	slices.SortFunc(ids, object.ID.Compare)
+	return ids
 }
 
 func (l *lookups) asksForSecret() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(l.answers)), func(key lookupKey) bool { return key.gvk.GroupKind() == object.Secret })
 }
 
-func (t templater) viewed(secret object.Fields) object.Fields {
-	data := t.view(secretID(secret), secret.SecretData())
+// viewed changes what lookup has found into what the render is to see, or gives nil.
+func (t templater) viewed(gvk schema.GroupVersionKind, found object.Fields) object.Fields {
+	id := idOf(gvk, found)
+	if hidden := t.hiddenIn(id); t.placeholder != nil && (hidden != nil || id.Is(object.Secret)) {
+		// `kubectl apply` leaves a copy of the whole object there.
+		if found.Annotation(corev1.LastAppliedConfigAnnotation) != "" {
+			found.Annotate(corev1.LastAppliedConfigAnnotation, "{}")
+		}
+		for _, path := range hidden {
+			if value := path.In(found); value != nil && (!id.Is(object.Secret) || path[0] != "data") {
+				path.Replace(found, object.MapLeaves(value, func(leaf any) any { return t.placeholder(leaf, id.Path()) }))
+			}
+		}
+	}
+	if !id.Is(object.Secret) {
+		return found
+	}
+	data := t.view(id, found.SecretData())
 	if data == nil {
 		return nil
 	}
-	if t.viewsCopies && secret.Annotation(corev1.LastAppliedConfigAnnotation) != "" {
-		secret.Annotate(corev1.LastAppliedConfigAnnotation, "{}")
-	}
-	delete(secret, "data")
+	delete(found, "data")
 	for key, value := range data {
-		secret.Set(base64.StdEncoding.EncodeToString([]byte(value)), "data", key)
+		found.Set(base64.StdEncoding.EncodeToString([]byte(value)), "data", key)
 	}
-	return secret
+	return found
 }
 
 // ownLookups gives the keys of a render's Secrets that have the value which the templates looked up there.

@@ -166,6 +166,10 @@ func Deployed(ctx context.Context, store *record.Store, seen *observe.Observed, 
 	if chart.configured, err = chart.Configure(revision.Values, in.SkipCRDs); err != nil {
 		return nil, errors.Join(cause, err)
 	}
+	// The next revision of Helm's has the earlier chart.
+	if chart.Archive, err = chart.Pack(); err != nil {
+		return nil, err
+	}
 	for _, e := range seen.Inventory.Sorted() {
 		if inCRDsFolder.MatchString(e.Sent.Source) && !e.Released && !in.SkipCRDs && !chart.configured.HasCRD(e.ID) {
 			return nil, fmt.Errorf("%w\nrollbackTo needs the chart for %s, which is not stored", cause, e.ID)

@@ -79,14 +79,7 @@ func (r rendering) hideAnswers(ctx context.Context, placeholders []secrecy.Place
 				return !slices.ContainsFunc(asked, func(known taint.Question) bool { return known[0] == q[0] })
 			})
 		}
-		// An answer for which a file fails, or leaves an object out, shows nothing of that.
-		r.result.NotesAreHidden = r.result.NotesAreHidden || !slices.Contains([]string{"", r.result.Output.Notes}, others[0].Output.Notes)
-		twins := r.result.AllTwins(others[0])
-		for _, d := range r.result.Differences(others[0]) {
-			if !d.IsSecretData() && twins[d.Object] != nil {
-				d.Object.Hide(d.Path)
-			}
-		}
+		r.hideWhatDiffersIn(others[0])
 	}
 	maps.DeleteFunc(unsettled, func(_ string, is bool) bool { return !is })
 	for file := range unsettled {
@@ -100,4 +93,15 @@ func (r rendering) hideAnswers(ctx context.Context, placeholders []secrecy.Place
 		}
 	}
 	return whole
+}
+
+// hideWhatDiffersIn is for a render with other secrets. If those make a file fail, or leave an object out, they show nothing of it.
+func (r rendering) hideWhatDiffersIn(other *render.Result) {
+	r.result.NotesAreHidden = r.result.NotesAreHidden || !slices.Contains([]string{"", r.result.Output.Notes}, other.Output.Notes)
+	twins := r.result.AllTwins(other)
+	for _, d := range r.result.Differences(other) {
+		if !d.IsSecretData() && twins[d.Object] != nil {
+			d.Object.Hide(d.Path)
+		}
+	}
 }

@@ -23,10 +23,11 @@ import (
 
 // hideSecrets marks all other fields of a fresh render. It returns a warning if that is more than single fields.
 func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
-	t, placeholders := r.by, []secrecy.Placeholder{secrecy.SameShape, secrecy.OtherShape}
+	// A key that the templates name is no secret.
+	t, placeholders := r.by, []secrecy.Placeholder{secrecy.WithOtherKeys(r.by.chart.Mentions), secrecy.OtherShape}
 	secrets := t.secretTexts(r.outcome.Secret)
 	switch {
-	case len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0:
+	case len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0 || t.lookups.hasHidden:
 		r.request.LogsCalls = true
 	case len(r.outcome.Secret) > 0:
 		placeholders = placeholders[:1]
@@ -51,6 +52,10 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	}
 	for _, call := range r.outcome.Secret {
 		t.Secrets.Traces().AddStrings(secrecy.Long(4, string(call.Text), string(call.Key))...)
+	}
+	for _, placeholder := range secrecy.Further(t.chart.Values, t.In.SecretValues, t.lookups.secrets.All()) {
+		other, _ := t.renderWith(ctx, r.request, placeholder)
+		r.hideWhatDiffersIn(other)
 	}
 	if whole = append(whole, r.hideAnswers(ctx, placeholders, questions)...); whole == nil {
 		return nil
@@ -106,10 +111,7 @@ func keyTraces(ours, theirs any, secrets string) (found []string) {
 
 // secretTexts has all secrets that the templates could read, in one text.
 func (t templater) secretTexts(draws []draw.Call) string {
-	all := t.Secrets.Strings()
-	for _, data := range t.lookups.secrets {
-		all = slices.AppendSeq(all, maps.Values(data))
-	}
+	all := append(t.Secrets.Strings(), t.lookups.secrets.All()...)
 	for _, call := range draws {
 		all = append(all, string(call.Text))
 	}
@@ -120,7 +122,7 @@ func (t templater) secretTexts(draws []draw.Call) string {
 func (t templater) renderWith(ctx context.Context, request render.Environment, placeholder secrecy.Placeholder) (*render.Result, error) {
 	values, _ := secrecy.Replace(t.chart.Values, t.In.SecretValues, placeholder).(render.Values)
 	seen := t.view
-	t.chart, t.viewsCopies, request.SkipSchema = t.chart.WithValues(values), true, true
+	t.chart, t.placeholder, request.SkipSchema = t.chart.WithValues(values), placeholder, true
 	t.view = func(id object.ID, data map[string]string) map[string]string {
 		if seen != nil {
 			data = seen(id, data)

@@ -37,11 +37,15 @@ func TestWhatMayDependOnASecretIsHidden(t *testing.T) {
 		"a count that is compared": {"hunter2", configMap("c", "key", `splitList "," .Values.secret | len | lt 5`, "open", "1"), "[data.key]", ""},
 		"a key that a table lacks": {"hunter2", configMap("c", "key", `index (dict "a" 1) .Values.secret | default 0`), "[data]", "ConfigMap ns/c"},
 		"whether it is set":        {"hunter2", configMap("c", "key", `empty (default "" .Values.secret)`), "[]", ""},
-		"a short password":         {nil, "{{ $pw := randAlphaNum 7 }}\n" + secret("s", "pw", "$pw") + configMap("c", "key", "$pw", "open", "1"), "[data.key]", ""},
-		"what is looked up":        {nil, lookup + "\n" + configMap("c", "key", "b64dec $found.type | upper", "open", `"mongodb"`), "[data.key]", ""},
-		"a word that is equal":     {nil, lookup + "\n" + secret("s", "type", "b64dec $found.type") + configMap("c", "open", `"mongodb"`), "[]", ""},
-		"a draw in no Secret":      {nil, configMap("c", "key", "randAlpha 20"), "[]", ""},
-		"a secret that is idle":    {"hunter2", configMap("c", "key", "1"), "[]", ""},
+		"keys that are picked": {map[string]any{"tok-A1": "one"}, configMap("c", "key", `include "t" .`, "open", "1") +
+			text("t", `{{ range $k, $_ := .Values.secret }}{{ if hasPrefix "tok-" $k }}{{ $k }}{{ end }}{{ end }}`), "[data.key]", ""},
+		"two booleans":          {map[string]any{"a": true, "b": false}, configMap("c", "key", "or .Values.secret.a .Values.secret.b", "open", "1"), "[data.key]", ""},
+		"a parsed default":      {`{"port": 5432}`, configMap("c", "key", `(fromJson .Values.secret).port | default 5432`, "open", "1"), "[data.key]", ""},
+		"a short password":      {nil, "{{ $pw := randAlphaNum 7 }}\n" + secret("s", "pw", "$pw") + configMap("c", "key", "$pw", "open", "1"), "[data.key]", ""},
+		"what is looked up":     {nil, lookup + "\n" + configMap("c", "key", "b64dec $found.type | upper", "open", `"mongodb"`), "[data.key]", ""},
+		"a word that is equal":  {nil, lookup + "\n" + secret("s", "type", "b64dec $found.type") + configMap("c", "open", `"mongodb"`), "[]", ""},
+		"a draw in no Secret":   {nil, configMap("c", "key", "randAlpha 20"), "[]", ""},
+		"a secret that is idle": {"hunter2", configMap("c", "key", "1"), "[]", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRelease(t, c.chart)
@@ -70,4 +74,14 @@ func TestASecretThatBecomesAKeyIsKeptOutOfMessages(t *testing.T) {
 	r := newRelease(t, "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {'{{ upper .Values.token }}': x}}")
 	r.In.Values["token"], r.In.SecretValues = "hunter2", render.Values{"token": true}
 	assert.Contains(t, r.Preview().Facts.Loaded.Stored.Traces.Strings(), "HUNTER2")
+}
+
+func TestAHiddenFieldStaysHiddenWhenTheChartLooksItUp(t *testing.T) {
+	r := newRelease(t, configMap("c", "key", `dig "data" "key" "" (lookup "v1" "ConfigMap" "ns" "c") | default (b32enc .Values.pw)`, "v", ".Values.v"))
+	r.In.SecretValues = render.Values{"pw": true}
+	for _, values := range []string{"{pw: hunter2, v: 1}", "{pw: hunter2, v: 2}", "{pw: hunter2, v: 3}"} {
+		r.values(values)
+		assert.Equal(t, "[data.key]", fmt.Sprint(r.Preview().Facts.Loaded.Result.Objects[0].Hidden))
+		r.Up()
+	}
 }

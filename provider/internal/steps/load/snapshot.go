@@ -163,8 +163,8 @@ func (r rendering) newRecipe() (_ *record.Recipe, err error) {
 	t := r.by
 	recipe := &record.Recipe{Revision: r.request.Revision, Upgrade: r.request.Upgrade, Now: t.now, CRDs: t.chart.CRDDigest()}
 	if recipe.Generates = len(r.result.Output.Trace.Calls) > 0 || t.lookups.asksForSecret(); recipe.Generates {
-		recipe.Patches, recipe.Registries, recipe.PostRendered = plan.PatchesOf(t.In.Rules), t.In.ImageRegistries, t.In.PostRenderer != nil
-		recipe.Unplaced = r.outcome.Unplaced()
+		recipe.Patches, recipe.Registries, recipe.PostRenderer = plan.PatchesOf(t.In.Rules), t.In.ImageRegistries, t.postRendererHash()
+		recipe.Unplaced, recipe.Unfound = r.outcome.Unplaced(), t.lookups.unfoundSecrets()
 		recipe.Values, err = render.PackValues(t.chart.Values)
 	}
 	return recipe, err

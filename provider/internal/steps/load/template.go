@@ -13,6 +13,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -29,10 +30,11 @@ type templater struct {
 	now     time.Time
 	lookups *lookups
 	view    secretView
-	// viewsCopies says that the view is also of the copy of a Secret's data that `kubectl apply` leaves in an annotation.
-	viewsCopies bool
-	// unplaced is as in a record.Recipe, for a render that repeats an earlier one.
+	// placeholder is set for a render in which lookup must find no secret.
+	placeholder secrecy.Placeholder
+	// unplaced and unfound are as in a record.Recipe, for a render that repeats an earlier one.
 	unplaced map[string]draw.Value
+	unfound  []object.ID
 	// recipe and comingBack are set for an earlier revision that is rendered again. The first takes the place of the program's
 	// rules, and the second has its Secrets.
 	recipe     *record.Recipe
@@ -42,6 +44,12 @@ type templater struct {
 func newTemplater(r Inputs, chart *render.Configured, release object.Owner) templater {
 	return templater{Inputs: r, chart: chart, release: release, now: time.Now(),
 		lookups: &lookups{answers: map[lookupKey]object.Fields{}, secrets: generated.Texts{}}}
+}
+
+// repeating gives a templater that sees what a recipe's did, but for the values that are in use in Secrets.
+func (t templater) repeating(recipe *record.Recipe) (templater, render.Environment) {
+	t.now, t.unplaced, t.unfound = recipe.Now, recipe.Unplaced, recipe.Unfound
+	return t, t.environment(recipe.Revision, recipe.Upgrade)
 }
 
 func (t templater) environment(revision int, upgrade bool) render.Environment {
@@ -136,8 +144,8 @@ func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Fi
 			}
 			return patch(o)
 		}}
-		// No command is run on the word of a Secret, so the post-renderer is the program's.
-		if t.recipe.PostRendered {
+		// No command is run on the word of a Secret, so the program must still have it.
+		if t.recipe.PostRenderer == t.postRendererHash() {
 			finishing.PostRenderer = t.In.PostRenderer
 		}
 		return finishing
@@ -161,6 +169,8 @@ func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Fi
 		StandIns: t.In.IsUnknown("values", "name", "namespace"),
 	}
 }
+
+func (t templater) postRendererHash() string { return object.Hash(t.In.PostRenderer, t.Observed.Salt) }
 
 // patchAndMirror gives what is done to each object. An image that a patch adds is moved too.
 func patchAndMirror(patches plan.Patches, registries images.Registries) func(*object.Object) (bool, error) {

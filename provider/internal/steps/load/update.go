@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
@@ -66,7 +67,7 @@ func (t templater) updateValues(ctx context.Context, objects []*object.Object, r
 	}
 	var carried *carrier
 	if cause == nil {
-		carried, cause = carryOver(ctx, then, now, u.objects, why)
+		carried, cause = carryOver(ctx, then, now, u.objects, stale, why)
 	}
 	if cause != nil && rotates {
 		return update{}, fmt.Errorf("%s cannot be carried out for that revision; take it back for now: %w", rotateInput, cause)
@@ -90,7 +91,7 @@ func (t templater) updateValues(ctx context.Context, objects []*object.Object, r
 			return u, err
 		}
 	}
-	err = errors.Join(t.keepStaleKeys(ctx, u.objects, stale, old.chart.Values, nil), checkCopies(u.objects, had, nil))
+	err = errors.Join(t.keepStaleKeys(ctx, u.objects, stale, old.chart.Values, nil), checkCopies(u.objects, had, old.chart.Values, nil))
 	err = cmp.Or(err, carried.refusal())
 	if err == nil {
 		err = t.checkHooks(ctx, now, u.objects, why)
@@ -180,10 +181,10 @@ func (t templater) asOf(ctx context.Context, number int, recipe *record.Recipe) 
 		if err != nil {
 			return t, environment, err
 		}
-		environment, t.now, t.unplaced = t.environment(recipe.Revision, recipe.Upgrade), recipe.Now, recipe.Unplaced
+		t, environment = t.repeating(recipe)
 	}
-	t.recipe = cmp.Or(recipe, &record.Recipe{Patches: plan.PatchesOf(t.In.Rules), PostRendered: t.In.PostRenderer != nil})
-	configured, err := chart.Configure(values, t.In.SkipCRDs || !t.recipe.PostRendered)
+	t.recipe = cmp.Or(recipe, &record.Recipe{Patches: plan.PatchesOf(t.In.Rules), PostRenderer: t.postRendererHash()})
+	configured, err := chart.Configure(values, t.In.SkipCRDs || t.In.PostRenderer == nil)
 	t.chart, environment.SkipSchema = cmp.Or(configured, t.chart), true
 	return t, environment, err
 }
@@ -217,6 +218,10 @@ func (t templater) renderTwice(
 	then = rendering{result: out.Result, asFound: out.AsFound, outcome: out, by: earlier, request: environment}
 	then.request.Replay = out.Replay
 	t.view, t.comingBack = inUse, had
+	// What a rotation makes may expire.
+	if why == forGoingBack && t.rotationIsDue(objects) {
+		t.now = time.Now()
+	}
 	now, err = t.generate(ctx, environment, why)
 	return then, now, err
 }
@@ -277,14 +282,14 @@ func (t templater) keepStaleKeys(ctx context.Context, objects []*object.Object, 
 			}
 		}
 	}
-	return errors.Join(append(problems, checkCopies(objects, had, cause))...)
+	return errors.Join(append(problems, checkCopies(objects, had, values, cause))...)
 }
 
-// checkCopies refuses objects that still have the earlier text of a key which has changed.
-func checkCopies(objects []*object.Object, had generated.Texts, cause error) error {
+// checkCopies refuses objects that still have the earlier text of a key which has changed, unless the values give it.
+func checkCopies(objects []*object.Object, had generated.Texts, values render.Values, cause error) error {
 	for id, data := range generated.TextsOf(objects) {
 		for name, text := range data {
-			if text == had[id][name] || len(had[id][name]) < draw.Findable || strings.Contains(had[id][name], "\n") {
+			if text == had[id][name] || len(had[id][name]) < draw.Findable || strings.Contains(had[id][name], "\n") || hasLeaf(values, had[id][name]) {
 				continue
 			}
 			var earlier secrecy.Set
