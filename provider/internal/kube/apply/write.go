@@ -88,6 +88,9 @@ func (a Applier) Write(ctx context.Context, c Change) (object.Fields, error) {
 	case id.Is(object.CRD):
 		return a.writeCRD(ctx, c, body)
 	case c.Exists:
+		if err := a.Carry(ctx, c); err != nil {
+			return nil, err
+		}
 		return a.apply(ctx, body, c.Manager)
 	}
 	live, err := a.applyNew(ctx, drift.WithAdditions(body, c.Carried), c.Manager)
@@ -107,8 +110,11 @@ func (a Applier) Carry(ctx context.Context, c Change) error {
 	if c.Carried == nil {
 		return nil
 	}
-	return a.ApplyPart(ctx, c.Body, c.Carried, "chartwave-carried")
+	return a.ApplyPart(ctx, c.Body, c.Carried, CarriedManager)
 }
+
+// CarriedManager is that manager.
+const CarriedManager = "chartwave-carried"
 
 // ApplyPart applies some fields of the object that head names, under a manager that has no others.
 func (a Applier) ApplyPart(ctx context.Context, head, fields object.Fields, manager string) error {

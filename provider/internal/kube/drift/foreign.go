@@ -44,6 +44,9 @@ func (f Foreign) Leave(body object.Fields) {
 	SetAll(body, f.Resent)
 }
 
+// Covers reports whether a field is one of them.
+func (f Foreign) Covers(path Path) bool { return covered(f.Paths, path) }
+
 // Omits reports whether a write leaves a field out.
 func (f Foreign) Omits(path Path) bool { return covered(f.Omitted, path) }
 

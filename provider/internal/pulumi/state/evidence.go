@@ -89,7 +89,9 @@ func Entry(e *engine.Entry) inventory.Entry {
 	}
 	// The state does not show a child's retainOnDelete, which a transform may have set. Data gets the benefit of the doubt.
 	entry.Retain = entry.Retain || isChild && (e.ID.HoldsData() || inputs.DeletesClaims())
-	entry.EngineDeletes = isChild && !entry.Retain && !e.Held
+	if isChild && !entry.Retain && !e.Held {
+		entry.EngineDeletes = inventory.Yes
+	}
 	return entry
 }
 

@@ -4,6 +4,7 @@
 package inventory
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
@@ -40,14 +41,8 @@ type Entry struct {
 	Claimed bool `json:"claimed,omitempty"`
 	// LeftAt is the content hash of another version, which the live object has and from which it cannot go back to Sent.
 	LeftAt string `json:"leftAt,omitempty"`
-	// Replicas is the number of pods with which a workload is, or was, made in the place of its predecessor.
-	Replicas *int64 `json:"replicas,omitempty"`
-	// ScaledTo is the number of pods that others had set, when the chart began to set one. A revision that sets none gets it back.
-	ScaledTo *int64 `json:"scaledTo,omitempty"`
-	// Carried has what others had added to an object that is about to be replaced, until its successor has that.
-	Carried object.Fields `json:"carried,omitempty"`
-	// Inherited has, for the same time, the values of its fields that ignoreChanges names, by their paths.
-	Inherited map[string]any `json:"inherited,omitempty"`
+	// Others are the values that others had set, and that the object may no longer have.
+	Others []OthersValue `json:"others,omitempty"`
 	// Depth is higher than that of all that the object needs. The deepest are deleted first.
 	Depth int `json:"depth,omitempty"`
 
@@ -66,10 +61,35 @@ type Entry struct {
 	Released bool `json:"released,omitempty"`
 	// Successor, on a ReplicaSet of a Deployment that was replaced, is that Deployment's name. Its pods serve until the new one is ready.
 	Successor string `json:"successor,omitempty"`
-	// EngineDeletes says that Pulumi's engine deletes the object when its resource leaves the stack.
-	EngineDeletes bool `json:"engineDeletes,omitempty"`
-	// EngineMayDelete says that it did when an attempt began, which has not registered the resource since.
-	EngineMayDelete bool `json:"engineMayDelete,omitempty"`
+	// EngineDeletes says whether Pulumi's engine deletes the object when its resource leaves the stack. It is Maybe from the
+	// opening of an attempt, which may make the resource a retained one, until that has registered it.
+	EngineDeletes Answer `json:"engineDeletes,omitempty"`
+}
+
+// OthersValue is a value that others had set. It is owed to the successor of an object that is being replaced; or else it is a workload's
+// number of pods, for the revisions that set none.
+type OthersValue struct {
+	// Path is "" for all the fields that others had added, as a part of an object.
+	Path  string `json:"path,omitempty"`
+	Value any    `json:"value"`
+	// From is the UID of the object that is being replaced, if one is.
+	From string `json:"from,omitempty"`
+}
+
+// Answer is Yes, No or Maybe. It is empty where the question has not come up.
+type Answer string
+
+// The answers.
+const (
+	Yes   Answer = "true"
+	No    Answer = "false"
+	Maybe Answer = "maybe"
+)
+
+// UnmarshalJSON also takes the boolean of format 3.
+func (a *Answer) UnmarshalJSON(encoded []byte) error {
+	*a = Answer(bytes.Trim(encoded, `"`))
+	return nil
 }
 
 // Version is an object as a chart gives it, after all transforms.

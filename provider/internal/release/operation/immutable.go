@@ -57,7 +57,7 @@ func (d decision) immutableChanges() []string {
 	if !current.IsWhole() {
 		current = sent
 	}
-	want := d.want.Body
+	want := d.Wanted.Body
 	if len(d.LiveValues) > 0 {
 		want = d.Change().Body
 	}
@@ -67,7 +67,7 @@ func (d decision) immutableChanges() []string {
 		// The live object has defaults in it, so it shows only what the chart adds or changes, and not what it drops.
 		hasWanted := drift.Satisfies(current.Get(keys...), wanted) && (current.Get(keys...) != "None" || wanted != nil)
 		switch {
-		case slices.Contains(d.want.Ignored, path), current == nil:
+		case slices.Contains(d.Wanted.Ignored, path), current == nil:
 			return true
 		case slices.ContainsFunc(d.Edits, func(edit drift.Edit) bool { return strings.HasPrefix(edit.Path.String()+".", path+".") }):
 			return false
@@ -88,7 +88,7 @@ func (d decision) guardWrite() {
 		d.Refusef("%s has been paused, so its pods would not be replaced. Resume it first: kubectl rollout resume deployment/%s -n %s", d.ID, d.Name, d.Namespace)
 	case d.Is(object.PVC, object.PV):
 		d.guardVolume()
-	case d.policy.RollsBack && d.Is(object.Job) && d.want.Body.Get("spec", "ttlSecondsAfterFinished") != nil:
+	case d.policy.RollsBack && d.Is(object.Job) && d.Wanted.Body.Get("spec", "ttlSecondsAfterFinished") != nil:
 		d.Action, d.Expired = Keep, true
 	case len(changes) > 0:
 		d.recreate(changes)
@@ -98,23 +98,25 @@ func (d decision) guardWrite() {
 }
 
 // changesPods compares the pod templates too, since their hash is made before the transforms.
-func (d decision) changesPods() bool {
-	sent := d.reliableSent()
-	return d.Live.Annotation(object.SpecHash) != d.want.Body.Annotation(object.SpecHash) ||
-		sent != nil && !drift.Same(object.Fields{"spec": map[string]any{"template": sent.Get("spec", "template")}},
-			object.Fields{"spec": map[string]any{"template": d.want.Body.Get("spec", "template")}}, d.Foreign.Paths)
+func (op *Operation) changesPods() bool {
+	template := func(body object.Fields) object.Fields {
+		return object.Fields{"spec": map[string]any{"template": body.Get("spec", "template")}}
+	}
+	sent, wanted := op.reliableSent(), op.Wanted.Body
+	return op.Live.Annotation(object.SpecHash) != wanted.Annotation(object.SpecHash) ||
+		sent != nil && !drift.Same(template(sent), template(wanted), op.Foreign.Paths)
 }
 
 // isPausedByOthers is false in a rollback, which puts back all that it can.
 func (d decision) isPausedByOthers() bool {
-	isCharts := d.want.Body.Get("spec", "paused") != nil || d.Entry.Body().Get("spec", "paused") != nil
+	isCharts := d.Wanted.Body.Get("spec", "paused") != nil || d.Entry.Body().Get("spec", "paused") != nil
 	return d.Is(object.Deployment) && d.Live.Get("spec", "paused") == true && !isCharts && !d.policy.RollsBack
 }
 
 // Reconsider takes the API server's refusal of a write in place. If that is for fields which only a replacement can
 // change, the operation becomes what the table would have made it. It reports whether the operation has changed.
 func (op *Operation) Reconsider(refusal error, p Policy) bool {
-	d, fields := decision{Operation: op, want: op.Wanted, policy: p}, refusedAsImmutable(refusal)
+	d, fields := decision{Operation: op, policy: p}, refusedAsImmutable(refusal)
 	// A custom resource may stand for anything, a database too.
 	mayRecreate := !op.HoldsData() && (!op.IsCustom() || op.Wanted.Node.AllowReplace)
 	// A rollback makes the write all the same, once it has deleted the webhooks that the failed revision added.
@@ -162,11 +164,11 @@ func refusedAsImmutable(err error) (fields []string) {
 }
 
 func (d decision) recreate(changes []string) {
-	allowed, isStatefulSet := d.want.Node.AllowReplace, d.Is(object.StatefulSet)
+	allowed, isStatefulSet := d.Wanted.Node.AllowReplace, d.Is(object.StatefulSet)
 	stopsPods := slices.Contains(changes, "spec.selector")
 	deletesClaims := d.Before().DeletesClaims()
 	switch {
-	case d.policy.Protect || d.want.Protect:
+	case d.policy.Protect || d.Wanted.Protect:
 		d.Refusef("%s must be replaced, since %s cannot change, and it is protected. Restore the value, or lift `protect` for this update",
 			d.ID, text.All(changes))
 	case deletesClaims && !allowed && (stopsPods || !d.policy.RollsBack):
@@ -186,12 +188,11 @@ func (d decision) replace(changes []string, propagation metav1.DeletionPropagati
 	d.Action, d.Immutable, d.Deletion = Recreate, changes, d.replacement(d.Live, propagation)
 	// The successor is made of what the object is now, so it must still be that when its turn comes.
 	d.Deletion.Generation = d.Live.Generation()
-	// An update would leave the number alone, whoever has set it, if it is an autoscaler's or the chart has never had one.
-	count, _ := d.Live.Int("spec", "replicas")
-	isUnset := d.want.Body.Get("spec", "replicas") == nil && d.Entry.Body().Get("spec", "replicas") == nil
 	d.Foreign = d.Foreign.ForSuccessor()
 	d.write.Carried = d.subject().Additions(drift.Patterns(slices.Concat(changes, ImmutablePaths(d.ID, nil), []string{"spec.paused"})))
-	if d.Live.Get("spec", "replicas") != nil && (d.write.HandsOverReplicas || d.IsWorkload() && isUnset && count != 1) {
+	// An update would leave the number alone, whoever has set it, if it is an autoscaler's or the chart has never had one.
+	count := d.Live.Get("spec", "replicas")
+	if d.write.HandsOverReplicas || d.IsWorkload() && !hasCount(d.Wanted.Body) && !hasCount(d.Entry.Body()) && !drift.Alike(count, 1) {
 		d.startWith(count)
 	}
 	if d.HoldsData() {
@@ -199,17 +200,10 @@ func (d decision) replace(changes []string, propagation metav1.DeletionPropagati
 	}
 }
 
-// startWith has the write set a number of pods that is not the chart's, such as a predecessor's.
-func (d decision) startWith(replicas int64) {
-	d.replicas = &replicas
-	d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: drift.Replicas, Value: replicas})
-	d.Foreign.Paths = append(slices.Clip(d.Foreign.Paths), drift.Replicas)
-}
-
 func (d decision) replacement(live object.Fields, propagation metav1.DeletionPropagation) *apply.Deletion {
 	return &apply.Deletion{
 		ID: d.ID, Cause: apply.Replaced, Ownership: object.Ownership{UID: live.UID()}, AllowsDataLoss: d.DataLoss,
-		Propagation: propagation, Timeout: cmp.Or(d.want.Node.Timeout, d.policy.Timeout),
+		Propagation: propagation, Timeout: cmp.Or(d.Wanted.Node.Timeout, d.policy.Timeout),
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 // This file says what the operations make of the inventory.
 
-// Outcome is what has come of a wanted object's operation.
+// Outcome is what has come of an operation.
 type Outcome struct {
 	// UID is that of the object, if it was written.
 	UID string
@@ -20,8 +20,8 @@ type Outcome struct {
 	Wrote bool
 	// Sent is set if what was written is not what was wanted, as a policy's remediation has it.
 	Sent object.Fields
-	// EngineDeletes is as in the inventory. EngineRetains says that the object has been registered with retainOnDelete.
-	EngineDeletes, EngineRetains bool
+	// EngineDeletes is set if the object has been registered as a child.
+	EngineDeletes inventory.Answer
 }
 
 // Inventory is the inventory once the operations with the given outcomes are done. It says of the others that they may
@@ -39,28 +39,40 @@ func (l List) Inventory(outcomes map[object.ID]Outcome) inventory.Inventory {
 		inv.Entries[op.ID] = e
 	}
 	for _, op := range l.Leaving {
-		if e := *op.Entry; !e.Released || op.IsOurs() {
-			// While its API does not answer, the engine holds the resource as a retained one.
-			e.Retain, e.EngineDeletes = e.Retain || op.retained, e.EngineDeletes && op.Reason != apply.IsUnknown
-			inv.Entries[op.ID] = &e
+		e := *op.Entry
+		if e.Released && !op.IsOurs() {
+			continue
+		}
+		e.Retain, inv.Entries[op.ID] = e.Retain || op.retained, &e
+		// Such an object's resource is about to be held, as a retained one.
+		if e.EngineDeletes != "" && (op.retained || op.Reason == apply.IsUnknown) {
+			e.EngineDeletes = cmp.Or(outcomes[op.ID].EngineDeletes, inDoubt(e.EngineDeletes))
 		}
 	}
 	return inv
 }
 
+func inDoubt(engineDeletes inventory.Answer) inventory.Answer {
+	if engineDeletes == inventory.Yes {
+		return inventory.Maybe
+	}
+	return engineDeletes
+}
+
 // Finish notes in an inventory that its revision has finished. That alone takes back a Retain, and ends an adoption.
 func (l List) Finish(inv inventory.Inventory) {
-	for _, op := range l.Wanted {
-		if e := inv.Entries[op.ID]; e != nil {
-			e.Deployed, e.Retain, e.Adopted, e.Original, e.EngineMayDelete = true, op.Wanted.Retain, false, nil, false
+	for id, e := range inv.Entries {
+		// A child that the revision has not registered is held by now.
+		if e.EngineDeletes == inventory.Maybe {
+			e.EngineDeletes = inventory.No
 		}
-	}
-	for _, op := range l.Leaving {
-		if e := inv.Entries[op.ID]; e != nil {
-			e.Dropped, e.EngineMayDelete = true, false
-			if op.Action == Release && !op.Prunes() {
-				inv.Release(op.ID)
-			}
+		switch op := l.Find(id); {
+		case op.Wanted != nil:
+			e.Deployed, e.Retain, e.Adopted, e.Original = true, op.Wanted.Retain, false, nil
+		case op.Action == Release && !op.Prunes():
+			inv.Release(id)
+		default:
+			e.Dropped = true
 		}
 	}
 }
@@ -72,8 +84,12 @@ func (op *Operation) ChangesInventory() bool {
 
 // Retains reports whether a wanted object is to outlive its chart for as long as this revision has not finished.
 func (op *Operation) Retains() bool {
-	e := op.begun()
-	return e.Retain || e.Adopted
+	return op.Wanted.Retain || op.IsAdoption() || op.Entry != nil && (op.Entry.Retain || op.Entry.Adopted)
+}
+
+// WritesNewVersion reports whether the operation writes other content than was last sent, and so is no mere repair.
+func (op *Operation) WritesNewVersion() bool {
+	return op.Writes() && (op.Entry == nil || op.Entry.Sent.Hash != op.Wanted.Hash || op.Entry.Sent.Digest != op.Wanted.Digest)
 }
 
 func (op *Operation) begun() *inventory.Entry {
@@ -87,32 +103,13 @@ func (op *Operation) begun() *inventory.Entry {
 	}
 	e.Shared, e.Depth, e.Retain, e.HasPassword = w.Shared, w.Depth, e.Retain || w.Retain, e.HasPassword || w.HasPassword
 	e.Deployed = e.Deployed && (!e.Dropped || op.Action != Create)
-	e.Dropped, e.Released, e.EngineDeletes, e.EngineMayDelete = false, false, false, e.EngineMayDelete || e.EngineDeletes
-	op.noteOthersValues(e)
+	e.Dropped, e.Released, e.EngineDeletes, e.Others = false, false, inDoubt(e.EngineDeletes), op.othersBefore(e.Others)
 	e.Claimed = e.Claimed || op.Writes() && (op.TakesOver() || len(op.Edits) > 0)
-	if op.Writes() && (e.Sent.Hash != w.Hash || e.Sent.Digest != w.Digest) {
+	if op.WritesNewVersion() {
 		e.Pending = new(op.version())
 	}
 	return e
 }
-
-// noteOthersValues stores what others have set, and a write is about to take from the object.
-func (op *Operation) noteOthersValues(e *inventory.Entry) {
-	if count, isSet := op.Live.Int("spec", "replicas"); isSet && op.IsWorkload() && !hasCount(e.Sent.Body) && e.Sent.Body != nil && hasCount(op.Wanted.Body) {
-		e.ScaledTo = &count
-	}
-	if op.Writes() && (op.replicas != nil || !op.InPlace() || hasCount(op.Wanted.Body)) {
-		e.Replicas = op.replicas
-	}
-	e.Carried, e.Inherited = op.write.Carried, map[string]any{}
-	for _, value := range op.Foreign.Resent {
-		if op.Writes() && !op.InPlace() {
-			e.Inherited[value.Path.String()] = value.Value
-		}
-	}
-}
-
-func hasCount(body object.Fields) bool { return body.Get("spec", "replicas") != nil }
 
 // IsAdoption reports whether the operation takes an object that was not the release's, in place or by replacing it.
 func (op *Operation) IsAdoption() bool {
@@ -142,9 +139,8 @@ func (op *Operation) version() inventory.Version {
 
 func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
 	last := e.Sent
-	e.EngineMayDelete = e.EngineMayDelete && !outcome.EngineDeletes && !outcome.EngineRetains
-	e.Carried, e.Inherited, e.Claimed = nil, nil, e.Claimed && !outcome.Wrote && !op.Writes()
-	e.Sent, e.Pending, e.EngineDeletes = op.version(), nil, outcome.EngineDeletes
+	e.Others, e.Claimed = op.othersAfter(e.Others), e.Claimed && !outcome.Wrote && !op.Writes()
+	e.Sent, e.Pending, e.EngineDeletes = op.version(), nil, cmp.Or(outcome.EngineDeletes, e.EngineDeletes)
 	switch {
 	case op.LeftAsIs != "":
 		e.LeftAt = op.Live.Annotation(object.ContentHash)

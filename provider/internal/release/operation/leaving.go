@@ -32,22 +32,14 @@ type Surroundings struct {
 	NamespacesInUse map[string]bool
 }
 
-// Left is an entry that is not wanted, with its live object.
-type Left struct {
-	Entry *inventory.Entry
-	// Live and Known are as in Found.
-	Live  object.Fields
-	Known bool
-}
-
 // ForLeaving gives operations to the objects that have left the chart. One that is gone gets none.
-func ForLeaving(all []Left, s Surroundings, p Policy) (ops []*Operation) {
+func ForLeaving(all []Found, s Surroundings, p Policy) (ops []*Operation) {
 	inUse := map[string]bool{}
 	maps.Copy(inUse, s.NamespacesInUse)
 	s.NamespacesInUse = inUse
 	// A Namespace stays for what stays in it, so it is judged last.
 	all = slices.Clone(all)
-	slices.SortStableFunc(all, func(a, b Left) int { return cmp.Compare(b.Entry.Namespace, a.Entry.Namespace) })
+	slices.SortStableFunc(all, func(a, b Found) int { return cmp.Compare(b.Entry.Namespace, a.Entry.Namespace) })
 	for _, left := range all {
 		if op := forLeaving(left, s, p); op != nil {
 			ops = append(ops, op)
@@ -57,7 +49,7 @@ func ForLeaving(all []Left, s Surroundings, p Policy) (ops []*Operation) {
 	return ops
 }
 
-func forLeaving(left Left, s Surroundings, p Policy) *Operation {
+func forLeaving(left Found, s Surroundings, p Policy) *Operation {
 	e := left.Entry
 	op := &Operation{ID: e.ID, Action: Release, Entry: e, Live: left.Live, release: p.Release}
 	switch {
@@ -159,7 +151,7 @@ func ForUninstall(inv inventory.Inventory, release object.Owner, timeout time.Du
 	for _, e := range inv.Sorted() {
 		op := &Operation{ID: e.ID, Action: Release, Entry: e, release: release}
 		switch {
-		case e.Released, e.EngineDeletes:
+		case e.Released, e.EngineDeletes == inventory.Yes:
 			continue
 		case e.Successor != "":
 			op = forPredecessor(e, nil, release)

@@ -18,21 +18,21 @@ func TestLeaving(t *testing.T) {
 	const claim, data, retained = "PersistentVolumeClaim a", "Release it may hold data", "Release it is retained"
 	deletes := Surroundings{Rules: []plan.Rule{{Retain: new(false)}}}
 	settings := []object.ID{object.Named(object.ConfigMap, "ns", "a")}
-	annotate := func(key, value string) func(*Left) { return func(l *Left) { l.Live.Annotate(key, value) } }
+	annotate := func(key, value string) func(*Found) { return func(l *Found) { l.Live.Annotate(key, value) } }
 	const ofNoUse = "Release it holds a generated value"
-	generated := func(l *Left) { l.Entry.HasPassword = true }
+	generated := func(l *Found) { l.Entry.HasPassword = true }
 	for name, c := range map[string]struct {
 		spec         string
-		left         func(*Left)
+		left         func(*Found)
 		surroundings Surroundings
 		policy       Policy
 		// want is the operation in an update, and inRollback that of an object which the failed revision added.
 		want, inRollback string
 	}{
 		"a plain object":           {spec: "ConfigMap a", want: "Delete"},
-		"it is gone":               {spec: claim, left: func(l *Left) { l.Live = nil }, want: "none"},
-		"it was let go":            {spec: "ConfigMap a", left: func(l *Left) { l.Entry.Released = true }, surroundings: deletes, want: "Keep"},
-		"it lost its annotations":  {spec: "ConfigMap a", left: func(l *Left) { delete(l.Live.Map("metadata"), "annotations") }, want: "Delete"},
+		"it is gone":               {spec: claim, left: func(l *Found) { l.Live = nil }, want: "none"},
+		"it was let go":            {spec: "ConfigMap a", left: func(l *Found) { l.Entry.Released = true }, surroundings: deletes, want: "Keep"},
+		"it lost its annotations":  {spec: "ConfigMap a", left: func(l *Found) { delete(l.Live.Map("metadata"), "annotations") }, want: "Delete"},
 		"a claim":                  {spec: claim, want: data},
 		"a volume":                 {spec: "PersistentVolume a", want: data},
 		"a Namespace":              {spec: "Namespace a", want: data},
@@ -40,21 +40,21 @@ func TestLeaving(t *testing.T) {
 		"a StatefulSet":            {spec: "StatefulSet a", want: "Delete"},
 		"one that deletes claims":  {spec: "StatefulSet a {spec: {" + deletesClaims + "}}", want: data},
 		"a claim that a rule lets": {spec: claim, surroundings: deletes, want: "Delete losing data", inRollback: data},
-		"one that a run has kept":  {spec: claim, left: func(l *Left) { l.Entry.Retain = true }, surroundings: deletes, want: retained, inRollback: data},
-		"a failed run has kept it": {spec: "ConfigMap a", left: func(l *Left) { l.Entry.Retain = true }, want: retained},
+		"one that a run has kept":  {spec: claim, left: func(l *Found) { l.Entry.Retain = true }, surroundings: deletes, want: retained, inRollback: data},
+		"a failed run has kept it": {spec: "ConfigMap a", left: func(l *Found) { l.Entry.Retain = true }, want: retained},
 		"somebody has marked it":   {spec: "ConfigMap a", left: annotate("helm.sh/resource-policy", "keep"), want: retained},
 		"a rule retains it":        {spec: "ConfigMap a", surroundings: Surroundings{Rules: []plan.Rule{{Retain: new(true)}}}, want: retained},
 		"retainOnDelete":           {spec: "ConfigMap a", policy: Policy{Retain: true}, want: retained},
 		"protect":                  {spec: "ConfigMap a", policy: Policy{Protect: true}, want: "Refuse", inRollback: "Release the chart is protected"},
 		"it is another release's": {spec: claim, left: annotate(object.ReleaseName, "other"), surroundings: deletes,
 			want: "Release it belongs to release ns/other"},
-		"a hook is about to make it": {spec: "ConfigMap a", left: func(l *Left) { l.Live = nil }, surroundings: Surroundings{Hooks: settings},
+		"a hook is about to make it": {spec: "ConfigMap a", left: func(l *Found) { l.Live = nil }, surroundings: Surroundings{Hooks: settings},
 			want: "Release it is a hook"},
 		"the chart waits for it": {spec: "ConfigMap a", surroundings: Surroundings{Awaited: settings}, want: "Release the chart waits for it"},
-		"it was adopted":         {spec: "ConfigMap a", left: func(l *Left) { l.Entry.Adopted = true }, want: "Release the update that adopted it"},
-		"it cannot be looked up": {spec: "ConfigMap a", left: func(l *Left) { l.Live, l.Known = nil, false }, want: "Keep the cluster cannot be asked"},
+		"it was adopted":         {spec: "ConfigMap a", left: func(l *Found) { l.Entry.Adopted = true }, want: "Release the update that adopted it"},
+		"it cannot be looked up": {spec: "ConfigMap a", left: func(l *Found) { l.Live, l.Known = nil, false }, want: "Keep the cluster cannot be asked"},
 		"somebody else made it": {
-			spec: "ConfigMap a", left: func(l *Left) { l.Live = objecttest.Body("ConfigMap a {metadata: {uid: theirs}}") }, want: "Release somebody else has made it",
+			spec: "ConfigMap a", left: func(l *Found) { l.Live = objecttest.Body("ConfigMap a {metadata: {uid: theirs}}") }, want: "Release somebody else has made it",
 		},
 		"another resource has it": {
 			spec: "ConfigMap a", surroundings: Surroundings{ManagedElsewhere: map[string]bool{"uid": true}}, want: "Release another resource",
@@ -76,12 +76,12 @@ func TestLeaving(t *testing.T) {
 		for _, occasion := range []string{"first try", "retry", "rollback"} {
 			t.Run(name+"/"+occasion, func(t *testing.T) {
 				sent, policy, want := version(c.spec), c.policy, c.want
-				left := Left{Entry: &inventory.Entry{ID: sent.Body.ID(), UID: "uid", Release: app, Sent: sent, Deployed: true}, Live: written(sent), Known: true}
+				left := Found{Entry: &inventory.Entry{ID: sent.Body.ID(), UID: "uid", Release: app, Sent: sent, Deployed: true}, Live: written(sent), Known: true}
 				policy.Release = app
 				if c.left != nil {
 					c.left(&left)
 				}
-				switch first := NewList(nil, ForLeaving([]Left{left}, c.surroundings, policy)); {
+				switch first := NewList(nil, ForLeaving([]Found{left}, c.surroundings, policy)); {
 				case occasion == "retry" && len(first.Leaving) > 0:
 					left.Entry = reopen(first.Inventory(nil), left.Live).Entries[left.Entry.ID]
 				case occasion == "rollback":
@@ -89,7 +89,7 @@ func TestLeaving(t *testing.T) {
 				}
 
 				got := "none"
-				for _, op := range ForLeaving([]Left{left}, c.surroundings, policy) {
+				for _, op := range ForLeaving([]Found{left}, c.surroundings, policy) {
 					got = describe(op) + " " + string(op.Reason) + op.Refusal
 				}
 				assert.True(t, strings.HasPrefix(got, want), "%q does not begin with %q", got, want)
@@ -121,8 +121,8 @@ func TestAnOldWorkloadGoesFirstOnlyIfItHoldsWhatTheNewOneNeeds(t *testing.T) {
 		body := " {spec: {template: {metadata: {labels: {app: a}}, spec: {" + pod + "}}}}"
 		old, fresh, policy := version("Deployment old"+body), version("Deployment new"+body), Policy{Release: app}
 		wanted := For(fresh.Body.ID(), &Wanted{Node: &plan.Node{}, Version: fresh}, Found{Known: true}, policy)
-		left := Left{Entry: &inventory.Entry{ID: old.Body.ID(), UID: "uid", Sent: old}, Live: written(old), Known: true}
-		NewList([]*Operation{wanted}, ForLeaving([]Left{left}, Surroundings{}, policy)).Displace()
+		left := Found{Entry: &inventory.Entry{ID: old.Body.ID(), UID: "uid", Sent: old}, Live: written(old), Known: true}
+		NewList([]*Operation{wanted}, ForLeaving([]Found{left}, Surroundings{}, policy)).Displace()
 		assert.Equal(t, displaces, len(wanted.Displaces) > 0, pod)
 	}
 }

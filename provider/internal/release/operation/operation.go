@@ -72,7 +72,7 @@ type Wanted struct {
 	Depth                       int
 }
 
-// Operation is what becomes of one object.
+// Operation is what becomes of one object. Nothing changes it after Check.
 type Operation struct {
 	object.ID
 	Action Action
@@ -107,14 +107,11 @@ type Operation struct {
 	Displaces []Displacement
 	// Outage says why requests will fail while the operation is carried out, if they will.
 	Outage string
-	// Remediated, if set, is what a policy has made of the wanted body, and is written in its place.
-	Remediated object.Fields
 
 	// write is the Change but for its body, and for what the fields above say.
 	write    apply.Change
 	release  object.Owner
 	retained bool
-	replicas *int64
 }
 
 // Writes reports whether the operation writes its object.
@@ -141,14 +138,19 @@ func (op *Operation) Before() object.Fields {
 	return op.Live
 }
 
-// Object is a wanted object as the transforms and the policies have left it.
+// Object is a wanted object as the transforms have left it.
 func (op *Operation) Object() *object.Object {
 	o := op.Wanted.Node.WithBody(op.Wanted.Body)
 	o.ID = op.ID
-	if op.Remediated != nil {
-		o.Body = op.Remediated
-	}
 	return o
+}
+
+// WithBody is the same operation with another body to write, such as a policy has made.
+func (op *Operation) WithBody(body object.Fields) *Operation {
+	other := *op
+	other.Wanted = new(*op.Wanted)
+	other.Wanted.Body = body
+	return &other
 }
 
 // Change is the write of a wanted object. A Keep has one too, for a backend whose state lacks the object.
@@ -181,11 +183,13 @@ func (op *Operation) TakesOver() bool {
 	return slices.ContainsFunc(op.write.FormerManagers, func(manager string) bool { return manager != object.CreateManager })
 }
 
-// MadeByHook tells a Create that a hook of the same name has made its object since the cluster was observed.
-func (op *Operation) MadeByHook(live object.Fields) {
+// AfterHook is what a Create comes to if a hook of the same name has made its object, live, since the cluster was observed.
+func (op *Operation) AfterHook(live object.Fields) *Operation {
+	other := *op
 	if live.IsHook() && live.Owner() == op.release {
-		op.Action, op.Live, op.write.FormerManagers = Update, live, []string{object.HookManager}
+		other.Action, other.Live, other.write.FormerManagers = Update, live, []string{object.HookManager}
 	}
+	return &other
 }
 
 // Refusef turns the operation into a refusal.

@@ -15,15 +15,15 @@ import (
 
 func (d decision) subject() drift.Subject {
 	s := drift.Subject{
-		Want: d.want.Declared, Given: d.Entry.Body(), Live: d.Live, Stated: d.found.Stated, Scaled: d.found.Scaled, Restoring: d.policy.Restores,
-		Ignored: d.want.Ignored, Immutable: volumePaths(d.ID), LiveValues: d.LiveValues,
+		Want: d.Wanted.Declared, Given: d.Entry.Body(), Live: d.Live, Stated: d.found.Stated, Scaled: d.found.Scaled, Restoring: d.policy.Restores,
+		Ignored: d.Wanted.Ignored, Immutable: volumePaths(d.ID), LiveValues: d.LiveValues,
 	}
 	ours := []string{d.write.Manager, object.CreateManager, object.WithheldManager, managerOf(s.Given)}
 	if d.Entry != nil {
 		ours = append(ours, d.Entry.Manager)
 	}
 	s.Ours = func(manager string) bool { return slices.Contains(ours, manager) }
-	if !d.want.Shared {
+	if !d.Wanted.Shared {
 		return s
 	}
 	// The inventory has no body of a shared CRD. The wanted one serves if it is known to be the same.
@@ -52,9 +52,9 @@ func (d decision) inspect() drift.Report {
 	d.Edits, d.Foreign, d.write.HandsOverReplicas = report.Edits, report.Foreign, d.found.Scaled
 	d.Foreign.Ignored = slices.Concat(d.Foreign.Ignored, volumePaths(d.ID))
 	d.write.FormerManagers = d.formerManagers()
-	leftovers := normalize.Leftovers(d.want.Body, d.Entry.Body(), d.Live)
+	leftovers := normalize.Leftovers(d.Wanted.Body, d.Entry.Body(), d.Live)
 	// A forced apply is enough for a CRD, and to claim its fields would mean reading all of it once more.
-	if report.Contested && !d.want.Shared || len(leftovers) > 0 {
+	if report.Contested && !d.Wanted.Shared || len(leftovers) > 0 {
 		d.write.Claim = &drift.Claim{Leftovers: leftovers}
 	}
 	return report
@@ -69,7 +69,7 @@ func (d decision) formerManagers() []string {
 	if d.policy.Manifests && (d.Entry == nil || d.Entry.Adopted) {
 		former = append(former, "kubectl", "kubectl-client-side-apply")
 	}
-	if d.want.Shared {
+	if d.Wanted.Shared {
 		former = append(crd.FormerManagers(d.Live), crd.CreateManager(d.write.Manager))
 		if d.Entry != nil {
 			former = append(former, crd.Manager(d.Entry.Release), crd.CreateManager(crd.Manager(d.Entry.Release)))
@@ -103,7 +103,7 @@ func HasOtherData(id object.ID, w *Wanted, f Found) bool {
 
 // liveValues lists the values of a Secret that somebody has changed, and that the templates would keep.
 func (d decision) liveValues(edits []drift.Edit) (values []drift.Value) {
-	present, fresh, declared := presentData(d.found), drift.Stored(d.found.InUse).Map("data"), drift.Stored(d.want.Declared).Map("data")
+	present, fresh, declared := presentData(d.found), drift.Stored(d.found.InUse).Map("data"), drift.Stored(d.Wanted.Declared).Map("data")
 	for _, key := range slices.Sorted(maps.Keys(fresh)) {
 		path := drift.Path{"data", key}
 		edited := slices.ContainsFunc(edits, func(edit drift.Edit) bool { return slices.Equal(edit.Path, path) })
@@ -112,4 +112,94 @@ func (d decision) liveValues(edits []drift.Edit) (values []drift.Value) {
 		}
 	}
 	return values
+}
+
+// The rest of this file keeps the values of others that a write takes from an object, in the inventory's Others.
+
+var countPath = drift.Replicas.String()
+
+func hasCount(body object.Fields) bool { return body.Get("spec", "replicas") != nil }
+
+func isCount(v inventory.OthersValue) bool { return v.Path == countPath && v.From == "" }
+
+// othersCount is the number of pods for a revision that sets none, or nil.
+func (op *Operation) othersCount() any {
+	if op.Entry != nil && slices.ContainsFunc(op.Entry.Others, isCount) {
+		return op.Entry.Others[slices.IndexFunc(op.Entry.Others, isCount)].Value
+	}
+	return nil
+}
+
+// startWith has the write set a number of pods that is not the chart's, unless that is nil.
+func (d decision) startWith(count any) {
+	if count != nil {
+		d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: drift.Replicas, Value: count})
+		d.Foreign.Paths = append(slices.Clip(d.Foreign.Paths), drift.Replicas)
+	}
+}
+
+// resentCount is the number that startWith has set, or nil.
+func (op *Operation) resentCount() any {
+	resent := object.Fields{"spec": map[string]any{}}
+	drift.SetAll(resent, op.Foreign.Resent)
+	return resent.Get("spec", "replicas")
+}
+
+// owedAdditions gives the fields that others had added to a predecessor which is gone, or nil.
+func (d decision) owedAdditions() (added map[string]any) {
+	for _, v := range d.Entry.Others {
+		if v.Path == "" && v.From != d.Live.UID() {
+			added, _ = v.Value.(map[string]any)
+		}
+	}
+	return added
+}
+
+// inherit gives a new object what the inventory has of its predecessor, as far as that is still others' to say.
+func (d decision) inherit() {
+	d.write.Carried = d.owedAdditions()
+	wanted, sent := d.Wanted.Body.Get("spec", "replicas"), d.Entry.Body().Get("spec", "replicas")
+	for _, v := range d.Entry.Others {
+		switch path := drift.Patterns([]string{v.Path}); {
+		case isCount(v) && (wanted != nil || sent != nil && !d.policy.Restores):
+		case v.Path == countPath && (wanted == nil || d.found.Scaled || drift.Alike(wanted, sent)):
+			d.startWith(v.Value)
+		case path != nil && d.Foreign.Covers(path[0]):
+			d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: path[0], Value: v.Value})
+		}
+	}
+}
+
+// othersBefore brings an entry's Others up to date ahead of the write.
+func (op *Operation) othersBefore(stored []inventory.OthersValue) []inventory.OthersValue {
+	count, sent := op.resentCount(), op.Entry.Body()
+	if hasCount(op.Wanted.Body) {
+		count = nil
+		if op.IsWorkload() && sent != nil && !hasCount(sent) {
+			count = op.Live.Get("spec", "replicas")
+		}
+	}
+	// What was taken from an object that is still there may be out of date.
+	others := slices.DeleteFunc(slices.Clone(stored), func(v inventory.OthersValue) bool {
+		return isCount(v) && count != nil || v.From != "" && v.From == op.Live.UID()
+	})
+	if count != nil && !drift.Alike(count, 1) {
+		others = append(others, inventory.OthersValue{Path: countPath, Value: count})
+	}
+	if op.Action != Recreate {
+		return others
+	}
+	for _, resent := range op.Foreign.Resent {
+		others = append(others, inventory.OthersValue{Path: resent.Path.String(), Value: resent.Value, From: op.Live.UID()})
+	}
+	if added := op.write.Carried; added != nil {
+		others = append(others, inventory.OthersValue{Value: map[string]any(added), From: op.Live.UID()})
+	}
+	return others
+}
+
+// othersAfter is what is left of those after the write: the number of pods, unless the object has gone back to the default.
+func (op *Operation) othersAfter(before []inventory.OthersValue) []inventory.OthersValue {
+	defaults := op.Writes() && !hasCount(op.Wanted.Body) && op.resentCount() == nil && (hasCount(op.Entry.Body()) || !op.InPlace())
+	return slices.DeleteFunc(before, func(v inventory.OthersValue) bool { return v.From != "" || defaults })
 }

@@ -181,17 +181,15 @@ func (l List) movingPort(service *Operation) string {
 			if !isSame || !isNumber || fmt.Sprint(target(before)) == fmt.Sprint(to) {
 				continue
 			}
-			if slices.ContainsFunc(l.backends(service), func(op *Operation) bool { return op.replacesPods() && !declaresPort(op.Before(), to) }) {
+			if slices.ContainsFunc(l.backends(service), func(op *Operation) bool {
+				return op.Writes() && readiness.Serving(op.Before()) && op.changesPods() && !declaresPort(op.Before(), to)
+			}) {
 				return fmt.Sprintf("its targetPort moves from %v to %d while old pods still serve. A targetPort that names the container's port avoids that",
 					target(before), to)
 			}
 		}
 	}
 	return ""
-}
-
-func (op *Operation) replacesPods() bool {
-	return op.Writes() && readiness.Serving(op.Before()) && object.Hash(op.Entry.Body().PodTemplate(), "") != object.Hash(op.Wanted.Body.PodTemplate(), "")
 }
 
 func declaresPort(workload object.Fields, number int64) bool {

@@ -81,7 +81,7 @@ func TestAPredecessorIsStoredAndGoesOnlyWithoutAnOwner(t *testing.T) {
 	ops, _ := upgrade(t, []string{web("Deployment", "a: x", "", "")}, []string{web("Deployment", "b: x", "", "")})
 	set := objecttest.Body("ReplicaSet web-1 {metadata: {uid: set}}")
 	stored := reopen(ops.OverlapPods(replicaSets).Inventory(nil), nil)
-	left := []Left{{Entry: stored.Entries[set.ID()], Live: set, Known: true}}
+	left := []Found{{Entry: stored.Entries[set.ID()], Live: set, Known: true}}
 	for _, op := range []*Operation{ForLeaving(left, Surroundings{}, Policy{Protect: true, Retain: true})[0], ForUninstall(stored, app, 0)[1]} {
 		require.Equal(t, []any{Delete, set.ID()}, []any{op.Action, op.ID})
 		assert.Empty(t, op.Deletion.Spares(set))

@@ -35,20 +35,20 @@ func (d decision) guardVolume() {
 		return
 	}
 	for _, field := range append(slices.Clone(volumeFields[d.GroupKind()]), "volumeMode") {
-		want, have := d.want.Body.Get("spec", field), d.Live.Get("spec", field)
+		want, have := d.Wanted.Body.Get("spec", field), d.Live.Get("spec", field)
 		// Where the chart has not changed, a difference is an admission webhook's doing.
 		if sent := d.Entry.Body().Get("spec", field); want == nil || sent != nil && drift.Alike(want, sent) {
 			continue
 		}
 		if field == "accessModes" && !object.IsUnknown(want) {
-			want, have = sortedModes(d.want.Body), sortedModes(d.Live)
+			want, have = sortedModes(d.Wanted.Body), sortedModes(d.Live)
 		}
 		switch {
 		case drift.Satisfies(have, want):
 			continue
 		case d.policy.Restores:
 			d.leaveAsIs("going back would replace it with an empty one")
-		case d.want.Node.AllowReplace:
+		case d.Wanted.Node.AllowReplace:
 			d.recreate([]string{"spec." + field})
 		default:
 			d.Refusef("%s: spec.%s cannot change from %v to %v without replacing the volume and losing its data. Restore the value, or %s",

@@ -3,12 +3,10 @@ package operation
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
@@ -16,7 +14,7 @@ import (
 
 // This file decides on an object that the run wants.
 
-// Found is what there is of a wanted object.
+// Found is what there is of an object. One that has left the chart has only the first three fields.
 type Found struct {
 	Entry *inventory.Entry
 	// Live is the object in the cluster, or nil. Known is false if the cluster could not be asked.
@@ -39,7 +37,6 @@ type Found struct {
 // decision is one call to For.
 type decision struct {
 	*Operation
-	want   *Wanted
 	found  Found
 	policy Policy
 }
@@ -52,9 +49,9 @@ func newDecision(id object.ID, w *Wanted, f Found, p Policy) decision {
 	if f.Live.Terminating() {
 		op.Live = nil
 	}
-	// The number with which chartwave has made a successor is still not the chart's to take back.
-	f.Scaled = f.Scaled || f.Entry != nil && f.Entry.Replicas != nil && w.Body.Get("spec", "replicas") == nil
-	return decision{op, w, f, p}
+	// A number that chartwave has written on others' behalf is still not the chart's to take back.
+	f.Scaled = f.Scaled || op.othersCount() != nil && !hasCount(w.Body) && !hasCount(f.Entry.Body())
+	return decision{op, f, p}
 }
 
 func managerOf(body object.Fields) string {
@@ -97,34 +94,19 @@ func (d decision) decideAbsent() {
 	case d.Entry == nil:
 		d.Action = Create
 	case !d.found.Known:
-		if d.Entry.Differs(d.want.Version, d.Foreign.Paths) {
+		if d.Entry.Differs(d.Wanted.Version, d.Foreign.Paths) {
 			d.Action = Update
 		}
-	case isExpiring && (d.policy.RollsBack || d.found.HasRun && !d.Entry.Differs(d.want.Version, d.Foreign.Paths)):
+	case isExpiring && (d.policy.RollsBack || d.found.HasRun && !d.Entry.Differs(d.Wanted.Version, d.Foreign.Paths)):
 		d.Expired = true
 	default:
 		d.Action, d.Missing = Create, d.Entry.Deployed && !d.Entry.Dropped
 	}
 	if d.Action == Create && d.Entry != nil {
-		d.resumeReplacement()
+		d.inherit()
 	}
 	if d.Action == Create && d.found.Live != nil {
 		d.Deletion = d.replacement(d.found.Live, "")
-	}
-}
-
-// resumeReplacement gives an object what the inventory has of its predecessor, as far as that is still others' to say.
-func (d decision) resumeReplacement() {
-	d.write.Carried = d.Entry.Carried
-	for _, spelt := range slices.Sorted(maps.Keys(d.Entry.Inherited)) {
-		path := drift.Patterns([]string{spelt})[0]
-		if slices.ContainsFunc(drift.Patterns(d.want.Ignored), func(ignored drift.Path) bool { return ignored.Contains(path) }) {
-			d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: path, Value: d.Entry.Inherited[spelt]})
-		}
-	}
-	wanted := d.want.Body.Get("spec", "replicas")
-	if d.Entry.Replicas != nil && (wanted == nil || d.found.Scaled || drift.Alike(wanted, d.Entry.Body().Get("spec", "replicas"))) {
-		d.startWith(*d.Entry.Replicas)
 	}
 }
 
@@ -137,47 +119,44 @@ func (d decision) decidePresent() {
 		return
 	}
 	report := d.inspect()
+	if isOurs && !slices.Contains(d.Live.Managers(), apply.CarriedManager) {
+		d.write.Carried = d.owedAdditions()
+	}
 	switch {
 	case !isOurs && !d.Live.IsHook():
 		d.Action = Adopt
-	case !isOurs, d.Entry.Differs(d.want.Version, d.Foreign.Paths):
+	case !isOurs, d.write.Carried != nil, d.Entry.Differs(d.Wanted.Version, d.Foreign.Paths):
 		d.Action = Update
 	case len(d.Edits) > 0 && report.Refreshed, d.policy.UndoesEdits && (len(d.Edits) > 0 || d.Entry.Claimed):
 		d.Action = Update
 	case d.policy.Enforces && (!d.carriesWanted() || d.Live.Annotation(object.Lent) != "" || d.hasFailed()):
 		d.Action = Update
 	}
-	if d.Action == Update && d.policy.Restores && d.Entry != nil {
-		d.restoreCount()
+	// The write of a revision that sets no number of pods would scale the workload to one, and may delete the others' volumes.
+	if d.Action == Update && d.policy.Restores && !hasCount(d.Wanted.Body) && !d.found.Scaled {
+		d.startWith(d.othersCount())
 	}
 	if d.Is(object.CRD) && (d.Action != Keep || !d.carriesWanted()) {
 		d.guardCRD()
 	}
 }
 
-// restoreCount is for a revision that sets no number of pods. Its write would scale the workload to one, and may delete the others' volumes.
-func (d decision) restoreCount() {
-	if count := d.Entry.ScaledTo; count != nil && *count != 1 && hasCount(d.Entry.Body()) && !hasCount(d.want.Body) && !d.found.Scaled {
-		d.startWith(*count)
-	}
-}
-
 // carriesWanted reports whether the live object has the wanted version's hash.
 func (d decision) carriesWanted() bool {
-	return (&inventory.Entry{Shared: d.want.Shared, Release: d.policy.Release}).IsLive(d.want.Version, d.Live)
+	return (&inventory.Entry{Shared: d.Wanted.Shared, Release: d.policy.Release}).IsLive(d.Wanted.Version, d.Live)
 }
 
 // reliableSent is what was last written, or nil if something else has written another version since.
-func (d decision) reliableSent() object.Fields {
-	if d.Entry == nil || d.Live != nil && !d.Entry.IsLive(d.Entry.Sent, d.Live) {
+func (op *Operation) reliableSent() object.Fields {
+	if op.Entry == nil || op.Live != nil && !op.Entry.IsLive(op.Entry.Sent, op.Live) {
 		return nil
 	}
-	return d.Entry.Sent.Body
+	return op.Entry.Sent.Body
 }
 
 // hasFailed reports whether the object is a Job or a Pod that would fail every wait for ever.
 func (d decision) hasFailed() bool {
-	return d.Is(object.Job, object.Pod) && d.want.Node.Awaited && d.Live != nil && d.policy.Enforces && !d.policy.RollsBack &&
+	return d.Is(object.Job, object.Pod) && d.Wanted.Node.Awaited && d.Live != nil && d.policy.Enforces && !d.policy.RollsBack &&
 		readiness.Judge(d.Live, readiness.Criteria{}).State == readiness.Failed
 }
 
@@ -188,7 +167,7 @@ func (d decision) checkAdoption() {
 	// Without a record of Helm's or of ours, a mark alone may be that of a release which keeps its record elsewhere.
 	wasLeftBehind := wasHook || d.Live.AsksToStay() || d.HoldsData() || d.Live.Annotation(object.ContentHash) != ""
 	switch {
-	case d.want.Shared, d.Entry != nil && d.Entry.Owns(d.Live, p.Release):
+	case d.Wanted.Shared, d.Entry != nil && d.Entry.Owns(d.Live, p.Release):
 	case unmarked && (d.Is(object.CRD) || wasHook && d.found.HasHookNamesake):
 	case unmarked && p.Adopt && !p.RollsBack && (p.Manifests || d.Entry != nil):
 	case unmarked && p.Manifests:
@@ -213,18 +192,18 @@ func (d decision) leaveAsIs(reason string) {
 
 func (d decision) guardCRD() {
 	stranded := error(nil)
-	if d.Live.IsWhole() && !object.HasUnknown(d.want.Body.Get("spec", "scope")) {
-		stranded = crd.CheckStored(d.want.Body, d.Live)
+	if d.Live.IsWhole() && !object.HasUnknown(d.Wanted.Body.Get("spec", "scope")) {
+		stranded = crd.CheckStored(d.Wanted.Body, d.Live)
 	}
 	switch {
 	case d.found.OtherRelease != object.Owner{}:
 		d.leaveAsIs(fmt.Sprintf("it belongs to Helm's release %s", d.found.OtherRelease))
-	case d.policy.GoesBack && d.want.Node.Preinstalled && d.Action == Update:
+	case d.policy.GoesBack && d.Wanted.Node.Preinstalled && d.Action == Update:
 		d.leaveAsIs("rollbackTo changes no CRD of crds/")
-	case d.policy.RollsBack && d.want.Shared && !crd.IsShippedBy(d.Live, d.policy.Release):
+	case d.policy.RollsBack && d.Wanted.Shared && !crd.IsShippedBy(d.Live, d.policy.Release):
 		d.Action = Keep // the upgrade never reached it
 	case stranded == nil:
-	case d.policy.Restores || d.Entry != nil && d.Entry.Sent.Hash == d.want.Hash:
+	case d.policy.Restores || d.Entry != nil && d.Entry.Sent.Hash == d.Wanted.Hash:
 		d.leaveAsIs("objects may be stored in a version that the chart's definition lacks")
 	default:
 		d.Refusef("%v", stranded)

@@ -12,23 +12,19 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
-// attempt writes a run into the release's record: open, and then finish, leaveOpen or fail. The record says beforehand
+// attempt writes a run into the release's record: open, and then finish, or the update's stop. The record says beforehand
 // what the attempt may touch, and says "finished" only of one that has.
 type attempt struct {
-	Work
-	// hooks note their runs, for Helm's record.
-	hooks []*hooks.Hook
+	*parts
 
 	// The Release's step sets these, in a goroutine of its own. revision is nil unless Helm's is to be written.
 	opened, unrecorded, hasFallback atomic.Bool
@@ -44,15 +40,6 @@ type attempt struct {
 	mark     sync.Once
 	isMarked bool
 	markErr  error
-}
-
-// progress is how far the children have come.
-type progress struct {
-	inventory inventory.Inventory
-	// jobs says, of those that the run has news of, whether they have completed.
-	jobs map[object.ID]bool
-	// provider is as in the record.
-	provider string
 }
 
 func (a *attempt) isOpen() bool      { return a.opened.Load() }
@@ -127,29 +114,18 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	if err != nil {
 		return err
 	}
-	otherChart, overtaken := "", false
+	var rival error
 	rec, err := a.Cluster.Store.Edit(ctx, true, func(rec *record.Record) {
-		// Another chart has begun to install the same release since this one looked.
-		otherChart = rec.Owner
-		if a.Observed.Record == nil && otherChart != "" {
-			return
-		}
-		otherChart, overtaken = "", rec.Attempt != cmp.Or(a.Observed.Record, &record.Record{}).Attempt
-		if overtaken {
+		if rival = nil; rec.Attempt != cmp.Or(a.Observed.Record, &record.Record{}).Attempt {
+			rival = a.overtakenBy(rec)
 			return
 		}
 		a.setToken(rec, step)
 		nameParts(rec)
 		a.begin(rec)
 	})
-	if err != nil {
+	if err := cmp.Or(err, rival); err != nil {
 		return err
-	}
-	if otherChart != "" {
-		return errors.New(decide.OwnedBy(a.Observed.Release, otherChart, a.Observed.Chart))
-	}
-	if overtaken {
-		return record.Overtaken(a.Observed.Release)
 	}
 	a.Cluster.Store.Claim(rec.Attempt)
 	a.hasFallback.Store(rec.Fallback != nil)
@@ -242,7 +218,7 @@ func noteJob(rec *record.Record, id object.ID, completed bool) {
 }
 
 // finish ends an attempt in which every child has come to carry the render, and is ready.
-func (a *attempt) finish(ctx context.Context, inv inventory.Inventory, provider string) error {
+func (a *attempt) finish(ctx context.Context, inv inventory.Inventory) error {
 	if err := a.Cluster.Store.CheckClaim(ctx, a.Observed.History); err != nil {
 		return errors.Join(err, a.conclude(ctx, record.Failed, "Failed: "+err.Error()))
 	}
@@ -255,41 +231,17 @@ func (a *attempt) finish(ctx context.Context, inv inventory.Inventory, provider 
 	case a.Decision.Install:
 		description = "Install complete"
 	}
+	if err := a.amendRevision(inv); err != nil {
+		return err
+	}
 	if err := a.conclude(ctx, record.Deployed, cmp.Or(a.In.Description, description)); err != nil {
 		return err
 	}
-	if !a.hasRevision() {
-		if err := a.amendRevision(); err != nil {
-			return err
-		}
-	}
+	provider := a.Backend.Provider(ctx)
 	return a.save(ctx, inv, func(rec *record.Record) {
 		rec.Finished, rec.Closed, rec.Installed, rec.Layout, rec.Provider = true, true, true, a.Loaded.Wanted.Layout, provider
 		rec.Fallback, rec.Completed = nil, nil
 		delete(rec.Snapshots, rec.Revision)
-	})
-}
-
-// leaveOpen ends an attempt from which children were left out.
-func (a *attempt) leaveOpen(ctx context.Context, leftOut string, p progress) error {
-	a.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", a.Decision.Revision, leftOut))
-	return a.stop(ctx, "Some objects were left out of the update", p)
-}
-
-// fail ends an attempt that met an error.
-func (a *attempt) fail(ctx context.Context, cause string, p progress) error {
-	return a.stop(ctx, "Failed: "+text.FirstLine(cause), p)
-}
-
-func (a *attempt) stop(ctx context.Context, description string, p progress) error {
-	if err := a.conclude(ctx, record.Failed, description); err != nil {
-		return err
-	}
-	return a.save(ctx, p.inventory, func(rec *record.Record) {
-		rec.Provider = cmp.Or(rec.Provider, p.provider)
-		for _, id := range object.SortedIDs(p.jobs) {
-			noteJob(rec, id, p.jobs[id])
-		}
 	})
 }
 

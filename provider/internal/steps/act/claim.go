@@ -17,8 +17,13 @@ func (a *attempt) checkUnchanged(ctx context.Context) error {
 	if err != nil || history.Latest().Number == a.Observed.History.Latest().Number {
 		return err
 	}
-	// The refusal is the same if the record cannot be read.
-	if rec, _ := a.Cluster.Store.Record(ctx); rec != nil && a.Observed.Record == nil {
+	rec, _ := a.Cluster.Store.Record(ctx) // it is a refusal all the same
+	return a.overtakenBy(rec)
+}
+
+// overtakenBy is the refusal for a record that is no longer as it was observed. If there was none, another chart has begun to install the release.
+func (a *attempt) overtakenBy(rec *record.Record) error {
+	if rec != nil && a.Observed.Record == nil {
 		return errors.New(decide.OwnedBy(a.Observed.Release, rec.Owner, a.Observed.Chart))
 	}
 	return record.Overtaken(a.Observed.Release)

@@ -16,23 +16,19 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/await"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
 )
 
 // executor carries out the wanted objects' operations in the order of their plan, and waits for what it has changed.
 // An update, its preview and a rollback each have one.
 type executor struct {
+	// Work has the update's operations, or the rollback's.
 	Work
-	// checked is the update's, or the rollback's.
-	checked *check.Result
-	write   func(context.Context, *plan.Node) (backend.Written, error)
+	write   writer
 	rollout *rollout.Rollout
 	// waiter is nil in a preview.
 	waiter *await.Waiter
@@ -57,13 +53,17 @@ type executor struct {
 	// holdsUpHooks, if set, reports whether post hooks cannot begin until the wait for a node has ended.
 	holdsUpHooks func(*plan.Node) bool
 
-	// reselecting are the Services that change their selectors.
-	reselecting []*operation.Operation
-	mu          sync.Mutex
-	// replaced are the Deployments whose predecessors still run, and postponed the nodes to wait for again after the post hooks.
-	replaced  []*operation.Operation
+	// held says that the children which are to stay have been held. mayPrune says that the engine has not left the pruning out.
+	held, mayPrune bool
+	// stopped has the IDs of the predecessors whose deletion has begun.
+	stopped sync.Map
+	mu      sync.Mutex
+	// postponed are the nodes to wait for again after the post hooks.
 	postponed []*plan.Node
 }
+
+// writer is a backend's Write.
+type writer func(context.Context, *plan.Node, *operation.Operation) (backend.Written, error)
 
 // result is what has come of one node.
 type result struct {
@@ -82,24 +82,22 @@ type result struct {
 // Objects without a row of their own share the chart's. Past this many status lines, it gets one a second.
 const statusBurst = 50
 
-func newExecutor(r Work, checked *check.Result, write func(context.Context, *plan.Node) (backend.Written, error)) *executor {
+func newExecutor(r Work, write writer) *executor {
 	x := &executor{
-		Work: r, checked: checked, write: write, results: make([]result, len(checked.Plan.Nodes)), statuses: rate.NewLimiter(1, statusBurst),
+		Work: r, write: write, results: make([]result, len(r.Checked.Plan.Nodes)), statuses: rate.NewLimiter(1, statusBurst),
 		isOpen: func() bool { return true }, resumes: func(object.ID) bool { return false }, beforeWait: func(context.Context) error { return nil },
 	}
-	x.rollout = &rollout.Rollout{Plan: checked.Plan, Applier: x, Awaiter: x, AwaitPods: x.awaitPods, Patience: r.In.Stuck(), Warn: r.Log.Warn}
-	x.findHandovers()
+	x.rollout = &rollout.Rollout{Plan: r.Checked.Plan, Applier: x, Awaiter: x, AwaitPods: x.awaitPods, Patience: r.In.Stuck(), Warn: r.Log.Warn}
 	return x
 }
 
-func (x *executor) at(node *plan.Node) *result     { return &x.results[node.Position] }
-func (x *executor) urn(node *plan.Node) engine.URN { return x.at(node).URN }
+func (x *executor) at(node *plan.Node) *result { return &x.results[node.Position] }
 
 // Apply implements rollout.Applier.
 func (x *executor) Apply(ctx context.Context, node *plan.Node) (err error) {
-	op := x.checked.Operations.Of(node)
+	op := x.Checked.Operations.Of(node)
 	if op == nil || x.waiter == nil {
-		x.at(node).Written, err = x.write(ctx, node)
+		x.at(node).Written, err = x.write(ctx, node, op)
 	} else {
 		err = x.applyObject(ctx, op)
 	}
@@ -122,7 +120,7 @@ func (x *executor) unlessTaken(ctx context.Context, op *operation.Operation, err
 
 func (x *executor) applyObject(ctx context.Context, op *operation.Operation) (err error) {
 	node := op.Wanted.Node
-	if err := errors.Join(x.at(node).refusal, x.awaitKind(ctx, node), x.noticeHook(ctx, op)); err != nil {
+	if err := errors.Join(x.at(node).refusal, x.awaitKind(ctx, node)); err != nil {
 		return err
 	}
 	var watch *cluster.Watch
@@ -140,7 +138,7 @@ func (x *executor) applyObject(ctx context.Context, op *operation.Operation) (er
 		}
 	}
 	r := x.at(node)
-	if r.Written, err = x.write(ctx, node); err != nil {
+	if r.Written, err = x.write(ctx, node, op); err != nil {
 		return err
 	}
 	if watch == nil {
@@ -169,35 +167,25 @@ func (x *executor) awaitKind(ctx context.Context, node *plan.Node) error {
 	return nil
 }
 
-// noticeHook looks again for a volume or the like that a pre hook of the same name may have made in the meantime.
-func (x *executor) noticeHook(ctx context.Context, op *operation.Operation) error {
-	isNamesake := func(hook *hooks.Hook) bool { return hook.ID == op.ID }
-	if op.Action != operation.Create || !op.HoldsData() || !x.isOpen() || !slices.ContainsFunc(x.Loaded.Hooks, isNamesake) {
-		return nil
-	}
-	live, err := x.Cluster.Client.GetMetadata(ctx, op.ID)
-	op.MadeByHook(live)
-	return err
-}
-
 // leftOut lists the objects that the update has not targeted, and that lack the wanted content.
 func (x *executor) leftOut() []object.ID {
-	return x.checked.Operations.Where(func(op *operation.Operation) bool {
+	return x.Checked.Operations.Where(func(op *operation.Operation) bool {
 		return op.Wanted != nil && x.at(op.Wanted.Node).done.Load() && x.at(op.Wanted.Node).LeftOut
 	})
 }
 
-// outcomes has those of the operations that are done.
-func (x *executor) outcomes() map[object.ID]operation.Outcome {
+// inventory says how far the operations have come.
+func (x *executor) inventory() inventory.Inventory {
 	outcomes := map[object.ID]operation.Outcome{}
-	for _, op := range x.checked.Operations.Wanted {
+	for _, op := range x.Checked.Operations.Wanted {
 		if r := x.at(op.Wanted.Node); r.done.Load() && (!r.LeftOut || x.waiter == nil) {
 			outcomes[op.ID] = r.Outcome
 		}
 	}
-	return outcomes
-}
-
-func (x *executor) inventory() inventory.Inventory {
-	return x.checked.Operations.Inventory(x.outcomes())
+	for _, op := range x.Checked.Operations.Leaving {
+		if x.held {
+			outcomes[op.ID] = operation.Outcome{EngineDeletes: inventory.No}
+		}
+	}
+	return x.Checked.Operations.Inventory(outcomes)
 }

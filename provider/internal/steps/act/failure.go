@@ -34,11 +34,10 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	}
 	recording, cancel := withGracePeriod(ctx)
 	defer cancel()
-	progress := u.progress(recording)
-	if err := u.attempt.fail(recording, u.Log.Clean(cause.Error()), progress); err != nil {
+	if err := u.stop(recording, "Failed: "+text.FirstLine(u.Log.Clean(cause.Error()))); err != nil {
 		return errors.Join(cause, u.leftUndone(), err)
 	}
-	inv := progress.inventory
+	inv := u.executor.inventory()
 	if u.mayRollBack() && !errors.Is(cause, record.ErrOvertaken) {
 		inv, cause = u.startRollback(ctx, inv, cause)
 	} else {
@@ -48,11 +47,25 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	recording, cancel = withGracePeriod(ctx)
 	defer cancel()
 	_, _ = u.Backend.Record(recording, inv)
-	if u.Decision.Install {
-		// A destroy of this failed install needs one too.
-		_ = u.registerUninstall(recording, u.executor)
+	if err := u.prepareDestroy(recording, inv); err != nil && u.hasPreDeleteHooks() {
+		u.Log.Warn(fmt.Sprintf("until an update finishes, `destroy --continue-on-error` may delete objects past a failed pre-delete hook, since %v. "+
+			"This one has failed: %s", err, text.FirstLine(cause.Error())))
 	}
 	return cause
+}
+
+// prepareDestroy registers the Uninstall after a failure, if there may be none, or if it must name children that the old one does not.
+func (u *update) prepareDestroy(ctx context.Context, inv inventory.Inventory) (err error) {
+	var rest []engine.URN
+	switch {
+	case u.hasPreDeleteHooks() && u.executor.held:
+		if rest, err = u.Backend.RegisterRest(ctx, inv); err != nil {
+			return err
+		}
+	case !u.Decision.Install:
+		return nil
+	}
+	return u.registerUninstall(ctx, u.executor, rest)
 }
 
 // outputsAfterFailure are the chart's last outputs, with the revision that the record now has. They are nil if it has none.
@@ -76,7 +89,7 @@ func (u *update) stopShort(ctx context.Context, cause error) error {
 	ctx, cancel := withGracePeriod(ctx)
 	defer cancel()
 	u.Log.Warn(u.whereStopped(why))
-	return errors.Join(errors.New(why), u.attempt.stop(ctx, "Stopped: "+u.Log.Clean(why), u.progress(ctx)))
+	return errors.Join(errors.New(why), u.stop(ctx, "Stopped: "+u.Log.Clean(why)))
 }
 
 // mayRollBack reports whether the run works on an upgrade that is to be rolled back if it fails.

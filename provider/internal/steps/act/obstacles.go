@@ -13,8 +13,8 @@ import (
 
 // freeQuota prunes early the workloads that take up a quota which a new one needs.
 func (x *executor) freeQuota(ctx context.Context, op *operation.Operation) error {
-	for _, old := range x.checked.Operations.Leaving {
-		if old.Action != operation.Delete || old.DataLoss || !old.IsWorkload() || old.Namespace != op.Namespace || !x.isOpen() {
+	for _, old := range x.Checked.Operations.Leaving {
+		if old.Action != operation.Delete || old.DataLoss || !old.IsWorkload() || old.Namespace != op.Namespace || !x.mayPrune {
 			continue
 		}
 		if err := x.beforeWrite(ctx); err != nil {

@@ -56,7 +56,7 @@ func (u *update) open(ctx context.Context) error {
 	if err := u.Backend.Start(ctx, backend.Run{Applier: apply.New(u.Cluster.Client), Decision: u.Decision, IsOpen: u.attempt.isOpen}); err != nil {
 		return err
 	}
-	return u.registerOpening(ctx, u.executor.rollout, u.executor.urn)
+	return u.registerOpening(ctx, u.executor)
 }
 
 func (u *update) finishRollback(ctx context.Context, opening *Opening) error {

@@ -57,10 +57,7 @@ func FileOutputs(r check.Facts, planned *plan.Plan, references []any) map[string
 
 // images lists those of the objects and the hooks, as the transforms have left them.
 func (p *parts) images() any {
-	var objects []*object.Object
-	for _, op := range p.Checked.Operations.Wanted {
-		objects = append(objects, op.Object())
-	}
+	objects := p.finalObjects()
 	for _, hook := range p.hooks {
 		objects = append(objects, hook.Object)
 	}
@@ -111,7 +108,7 @@ func hidesAnImage(o *object.Object) bool {
 }
 
 func (x *executor) references() (references []any) {
-	for _, node := range x.checked.Plan.Objects() {
+	for _, node := range x.Checked.Plan.Objects() {
 		if r := x.at(node); r.URN != "" {
 			references = append(references, engine.Reference(r.URN, r.ID))
 		}
@@ -148,7 +145,7 @@ func addressKey(op *operation.Operation) string { return op.Kind + "/" + op.Want
 
 func (x *executor) addresses() (map[string]any, error) {
 	addresses := map[string]any{}
-	for _, op := range x.checked.Operations.Wanted {
+	for _, op := range x.Checked.Operations.Wanted {
 		if !op.HasAddress() {
 			continue
 		}
@@ -179,7 +176,7 @@ func (x *executor) addresses() (map[string]any, error) {
 
 func (x *executor) allCurrent() map[string]any {
 	stale, unknown := []any{}, []any{}
-	for _, op := range x.checked.Operations.Wanted {
+	for _, op := range x.Checked.Operations.Wanted {
 		live := op.Before()
 		if r := x.at(op.Wanted.Node); r.changed || x.waiter != nil && op.Writes() && !r.LeftOut {
 			live = r.Object

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
@@ -25,25 +23,45 @@ type parts struct {
 	// hooks are the run's own copies, which note their runs and take a policy's remediations.
 	hooks   []*hooks.Hook
 	release engine.URN
+	// remediated has the bodies that a policy has made of the wanted ones.
+	remediated map[object.ID]object.Fields
 	// unreviewed says that the engine has left the Review out of the run.
 	unreviewed bool
 }
 
-func newParts(r Work) *parts { return &parts{Work: r, hooks: hooks.Copy(r.Loaded.Hooks)} }
+func newParts(r Work) *parts {
+	return &parts{Work: r, hooks: hooks.Copy(r.Loaded.Hooks), remediated: map[object.ID]object.Fields{}}
+}
+
+// final is a wanted object's operation, with any remediation.
+func (p *parts) final(op *operation.Operation) *operation.Operation {
+	if body := p.remediated[op.ID]; body != nil {
+		return op.WithBody(body)
+	}
+	return op
+}
+
+// finalObjects are the wanted objects, as the transforms and the policies have left them.
+func (p *parts) finalObjects() (objects []*object.Object) {
+	for _, op := range p.Checked.Operations.Wanted {
+		objects = append(objects, p.final(op).Object())
+	}
+	return objects
+}
 
 // registerOpening registers what follows the Review and precedes the rollout: the Release, the Prune part, and the held
 // children, for which another chart may be waiting. A new Namespace that is to hold the record must come even before the
 // Release. Any other comes after it, since only the Release's step may refuse the update, or show that it is one.
-func (p *parts) registerOpening(ctx context.Context, run *rollout.Rollout, urnOf func(*plan.Node) engine.URN) error {
+func (p *parts) registerOpening(ctx context.Context, x *executor) error {
 	var home engine.URN
 	nodes := p.Checked.Plan.Objects()
 	homeFirst := p.release == "" && p.Checked.DryRun.Refusal == nil &&
 		len(nodes) > 0 && nodes[0].Stage == plan.HomeStage && p.Checked.Operations.Of(nodes[0]).Live == nil
 	if homeFirst {
-		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
+		if err := x.rollout.Run(ctx, plan.HomeStage, nil); err != nil {
 			return err
 		}
-		home = urnOf(nodes[0])
+		home = x.at(nodes[0]).URN
 	}
 	if p.release == "" {
 		if err := p.registerRelease(ctx, home); err != nil {
@@ -51,15 +69,16 @@ func (p *parts) registerOpening(ctx context.Context, run *rollout.Rollout, urnOf
 		}
 	}
 	if !homeFirst {
-		if err := run.Run(ctx, plan.HomeStage, nil); err != nil {
+		if err := x.rollout.Run(ctx, plan.HomeStage, nil); err != nil {
 			return err
 		}
 	}
-	after, err := p.registerPrune(ctx)
-	if err != nil {
-		return err
+	after, err := p.registerPrune(ctx, x)
+	if err == nil {
+		err = p.Backend.Hold(ctx, after)
 	}
-	return p.Backend.Hold(ctx, after)
+	x.held = err == nil
+	return err
 }
 
 func (p *parts) registerRelease(ctx context.Context, home engine.URN) error {
@@ -102,16 +121,21 @@ func (p *parts) admit(step part.Step) error {
 	return p.Checked.DryRun.Refusal
 }
 
-// pruning lists the operations that chartwave carries out at the end of the update, and the engine does not.
-func (p *parts) pruning() []*operation.Operation {
-	return slices.DeleteFunc(slices.Clone(p.Checked.Operations.Leaving), func(op *operation.Operation) bool {
-		return !op.Prunes() || op.Action == operation.Delete && p.Backend.EngineDeletes(op)
-	})
+// pruning lists the operations that come at the end of the update: those that chartwave carries out, and the deletions that the engine makes.
+func (p *parts) pruning() (ours []*operation.Operation, engines []object.ID) {
+	for _, op := range p.Checked.Operations.Leaving {
+		if op.Action == operation.Delete && p.Backend.EngineDeletes(op) {
+			engines = append(engines, op.ID)
+		} else if op.Prunes() {
+			ours = append(ours, op)
+		}
+	}
+	return ours, engines
 }
 
 // registerPrune replaces the Prune part if there is anything to prune. The engine deletes the old one once the whole
 // program has succeeded, when a later chart has taken what it wants. It returns the part that the objects follow.
-func (p *parts) registerPrune(ctx context.Context) (engine.URN, error) {
+func (p *parts) registerPrune(ctx context.Context, x *executor) (engine.URN, error) {
 	old := p.Observed.Stack.Prune
 	if old == nil && !p.Decision.Opens() {
 		return p.release, nil
@@ -120,11 +144,18 @@ func (p *parts) registerPrune(ctx context.Context) (engine.URN, error) {
 	if old != nil {
 		child.Old, pruning = old.Entry, old.Inputs().Str(part.PruningInput)
 	}
-	if ops := p.pruning(); len(ops) > 0 {
-		pruning = fmt.Sprintf("%s in attempt %d", text.Count(len(ops), "object"), p.Decision.Attempt)
+	if ids := p.Checked.Operations.Where((*operation.Operation).Prunes); ids != nil {
+		pruning = fmt.Sprintf("%s in attempt %d", text.Count(len(ids), "object"), p.Decision.Attempt)
 	}
 	child.Inputs = map[string]any{"metadata": part.Metadata(p.Loaded.Release.Name), part.PruningInput: pruning}
 	done, err := p.Registrar.RegisterChild(ctx, child)
+	// The engine tells nobody whether it will delete a child that has left. It does show whether the update has this part.
+	leftOut := err == nil && !p.Chart.Preview && (done.Skipped || done.Outputs.At(part.PruningInput).Str() != pruning)
+	x.mayPrune = x.isOpen() && !leftOut
+	if displacing := p.Checked.Operations.Where(func(op *operation.Operation) bool { return op.Displaces != nil }); displacing != nil && leftOut && x.isOpen() {
+		return "", fmt.Errorf("what has left the chart must be deleted before %s can be written, and this update leaves out the chart's Prune resource; "+
+			"target the whole chart, with --target-dependents", text.List(displacing))
+	}
 	if done.Skipped {
 		return p.release, err
 	}
@@ -133,7 +164,7 @@ func (p *parts) registerPrune(ctx context.Context) (engine.URN, error) {
 
 // registerClosing registers what follows the rollout.
 func (p *parts) registerClosing(ctx context.Context, x *executor) error {
-	if err := p.registerUninstall(ctx, x); err != nil {
+	if err := p.registerUninstall(ctx, x, nil); err != nil {
 		return err
 	}
 	var events []string
@@ -166,11 +197,15 @@ func (p *parts) registerLabel(ctx context.Context, labelType, words string) erro
 	return err
 }
 
+func (p *parts) hasPreDeleteHooks() bool {
+	return hooks.Schedule(p.Loaded.Hooks, render.PreDelete, p.In.Hooks) != nil
+}
+
 // registerUninstall depends on the chart, which the engine expands for the order of deletion. It does not for --continue-on-error,
-// so a chart with pre-delete hooks names each child too.
-func (p *parts) registerUninstall(ctx context.Context, x *executor) error {
-	child := p.Registrar.Child(part.UninstallType, p.Chart.Name, p.Chart.URN, p.release)
-	if hooks.Schedule(p.Loaded.Hooks, render.PreDelete, p.In.Hooks) != nil {
+// so a chart with pre-delete hooks names each child too. rest are those that x has not come to.
+func (p *parts) registerUninstall(ctx context.Context, x *executor, rest []engine.URN) error {
+	child := p.Registrar.Child(part.UninstallType, p.Chart.Name, append(rest, p.Chart.URN, p.release)...)
+	if p.hasPreDeleteHooks() {
 		for _, node := range p.Checked.Plan.Objects() {
 			if r := x.at(node); r.done.Load() && (!r.LeftOut || r.ID != "" || p.Chart.Preview) {
 				child.DependsOn = append(child.DependsOn, r.URN)

@@ -27,8 +27,8 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 	if err := p.Backend.Start(ctx, backend.Run{Decision: p.Decision, IsOpen: p.isOpen}); err != nil {
 		return nil, err
 	}
-	x := newExecutor(p.Work, p.Checked, p.Backend.Write)
-	if err := p.registerOpening(ctx, x.rollout, x.urn); err != nil {
+	x := newExecutor(p.Work, p.Backend.Write)
+	if err := p.registerOpening(ctx, x); err != nil {
 		return nil, err
 	}
 	for _, stage := range []plan.Stage{plan.CRDStage, plan.MainStage} {
@@ -38,7 +38,7 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 	}
 	inv := p.Live.Inventory
 	if p.isOpen() || p.Loaded.Wanted.Guessed {
-		inv = p.Checked.Operations.Inventory(x.outcomes())
+		inv = x.inventory()
 		p.Checked.Operations.Finish(inv)
 	}
 	if _, err := p.Backend.Record(ctx, inv); err != nil {

@@ -169,7 +169,7 @@ func (p *parts) remediate(shown, passed engine.Value) error {
 	}
 	for _, op := range p.Checked.Operations.Wanted {
 		if op.Writes() && p.isReviewedWhole(op) {
-			op.Remediated = changed(op.Qualified())
+			p.remediated[op.ID] = changed(op.Qualified())
 		}
 	}
 	return errors.Join(problems...)

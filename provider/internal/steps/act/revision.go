@@ -5,8 +5,9 @@ import (
 	"context"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
 )
@@ -14,7 +15,7 @@ import (
 // This file writes an attempt into Helm's record.
 
 func (a *attempt) newRevision(rec *record.Record) (*record.Content, error) {
-	manifest, err := a.finalManifest()
+	manifest, err := a.finalManifest(inventory.Inventory{})
 	revision := record.NewContent(a.Loaded.Chart)
 	revision.Number, revision.FirstDeployed, revision.Labels = a.Decision.Revision, rec.FirstDeployed, a.In.Labels
 	revision.Values, revision.Manifest, revision.Notes = a.In.Values, manifest, a.Loaded.Result.Output.Notes
@@ -56,9 +57,13 @@ func (a *attempt) conclude(ctx context.Context, status record.Status, descriptio
 	return a.Cluster.Store.Retire(ctx, a.Decision.Revision, a.In.MaxHistory, status == record.Deployed)
 }
 
-// amendRevision brings Helm's record up to date with a change that has made no new revision.
-func (a *attempt) amendRevision() error {
-	manifest, err := a.finalManifest()
+// amendRevision brings Helm's record up to date with what has been written, also by a change that has made no new revision.
+func (a *attempt) amendRevision(written inventory.Inventory) error {
+	manifest, err := a.finalManifest(written)
+	if err == nil && a.hasRevision() {
+		a.revision.Load().Manifest = manifest
+		return nil
+	}
 	if err != nil || !a.Observed.History.Has(a.Decision.Revision) {
 		return err
 	}
@@ -70,18 +75,25 @@ func (a *attempt) amendRevision() error {
 	})
 }
 
-// finalManifest is for Helm's record, so that `helm rollback` keeps what the transforms and the policies did.
-func (a *attempt) finalManifest() (string, error) {
-	var objects []*object.Object
-	ops, rewritten := map[object.ID]*operation.Operation{}, false
+// finalManifest is for Helm's record, so that `helm rollback` keeps what the transforms and the policies did. What a policy has made of a
+// child shows only in what has been written.
+func (a *attempt) finalManifest(written inventory.Inventory) (string, error) {
+	final := map[object.ID]object.Fields{}
 	for _, op := range a.Checked.Operations.Wanted {
-		ops[op.Wanted.Node.ID] = op
+		w, e := op.Wanted, written.Entries[op.ID]
+		if e.Body() != nil && e.Sent.Hash == w.Hash && !drift.Same(e.Body(), w.Body, op.Foreign.Paths) {
+			final[w.Node.ID] = e.Body()
+		} else if w.Transformed || a.remediated[op.ID] != nil || a.Loaded.Stored.IsFinal {
+			final[w.Node.ID] = a.final(op).Wanted.Body
+		}
 	}
+	var objects []*object.Object
+	rewritten := false
 	for _, o := range a.Loaded.Result.Objects {
-		switch op := ops[o.ID]; {
+		switch {
 		case o.Preinstalled:
-		case op.Wanted.Transformed || op.Remediated != nil || a.Loaded.Stored.IsFinal:
-			objects, rewritten = append(objects, o.WithBody(stamp.Without(op.Object().Body))), true
+		case final[o.ID] != nil:
+			objects, rewritten = append(objects, o.WithBody(stamp.Without(final[o.ID]))), true
 		default:
 			objects = append(objects, o)
 		}

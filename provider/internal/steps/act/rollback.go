@@ -173,19 +173,19 @@ func (r *rollback) awaitAdmission(ctx context.Context, deleted []*operation.Oper
 }
 
 func (r *rollback) newExecutor(checked *check.Result) *executor {
-	applier := apply.New(r.Cluster.Client)
-	x := newExecutor(r.Work, checked, func(ctx context.Context, node *plan.Node) (backend.Written, error) {
-		switch op := checked.Operations.Of(node); {
+	work := r.Work
+	work.Checked = checked
+	x := newExecutor(work, func(ctx context.Context, _ *plan.Node, op *operation.Operation) (backend.Written, error) {
+		switch {
 		case op == nil:
 			return backend.Written{}, nil
 		case op.Action == operation.Refuse:
 			return backend.Written{}, apply.Error{Err: errors.New(op.Refusal)}
-		default:
-			return backend.Direct(ctx, applier, op)
 		}
+		return backend.Direct(ctx, apply.New(r.Cluster.Client), op)
 	})
 	x.waiter = r.newWaiter()
-	x.waiter.Expects, x.beforeWrite = nil, r.attempt.checkClaim
+	x.waiter.Expects, x.beforeWrite, x.mayPrune = nil, r.attempt.checkClaim, true
 	// The slots are the rollback's own: a workload that has failed never returns its slot.
 	x.limit(rollout.OneAtATime(), true)
 	x.onError = func(op *operation.Operation, err error) {

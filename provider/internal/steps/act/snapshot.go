@@ -22,10 +22,8 @@ func (a *attempt) saveWayBack(ctx context.Context) (func(*record.Record), error)
 	var stored record.SnapshotRef
 	var err error
 	amends := a.amendsRevision()
-	if amends {
-		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory, true)
-	} else if !a.Decision.Install && !a.Decision.Quiet {
-		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory, false)
+	if amends || !a.Decision.Install && !a.Decision.Quiet {
+		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory, amends)
 	}
 	if way != nil {
 		stored, err = a.Cluster.Store.SaveSnapshot(ctx, way.Snapshot, a.Observed.Salt)
@@ -54,12 +52,8 @@ func (a *attempt) saveWayBack(ctx context.Context) (func(*record.Record), error)
 
 // amendsRevision reports whether the attempt gives the objects of a revision that has finished other content, as a new transform does.
 func (a *attempt) amendsRevision() bool {
-	if a.Decision.New || !a.Observed.Record.Closed || a.Observed.Record.Fallback != nil {
-		return false
-	}
-	return slices.ContainsFunc(a.Checked.Operations.Wanted, func(op *operation.Operation) bool {
-		return op.Writes() && (op.Entry == nil || op.Entry.Sent.Hash != op.Wanted.Hash || op.Entry.Sent.Digest != op.Wanted.Digest)
-	})
+	rec := a.Observed.Record
+	return !a.Decision.New && rec.Closed && rec.Fallback == nil && slices.ContainsFunc(a.Checked.Operations.Wanted, (*operation.Operation).WritesNewVersion)
 }
 
 // finalRender is the render as it is stored, with what the transforms and the policies have made of it.
@@ -69,9 +63,7 @@ func (a *attempt) finalRender(archive record.Archive) (record.Render, error) {
 		return record.Render{}, err
 	}
 	stored, final := loaded.Stored, &render.Result{NotesAreHidden: loaded.Result.NotesAreHidden}
-	for _, op := range a.Checked.Operations.Wanted {
-		final.Objects = append(final.Objects, op.Object())
-	}
+	final.Objects = a.finalObjects()
 	for _, hook := range a.hooks {
 		final.Hooks = append(final.Hooks, hook.Hook)
 	}

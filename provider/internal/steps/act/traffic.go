@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/await"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
@@ -22,7 +23,7 @@ func (x *executor) awaitPods(ctx context.Context, service *plan.Node) error {
 	if err := x.beforeWait(ctx); err != nil {
 		return err
 	}
-	op := x.checked.Operations.Of(service)
+	op := x.Checked.Operations.Of(service)
 	change := await.SelectorChange{Service: op.ID, Progress: x.Log.Status, Ended: func() bool {
 		return !slices.ContainsFunc(service.Follows, func(workload *plan.Node) bool { return !x.at(workload).ended.Load() })
 	}}
@@ -38,37 +39,25 @@ func (x *executor) awaitPods(ctx context.Context, service *plan.Node) error {
 // stopOldPods deletes the ReplicaSets that ready Deployments have taken the place of, once no Service is left to change its
 // selector. Pruning would do so too, but only after all other waits and hooks.
 func (x *executor) stopOldPods(ctx context.Context) error {
-	if x.waiter == nil || !x.isOpen() {
-		return nil
-	}
-	var due []*operation.Operation
-	x.mu.Lock()
-	x.replaced = slices.DeleteFunc(x.replaced, func(op *operation.Operation) bool {
-		isDue := x.at(op.Wanted.Node).ready.Load() && !slices.ContainsFunc(x.reselecting, func(service *operation.Operation) bool {
-			r := x.at(service.Wanted.Node)
-			return service.Namespace == op.Namespace && (!r.done.Load() || r.LeftOut)
-		})
-		if isDue {
-			due = append(due, x.checked.Operations.Predecessors(op)...)
+	ops := x.Checked.Operations
+	for _, old := range ops.Leaving {
+		if !old.IsPredecessor() || x.waiter == nil || !x.isOpen() {
+			continue
 		}
-		return isDue
-	})
-	x.mu.Unlock()
-	for _, old := range due {
-		if _, err := apply.New(x.Cluster.Client).Delete(ctx, *old.Deletion); err != nil {
-			return err
+		successor := ops.Find(object.Named(object.Deployment, old.Namespace, old.Entry.Successor))
+		isDue := successor != nil && successor.Wanted != nil && x.at(successor.Wanted.Node).ready.Load()
+		if !isDue || slices.ContainsFunc(ops.Wanted, func(service *operation.Operation) bool {
+			_, to := service.Selectors()
+			r := x.at(service.Wanted.Node)
+			return to != nil && service.Namespace == old.Namespace && (!r.done.Load() || r.LeftOut)
+		}) {
+			continue
+		}
+		if _, begun := x.stopped.LoadOrStore(old.ID, true); !begun {
+			if _, err := apply.New(x.Cluster.Client).Delete(ctx, *old.Deletion); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
-}
-
-// findHandovers notes the Deployments that have predecessors, and the Services that change their selectors.
-func (x *executor) findHandovers() {
-	for _, op := range x.checked.Operations.Wanted {
-		if _, to := op.Selectors(); to != nil {
-			x.reselecting = append(x.reselecting, op)
-		} else if x.checked.Operations.Predecessors(op) != nil {
-			x.replaced = append(x.replaced, op)
-		}
-	}
 }

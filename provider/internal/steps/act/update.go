@@ -3,6 +3,7 @@ package act
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/prune"
 )
 
@@ -47,10 +49,10 @@ type update struct {
 
 func newUpdate(r Work) *update {
 	u := &update{parts: newParts(r)}
-	u.attempt = &attempt{Work: r, hooks: u.hooks}
+	u.attempt = &attempt{parts: u.parts}
 	rec := r.Observed.Record
 	unfinished := rec != nil && !rec.Finished
-	x := newExecutor(r, r.Checked, r.Backend.Write)
+	x := newExecutor(r, u.write)
 	x.isOpen, x.beforeWait, x.waiter = u.attempt.isOpen, u.attempt.markUnfinished, r.newWaiter()
 	x.beforeWrite = u.attempt.checkClaim
 	x.waiter.Lenient = u.postHooksRun.Load
@@ -67,6 +69,27 @@ func newUpdate(r Work) *update {
 	x.limit(r.Shared.serial, unfinished)
 	u.executor = x
 	return u
+}
+
+// write gives the backend an operation with what has been learned since Check: a policy's remediation, and whether a pre hook has made a
+// volume or the like of the same name.
+func (u *update) write(ctx context.Context, node *plan.Node, op *operation.Operation) (backend.Written, error) {
+	if op == nil {
+		return u.Backend.Write(ctx, node, nil)
+	}
+	isNamesake := func(hook *hooks.Hook) bool { return hook.ID == op.ID }
+	if op.Action == operation.Create && op.HoldsData() && u.attempt.isOpen() && slices.ContainsFunc(u.hooks, isNamesake) {
+		live, err := u.Cluster.Client.GetMetadata(ctx, op.ID)
+		if err != nil {
+			return backend.Written{}, err
+		}
+		op = op.AfterHook(live)
+	}
+	written, err := u.Backend.Write(ctx, node, u.final(op))
+	if written.Sent == nil {
+		written.Sent = u.remediated[op.ID]
+	}
+	return written, err
 }
 
 func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
@@ -220,39 +243,38 @@ func (u *update) close(ctx context.Context) error {
 	case err != nil:
 		return u.endWith(u.fail(ctx, err))
 	case leftOut != "" || !recorded:
-		return u.attempt.leaveOpen(ctx, cmp.Or(leftOut, "the chart's Objects resource"), u.progress(ctx))
+		u.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", u.Decision.Revision, cmp.Or(leftOut, "the chart's Objects resource")))
+		return u.stop(ctx, "Some objects were left out of the update")
 	}
-	if err := u.attempt.finish(ctx, inv, u.Backend.Provider(ctx)); err != nil {
+	if err := u.attempt.finish(ctx, inv); err != nil {
 		return err
 	}
+	// A stack that has no Prune part yet cannot leave the pruning to that part's delete.
 	if u.finished.Store(&inv); u.Observed.Stack.Prune == nil {
-		return u.pruneAtOnce(ctx)
+		return u.Prune(ctx)
 	}
 	return nil
 }
 
 // Prune implements part.Run.
-func (u *update) Prune(ctx context.Context) error { return u.prune(ctx, u.pruning()) }
-
-// pruneAtOnce is for a stack that has no Prune part yet, whose delete could do it. A later chart may still take what
-// has left this one, so data waits for the next update.
-func (u *update) pruneAtOnce(ctx context.Context) error {
-	return u.prune(ctx, slices.DeleteFunc(u.pruning(), func(op *operation.Operation) bool {
-		if op.DataLoss {
-			u.Log.Warn(fmt.Sprintf("%s is deleted by the next update", op.ID))
-		}
-		return op.DataLoss
-	}))
-}
-
-func (u *update) prune(ctx context.Context, ops []*operation.Operation) error {
-	inv := u.finished.Swap(nil)
-	if inv == nil || len(ops) == 0 {
+func (u *update) Prune(ctx context.Context) error {
+	inv, early := u.finished.Swap(nil), u.Observed.Stack.Prune == nil
+	ops, deleted := u.pruning()
+	if inv == nil || ops == nil && deleted == nil {
 		return nil
 	}
-	if err := u.attempt.checkClaim(ctx); err != nil {
+	if err := u.attempt.checkClaim(ctx); errors.Is(err, record.ErrOvertaken) && deleted != nil && !early {
+		return fmt.Errorf("%w. Pulumi has deleted %s meanwhile: repeat the other command if its revision has that", err, text.List(deleted))
+	} else if err != nil || ops == nil {
 		return err
 	}
+	ops = slices.DeleteFunc(ops, func(op *operation.Operation) bool {
+		// A later chart may still take what has left this one.
+		if early && op.DataLoss {
+			u.Log.Warn(fmt.Sprintf("%s is deleted by the next update", op.ID))
+		}
+		return early && op.DataLoss
+	})
 	err := u.pruner(*inv).Run(ctx, ops)
 	return cmp.Or(err, u.attempt.save(ctx, *inv, func(*record.Record) {}))
 }
@@ -261,17 +283,21 @@ func (r Work) pruner(inv inventory.Inventory) prune.Pruner {
 	return prune.Pruner{Client: r.Cluster.Client, Release: r.Observed.Release, Inventory: inv, Timeout: r.In.Timeout(), Log: r.Log}
 }
 
-// progress sums up how far the objects have come.
-func (u *update) progress(ctx context.Context) progress {
-	p := progress{inventory: u.executor.inventory(), jobs: map[object.ID]bool{}, provider: u.Backend.Provider(ctx)}
-	wasFinished := u.Observed.Record != nil && u.Observed.Record.Finished
-	for _, op := range u.Checked.Operations.Wanted {
-		r := u.executor.at(op.Wanted.Node)
-		// A Job that was not awaited has had its run all the same.
-		settled := !r.LeftOut && (!op.Wanted.Node.Awaited || r.SkipAwait || !r.changed && wasFinished)
-		if r.done.Load() && op.Is(object.Job) && (r.completed || settled || r.changed) {
-			p.jobs[op.ID] = r.completed || settled
-		}
+// stop ends an attempt that has not finished, and stores how far its objects have come.
+func (u *update) stop(ctx context.Context, description string) error {
+	if err := u.attempt.conclude(ctx, record.Failed, description); err != nil {
+		return err
 	}
-	return p
+	provider, wasFinished := u.Backend.Provider(ctx), u.Observed.Record != nil && u.Observed.Record.Finished
+	return u.attempt.save(ctx, u.executor.inventory(), func(rec *record.Record) {
+		rec.Provider = cmp.Or(rec.Provider, provider)
+		for _, op := range u.Checked.Operations.Wanted {
+			r := u.executor.at(op.Wanted.Node)
+			// A Job that was not awaited has had its run all the same.
+			settled := !r.LeftOut && (!op.Wanted.Node.Awaited || r.SkipAwait || !r.changed && wasFinished)
+			if r.done.Load() && op.Is(object.Job) && (r.completed || settled || r.changed) {
+				noteJob(rec, op.ID, r.completed || settled)
+			}
+		}
+	})
 }

@@ -32,13 +32,13 @@ func (x *executor) Await(ctx context.Context, node *plan.Node, progress func(tro
 	if err == nil {
 		err = x.stopOldPods(ctx)
 	}
-	err = x.unlessTaken(ctx, x.checked.Operations.Of(node), err)
+	err = x.unlessTaken(ctx, x.Checked.Operations.Of(node), err)
 	x.at(node).ended.Store(err == nil)
 	return err
 }
 
 func (x *executor) await(ctx context.Context, node *plan.Node, progress func(troubled bool)) error {
-	r, op := x.at(node), x.checked.Operations.Of(node)
+	r, op := x.at(node), x.Checked.Operations.Of(node)
 	source := x.templateSource(node)
 	switch {
 	case x.waiter == nil:
@@ -49,7 +49,7 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 		return nil
 	case !r.changed && !source.changed && !x.resumes(op.ID):
 		// A rollback finds a Deployment unchanged that an earlier go at it has put back, and that must outlast its predecessors.
-		if x.checked.Operations.Predecessors(op) == nil || !x.isOpen() {
+		if x.Checked.Operations.Predecessors(op) == nil || !x.isOpen() {
 			return nil
 		}
 	}
@@ -93,7 +93,7 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 
 // templateSource is the result for the Deployment from which a Rollout takes its pod template, or an empty one.
 func (x *executor) templateSource(node *plan.Node) *result {
-	if op := x.checked.Operations.Find(node.TemplateSource()); op != nil && op.Wanted != nil && x.at(op.Wanted.Node).done.Load() {
+	if op := x.Checked.Operations.Find(node.TemplateSource()); op != nil && op.Wanted != nil && x.at(op.Wanted.Node).done.Load() {
 		return x.at(op.Wanted.Node)
 	}
 	return &result{}
@@ -118,7 +118,7 @@ func (x *executor) awaitPostponed(ctx context.Context) error {
 
 // show tells how a wait stands, on the object's own row if it has one.
 func (x *executor) show(op *operation.Operation, state string) {
-	if urn := x.urn(op.Wanted.Node); urn != "" {
+	if urn := x.at(op.Wanted.Node).URN; urn != "" {
 		x.Log.At(urn).Status(state)
 	} else if x.statuses.Allow() {
 		x.Log.Status(fmt.Sprintf("%s: %s", op.ID, state))
@@ -128,7 +128,7 @@ func (x *executor) show(op *operation.Operation, state string) {
 // awaitExternal waits for an object outside the chart if something that needs it is about to be written. The chart's own
 // Namespace may be written before an attempt opens.
 func (x *executor) awaitExternal(ctx context.Context, node *plan.Node) error {
-	if !x.isOpen() && node.Stage != plan.HomeStage || len(x.checked.Awaiting(node)) == 0 {
+	if !x.isOpen() && node.Stage != plan.HomeStage || len(x.Checked.Awaiting(node)) == 0 {
 		return nil
 	}
 	x.awaited.Store(true)
@@ -137,7 +137,7 @@ func (x *executor) awaitExternal(ctx context.Context, node *plan.Node) error {
 
 // awaitHookNeeds waits for the external objects of a hook.
 func (x *executor) awaitHookNeeds(ctx context.Context, hook *hooks.Hook) error {
-	for _, edge := range x.checked.Plan.HookNeeds[hook.Rendered] {
+	for _, edge := range x.Checked.Plan.HookNeeds[hook.Rendered] {
 		if err := x.waitExternal(ctx, edge.On); err != nil {
 			return err
 		}
@@ -174,7 +174,7 @@ func (x *executor) limit(serial *rollout.Slots, interrupted bool) {
 		x.rollout.Slots = serial
 	}
 	x.rollout.Claims = map[*plan.Node]rollout.Claim{}
-	for _, op := range x.checked.Operations.Wanted {
+	for _, op := range x.Checked.Operations.Wanted {
 		switch node, before := op.Wanted.Node, op.Before(); {
 		case op.IsCustom() && readiness.RunsPods(op.ID) && op.InPlace():
 			// Operators have no common way to count pods.

@@ -204,10 +204,10 @@ func (g *gatherer) leavingOperations(planned *plan.Plan, wanted []*operation.Wan
 		id := identity(w)
 		isWanted[id], s.NamespacesInUse[id.Namespace] = true, true
 	}
-	var left []operation.Left
+	var left []operation.Found
 	for _, e := range g.Live.Inventory.Sorted() {
 		if !isWanted[e.ID] {
-			left = append(left, operation.Left{Entry: e, Live: g.Live.Get(e.ID), Known: g.Live.Knows(e.ID)})
+			left = append(left, operation.Found{Entry: e, Live: g.Live.Get(e.ID), Known: g.Live.Knows(e.ID)})
 		}
 	}
 	if g.Decision.Action != decide.Guess {

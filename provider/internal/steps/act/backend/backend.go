@@ -25,8 +25,10 @@ type Backend interface {
 	Start(context.Context, Run) error
 	// Hold makes sure that the engine deletes no object which is to stay. after is the part that all objects follow.
 	Hold(ctx context.Context, after engine.URN) error
-	// Write carries out a node's operation. It returns once the API server has accepted the object.
-	Write(context.Context, *plan.Node) (Written, error)
+	// Write carries out a node's operation, which is nil for a gate. It returns once the API server has accepted the object.
+	Write(context.Context, *plan.Node, *operation.Operation) (Written, error)
+	// RegisterRest follows a failure. It registers the old children that the update has not come to, as they are, and lists them.
+	RegisterRest(context.Context, inventory.Inventory) ([]engine.URN, error)
 	// Record brings the state in line with an inventory. It returns false if the engine has left that out of the update.
 	Record(context.Context, inventory.Inventory) (recorded bool, err error)
 
@@ -85,7 +87,7 @@ func Direct(ctx context.Context, applier apply.Applier, op *operation.Operation)
 		}
 	}
 	written = Written{
-		Outcome:   operation.Outcome{UID: live.UID(), Wrote: op.Writes(), Sent: op.Remediated},
+		Outcome:   operation.Outcome{UID: live.UID(), Wrote: op.Writes()},
 		SkipAwait: op.Wanted.Node.SkipAwait || op.Wanted.Body.Annotation(object.SkipAwait) == "true" && !op.Is(object.CRD),
 		Object:    object.Fields{"apiVersion": op.Wanted.Body["apiVersion"], "kind": op.Kind},
 	}
@@ -104,12 +106,4 @@ func Direct(ctx context.Context, applier apply.Applier, op *operation.Operation)
 		}
 	}
 	return written, nil
-}
-
-// Direct is the function of that name, for a run that may be a preview, or no real update.
-func (r Run) Direct(ctx context.Context, op *operation.Operation, preview bool) (Written, error) {
-	if op.Writes() && (preview || !r.IsOpen()) {
-		return Written{Outcome: operation.Outcome{Wrote: true}, Object: op.Wanted.Body, LeftOut: !preview}, nil
-	}
-	return Direct(ctx, r.Applier, op)
 }

@@ -38,11 +38,13 @@ type child struct {
 	upserts     bool
 	// withheld are the paths of a Secret's labels and annotations that the engine is not given.
 	withheld []object.Path
-	// madeInStep says that chartwave creates its object, in a step that the engine takes for an update.
-	madeInStep bool
+	// madeInStep says that chartwave creates its object, in a step that the engine takes for an update. madeAhead says that it does so
+	// just before the provider would: an immutable object takes the keys that others had added to its predecessor only when it is created.
+	madeInStep, madeAhead bool
 
-	// urn is set once it is registered.
-	urn engine.URN
+	// sent says that the engine has been asked to register it, and urn is set once that has.
+	sent bool
+	urn  engine.URN
 }
 
 func (c *child) isObject() bool { return engine.IsKubernetes(c.resourceType) }
@@ -59,7 +61,7 @@ func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 		c.lags = c.old == nil || c.old.Held
 		return c
 	}
-	c.old, c.withheld = b.Stack.Find(op.ID, op.Live), c.secretMetadata(b.checked.Secrets)
+	c.old, c.withheld = b.Stack.Find(op.ID, op.Live), c.secretMetadata(b.Checked.Secrets)
 	isCurrent := c.old != nil && (c.old.Hash == op.Wanted.Hash || ignoresAnnotations(node))
 	switch {
 	case op.Writes():
@@ -77,7 +79,7 @@ func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 	}
 	c.madeInStep = c.old != nil && b.makesInStep(op)
 	c.lags = c.old == nil || c.old.Held || !isCurrent && !c.unchanged
-	c.changesData = !c.unchanged && c.old != nil && op.Live != nil && c.dataDiffers(c.old.Inputs())
+	c.inspectData()
 	return c
 }
 
@@ -85,14 +87,14 @@ func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 // replacement would stop the old pods, and under protect it allows none, even of an object that is gone.
 func (b *Base) makesInStep(op *operation.Operation) bool {
 	isProtected := b.Registrar.Chart.Protect || op.Wanted.Protect
-	return op.Writes() && !op.InPlace() && b.request.Cluster.Online() && !b.relocates() &&
+	return op.Writes() && !op.InPlace() && b.Facts.Cluster.Online() && !b.relocates() &&
 		(op.OrphansPods() || isProtected && op.Entry != nil && op.Action != operation.Update)
 }
 
 // isStatedWell reports whether the state has the wanted object, in the form that is sent today, with its secrets hidden.
 func (b *Base) isStatedWell(c *child) bool {
 	stated := c.old.Inputs()
-	showsSecret := b.request.Decision.Opens() && (c.old.Reveals(b.Secrets) || c.old.Shows(c.node.Object))
+	showsSecret := b.Facts.Decision.Opens() && (c.old.Reveals(b.Secrets) || c.old.Shows(c.node.Object))
 	return c.isAsStated(stated) && !c.differsInForm(stated) && !showsSecret
 }
 
@@ -129,18 +131,19 @@ func (c *child) differsInForm(stated object.Fields) bool {
 
 var dataFields = []string{"data", "binaryData"}
 
-// dataDiffers is for changesData. As it is set by default, the provider would delete the object for such a change, with
-// the keys that others have added. To it, a field that is empty or null differs from one that is missing.
-func (c *child) dataDiffers(stated object.Fields) bool {
-	if !c.op.Is(object.ConfigMap, object.Secret) {
-		return false
+// inspectData is for a ConfigMap or a Secret that is sent. As it is set by default, the provider would delete the object for a change of its data,
+// with the keys that others have added. To it, a field that is empty or null differs from one that is missing.
+func (c *child) inspectData() {
+	if c.unchanged || !c.op.Is(object.ConfigMap, object.Secret) {
+		return
 	}
-	sent, stated := c.op.Change().Body, drift.Stored(stated)
-	return len(c.op.Edits) > 0 || slices.ContainsFunc(dataFields, func(field string) bool {
+	change, stated := c.op.Change(), drift.Stored(c.old.Inputs())
+	c.madeAhead = change.Body["immutable"] == true && change.Carried != nil
+	c.changesData = c.old != nil && c.op.Live != nil && (len(c.op.Edits) > 0 || slices.ContainsFunc(dataFields, func(field string) bool {
 		before, had := stated[field]
-		after, has := sent[field]
+		after, has := change.Body[field]
 		return had != has || !reflect.DeepEqual(before, after)
-	})
+	}))
 }
 
 func ignoresAnnotations(node *plan.Node) bool {
@@ -226,10 +229,10 @@ func (b *Base) replacement(c *child) engine.Replacement {
 	case (op.Action == operation.Create || op.Action == operation.Recreate) && !c.madeInStep:
 		return engine.OnAnyChange
 	// An unknown field may look like one that cannot change.
-	case !op.InPlace() || b.request.Decision.Action == decide.Guess && (object.HasUnknown(map[string]any(op.Wanted.Body)) || !b.request.Cluster.Online()):
+	case !op.InPlace() || b.Facts.Decision.Action == decide.Guess && (object.HasUnknown(map[string]any(op.Wanted.Body)) || !b.Facts.Cluster.Online()):
 		return engine.DeleteFirst
 	// Chart v4 has left no word of its provider, and no change of a custom resource calls for a replacement.
-	case op.MayHoldData(), op.IsCustom() && b.request.Decision.State == decide.Inherited:
+	case op.MayHoldData(), op.IsCustom() && b.Facts.Decision.State == decide.Inherited:
 		return engine.Never
 	case b.providerShifts() && (!b.Registrar.Kube.ReplacesData(op.ID) || !c.changesData):
 		return engine.Never

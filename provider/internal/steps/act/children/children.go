@@ -15,6 +15,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/state"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
@@ -51,15 +52,16 @@ type Base struct {
 	// added has the secrets that transforms put in.
 	added secrecy.Set
 	// These are set by Review.
-	request  check.Facts
-	checked  *check.Result
+	Facts    check.Facts
+	Checked  *check.Result
 	children []*child
 	held     []*engine.Entry
 	upserts  bool
 
-	run            backend.Run
+	// Run is set by Start, and After by Hold.
+	Run            backend.Run
+	After          engine.URN
 	upsertProvider string
-	after          engine.URN
 }
 
 // NewBase makes a base for the nodes that isChild accepts.
@@ -103,7 +105,7 @@ func (b *Base) Stated(id object.ID, live object.Fields) object.Fields {
 
 // Start implements backend.Backend.
 func (b *Base) Start(ctx context.Context, run backend.Run) (err error) {
-	b.run = run
+	b.Run = run
 	if b.upserts {
 		b.upsertProvider, err = b.Engine.RegisterUpsertProvider(ctx, b.Registrar.Kube)
 	}
@@ -113,7 +115,7 @@ func (b *Base) Start(ctx context.Context, run backend.Run) (err error) {
 // EngineDeletes implements backend.Backend.
 func (b *Base) EngineDeletes(op *operation.Operation) bool {
 	old := b.Stack.Find(op.ID, op.Live)
-	return old != nil && !old.Held && !old.Retained && op.Entry != nil && op.Entry.EngineDeletes
+	return old != nil && !old.Held && !old.Retained && op.Entry != nil && op.Entry.EngineDeletes == inventory.Yes
 }
 
 // Provider implements backend.Backend.

@@ -23,7 +23,7 @@ func (b *Base) findHeld() (held []*engine.Entry) {
 		continued[c.old] = true
 	}
 	old := slices.Concat(slices.Collect(maps.Values(b.Stack.Objects)), slices.Collect(maps.Values(b.Stack.CRDs)))
-	for _, op := range b.checked.Operations.All() {
+	for _, op := range b.Checked.Operations.All() {
 		if e := b.Stack.Find(op.ID, op.Live); e != nil && b.Stack.Objects[op.ID] == nil {
 			old = append(old, e)
 		}
@@ -38,9 +38,9 @@ func (b *Base) findHeld() (held []*engine.Entry) {
 }
 
 func (b *Base) mustHold(e *engine.Entry) bool {
-	op := b.checked.Operations.Find(e.ID)
+	op := b.Checked.Operations.Find(e.ID)
 	switch {
-	case b.request.Decision.Action == decide.Guess:
+	case b.Facts.Decision.Action == decide.Guess:
 		// Nothing is shown as deleted on the word of a guess.
 		return op == nil || !e.Held
 	case op == nil, op.Action == operation.Delete, op.Expired, b.relocates():
@@ -54,7 +54,7 @@ func (b *Base) mustHold(e *engine.Entry) bool {
 // Holds reports whether the run begins to hold a child whose object is still wanted.
 func (b *Base) Holds() bool {
 	return slices.ContainsFunc(b.held, func(e *engine.Entry) bool {
-		op := b.checked.Operations.Find(e.ID)
+		op := b.Checked.Operations.Find(e.ID)
 		return op != nil && op.Wanted != nil
 	})
 }
@@ -62,7 +62,7 @@ func (b *Base) Holds() bool {
 func (b *Base) guessWarnings() []string {
 	var names []string
 	for _, e := range b.held {
-		if !e.Held && b.checked.Operations.Find(e.ID) == nil {
+		if !e.Held && b.Checked.Operations.Find(e.ID) == nil {
 			names = append(names, e.URN.Name())
 		}
 	}
@@ -74,8 +74,8 @@ func (b *Base) guessWarnings() []string {
 
 // Hold implements backend.Backend.
 func (b *Base) Hold(ctx context.Context, after engine.URN) error {
-	b.after = after
-	renames := b.run.IsOpen() && b.run.Decision.Action != decide.Guess
+	b.After = after
+	renames := b.Run.IsOpen() && b.Run.Decision.Action != decide.Guess
 	var registrations []engine.Child
 	for _, e := range b.held {
 		if e.Held && renames {
@@ -87,13 +87,13 @@ func (b *Base) Hold(ctx context.Context, after engine.URN) error {
 			held.Name, held.Unprotected = held.Name+engine.HeldSuffix, true
 		}
 		// A new provider must not replace it: the object may be another's by now.
-		if op := b.checked.Operations.Find(e.ID); op != nil && op.Live != nil && engine.IsKubernetes(e.Type()) {
+		if op := b.Checked.Operations.Find(e.ID); op != nil && op.Live != nil && engine.IsKubernetes(e.Type()) {
 			held.Replacement = engine.Never
 		}
 		registrations = append(registrations, held)
 	}
 	// These too leave with the next update that changes anything.
-	if !b.run.IsOpen() {
+	if !b.Run.IsOpen() {
 		registrations = append(registrations, b.unchangedPolicyCopies(after)...)
 	}
 	return b.Registrar.RegisterAll(ctx, registrations)

@@ -19,48 +19,41 @@ import (
 // engine runs the child's step, since --target, --exclude, protect or a policy may yet keep it from that.
 
 // preparation gives what must come before the provider's write, or nil. It acts only once, however often it is called.
-func (b *Base) preparation(ctx context.Context, c *child) func() error {
-	if c.unchanged || !b.run.IsOpen() {
+func (b *Base) preparation(ctx context.Context, c *child, change apply.Change) func() error {
+	if !b.Run.IsOpen() {
 		return nil
 	}
-	change := c.op.Change()
 	if !c.takesOver() {
 		// The provider's update moves the fields of its own create.
 		change.FormerManagers = nil
 	}
-	mayQuoteSecret := !b.checked.DryRun.Of(c.op).Accepted && c.op.Deletion == nil &&
-		(c.node.Hidden != nil || b.checked.Secrets.RevealedIn(map[string]any(change.Body)))
-	if !c.madeInStep && !c.isMadeAhead() && !change.Prepares() && !mayQuoteSecret {
+	mayQuoteSecret := !b.Checked.DryRun.Of(c.op).Accepted && c.op.Deletion == nil &&
+		(c.node.Hidden != nil || b.Checked.Secrets.RevealedIn(map[string]any(change.Body)))
+	if !c.madeInStep && !c.madeAhead && !change.Prepares() && !mayQuoteSecret {
 		return nil
 	}
 	return sync.OnceValue(func() error {
-		if c.madeInStep || c.isMadeAhead() {
-			_, err := b.run.Applier.Write(ctx, change)
+		if c.madeInStep || c.madeAhead {
+			_, err := b.Run.Applier.Write(ctx, change)
 			return err
 		}
-		if err := b.run.Applier.Prepare(ctx, change); err != nil || !mayQuoteSecret {
+		if err := b.Run.Applier.Prepare(ctx, change); err != nil || !mayQuoteSecret {
 			return err
 		}
 		// The provider would print a refusal as it is, and chartwave's own errors are cleaned.
-		_, err := b.run.Applier.DryRun().Write(ctx, apply.Change{Body: change.Body, Manager: change.Manager, Exists: true})
-		if dryrun.IsNo(err) && b.checked.Secrets.Redact(err.Error()) != err.Error() {
+		_, err := b.Run.Applier.DryRun().Write(ctx, apply.Change{Body: change.Body, Manager: change.Manager, Exists: true})
+		if dryrun.IsNo(err) && b.Checked.Secrets.Redact(err.Error()) != err.Error() {
 			return err
 		}
 		return nil
 	})
 }
 
-// isMadeAhead reports whether chartwave creates the object just before the provider would. An immutable one takes the keys that others had
-// added to its predecessor only when it is created.
-func (c *child) isMadeAhead() bool {
-	return c.op.Is(object.ConfigMap, object.Secret) && c.op.Wanted.Body["immutable"] == true && c.op.Writes() && c.op.Change().Carried != nil
-}
-
 // awaitPredecessor waits for an object that is being deleted already. The engine would delete it again, and take along the pods that
 // the first deletion has left running.
 func (b *Base) awaitPredecessor(ctx context.Context, c *child) error {
-	if going := c.op.Deletion; going != nil && c.op.Action == operation.Create && !b.Registrar.Chart.Preview && b.run.IsOpen() {
-		return b.request.Cluster.Client.AwaitGone(ctx, going.ID, going.UID, going.Timeout)
+	if going := c.op.Deletion; going != nil && c.op.Action == operation.Create && !b.Registrar.Chart.Preview && b.Run.IsOpen() {
+		return b.Facts.Cluster.Client.AwaitGone(ctx, going.ID, going.UID, going.Timeout)
 	}
 	return nil
 }
@@ -68,7 +61,7 @@ func (b *Base) awaitPredecessor(ctx context.Context, c *child) error {
 // showPolicies registers the new body of an object that is made in its step, as a component of the object's type. The child's own
 // inputs keep the old values of the immutable fields, so no policy would see the new ones.
 func (b *Base) showPolicies(ctx context.Context, c *child, sent *object.Object) error {
-	if !c.madeInStep || sent.Body.Annotation(object.AsInCluster) == "" || !b.run.IsOpen() {
+	if !c.madeInStep || sent.Body.Annotation(object.AsInCluster) == "" || !b.Run.IsOpen() {
 		return nil
 	}
 	o := c.op.Object()
@@ -77,7 +70,7 @@ func (b *Base) showPolicies(ctx context.Context, c *child, sent *object.Object) 
 	}
 	_, err := b.Registrar.RegisterChild(ctx, engine.Child{
 		Type: c.resourceType, Name: b.Registrar.Chart.Name + engine.PolicyCopy + o.String(), Component: true, Unprotected: true, Final: true,
-		Inputs: engine.Conceal(o, b.checked.Secrets), DependsOn: []engine.URN{b.after},
+		Inputs: engine.Conceal(o, b.Checked.Secrets), DependsOn: []engine.URN{b.After},
 	})
 	return err
 }
@@ -98,18 +91,8 @@ func (b *Base) unchangedPolicyCopies(after engine.URN) (copies []engine.Child) {
 	return copies
 }
 
-// withholdSecretMetadata takes the labels and annotations that must not be shown out of a Secret's inputs, and returns them. On a
+// secretMetadata lists a Secret's labels and annotations that must not be shown, less the ones that Kubernetes, Helm or Pulumi go by. On a
 // Secret, the Kubernetes provider keeps only the data secret.
-func (c *child) withholdSecretMetadata(sent *object.Object) object.Fields {
-	withheld := object.Fields{}
-	for _, path := range c.withheld {
-		withheld.Set(c.op.Wanted.Body.Get(path...), path...)
-		delete(sent.Body.Map(path[:2]...), path[2])
-	}
-	return withheld
-}
-
-// secretMetadata lists those, less the ones that Kubernetes, Helm or Pulumi go by.
 func (c *child) secretMetadata(secrets *secrecy.Set) (paths []object.Path) {
 	if !c.op.Is(object.Secret) {
 		return nil
@@ -129,12 +112,21 @@ func (c *child) secretMetadata(secrets *secrecy.Set) (paths []object.Path) {
 var isMachinery = regexp.MustCompile(`^((chartwave|pulumi\.com|meta\.helm\.sh)/|helm\.sh/(hook|resource-policy)|kubernetes\.io/service-account\.)`)
 
 // complete gives an object that the provider has written the fields that it was not sent.
-func (b *Base) complete(ctx context.Context, c *child, withheld object.Fields) error {
-	change := c.op.Change()
-	if len(withheld) > 0 || slices.Contains(c.op.Live.Managers(), object.WithheldManager) {
-		if err := b.run.Applier.ApplyPart(ctx, change.Body, withheld, object.WithheldManager); err != nil {
+func (b *Base) complete(ctx context.Context, c *child, change apply.Change, prepare func() error) error {
+	// A transform may have dropped the hook. The engine has passed the child by now.
+	if prepare != nil {
+		if err := prepare(); err != nil {
 			return err
 		}
 	}
-	return b.run.Applier.Carry(ctx, change)
+	withheld := object.Fields{}
+	for _, path := range c.withheld {
+		withheld.Set(c.op.Wanted.Body.Get(path...), path...)
+	}
+	if len(withheld) > 0 || slices.Contains(c.op.Live.Managers(), object.WithheldManager) {
+		if err := b.Run.Applier.ApplyPart(ctx, change.Body, withheld, object.WithheldManager); err != nil {
+			return err
+		}
+	}
+	return b.Run.Applier.Carry(ctx, change)
 }

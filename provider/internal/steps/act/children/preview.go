@@ -16,9 +16,6 @@ const waitForPath = `metadata.annotations["` + object.WaitFor + `"]`
 // adjustPreview gives a child the inputs of a preview. A saved plan binds the update to them, so they differ from the
 // update's only by being unknown.
 func (b *Base) adjustPreview(c *child, sent *object.Object, registration *engine.Child) {
-	if c.unchanged {
-		return
-	}
 	generated, misleads := c.op.Wanted.Generated, b.misleadsProvider(c, registration)
 	registration.Unchecked = !b.Registrar.Kube.IsConfigured()
 	if misleads || registration.Unchecked || generated.In(sent.Body) || object.HasUnknown(map[string]any(sent.Body)) {
@@ -43,7 +40,7 @@ func (b *Base) adjustPreview(c *child, sent *object.Object, registration *engine
 		// With nothing left to show, the engine would print the old object whole.
 		fields := slices.DeleteFunc(slices.Sorted(maps.Keys(sent.Body)), func(field string) bool { return field == "metadata" })
 		registration.HideDiffs = slices.Concat(fields, []string{"metadata.labels", waitForPath})
-	case sent.Body.PodTemplate() != nil && !b.checked.DryRun.Of(c.op).Annotated:
+	case sent.Body.PodTemplate() != nil && !b.Checked.DryRun.Of(c.op).Annotated:
 		registration.HideDiffs = []string{"metadata.annotations"}
 	default:
 		registration.HideDiffs = []string{waitForPath}
@@ -54,12 +51,12 @@ func (b *Base) adjustPreview(c *child, sent *object.Object, registration *engine
 // that the update clears away before the provider's turn.
 func (b *Base) misleadsProvider(c *child, registration *engine.Child) bool {
 	op := c.op
-	if b.checked.DryRun.Of(op).Deferred || c.madeInStep || op.Action == operation.Recreate || len(op.Displaces) > 0 {
+	if b.Checked.DryRun.Of(op).Deferred || c.madeInStep || op.Action == operation.Recreate || len(op.Displaces) > 0 {
 		return true
 	}
 	// A field that keeps its value is no conflict. Without its own dry run, the provider would show a Job as replaced.
 	mayConflict := c.old == nil || changesAValue(map[string]any(drift.Stored(c.old.Inputs())), map[string]any(op.Wanted.Body))
-	takesFields := op.Change().Claim != nil || c.takesOver() && (c.hasOtherManager() && mayConflict || !b.request.Decision.Quiet)
+	takesFields := op.Change().Claim != nil || c.takesOver() && (c.hasOtherManager() && mayConflict || !b.Facts.Decision.Quiet)
 	return takesFields && (registration.Import != "" || c.old != nil)
 }
 

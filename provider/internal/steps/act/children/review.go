@@ -17,7 +17,7 @@ import (
 
 // Review implements backend.Backend.
 func (b *Base) Review(ctx context.Context, r check.Facts, checked *check.Result) (backend.Findings, error) {
-	b.request, b.checked, b.children = r, checked, make([]*child, len(checked.Plan.Nodes))
+	b.Facts, b.Checked, b.children = r, checked, make([]*child, len(checked.Plan.Nodes))
 	for _, node := range checked.Plan.Nodes {
 		if b.HasResource(node) {
 			b.children[node.Position] = b.newChild(node, checked.Operations.Of(node))
@@ -84,7 +84,7 @@ func (b *Base) chooseProviders(r check.Facts) error {
 		}
 		// The create of a replacement meets the old object if the engine may not delete that.
 		retainedAndReplaced := c.changesData && kube.ReplacesData(c.op.ID) && !b.EngineDeletes(c.op) && c.op.InPlace()
-		if c.old == nil && c.op.InPlace() && !b.imports(c) || retainedAndReplaced || c.isMadeAhead() {
+		if c.old == nil && c.op.InPlace() && !b.imports(c) || retainedAndReplaced || c.madeAhead {
 			upserted, c.upserts = append(upserted, c.op.ID), needed
 		}
 		if b.mayMeetItsObject(c) {

@@ -2,6 +2,7 @@ package children
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,9 +11,10 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/state"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
 
-// This file has the two runs that carry out no operations.
+// This file registers children without carrying out their operations.
 
 // RegisterUnchanged registers the last release as the state has it, for a run that cannot render or cannot reach its
 // cluster. It keeps the parts first and last, for the sake of a destroy. The order among the objects is not known.
@@ -61,6 +63,35 @@ func (b *Base) registerUnchanged(ctx context.Context, entries []*engine.Entry, a
 		children[i] = b.Registrar.Unchanged(e, after)
 	}
 	return b.Registrar.RegisterAll(ctx, children)
+}
+
+// RegisterRest implements backend.Backend. The state does not tell their old order, so each follows all that lie less deep.
+func (b *Base) RegisterRest(ctx context.Context, inv inventory.Inventory) (urns []engine.URN, err error) {
+	rest, after := maps.Clone(b.Stack.Objects), []engine.URN{b.After}
+	for _, c := range b.objects() {
+		if c.sent && c.urn == "" && c.old != nil {
+			return nil, fmt.Errorf("the step of %s has not succeeded", c.op.ID)
+		} else if c.sent {
+			delete(rest, c.op.ID)
+			after = append(after, c.urn)
+		}
+	}
+	for _, e := range slices.SortedStableFunc(slices.Values(inv.Sorted()), func(a, b *inventory.Entry) int { return a.Depth - b.Depth }) {
+		old := rest[e.ID]
+		if old == nil || slices.Contains(b.held, old) || old.Held {
+			continue
+		} else if b.providerShifts() {
+			return nil, errors.New("the Kubernetes provider has changed")
+		}
+		child := b.Registrar.Unchanged(old, after...)
+		child.Retain = child.Retain || e.EngineDeletes == inventory.No
+		done, err := b.Registrar.RegisterChild(ctx, child)
+		if err != nil {
+			return nil, err
+		}
+		urns, after = append(urns, done.URN), []engine.URN{done.URN}
+	}
+	return urns, nil
 }
 
 // RegisterFiles registers a plan's objects as they are, for a provider with renderYamlToDirectory. If the plan is a

@@ -6,37 +6,48 @@ import (
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 )
 
 // Write implements backend.Backend.
-func (b *Base) Write(ctx context.Context, node *plan.Node) (written backend.Written, err error) {
+func (b *Base) Write(ctx context.Context, node *plan.Node, op *operation.Operation) (backend.Written, error) {
 	c := b.children[node.Position]
 	switch {
-	case c == nil && node.InChart():
-		return backend.Direct(ctx, b.run.Applier, b.checked.Operations.Of(node))
+	case c == nil && op == nil:
+		return backend.Written{}, nil
 	case c == nil:
-		return written, nil
+		return b.writeDirectly(ctx, op)
 	case node.Gate:
 		done, err := b.Registrar.RegisterChild(ctx, b.registration(c))
 		c.urn = done.URN
-		return written, err
-	case !c.isObject():
+		return backend.Written{}, err
+	}
+	if c.op = op; !c.isObject() {
 		return b.writeCRD(ctx, c)
 	}
 	return b.writeObject(ctx, c)
 }
 
+// writeDirectly is for an object that the Kubernetes provider does not write. It writes nothing in a preview, or in what is no real update.
+func (b *Base) writeDirectly(ctx context.Context, op *operation.Operation) (backend.Written, error) {
+	if preview := b.Registrar.Chart.Preview; op.Writes() && (preview || !b.Run.IsOpen()) {
+		return backend.Written{Outcome: operation.Outcome{Wrote: true}, Object: op.Wanted.Body, LeftOut: !preview}, nil
+	}
+	return backend.Direct(ctx, b.Run.Applier, op)
+}
+
 // registration is a node's resource, less its inputs.
 func (b *Base) registration(c *child) engine.Child {
-	dependencies := []engine.URN{b.after}
+	dependencies := []engine.URN{b.After}
 	for _, edge := range c.node.Needs {
 		if needed := b.children[edge.On.Position]; needed != nil {
 			dependencies = append(dependencies, needed.urn)
@@ -63,7 +74,7 @@ func (b *Base) writeCRD(ctx context.Context, c *child) (backend.Written, error) 
 	if !b.Registrar.Chart.Preview && (done.Skipped || done.Outputs.At("hash").Str() != c.op.Wanted.Hash) {
 		return backend.Written{Object: c.op.Wanted.Body, LeftOut: true}, nil
 	}
-	return b.run.Direct(ctx, c.op, b.Registrar.Chart.Preview)
+	return b.writeDirectly(ctx, c.op)
 }
 
 // CRDInputs is what the state holds of a shared CRD.
@@ -78,9 +89,9 @@ func (b *Base) CRDInputs(op *operation.Operation) map[string]any {
 	return map[string]any{"versions": versions, "hash": cmp.Or(op.Wanted.Hash, object.Unknown)}
 }
 
-func (b *Base) writeObject(ctx context.Context, c *child) (backend.Written, error) {
+func (b *Base) writeObject(ctx context.Context, c *child) (written backend.Written, err error) {
 	op, preview := c.op, b.Registrar.Chart.Preview
-	sent, ignored := c.inputs(b.run.Decision.Attempt)
+	sent, ignored := c.inputs(b.Run.Decision.Attempt)
 	registration := b.registration(c)
 	// The engine goes by the retainOnDelete of the old state, and asks nobody. So what may have to stay is retained
 	// from the start, and chartwave deletes it, if at all.
@@ -93,45 +104,45 @@ func (b *Base) writeObject(ctx context.Context, c *child) (backend.Written, erro
 		registration.Provider = b.upsertProvider
 	}
 	// The engine would import it although the update does not target it.
-	if b.imports(c) && b.run.IsOpen() {
+	if b.imports(c) && b.Run.IsOpen() {
 		registration.Import = op.Path()
 	}
-	prepare := func() error { return nil }
-	if preview {
+	var change apply.Change
+	switch {
+	case c.unchanged:
+	case preview:
 		b.adjustPreview(c, sent, &registration)
-	} else if registration.Prepare = b.preparation(ctx, c); registration.Prepare != nil {
-		prepare = registration.Prepare
+	default:
+		change = op.Change()
+		registration.Prepare = b.preparation(ctx, c, change)
 	}
 	if err := cmp.Or(b.showPolicies(ctx, c, sent), b.awaitPredecessor(ctx, c)); err != nil {
-		return backend.Written{}, err
+		return written, err
 	}
-	withheld := c.withholdSecretMetadata(sent)
+	for _, path := range c.withheld {
+		delete(sent.Body.Map(path[:2]...), path[2])
+	}
 	registration.Inputs, registration.Hidden = engine.ConcealValues(sent, b.Secrets), c.node.Hidden
 	registration.Final, registration.Withheld = b.Final, c.withheld
 	b.hideShapes(c, &registration)
 	done, err := b.Registrar.RegisterChild(ctx, registration)
-	c.urn = done.URN
-	if err != nil {
-		return backend.Written{}, err
-	}
-	if op.Action == operation.Update && ignoresAnnotations(c.node) && !preview && b.run.IsOpen() {
-		// The engine was told to overlook the annotations that ask for this write.
-		written, err := backend.Direct(ctx, b.run.Applier, op)
-		written.URN, written.ID, written.EngineDeletes, written.EngineRetains = done.URN, done.ID, !registration.Retain, registration.Retain
+	if c.sent, c.urn = true, done.URN; err != nil {
 		return written, err
 	}
-	written := c.written(sent.Body, done)
-	written.EngineDeletes, written.EngineRetains = !registration.Retain, registration.Retain
-	if !preview && !c.unchanged && !written.LeftOut {
-		// A transform may have dropped the hook. The engine has passed the child by now.
-		if err := prepare(); err != nil {
-			return written, err
-		}
-		err = b.complete(ctx, c, withheld)
-	}
-	if preview && !render.Nameless(op.ID) {
+	switch written = c.written(sent.Body, done); {
+	case preview && !render.Nameless(op.ID):
 		// A saved plan takes an unknown ID in a reference for another one.
-		written.ID = cmp.Or(written.ID, op.Path())
+		done.ID = cmp.Or(done.ID, op.Path())
+	case preview:
+	case op.Action == operation.Update && ignoresAnnotations(c.node) && b.Run.IsOpen():
+		// The engine was told to overlook the annotations that ask for this write.
+		written, err = backend.Direct(ctx, b.Run.Applier, op)
+	case !c.unchanged && !written.LeftOut:
+		err = b.complete(ctx, c, change, registration.Prepare)
+	}
+	written.URN, written.ID, written.EngineDeletes = done.URN, done.ID, inventory.Yes
+	if registration.Retain {
+		written.EngineDeletes = inventory.No
 	}
 	return written, err
 }
@@ -153,7 +164,7 @@ func (b *Base) hideShapes(c *child, registration *engine.Child) {
 // imports reports whether an object is taken over by an import, which works on every version of the provider. On other
 // kinds, the fields that the server fills in make it plan a replacement. And it shows what it reads, secret or not.
 func (b *Base) imports(c *child) bool {
-	return c.old == nil && c.op.InPlace() && c.op.HoldsData() && c.node.Hidden == nil && !b.checked.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body))
+	return c.old == nil && c.op.InPlace() && c.op.HoldsData() && c.node.Hidden == nil && !b.Checked.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body))
 }
 
 // takesOver reports whether others have managed the object as a whole: Helm, Chart v4, a hook, or an earlier release.
@@ -171,8 +182,8 @@ func (c *child) written(sent object.Fields, done engine.Registered) backend.Writ
 	op, given := c.op, done.Outputs.At("__inputs")
 	annotation := func(key string) string { return given.At("metadata", "annotations", key).Str() }
 	w := backend.Written{
-		URN: done.URN, ID: done.ID, SkipAwait: annotation(object.SkipAwait) == "true" && !op.Is(object.CRD),
-		Object: object.Fields{"apiVersion": sent["apiVersion"], "kind": op.Kind},
+		SkipAwait: annotation(object.SkipAwait) == "true" && !op.Is(object.CRD),
+		Object:    object.Fields{"apiVersion": sent["apiVersion"], "kind": op.Kind},
 	}
 	for _, field := range []string{"name", "namespace", "uid", "generation", "resourceVersion"} {
 		w.Object.Set(done.Outputs.At("metadata", field).Plain(), "metadata", field)

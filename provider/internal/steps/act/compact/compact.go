@@ -8,42 +8,33 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/children"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
 
 // Backend implements backend.Backend. It leaves to its base the few objects that stay children, and the old
 // children of a chart that is turning compact.
-type Backend struct {
-	*children.Base
-	checked *check.Result
-	guessed bool
-	run     backend.Run
-	after   engine.URN
-}
+type Backend struct{ *children.Base }
 
 // New makes the backend.
-func New(config children.Config) *Backend {
+func New(config children.Config) Backend {
 	// The Namespace that holds the record must come before the Release, which opens the attempt.
 	isChild := func(node *plan.Node) bool {
 		return node.InChart() && node.Stage == plan.HomeStage || node.Is(object.CRD) && config.In.CRDsAsResources
 	}
-	return &Backend{Base: children.NewBase(config, isChild)}
+	return Backend{children.NewBase(config, isChild)}
 }
 
 // SharesCRD implements check.Backend.
-func (b *Backend) SharesCRD(object.ID, object.Fields) bool { return !b.In.CRDsAsResources }
+func (b Backend) SharesCRD(object.ID, object.Fields) bool { return !b.In.CRDsAsResources }
 
 // Stated implements check.Backend. A refresh reads no member.
-func (b *Backend) Stated(object.ID, object.Fields) object.Fields { return nil }
+func (b Backend) Stated(object.ID, object.Fields) object.Fields { return nil }
 
 // Review implements backend.Backend.
-func (b *Backend) Review(ctx context.Context, r check.Facts, checked *check.Result) (backend.Findings, error) {
-	b.checked, b.guessed = checked, r.Decision.Action == decide.Guess
+func (b Backend) Review(ctx context.Context, r check.Facts, checked *check.Result) (backend.Findings, error) {
 	findings, err := b.Base.Review(ctx, r, checked)
 	if b.Holds() {
 		findings.Notes = append(findings.Notes,
@@ -60,29 +51,6 @@ func (b *Backend) Review(ctx context.Context, r check.Facts, checked *check.Resu
 }
 
 // members lists the operations of the objects that are written from here.
-func (b *Backend) members() []*operation.Operation {
-	return slices.DeleteFunc(slices.Clone(b.checked.Operations.Wanted), func(op *operation.Operation) bool { return b.HasResource(op.Wanted.Node) })
-}
-
-// Start implements backend.Backend.
-func (b *Backend) Start(ctx context.Context, run backend.Run) error {
-	b.run = run
-	return b.Base.Start(ctx, run)
-}
-
-// Hold implements backend.Backend.
-func (b *Backend) Hold(ctx context.Context, after engine.URN) error {
-	b.after = after
-	return b.Base.Hold(ctx, after)
-}
-
-// Write implements backend.Backend.
-func (b *Backend) Write(ctx context.Context, node *plan.Node) (backend.Written, error) {
-	switch {
-	case !node.InChart():
-		return backend.Written{}, nil
-	case b.HasResource(node):
-		return b.Base.Write(ctx, node)
-	}
-	return b.run.Direct(ctx, b.checked.Operations.Of(node), b.Registrar.Chart.Preview)
+func (b Backend) members() []*operation.Operation {
+	return slices.DeleteFunc(slices.Clone(b.Checked.Operations.Wanted), func(op *operation.Operation) bool { return b.HasResource(op.Wanted.Node) })
 }

@@ -15,18 +15,19 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
 
 // Record implements backend.Backend. It registers the Objects resource with a member for each entry that the chart has.
 // It comes after the writes, so the state may lag behind the cluster, but never leads.
-func (b *Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded bool, err error) {
-	members := []engine.Member{}
+func (b Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded bool, err error) {
+	members, guessed := []engine.Member{}, b.Run.Decision.Action == decide.Guess
 	for _, e := range inv.Sorted() {
-		op, old := b.checked.Operations.Find(e.ID), b.Stack.Members[e.ID]
+		op, old := b.Checked.Operations.Find(e.ID), b.Stack.Members[e.ID]
 		isWanted := op != nil && op.Wanted != nil
 		switch {
 		case isWanted && b.HasResource(op.Wanted.Node), e.Released, e.Dropped && !isWanted:
-		case isWanted && e.Sent.Hash == op.Wanted.Hash && e.Pending == nil && (old == nil || b.run.IsOpen() || b.guessed):
+		case isWanted && e.Sent.Hash == op.Wanted.Hash && e.Pending == nil && (old == nil || b.Run.IsOpen() || guessed):
 			members = append(members, b.member(op, old))
 		case old != nil:
 			members = append(members, old.Member())
@@ -34,19 +35,19 @@ func (b *Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded
 	}
 	for _, id := range object.SortedIDs(b.Stack.Members) {
 		// Nothing is shown as deleted on the word of a guess.
-		if b.guessed && inv.Entries[id] == nil {
+		if guessed && inv.Entries[id] == nil {
 			members = append(members, b.Stack.Members[id].Member())
 		}
 	}
 	for i, member := range members {
-		if e := inv.Entries[memberID(member)]; e != nil && b.run.IsOpen() {
+		if e := inv.Entries[memberID(member)]; e != nil && b.Run.IsOpen() {
 			members[i].UID, members[i].Retain = e.UID, e.Retain || e.Adopted
 		}
 	}
 	return b.register(ctx, members)
 }
 
-func (b *Backend) member(op *operation.Operation, old *engine.Entry) engine.Member {
+func (b Backend) member(op *operation.Operation, old *engine.Entry) engine.Member {
 	w := op.Wanted
 	member := engine.Member{Depth: w.Depth, Retain: w.Retain}
 	member.Type, member.Name = b.Name(w.Node, w.Shared)
@@ -56,16 +57,16 @@ func (b *Backend) member(op *operation.Operation, old *engine.Entry) engine.Memb
 	} else {
 		body := w.Body
 		if b.Registrar.Chart.Preview {
-			body = w.Generated.Replace(body, b.checked.Secrets.UnknownFor)
+			body = w.Generated.Replace(body, b.Checked.Secrets.UnknownFor)
 			body.Set(op.Name, "metadata", "name")
 		}
-		member.Inputs = concealLeaves(op.Object().WithBody(body), b.checked.Secrets)
+		member.Inputs = concealLeaves(op.Object().WithBody(body), b.Checked.Secrets)
 	}
 	if old == nil {
 		return member
 	}
 	// A write must show in the diff, also where the object reads as it did.
-	last, attempt := old.Member(), fmt.Sprintf("in attempt %d", b.run.Decision.Attempt)
+	last, attempt := old.Member(), fmt.Sprintf("in attempt %d", b.Run.Decision.Attempt)
 	member.Replaced, member.Rewritten = last.Replaced, last.Rewritten
 	switch {
 	case op.Action == operation.Recreate:
@@ -120,7 +121,7 @@ func memberID(member engine.Member) object.ID {
 	return body.ID()
 }
 
-func (b *Backend) register(ctx context.Context, members []engine.Member) (recorded bool, err error) {
+func (b Backend) register(ctx context.Context, members []engine.Member) (recorded bool, err error) {
 	slices.SortFunc(members, func(a, b engine.Member) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Name, b.Name)) })
 	objects, unshown := map[string]any{}, []any{}
 	for _, member := range members {
@@ -134,7 +135,7 @@ func (b *Backend) register(ctx context.Context, members []engine.Member) (record
 	inputs := map[string]any{"digest": object.Hash(unshown, "")}
 	b.Registrar.Objects.Set(objects)
 	b.Registrar.Members.Store(&members)
-	child := b.Registrar.Child(part.ObjectsType, b.Registrar.Chart.Name, b.after)
+	child := b.Registrar.Child(part.ObjectsType, b.Registrar.Chart.Name, b.After)
 	child.HideDiffs = b.alreadyWritten()
 	for _, op := range b.members() {
 		child.HideDiffs = append(child.HideDiffs, engine.HiddenShapes(op.Wanted.Node.Object, op.Qualified())...)
@@ -148,7 +149,7 @@ func (b *Backend) register(ctx context.Context, members []engine.Member) (record
 
 // alreadyWritten gives the paths of the members in which only the state changes, since an update that was cut short, or a
 // rollback, has written them.
-func (b *Backend) alreadyWritten() (paths []string) {
+func (b Backend) alreadyWritten() (paths []string) {
 	for _, op := range b.members() {
 		if old := b.Stack.Members[op.ID]; old != nil && op.Action == operation.Keep && hashOf(old) != op.Wanted.Hash {
 			paths = append(paths, drift.Path{op.Qualified()}.String())

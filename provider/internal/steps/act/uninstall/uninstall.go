@@ -30,17 +30,20 @@ const skipHooks = "CHARTWAVE_SKIP_DELETE_HOOKS"
 
 // Begin is the delete of an Uninstall: the pre-delete hooks, and what would stand in the way of the deletions.
 func Begin(ctx context.Context, step part.Step) error {
-	u, err := find(ctx, step, func(rec *record.Record) string { return rec.UninstallToken })
+	u, err := connect(ctx, step)
 	if err != nil {
 		return err
 	}
-	if u == nil {
-		return checkNeedsNoRecord(ctx, step)
+	if u.rec == nil || !u.hasToken(u.rec.UninstallToken) {
+		return u.checkNeedsNoRecord(ctx)
+	}
+	if err := u.load(ctx); err != nil {
+		return err
 	}
 	if err := u.checkStillOurs(ctx); err != nil {
 		return err
 	}
-	if err := u.checkStateRetains(step); err != nil {
+	if err := u.checkStateRetains(); err != nil {
 		return err
 	}
 	// A pre-delete hook usually needs the chart to be running.
@@ -63,7 +66,7 @@ func Begin(ctx context.Context, step part.Step) error {
 // Finish is the delete of a Release: the objects that the engine has not deleted, the post-delete hooks, what hooks
 // have left, and the record.
 func Finish(ctx context.Context, step part.Step) error {
-	u, err := find(ctx, step, releaseToken)
+	u, err := findRelease(ctx, step)
 	if u == nil || err != nil {
 		return err
 	}
@@ -97,7 +100,7 @@ func Finish(ctx context.Context, step part.Step) error {
 // DropRecord ends a release whose objects go on under another name, and whose hooks' objects do too, if they stay. No hook runs.
 func DropRecord(ctx context.Context, step part.Step, successor object.Owner) error {
 	step.Hooks.Disabled = true
-	u, err := find(ctx, step, releaseToken)
+	u, err := findRelease(ctx, step)
 	if u == nil || err != nil {
 		return err
 	}
@@ -122,85 +125,87 @@ func DropRecord(ctx context.Context, step part.Step, successor object.Owner) err
 // Unrecorded is the delete of an Objects resource or a Crd. In a destroy, the Release's delete sees to
 // their objects, unless the record is gone or has no inventory. Then what the part itself says of them must serve.
 func Unrecorded(ctx context.Context, step part.Step) error {
-	client, err := cluster.Connect(ctx, step.Connection)
-	if err != nil {
-		return err
-	}
-	store := record.NewStore(client, step.Release())
-	rec, err := store.Record(ctx)
-	if err != nil || rec != nil && rec.Owner != string(step.Owner) {
+	u, err := connect(ctx, step)
+	if err != nil || u.rec != nil && u.rec.Owner != string(step.Owner) {
 		return err
 	}
 	// An update may drop or replace these parts too. Only a destroy has cleared the layout, in Begin.
-	if slices.Contains(step.Declared, step.Owner) && rec != nil && (rec.Layout != "" || !rec.Installed) {
+	if slices.Contains(step.Declared, step.Owner) && u.rec != nil && (u.rec.Layout != "" || !u.rec.Installed) {
 		return nil
 	}
-	stored, err := store.Inventory(ctx, rec)
-	if err != nil || stored.Stored {
+	if stored, err := u.store.Inventory(ctx, u.rec); err != nil || stored.Stored {
 		return err
 	}
-	inv := inventory.Inventory{Entries: map[object.ID]*inventory.Entry{}}
+	u.Inventory.Entries = map[object.ID]*inventory.Entry{}
 	for _, e := range step.Entries {
-		inv.Entries[e.ID] = &e
+		u.Inventory.Entries[e.ID] = &e
 	}
-	pruner := newPruner(client, step, inv)
-	return pruner.Run(ctx, operation.ForUninstall(inv, pruner.Release, pruner.Timeout))
+	return u.Run(ctx, operation.ForUninstall(u.Inventory, u.Release, u.Timeout))
 }
 
-func releaseToken(rec *record.Record) string { return rec.ReleaseToken }
-
-func newPruner(client *cluster.Client, step part.Step, inv inventory.Inventory) prune.Pruner {
-	timeout := cmp.Or(time.Duration(step.TimeoutSeconds)*time.Second, inputs.Defaults().Timeout())
-	return prune.Pruner{Client: client, Release: step.Release(), Inventory: inv, Timeout: timeout, Log: step.Log}
-}
-
-// uninstaller is a release as a delete finds it.
+// uninstaller is a release as the delete of a part finds it.
 type uninstaller struct {
 	prune.Pruner
-	store  *record.Store
+	step  part.Step
+	store *record.Store
+	// rec is nil if there is no record. runner and the inventory are set by load.
 	rec    *record.Record
 	runner *hooks.Runner
 }
 
-// find returns nil if the release is gone, or belongs to a newer part than this one.
-func find(ctx context.Context, step part.Step, token func(*record.Record) string) (*uninstaller, error) {
+func connect(ctx context.Context, step part.Step) (*uninstaller, error) {
 	client, err := cluster.Connect(ctx, step.Connection)
 	if err != nil {
 		return nil, err
 	}
-	u := &uninstaller{store: record.NewStore(client, step.Release())}
-	if u.rec, err = u.store.Record(ctx); u.rec == nil || token(u.rec) != step.Token && token(u.rec) != "" {
-		return nil, err
-	}
-	inv, err := u.store.Inventory(ctx, u.rec)
-	if err != nil {
-		return nil, err
-	}
-	stored := &record.Render{}
 	step.Hooks.Disabled = step.Hooks.Disabled || os.Getenv(skipHooks) == "true"
+	timeout := cmp.Or(time.Duration(step.TimeoutSeconds)*time.Second, inputs.Defaults().Timeout())
+	u := &uninstaller{step: step, store: record.NewStore(client, step.Release())}
+	u.Pruner = prune.Pruner{Client: client, Release: step.Release(), Timeout: timeout, Log: step.Log}
+	u.rec, err = u.store.Record(ctx)
+	return u, err
+}
+
+// hasToken is false if the record's token is that of a newer part than this one.
+func (u *uninstaller) hasToken(recorded string) bool {
+	return recorded == u.step.Token || recorded == ""
+}
+
+// findRelease returns nil if the release is gone, or belongs to a newer Release than this one.
+func findRelease(ctx context.Context, step part.Step) (*uninstaller, error) {
+	u, err := connect(ctx, step)
+	if err != nil || u.rec == nil || !u.hasToken(u.rec.ReleaseToken) {
+		return nil, err
+	}
+	return u, u.load(ctx)
+}
+
+// load reads the inventory and the delete hooks.
+func (u *uninstaller) load(ctx context.Context) (err error) {
+	if u.Inventory, err = u.store.Inventory(ctx, u.rec); err != nil {
+		return err
+	}
+	stored, step := &record.Render{}, u.step
 	if !step.Hooks.Disabled {
 		found, err := u.store.Render(ctx, u.rec.Edition)
-		if err != nil {
-			return nil, err
+		if err == nil && found == nil && u.rec.Render != "" {
+			err = u.checkHasNoDeleteHooks()
 		}
-		if found == nil && u.rec.Render != "" {
-			if err := checkHasNoDeleteHooks(u.store, u.rec.Revision, step); err != nil {
-				return nil, err
-			}
+		if err != nil {
+			return err
 		}
 		stored = cmp.Or(found, stored)
 	}
 	secrets := &secrecy.Set{}
 	secrets.AddStrings(stored.Unprintable().Strings()...)
-	step.Log = step.Log.Hiding(secrets)
-	u.Pruner = newPruner(client, step, inv)
+	u.Log = u.Log.Hiding(secrets)
 	u.runner = &hooks.Runner{
-		Client: client, Owner: step.Release(), Settings: step.Hooks, Timeout: u.Timeout, Log: u.Log, Ordinary: object.Index(stored.Twins),
-		Waiter: &await.Waiter{Client: client, Watches: client.NewWatches(ctx), Stuck: time.Duration(step.StuckSeconds) * time.Second, Warn: u.Log.Warn},
+		Client: u.Client, Owner: u.Release, Settings: step.Hooks, Timeout: u.Timeout, Log: u.Log, Ordinary: object.Index(stored.Twins),
+		Waiter: &await.Waiter{Client: u.Client, Watches: u.Client.NewWatches(ctx), Stuck: time.Duration(step.StuckSeconds) * time.Second, Warn: u.Log.Warn},
 		Edit:   u.store.EditJournal("delete-" + strings.ToLower(step.Token[:min(6, len(step.Token))])),
 	}
 	u.runner.Hooks, err = hooks.Thaw(stored.DeleteHooks)
-	return u, err
+	return err
 }
 
 func (u *uninstaller) run(ctx context.Context, event render.Event) error {

@@ -48,3 +48,24 @@ func TestWhatTheStateMissedGoesWithTheRelease(t *testing.T) {
 		assert.Equal(t, stays, s.Cluster.Get(runtest.ID(spec)) != nil, spec)
 	}
 }
+
+func TestADestroyStopsUntilTheStateRetainsWhatHasLeft(t *testing.T) {
+	for failing, refused := range map[string]bool{part.PruneType: true, "kubernetes:core/v1:ConfigMap": false} {
+		s := runtest.New(t, "Secret token")
+		s.Up()
+		s.Write("ConfigMap settings")
+		s.Chart.Retain = true
+		s.Intercept = func(child engine.Child) error {
+			if child.Type == failing {
+				return errors.New("cut short")
+			}
+			return nil
+		}
+		require.Error(t, s.Run())
+		if err := uninstall.Begin(t.Context(), s.Part(part.UninstallType)); refused {
+			require.ErrorContains(t, err, "was to retain Secret ns/token")
+		} else {
+			require.NoError(t, err)
+		}
+	}
+}

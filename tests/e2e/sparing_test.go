@@ -1,0 +1,163 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+)
+
+// In these tests an update or a destroy goes wrong half way, and must lose nothing for that.
+
+func TestAFailedPreDeleteHookSparesWhatAFailedUpdateLeft(t *testing.T) {
+	token, added, backup := secret("token", "x"), secret("added", "x"), job("backup").hook("pre-delete").sim("exit", "1")
+	failsFirst := job("migrate").hook("pre-install,pre-upgrade").sim("exit", "1")
+	failsLast := job("seed").hook("post-install").sim("exit", "1")
+	cases := map[string]func(*testing.T, *lab){}
+	for name, charts := range map[string][][]any{
+		"the hook is new":                    {{token}, {token, backup, failingHook}},
+		"the hook is new, and nothing else":  {{token, added}, {token, backup, failsFirst}},
+		"an object is new, and one has left": {{token, backup}, {added, backup, failingHook}},
+	} {
+		cases[name] = func(t *testing.T, l *lab) {
+			l.onCLI().chart(charts[0]...)
+			l.up()
+			l.chart(charts[1]...)
+			l.upFails()
+			defer l.survives(l.names("Secret")...)()
+			assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview", "--continue-on-error")), "pre-delete hook")
+		}
+	}
+	cases["the next update finishes it"] = func(t *testing.T, l *lab) {
+		l.chart(token, added, backup, failsLast)
+		l.upFails()
+		l.chart(token, backup, failsFirst)
+		assert.NotContains(t, l.upFails(), "--continue-on-error")
+		l.settlesOn(token, backup)
+		assert.Nil(t, l.get("Secret/added"))
+	}
+	inBothModes(t, cases)
+}
+
+func TestAnUpdateFailsIfHelmRollsBackBeforeItsDeletions(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.Observe = nil
+		later := l.withLaterChart()
+		l.chart(configMap("settings", ""), secret("old", "x"))
+		l.up()
+		l.chart(configMap("settings", "2"))
+		later(job("slow").hook("pre-upgrade").sim("needs", "ConfigMap/go"))
+		up := l.startUp()
+		l.when("Job/slow created")
+		l.helm("rollback", "app", "1")
+		l.create(configMap("go", ""))
+		output := l.mustFail(up.Wait())
+		assert.Contains(t, output, "has been changed by someone else")
+		assert.Equal(t, l.get("Secret/old") == nil, strings.Contains(output, "Pulumi has deleted Secret "+l.ns+"/old"), output)
+	}})
+}
+
+func TestATargetedUpdateDeletesNothingEarly(t *testing.T) {
+	ports := hostPort()
+	for name, c := range map[string]struct {
+		named   func(name string) document
+		besides []any
+		failure string
+	}{
+		"DaemonSet":  {func(name string) document { return workload("DaemonSet", name).container(ports) }, nil, "leaves out the chart's Prune"},
+		"Deployment": {deployment, []any{quota("{ pods: 1 }")}, "exceeded quota"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newChildLab(t).onCLI()
+			l.chart(append(c.besides, c.named("old"))...)
+			l.up()
+			defer l.survives(name + "/old")()
+			l.args["timeoutSeconds"] = 5
+			l.chart(append(c.besides, c.named("new"))...)
+			successor := strings.TrimSuffix(l.urn(name, "/old"), "old") + "new"
+			assert.Contains(t, l.upFails("--target", l.urn("Review", ""), "--target", l.urn("Release", ""), "--target", successor), c.failure)
+		})
+	}
+}
+
+func TestAPreviewNamesAnObjectThatIsHiddenWhole(t *testing.T) {
+	l := newCompactLab(t)
+	// This program has none of the lab's secret values.
+	l.Program = func(ctx *pulumi.Context) error {
+		_, err := stack.NewChart(ctx, stack.Chartwave, l.name, l.args, l.options...)
+		return err
+	}
+	l.settlesOn(configMap("settings", "1"))
+	l.options = []pulumi.ResourceOption{transforming("ConfigMap", func(props pulumi.Map) {
+		props["data"].(pulumi.Map)["token"] = pulumi.ToSecret(pulumi.String("swordfish"))
+	})}
+	l.chart(configMap("settings", "2"), failingHook)
+	l.upFails()
+	l.options = nil
+	l.settlesOn(configMap("settings", "3"))
+	l.args["rollbackTo"] = 2
+	assert.Contains(t, l.preview(), "ConfigMap "+l.ns+"/settings")
+	l.up()
+	l.preview("--expect-no-changes")
+}
+
+func TestASuccessorGetsWhatOthersAddedAfterAnInterruption(t *testing.T) {
+	l := newChildLab(t)
+	proxy := l.throughProxy()
+	l.settlesOn(service("db"))
+	l.patchAs("kubectl-annotate", "Service/db", `{"metadata": {"annotations": {"team": "shop"}}}`)
+	l.chart(service("db").spec("clusterIP: None"))
+	proxy.Intercept.Store(new(func(out http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.URL.Query().Get("fieldManager") == "chartwave-carried" {
+			http.Error(out, "cut off", http.StatusUnauthorized)
+			return
+		}
+		server.ServeHTTP(out, r)
+	}))
+	l.upFails()
+	proxy.Intercept.Store(nil)
+	l.settlesOn(service("db").spec("clusterIP: None"))
+	assert.Equal(t, "shop", l.live("Service/db").GetAnnotations()["team"])
+}
+
+func TestACountThatTheChartHasDroppedDoesNotComeBack(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		web := deployment("web")
+		l.settlesOn(web)
+		l.scale("kubectl", "Deployment/web", 3)
+		l.settlesOn(web.spec("replicas: 2"))
+		l.settlesOn(web.annotate("note", "no count"))
+		l.remove("Deployment/web")
+		l.rollsBack(web.spec("replicas: 2"))
+		assert.Equal(t, 1, l.replicas("Deployment/web"))
+	}})
+}
+
+func TestADestroyThatRunsTheProgramSparesALaterInstall(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.onCLI().chart(configMap("settings", ""))
+		l.up()
+		stale := l.saveState()
+		l.destroy()
+		l.up()
+		defer l.survives("ConfigMap/settings", "Secret/chartwave.app")()
+		l.loadState(stale)
+		assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview", "--run-program", "--continue-on-error")), "in another stack of the same name")
+	}})
+}
+
+func TestHelmsRecordHasWhatAPolicyRemediated(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.Observe = nil
+		for _, value := range []string{"1", "2"} {
+			l.chart(deployment("web"), configMap("settings", value))
+			l.must(l.Run(upArgs(l.policyPack(remediating))...))
+			assert.Contains(t, l.image("Deployment/web"), "mirror/")
+			assert.Contains(t, l.helm("get", "manifest", "app"), l.image("Deployment/web"))
+		}
+	}})
+}
