@@ -142,14 +142,8 @@ func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
 	e.Others, e.Claimed = op.othersAfter(e.Others), e.Claimed && !outcome.Wrote && !op.Writes()
 	e.Sent, e.Pending, e.EngineDeletes = op.version(), nil, cmp.Or(outcome.EngineDeletes, e.EngineDeletes)
 	switch {
-	case op.LeftAsIs != "":
-		e.LeftAt = op.Live.Annotation(object.ContentHash)
 	case outcome.Wrote:
-		e.LeftAt = ""
-	}
-	switch {
-	case outcome.Wrote:
-		e.UID, e.Release, e.Manager = cmp.Or(outcome.UID, e.UID), op.release, ""
+		e.UID, e.Release, e.Manager, e.LeftAt = cmp.Or(outcome.UID, e.UID), op.release, "", ""
 		if outcome.Sent != nil {
 			e.Sent.Body = outcome.Sent
 		}
@@ -158,5 +152,8 @@ func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
 		if e.Sent.Digest == inventory.Untransformed {
 			e.Sent.Digest = last.Digest
 		}
+	}
+	if op.LeftAsIs != "" {
+		e.LeftAt = op.Live.Annotation(object.ContentHash)
 	}
 }

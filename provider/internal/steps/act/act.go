@@ -12,9 +12,11 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
 )
@@ -46,10 +48,11 @@ type Deployment interface {
 
 // New makes the deployment.
 func New(r Work) Deployment {
+	a := &attempt{parts: parts{Work: r, hooks: hooks.Copy(r.Loaded.Hooks), remediated: map[object.ID]object.Fields{}}}
 	if r.Chart.Preview {
-		return &preview{parts: newParts(r)}
+		return &preview{a}
 	}
-	return newUpdate(r)
+	return newUpdate(a)
 }
 
 // Shared is what all charts of a run have in common.

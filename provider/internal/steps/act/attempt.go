@@ -18,15 +18,16 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
 // attempt writes a run into the release's record: open, and then finish, or the update's stop. The record says beforehand
 // what the attempt may touch, and says "finished" only of one that has.
 type attempt struct {
-	*parts
+	parts
 
-	// The Release's step sets these, in a goroutine of its own. revision is nil unless Helm's is to be written.
+	// The Release's step sets these, in a goroutine of its own; in a preview, only opened. revision is nil unless Helm's is to be written.
 	opened, unrecorded, hasFallback atomic.Bool
 	revision                        atomic.Pointer[record.Content]
 
@@ -37,9 +38,8 @@ type attempt struct {
 		err   error
 	}
 
-	mark     sync.Once
-	isMarked bool
-	markErr  error
+	// marked says that markUnfinished has changed the record.
+	marked atomic.Bool
 }
 
 func (a *attempt) isOpen() bool      { return a.opened.Load() }
@@ -155,11 +155,6 @@ func (a *attempt) setToken(rec *record.Record, step part.Step) {
 	a.unrecorded.Store(rec.Unrecorded)
 }
 
-// storeToken is the Release's step in a run that makes no attempt.
-func (a *attempt) storeToken(ctx context.Context, step part.Step) error {
-	return a.edit(ctx, func(rec *record.Record) { a.setToken(rec, step) })
-}
-
 // confirm notes that the state has the Release's token. From here on, a stack without it is another stack.
 func (a *attempt) confirm(ctx context.Context) error {
 	if !a.unrecorded.Load() {
@@ -251,16 +246,45 @@ func (a *attempt) markUnfinished(ctx context.Context) error {
 	if a.isOpen() || a.Observed.Record == nil || !a.Observed.Record.Finished {
 		return nil
 	}
-	a.mark.Do(func() {
-		a.isMarked, a.markErr = true, a.edit(ctx, func(rec *record.Record) { rec.Finished = false })
-	})
-	return a.markErr
+	a.marked.Store(true)
+	return a.edit(ctx, func(rec *record.Record) { rec.Finished = false })
 }
 
 // markFinishedAgain follows markUnfinished once all waits are over.
 func (a *attempt) markFinishedAgain(ctx context.Context) error {
-	if !a.isMarked {
+	if !a.marked.Load() {
 		return nil
 	}
 	return a.edit(ctx, func(rec *record.Record) { rec.Finished = true })
+}
+
+// checkUnchanged refuses to begin on a release that has got another revision since it was observed.
+func (a *attempt) checkUnchanged(ctx context.Context) error {
+	history, err := a.Cluster.Store.History(ctx)
+	if err != nil || history.Latest().Number == a.Observed.History.Latest().Number {
+		return err
+	}
+	rec, _ := a.Cluster.Store.Record(ctx) // it is a refusal all the same
+	return a.overtakenBy(rec)
+}
+
+// overtakenBy is the refusal for a record that is no longer as it was observed. If there was none, another chart has begun to install the release.
+func (a *attempt) overtakenBy(rec *record.Record) error {
+	if rec != nil && a.Observed.Record == nil {
+		return errors.New(decide.OwnedBy(a.Observed.Release, rec.Owner, a.Observed.Chart))
+	}
+	return record.Overtaken(a.Observed.Release)
+}
+
+// claimAge is how long an answer of checkClaim serves, so that a burst of writes asks once.
+const claimAge = 100 * time.Millisecond
+
+// checkClaim comes before each write. It fails once someone else has begun to change the release: Helm, another run of the stack, or another stack.
+func (a *attempt) checkClaim(ctx context.Context) error {
+	a.claim.Lock()
+	defer a.claim.Unlock()
+	if a.isOpen() && (a.claim.err != nil || time.Since(a.claim.asked) > claimAge) {
+		a.claim.err, a.claim.asked = a.Cluster.Store.CheckClaim(ctx, a.Observed.History), time.Now()
+	}
+	return a.claim.err
 }

@@ -33,15 +33,10 @@ type executor struct {
 	// waiter is nil in a preview.
 	waiter *await.Waiter
 
-	// isOpen reports whether this is a real update. resumes reports whether an unchanged object is waited for too.
-	isOpen  func() bool
-	resumes func(object.ID) bool
-	// beforeWait is called before each wait for an object, and soak is how long an upgraded workload must stay ready.
-	beforeWait func(context.Context) error
-	soak       time.Duration
-	// beforeWrite may refuse each write.
-	beforeWrite func(context.Context) error
-	// onError, if set, takes an object's failure, and the rollout goes on.
+	// attempt is the run's. soak is how long an upgraded workload must stay ready.
+	attempt *attempt
+	soak    time.Duration
+	// onError is set in a rollback. It takes an object's failure, and the rollout goes on.
 	onError func(*operation.Operation, error)
 
 	// results has an entry for each node. Only the goroutine that applies a node writes to its entry.
@@ -49,17 +44,12 @@ type executor struct {
 	// awaited says that an object has been waited for.
 	awaited  atomic.Bool
 	statuses *rate.Limiter
-
-	// holdsUpHooks, if set, reports whether post hooks cannot begin until the wait for a node has ended.
-	holdsUpHooks func(*plan.Node) bool
-
+	// postHooksDue says that the run has post hooks, and that they have not begun.
+	postHooksDue atomic.Bool
 	// held says that the children which are to stay have been held. mayPrune says that the engine has not left the pruning out.
 	held, mayPrune bool
 	// stopped has the IDs of the predecessors whose deletion has begun.
 	stopped sync.Map
-	mu      sync.Mutex
-	// postponed are the nodes to wait for again after the post hooks.
-	postponed []*plan.Node
 }
 
 // writer is a backend's Write.
@@ -75,21 +65,21 @@ type result struct {
 	changed bool
 	// refusal, if set, takes the place of its write.
 	refusal error
-	// completed says that it is a Job, and has. underWay says that its wait was called off.
-	completed, underWay bool
+	// underWay says that its wait was called off, and postponed that it is taken up again after the post hooks.
+	underWay, postponed bool
 }
 
 // Objects without a row of their own share the chart's. Past this many status lines, it gets one a second.
 const statusBurst = 50
 
-func newExecutor(r Work, write writer) *executor {
-	x := &executor{
-		Work: r, write: write, results: make([]result, len(r.Checked.Plan.Nodes)), statuses: rate.NewLimiter(1, statusBurst),
-		isOpen: func() bool { return true }, resumes: func(object.ID) bool { return false }, beforeWait: func(context.Context) error { return nil },
-	}
+func newExecutor(r Work, a *attempt, write writer) *executor {
+	x := &executor{Work: r, attempt: a, write: write, results: make([]result, len(r.Checked.Plan.Nodes)), statuses: rate.NewLimiter(1, statusBurst)}
 	x.rollout = &rollout.Rollout{Plan: r.Checked.Plan, Applier: x, Awaiter: x, AwaitPods: x.awaitPods, Patience: r.In.Stuck(), Warn: r.Log.Warn}
 	return x
 }
+
+// isOpen reports whether this is a real update, a preview of one, or a rollback.
+func (x *executor) isOpen() bool { return x.onError != nil || x.attempt.isOpen() }
 
 func (x *executor) at(node *plan.Node) *result { return &x.results[node.Position] }
 
@@ -133,7 +123,7 @@ func (x *executor) applyObject(ctx context.Context, op *operation.Operation) (er
 		before = watch.Get(op.Name)
 	}
 	if op.Writes() {
-		if err := x.beforeWrite(ctx); err != nil {
+		if err := x.attempt.checkClaim(ctx); err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,7 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	switch {
 	case u.pendingRollback.Load() != nil:
 		return cause
-	case !u.attempt.isOpen():
+	case !u.isOpen():
 		return errors.Join(cause, u.leftUndone())
 	case ctx.Err() != nil || errors.Is(cause, engine.ErrEnded):
 		return u.stopShort(ctx, cause)
@@ -71,7 +71,7 @@ func (u *update) prepareDestroy(ctx context.Context, inv inventory.Inventory) (e
 // outputsAfterFailure are the chart's last outputs, with the revision that the record now has. They are nil if it has none.
 func (u *update) outputsAfterFailure(ctx context.Context) map[string]any {
 	last := u.Observed.Stack.Chart
-	if last == nil || last.Inputs()["revision"] == nil || !u.attempt.isOpen() {
+	if last == nil || last.Inputs()["revision"] == nil || !u.isOpen() {
 		return nil
 	}
 	rec, _ := u.Cluster.Store.Record(ctx) // the failure is what the user must hear of
@@ -94,19 +94,19 @@ func (u *update) stopShort(ctx context.Context, cause error) error {
 
 // mayRollBack reports whether the run works on an upgrade that is to be rolled back if it fails.
 func (u *update) mayRollBack() bool {
-	return u.In.RollbackOnFailure && u.attempt.hasRevision() && !u.Decision.Install && !u.Decision.Quiet
+	return u.In.RollbackOnFailure && u.hasRevision() && !u.Decision.Install && !u.Decision.Quiet
 }
 
 // startRollback follows an upgrade that has failed. It returns the inventory as it then is, and the update's error.
 func (u *update) startRollback(ctx context.Context, inv inventory.Inventory, cause error) (inventory.Inventory, error) {
-	if !u.attempt.hasFallback.Load() {
+	if !u.hasFallback.Load() {
 		return inv, errors.Join(cause, u.leftUndone(), errors.New("nothing is rolled back, since the revision before this one did not finish either"))
 	}
 	summary := text.FirstLine(u.Log.Clean(cause.Error()))
 	recording, cancel := withGracePeriod(ctx)
 	defer cancel()
 	// From here on the record describes the revision that the rollback leads to.
-	if err := u.attempt.edit(recording, func(rec *record.Record) {
+	if err := u.edit(recording, func(rec *record.Record) {
 		rec.Rollback = &record.Rollback{Fingerprint: rec.Fingerprint, Outcome: rec.Outcome, Cause: summary}
 		rec.Revision, rec.Edition, rec.Closed = rec.Revision+1, rec.Fallback.Edition, true
 	}); err != nil {

@@ -140,7 +140,7 @@ func (r Work) ReadsAnew() bool {
 // lastValue is what an earlier run has read from the same place, or nil. A run that makes an attempt never falls back on it.
 func (u *update) lastValue(key string) any {
 	chart := u.Observed.Stack.Chart
-	if u.attempt.isOpen() || chart.Inputs().Str(sourcesOutput, key) != u.source(key) {
+	if u.isOpen() || chart.Inputs().Str(sourcesOutput, key) != u.source(key) {
 		return nil
 	}
 	last, _ := chart.Unchanged()["fields"].(map[string]any)
@@ -173,7 +173,7 @@ func (u *update) awaitField(ctx context.Context, f field, last any) (any, error)
 		if live, err = f.get(ctx, u.Cluster.Client); live != nil && seen.IsZero() {
 			seen = time.Now()
 		}
-		done := drift.At(live, f.path) != nil || !u.attempt.isOpen() || live != nil && (isFinal || time.Since(seen) >= u.In.Stuck())
+		done := drift.At(live, f.path) != nil || !u.isOpen() || live != nil && (isFinal || time.Since(seen) >= u.In.Stuck())
 		if !done {
 			announce()
 		}
@@ -184,7 +184,7 @@ func (u *update) awaitField(ctx context.Context, f field, last any) (any, error)
 		return nil, err
 	case value != nil:
 		return u.output(f, value)
-	case !u.attempt.isOpen() && u.Decision.Opens():
+	case !u.isOpen() && u.Decision.Opens():
 		// The engine has left the chart out, or is about to destroy it.
 		return last, nil
 	case live != nil:

@@ -14,7 +14,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/uninstall"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
@@ -33,9 +32,9 @@ type Again struct{ Opening *Opening }
 
 func (Again) Error() string { return "the rollback is finished" }
 
-// open registers what precedes the rollout. A pending rollback comes first, if the Release's step shows that this is a
+// start registers what precedes the rollout. A pending rollback comes first, if the Release's step shows that this is a
 // real update.
-func (u *update) open(ctx context.Context) error {
+func (u *update) start(ctx context.Context) error {
 	if u.Decision.Action == decide.RollBack {
 		if err := u.registerRelease(ctx, ""); err != nil {
 			return err
@@ -52,9 +51,6 @@ func (u *update) open(ctx context.Context) error {
 		if err := u.WriteRelease(ctx, u.Opening.step); err != nil {
 			return err
 		}
-	}
-	if err := u.Backend.Start(ctx, backend.Run{Applier: apply.New(u.Cluster.Client), Decision: u.Decision, IsOpen: u.attempt.isOpen}); err != nil {
-		return err
 	}
 	return u.registerOpening(ctx, u.executor)
 }
@@ -81,7 +77,7 @@ func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
 		u.pendingRollback.Store(&step)
 	}
 	if !u.Decision.Opens() || u.Decision.Action == decide.RollBack {
-		return u.attempt.storeToken(ctx, step)
+		return u.edit(ctx, func(rec *record.Record) { u.setToken(rec, step) })
 	}
 	ours := u.Observed.Release
 	if u.Observed.Record == nil && u.In.CreateNamespace {
@@ -89,8 +85,8 @@ func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
 			return err
 		}
 	}
-	err := u.attempt.open(ctx, step)
-	if apierrors.IsNotFound(err) && !u.attempt.isOpen() {
+	err := u.open(ctx, step)
+	if apierrors.IsNotFound(err) && !u.isOpen() {
 		return fmt.Errorf("namespace %q does not exist; create it, or set `createNamespace: true`", ours.Namespace)
 	}
 	if err != nil || step.Old == nil || step.Old.Release() == ours {
@@ -103,7 +99,7 @@ func (u *update) WriteRelease(ctx context.Context, step part.Step) error {
 }
 
 func (u *update) WriteUninstall(ctx context.Context, step part.Step) error {
-	return u.attempt.edit(ctx, func(rec *record.Record) { rec.UninstallToken, rec.RetainedChildren = step.Token, step.Retained })
+	return u.edit(ctx, func(rec *record.Record) { rec.UninstallToken, rec.RetainedChildren = step.Token, step.Retained })
 }
 
 // createNamespace is Helm's --create-namespace. The namespace is in no inventory and is never deleted: it may come to

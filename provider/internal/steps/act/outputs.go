@@ -55,15 +55,6 @@ func FileOutputs(r check.Facts, planned *plan.Plan, references []any) map[string
 	return outputs
 }
 
-// images lists those of the objects and the hooks, as the transforms have left them.
-func (p *parts) images() any {
-	objects := p.finalObjects()
-	for _, hook := range p.hooks {
-		objects = append(objects, hook.Object)
-	}
-	return imageList(objects, p.Checked.Secrets, p.Loaded.Wanted.Guessed)
-}
-
 // secretsIn gives the secrets, and the texts of an object's hidden fields, for an output that is read from that object.
 func secretsIn(secrets *secrecy.Set, rendered *render.Result, id object.ID) *secrecy.Set {
 	all := &secrecy.Set{}

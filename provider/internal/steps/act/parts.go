@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
@@ -29,10 +30,6 @@ type parts struct {
 	unreviewed bool
 }
 
-func newParts(r Work) *parts {
-	return &parts{Work: r, hooks: hooks.Copy(r.Loaded.Hooks), remediated: map[object.ID]object.Fields{}}
-}
-
 // final is a wanted object's operation, with any remediation.
 func (p *parts) final(op *operation.Operation) *operation.Operation {
 	if body := p.remediated[op.ID]; body != nil {
@@ -41,37 +38,40 @@ func (p *parts) final(op *operation.Operation) *operation.Operation {
 	return op
 }
 
-// finalObjects are the wanted objects, as the transforms and the policies have left them.
-func (p *parts) finalObjects() (objects []*object.Object) {
+// finalResult has the wanted objects and the hooks, as the transforms and the policies have left them.
+func (p *parts) finalResult() *render.Result {
+	final := &render.Result{NotesAreHidden: p.Loaded.Result.NotesAreHidden}
 	for _, op := range p.Checked.Operations.Wanted {
-		objects = append(objects, p.final(op).Object())
+		final.Objects = append(final.Objects, p.final(op).Object())
 	}
-	return objects
+	for _, hook := range p.hooks {
+		final.Hooks = append(final.Hooks, hook.Hook)
+	}
+	return final
 }
 
 // registerOpening registers what follows the Review and precedes the rollout: the Release, the Prune part, and the held
 // children, for which another chart may be waiting. A new Namespace that is to hold the record must come even before the
 // Release. Any other comes after it, since only the Release's step may refuse the update, or show that it is one.
 func (p *parts) registerOpening(ctx context.Context, x *executor) error {
-	var home engine.URN
-	nodes := p.Checked.Plan.Objects()
-	homeFirst := p.release == "" && p.Checked.DryRun.Refusal == nil &&
-		len(nodes) > 0 && nodes[0].Stage == plan.HomeStage && p.Checked.Operations.Of(nodes[0]).Live == nil
-	if homeFirst {
-		if err := x.rollout.Run(ctx, plan.HomeStage, nil); err != nil {
-			return err
-		}
-		home = x.at(nodes[0]).URN
+	if err := p.Backend.Start(ctx, p.Decision, x.isOpen); err != nil {
+		return err
 	}
-	if p.release == "" {
+	writeHome := sync.OnceValue(func() error { return x.rollout.Run(ctx, plan.HomeStage, nil) })
+	if nodes := p.Checked.Plan.Objects(); p.release == "" {
+		var home engine.URN
+		if p.Checked.DryRun.Refusal == nil && len(nodes) > 0 && nodes[0].Stage == plan.HomeStage && p.Checked.Operations.Of(nodes[0]).Live == nil {
+			if err := writeHome(); err != nil {
+				return err
+			}
+			home = x.at(nodes[0]).URN
+		}
 		if err := p.registerRelease(ctx, home); err != nil {
 			return err
 		}
 	}
-	if !homeFirst {
-		if err := x.rollout.Run(ctx, plan.HomeStage, nil); err != nil {
-			return err
-		}
+	if err := writeHome(); err != nil {
+		return err
 	}
 	after, err := p.registerPrune(ctx, x)
 	if err == nil {
@@ -152,7 +152,8 @@ func (p *parts) registerPrune(ctx context.Context, x *executor) (engine.URN, err
 	// The engine tells nobody whether it will delete a child that has left. It does show whether the update has this part.
 	leftOut := err == nil && !p.Chart.Preview && (done.Skipped || done.Outputs.At(part.PruningInput).Str() != pruning)
 	x.mayPrune = x.isOpen() && !leftOut
-	if displacing := p.Checked.Operations.Where(func(op *operation.Operation) bool { return op.Displaces != nil }); displacing != nil && leftOut && x.isOpen() {
+	displacing := p.Checked.Operations.Where(func(op *operation.Operation) bool { return op.Displaces != nil })
+	if displacing != nil && leftOut && x.isOpen() {
 		return "", fmt.Errorf("what has left the chart must be deleted before %s can be written, and this update leaves out the chart's Prune resource; "+
 			"target the whole chart, with --target-dependents", text.List(displacing))
 	}
@@ -162,10 +163,10 @@ func (p *parts) registerPrune(ctx context.Context, x *executor) (engine.URN, err
 	return done.URN, err
 }
 
-// registerClosing registers what follows the rollout.
-func (p *parts) registerClosing(ctx context.Context, x *executor) error {
+// registerClosing registers what follows the rollout, and returns the outputs that an update and its preview have in common.
+func (p *parts) registerClosing(ctx context.Context, x *executor) (map[string]any, error) {
 	if err := p.registerUninstall(ctx, x, nil); err != nil {
-		return err
+		return nil, err
 	}
 	var events []string
 	for _, event := range []render.Event{render.PreDelete, render.PostDelete} {
@@ -177,7 +178,11 @@ func (p *parts) registerClosing(ctx context.Context, x *executor) error {
 	data := p.Checked.Operations.Where(func(op *operation.Operation) bool {
 		return op.Wanted != nil && !op.Wanted.Retain && (op.HoldsData() || op.Wanted.Body.DeletesClaims())
 	})
-	return errors.Join(p.registerLabel(ctx, part.DeleteHooksType, strings.Join(events, "; ")), p.registerLabel(ctx, part.DeleteDataType, text.List(data)))
+	outputs := PlannedOutputs(p.Facts, p.Checked.Plan, x.references())
+	outputs["images"] = imageList(p.finalResult().Written(), p.Checked.Secrets, p.Loaded.Wanted.Guessed)
+	p.addSources(outputs)
+	return outputs, errors.Join(p.registerLabel(ctx, part.DeleteHooksType, strings.Join(events, "; ")),
+		p.registerLabel(ctx, part.DeleteDataType, text.List(data)))
 }
 
 // registerLabel puts words in a resource's name. A stack that lacks the resource gets it with its next change.

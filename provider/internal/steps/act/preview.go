@@ -3,31 +3,22 @@ package act
 import (
 	"cmp"
 	"context"
-	"sync/atomic"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 )
 
 // preview registers all that an update would, and writes nothing.
-type preview struct {
-	*parts
-	// opened says that the Release has had its step.
-	opened atomic.Bool
-}
+type preview struct{ *attempt }
 
 func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 	if err := p.registerReview(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.Backend.Start(ctx, backend.Run{Decision: p.Decision, IsOpen: p.isOpen}); err != nil {
-		return nil, err
-	}
-	x := newExecutor(p.Work, p.Backend.Write)
+	x := newExecutor(p.Work, p.attempt, p.Backend.Write)
 	if err := p.registerOpening(ctx, x); err != nil {
 		return nil, err
 	}
@@ -44,10 +35,10 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 	if _, err := p.Backend.Record(ctx, inv); err != nil {
 		return nil, err
 	}
-	if err := p.registerClosing(ctx, x); err != nil {
+	outputs, err := p.registerClosing(ctx, x)
+	if err != nil {
 		return nil, err
 	}
-	outputs := PlannedOutputs(p.Facts, p.Checked.Plan, x.references())
 	// The up renders afresh, and the notes may hold a generated value.
 	if !p.Decision.New {
 		outputs["notes"] = Notes(p.Facts)
@@ -58,16 +49,11 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 	if !p.Loaded.Wanted.Guessed {
 		outputs["addresses"] = p.unchangedAddresses()
 	}
-	fields, err := p.unchangedFields(ctx)
-	if err != nil {
+	if outputs["fields"], err = p.unchangedFields(ctx); err != nil {
 		return nil, err
 	}
-	outputs["fields"], outputs["images"] = fields, p.images()
-	p.addSources(outputs)
 	return outputs, nil
 }
-
-func (p *preview) isOpen() bool { return p.opened.Load() }
 
 func (p *preview) WriteRelease(_ context.Context, step part.Step) error {
 	p.opened.Store(p.Decision.Opens())

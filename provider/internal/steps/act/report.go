@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check/dryrun"
 )
 
 // This file words what an update did, and left undone.
@@ -33,7 +30,6 @@ func (u *update) leftUndone() error {
 func (u *update) whereStopped(why string) string {
 	objects := u.Checked.Plan.Objects()
 	where := fmt.Sprintf("with %d of %s applied", len(objects)-len(u.executor.rollout.Unapplied()), text.Count(len(objects), "object"))
-	running := slices.DeleteFunc(objects, func(node *plan.Node) bool { return !u.executor.at(node).underWay })
 	var names []string
 	if event := u.event.Load(); event != nil {
 		where = fmt.Sprintf("in its %s hooks, %s", *event, where)
@@ -44,7 +40,7 @@ func (u *update) whereStopped(why string) string {
 		}
 	}
 	lines := []string{fmt.Sprintf("revision %d stopped %s: %s", u.Decision.Revision, where, why)}
-	for _, node := range running {
+	for _, node := range slices.DeleteFunc(objects, func(node *plan.Node) bool { return !u.executor.at(node).underWay }) {
 		names = append(names, node.String())
 	}
 	if len(names) > 0 {
@@ -56,36 +52,25 @@ func (u *update) whereStopped(why string) string {
 	return strings.Join(append(lines, "`pulumi up` resumes it"), "\n")
 }
 
-// timing collects the candidates for the critical path.
-type timing struct {
-	mu    sync.Mutex
-	steps []rollout.Step
-}
-
-func (t *timing) add(steps ...rollout.Step) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.steps = append(t.steps, steps...)
-}
-
 const shownSteps = 12
 
 // summarize tells where the time of an update went.
-func (t *timing) summarize(log engine.Log, revision int, started time.Time, dryRuns dryrun.Result) {
-	if len(t.steps) == 0 {
+func (u *update) summarize() {
+	if len(u.steps) == 0 {
 		return
 	}
 	// Post hooks run beside the last waits, so walk back from the end, each time to the step that finished last.
-	slices.SortStableFunc(t.steps, func(a, b rollout.Step) int { return a.End.Compare(b.End) })
+	slices.SortStableFunc(u.steps, func(a, b rollout.Step) int { return a.End.Compare(b.End) })
 	var path []rollout.Step
-	for _, step := range slices.Backward(t.steps) {
+	for _, step := range slices.Backward(u.steps) {
 		if len(path) == 0 || !step.End.After(path[0].Start) {
 			path = slices.Insert(path, 0, step)
 		}
 	}
+	dryRuns := u.Checked.DryRun
 	opening := fmt.Sprintf("render, plan and record, of which dry runs %.2fs (of pods %.2fs)", dryRuns.Took.Seconds(), dryRuns.PodsTook.Seconds())
-	path = slices.Insert(path, 0, rollout.Step{What: opening, Start: started, End: path[0].Start})
-	lines := []string{fmt.Sprintf("revision %d ready in %.1fs; critical path:", revision, time.Since(started).Seconds())}
+	path = slices.Insert(path, 0, rollout.Step{What: opening, Start: u.Started, End: path[0].Start})
+	lines := []string{fmt.Sprintf("revision %d ready in %.1fs; critical path:", u.Decision.Revision, time.Since(u.Started).Seconds())}
 	if len(path) > shownSteps {
 		middle := path[shownSteps/2 : len(path)-shownSteps/2+1]
 		folded := rollout.Step{What: text.Count(len(middle), "more step"), Start: middle[0].Start, End: middle[len(middle)-1].End}
@@ -94,5 +79,5 @@ func (t *timing) summarize(log engine.Log, revision int, started time.Time, dryR
 	for _, step := range path {
 		lines = append(lines, fmt.Sprintf("  %5.1fs  %s", step.End.Sub(step.Start).Seconds(), step.What))
 	}
-	log.Info(strings.Join(lines, "\n"))
+	u.Log.Info(strings.Join(lines, "\n"))
 }

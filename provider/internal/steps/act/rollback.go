@@ -126,7 +126,11 @@ func (r *rollback) restore(ctx context.Context, snapshot *record.Snapshot) error
 	if err := r.pruner(r.inventory).Run(ctx, early); err != nil {
 		return err
 	}
-	r.awaitAdmission(ctx, early, checked)
+	if slices.ContainsFunc(early, func(op *operation.Operation) bool {
+		return op.Action == operation.Delete && op.Group == object.ValidatingWebhook.Group
+	}) {
+		r.awaitAdmission(ctx, checked)
+	}
 	x := r.newExecutor(checked)
 	for _, stage := range []plan.Stage{plan.HomeStage, plan.CRDStage, plan.MainStage} {
 		if err := x.rollout.Run(ctx, stage, nil); err != nil {
@@ -157,12 +161,7 @@ func mayRefuseWrites(op *operation.Operation) bool {
 const admissionLag = 15 * time.Second
 
 // awaitAdmission gives the API server that time to accept each write that its dry run has not passed. The write itself reports a refusal.
-func (r *rollback) awaitAdmission(ctx context.Context, deleted []*operation.Operation, checked *check.Result) {
-	if !slices.ContainsFunc(deleted, func(op *operation.Operation) bool {
-		return op.Action == operation.Delete && op.Group == object.ValidatingWebhook.Group
-	}) {
-		return
-	}
+func (r *rollback) awaitAdmission(ctx context.Context, checked *check.Result) {
 	refused := slices.DeleteFunc(slices.Clone(checked.Operations.Wanted), func(op *operation.Operation) bool {
 		return !op.Writes() || checked.DryRun.Of(op).Accepted
 	})
@@ -175,7 +174,7 @@ func (r *rollback) awaitAdmission(ctx context.Context, deleted []*operation.Oper
 func (r *rollback) newExecutor(checked *check.Result) *executor {
 	work := r.Work
 	work.Checked = checked
-	x := newExecutor(work, func(ctx context.Context, _ *plan.Node, op *operation.Operation) (backend.Written, error) {
+	x := newExecutor(work, r.attempt, func(ctx context.Context, _ *plan.Node, op *operation.Operation) (backend.Written, error) {
 		switch {
 		case op == nil:
 			return backend.Written{}, nil
@@ -185,7 +184,7 @@ func (r *rollback) newExecutor(checked *check.Result) *executor {
 		return backend.Direct(ctx, apply.New(r.Cluster.Client), op)
 	})
 	x.waiter = r.newWaiter()
-	x.waiter.Expects, x.beforeWrite, x.mayPrune = nil, r.attempt.checkClaim, true
+	x.waiter.Expects, x.mayPrune = nil, true
 	// The slots are the rollback's own: a workload that has failed never returns its slot.
 	x.limit(rollout.OneAtATime(), true)
 	x.onError = func(op *operation.Operation, err error) {

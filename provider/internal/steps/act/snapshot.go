@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -62,12 +61,8 @@ func (a *attempt) finalRender(archive record.Archive) (record.Render, error) {
 	if err != nil {
 		return record.Render{}, err
 	}
-	stored, final := loaded.Stored, &render.Result{NotesAreHidden: loaded.Result.NotesAreHidden}
-	final.Objects = a.finalObjects()
-	for _, hook := range a.hooks {
-		final.Hooks = append(final.Hooks, hook.Hook)
-	}
-	stored.Final = &record.Final{Hidden: final.Hidden(), Secrets: record.NewSecrets(a.Checked.Secrets.Strings())}
+	stored := loaded.Stored
+	stored.Final = &record.Final{Hidden: a.finalResult().Hidden(), Secrets: record.NewSecrets(a.Checked.Secrets.Strings())}
 	for _, op := range a.Checked.Operations.Wanted {
 		if node := op.Wanted.Node; a.In.PostRenderer != nil && op.Wanted.Shared && !node.Preinstalled {
 			stored.Final.CRDs = append(stored.Final.CRDs, a.Loaded.Index[node.ID])

@@ -29,14 +29,10 @@ import (
 // update changes the cluster. Construct also runs in a targeted update, a refresh and a destroy, and cannot tell. So
 // hooks run, and objects are written from here, only once the Release's step has opened the attempt.
 type update struct {
-	*parts
-	attempt  *attempt
+	*attempt
 	executor *executor
-	timing   timing
-	// postHooksRun says that a pod's trouble may be the want of what a hook is about to make.
-	postHooksRun atomic.Bool
-	// postHooksDue says that the run has post hooks, and that they have not begun.
-	postHooksDue atomic.Bool
+	// steps are the candidates for the critical path.
+	steps []rollout.Step
 	// event is the hook event that has begun and not succeeded, if any.
 	event atomic.Pointer[render.Event]
 	// pendingRollback is the Release's step, if that has found a rollback to finish.
@@ -47,27 +43,20 @@ type update struct {
 	finished atomic.Pointer[inventory.Inventory]
 }
 
-func newUpdate(r Work) *update {
-	u := &update{parts: newParts(r)}
-	u.attempt = &attempt{parts: u.parts}
-	rec := r.Observed.Record
-	unfinished := rec != nil && !rec.Finished
-	x := newExecutor(r, u.write)
-	x.isOpen, x.beforeWait, x.waiter = u.attempt.isOpen, u.attempt.markUnfinished, r.newWaiter()
-	x.beforeWrite = u.attempt.checkClaim
-	x.waiter.Lenient = u.postHooksRun.Load
-	u.postHooksDue.Store(len(hooks.Schedule(u.hooks, r.Decision.Post, r.In.Hooks)) > 0)
-	x.holdsUpHooks = func(node *plan.Node) bool {
-		return u.postHooksDue.Load() && (r.In.Hooks.AfterReady || !node.Criteria.ByDefault)
+func newUpdate(a *attempt) *update {
+	u, r := &update{attempt: a}, a.Work
+	x, rec := newExecutor(r, u.attempt, u.write), r.Observed.Record
+	u.executor, x.waiter = x, r.newWaiter()
+	// A pod's trouble may be the want of what a post hook is about to make.
+	x.waiter.Lenient = func() bool {
+		event := u.event.Load()
+		return event != nil && *event == r.Decision.Post
 	}
-	x.resumes = func(id object.ID) bool {
-		return u.attempt.isOpen() && unfinished && !slices.Contains(rec.Completed, id)
-	}
+	x.postHooksDue.Store(len(hooks.Schedule(u.hooks, r.Decision.Post, r.In.Hooks)) > 0)
 	if rec != nil && rec.Installed && !r.Decision.Quiet {
 		x.soak = r.In.Soak()
 	}
-	x.limit(r.Shared.serial, unfinished)
-	u.executor = x
+	x.limit(r.Shared.serial, rec != nil && !rec.Finished)
 	return u
 }
 
@@ -78,7 +67,7 @@ func (u *update) write(ctx context.Context, node *plan.Node, op *operation.Opera
 		return u.Backend.Write(ctx, node, nil)
 	}
 	isNamesake := func(hook *hooks.Hook) bool { return hook.ID == op.ID }
-	if op.Action == operation.Create && op.HoldsData() && u.attempt.isOpen() && slices.ContainsFunc(u.hooks, isNamesake) {
+	if op.Action == operation.Create && op.HoldsData() && u.isOpen() && slices.ContainsFunc(u.hooks, isNamesake) {
 		live, err := u.Cluster.Client.GetMetadata(ctx, op.ID)
 		if err != nil {
 			return backend.Written{}, err
@@ -100,20 +89,17 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 	if err := u.close(ctx); err != nil {
 		return nil, err
 	}
-	if u.executor.awaited.Load() || u.attempt.hasRevision() {
-		u.timing.summarize(u.Log, u.Decision.Revision, u.Started, u.Checked.DryRun)
+	if u.executor.awaited.Load() || u.hasRevision() {
+		u.summarize()
 	}
-	if err := u.registerClosing(ctx, u.executor); err != nil {
-		return nil, err
-	}
-	outputs := PlannedOutputs(u.Facts, u.Checked.Plan, u.executor.references())
-	addresses, err := u.executor.addresses()
-	outputs["notes"], outputs["allCurrent"], outputs["addresses"] = Notes(u.Facts), u.executor.allCurrent(), addresses
+	outputs, err := u.registerClosing(ctx, u.executor)
 	if err != nil {
 		return nil, err
 	}
-	outputs["images"] = u.images()
-	u.addSources(outputs)
+	outputs["notes"], outputs["allCurrent"] = Notes(u.Facts), u.executor.allCurrent()
+	if outputs["addresses"], err = u.executor.addresses(); err != nil {
+		return nil, err
+	}
 	if outputs["fields"], err = u.readFields(ctx); err != nil {
 		return u.outputsAfterFailure(ctx), err
 	}
@@ -122,24 +108,20 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 
 // phases goes through a release's phases in order.
 func (u *update) phases(ctx context.Context) error {
-	if err := u.open(ctx); err != nil {
+	if err := u.start(ctx); err != nil {
 		return err
 	}
 	if u.mayRollBack() {
 		u.releaseFailure = u.Backend.DelayFailures()
 	}
-	u.timing.add(u.executor.rollout.CriticalPath(plan.HomeStage)...)
+	u.steps = append(u.steps, u.executor.rollout.CriticalPath(plan.HomeStage)...)
 	// As with a plain `helm install`, post hooks do not wait for readiness: some charts' pods wait for them.
 	late, whenApplied := u.Decision.Post, (func(context.Context) error)(nil)
 	if !u.In.Hooks.AfterReady {
-		late, whenApplied = "", func(ctx context.Context) error {
-			u.postHooksRun.Store(u.Decision.Post != "")
-			defer u.postHooksRun.Store(false)
-			return u.runHooks(ctx, u.Decision.Post)
-		}
+		late, whenApplied = "", func(ctx context.Context) error { return u.runHooks(ctx, u.Decision.Post) }
 	}
 	return inOrder(
-		func() error { return u.attempt.confirm(ctx) },
+		func() error { return u.confirm(ctx) },
 		func() error { return u.outlastHooks(ctx) },
 		func() error { return u.runStage(ctx, plan.CRDStage, nil) },
 		func() error { return u.runHooks(ctx, u.Decision.Pre) },
@@ -164,13 +146,13 @@ func inOrder(steps ...func() error) error {
 func (u *update) runStage(ctx context.Context, stage plan.Stage, whenApplied func(context.Context) error) error {
 	err := u.executor.rollout.Run(ctx, stage, whenApplied)
 	if err == nil {
-		u.timing.add(u.executor.rollout.CriticalPath(stage)...)
+		u.steps = append(u.steps, u.executor.rollout.CriticalPath(stage)...)
 	}
 	return err
 }
 
 // proceeds reports whether the attempt is open, and no child so far has been left out of the update.
-func (u *update) proceeds() bool { return u.attempt.isOpen() && len(u.executor.leftOut()) == 0 }
+func (u *update) proceeds() bool { return u.isOpen() && len(u.executor.leftOut()) == 0 }
 
 func (u *update) round() string {
 	return record.Round(u.Decision.Revision, u.Decision.Life, u.Observed.Salt)
@@ -179,7 +161,7 @@ func (u *update) round() string {
 // outlastHooks lets the pre hooks of an earlier revision end, so that a migration is neither cut short nor overtaken.
 func (u *update) outlastHooks(ctx context.Context) error {
 	for _, live := range u.Live.Running {
-		if u.attempt.isOpen() && hooks.Precedes(live) && !strings.HasPrefix(live.Annotation(object.HookRun), u.round()+"/") {
+		if u.isOpen() && hooks.Precedes(live) && !strings.HasPrefix(live.Annotation(object.HookRun), u.round()+"/") {
 			if err := u.hookRunner().Outlast(ctx, live); err != nil {
 				return err
 			}
@@ -191,7 +173,7 @@ func (u *update) outlastHooks(ctx context.Context) error {
 // runHooks runs an event, which may be "".
 func (u *update) runHooks(ctx context.Context, event render.Event) error {
 	if event != "" && event == u.Decision.Post {
-		u.postHooksDue.Store(false)
+		u.executor.postHooksDue.Store(false)
 	}
 	if event == "" || !u.proceeds() {
 		return nil
@@ -202,7 +184,7 @@ func (u *update) runHooks(ctx context.Context, event render.Event) error {
 	if err == nil {
 		u.event.Store(nil)
 	}
-	u.timing.add(rollout.Step{What: fmt.Sprintf("%s hooks", event), Start: start, End: time.Now()})
+	u.steps = append(u.steps, rollout.Step{What: fmt.Sprintf("%s hooks", event), Start: start, End: time.Now()})
 	return err
 }
 
@@ -211,7 +193,7 @@ func (u *update) hookRunner() *hooks.Runner {
 		Client: u.Cluster.Client, Owner: u.Observed.Release, Hooks: u.hooks, Settings: u.In.Hooks, Timeout: u.In.Timeout(), Waiter: u.newWaiter(),
 		Ordinary: u.Loaded.Index, Log: u.Log, Edit: u.Cluster.Store.EditJournal(u.round()),
 		Before: func(ctx context.Context, hook *hooks.Hook) error {
-			return cmp.Or(u.executor.awaitHookNeeds(ctx, hook), u.attempt.checkClaim(ctx))
+			return cmp.Or(u.executor.awaitHookNeeds(ctx, hook), u.checkClaim(ctx))
 		},
 		Inherited: u.Checked.Operations.Where(func(op *operation.Operation) bool {
 			return op.Action == operation.Release && op.Reason == apply.IsAHook && op.IsOurs()
@@ -230,9 +212,9 @@ func (u *update) unmountPruned(ctx context.Context) error {
 
 // close ends a run that met no error.
 func (u *update) close(ctx context.Context) error {
-	if !u.attempt.isOpen() {
+	if !u.isOpen() {
 		_, err := u.Backend.Record(ctx, u.Live.Inventory)
-		return cmp.Or(err, u.attempt.markFinishedAgain(ctx))
+		return cmp.Or(err, u.markFinishedAgain(ctx))
 	}
 	inv, leftOut := u.executor.inventory(), text.List(u.executor.leftOut())
 	if leftOut == "" {
@@ -246,7 +228,7 @@ func (u *update) close(ctx context.Context) error {
 		u.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", u.Decision.Revision, cmp.Or(leftOut, "the chart's Objects resource")))
 		return u.stop(ctx, "Some objects were left out of the update")
 	}
-	if err := u.attempt.finish(ctx, inv); err != nil {
+	if err := u.finish(ctx, inv); err != nil {
 		return err
 	}
 	// A stack that has no Prune part yet cannot leave the pruning to that part's delete.
@@ -263,7 +245,7 @@ func (u *update) Prune(ctx context.Context) error {
 	if inv == nil || ops == nil && deleted == nil {
 		return nil
 	}
-	if err := u.attempt.checkClaim(ctx); errors.Is(err, record.ErrOvertaken) && deleted != nil && !early {
+	if err := u.checkClaim(ctx); errors.Is(err, record.ErrOvertaken) && deleted != nil && !early {
 		return fmt.Errorf("%w. Pulumi has deleted %s meanwhile: repeat the other command if its revision has that", err, text.List(deleted))
 	} else if err != nil || ops == nil {
 		return err
@@ -276,7 +258,7 @@ func (u *update) Prune(ctx context.Context) error {
 		return early && op.DataLoss
 	})
 	err := u.pruner(*inv).Run(ctx, ops)
-	return cmp.Or(err, u.attempt.save(ctx, *inv, func(*record.Record) {}))
+	return cmp.Or(err, u.save(ctx, *inv, func(*record.Record) {}))
 }
 
 func (r Work) pruner(inv inventory.Inventory) prune.Pruner {
@@ -285,18 +267,18 @@ func (r Work) pruner(inv inventory.Inventory) prune.Pruner {
 
 // stop ends an attempt that has not finished, and stores how far its objects have come.
 func (u *update) stop(ctx context.Context, description string) error {
-	if err := u.attempt.conclude(ctx, record.Failed, description); err != nil {
+	if err := u.conclude(ctx, record.Failed, description); err != nil {
 		return err
 	}
 	provider, wasFinished := u.Backend.Provider(ctx), u.Observed.Record != nil && u.Observed.Record.Finished
-	return u.attempt.save(ctx, u.executor.inventory(), func(rec *record.Record) {
+	return u.save(ctx, u.executor.inventory(), func(rec *record.Record) {
 		rec.Provider = cmp.Or(rec.Provider, provider)
 		for _, op := range u.Checked.Operations.Wanted {
 			r := u.executor.at(op.Wanted.Node)
 			// A Job that was not awaited has had its run all the same.
-			settled := !r.LeftOut && (!op.Wanted.Node.Awaited || r.SkipAwait || !r.changed && wasFinished)
-			if r.done.Load() && op.Is(object.Job) && (r.completed || settled || r.changed) {
-				noteJob(rec, op.ID, r.completed || settled)
+			hasRun := r.ready.Load() || !r.LeftOut && (!op.Wanted.Node.Awaited || r.SkipAwait || !r.changed && wasFinished)
+			if r.done.Load() && op.Is(object.Job) && (hasRun || r.changed) {
+				noteJob(rec, op.ID, hasRun)
 			}
 		}
 	})

@@ -39,7 +39,8 @@ func (x *executor) Await(ctx context.Context, node *plan.Node, progress func(tro
 
 func (x *executor) await(ctx context.Context, node *plan.Node, progress func(troubled bool)) error {
 	r, op := x.at(node), x.Checked.Operations.Of(node)
-	source := x.templateSource(node)
+	source, rec := x.templateSource(node), x.Observed.Record
+	resumes := x.onError == nil && x.isOpen() && rec != nil && !rec.Finished
 	switch {
 	case x.waiter == nil:
 		return nil
@@ -47,14 +48,14 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 		return x.awaitExternal(ctx, node)
 	case !r.done.Load() || r.SkipAwait || r.LeftOut || op.Expired || op.LeftAsIs != "":
 		return nil
-	case !r.changed && !source.changed && !x.resumes(op.ID):
+	case !r.changed && !source.changed && (!resumes || slices.Contains(rec.Completed, op.ID)):
 		// A rollback finds a Deployment unchanged that an earlier go at it has put back, and that must outlast its predecessors.
 		if x.Checked.Operations.Predecessors(op) == nil || !x.isOpen() {
 			return nil
 		}
 	}
 	x.awaited.Store(true)
-	if err := x.beforeWait(ctx); err != nil {
+	if err := x.attempt.markUnfinished(ctx); err != nil {
 		return err
 	}
 	target := await.Target{
@@ -66,9 +67,7 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 	if readiness.RunsPods(op.ID) {
 		target.Soak = x.soak
 	}
-	if x.holdsUpHooks != nil {
-		target.HoldsUpHooks = func() bool { return x.holdsUpHooks(node) }
-	}
+	target.HoldsUpHooks = func() bool { return x.postHooksDue.Load() && (x.In.Hooks.AfterReady || !node.Criteria.ByDefault) }
 	told := false
 	target.Progress = func(state string) {
 		x.show(op, state)
@@ -76,11 +75,12 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 	}
 	err := x.waiter.Wait(ctx, target)
 	if errors.Is(err, await.ErrPostponed) {
-		x.postpone(node, err)
+		x.Log.Warn(fmt.Sprintf("%s makes no progress, and may need a post hook; the hooks go ahead, and %v", node.ID, err))
+		r.postponed = true
 		return nil
 	}
 	r.ready.Store(err == nil)
-	r.completed, r.underWay = err == nil && op.Is(object.Job), err != nil && ctx.Err() != nil
+	r.underWay = err != nil && ctx.Err() != nil
 	switch {
 	case r.URN == "":
 	case err == nil && told:
@@ -99,16 +99,9 @@ func (x *executor) templateSource(node *plan.Node) *result {
 	return &result{}
 }
 
-func (x *executor) postpone(node *plan.Node, cause error) {
-	x.Log.Warn(fmt.Sprintf("%s makes no progress, and may need a post hook; the hooks go ahead, and %v", node.ID, cause))
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.postponed = append(x.postponed, node)
-}
-
 // awaitPostponed takes up the waits that gave way to the post hooks.
 func (x *executor) awaitPostponed(ctx context.Context) error {
-	for _, node := range x.postponed {
+	for _, node := range slices.DeleteFunc(x.Checked.Plan.Objects(), func(node *plan.Node) bool { return !x.at(node).postponed }) {
 		if err := x.Await(ctx, node, nil); err != nil {
 			return err
 		}

@@ -21,8 +21,9 @@ type Backend interface {
 	// Review works out what the operations ask of the stack's state. Its error is a refusal. It writes nothing.
 	Review(context.Context, check.Facts, *check.Result) (Findings, error)
 
-	// Start comes before all that follows.
-	Start(context.Context, Run) error
+	// Start comes before all that follows. isOpen reports whether the Release's step has shown that this is a real update of the chart,
+	// or a preview of one. Construct also runs in a targeted update, a refresh and a destroy, and must then write nothing itself.
+	Start(ctx context.Context, final decide.Decision, isOpen func() bool) error
 	// Hold makes sure that the engine deletes no object which is to stay. after is the part that all objects follow.
 	Hold(ctx context.Context, after engine.URN) error
 	// Write carries out a node's operation, which is nil for a gate. It returns once the API server has accepted the object.
@@ -53,15 +54,6 @@ type Findings struct {
 	// CRDChildren and Sharers are for the record.
 	CRDChildren, Sharers []string
 	Notes, Warnings      []string
-}
-
-// Run is what a backend acts with.
-type Run struct {
-	Applier  apply.Applier
-	Decision decide.Decision
-	// IsOpen reports whether the Release's step has shown that this is a real update of the chart, or a preview of one.
-	// Construct also runs in a targeted update, a refresh and a destroy, and must then write nothing itself.
-	IsOpen func() bool
 }
 
 // Written is an object after its operation.

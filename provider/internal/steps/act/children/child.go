@@ -87,14 +87,14 @@ func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 // replacement would stop the old pods, and under protect it allows none, even of an object that is gone.
 func (b *Base) makesInStep(op *operation.Operation) bool {
 	isProtected := b.Registrar.Chart.Protect || op.Wanted.Protect
-	return op.Writes() && !op.InPlace() && b.Facts.Cluster.Online() && !b.relocates() &&
+	return op.Writes() && !op.InPlace() && b.facts.Cluster.Online() && !b.relocates() &&
 		(op.OrphansPods() || isProtected && op.Entry != nil && op.Action != operation.Update)
 }
 
 // isStatedWell reports whether the state has the wanted object, in the form that is sent today, with its secrets hidden.
 func (b *Base) isStatedWell(c *child) bool {
 	stated := c.old.Inputs()
-	showsSecret := b.Facts.Decision.Opens() && (c.old.Reveals(b.Secrets) || c.old.Shows(c.node.Object))
+	showsSecret := b.facts.Decision.Opens() && (c.old.Reveals(b.Secrets) || c.old.Shows(c.node.Object))
 	return c.isAsStated(stated) && !c.differsInForm(stated) && !showsSecret
 }
 
@@ -229,10 +229,10 @@ func (b *Base) replacement(c *child) engine.Replacement {
 	case (op.Action == operation.Create || op.Action == operation.Recreate) && !c.madeInStep:
 		return engine.OnAnyChange
 	// An unknown field may look like one that cannot change.
-	case !op.InPlace() || b.Facts.Decision.Action == decide.Guess && (object.HasUnknown(map[string]any(op.Wanted.Body)) || !b.Facts.Cluster.Online()):
+	case !op.InPlace() || b.facts.Decision.Action == decide.Guess && (object.HasUnknown(map[string]any(op.Wanted.Body)) || !b.facts.Cluster.Online()):
 		return engine.DeleteFirst
 	// Chart v4 has left no word of its provider, and no change of a custom resource calls for a replacement.
-	case op.MayHoldData(), op.IsCustom() && b.Facts.Decision.State == decide.Inherited:
+	case op.MayHoldData(), op.IsCustom() && b.facts.Decision.State == decide.Inherited:
 		return engine.Never
 	case b.providerShifts() && (!b.Registrar.Kube.ReplacesData(op.ID) || !c.changesData):
 		return engine.Never

@@ -7,8 +7,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
@@ -19,6 +21,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
 
 // Engine is what the backend asks of Pulumi's engine, besides registrations.
@@ -52,14 +55,16 @@ type Base struct {
 	// added has the secrets that transforms put in.
 	added secrecy.Set
 	// These are set by Review.
-	Facts    check.Facts
+	facts    check.Facts
 	Checked  *check.Result
+	applier  apply.Applier
 	children []*child
 	held     []*engine.Entry
 	upserts  bool
 
-	// Run is set by Start, and After by Hold.
-	Run            backend.Run
+	// These are set by Start, and After by Hold.
+	Decision       decide.Decision
+	IsOpen         func() bool
 	After          engine.URN
 	upsertProvider string
 }
@@ -104,8 +109,8 @@ func (b *Base) Stated(id object.ID, live object.Fields) object.Fields {
 }
 
 // Start implements backend.Backend.
-func (b *Base) Start(ctx context.Context, run backend.Run) (err error) {
-	b.Run = run
+func (b *Base) Start(ctx context.Context, final decide.Decision, isOpen func() bool) (err error) {
+	b.Decision, b.IsOpen = final, isOpen
 	if b.upserts {
 		b.upsertProvider, err = b.Engine.RegisterUpsertProvider(ctx, b.Registrar.Kube)
 	}
@@ -132,3 +137,36 @@ func (b *Base) Provider(ctx context.Context) string {
 	}
 	return kube.Ref
 }
+
+// Backend implements backend.Backend with every node as a child.
+type Backend struct{ *Base }
+
+// New makes the backend.
+func New(config Config) Backend {
+	return Backend{NewBase(config, func(*plan.Node) bool { return true })}
+}
+
+// large is the number of objects from which a self-managed backend takes most of an update's time.
+const large = 100
+
+// Review implements backend.Backend. It adds what concerns a chart that leaves compact mode, or should enter it.
+func (b Backend) Review(ctx context.Context, r check.Facts, checked *check.Result) (backend.Findings, error) {
+	findings, err := b.Base.Review(ctx, r, checked)
+	b.upserts = b.upserts || slices.Contains(b.Stack.Providers, b.Registrar.Kube.UpsertProviderName())
+	switch holder, objects := b.Stack.Holder, len(checked.Operations.Wanted); {
+	case holder != nil:
+		note := "leaving compact mode: the objects shown as created, and as deleted from the Objects resource, are kept"
+		if holder.State.Protected {
+			b.held = append(b.held, holder.Entry)
+			note += ". That resource is protected, so it takes a second update to drop it from the state"
+		}
+		findings.Notes, findings.Lags = slices.Insert(findings.Notes, 0, note), true
+	case b.Registrar.Chart.SelfManaged && r.Decision.New && objects >= large && r.Cluster.Online():
+		findings.Notes = append(findings.Notes,
+			fmt.Sprintf("this backend rewrites the whole state for each of the chart's %d objects; `compact: true` is much faster", objects))
+	}
+	return findings, err
+}
+
+// Record implements backend.Backend. Each child's own step has done that.
+func (Backend) Record(context.Context, inventory.Inventory) (bool, error) { return true, nil }

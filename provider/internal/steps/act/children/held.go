@@ -28,11 +28,7 @@ func (b *Base) findHeld() (held []*engine.Entry) {
 			old = append(old, e)
 		}
 	}
-	for _, e := range old {
-		if !continued[e] && b.mustHold(e) {
-			held = append(held, e)
-		}
-	}
+	held = slices.DeleteFunc(old, func(e *engine.Entry) bool { return continued[e] || !b.mustHold(e) })
 	slices.SortFunc(held, func(a, b *engine.Entry) int { return cmp.Compare(a.URN, b.URN) })
 	return held
 }
@@ -40,7 +36,7 @@ func (b *Base) findHeld() (held []*engine.Entry) {
 func (b *Base) mustHold(e *engine.Entry) bool {
 	op := b.Checked.Operations.Find(e.ID)
 	switch {
-	case b.Facts.Decision.Action == decide.Guess:
+	case b.facts.Decision.Action == decide.Guess:
 		// Nothing is shown as deleted on the word of a guess.
 		return op == nil || !e.Held
 	case op == nil, op.Action == operation.Delete, op.Expired, b.relocates():
@@ -75,7 +71,7 @@ func (b *Base) guessWarnings() []string {
 // Hold implements backend.Backend.
 func (b *Base) Hold(ctx context.Context, after engine.URN) error {
 	b.After = after
-	renames := b.Run.IsOpen() && b.Run.Decision.Action != decide.Guess
+	renames := b.IsOpen() && b.Decision.Action != decide.Guess
 	var registrations []engine.Child
 	for _, e := range b.held {
 		if e.Held && renames {
@@ -93,7 +89,7 @@ func (b *Base) Hold(ctx context.Context, after engine.URN) error {
 		registrations = append(registrations, held)
 	}
 	// These too leave with the next update that changes anything.
-	if !b.Run.IsOpen() {
+	if !b.IsOpen() {
 		registrations = append(registrations, b.unchangedPolicyCopies(after)...)
 	}
 	return b.Registrar.RegisterAll(ctx, registrations)

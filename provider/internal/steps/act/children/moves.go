@@ -14,7 +14,7 @@ import (
 // relocates reports whether the engine will make every child in a new cluster, and then delete it from the old.
 // With a clusterIdentifier that stays, it keeps the provider, and so takes the new cluster for the old.
 func (b *Base) relocates() bool {
-	return b.Facts.Live.Move == observe.Relocated && b.providerReplaced()
+	return b.facts.Live.Move == observe.Relocated && b.providerReplaced()
 }
 
 // providerReplaced reports whether Pulumi is sure to replace the provider for the move.
@@ -25,13 +25,13 @@ func (b *Base) providerReplaced() bool {
 // providerShifts reports whether the children may be getting a provider for which the engine replaces them all.
 func (b *Base) providerShifts() bool {
 	last := b.Stack.Uninstall
-	return b.Facts.Observed.NewProvider || b.Facts.Live.Move != observe.Stayed ||
+	return b.facts.Observed.NewProvider || b.facts.Live.Move != observe.Stayed ||
 		last != nil && last.State.Connection.Differs(b.Registrar.Kube.Connection())
 }
 
 // checkAddress refuses a new address for which the engine would delete what must stay.
 func (b *Base) checkAddress() error {
-	release, ids := b.Facts.Observed.Release, object.SortedIDs(b.Stack.Objects)
+	release, ids := b.facts.Observed.Release, object.SortedIDs(b.Stack.Objects)
 	// The Prune part came with the rule that data is always retained.
 	isUnretainedData := func(id object.ID) bool {
 		e := b.Stack.Objects[id]
@@ -41,8 +41,8 @@ func (b *Base) checkAddress() error {
 		return fmt.Errorf("the Kubernetes provider now reaches another cluster, and Pulumi would delete the data of release %s from the old one. "+
 			"Run `pulumi up` once with the old address first", release)
 	}
-	anyLives := slices.ContainsFunc(ids, func(id object.ID) bool { return b.Facts.Live.Get(id) != nil })
-	if b.Facts.Live.Move != observe.Readdressed || !b.providerReplaced() || !anyLives {
+	anyLives := slices.ContainsFunc(ids, func(id object.ID) bool { return b.facts.Live.Get(id) != nil })
+	if b.facts.Live.Move != observe.Readdressed || !b.providerReplaced() || !anyLives {
 		return nil
 	}
 	if was := b.Stack.Release.State.Connection.Identifier; was != "" && b.Registrar.Kube.Connection().Identifier != "" {
@@ -55,7 +55,7 @@ func (b *Base) checkAddress() error {
 }
 
 func (b *Base) moveWarnings() []string {
-	observed, move, hasChildren := b.Facts.Observed, b.Facts.Live.Move, len(b.Stack.Objects) > 0
+	observed, move, hasChildren := b.facts.Observed, b.facts.Live.Move, len(b.Stack.Objects) > 0
 	release := observed.Release
 	uninstall := fmt.Sprintf("`helm uninstall %s -n %s`", release.Name, release.Namespace)
 	switch {
@@ -65,7 +65,7 @@ func (b *Base) moveWarnings() []string {
 	case b.relocates():
 		return []string{fmt.Sprintf("the Kubernetes provider now reaches another cluster. Pulumi deletes the objects of release %s from the old one, "+
 			"and no delete hook runs; its record and its data stay there until you run %s", release, uninstall)}
-	case b.Facts.Decision.State == decide.Missing && observed.Record == nil:
+	case b.facts.Decision.State == decide.Missing && observed.Record == nil:
 		return []string{fmt.Sprintf("if the Kubernetes provider now reaches another cluster, release %s stays in the old one until you run %s there",
 			release, uninstall)}
 	case (observed.NewProvider || move == observe.Readdressed) && hasChildren:

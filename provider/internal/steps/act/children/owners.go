@@ -45,7 +45,7 @@ func (b *Base) otherOwners() map[engine.URN]object.ID {
 	for _, e := range b.Stack.Others {
 		others[e.ID] = append(others[e.ID], e)
 	}
-	owners, rec := map[engine.URN]object.ID{}, b.Facts.Observed.Record
+	owners, rec := map[engine.URN]object.ID{}, b.facts.Observed.Record
 	for _, op := range b.Checked.Operations.Wanted {
 		entries := slices.DeleteFunc(others[op.ID], func(e *engine.Entry) bool { return e.Retained || e.Held || !b.inThisCluster(e, op.Live) })
 		if op.Is(object.CRD) && op.Live.Owner() != b.Registrar.Release && !op.Live.AsksToStay() {
@@ -67,7 +67,7 @@ func (b *Base) inThisCluster(e *engine.Entry, live object.Fields) bool {
 	if live != nil && live.UID() == e.UID {
 		return true
 	}
-	return b.Facts.Cluster.Online() && slices.ContainsFunc(b.Stack.Namers(e), func(p *state.Part) bool {
+	return b.facts.Cluster.Online() && slices.ContainsFunc(b.Stack.Namers(e), func(p *state.Part) bool {
 		return p.Owner != b.Registrar.Release && p.State.Connection == b.Registrar.Kube.Connection()
 	})
 }
@@ -78,8 +78,8 @@ func (b *Base) helmReleases(owner object.Owner) []*engine.Entry {
 
 // takesOverFromHelm reports whether the objects are Helm's, wherever that keeps its record.
 func (b *Base) takesOverFromHelm() bool {
-	observed := b.Facts.Observed
-	if !b.Facts.Cluster.Online() {
+	observed := b.facts.Observed
+	if !b.facts.Cluster.Online() {
 		return b.In.Adopt
 	}
 	isMarked := func(op *operation.Operation) bool { return op.Live.Owner() == observed.Release }
@@ -92,7 +92,7 @@ func (b *Base) findPredecessor(ctx context.Context) (predecessor *engine.Entry, 
 	if !b.takesOverFromHelm() {
 		return nil, nil
 	}
-	release, name, ourProvider := b.Facts.Observed.Release, b.Registrar.Chart.Name, b.Registrar.Kube.Ref
+	release, name, ourProvider := b.facts.Observed.Release, b.Registrar.Chart.Name, b.Registrar.Kube.Ref
 	candidates := b.helmReleases(release)
 	if i := slices.IndexFunc(candidates, func(e *engine.Entry) bool { return e.URN.Name() == name }); i >= 0 {
 		// The others are another cluster's, unless this one is.

@@ -20,7 +20,7 @@ import (
 
 // preparation gives what must come before the provider's write, or nil. It acts only once, however often it is called.
 func (b *Base) preparation(ctx context.Context, c *child, change apply.Change) func() error {
-	if !b.Run.IsOpen() {
+	if !b.IsOpen() {
 		return nil
 	}
 	if !c.takesOver() {
@@ -34,14 +34,14 @@ func (b *Base) preparation(ctx context.Context, c *child, change apply.Change) f
 	}
 	return sync.OnceValue(func() error {
 		if c.madeInStep || c.madeAhead {
-			_, err := b.Run.Applier.Write(ctx, change)
+			_, err := b.applier.Write(ctx, change)
 			return err
 		}
-		if err := b.Run.Applier.Prepare(ctx, change); err != nil || !mayQuoteSecret {
+		if err := b.applier.Prepare(ctx, change); err != nil || !mayQuoteSecret {
 			return err
 		}
 		// The provider would print a refusal as it is, and chartwave's own errors are cleaned.
-		_, err := b.Run.Applier.DryRun().Write(ctx, apply.Change{Body: change.Body, Manager: change.Manager, Exists: true})
+		_, err := b.applier.DryRun().Write(ctx, apply.Change{Body: change.Body, Manager: change.Manager, Exists: true})
 		if dryrun.IsNo(err) && b.Checked.Secrets.Redact(err.Error()) != err.Error() {
 			return err
 		}
@@ -52,8 +52,8 @@ func (b *Base) preparation(ctx context.Context, c *child, change apply.Change) f
 // awaitPredecessor waits for an object that is being deleted already. The engine would delete it again, and take along the pods that
 // the first deletion has left running.
 func (b *Base) awaitPredecessor(ctx context.Context, c *child) error {
-	if going := c.op.Deletion; going != nil && c.op.Action == operation.Create && !b.Registrar.Chart.Preview && b.Run.IsOpen() {
-		return b.Facts.Cluster.Client.AwaitGone(ctx, going.ID, going.UID, going.Timeout)
+	if going := c.op.Deletion; going != nil && c.op.Action == operation.Create && !b.Registrar.Chart.Preview && b.IsOpen() {
+		return b.facts.Cluster.Client.AwaitGone(ctx, going.ID, going.UID, going.Timeout)
 	}
 	return nil
 }
@@ -61,7 +61,7 @@ func (b *Base) awaitPredecessor(ctx context.Context, c *child) error {
 // showPolicies registers the new body of an object that is made in its step, as a component of the object's type. The child's own
 // inputs keep the old values of the immutable fields, so no policy would see the new ones.
 func (b *Base) showPolicies(ctx context.Context, c *child, sent *object.Object) error {
-	if !c.madeInStep || sent.Body.Annotation(object.AsInCluster) == "" || !b.Run.IsOpen() {
+	if !c.madeInStep || sent.Body.Annotation(object.AsInCluster) == "" || !b.IsOpen() {
 		return nil
 	}
 	o := c.op.Object()
@@ -124,9 +124,9 @@ func (b *Base) complete(ctx context.Context, c *child, change apply.Change, prep
 		withheld.Set(c.op.Wanted.Body.Get(path...), path...)
 	}
 	if len(withheld) > 0 || slices.Contains(c.op.Live.Managers(), object.WithheldManager) {
-		if err := b.Run.Applier.ApplyPart(ctx, change.Body, withheld, object.WithheldManager); err != nil {
+		if err := b.applier.ApplyPart(ctx, change.Body, withheld, object.WithheldManager); err != nil {
 			return err
 		}
 	}
-	return b.Run.Applier.Carry(ctx, change)
+	return b.applier.Carry(ctx, change)
 }

@@ -56,7 +56,7 @@ func (b *Base) misleadsProvider(c *child, registration *engine.Child) bool {
 	}
 	// A field that keeps its value is no conflict. Without its own dry run, the provider would show a Job as replaced.
 	mayConflict := c.old == nil || changesAValue(map[string]any(drift.Stored(c.old.Inputs())), map[string]any(op.Wanted.Body))
-	takesFields := op.Change().Claim != nil || c.takesOver() && (c.hasOtherManager() && mayConflict || !b.Facts.Decision.Quiet)
+	takesFields := op.Change().Claim != nil || c.takesOver() && (c.hasOtherManager() && mayConflict || !b.facts.Decision.Quiet)
 	return takesFields && (registration.Import != "" || c.old != nil)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
@@ -17,7 +18,8 @@ import (
 
 // Review implements backend.Backend.
 func (b *Base) Review(ctx context.Context, r check.Facts, checked *check.Result) (backend.Findings, error) {
-	b.Facts, b.Checked, b.children = r, checked, make([]*child, len(checked.Plan.Nodes))
+	b.facts, b.Checked, b.children = r, checked, make([]*child, len(checked.Plan.Nodes))
+	b.applier = apply.New(r.Cluster.Client)
 	for _, node := range checked.Plan.Nodes {
 		if b.HasResource(node) {
 			b.children[node.Position] = b.newChild(node, checked.Operations.Of(node))

@@ -47,22 +47,15 @@ func (b *Base) RegisterUnchanged(ctx context.Context) error {
 		r.Members.Store(&members)
 		entries = append(entries, stack.Holder.Entry)
 	}
-	if err := r.RegisterAll(ctx, b.unchangedPolicyCopies(after)); err != nil {
-		return err
+	unchanged := b.unchangedPolicyCopies(after)
+	for _, e := range entries {
+		unchanged = append(unchanged, r.Unchanged(e, after))
 	}
-	if err := b.registerUnchanged(ctx, entries, after); err != nil || stack.Uninstall == nil {
+	if err := r.RegisterAll(ctx, unchanged); err != nil || stack.Uninstall == nil {
 		return err
 	}
 	_, err := r.RegisterChild(ctx, r.Unchanged(stack.Uninstall.Entry, r.Chart.URN, after))
 	return err
-}
-
-func (b *Base) registerUnchanged(ctx context.Context, entries []*engine.Entry, after engine.URN) error {
-	children := make([]engine.Child, len(entries))
-	for i, e := range entries {
-		children[i] = b.Registrar.Unchanged(e, after)
-	}
-	return b.Registrar.RegisterAll(ctx, children)
 }
 
 // RegisterRest implements backend.Backend. The state does not tell their old order, so each follows all that lie less deep.
@@ -115,13 +108,16 @@ func (b *Base) RegisterFiles(ctx context.Context, planned *plan.Plan, guessed bo
 			return nil, fmt.Errorf("apply %s: %w", node.ID, err)
 		}
 		c.urn, b.children[node.Position] = done.URN, c
-		maps.DeleteFunc(old, func(id object.ID, e *engine.Entry) bool { return !guessed || id == node.ID || e.URN == done.URN })
+		maps.DeleteFunc(old, func(id object.ID, e *engine.Entry) bool { return id == node.ID || e.URN == done.URN })
 		if node.InChart() {
 			references = append(references, engine.Reference(done.URN, done.ID))
 		}
 	}
-	if !guessed {
-		return references, nil
+	var unchanged []engine.Child
+	for _, e := range old {
+		if guessed {
+			unchanged = append(unchanged, b.Registrar.Unchanged(e))
+		}
 	}
-	return references, b.registerUnchanged(ctx, slices.Collect(maps.Values(old)), "")
+	return references, b.Registrar.RegisterAll(ctx, unchanged)
 }

@@ -39,10 +39,10 @@ func (b *Base) Write(ctx context.Context, node *plan.Node, op *operation.Operati
 
 // writeDirectly is for an object that the Kubernetes provider does not write. It writes nothing in a preview, or in what is no real update.
 func (b *Base) writeDirectly(ctx context.Context, op *operation.Operation) (backend.Written, error) {
-	if preview := b.Registrar.Chart.Preview; op.Writes() && (preview || !b.Run.IsOpen()) {
+	if preview := b.Registrar.Chart.Preview; op.Writes() && (preview || !b.IsOpen()) {
 		return backend.Written{Outcome: operation.Outcome{Wrote: true}, Object: op.Wanted.Body, LeftOut: !preview}, nil
 	}
-	return backend.Direct(ctx, b.Run.Applier, op)
+	return backend.Direct(ctx, b.applier, op)
 }
 
 // registration is a node's resource, less its inputs.
@@ -91,7 +91,7 @@ func (b *Base) CRDInputs(op *operation.Operation) map[string]any {
 
 func (b *Base) writeObject(ctx context.Context, c *child) (written backend.Written, err error) {
 	op, preview := c.op, b.Registrar.Chart.Preview
-	sent, ignored := c.inputs(b.Run.Decision.Attempt)
+	sent, ignored := c.inputs(b.Decision.Attempt)
 	registration := b.registration(c)
 	// The engine goes by the retainOnDelete of the old state, and asks nobody. So what may have to stay is retained
 	// from the start, and chartwave deletes it, if at all.
@@ -104,7 +104,7 @@ func (b *Base) writeObject(ctx context.Context, c *child) (written backend.Writt
 		registration.Provider = b.upsertProvider
 	}
 	// The engine would import it although the update does not target it.
-	if b.imports(c) && b.Run.IsOpen() {
+	if b.imports(c) && b.IsOpen() {
 		registration.Import = op.Path()
 	}
 	var change apply.Change
@@ -134,9 +134,9 @@ func (b *Base) writeObject(ctx context.Context, c *child) (written backend.Writt
 		// A saved plan takes an unknown ID in a reference for another one.
 		done.ID = cmp.Or(done.ID, op.Path())
 	case preview:
-	case op.Action == operation.Update && ignoresAnnotations(c.node) && b.Run.IsOpen():
+	case op.Action == operation.Update && ignoresAnnotations(c.node) && b.IsOpen():
 		// The engine was told to overlook the annotations that ask for this write.
-		written, err = backend.Direct(ctx, b.Run.Applier, op)
+		written, err = backend.Direct(ctx, b.applier, op)
 	case !c.unchanged && !written.LeftOut:
 		err = b.complete(ctx, c, change, registration.Prepare)
 	}
@@ -203,8 +203,8 @@ func (c *child) written(sent object.Fields, done engine.Registered) backend.Writ
 	isOlder := hash != sent.Annotation(object.ContentHash) || annotation(object.Rewrite) != sent.Annotation(object.Rewrite)
 	w.LeftOut = done.Skipped || done.ID == "" || marked && isOlder
 	w.UID, w.Wrote = w.Object.UID(), !c.unchanged
-	if op.Writes() && !w.LeftOut {
-		// A policy's remediation comes after the transforms.
+	// A policy's remediation comes after the transforms.
+	if w.Wrote && !w.LeftOut {
 		if final := given.Object(); final != nil && !c.isAsStated(final) {
 			w.Sent = drift.Stored(stamp.WithoutRewriteMarks(final))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/children"
@@ -44,6 +45,10 @@ func (b Backend) Review(ctx context.Context, r check.Facts, checked *check.Resul
 		old := b.Stack.Members[op.ID]
 		if op.InPlace() && !b.Stack.Has(op.ID) {
 			findings.Untracked = append(findings.Untracked, op.ID)
+		}
+		// The engine's summary leaves out a member that differs only in the paths of HideDiffs.
+		if old != nil && op.Writes() && engine.HiddenShapes(op.Wanted.Node.Object) != nil {
+			findings.Notes = append(findings.Notes, op.String()+" is written, and has fields that are hidden from the diff")
 		}
 		findings.Lags = findings.Lags || old == nil || hashOf(old) != op.Wanted.Hash
 	}

@@ -21,13 +21,13 @@ import (
 // Record implements backend.Backend. It registers the Objects resource with a member for each entry that the chart has.
 // It comes after the writes, so the state may lag behind the cluster, but never leads.
 func (b Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded bool, err error) {
-	members, guessed := []engine.Member{}, b.Run.Decision.Action == decide.Guess
+	members, guessed := []engine.Member{}, b.Decision.Action == decide.Guess
 	for _, e := range inv.Sorted() {
 		op, old := b.Checked.Operations.Find(e.ID), b.Stack.Members[e.ID]
 		isWanted := op != nil && op.Wanted != nil
 		switch {
 		case isWanted && b.HasResource(op.Wanted.Node), e.Released, e.Dropped && !isWanted:
-		case isWanted && e.Sent.Hash == op.Wanted.Hash && e.Pending == nil && (old == nil || b.Run.IsOpen() || guessed):
+		case isWanted && e.Sent.Hash == op.Wanted.Hash && e.Pending == nil && (old == nil || b.IsOpen() || guessed):
 			members = append(members, b.member(op, old))
 		case old != nil:
 			members = append(members, old.Member())
@@ -40,7 +40,7 @@ func (b Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded 
 		}
 	}
 	for i, member := range members {
-		if e := inv.Entries[memberID(member)]; e != nil && b.Run.IsOpen() {
+		if e := inv.Entries[memberID(member)]; e != nil && b.IsOpen() {
 			members[i].UID, members[i].Retain = e.UID, e.Retain || e.Adopted
 		}
 	}
@@ -66,7 +66,7 @@ func (b Backend) member(op *operation.Operation, old *engine.Entry) engine.Membe
 		return member
 	}
 	// A write must show in the diff, also where the object reads as it did.
-	last, attempt := old.Member(), fmt.Sprintf("in attempt %d", b.Run.Decision.Attempt)
+	last, attempt := old.Member(), fmt.Sprintf("in attempt %d", b.Decision.Attempt)
 	member.Replaced, member.Rewritten = last.Replaced, last.Rewritten
 	switch {
 	case op.Action == operation.Recreate:
@@ -136,8 +136,11 @@ func (b Backend) register(ctx context.Context, members []engine.Member) (recorde
 	b.Registrar.Objects.Set(objects)
 	b.Registrar.Members.Store(&members)
 	child := b.Registrar.Child(part.ObjectsType, b.Registrar.Chart.Name, b.After)
-	child.HideDiffs = b.alreadyWritten()
 	for _, op := range b.members() {
+		// Only the state changes for a member that a rollback, or an update that was cut short, has written.
+		if old := b.Stack.Members[op.ID]; old != nil && op.Action == operation.Keep && hashOf(old) != op.Wanted.Hash {
+			child.HideDiffs = append(child.HideDiffs, drift.Path{op.Qualified()}.String())
+		}
 		child.HideDiffs = append(child.HideDiffs, engine.HiddenShapes(op.Wanted.Node.Object, op.Qualified())...)
 	}
 	if b.Stack.Holder != nil {
@@ -145,17 +148,6 @@ func (b Backend) register(ctx context.Context, members []engine.Member) (recorde
 	}
 	done, err := b.Registrar.RegisterPart(ctx, child, part.State{Deletion: b.Registrar.Deletion, Protected: b.Registrar.Chart.Protect}, inputs)
 	return err == nil && done.Outputs.At("digest").Str() == inputs["digest"], err
-}
-
-// alreadyWritten gives the paths of the members in which only the state changes, since an update that was cut short, or a
-// rollback, has written them.
-func (b Backend) alreadyWritten() (paths []string) {
-	for _, op := range b.members() {
-		if old := b.Stack.Members[op.ID]; old != nil && op.Action == operation.Keep && hashOf(old) != op.Wanted.Hash {
-			paths = append(paths, drift.Path{op.Qualified()}.String())
-		}
-	}
-	return paths
 }
 
 // unreviewed are the annotations that say nothing to a reviewer.

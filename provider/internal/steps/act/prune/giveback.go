@@ -28,9 +28,11 @@ func (p Pruner) giveBack(ctx context.Context, e *inventory.Entry) error {
 	switch {
 	case apierrors.IsInvalid(err) && isOurs && !e.HoldsData():
 		// The attempt has replaced it, for an immutable field.
-		_, err = applier.Write(ctx, apply.Change{Body: content(e, original), Manager: cluster.Agent, DeleteFirst: []apply.Deletion{{
-			ID: e.ID, Cause: apply.Replaced, Ownership: object.Ownership{UID: e.UID}, Propagation: orphanPods(e), Timeout: p.Timeout,
-		}}})
+		deletion := apply.Deletion{ID: e.ID, Cause: apply.Replaced, Ownership: object.Ownership{UID: e.UID}, Timeout: p.Timeout}
+		if e.Is(object.StatefulSet) {
+			deletion.Propagation = metav1.DeletePropagationOrphan
+		}
+		_, err = applier.Write(ctx, apply.Change{Body: content(e, original), Manager: cluster.Agent, DeleteFirst: []apply.Deletion{deletion}})
 		return err
 	case live == nil || !isOurs:
 		return err
@@ -53,11 +55,4 @@ func content(e *inventory.Entry, body object.Fields) object.Fields {
 		delete(picked, "spec")
 	}
 	return picked
-}
-
-func orphanPods(e *inventory.Entry) metav1.DeletionPropagation {
-	if e.Is(object.StatefulSet) {
-		return metav1.DeletePropagationOrphan
-	}
-	return ""
 }

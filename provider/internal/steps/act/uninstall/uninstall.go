@@ -74,15 +74,8 @@ func Finish(ctx context.Context, step part.Step) error {
 		return err
 	}
 	// The Namespace that holds the record goes after it.
-	var home, others []*operation.Operation
-	for _, op := range operation.ForUninstall(u.Inventory, u.Release, u.Timeout) {
-		if op.ID == object.Named(object.Namespace, "", u.Release.Namespace) {
-			home = append(home, op)
-		} else {
-			others = append(others, op)
-		}
-	}
-	if err := u.Run(ctx, others); err != nil {
+	ops, home := operation.ForUninstall(u.Inventory, u.Release, u.Timeout), object.Named(object.Namespace, "", u.Release.Namespace)
+	if err := u.Run(ctx, slices.DeleteFunc(slices.Clone(ops), func(op *operation.Operation) bool { return op.ID == home })); err != nil {
 		return err
 	}
 	if err := u.run(ctx, render.PostDelete); err != nil {
@@ -94,7 +87,7 @@ func Finish(ctx context.Context, step part.Step) error {
 	if err := u.dropRecord(ctx); err != nil {
 		return err
 	}
-	return u.Run(ctx, home)
+	return u.Run(ctx, slices.DeleteFunc(ops, func(op *operation.Operation) bool { return op.ID != home }))
 }
 
 // DropRecord ends a release whose objects go on under another name, and whose hooks' objects do too, if they stay. No hook runs.
