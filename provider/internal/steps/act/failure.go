@@ -27,18 +27,17 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	switch {
 	case u.pendingRollback.Load() != nil:
 		return cause
-	case !u.attempt.isOpen():
+	case !u.isOpen():
 		return errors.Join(cause, u.leftUndone())
 	case ctx.Err() != nil || errors.Is(cause, engine.ErrEnded):
 		return u.stopShort(ctx, cause)
 	}
 	recording, cancel := withGracePeriod(ctx)
 	defer cancel()
-	progress := u.progress(recording)
-	if err := u.attempt.fail(recording, u.Log.Clean(cause.Error()), progress); err != nil {
+	if err := u.stop(recording, "Failed: "+text.FirstLine(u.Log.Clean(cause.Error()))); err != nil {
 		return errors.Join(cause, u.leftUndone(), err)
 	}
-	inv := progress.inventory
+	inv := u.executor.inventory()
 	if u.mayRollBack() && !errors.Is(cause, record.ErrOvertaken) {
 		inv, cause = u.startRollback(ctx, inv, cause)
 	} else {
@@ -48,17 +47,31 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	recording, cancel = withGracePeriod(ctx)
 	defer cancel()
 	_, _ = u.Backend.Record(recording, inv)
-	if u.Decision.Install {
-		// A destroy of this failed install needs one too.
-		_ = u.registerUninstall(recording, u.executor)
+	if err := u.prepareDestroy(recording, inv); err != nil && u.hasPreDeleteHooks() {
+		u.Log.Warn(fmt.Sprintf("until an update finishes, `destroy --continue-on-error` may delete objects past a failed pre-delete hook, since %v. "+
+			"This one has failed: %s", err, text.FirstLine(cause.Error())))
 	}
 	return cause
+}
+
+// prepareDestroy registers the Uninstall after a failure, if there may be none, or if it must name children that the old one does not.
+func (u *update) prepareDestroy(ctx context.Context, inv inventory.Inventory) (err error) {
+	var rest []engine.URN
+	switch {
+	case u.hasPreDeleteHooks() && u.executor.held:
+		if rest, err = u.Backend.RegisterRest(ctx, inv); err != nil {
+			return err
+		}
+	case !u.Decision.Install:
+		return nil
+	}
+	return u.registerUninstall(ctx, u.executor, rest)
 }
 
 // outputsAfterFailure are the chart's last outputs, with the revision that the record now has. They are nil if it has none.
 func (u *update) outputsAfterFailure(ctx context.Context) map[string]any {
 	last := u.Observed.Stack.Chart
-	if last == nil || last.Inputs()["revision"] == nil || !u.attempt.isOpen() {
+	if last == nil || last.Inputs()["revision"] == nil || !u.isOpen() {
 		return nil
 	}
 	rec, _ := u.Cluster.Store.Record(ctx) // the failure is what the user must hear of
@@ -76,24 +89,24 @@ func (u *update) stopShort(ctx context.Context, cause error) error {
 	ctx, cancel := withGracePeriod(ctx)
 	defer cancel()
 	u.Log.Warn(u.whereStopped(why))
-	return errors.Join(errors.New(why), u.attempt.stop(ctx, "Stopped: "+u.Log.Clean(why), u.progress(ctx)))
+	return errors.Join(errors.New(why), u.stop(ctx, "Stopped: "+u.Log.Clean(why)))
 }
 
 // mayRollBack reports whether the run works on an upgrade that is to be rolled back if it fails.
 func (u *update) mayRollBack() bool {
-	return u.In.RollbackOnFailure && u.attempt.hasRevision() && !u.Decision.Install && !u.Decision.Quiet
+	return u.In.RollbackOnFailure && u.hasRevision() && !u.Decision.Install && !u.Decision.Quiet
 }
 
 // startRollback follows an upgrade that has failed. It returns the inventory as it then is, and the update's error.
 func (u *update) startRollback(ctx context.Context, inv inventory.Inventory, cause error) (inventory.Inventory, error) {
-	if !u.attempt.hasFallback.Load() {
+	if !u.hasFallback.Load() {
 		return inv, errors.Join(cause, u.leftUndone(), errors.New("nothing is rolled back, since the revision before this one did not finish either"))
 	}
 	summary := text.FirstLine(u.Log.Clean(cause.Error()))
 	recording, cancel := withGracePeriod(ctx)
 	defer cancel()
 	// From here on the record describes the revision that the rollback leads to.
-	if err := u.attempt.edit(recording, func(rec *record.Record) {
+	if err := u.edit(recording, func(rec *record.Record) {
 		rec.Rollback = &record.Rollback{Fingerprint: rec.Fingerprint, Outcome: rec.Outcome, Cause: summary}
 		rec.Revision, rec.Edition, rec.Closed = rec.Revision+1, rec.Fallback.Edition, true
 	}); err != nil {

@@ -3,6 +3,7 @@ package act
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,20 +22,17 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/prune"
 )
 
 // update changes the cluster. Construct also runs in a targeted update, a refresh and a destroy, and cannot tell. So
 // hooks run, and objects are written from here, only once the Release's step has opened the attempt.
 type update struct {
-	*parts
-	attempt  *attempt
+	*attempt
 	executor *executor
-	timing   timing
-	// postHooksRun says that a pod's trouble may be the want of what a hook is about to make.
-	postHooksRun atomic.Bool
-	// postHooksDue says that the run has post hooks, and that they have not begun.
-	postHooksDue atomic.Bool
+	// steps are the candidates for the critical path.
+	steps []rollout.Step
 	// event is the hook event that has begun and not succeeded, if any.
 	event atomic.Pointer[render.Event]
 	// pendingRollback is the Release's step, if that has found a rollback to finish.
@@ -45,28 +43,42 @@ type update struct {
 	finished atomic.Pointer[inventory.Inventory]
 }
 
-func newUpdate(r Work) *update {
-	u := &update{parts: newParts(r)}
-	u.attempt = &attempt{Work: r, hooks: u.hooks}
-	rec := r.Observed.Record
-	unfinished := rec != nil && !rec.Finished
-	x := newExecutor(r, r.Checked, r.Backend.Write)
-	x.isOpen, x.beforeWait, x.waiter = u.attempt.isOpen, u.attempt.markUnfinished, r.newWaiter()
-	x.beforeWrite = u.attempt.checkClaim
-	x.waiter.Lenient = u.postHooksRun.Load
-	u.postHooksDue.Store(len(hooks.Schedule(u.hooks, r.Decision.Post, r.In.Hooks)) > 0)
-	x.holdsUpHooks = func(node *plan.Node) bool {
-		return u.postHooksDue.Load() && (r.In.Hooks.AfterReady || !node.Criteria.ByDefault)
+func newUpdate(a *attempt) *update {
+	u, r := &update{attempt: a}, a.Work
+	x, rec := newExecutor(r, u.attempt, u.write), r.Observed.Record
+	u.executor, x.waiter = x, r.newWaiter()
+	// A pod's trouble may be the want of what a post hook is about to make.
+	x.waiter.Lenient = func() bool {
+		event := u.event.Load()
+		return event != nil && *event == r.Decision.Post
 	}
-	x.resumes = func(id object.ID) bool {
-		return u.attempt.isOpen() && unfinished && !slices.Contains(rec.Completed, id)
-	}
+	x.postHooksDue.Store(len(hooks.Schedule(u.hooks, r.Decision.Post, r.In.Hooks)) > 0)
 	if rec != nil && rec.Installed && !r.Decision.Quiet {
 		x.soak = r.In.Soak()
 	}
-	x.limit(r.Shared.serial, unfinished)
-	u.executor = x
+	x.limit(r.Shared.serial, rec != nil && !rec.Finished)
 	return u
+}
+
+// write gives the backend an operation with what has been learned since Check: a policy's remediation, and whether a pre hook has made a
+// volume or the like of the same name.
+func (u *update) write(ctx context.Context, node *plan.Node, op *operation.Operation) (backend.Written, error) {
+	if op == nil {
+		return u.Backend.Write(ctx, node, nil)
+	}
+	isNamesake := func(hook *hooks.Hook) bool { return hook.ID == op.ID }
+	if op.Action == operation.Create && op.HoldsData() && u.isOpen() && slices.ContainsFunc(u.hooks, isNamesake) {
+		live, err := u.Cluster.Client.GetMetadata(ctx, op.ID)
+		if err != nil {
+			return backend.Written{}, err
+		}
+		op = op.AfterHook(live)
+	}
+	written, err := u.Backend.Write(ctx, node, u.final(op))
+	if written.Sent == nil {
+		written.Sent = u.remediated[op.ID]
+	}
+	return written, err
 }
 
 func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
@@ -77,20 +89,17 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 	if err := u.close(ctx); err != nil {
 		return nil, err
 	}
-	if u.executor.awaited.Load() || u.attempt.hasRevision() {
-		u.timing.summarize(u.Log, u.Decision.Revision, u.Started, u.Checked.DryRun)
+	if u.executor.awaited.Load() || u.hasRevision() {
+		u.summarize()
 	}
-	if err := u.registerClosing(ctx, u.executor); err != nil {
-		return nil, err
-	}
-	outputs := PlannedOutputs(u.Facts, u.Checked.Plan, u.executor.references())
-	addresses, err := u.executor.addresses()
-	outputs["notes"], outputs["allCurrent"], outputs["addresses"] = Notes(u.Facts), u.executor.allCurrent(), addresses
+	outputs, err := u.registerClosing(ctx, u.executor)
 	if err != nil {
 		return nil, err
 	}
-	outputs["images"] = u.images()
-	u.addSources(outputs)
+	outputs["notes"], outputs["allCurrent"] = Notes(u.Facts), u.executor.allCurrent()
+	if outputs["addresses"], err = u.executor.addresses(); err != nil {
+		return nil, err
+	}
 	if outputs["fields"], err = u.readFields(ctx); err != nil {
 		return u.outputsAfterFailure(ctx), err
 	}
@@ -99,24 +108,20 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 
 // phases goes through a release's phases in order.
 func (u *update) phases(ctx context.Context) error {
-	if err := u.open(ctx); err != nil {
+	if err := u.start(ctx); err != nil {
 		return err
 	}
 	if u.mayRollBack() {
 		u.releaseFailure = u.Backend.DelayFailures()
 	}
-	u.timing.add(u.executor.rollout.CriticalPath(plan.HomeStage)...)
+	u.steps = append(u.steps, u.executor.rollout.CriticalPath(plan.HomeStage)...)
 	// As with a plain `helm install`, post hooks do not wait for readiness: some charts' pods wait for them.
 	late, whenApplied := u.Decision.Post, (func(context.Context) error)(nil)
 	if !u.In.Hooks.AfterReady {
-		late, whenApplied = "", func(ctx context.Context) error {
-			u.postHooksRun.Store(u.Decision.Post != "")
-			defer u.postHooksRun.Store(false)
-			return u.runHooks(ctx, u.Decision.Post)
-		}
+		late, whenApplied = "", func(ctx context.Context) error { return u.runHooks(ctx, u.Decision.Post) }
 	}
 	return inOrder(
-		func() error { return u.attempt.confirm(ctx) },
+		func() error { return u.confirm(ctx) },
 		func() error { return u.outlastHooks(ctx) },
 		func() error { return u.runStage(ctx, plan.CRDStage, nil) },
 		func() error { return u.runHooks(ctx, u.Decision.Pre) },
@@ -141,13 +146,13 @@ func inOrder(steps ...func() error) error {
 func (u *update) runStage(ctx context.Context, stage plan.Stage, whenApplied func(context.Context) error) error {
 	err := u.executor.rollout.Run(ctx, stage, whenApplied)
 	if err == nil {
-		u.timing.add(u.executor.rollout.CriticalPath(stage)...)
+		u.steps = append(u.steps, u.executor.rollout.CriticalPath(stage)...)
 	}
 	return err
 }
 
 // proceeds reports whether the attempt is open, and no child so far has been left out of the update.
-func (u *update) proceeds() bool { return u.attempt.isOpen() && len(u.executor.leftOut()) == 0 }
+func (u *update) proceeds() bool { return u.isOpen() && len(u.executor.leftOut()) == 0 }
 
 func (u *update) round() string {
 	return record.Round(u.Decision.Revision, u.Decision.Life, u.Observed.Salt)
@@ -156,7 +161,7 @@ func (u *update) round() string {
 // outlastHooks lets the pre hooks of an earlier revision end, so that a migration is neither cut short nor overtaken.
 func (u *update) outlastHooks(ctx context.Context) error {
 	for _, live := range u.Live.Running {
-		if u.attempt.isOpen() && hooks.Precedes(live) && !strings.HasPrefix(live.Annotation(object.HookRun), u.round()+"/") {
+		if u.isOpen() && hooks.Precedes(live) && !strings.HasPrefix(live.Annotation(object.HookRun), u.round()+"/") {
 			if err := u.hookRunner().Outlast(ctx, live); err != nil {
 				return err
 			}
@@ -168,7 +173,7 @@ func (u *update) outlastHooks(ctx context.Context) error {
 // runHooks runs an event, which may be "".
 func (u *update) runHooks(ctx context.Context, event render.Event) error {
 	if event != "" && event == u.Decision.Post {
-		u.postHooksDue.Store(false)
+		u.executor.postHooksDue.Store(false)
 	}
 	if event == "" || !u.proceeds() {
 		return nil
@@ -179,7 +184,7 @@ func (u *update) runHooks(ctx context.Context, event render.Event) error {
 	if err == nil {
 		u.event.Store(nil)
 	}
-	u.timing.add(rollout.Step{What: fmt.Sprintf("%s hooks", event), Start: start, End: time.Now()})
+	u.steps = append(u.steps, rollout.Step{What: fmt.Sprintf("%s hooks", event), Start: start, End: time.Now()})
 	return err
 }
 
@@ -188,7 +193,7 @@ func (u *update) hookRunner() *hooks.Runner {
 		Client: u.Cluster.Client, Owner: u.Observed.Release, Hooks: u.hooks, Settings: u.In.Hooks, Timeout: u.In.Timeout(), Waiter: u.newWaiter(),
 		Ordinary: u.Loaded.Index, Log: u.Log, Edit: u.Cluster.Store.EditJournal(u.round()),
 		Before: func(ctx context.Context, hook *hooks.Hook) error {
-			return cmp.Or(u.executor.awaitHookNeeds(ctx, hook), u.attempt.checkClaim(ctx))
+			return cmp.Or(u.executor.awaitHookNeeds(ctx, hook), u.checkClaim(ctx))
 		},
 		Inherited: u.Checked.Operations.Where(func(op *operation.Operation) bool {
 			return op.Action == operation.Release && op.Reason == apply.IsAHook && op.IsOurs()
@@ -207,9 +212,9 @@ func (u *update) unmountPruned(ctx context.Context) error {
 
 // close ends a run that met no error.
 func (u *update) close(ctx context.Context) error {
-	if !u.attempt.isOpen() {
+	if !u.isOpen() {
 		_, err := u.Backend.Record(ctx, u.Live.Inventory)
-		return cmp.Or(err, u.attempt.markFinishedAgain(ctx))
+		return cmp.Or(err, u.markFinishedAgain(ctx))
 	}
 	inv, leftOut := u.executor.inventory(), text.List(u.executor.leftOut())
 	if leftOut == "" {
@@ -220,58 +225,61 @@ func (u *update) close(ctx context.Context) error {
 	case err != nil:
 		return u.endWith(u.fail(ctx, err))
 	case leftOut != "" || !recorded:
-		return u.attempt.leaveOpen(ctx, cmp.Or(leftOut, "the chart's Objects resource"), u.progress(ctx))
+		u.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", u.Decision.Revision, cmp.Or(leftOut, "the chart's Objects resource")))
+		return u.stop(ctx, "Some objects were left out of the update")
 	}
-	if err := u.attempt.finish(ctx, inv, u.Backend.Provider(ctx)); err != nil {
+	if err := u.finish(ctx, inv); err != nil {
 		return err
 	}
+	// A stack that has no Prune part yet cannot leave the pruning to that part's delete.
 	if u.finished.Store(&inv); u.Observed.Stack.Prune == nil {
-		return u.pruneAtOnce(ctx)
+		return u.Prune(ctx)
 	}
 	return nil
 }
 
 // Prune implements part.Run.
-func (u *update) Prune(ctx context.Context) error { return u.prune(ctx, u.pruning()) }
-
-// pruneAtOnce is for a stack that has no Prune part yet, whose delete could do it. A later chart may still take what
-// has left this one, so data waits for the next update.
-func (u *update) pruneAtOnce(ctx context.Context) error {
-	return u.prune(ctx, slices.DeleteFunc(u.pruning(), func(op *operation.Operation) bool {
-		if op.DataLoss {
-			u.Log.Warn(fmt.Sprintf("%s is deleted by the next update", op.ID))
-		}
-		return op.DataLoss
-	}))
-}
-
-func (u *update) prune(ctx context.Context, ops []*operation.Operation) error {
-	inv := u.finished.Swap(nil)
-	if inv == nil || len(ops) == 0 {
+func (u *update) Prune(ctx context.Context) error {
+	inv, early := u.finished.Swap(nil), u.Observed.Stack.Prune == nil
+	ops, deleted := u.pruning()
+	if inv == nil || ops == nil && deleted == nil {
 		return nil
 	}
-	if err := u.attempt.checkClaim(ctx); err != nil {
+	if err := u.checkClaim(ctx); errors.Is(err, record.ErrOvertaken) && deleted != nil && !early {
+		return fmt.Errorf("%w. Pulumi has deleted %s meanwhile: repeat the other command if its revision has that", err, text.List(deleted))
+	} else if err != nil || ops == nil {
 		return err
 	}
+	ops = slices.DeleteFunc(ops, func(op *operation.Operation) bool {
+		// A later chart may still take what has left this one.
+		if early && op.DataLoss {
+			u.Log.Warn(fmt.Sprintf("%s is deleted by the next update", op.ID))
+		}
+		return early && op.DataLoss
+	})
 	err := u.pruner(*inv).Run(ctx, ops)
-	return cmp.Or(err, u.attempt.save(ctx, *inv, func(*record.Record) {}))
+	return cmp.Or(err, u.save(ctx, *inv, func(*record.Record) {}))
 }
 
 func (r Work) pruner(inv inventory.Inventory) prune.Pruner {
 	return prune.Pruner{Client: r.Cluster.Client, Release: r.Observed.Release, Inventory: inv, Timeout: r.In.Timeout(), Log: r.Log}
 }
 
-// progress sums up how far the objects have come.
-func (u *update) progress(ctx context.Context) progress {
-	p := progress{inventory: u.executor.inventory(), jobs: map[object.ID]bool{}, provider: u.Backend.Provider(ctx)}
-	wasFinished := u.Observed.Record != nil && u.Observed.Record.Finished
-	for _, op := range u.Checked.Operations.Wanted {
-		r := u.executor.at(op.Wanted.Node)
-		// A Job that was not awaited has had its run all the same.
-		settled := !r.LeftOut && (!op.Wanted.Node.Awaited || r.SkipAwait || !r.changed && wasFinished)
-		if r.done.Load() && op.Is(object.Job) && (r.completed || settled || r.changed) {
-			p.jobs[op.ID] = r.completed || settled
-		}
+// stop ends an attempt that has not finished, and stores how far its objects have come.
+func (u *update) stop(ctx context.Context, description string) error {
+	if err := u.conclude(ctx, record.Failed, description); err != nil {
+		return err
 	}
-	return p
+	provider, wasFinished := u.Backend.Provider(ctx), u.Observed.Record != nil && u.Observed.Record.Finished
+	return u.save(ctx, u.executor.inventory(), func(rec *record.Record) {
+		rec.Provider = cmp.Or(rec.Provider, provider)
+		for _, op := range u.Checked.Operations.Wanted {
+			r := u.executor.at(op.Wanted.Node)
+			// A Job that was not awaited has had its run all the same.
+			hasRun := r.ready.Load() || !r.LeftOut && (!op.Wanted.Node.Awaited || r.SkipAwait || !r.changed && wasFinished)
+			if r.done.Load() && op.Is(object.Job) && (hasRun || r.changed) {
+				noteJob(rec, op.ID, hasRun)
+			}
+		}
+	})
 }

@@ -2,6 +2,7 @@ package children
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,9 +11,10 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/state"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
 
-// This file has the two runs that carry out no operations.
+// This file registers children without carrying out their operations.
 
 // RegisterUnchanged registers the last release as the state has it, for a run that cannot render or cannot reach its
 // cluster. It keeps the parts first and last, for the sake of a destroy. The order among the objects is not known.
@@ -45,22 +47,44 @@ func (b *Base) RegisterUnchanged(ctx context.Context) error {
 		r.Members.Store(&members)
 		entries = append(entries, stack.Holder.Entry)
 	}
-	if err := r.RegisterAll(ctx, b.unchangedPolicyCopies(after)); err != nil {
-		return err
+	unchanged := b.unchangedPolicyCopies(after)
+	for _, e := range entries {
+		unchanged = append(unchanged, r.Unchanged(e, after))
 	}
-	if err := b.registerUnchanged(ctx, entries, after); err != nil || stack.Uninstall == nil {
+	if err := r.RegisterAll(ctx, unchanged); err != nil || stack.Uninstall == nil {
 		return err
 	}
 	_, err := r.RegisterChild(ctx, r.Unchanged(stack.Uninstall.Entry, r.Chart.URN, after))
 	return err
 }
 
-func (b *Base) registerUnchanged(ctx context.Context, entries []*engine.Entry, after engine.URN) error {
-	children := make([]engine.Child, len(entries))
-	for i, e := range entries {
-		children[i] = b.Registrar.Unchanged(e, after)
+// RegisterRest implements backend.Backend. The state does not tell their old order, so each follows all that lie less deep.
+func (b *Base) RegisterRest(ctx context.Context, inv inventory.Inventory) (urns []engine.URN, err error) {
+	rest, after := maps.Clone(b.Stack.Objects), []engine.URN{b.After}
+	for _, c := range b.objects() {
+		if c.sent && c.urn == "" && c.old != nil {
+			return nil, fmt.Errorf("the step of %s has not succeeded", c.op.ID)
+		} else if c.sent {
+			delete(rest, c.op.ID)
+			after = append(after, c.urn)
+		}
 	}
-	return b.Registrar.RegisterAll(ctx, children)
+	for _, e := range slices.SortedStableFunc(slices.Values(inv.Sorted()), func(a, b *inventory.Entry) int { return a.Depth - b.Depth }) {
+		old := rest[e.ID]
+		if old == nil || slices.Contains(b.held, old) || old.Held {
+			continue
+		} else if b.providerShifts() {
+			return nil, errors.New("the Kubernetes provider has changed")
+		}
+		child := b.Registrar.Unchanged(old, after...)
+		child.Retain = child.Retain || e.EngineDeletes == inventory.No
+		done, err := b.Registrar.RegisterChild(ctx, child)
+		if err != nil {
+			return nil, err
+		}
+		urns, after = append(urns, done.URN), []engine.URN{done.URN}
+	}
+	return urns, nil
 }
 
 // RegisterFiles registers a plan's objects as they are, for a provider with renderYamlToDirectory. If the plan is a
@@ -84,13 +108,16 @@ func (b *Base) RegisterFiles(ctx context.Context, planned *plan.Plan, guessed bo
 			return nil, fmt.Errorf("apply %s: %w", node.ID, err)
 		}
 		c.urn, b.children[node.Position] = done.URN, c
-		maps.DeleteFunc(old, func(id object.ID, e *engine.Entry) bool { return !guessed || id == node.ID || e.URN == done.URN })
+		maps.DeleteFunc(old, func(id object.ID, e *engine.Entry) bool { return id == node.ID || e.URN == done.URN })
 		if node.InChart() {
 			references = append(references, engine.Reference(done.URN, done.ID))
 		}
 	}
-	if !guessed {
-		return references, nil
+	var unchanged []engine.Child
+	for _, e := range old {
+		if guessed {
+			unchanged = append(unchanged, b.Registrar.Unchanged(e))
+		}
 	}
-	return references, b.registerUnchanged(ctx, slices.Collect(maps.Values(old)), "")
+	return references, b.Registrar.RegisterAll(ctx, unchanged)
 }
