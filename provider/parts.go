@@ -39,6 +39,7 @@ var behaviours = map[string]behaviour{
 	part.ObjectsType:   {nil, uninstall.Unrecorded},
 	part.PruneType:     {},
 	part.ReviewType:    {},
+	part.FailureType:   {},
 }
 
 func behaviourOf(urn string) (behaviour, error) {
@@ -130,6 +131,9 @@ func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct,
 		s.shownBy(urn, inputs).Pass(engine.Struct(inputs))
 		return &structpb.Struct{}, nil
 	}
+	if typeOf(urn) == part.FailureType {
+		return nil, s.failStep(urn, errors.New("this resource is a part of a chartwave Chart, and cannot be declared on its own"))
+	}
 	maps.DeleteFunc(inputs.GetFields(), func(key string, _ *structpb.Value) bool { return part.IsObjectKey(key) })
 	does, step, chart, err := s.newStep(urn, inputs)
 	step.Token, step.Old = token, old
@@ -140,7 +144,7 @@ func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct,
 		return nil, errors.New("this resource is a part of a chartwave Chart, and cannot be declared on its own")
 	case chart != nil && chart.Run != nil && does.write != nil:
 		if err := s.guard(ctx, func(ctx context.Context) error { return does.write(chart.Run, ctx, step) }); err != nil {
-			return nil, step.Log.CleanError(err)
+			return nil, step.Log.CleanError(s.failStep(urn, err))
 		}
 	}
 	if typeOf(urn) == part.ObjectsType && !preview {
@@ -150,6 +154,14 @@ func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct,
 		}
 	}
 	return inputs, engine.Set(inputs, part.TokenOutput, token)
+}
+
+// failStep gives the error of a part's step, once its chart lets the engine hear of that.
+func (s *server) failStep(urn string, cause error) error {
+	if s.engine.StepFailed(engine.URN(urn), cause) {
+		return fmt.Errorf("chart %q failed; its own error says why", engine.URN(urn).Name())
+	}
+	return cause
 }
 
 // newStep returns a nil chart unless the program has declared the part's chart in this run.

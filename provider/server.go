@@ -6,6 +6,7 @@ import (
 	"io"
 	"log"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -37,6 +38,8 @@ type server struct {
 	// What the charts share: of the engine, and of their runs.
 	engine engine.Shared
 	shared *run.Shared
+	// hasToldOutcomes is set by the first call of Cancel that has had any to tell.
+	hasToldOutcomes atomic.Bool
 }
 
 // declared is a chart of this run, as its parts' steps reach it.
@@ -105,6 +108,10 @@ func (s *server) Cancel(ctx context.Context, _ *emptypb.Empty) (*emptypb.Empty, 
 	select {
 	case <-idle:
 	case <-time.After(patience):
+	}
+	// The engine calls this at the end of every run, and still shows a warning.
+	if outcomes := s.shared.Charts.Outcomes(); outcomes != "" && !s.hasToldOutcomes.Swap(true) {
+		s.host.Log("").Warn(outcomes)
 	}
 	return &emptypb.Empty{}, nil
 }

@@ -3,12 +3,14 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/crosschart"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
@@ -44,14 +46,14 @@ type Parts struct {
 
 // Shared is what the charts of one update have in common. Its zero value is not ready for use.
 type Shared struct {
-	*act.Shared
-	Charts      crosschart.Run
-	workers     children.Workers
+	Charts crosschart.Run
+	// serial is the one slot for a rolling workload at --parallel 1.
+	serial      *rollout.Slots
 	connections observe.Connections
 }
 
 // NewShared is for the start of an update.
-func NewShared() *Shared { return &Shared{Shared: act.NewShared()} }
+func NewShared() *Shared { return &Shared{serial: rollout.OneAtATime()} }
 
 // Setup is one chart's run.
 type Setup struct {
@@ -85,6 +87,8 @@ type Result struct {
 	Facts   check.Facts
 	Checked *check.Result
 	Outputs map[string]any
+	// HasWritten says that the engine has let the run change something.
+	HasWritten bool
 }
 
 // run is one call to Run.
@@ -105,10 +109,19 @@ func Run(ctx context.Context, request Setup) (*Result, error) {
 	for {
 		result, err := r.steps(ctx)
 		again, isAgain := errors.AsType[act.Again](err)
-		if !isAgain {
-			return result, err
+		if isAgain {
+			r.opening = again.Opening
+			continue
 		}
-		r.opening = again.Opening
+		if r.opening != nil {
+			result = cmp.Or(result, &Result{})
+			result.HasWritten = true
+		}
+		if err == nil && r.OtherCharts != nil {
+			r.OtherCharts.SetOutcome(outcomeOfSuccess(result))
+			r.OtherCharts.Leave()
+		}
+		return result, err
 	}
 }
 
@@ -119,7 +132,7 @@ func (r *run) steps(ctx context.Context) (*Result, error) {
 	}
 	if observed.Skipped {
 		r.Log.Warn(fmt.Sprintf("the chart is left as it is, as skipUpdateUnreachable asks: %v", c.Offline))
-		return r.leaveUnchanged(ctx, observed)
+		return r.leaveUnchanged(ctx, observed, r.Engine)
 	}
 
 	guesses := r.Offline == nil && (len(r.In.Unknown) > 0 || !c.Online() && !r.Kube.RendersToDirectory())
@@ -128,7 +141,7 @@ func (r *run) steps(ctx context.Context) (*Result, error) {
 	case err != nil && guesses:
 		// Where even a guess fails, the up may yet succeed.
 		r.Log.Warn(fmt.Sprintf("the chart cannot be rendered yet, so the preview shows its last release as it is: %v", err))
-		return r.leaveUnchanged(ctx, observed)
+		return r.leaveUnchanged(ctx, observed, r.Engine)
 	case err != nil:
 		return nil, err
 	case r.Offline != nil:
@@ -144,10 +157,15 @@ func (r *run) steps(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 
+	if !r.Chart.Preview {
+		if err := r.OtherCharts.Begin(ctx, r.In.RollbackOnFailure && work.Decision.Enforces()); err != nil {
+			return nil, err
+		}
+	}
 	deployment := act.New(work)
 	r.serve(deployment, work.Registrar, observed)
 	outputs, err := deployment.Deploy(ctx)
-	return &Result{Facts: work.Facts, Checked: work.Checked, Outputs: outputs}, err
+	return &Result{Facts: work.Facts, Checked: work.Checked, Outputs: outputs, HasWritten: deployment.HasWritten()}, err
 }
 
 func (r *run) warn(warnings []string) {

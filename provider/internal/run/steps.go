@@ -115,7 +115,7 @@ func decision(r check.Facts, changes decide.Changes) decide.Decision {
 
 // check gives each object its operation, and tells the user what will come of them, or every refusal at once.
 func (r *run) check(ctx context.Context, request check.Facts, planned *check.Result) (work act.Work, err error) {
-	work = act.Work{Log: r.Log, Credentials: r.Credentials, Shared: r.Shared.Shared, Opening: r.opening, Started: r.started}
+	work = act.Work{Log: r.Log, Credentials: r.Credentials, Serial: r.Shared.serial, Opening: r.opening, Started: r.started}
 	config := r.backendConfig(request.Observed, request.Loaded.Release)
 	config.TransformsReachAll, config.Final = request.Loaded.Stored.TransformsReachAll, request.Loaded.Stored.IsFinal
 	work.Backend, work.Registrar = r.newBackend(config), config.Registrar
@@ -162,8 +162,9 @@ func (r *run) check(ctx context.Context, request check.Facts, planned *check.Res
 }
 
 // leaveUnchanged registers the last release as it is.
-func (r *run) leaveUnchanged(ctx context.Context, observed *observe.Observed) (*Result, error) {
+func (r *run) leaveUnchanged(ctx context.Context, observed *observe.Observed, through part.Engine) (*Result, error) {
 	config := r.backendConfig(observed, observed.Release)
+	config.Registrar.Engine = through
 	r.serve(nil, config.Registrar, observed)
 	if err := r.Engine.Declare(ctx); err != nil {
 		return nil, err

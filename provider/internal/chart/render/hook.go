@@ -84,6 +84,9 @@ func (h Hook) Start() {
 	h.helm.LastRun = helmrelease.HookExecution{StartedAt: helmtime.Now(), Phase: helmrelease.HookPhaseRunning}
 }
 
+// HasBegun reports whether it has been started in this run.
+func (h Hook) HasBegun() bool { return !h.helm.LastRun.StartedAt.IsZero() }
+
 // IsRunning reports whether the hook has started, and not ended.
 func (h Hook) IsRunning() bool { return h.helm.LastRun.Phase == helmrelease.HookPhaseRunning }
 

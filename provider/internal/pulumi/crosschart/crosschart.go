@@ -1,4 +1,5 @@
-// Package crosschart tells the charts of one run about each other's CRDs, which the cluster may not have yet, and plans.
+// Package crosschart tells the charts of one run about each other: their CRDs, which the cluster may not have yet, their plans,
+// and their failures.
 package crosschart
 
 import (
@@ -22,10 +23,17 @@ const grace = 2 * time.Second
 
 // Run is the charts of one update or preview. Its zero value has none.
 type Run struct {
-	mu     sync.Mutex
-	charts map[engine.URN]*Chart
+	mu sync.Mutex
+	// changed is signalled whenever anything that the mutex guards may have changed.
+	changed sync.Cond
+	charts  map[engine.URN]*Chart
 	// wanted has the release that wants each object.
 	wanted map[clusterObject]object.Owner
+	// continues says that the engine has gone on after a failed step, as it does with --continue-on-error.
+	continues bool
+	workers   workers
+	// undeclared has the name of each chart of the stack's state, by URN. It is set once a chart has failed.
+	undeclared map[engine.URN]string
 }
 
 type clusterObject struct {
@@ -35,15 +43,27 @@ type clusterObject struct {
 
 // Chart is one of a run's charts.
 type Chart struct {
-	run    *Run
-	joined time.Time
+	run      *Run
+	declared engine.Declaration
+	joined   time.Time
 	// before are the charts that it waited for.
 	before map[*Chart]bool
 
-	// The rest is guarded by the run's mutex. rendering says that the chart may yet announce a CRD.
-	rendering, done bool
-	cluster         string
-	definitions     map[schema.GroupKind]object.Definition
+	// queue lets one registration at a time wait for a worker.
+	queue sync.Mutex
+
+	// The rest is guarded by the run's mutex.
+	stage   stage
+	outcome Outcome
+	// rollsBack is as given to Begin, and failedStep is the error of the first step that has been held.
+	rollsBack  bool
+	failedStep error
+	// registered has the resources of the state that the chart has registered again.
+	registered map[engine.URN]bool
+	// rendering says that the chart may yet announce a CRD.
+	rendering   bool
+	cluster     string
+	definitions map[schema.GroupKind]object.Definition
 	// brought are the APIs that the cluster gets from this chart in this run.
 	brought []string
 	// planned is set only if the chart waits for something outside it.
@@ -54,17 +74,19 @@ type Chart struct {
 func (r *Run) Join(declared engine.Declaration) *Chart {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	c := &Chart{run: r, joined: time.Now(), before: map[*Chart]bool{}, rendering: true}
+	c := &Chart{
+		run: r, declared: declared, joined: time.Now(), before: map[*Chart]bool{}, rendering: true, outcome: NotStarted, registered: map[engine.URN]bool{},
+	}
 	// What another kind of resource waited for cannot be seen from here. It may be any chart that is done.
 	opaque := declared.Nested || slices.ContainsFunc(declared.Dependencies, func(urn engine.URN) bool { return r.charts[urn] == nil })
 	for urn, other := range r.charts {
-		if slices.Contains(declared.Dependencies, urn) || opaque && other.done {
+		if slices.Contains(declared.Dependencies, urn) || opaque && other.stage == ended {
 			c.before[other] = true
 			maps.Copy(c.before, other.before)
 		}
 	}
 	if r.charts == nil {
-		r.charts = map[engine.URN]*Chart{}
+		r.charts, r.changed.L = map[engine.URN]*Chart{}, &r.mu
 	}
 	r.charts[declared.URN] = c
 	return c
@@ -74,6 +96,23 @@ func (c *Chart) set(change func()) {
 	c.run.mu.Lock()
 	defer c.run.mu.Unlock()
 	change()
+	c.run.changed.Broadcast()
+}
+
+// await returns once a condition holds. That is tested with the mutex held, and may change what the mutex guards if it holds.
+func (c *Chart) await(ctx context.Context, holds func() bool) (err error) {
+	defer context.AfterFunc(ctx, func() { c.set(func() {}) })()
+	c.set(func() {
+		for err = context.Cause(ctx); err == nil && !holds(); err = context.Cause(ctx) {
+			c.run.changed.Wait()
+		}
+	})
+	return err
+}
+
+// anyOther reports whether another chart passes a test. The mutex must be held.
+func (c *Chart) anyOther(test func(*Chart) bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(c.run.charts)), func(other *Chart) bool { return other != c && test(other) })
 }
 
 // Announce tells the others of the chart's CRDs, before it writes any. served are the cluster's APIs.
@@ -104,7 +143,7 @@ func (c *Chart) Reserve(release object.Owner, ids []object.ID) map[object.ID]obj
 }
 
 // Leave says that the chart is done.
-func (c *Chart) Leave() { c.set(func() { c.rendering, c.done = false, true }) }
+func (c *Chart) Leave() { c.set(func() { c.rendering, c.stage = false, ended }) }
 
 // Capabilities returns the APIs that the chart's templates must see besides the served ones, and those that they must
 // not. They see the CRDs of the charts that it waited for, and none that another brings in this run: that would

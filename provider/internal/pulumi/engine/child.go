@@ -87,6 +87,9 @@ func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered,
 	urn, bound := c.newURN(string(c.URN), child.Type, child.Name), &pulumirpc.RegisterResourceRequest_ResourceHooksBinding{}
 	if child.OnFailure != nil {
 		c.shared.failing.Store(urn, child.OnFailure)
+	}
+	// A part's step calls StepFailed itself.
+	if child.OnFailure != nil && child.Writes != "" {
 		req.Hooks, bound.OnError = bound, []string{c.failureHook}
 	}
 	if prepare := child.Prepare; prepare != nil {

@@ -10,6 +10,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	sdkprovider "github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
@@ -25,12 +27,26 @@ const oldestCLI = "3.260.0"
 
 // RequireCLI refuses a CLI that is too old.
 func (h Host) RequireCLI(ctx context.Context) error {
-	_, err := pulumirpc.NewEngineClient(h.Client.EngineConn()).
-		RequirePulumiVersion(ctx, &pulumirpc.RequirePulumiVersionRequest{PulumiVersionRange: ">=" + oldestCLI})
-	if err != nil {
+	if err := h.isAtLeast(ctx, oldestCLI); err != nil {
 		return fmt.Errorf("chartwave needs Pulumi %s or later: %s", oldestCLI, status.Convert(err).Message())
 	}
 	return nil
+}
+
+func (h Host) isAtLeast(ctx context.Context, version string) error {
+	_, err := pulumirpc.NewEngineClient(h.Client.EngineConn()).
+		RequirePulumiVersion(ctx, &pulumirpc.RequirePulumiVersionRequest{PulumiVersionRange: ">=" + version})
+	return err
+}
+
+// TakesReportedErrors reports whether MarkReported has an effect on this CLI.
+func (h Host) TakesReportedErrors(ctx context.Context) bool {
+	return h.isAtLeast(ctx, "3.279.0") == nil
+}
+
+// MarkReported has the engine hand the error of the present call of Construct to the program, and neither print it nor end the update.
+func MarkReported(ctx context.Context) error {
+	return grpc.SetTrailer(ctx, metadata.Pairs("pulumi-error-already-reported", "true"))
 }
 
 // Log returns the log of a resource.

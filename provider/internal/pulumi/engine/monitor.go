@@ -29,6 +29,9 @@ var (
 	ErrOtherFailed = errors.New("another resource failed")
 )
 
+// ErrStepFailed is the answer to a registration only if the engine goes on after that, as with --continue-on-error.
+var ErrStepFailed = errors.New("its step failed")
+
 // WhyCalledOff reads the context of the engine's call of Cancel. That allows 30 seconds after Ctrl-C, and 5 when the
 // engine closes its plugins, which finds a chart at work only if the update has failed.
 func WhyCalledOff(ctx context.Context) error {
@@ -68,7 +71,7 @@ func (m *monitor) register(
 	case err != nil:
 		return nil, errors.New(status.Convert(err).Message())
 	case response.GetResult() != pulumirpc.Result_SUCCESS:
-		return nil, errors.New("its step failed")
+		return nil, ErrStepFailed
 	}
 	return response, nil
 }

@@ -57,7 +57,7 @@ func (s *Shared) instance() string {
 func (c *Component) WatchFailures(ctx context.Context) (err error) {
 	c.failureHook, err = c.shared.failureHook.do(func() (string, error) {
 		// The state keeps the name. Should a delete fail in a run without the hook, the engine shows that in place of the cause.
-		name := fmt.Sprintf("chartwave-rollback-%s (to see why this delete failed, run the program with rollbackOnFailure)", c.shared.instance())
+		name := fmt.Sprintf("chartwave-failure-%s (to see why this delete failed, add --run-program)", c.shared.instance())
 		callback, err := serveCallback(c.shared.onFailure)
 		if err == nil {
 			_, err = c.monitor.client.RegisterErrorHook(ctx, &pulumirpc.RegisterErrorHookRequest{Name: name, Callback: callback})
@@ -65,7 +65,7 @@ func (c *Component) WatchFailures(ctx context.Context) (err error) {
 		return name, err
 	})
 	if err != nil {
-		return fmt.Errorf("register the hook for rollbackOnFailure: %w", err)
+		return fmt.Errorf("register the hook that holds a failed step: %w", err)
 	}
 	return nil
 }
@@ -75,10 +75,17 @@ func (s *Shared) onFailure(request []byte) ([]byte, error) {
 	if err := proto.Unmarshal(request, failure); err != nil {
 		return nil, err
 	}
-	if handler, ok := s.failing.LoadAndDelete(URN(failure.GetUrn())); ok {
-		handler.(func(error))(errors.New(strings.Join(failure.GetErrors(), "\n")))
-	}
+	s.StepFailed(URN(failure.GetUrn()), errors.New(strings.Join(failure.GetErrors(), "\n")))
 	return nil, nil
+}
+
+// StepFailed calls a child's OnFailure, and reports whether it has one.
+func (s *Shared) StepFailed(urn URN, cause error) bool {
+	handler, ok := s.failing.LoadAndDelete(urn)
+	if ok {
+		handler.(func(error))(cause)
+	}
+	return ok
 }
 
 // WatchSteps must be called before a child has a Prepare. It registers a resource hook, which tells when the engine begins to create or
@@ -88,7 +95,7 @@ func (c *Component) WatchSteps(ctx context.Context) (err error) {
 		name := "chartwave-prepare-" + c.shared.instance()
 		callback, err := serveCallback(c.shared.onStep)
 		if err == nil {
-			_, err = c.monitor.client.RegisterResourceHook(ctx, &pulumirpc.RegisterResourceHookRequest{Name: name, Callback: callback})
+			_, err = c.monitor.client.RegisterResourceHook(ctx, &pulumirpc.RegisterResourceHookRequest{Name: name, Callback: callback, OnDryRun: true})
 		}
 		return name, err
 	})
@@ -113,9 +120,7 @@ func (s *Shared) onStep(request []byte) ([]byte, error) {
 		return nil, nil
 	}
 	// The engine runs no error hook for this one.
-	if child.OnFailure != nil {
-		child.OnFailure(err)
-	}
+	s.StepFailed(URN(step.GetUrn()), err)
 	return proto.Marshal(&pulumirpc.ResourceHookResponse{Error: err.Error()})
 }
 

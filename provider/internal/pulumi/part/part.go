@@ -1,4 +1,4 @@
-// Package part describes and registers a chart's own resources: Review, Release, Prune, Uninstall, Crd and Objects. The
+// Package part describes and registers a chart's own resources: Review, Release, Prune, Uninstall, Crd, Objects and Failure. The
 // engine runs their steps when it does not run Construct, and skips them when a chart is not targeted.
 //
 // Each create draws a token and writes it to the cluster, and a delete acts only on its own token, so the delete that
@@ -23,6 +23,7 @@ const (
 	ReleaseType   = "chartwave:index:Release"
 	PruneType     = "chartwave:index:Prune"
 	UninstallType = "chartwave:index:Uninstall"
+	FailureType   = "chartwave:index:Failure"
 	CRDType       = engine.CRDType
 	ObjectsType   = engine.ObjectsType
 )

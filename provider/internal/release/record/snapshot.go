@@ -32,6 +32,8 @@ type Rollback struct {
 	Fingerprint string `json:"fingerprint"`
 	Outcome     string `json:"outcome"`
 	Cause       string `json:"cause"`
+	// Hooks names those of its hooks that have run.
+	Hooks []string `json:"hooks,omitempty"`
 }
 
 // Snapshot is a revision as it last ran. Every way back to it reads this.

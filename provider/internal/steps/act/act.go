@@ -4,14 +4,9 @@ package act
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
@@ -32,7 +27,8 @@ type Work struct {
 	Log       engine.Log
 	// Credentials are kept out of the log.
 	Credentials *secrecy.Set
-	Shared      *Shared
+	// Serial is the one slot for a rolling workload at --parallel 1, which all charts share.
+	Serial *rollout.Slots
 	// Opening is set in the run that follows an Again.
 	Opening *Opening
 	Started time.Time
@@ -43,6 +39,8 @@ type Deployment interface {
 	// Deploy registers every child, and returns the chart's outputs. It succeeds only if no child is missing, since
 	// the engine deletes those that are. With an error, it may return outputs that are to be stored all the same.
 	Deploy(context.Context) (map[string]any, error)
+	// HasWritten reports whether the engine has let it change anything.
+	HasWritten() bool
 	part.Run
 }
 
@@ -53,42 +51,4 @@ func New(r Work) Deployment {
 		return &preview{a}
 	}
 	return newUpdate(a)
-}
-
-// Shared is what all charts of a run have in common.
-type Shared struct {
-	// serial is the one slot of --parallel 1.
-	serial *rollout.Slots
-	// rollbacks is held for reading by each that is under way.
-	rollbacks sync.RWMutex
-	// failed names the first chart that has failed.
-	failed atomic.Pointer[string]
-}
-
-// NewShared is for the start of a run.
-func NewShared() *Shared { return &Shared{serial: rollout.OneAtATime()} }
-
-// Fail notes that a chart has failed, which ends the update for all.
-func (s *Shared) Fail(chart string) { s.failed.CompareAndSwap(nil, &chart) }
-
-// whyEnded words the reason for which the engine has called a chart off.
-func (s *Shared) whyEnded(ctx context.Context, cause error) string {
-	// A registration may be turned down a moment before the call that says why.
-	select {
-	case <-ctx.Done():
-	case <-time.After(time.Second):
-	}
-	switch why, chart := context.Cause(ctx), s.failed.Load(); {
-	case chart != nil:
-		return fmt.Sprintf("chart %q failed", *chart)
-	case errors.Is(why, engine.ErrCancelled), why != nil && !errors.Is(cause, engine.ErrEnded):
-		return why.Error()
-	}
-	return text.FirstLine(cause.Error())
-}
-
-// AwaitRollbacks returns once no chart is rolling back. An error ends the whole update, and so must wait for that.
-func (s *Shared) AwaitRollbacks() {
-	s.rollbacks.Lock()
-	defer s.rollbacks.Unlock()
 }

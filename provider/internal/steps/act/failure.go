@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
@@ -85,11 +86,24 @@ func (u *update) outputsAfterFailure(ctx context.Context) map[string]any {
 
 // stopShort ends an attempt that the engine has called off. The engine shows no error of ours by now, but a warning.
 func (u *update) stopShort(ctx context.Context, cause error) error {
-	why := u.Shared.whyEnded(ctx, cause)
+	why := whyEnded(ctx, cause)
 	ctx, cancel := withGracePeriod(ctx)
 	defer cancel()
 	u.Log.Warn(u.whereStopped(why))
-	return errors.Join(errors.New(why), u.stop(ctx, "Stopped: "+u.Log.Clean(why)))
+	return errors.Join(fmt.Errorf("%w: %s", engine.ErrEnded, why), u.stop(ctx, "Stopped: "+u.Log.Clean(why)))
+}
+
+// whyEnded words the reason for which the engine has called a chart off.
+func whyEnded(ctx context.Context, cause error) string {
+	// A registration may be turned down a moment before the call that says why.
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Second):
+	}
+	if why := context.Cause(ctx); errors.Is(why, engine.ErrCancelled) || why != nil && !errors.Is(cause, engine.ErrEnded) {
+		return why.Error()
+	}
+	return text.FirstLine(cause.Error())
 }
 
 // mayRollBack reports whether the run works on an upgrade that is to be rolled back if it fails.
@@ -107,7 +121,7 @@ func (u *update) startRollback(ctx context.Context, inv inventory.Inventory, cau
 	defer cancel()
 	// From here on the record describes the revision that the rollback leads to.
 	if err := u.edit(recording, func(rec *record.Record) {
-		rec.Rollback = &record.Rollback{Fingerprint: rec.Fingerprint, Outcome: rec.Outcome, Cause: summary}
+		rec.Rollback = &record.Rollback{Fingerprint: rec.Fingerprint, Outcome: rec.Outcome, Cause: summary, Hooks: u.hooksThatRan()}
 		rec.Revision, rec.Edition, rec.Closed = rec.Revision+1, rec.Fallback.Edition, true
 	}); err != nil {
 		return inv, errors.Join(cause, u.leftUndone(), fmt.Errorf("the rollback could not begin: %w", err))
@@ -115,22 +129,18 @@ func (u *update) startRollback(ctx context.Context, inv inventory.Inventory, cau
 	u.Log.Info("Rolling back: " + summary)
 	outcome, inv, err := u.rollBack(ctx, inv)
 	if err == nil {
-		err = errors.New(outcome)
+		err = fmt.Errorf("%w: %s", ErrRolledBack, outcome)
 	}
 	return inv, errors.Join(cause, fmt.Errorf("revision %d failed: %s", u.Decision.Revision, summary), err)
 }
 
-// ErrTold stands for a failure that is in the log already.
-var ErrTold = errors.New("the update failed")
-
-// endWith lets the engine hear of a failed step that was delayed. It then stops listening, so the error is told first.
-func (u *update) endWith(err error) error {
-	lastWords := func() {
-		u.Shared.AwaitRollbacks()
-		u.Log.Error(err.Error())
+// hooksThatRan names those of the revision's hooks that have begun, in this attempt or in an earlier one.
+func (u *update) hooksThatRan() (names []string) {
+	for _, hook := range u.hooks {
+		ranBefore := !u.Decision.New && slices.ContainsFunc(hook.Events(), u.Observed.Record.Hooks.Finished)
+		if name := u.Log.Clean(hook.String()); (hook.HasBegun() || ranBefore) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
-	if u.releaseFailure == nil || !u.releaseFailure(lastWords) {
-		return err
-	}
-	return ErrTold
+	return names
 }

@@ -62,9 +62,9 @@ func (u *update) finishRollback(ctx context.Context, opening *Opening) error {
 	}
 	// To try the same again at once could end in the same way, and the release would never be left rolled back.
 	if failed := u.Observed.Record.Rollback; failed.Fingerprint == u.Loaded.Wanted.Fingerprint {
-		return fmt.Errorf("the last upgrade failed: %s\n%s. Run `pulumi up` to try the upgrade again", failed.Cause, outcome)
+		return fmt.Errorf("the last upgrade failed: %s\n%w: %s. Run `pulumi up` to try the upgrade again", failed.Cause, ErrRolledBack, outcome)
 	}
-	u.Log.Info(outcome)
+	u.Log.Info(fmt.Sprintf("%v: %s", ErrRolledBack, outcome))
 	return Again{opening}
 }
 

@@ -60,6 +60,7 @@ func (p *preview) WriteRelease(_ context.Context, step part.Step) error {
 	return p.admit(step)
 }
 
+func (*preview) HasWritten() bool                                { return false }
 func (*preview) WriteUninstall(context.Context, part.Step) error { return nil }
 func (*preview) Prune(context.Context) error                     { return nil }
 

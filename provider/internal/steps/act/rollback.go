@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -46,11 +47,12 @@ type rollback struct {
 	notBack, stay, expiring []object.ID
 }
 
+// ErrRolledBack is in the error of an upgrade whose rollback has succeeded.
+var ErrRolledBack = errors.New("rolled back")
+
 // rollBack carries out the rollback that the record has pending, or what is left of it. It returns what to tell the user
 // of a success, and the inventory as it then is. An error says where it stopped.
 func (u *update) rollBack(ctx context.Context, inv inventory.Inventory) (string, inventory.Inventory, error) {
-	u.Shared.rollbacks.RLock()
-	defer u.Shared.rollbacks.RUnlock()
 	rec, err := u.Cluster.Store.Record(ctx)
 	if rec == nil {
 		return "", inv, errors.Join(errors.New("the rollback could not begin, since the release's record cannot be read"), err)
@@ -62,12 +64,15 @@ func (u *update) rollBack(ctx context.Context, inv inventory.Inventory) (string,
 	if err != nil {
 		return "", r.inventory, r.Log.CleanError(fmt.Errorf("the rollback to revision %d stopped: %w", target, r.stop(ctx, err)))
 	}
-	outcome := fmt.Sprintf("rolled back: what revision %d ran is ready again, as revision %d", target, rec.Revision)
+	outcome := fmt.Sprintf("what revision %d ran is ready again, as revision %d", target, rec.Revision)
 	if len(r.notBack) > 0 {
 		outcome += "; these cannot go back, and are as the failed revision left them: " + text.List(r.notBack)
 	}
 	if len(r.stay) > 0 {
 		outcome += "; of what the failed revision added, these stay: " + text.List(r.stay)
+	}
+	if hooks := rec.Rollback.Hooks; hooks != nil {
+		outcome += "; these hooks of the failed revision have run, and what they did is not undone: " + strings.Join(hooks, ", ")
 	}
 	return outcome, r.inventory, nil
 }

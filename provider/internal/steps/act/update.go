@@ -37,8 +37,6 @@ type update struct {
 	event atomic.Pointer[render.Event]
 	// pendingRollback is the Release's step, if that has found a rollback to finish.
 	pendingRollback atomic.Pointer[part.Step]
-	// releaseFailure is nil unless a failed write is kept from ending the update.
-	releaseFailure func(lastWords func()) (delayed bool)
 	// finished is the inventory of an attempt that has finished, until that has been pruned.
 	finished atomic.Pointer[inventory.Inventory]
 }
@@ -56,7 +54,7 @@ func newUpdate(a *attempt) *update {
 	if rec != nil && rec.Installed && !r.Decision.Quiet {
 		x.soak = r.In.Soak()
 	}
-	x.limit(r.Shared.serial, rec != nil && !rec.Finished)
+	x.limit(r.Serial, rec != nil && !rec.Finished)
 	return u
 }
 
@@ -84,7 +82,7 @@ func (u *update) write(ctx context.Context, node *plan.Node, op *operation.Opera
 func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 	if err := safely.Call(func() error { return u.phases(ctx) }); err != nil {
 		err = u.fail(ctx, err)
-		return u.outputsAfterFailure(ctx), u.endWith(err)
+		return u.outputsAfterFailure(ctx), err
 	}
 	if err := u.close(ctx); err != nil {
 		return nil, err
@@ -106,13 +104,17 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 	return outputs, nil
 }
 
+func (u *update) HasWritten() bool {
+	return u.isOpen() || u.pendingRollback.Load() != nil || slices.ContainsFunc(u.Checked.Plan.Objects(), func(node *plan.Node) bool {
+		r := u.executor.at(node)
+		return r.done.Load() && r.changed
+	})
+}
+
 // phases goes through a release's phases in order.
 func (u *update) phases(ctx context.Context) error {
 	if err := u.start(ctx); err != nil {
 		return err
-	}
-	if u.mayRollBack() {
-		u.releaseFailure = u.Backend.DelayFailures()
 	}
 	u.steps = append(u.steps, u.executor.rollout.CriticalPath(plan.HomeStage)...)
 	// As with a plain `helm install`, post hooks do not wait for readiness: some charts' pods wait for them.
@@ -223,7 +225,7 @@ func (u *update) close(ctx context.Context) error {
 	recorded, err := u.Backend.Record(ctx, inv)
 	switch {
 	case err != nil:
-		return u.endWith(u.fail(ctx, err))
+		return u.fail(ctx, err)
 	case leftOut != "" || !recorded:
 		u.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", u.Decision.Revision, cmp.Or(leftOut, "the chart's Objects resource")))
 		return u.stop(ctx, "Some objects were left out of the update")

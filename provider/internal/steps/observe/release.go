@@ -104,6 +104,14 @@ func Release(ctx context.Context, connection func() (*Cluster, error), r Target)
 	return o, reads.Wait()
 }
 
+// StateAlone is Release for a chart that is to be passed over, whatever its cluster says.
+func StateAlone(ctx context.Context, r Target) (*Observed, error) {
+	o := &Observed{Kube: r.Kube, Known: Known{Chart: string(r.Chart.URN), Release: r.Name()}, Skipped: true}
+	entries, err := r.Stack.ReadState(ctx)
+	o.readStack(ctx, entries, r)
+	return o, err
+}
+
 func (o *Observed) readRecord(ctx context.Context, store *record.Store, r Target) (err error) {
 	if o.Record, err = store.Record(ctx); err != nil {
 		return err

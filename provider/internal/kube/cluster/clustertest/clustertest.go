@@ -240,7 +240,7 @@ func (s *Server) serve(r *http.Request, id object.ID) (object.Fields, *apierrors
 	case r.Method == http.MethodDelete:
 		s.remove(id)
 		return live, nil
-	case r.Method == http.MethodPatch && !applies:
+	case r.Method == http.MethodPatch && (!applies || r.URL.Query().Get("fieldManager") == object.WithheldManager):
 		body = merge(live, body)
 	}
 	if id.Namespace != "" {

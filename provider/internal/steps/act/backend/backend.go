@@ -37,9 +37,6 @@ type Backend interface {
 	HasResource(*plan.Node) bool
 	// EngineDeletes reports whether a Delete can be left to the engine, at the end of the update.
 	EngineDeletes(*operation.Operation) bool
-	// DelayFailures keeps a write that fails from ending the update, until release is called. If one has,
-	// release calls lastWords first.
-	DelayFailures() (release func(lastWords func()) (delayed bool))
 	// Provider is the engine's reference to the Kubernetes provider, if a change of address could replace it.
 	Provider(context.Context) string
 }

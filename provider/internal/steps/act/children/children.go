@@ -43,7 +43,6 @@ type Config struct {
 	Stack     state.State
 	// Secrets may show in an object. Hidden gains those that transforms add, since a refusal may quote one.
 	Secrets, Hidden *secrecy.Set
-	Workers         *Workers
 	// TransformsReachAll and Final are as in the stored render.
 	TransformsReachAll, Final bool
 }

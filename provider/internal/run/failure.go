@@ -1,0 +1,154 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/crosschart"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
+)
+
+// An error of Construct ends the whole update, whatever its flags are. So a chart fails by a step instead: the create of a Failure part, which
+// never succeeds. The engine skips that if the update leaves the chart out, and goes on after it with --continue-on-error.
+
+// Failure is a chart's run that has ended with an error.
+type Failure struct {
+	Setup
+	Cause error
+	// Result is nil if the run has not come to Act.
+	*Result
+	// StoreOutputs gives the engine the chart's outputs.
+	StoreOutputs func(map[string]any)
+	// CanContinue reports whether the engine takes an error of Construct without ending the update.
+	CanContinue func() bool
+}
+
+// ErrContinues is an error that the engine is to take so. The program gets it, and so declares nothing that depends on the chart.
+var ErrContinues = errors.New("its own error says why")
+
+// Tell returns the error for Construct. If the update turns out to leave the chart out, it returns the chart as it last was.
+func (f Failure) Tell(ctx context.Context) (*Result, error) {
+	r, chart := &run{Setup: f.Setup}, f.OtherCharts
+	if f.Result == nil {
+		f.Result = &Result{}
+	}
+	entries, _ := r.Engine.ReadState(ctx) // the failure is what the user must hear of
+	chart.Expect(entries)
+	hasBegun, isCalledOff := f.HasWritten || chart.HasFailedStep(), ctx.Err() != nil || errors.Is(f.Cause, engine.ErrEnded)
+	chart.SetOutcome(outcomeOfFailure(f.Cause, hasBegun, isCalledOff))
+	if isCalledOff {
+		return nil, f.Cause
+	}
+	var told sync.Once
+	tell := func(error) { told.Do(func() { r.Log.Error(f.Cause.Error()) }) }
+	if hasBegun {
+		tell(nil)
+	}
+	err := f.failStep(ctx, tell)
+	if err == nil && !hasBegun && r.In != nil {
+		var result *Result
+		if result, err = r.leaveOut(ctx, tell); err == nil {
+			r.Log.Warn(fmt.Sprintf("this run leaves the chart out. One that includes it fails: %v", f.Cause))
+			chart.SetOutcome(crosschart.LeftOut)
+			return result, nil
+		}
+	}
+	// An engine that is ending shows only a warning.
+	if ctx.Err() != nil || errors.Is(err, engine.ErrEnded) {
+		told.Do(func() { r.Log.Warn(f.Cause.Error()) })
+	}
+	if tell(nil); errors.Is(err, engine.ErrStepFailed) && f.CanContinue() && chart.Continue(ctx) == nil {
+		return nil, fmt.Errorf("chart %q failed; %w", r.Chart.Name, ErrContinues)
+	}
+	return nil, fmt.Errorf("chart %q failed; %s", r.Chart.Name, ErrContinues.Error())
+}
+
+// failStep returns nil if the engine has skipped the step.
+func (f Failure) failStep(ctx context.Context, onFailure func(error)) error {
+	err := f.OtherCharts.Fail(ctx, func(others []string) {
+		f.Log.Status(fmt.Sprintf("waiting for %s to end, since this chart's error would stop them: %s", text.List(others), text.FirstLine(f.Cause.Error())))
+	})
+	if f.Log.Status(""); err != nil {
+		return err
+	}
+	if f.Outputs != nil {
+		f.StoreOutputs(f.Outputs)
+	}
+	if err := f.Engine.Declare(ctx); err != nil {
+		return err
+	}
+	child := (&part.Registrar{Self: f.Self}).Child(part.FailureType, f.Chart.Name)
+	child.Inputs, child.OnFailure = map[string]any{"metadata": part.Metadata(f.Chart.Name)}, onFailure
+	_, err = f.Engine.RegisterChild(ctx, child)
+	return err
+}
+
+// leaveOut registers what the run has not, as the state has it. That fails if the update targets a single one of the chart's resources.
+func (r *run) leaveOut(ctx context.Context, onFailure func(error)) (*Result, error) {
+	observed, err := observe.StateAlone(ctx, observe.Target{Chart: r.Chart, In: r.In, Kube: r.Kube, Stack: r.Engine})
+	if err != nil {
+		return nil, err
+	}
+	return r.leaveUnchanged(ctx, observed, untargeted{r, onFailure})
+}
+
+// untargeted is an engine on which the step of a resource fails before it writes. So a registration succeeds only if the update leaves it out.
+type untargeted struct {
+	*run
+	onFailure func(error)
+}
+
+func (u untargeted) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
+	if child.Old != nil && u.OtherCharts.HasRegistered(child.Old.URN) {
+		return engine.Registered{URN: child.Old.URN}, nil
+	}
+	// Only a change leads to a step. No provider replaces anything for this one.
+	switch {
+	case child.Component || child.Old == nil:
+		return u.Engine.RegisterChild(ctx, child)
+	case engine.IsKubernetes(child.Type):
+		object.Fields(child.Inputs).Set("targeted-", "metadata", "generateName")
+		child.Replacement = engine.Never
+	default:
+		child.Inputs["targeted"] = true
+	}
+	child.IgnoreChanges, child.Prepare = nil, func() error {
+		u.onFailure(nil)
+		return fmt.Errorf("chart %q failed", u.Chart.Name)
+	}
+	return u.Engine.RegisterChild(ctx, child)
+}
+
+func outcomeOfFailure(cause error, hasBegun, isCalledOff bool) crosschart.Outcome {
+	switch {
+	case errors.Is(cause, act.ErrRolledBack):
+		return crosschart.RolledBack
+	case !isCalledOff:
+		return crosschart.Failed
+	case hasBegun:
+		return crosschart.Stopped
+	}
+	return crosschart.NotStarted
+}
+
+func outcomeOfSuccess(result *Result) crosschart.Outcome {
+	switch d := result.Facts.Decision; {
+	case !result.HasWritten && d.Opens():
+		return crosschart.LeftOut
+	case !result.HasWritten:
+		return crosschart.Unchanged
+	case d.Install && d.Enforces():
+		return crosschart.Installed
+	case d.Enforces() && d.Action != decide.Adopt:
+		return crosschart.Upgraded
+	}
+	return crosschart.Updated
+}
