@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -124,8 +125,9 @@ func isCount(v inventory.OthersValue) bool { return v.Path == countPath && v.Fro
 
 // othersCount is the number of pods for a revision that sets none, or nil.
 func (op *Operation) othersCount() any {
-	if op.Entry != nil && slices.ContainsFunc(op.Entry.Others, isCount) {
-		return op.Entry.Others[slices.IndexFunc(op.Entry.Others, isCount)].Value
+	others := cmp.Or(op.Entry, &inventory.Entry{}).Others
+	if i := slices.IndexFunc(others, isCount); i >= 0 {
+		return others[i].Value
 	}
 	return nil
 }

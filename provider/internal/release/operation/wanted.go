@@ -111,7 +111,7 @@ func (d decision) decideAbsent() {
 }
 
 func (d decision) decidePresent() {
-	isOurs := d.Entry != nil && d.Entry.Owns(d.Live, d.policy.Release) && !d.Entry.Released
+	isOurs := d.IsOurs() && !d.Entry.Released
 	if !isOurs {
 		d.checkAdoption()
 	}
@@ -167,7 +167,7 @@ func (d decision) checkAdoption() {
 	// Without a record of Helm's or of ours, a mark alone may be that of a release which keeps its record elsewhere.
 	wasLeftBehind := wasHook || d.Live.AsksToStay() || d.HoldsData() || d.Live.Annotation(object.ContentHash) != ""
 	switch {
-	case d.Wanted.Shared, d.Entry != nil && d.Entry.Owns(d.Live, p.Release):
+	case d.Wanted.Shared, d.IsOurs():
 	case unmarked && (d.Is(object.CRD) || wasHook && d.found.HasHookNamesake):
 	case unmarked && p.Adopt && !p.RollsBack && (p.Manifests || d.Entry != nil):
 	case unmarked && p.Manifests:

@@ -39,20 +39,14 @@ func (x *executor) Await(ctx context.Context, node *plan.Node, progress func(tro
 
 func (x *executor) await(ctx context.Context, node *plan.Node, progress func(troubled bool)) error {
 	r, op := x.at(node), x.Checked.Operations.Of(node)
-	source, rec := x.templateSource(node), x.Observed.Record
-	resumes := x.onError == nil && x.isOpen() && rec != nil && !rec.Finished
+	source := x.templateSource(node)
 	switch {
 	case x.waiter == nil:
 		return nil
 	case node.External:
 		return x.awaitExternal(ctx, node)
-	case !r.done.Load() || r.SkipAwait || r.LeftOut || op.Expired || op.LeftAsIs != "":
+	case !r.done.Load() || r.SkipAwait || r.LeftOut || op.Expired || op.LeftAsIs != "", !r.changed && !source.changed && !x.awaitsUnchanged(op):
 		return nil
-	case !r.changed && !source.changed && (!resumes || slices.Contains(rec.Completed, op.ID)):
-		// A rollback finds a Deployment unchanged that an earlier go at it has put back, and that must outlast its predecessors.
-		if x.Checked.Operations.Predecessors(op) == nil || !x.isOpen() {
-			return nil
-		}
 	}
 	x.awaited.Store(true)
 	if err := x.attempt.markUnfinished(ctx); err != nil {
@@ -89,6 +83,14 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 		x.Log.At(r.URN).Error(text.FirstLine(err.Error()))
 	}
 	return err
+}
+
+// awaitsUnchanged reports whether an object is waited for although this run has not changed it. An update does so after a rollout that did
+// not finish. A rollback finds a Deployment unchanged that an earlier go at it has put back, and that must outlast its predecessors.
+func (x *executor) awaitsUnchanged(op *operation.Operation) bool {
+	rec := x.Observed.Record
+	resumes := x.onError == nil && rec != nil && !rec.Finished && !slices.Contains(rec.Completed, op.ID)
+	return x.isOpen() && (resumes || x.Checked.Operations.Predecessors(op) != nil)
 }
 
 // templateSource is the result for the Deployment from which a Rollout takes its pod template, or an empty one.
