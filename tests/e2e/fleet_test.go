@@ -1,0 +1,294 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chartwave/pulumi-chartwave/tests/cluster"
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+)
+
+// fleet is a stack of several releases of one chart, each in a namespace of its own.
+type fleet struct {
+	*lab
+	members []*member
+	version int
+}
+
+type member struct {
+	name    string
+	cluster *cluster.Cluster
+	// needs is the member that it depends on, if any.
+	needs *member
+	// values make it fail, or take its time.
+	values Args
+	args   Args
+}
+
+// The ways in which a member's upgrade fails after it has begun, and the one in which it fails before.
+const (
+	badHook  = "badHook"
+	missingImage = "missingImage"
+	refusedWrite = "refusedWrite"
+	badTemplate  = "badTemplate"
+)
+
+func newFleet(l *lab, size int, clusters ...*cluster.Cluster) *fleet {
+	f := &fleet{lab: l, version: 1}
+	// The invariants watch one namespace of one cluster.
+	l.Observe = nil
+	l.chart(`{{ if .Values.badTemplate }}{{ fail "a bad template" }}{{ end }}`, quota("{ count/ingresses.networking.k8s.io: 1 }"),
+		job("migrate").hook("pre-upgrade").sim("exit", "{{ if .Values.badHook }}1{{ else }}0{{ end }}").sim("run", "{{ .Values.hookTime | default 0 }}s"),
+		deployment("web").image("app:{{ if .Values.missingImage }}missing{{ else }}{{ .Values.version }}{{ end }}"),
+		"{{ if .Values.refusedWrite }}", ingress("a"), ingress("b"), "{{ end }}")
+	for i := range size {
+		m := &member{name: fmt.Sprintf("c%02d", i), cluster: clusters[i%len(clusters)], values: Args{}}
+		m.args = Args{"namespace": l.ns + "-" + m.name, "createNamespace": true, "rollbackOnFailure": true, "stuckSeconds": 1}
+		f.members = append(f.members, m)
+	}
+	l.Program = f.declare
+	return f
+}
+
+func (f *fleet) declare(ctx *pulumi.Context) error {
+	providers, charts := map[*cluster.Cluster]pulumi.ResourceOption{shared: pulumi.Composite()}, map[*member]*stack.Chart{}
+	for _, m := range f.members {
+		if providers[m.cluster] == nil {
+			providers[m.cluster] = kubeProvider(ctx, "second", Args{"kubeconfig": encode(f.t, m.cluster.KubeconfigFor(m.cluster.Config.Host, ""))})
+		}
+		options, args := []pulumi.ResourceOption{providers[m.cluster]}, f.with(m.args)
+		if m.needs != nil {
+			options = append(options, pulumi.DependsOn([]pulumi.Resource{charts[m.needs]}))
+		}
+		m.values["version"], args["values"] = f.version, m.values
+		chart, err := stack.NewChart(ctx, stack.Chartwave, m.name, args, options...)
+		if err != nil {
+			return err
+		}
+		charts[m] = chart
+	}
+	return nil
+}
+
+// runs gives the image of a member's pods, and the status of its last revision.
+func (f *fleet) runs(m *member) string {
+	namespace := f.ns + "-" + m.name
+	web, err := m.cluster.Typed.AppsV1().Deployments(namespace).Get(f.t.Context(), "web", metav1.GetOptions{})
+	require.NoError(f.t, err)
+	revisions, err := m.cluster.Typed.CoreV1().Secrets(namespace).List(f.t.Context(), metav1.ListOptions{LabelSelector: "owner=helm"})
+	require.NoError(f.t, err)
+	return web.Spec.Template.Spec.Containers[0].Image + " " + revisions.Items[len(revisions.Items)-1].Labels["status"]
+}
+
+var outcomeLine = regexp.MustCompile(`(?m)^ *([a-z ]+): (c\d\d(?:, c\d\d)*)$`)
+
+// outcomes reads what an update has said of each chart at its end.
+func outcomes(output string) map[string]string {
+	found := map[string]string{}
+	for _, line := range outcomeLine.FindAllStringSubmatch(output, -1) {
+		for name := range strings.SplitSeq(line[2], ", ") {
+			found[name] = line[1]
+		}
+	}
+	return found
+}
+
+// mendsAll takes away every failure, and requires that one update then brings all members to the version, and that the next has nothing to do.
+func (f *fleet) mendsAll() {
+	for _, m := range f.members {
+		clear(m.values)
+	}
+	assert.Empty(f.t, outcomes(f.up("-p", "8")))
+	for _, m := range f.members {
+		assert.Equal(f.t, fmt.Sprintf("app:%d deployed", f.version), f.runs(m), m.name)
+	}
+	f.preview("--expect-no-changes")
+}
+
+func TestEachChartFailsAlone(t *testing.T) {
+	// c00 fails while c01 is in its hook. c02 depends on the first, and c03 on the second.
+	scenario := func(failure string, continues bool) func(*testing.T, *lab) {
+		return func(t *testing.T, l *lab) {
+			f := newFleet(l, 4, shared)
+			c := f.members
+			c[2].needs, c[3].needs = c[0], c[1]
+			l.up("-p", "8")
+			f.version, c[0].values[failure], c[0].values["hookTime"], c[1].values["hookTime"] = 2, true, 2, 10
+			flags, last := []string{"-p", "8"}, "not started"
+			if continues {
+				flags, last = append(flags, "--continue-on-error"), "upgraded"
+			}
+			output := l.upFails(flags...)
+			assert.Equal(t, map[string]string{"c00": "rolled back", "c01": "upgraded", "c02": "not started", "c03": last}, outcomes(output), output)
+			assert.Equal(t, []string{"app:1 deployed", "app:2 deployed", "app:1 deployed"}, []string{f.runs(c[0]), f.runs(c[1]), f.runs(c[2])})
+			assert.Equal(t, continues, f.runs(c[3]) == "app:2 deployed")
+			assert.Contains(t, output, "what they did is not undone: Job "+l.ns+"-c00/migrate")
+			f.mendsAll()
+		}
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"a hook":                          scenario(badHook, false),
+		"a hook, and the update goes on":  scenario(badHook, true),
+		"a write":                         scenario(refusedWrite, false),
+		"a write, and the update goes on": scenario(refusedWrite, true),
+		"three, one after another": func(t *testing.T, l *lab) {
+			f := newFleet(l, 3, shared)
+			l.up()
+			f.version = 2
+			for i, m := range f.members {
+				m.values[missingImage], m.values["hookTime"] = true, 3+i
+			}
+			assert.Equal(t, map[string]string{"c00": "rolled back", "c01": "rolled back", "c02": "rolled back"}, outcomes(l.upFails()))
+			for _, m := range f.members {
+				assert.Equal(t, "app:1 deployed", f.runs(m))
+			}
+		},
+		"and what depends on it is not made": func(t *testing.T, l *lab) {
+			l.chart(job("migrate").hook("pre-install").sim("exit", "1"))
+			l.Program = func(ctx *pulumi.Context) error {
+				chart, err := l.newChart(ctx)
+				if err != nil {
+					return err
+				}
+				l.source(ctx, "independent")
+				args := Args{"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": "dependent", "namespace": l.ns}}
+				return ctx.RegisterResource("kubernetes:core/v1:ConfigMap", "dependent", stack.ToInput(args), &pulumi.CustomResourceState{},
+					pulumi.DependsOn([]pulumi.Resource{chart}))
+			}
+			l.upFails("--continue-on-error")
+			assert.NotNil(t, l.get("ConfigMap/independent"))
+			assert.Nil(t, l.get("ConfigMap/dependent"))
+		},
+	})
+}
+
+func TestWithOneWorkerAChartThatCannotGoOnRollsBack(t *testing.T) {
+	l := newChildLab(t)
+	f := newFleet(l, 2, shared)
+	l.up()
+	f.version, f.members[0].values[refusedWrite], f.members[0].values["hookTime"], f.members[1].values["hookTime"] = 2, true, 2, 10
+	output := l.upFails()
+	assert.Equal(t, map[string]string{"c00": "rolled back", "c01": "rolled back"}, outcomes(output))
+	assert.Contains(t, output, "With a higher --parallel, this chart would go on")
+	f.mendsAll()
+}
+
+func TestAChartThatIsLeftOutCannotFailTheUpdate(t *testing.T) {
+	scenario := func(cause string, breakFirst func(*fleet, *member)) func(*testing.T, *lab) {
+		return func(t *testing.T, l *lab) {
+			f := newFleet(l.onCLI(), 2, shared)
+			l.up("-p", "8")
+			f.version = 2
+			l.up("-p", "8")
+			breakFirst(f, f.members[0])
+			for _, flags := range [][]string{
+				{"--target", l.urn("Chart", "c01"), "--target-dependents"}, {"--exclude", l.urn("Chart", "c00"), "--exclude-dependents"},
+			} {
+				f.version++
+				before := f.runs(f.members[0])
+				assert.Regexp(t, "this run leaves the chart out. One that includes it fails: .*"+cause, l.must(l.Run(append([]string{"up"}, flags...)...)))
+				assert.Equal(t, []string{before, fmt.Sprintf("app:%d deployed", f.version)}, []string{f.runs(f.members[0]), f.runs(f.members[1])})
+			}
+			single := l.urn("Release", "c00")
+			if l.args["compact"] != true {
+				single = l.urn("Deployment", "c00/web")
+			}
+			assert.Regexp(t, cause, l.upFails("--target", single))
+			assert.Regexp(t, cause, l.mustFail(l.Run("preview", "--target", single)))
+		}
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"after helm rollback": scenario("Helm", func(f *fleet, m *member) {
+			f.must(f.Helm("rollback", m.name, "1", "-n", f.ns+"-"+m.name, "--no-hooks"))
+		}),
+		"without its repository": scenario("127.0.0.1:1", func(_ *fleet, m *member) { m.args["chart"] = "https://127.0.0.1:1/app-1.0.0.tgz" }),
+	})
+}
+
+func TestAChartThatIsLeftOutNeedsNoCluster(t *testing.T) {
+	l := newChildLab(t)
+	proxy, err := shared.NewProxy()
+	require.NoError(t, err)
+	other := l.otherChart(configMap("other", "{{ .Values.version }}"))
+	l.chart(configMap("settings", ""))
+	version := 1
+	l.Program = func(ctx *pulumi.Context) error {
+		_, err := stack.NewChart(ctx, stack.Chartwave, "other", l.with(Args{"chart": other, "values": Args{"version": version}}))
+		return errors.Join(err, l.declare(ctx, kubeProvider(ctx, "far", Args{"kubeconfig": encode(t, shared.KubeconfigFor(proxy.URL, ""))})))
+	}
+	l.up()
+	proxy.Stop()
+	version = 2
+	assert.Contains(t, l.up("--target", l.urn("Chart", "other"), "--target-dependents"), "this run leaves the chart out")
+	assert.Equal(t, "2", l.data("ConfigMap/other"))
+	assert.NotNil(t, l.get("ConfigMap/settings"))
+}
+
+// Each seed picks some charts to fail, each in its own way. The last round is cut short by Ctrl-C.
+func TestTwentyChartsAndABadNight(t *testing.T) {
+	l := newChildLab(t).onCLI()
+	second, err := cluster.Start(cluster.Options{})
+	require.NoError(t, err)
+	t.Cleanup(second.Stop)
+	f := newFleet(l, 20, shared, second)
+	for i, m := range f.members {
+		if m.args["compact"] = i%4 > 1; i >= 14 {
+			m.needs = f.members[i-14]
+		}
+	}
+	l.up("-p", "16")
+	for seed := range uint64(2) {
+		random, continues := rand.New(rand.NewPCG(seed, 0)), seed%2 == 0
+		f.version++
+		for i, kind := range []string{badHook, missingImage, refusedWrite, badTemplate, badHook} {
+			f.members[(random.IntN(4)+4*i)%20].values[kind] = true
+		}
+		flags := []string{"-p", "16", fmt.Sprint("--continue-on-error=", continues)}
+		output := l.upFails(flags...)
+		told := outcomes(output)
+		for _, m := range f.members {
+			allowed, runs := []string{"upgraded"}, f.version
+			switch {
+			case m.needs != nil && told[m.needs.name] != "upgraded":
+				allowed = []string{"not started"}
+			case m.values[badTemplate] == true:
+				allowed = []string{"failed"}
+			case len(m.values) > 1:
+				allowed = []string{"rolled back"}
+			}
+			if !continues {
+				allowed = append(allowed, "not started")
+			}
+			if told[m.name] != "upgraded" {
+				runs--
+			}
+			require.True(t, slices.Contains(allowed, told[m.name]), "seed %d: %s is %q\n%s", seed, m.name, told[m.name], output)
+			assert.Equal(t, fmt.Sprintf("app:%d deployed", runs), f.runs(m), "seed %d: %s", seed, m.name)
+		}
+		f.mendsAll()
+	}
+
+	f.version++
+	f.members[0].values["hookTime"], f.members[1].values[badHook] = 600, true
+	update := l.startUp("-p", "16")
+	l.eventually("one chart has failed", func() bool { return strings.Contains(update.Output(), "rolled back: what revision") })
+	update.Interrupt()
+	told := outcomes(l.mustFail(update.Wait()))
+	assert.Len(t, told, 20)
+	assert.Equal(t, "rolled back", told["c01"])
+	for _, m := range f.members {
+		assert.NotContains(t, f.runs(m), "pending", m.name)
+	}
+	require.NoError(t, shared.Typed.BatchV1().Jobs(l.ns+"-c00").DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	f.mendsAll()
+}
