@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
@@ -22,10 +21,8 @@ func (a *attempt) saveWayBack(ctx context.Context) (func(*record.Record), error)
 	var stored record.SnapshotRef
 	var err error
 	amends := a.amendsRevision()
-	if amends {
-		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory, true)
-	} else if !a.Decision.Install && !a.Decision.Quiet {
-		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory, false)
+	if amends || !a.Decision.Install && !a.Decision.Quiet {
+		way, err = a.Loaded.WayBack(ctx, a.Live.Inventory, amends)
 	}
 	if way != nil {
 		stored, err = a.Cluster.Store.SaveSnapshot(ctx, way.Snapshot, a.Observed.Salt)
@@ -54,12 +51,8 @@ func (a *attempt) saveWayBack(ctx context.Context) (func(*record.Record), error)
 
 // amendsRevision reports whether the attempt gives the objects of a revision that has finished other content, as a new transform does.
 func (a *attempt) amendsRevision() bool {
-	if a.Decision.New || !a.Observed.Record.Closed || a.Observed.Record.Fallback != nil {
-		return false
-	}
-	return slices.ContainsFunc(a.Checked.Operations.Wanted, func(op *operation.Operation) bool {
-		return op.Writes() && (op.Entry == nil || op.Entry.Sent.Hash != op.Wanted.Hash || op.Entry.Sent.Digest != op.Wanted.Digest)
-	})
+	rec := a.Observed.Record
+	return !a.Decision.New && rec.Closed && rec.Fallback == nil && slices.ContainsFunc(a.Checked.Operations.Wanted, (*operation.Operation).WritesNewVersion)
 }
 
 // finalRender is the render as it is stored, with what the transforms and the policies have made of it.
@@ -68,14 +61,8 @@ func (a *attempt) finalRender(archive record.Archive) (record.Render, error) {
 	if err != nil {
 		return record.Render{}, err
 	}
-	stored, final := loaded.Stored, &render.Result{NotesAreHidden: loaded.Result.NotesAreHidden}
-	for _, op := range a.Checked.Operations.Wanted {
-		final.Objects = append(final.Objects, op.Object())
-	}
-	for _, hook := range a.hooks {
-		final.Hooks = append(final.Hooks, hook.Hook)
-	}
-	stored.Final = &record.Final{Hidden: final.Hidden(), Secrets: record.NewSecrets(a.Checked.Secrets.Strings())}
+	stored := loaded.Stored
+	stored.Final = &record.Final{Hidden: a.finalResult().Hidden(), Secrets: record.NewSecrets(a.Checked.Secrets.Strings())}
 	for _, op := range a.Checked.Operations.Wanted {
 		if node := op.Wanted.Node; a.In.PostRenderer != nil && op.Wanted.Shared && !node.Preinstalled {
 			stored.Final.CRDs = append(stored.Final.CRDs, a.Loaded.Index[node.ID])

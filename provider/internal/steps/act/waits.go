@@ -32,14 +32,15 @@ func (x *executor) Await(ctx context.Context, node *plan.Node, progress func(tro
 	if err == nil {
 		err = x.stopOldPods(ctx)
 	}
-	err = x.unlessTaken(ctx, x.checked.Operations.Of(node), err)
+	err = x.unlessTaken(ctx, x.Checked.Operations.Of(node), err)
 	x.at(node).ended.Store(err == nil)
 	return err
 }
 
 func (x *executor) await(ctx context.Context, node *plan.Node, progress func(troubled bool)) error {
-	r, op := x.at(node), x.checked.Operations.Of(node)
-	source := x.templateSource(node)
+	r, op := x.at(node), x.Checked.Operations.Of(node)
+	source, rec := x.templateSource(node), x.Observed.Record
+	resumes := x.onError == nil && x.isOpen() && rec != nil && !rec.Finished
 	switch {
 	case x.waiter == nil:
 		return nil
@@ -47,14 +48,14 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 		return x.awaitExternal(ctx, node)
 	case !r.done.Load() || r.SkipAwait || r.LeftOut || op.Expired || op.LeftAsIs != "":
 		return nil
-	case !r.changed && !source.changed && !x.resumes(op.ID):
+	case !r.changed && !source.changed && (!resumes || slices.Contains(rec.Completed, op.ID)):
 		// A rollback finds a Deployment unchanged that an earlier go at it has put back, and that must outlast its predecessors.
-		if x.checked.Operations.Predecessors(op) == nil || !x.isOpen() {
+		if x.Checked.Operations.Predecessors(op) == nil || !x.isOpen() {
 			return nil
 		}
 	}
 	x.awaited.Store(true)
-	if err := x.beforeWait(ctx); err != nil {
+	if err := x.attempt.markUnfinished(ctx); err != nil {
 		return err
 	}
 	target := await.Target{
@@ -66,9 +67,7 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 	if readiness.RunsPods(op.ID) {
 		target.Soak = x.soak
 	}
-	if x.holdsUpHooks != nil {
-		target.HoldsUpHooks = func() bool { return x.holdsUpHooks(node) }
-	}
+	target.HoldsUpHooks = func() bool { return x.postHooksDue.Load() && (x.In.Hooks.AfterReady || !node.Criteria.ByDefault) }
 	told := false
 	target.Progress = func(state string) {
 		x.show(op, state)
@@ -76,11 +75,12 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 	}
 	err := x.waiter.Wait(ctx, target)
 	if errors.Is(err, await.ErrPostponed) {
-		x.postpone(node, err)
+		x.Log.Warn(fmt.Sprintf("%s makes no progress, and may need a post hook; the hooks go ahead, and %v", node.ID, err))
+		r.postponed = true
 		return nil
 	}
 	r.ready.Store(err == nil)
-	r.completed, r.underWay = err == nil && op.Is(object.Job), err != nil && ctx.Err() != nil
+	r.underWay = err != nil && ctx.Err() != nil
 	switch {
 	case r.URN == "":
 	case err == nil && told:
@@ -93,22 +93,15 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 
 // templateSource is the result for the Deployment from which a Rollout takes its pod template, or an empty one.
 func (x *executor) templateSource(node *plan.Node) *result {
-	if op := x.checked.Operations.Find(node.TemplateSource()); op != nil && op.Wanted != nil && x.at(op.Wanted.Node).done.Load() {
+	if op := x.Checked.Operations.Find(node.TemplateSource()); op != nil && op.Wanted != nil && x.at(op.Wanted.Node).done.Load() {
 		return x.at(op.Wanted.Node)
 	}
 	return &result{}
 }
 
-func (x *executor) postpone(node *plan.Node, cause error) {
-	x.Log.Warn(fmt.Sprintf("%s makes no progress, and may need a post hook; the hooks go ahead, and %v", node.ID, cause))
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.postponed = append(x.postponed, node)
-}
-
 // awaitPostponed takes up the waits that gave way to the post hooks.
 func (x *executor) awaitPostponed(ctx context.Context) error {
-	for _, node := range x.postponed {
+	for _, node := range slices.DeleteFunc(x.Checked.Plan.Objects(), func(node *plan.Node) bool { return !x.at(node).postponed }) {
 		if err := x.Await(ctx, node, nil); err != nil {
 			return err
 		}
@@ -118,7 +111,7 @@ func (x *executor) awaitPostponed(ctx context.Context) error {
 
 // show tells how a wait stands, on the object's own row if it has one.
 func (x *executor) show(op *operation.Operation, state string) {
-	if urn := x.urn(op.Wanted.Node); urn != "" {
+	if urn := x.at(op.Wanted.Node).URN; urn != "" {
 		x.Log.At(urn).Status(state)
 	} else if x.statuses.Allow() {
 		x.Log.Status(fmt.Sprintf("%s: %s", op.ID, state))
@@ -128,7 +121,7 @@ func (x *executor) show(op *operation.Operation, state string) {
 // awaitExternal waits for an object outside the chart if something that needs it is about to be written. The chart's own
 // Namespace may be written before an attempt opens.
 func (x *executor) awaitExternal(ctx context.Context, node *plan.Node) error {
-	if !x.isOpen() && node.Stage != plan.HomeStage || len(x.checked.Awaiting(node)) == 0 {
+	if !x.isOpen() && node.Stage != plan.HomeStage || len(x.Checked.Awaiting(node)) == 0 {
 		return nil
 	}
 	x.awaited.Store(true)
@@ -137,7 +130,7 @@ func (x *executor) awaitExternal(ctx context.Context, node *plan.Node) error {
 
 // awaitHookNeeds waits for the external objects of a hook.
 func (x *executor) awaitHookNeeds(ctx context.Context, hook *hooks.Hook) error {
-	for _, edge := range x.checked.Plan.HookNeeds[hook.Rendered] {
+	for _, edge := range x.Checked.Plan.HookNeeds[hook.Rendered] {
 		if err := x.waitExternal(ctx, edge.On); err != nil {
 			return err
 		}
@@ -174,7 +167,7 @@ func (x *executor) limit(serial *rollout.Slots, interrupted bool) {
 		x.rollout.Slots = serial
 	}
 	x.rollout.Claims = map[*plan.Node]rollout.Claim{}
-	for _, op := range x.checked.Operations.Wanted {
+	for _, op := range x.Checked.Operations.Wanted {
 		switch node, before := op.Wanted.Node, op.Before(); {
 		case op.IsCustom() && readiness.RunsPods(op.ID) && op.InPlace():
 			// Operators have no common way to count pods.
