@@ -70,7 +70,7 @@ publishing: npm wheel
 	$(GO_TEST) ./tests/publish
 
 e2e-tools: tools build race-plugin $(NODE)/node_modules
-	@tests/tools/install helm4 python
+	@tests/tools/install kubectl helm4 python
 
 # These mostly wait for simulated pods, so they run wider than the machine is.
 E2E := $(GO_TEST) -parallel 8 -timeout 90m ./tests/e2e

@@ -164,7 +164,7 @@ export interface ManifestsArgs {
      */
     description?: pulumi.Input<string | undefined>;
     /**
-     * What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+     * What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
      */
     drift?: pulumi.Input<string | undefined>;
     /**

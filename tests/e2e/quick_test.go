@@ -37,6 +37,9 @@ var features = map[string][]string{
 	"transforms":          {"ATransformReachesEverything", "AStringThatIsNotUTF8"},
 	"policies":            {"APolicy/of_the_manual"},
 	"drift":               {"AnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet", "InCompactMode/edits", "Repair/rollout_undo"},
+	"additions by hand":   {"Additions/are_named"},
+	"drift that fails":    {"DriftFail/stops_at"},
+	"the runbook":         {"Runbook/A_hotfix"},
 	"immutable fields":    {"ObjectsWhoseImmutableFieldsChangeAreReplacedAsThePreviewSays", "InCompactMode/immutable_fields"},
 	"asking first":        {"AReplacementKeepsTheNumberOfPods/of_a_Deployment", "AnotherWriter/upgrades", "AnAPIThatIsDownIsNotAbsent/an_object"},
 	"selectors":           {"Traffic/a_Deployment's_selector_changes"},
@@ -47,7 +50,7 @@ var features = map[string][]string{
 	"adoption":            {"OneUpdateAdoptsAndUpgradesWhoeverInstalled/Helm_3", "InCompactMode/adoption/Helm_3", "ASwitchFromChartV4ThatDropsACRDKeepsIt"},
 	"changes of mode":     {"ModeChange"},
 	"manifests":           {"ManifestsAreUpgradedRepairedAndRolledBackLikeAChart", "InCompactMode/manifests"},
-	"fields and status":   {"Read/gives_fields", "Status"},
+	"fields and status":   {"Read/gives_fields", "Status", "StatusAfterARollback"},
 	"old stacks open": {
 		"WhatEarlierVersionsStoredStillOpens", "Migration/2-children-upgrading", "Migration/2-compact-upgrading", "ANewVersionOfThePluginChangesNothing",
 		"TheGeneratedValuesOfFormat3AreRecovered",

@@ -57,6 +57,7 @@ var moves = map[string]func(*walk){
 	"autoscale":     (*walk).autoscale,
 	"rotate":        (*walk).rotatePassword,
 	"edit":          (*walk).edit,
+	"add":           (*walk).addByHand,
 	"delete":        (*walk).deleteObject,
 	"helm":          (*walk).helmRollback,
 	"revert":        (*walk).revert,
@@ -280,6 +281,25 @@ func (w *walk) edit() {
 	default:
 		w.patchAs("kubectl-edit", "ConfigMap/settings", `{"data": {"key": "edited", "theirs": "x"}}`)
 	}
+}
+
+// addByHand gives the pods a variable, which must be named, and stay through an upgrade that may replace the Deployment or fail.
+func (w *walk) addByHand() {
+	w.unprotect()
+	w.converge()
+	w.setEnv("Deployment/web")
+	w.awaitReady("Deployment/web")
+	if w.changeValues(); w.coin() {
+		w.flip(&w.now.reselected)
+	}
+	if w.coin() {
+		w.failPod()
+	}
+	w.converge()
+	require.Contains(w.t, w.preview(), addedVariable)
+	w.patchAs("kubectl-set", "Deployment/web", `[{"op": "remove", "path": "/spec/template/spec/containers/0/env"}]`)
+	w.awaitReady("Deployment/web")
+	require.NotContains(w.t, w.preview(), "has additions")
 }
 
 func (w *walk) deleteObject() {

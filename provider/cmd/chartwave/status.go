@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,7 +40,8 @@ func statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [NAME]",
 		Short: "Show how a release and its objects are doing",
-		Long: "Show a release's revision, the health of each object, what others have edited, and what a running update waits for.\n" +
+		Long: "Show a release's owner and last revisions, the health of each object, what others have edited or added,\n" +
+			"what a running update waits for, and the log of a hook that has failed.\n" +
 			"Without a name, show a line for each release. It fails unless all is ready. It needs the cluster, and no Pulumi.",
 		Example: "  chartwave status shop -n shop\n  chartwave status shop -n shop --watch\n  chartwave status -A -o json",
 		Args:    cobra.MaximumNArgs(1),
@@ -91,14 +93,15 @@ func (s *statusFlags) read(ctx context.Context, client *cluster.Client, names []
 		namespace = ""
 	}
 	var releases []object.Owner
+	revisions := 1
 	if len(names) > 0 {
-		releases = []object.Owner{{Namespace: namespace, Name: names[0]}}
+		releases, revisions = []object.Owner{{Namespace: namespace, Name: names[0]}}, record.RecentRevisions
 	} else if releases, err = record.Releases(ctx, client, namespace); err != nil {
 		return nil, err
 	}
 	reports = make([]*status.Release, len(releases))
 	for i, release := range releases {
-		if reports[i], err = status.Of(ctx, client, release); err != nil {
+		if reports[i], err = status.Of(ctx, client, release, revisions); err != nil {
 			return nil, err
 		}
 	}
@@ -123,11 +126,23 @@ func (s *statusFlags) format(reports []*status.Release, single bool) string {
 	case single:
 		r := reports[0]
 		fmt.Fprintln(&out, text.Line(fmt.Sprintf("Release %s/%s, revision %d of %s: %s (%s)", r.Namespace, r.Name, r.Revision, r.Chart, r.Status, r.Description)))
+		fmt.Fprintln(&out, text.Line(fmt.Sprintf("Owned by resource %s of stack %s/%s", r.Owner.Resource, r.Owner.Project, r.Owner.Stack)))
+		if r.RollbackTo > 0 {
+			fmt.Fprintf(&out, "Pinned to revision %d by rollbackTo\n", r.RollbackTo)
+		}
 		if len(r.WaitingFor) > 0 {
 			fmt.Fprintln(&out, text.Line("The update waits for "+text.List(r.WaitingFor)))
 		}
 		for _, o := range r.Objects {
 			row("", o.ID, o.Health, describe(o))
+		}
+		fmt.Fprintln(table, "Last revisions:")
+		for _, v := range r.Revisions {
+			row("", v.Revision, v.Time.Format(time.RFC3339), v.Status, v.Chart, strings.TrimSuffix(v.Reason+". "+v.Failure, ". "))
+		}
+		_ = table.Flush()
+		for _, event := range slices.Sorted(maps.Keys(r.FailedHooks)) {
+			fmt.Fprintln(&out, "Failed", text.Plain(r.FailedHooks[event]))
 		}
 	default:
 		row("NAMESPACE", "NAME", "REVISION", "CHART", "STATUS", "READY")
@@ -149,6 +164,12 @@ func describe(o status.Object) string {
 	}
 	for _, edit := range o.Edits {
 		said = append(said, fmt.Sprintf("%s was edited by %s", edit.Path, cmp.Or(edit.By, "somebody who removed it")))
+	}
+	for _, added := range o.Additions {
+		if added.Name != "" {
+			added.Path += fmt.Sprintf(" %q", added.Name)
+		}
+		said = append(said, fmt.Sprintf("%s was added by %s", added.Path, added.By))
 	}
 	return strings.Join(said, "; ")
 }

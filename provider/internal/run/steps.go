@@ -145,7 +145,7 @@ func (r *run) check(ctx context.Context, request check.Facts, planned *check.Res
 	if r.In.RollbackTo > 0 && request.Decision.Action != decide.GoBack {
 		r.Log.Info(fmt.Sprintf("rollbackTo holds the release at what revision %d ran", r.In.RollbackTo))
 	}
-	if unlisted := request.Live.Unlisted; unlisted != nil && request.Decision.Opens() {
+	if unlisted := request.Live.Unlisted; unlisted != nil && request.Decision.Opens() && request.Decision.Action != decide.Report {
 		return work, unlisted
 	} else if unlisted != nil {
 		r.Log.Warn(fmt.Sprintf("a missing or edited object may go unnoticed: %v", unlisted))

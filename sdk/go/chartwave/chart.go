@@ -113,7 +113,7 @@ type chartArgs struct {
 	Description *string `pulumi:"description"`
 	// Consider pre-release versions too, if `version` is not set.
 	Devel *bool `pulumi:"devel"`
-	// What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+	// What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
 	Drift *string `pulumi:"drift"`
 	// How hooks and tests run.
 	Hooks *Hooks `pulumi:"hooks"`
@@ -209,7 +209,7 @@ type ChartArgs struct {
 	Description pulumi.StringPtrInput
 	// Consider pre-release versions too, if `version` is not set.
 	Devel pulumi.BoolPtrInput
-	// What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+	// What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
 	Drift pulumi.StringPtrInput
 	// How hooks and tests run.
 	Hooks HooksPtrInput

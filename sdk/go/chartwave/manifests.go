@@ -66,7 +66,7 @@ type manifestsArgs struct {
 	DeleteCrds *bool `pulumi:"deleteCrds"`
 	// What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
 	Description *string `pulumi:"description"`
-	// What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+	// What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
 	Drift *string `pulumi:"drift"`
 	// Files of YAML or JSON, as paths, globs (`**` spans folders) or URLs. A folder stands for all `.yaml`, `.yml` and `.json` files below it.
 	Files []string `pulumi:"files"`
@@ -130,7 +130,7 @@ type ManifestsArgs struct {
 	DeleteCrds pulumi.BoolPtrInput
 	// What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
 	Description pulumi.StringPtrInput
-	// What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+	// What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
 	Drift pulumi.StringPtrInput
 	// Files of YAML or JSON, as paths, globs (`**` spans folders) or URLs. A folder stands for all `.yaml`, `.yml` and `.json` files below it.
 	Files pulumi.StringArrayInput

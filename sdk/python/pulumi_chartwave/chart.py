@@ -80,7 +80,7 @@ class ChartArgs:
         :param pulumi.Input[_builtins.bool] dependency_update: Fetch the dependencies that a chart's folder lacks.
         :param pulumi.Input[_builtins.str] description: What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
         :param pulumi.Input[_builtins.bool] devel: Consider pre-release versions too, if `version` is not set.
-        :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+        :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
         :param pulumi.Input['HooksArgs'] hooks: How hooks and tests run.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] image_registries: Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
         :param pulumi.Input[_builtins.bool] include_hooks: With `renderYamlToDirectory`, write the hooks as well, tests aside.
@@ -333,7 +333,7 @@ class ChartArgs:
     @pulumi.getter
     def drift(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+        What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
         """
         return pulumi.get(self, "drift")
 
@@ -850,7 +850,7 @@ class Chart(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] dependency_update: Fetch the dependencies that a chart's folder lacks.
         :param pulumi.Input[_builtins.str] description: What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
         :param pulumi.Input[_builtins.bool] devel: Consider pre-release versions too, if `version` is not set.
-        :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+        :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
         :param pulumi.Input[Union['HooksArgs', 'HooksArgsDict']] hooks: How hooks and tests run.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] image_registries: Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
         :param pulumi.Input[_builtins.bool] include_hooks: With `renderYamlToDirectory`, write the hooks as well, tests aside.

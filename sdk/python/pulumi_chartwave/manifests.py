@@ -60,7 +60,7 @@ class ManifestsArgs:
         :param pulumi.Input[_builtins.bool] create_namespace: Create the namespace if it is missing. As with Helm, it is never deleted.
         :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
         :param pulumi.Input[_builtins.str] description: What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
-        :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+        :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] files: Files of YAML or JSON, as paths, globs (`**` spans folders) or URLs. A folder stands for all `.yaml`, `.yml` and `.json` files below it.
         :param pulumi.Input['HooksArgs'] hooks: How hooks and tests run.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] image_registries: Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.
@@ -222,7 +222,7 @@ class ManifestsArgs:
     @pulumi.getter
     def drift(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+        What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
         """
         return pulumi.get(self, "drift")
 
@@ -557,7 +557,7 @@ class Manifests(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] create_namespace: Create the namespace if it is missing. As with Helm, it is never deleted.
         :param pulumi.Input[_builtins.bool] delete_crds: Delete a CRD when it leaves the chart or the chart is destroyed, and all its instances with it. It must be set in the update before that, and stay set.
         :param pulumi.Input[_builtins.str] description: What `helm history` says of the revision once it is deployed. Default: Helm's words, such as `Upgrade complete`.
-        :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither. An upgrade always puts them back. Default: `warn`.
+        :param pulumi.Input[_builtins.str] drift: What to do about an object that someone has edited, while the program has not changed: `warn` names the fields and who wrote them, `repair` puts the program's values back, and `ignore` does neither; with those three, an upgrade puts them back. `fail` stops every preview and update, and changes nothing, while an object is edited or missing, or a person has added to a pod template, a role or a binding. Default: `warn`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] files: Files of YAML or JSON, as paths, globs (`**` spans folders) or URLs. A folder stands for all `.yaml`, `.yml` and `.json` files below it.
         :param pulumi.Input[Union['HooksArgs', 'HooksArgsDict']] hooks: How hooks and tests run.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] image_registries: Registries, each with the mirror to pull from in its place, as in `{"docker.io": "mirror.example.com"}`.

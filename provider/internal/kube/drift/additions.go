@@ -63,12 +63,13 @@ func (s Subject) Additions(except []Path) object.Fields {
 		}
 	}
 	added, _ := addition(theirs, map[string]any(s.Live), []any{map[string]any(Stored(s.Want)), map[string]any(s.Given)}, nil, except).(map[string]any)
+	s.noteAuthors(added)
 	return added
 }
 
 // addition gives the part of live that is in the set and in none of ours, or nil.
 func addition(set fieldSet, live any, ours []any, path Path, except []Path) any {
-	if set.isLeaf() && !slices.ContainsFunc(ours, func(value any) bool { return value != nil }) {
+	if set.isLeaf() && ours == nil {
 		return live
 	}
 	entries, items := map[string]any{}, map[int]any{}
@@ -77,12 +78,7 @@ func addition(set fieldSet, live any, ours []any, path Path, except []Path) any 
 		if name == "." || part == nil || covered(except, below(path, step)) {
 			continue
 		}
-		var ourParts []any
-		for _, value := range ours {
-			ourPart, _ := set.find(name, value)
-			ourParts = append(ourParts, ourPart)
-		}
-		added := addition(set.child(name), part, ourParts, below(path, step), except)
+		added := addition(set.child(name), part, set.findAll(name, ours), below(path, step), except)
 		if index, isItem := step.(int); added != nil && isItem {
 			// An item of a list needs the fields that name it.
 			if fields, isMap := added.(map[string]any); isMap && name[0] == 'k' {

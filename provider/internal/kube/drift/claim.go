@@ -129,6 +129,16 @@ func (s fieldSet) find(name string, value any) (part, step any) {
 	return nil, nil
 }
 
+// findAll is find for several values. It leaves out those that lack the part.
+func (s fieldSet) findAll(name string, values []any) (parts []any) {
+	for _, value := range values {
+		if part, _ := s.find(name, value); part != nil {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
 func union(into, from fieldSet) {
 	for name := range from {
 		union(into.make(name), from.child(name))

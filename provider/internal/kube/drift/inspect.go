@@ -32,18 +32,36 @@ type Subject struct {
 	Stated object.Fields
 }
 
-// Edit is a field of the chart's that somebody else has changed.
+// Edit is a field of the chart's that somebody else has changed, or one that a person has added.
 type Edit struct {
 	Path Path
+	// Name is that of an added item of a list, such as a variable or a container.
+	Name string
 	// By is the field manager that wrote it, or "" if the field was removed.
 	By string
 	// Live is its value in the cluster.
 	Live any
 }
 
+// Field names what was edited or added, and never a value.
+func (e Edit) Field() string {
+	if e.Name == "" {
+		return e.Path.String()
+	}
+	return fmt.Sprintf("%s %q", e.Path, e.Name)
+}
+
+// IsWanted reports whether the chart has changed the field too, from given to want, and to the very value that it has been edited to.
+func (e Edit) IsWanted(want, given object.Fields) bool {
+	wanted := At(Stored(want), e.Path)
+	return !Alike(wanted, At(Stored(given), e.Path)) && Satisfies(e.Live, wanted) && (wanted != nil || e.Live == nil)
+}
+
 // Report is what others have done to an object.
 type Report struct {
 	Edits []Edit
+	// Added is what people have added to a pod template, a role or a binding. No write removes it.
+	Added []Edit
 	// Refreshed says that `pulumi refresh` has copied an edit into the state, which is a request to undo it.
 	Refreshed bool
 	Foreign   Foreign
@@ -88,7 +106,7 @@ func (s Subject) lost(all []manager) []field {
 // Suspect reports, from the metadata alone, whether Inspect needs the whole object. It seldom does.
 func (s Subject) Suspect() bool {
 	all := managers(s.Live)
-	return s.Given == nil || len(s.Ignored) > 0 || len(s.lost(all)) > 0 || slices.ContainsFunc(fields(s.Want, all), func(f field) bool {
+	return s.Given == nil || len(s.Ignored) > 0 || len(s.lost(all)) > 0 || s.people() != nil || slices.ContainsFunc(fields(s.Want, all), func(f field) bool {
 		_, theirs := s.other(f)
 		return theirs && !s.held(f)
 	})
@@ -100,6 +118,7 @@ func (s Subject) Inspect() Report {
 	given, stated := Stored(s.Given), Stored(s.Stated)
 	wanted := fields(s.Want, all)
 	r := Report{Foreign: s.foreign(wanted)}
+	r.Added = s.addedByHand(r.Foreign.Paths)
 	r.Contested = slices.ContainsFunc(all, func(m manager) bool { return strings.HasPrefix(m.name, "kubectl") }) ||
 		slices.ContainsFunc(wanted, func(f field) bool {
 			_, theirs := s.other(f)
@@ -120,8 +139,11 @@ func (s Subject) Inspect() Report {
 }
 
 // agrees reports whether the cluster has a field's value. A map of strings that is managed as a whole, such as
-// a selector, has no defaults that could excuse another entry.
+// a selector, has no defaults that could excuse another entry. Nor have a role's rules.
 func agrees(have any, f field) bool {
+	if slices.Equal(f.path, Path{"rules"}) {
+		return Alike(have, f.value)
+	}
 	wanted, _ := f.value.(map[string]any)
 	entries, _ := have.(map[string]any)
 	if last := f.path[len(f.path)-1]; (last == "selector" || last == "nodeSelector") && len(entries) > len(wanted) {
@@ -138,7 +160,7 @@ func Describe(edits []Edit) string {
 		if edit.By != "" {
 			who = "by " + edit.By
 		}
-		paths[who] = append(paths[who], edit.Path.String())
+		paths[who] = append(paths[who], edit.Field())
 	}
 	var groups []string
 	for _, who := range slices.Sorted(maps.Keys(paths)) {

@@ -69,8 +69,13 @@ func managers(live object.Fields) []manager {
 	return all
 }
 
-func (m manager) isKubectl() bool {
-	return strings.HasPrefix(strings.TrimPrefix(m.name, byHand), "kubectl")
+// handTools are the managers of the programs besides kubectl with which people edit. Lens writes as node-fetch, and a web console as Mozilla.
+var handTools = []string{"k9s", "oc", "dashboard", "headlamp", "node-fetch", "mozilla", "curl"}
+
+// isPerson goes by the manager's name, which is all that the API server records of a writer.
+func (m manager) isPerson() bool {
+	name := strings.TrimSuffix(strings.ToLower(strings.TrimPrefix(m.name, byHand)), ".exe")
+	return strings.HasPrefix(name, "kubectl") || slices.Contains(handTools, name)
 }
 
 // isDeployer reports whether the manager is Helm, under the name of whatever program embeds it. Helm marks all that it
@@ -78,12 +83,12 @@ func (m manager) isKubectl() bool {
 func (m manager) isDeployer() bool {
 	metadata := m.fields.child("f:metadata")
 	return slices.Contains([]string{"helm", "pulumi-resource-kubernetes"}, strings.TrimSuffix(m.name, ".exe")) ||
-		!m.isKubectl() && metadata.child("f:annotations").child("f:"+object.ReleaseName) != nil &&
+		!m.isPerson() && metadata.child("f:annotations").child("f:"+object.ReleaseName) != nil &&
 			metadata.child("f:labels").child("f:app.kubernetes.io/managed-by") != nil
 }
 
 func (m manager) isController() bool {
-	return !m.isKubectl() && !m.isDeployer() && !strings.HasPrefix(m.name, "pulumi-") && !strings.HasPrefix(m.name, "chartwave")
+	return !m.isPerson() && !m.isDeployer() && !strings.HasPrefix(m.name, "pulumi-") && !strings.HasPrefix(m.name, "chartwave")
 }
 
 // Deployers names the managers under which Helm has written to an object.

@@ -52,6 +52,8 @@ const (
 	Rewrite = "chartwave/rewrite"
 	// AsInCluster lists the immutable fields that the stack's state has from the cluster, and the engine must overlook.
 	AsInCluster = "chartwave/as-in-cluster"
+	// AddedBy has, on an object that has replaced another, the fields that each person had added to that one.
+	AddedBy = "chartwave/added-by"
 	// HookRun names the run of an event that made a hook object.
 	HookRun = "chartwave/hook-run"
 	// Lent marks an ordinary object that holds, for now, the content of a hook of the same name.

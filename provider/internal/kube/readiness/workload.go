@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -32,6 +33,8 @@ func judgeWorkload(live object.Fields) Verdict {
 	counts := countReplicas(live)
 	_, observed := live.Int("status", "observedGeneration")
 	switch {
+	case counts.existing > counts.updated && drift.IsPausedByHand(live):
+		return waiting("paused by hand with %d/%d pods updated", counts.updated, counts.existing)
 	case live.Get("spec", "paused") == true, counts.wanted == 0 && counts.existing == 0 && !live.ID().Is(object.DaemonSet):
 		return ready
 	case !observed:

@@ -107,6 +107,7 @@ type Chart struct {
 const (
 	DriftWarn   = "warn"
 	DriftRepair = "repair"
+	DriftFail   = "fail"
 	DriftIgnore = "ignore"
 )
 
@@ -202,7 +203,8 @@ func (in *Chart) validate() error {
 	complain(in.RollbackTo < 0, "input rollbackTo is %d; expected the number of a revision", in.RollbackTo)
 	problems = append(problems, record.CheckLabels(in.Labels), in.ImageRegistries.Validate(), validateFields(in.Read))
 	problems = append(problems, metavalidation.ValidateLabels(in.Labels, field.NewPath("input labels")).ToAggregate())
-	complain(!slices.Contains([]string{DriftWarn, DriftRepair, DriftIgnore}, in.Drift), `input drift is %q; expected "warn", "repair" or "ignore"`, in.Drift)
+	complain(!slices.Contains([]string{DriftWarn, DriftRepair, DriftFail, DriftIgnore}, in.Drift),
+		`input drift is %q; expected "warn", "repair", "fail" or "ignore"`, in.Drift)
 	complain(in.PostRenderer != nil && in.PostRenderer.Command == "", "input postRenderer.command is missing")
 	complain(in.Name != "" && render.CheckReleaseName(in.Name) != nil,
 		"input name is %q; expected at most 53 lower-case letters, digits, '-' and '.'", in.Name)

@@ -18,6 +18,9 @@ type Journal struct {
 	Done []string `json:"done,omitempty"`
 	// Left lists the hook objects that may be in the cluster, from any round.
 	Left []Leftover `json:"left,omitempty"`
+	// Failures has the error of each event that has failed since the last attempt began, with the end of the hook's log and without secrets.
+	// The hook itself may be deleted before anybody looks.
+	Failures map[render.Event]string `json:"failures,omitempty"`
 }
 
 // Leftover is a hook object that may be in the cluster.
@@ -44,6 +47,22 @@ func (j *Journal) Finished(event render.Event) bool {
 func (j *Journal) Finish(event render.Event) {
 	j.forget(event)
 	j.Done = append(j.Done, string(event))
+}
+
+// failureBytes keeps a long log from filling the record's Secret.
+const failureBytes = 8 << 10
+
+// fail records an event as failed, to start again from its first hook.
+func (j *Journal) fail(event render.Event, report string) {
+	j.forget(event)
+	j.Try++
+	if len(report) > failureBytes {
+		report = strings.ToValidUTF8(report[:failureBytes/2]+"\n...\n"+report[len(report)-failureBytes/2:], "")
+	}
+	if j.Failures == nil {
+		j.Failures = map[render.Event]string{}
+	}
+	j.Failures[event] = report
 }
 
 func (j *Journal) forget(event render.Event) {

@@ -28,6 +28,8 @@ type Log interface {
 	Status(string)
 	Info(string)
 	Warn(string)
+	// Clean takes the secrets out of a text.
+	Clean(string) string
 }
 
 // Runner runs the hooks of one release.
@@ -100,7 +102,7 @@ func (r *Runner) Run(ctx context.Context, event render.Event) error {
 		// An interrupted hook is left running, for the next run to join.
 		return errors.Join(cmp.Or(err, context.Cause(ctx)), r.giveBack(ctx, all))
 	}
-	return errors.Join(err, r.conclude(ctx, event, all, err != nil))
+	return errors.Join(err, r.conclude(ctx, event, all, err))
 }
 
 // givingBack is how long an interrupted event has for giveBack.
@@ -252,7 +254,7 @@ func (r *Runner) reportTests(jobs []*job) {
 }
 
 // conclude cleans up after the whole event, last hook first, and records its outcome.
-func (r *Runner) conclude(ctx context.Context, event render.Event, jobs []*job, failed bool) error {
+func (r *Runner) conclude(ctx context.Context, event render.Event, jobs []*job, failure error) error {
 	var problems []error
 	deleted := map[object.ID]bool{}
 	for _, j := range slices.Backward(jobs) {
@@ -269,9 +271,8 @@ func (r *Runner) conclude(ctx context.Context, event render.Event, jobs []*job, 
 	}
 	_, err := r.Edit(ctx, func(journal *Journal) {
 		journal.Left = slices.DeleteFunc(journal.Left, func(left Leftover) bool { return deleted[left.ID] })
-		if failed {
-			journal.forget(event)
-			journal.Try++
+		if failure != nil {
+			journal.fail(event, r.Log.Clean(failure.Error()))
 		} else if errors.Join(problems...) == nil {
 			journal.Finish(event)
 		}

@@ -24,6 +24,7 @@ type statusLog struct{ status func(string) }
 func (l statusLog) Status(message string) { l.status(message) }
 func (statusLog) Info(string)             {}
 func (statusLog) Warn(string)             {}
+func (statusLog) Clean(s string) string   { return s }
 
 var owner = object.Owner{Namespace: "ns", Name: "app"}
 

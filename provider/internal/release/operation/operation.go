@@ -99,6 +99,8 @@ type Operation struct {
 	// Edits are what others have changed. LiveValues are the changes that the chart looks up, and so keeps.
 	Edits      []drift.Edit
 	LiveValues []drift.Value
+	// Added is what people have added, as in drift.Report. It is empty for an object that is yet to be adopted.
+	Added []drift.Edit
 	// Foreign are the fields that a write leaves to others.
 	Foreign drift.Foreign
 	// Deletion is set for Delete and Recreate, and for a Create whose predecessor is still terminating.

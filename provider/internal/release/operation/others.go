@@ -34,13 +34,13 @@ func (d decision) subject() drift.Subject {
 	return s
 }
 
-// EditsOf lists what others have changed of an entry's object since it was written. scaled is as in Found.
-func EditsOf(e *inventory.Entry, live object.Fields, scaled bool) []drift.Edit {
+// DriftOf tells what others have done to an entry's object since it was written. scaled is as in Found.
+func DriftOf(e *inventory.Entry, live object.Fields, scaled bool) drift.Report {
 	if e.Sent.Body == nil {
-		return nil
+		return drift.Report{}
 	}
 	w := &Wanted{Version: e.Sent, Declared: e.Sent.Body}
-	return newDecision(e.ID, w, Found{Entry: e, Live: live, Scaled: scaled}, Policy{Release: e.Release}).subject().Inspect().Edits
+	return newDecision(e.ID, w, Found{Entry: e, Live: live, Scaled: scaled}, Policy{Release: e.Release}).subject().Inspect()
 }
 
 func (d decision) inspect() drift.Report {

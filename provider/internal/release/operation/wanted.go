@@ -119,6 +119,9 @@ func (d decision) decidePresent() {
 		return
 	}
 	report := d.inspect()
+	if isOurs {
+		d.Added = report.Added
+	}
 	if isOurs && !slices.Contains(d.Live.Managers(), apply.CarriedManager) {
 		d.write.Carried = d.owedAdditions()
 	}

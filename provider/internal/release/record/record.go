@@ -66,6 +66,11 @@ type Record struct {
 	Closed        bool      `json:"closed,omitempty"`
 	FirstDeployed time.Time `json:"firstDeployed,omitzero"`
 
+	// RollbackTo is that input, as the last attempt had it.
+	RollbackTo int `json:"rollbackTo,omitempty"`
+	// Reasons has, for each of the last revisions, the first line of the update that began it.
+	Reasons map[int]string `json:"reasons,omitempty"`
+
 	Edition
 	// Layout covers the inputs that change the children's place in the stack but not the render.
 	Layout string `json:"layout"`
@@ -116,6 +121,20 @@ func (r *Record) AddSnapshot(revision int, stored SnapshotRef, history History) 
 		}
 	}
 	r.Snapshots = kept
+}
+
+// RecentRevisions is how many revisions keep their reasons.
+const RecentRevisions = 5
+
+// Explain notes why the record's revision was begun.
+func (r *Record) Explain(reason string) {
+	kept := map[int]string{r.Revision: reason}
+	for number, earlier := range r.Reasons {
+		if number < r.Revision && number > r.Revision-RecentRevisions {
+			kept[number] = earlier
+		}
+	}
+	r.Reasons = kept
 }
 
 // Round names a revision in the hooks' journal. The salt and the life tell it from the same revision of an earlier

@@ -40,12 +40,14 @@ type Content struct {
 	Number        int
 	Description   string
 	FirstDeployed time.Time
-	Values        render.Values
-	Manifest      string
-	Notes         string
-	Hooks         render.StoredHooks
-	Labels        map[string]string
-	chart         *chart.Chart
+	// Written is when the revision was last stored. A write does not read it.
+	Written  time.Time
+	Values   render.Values
+	Manifest string
+	Notes    string
+	Hooks    render.StoredHooks
+	Labels   map[string]string
+	chart    *chart.Chart
 }
 
 // NewContent begins a revision of a chart.
@@ -86,7 +88,7 @@ func contentOf(revision *helmrelease.Release) *Content {
 	return &Content{
 		Number: revision.Version, Description: revision.Info.Description, FirstDeployed: revision.Info.FirstDeployed.Time,
 		Values: revision.Config, Manifest: revision.Manifest, Notes: revision.Info.Notes, Hooks: revision.Hooks, Labels: revision.Labels,
-		chart: revision.Chart,
+		Written: revision.Info.LastDeployed.Time, chart: revision.Chart,
 	}
 }
 

@@ -3,12 +3,17 @@ package status
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/await"
@@ -45,6 +50,33 @@ type Release struct {
 	// WaitingFor is what an update that has not ended still needs.
 	WaitingFor []string `json:"waitingFor"`
 	Objects    []Object `json:"objects"`
+	Owner      Owner    `json:"owner"`
+	// RollbackTo is the revision to which that input pins the release, or 0.
+	RollbackTo int `json:"rollbackTo"`
+	// Revisions are the last few, oldest first.
+	Revisions []Revision `json:"revisions"`
+	// FailedHooks has, for each event that failed in the last update, the error with the end of the hook's log.
+	FailedHooks map[render.Event]string `json:"failedHooks"`
+}
+
+// Owner is the Pulumi resource that has the release.
+type Owner struct {
+	Project  string `json:"project"`
+	Stack    string `json:"stack"`
+	Resource string `json:"resource"`
+	URN      string `json:"urn"`
+}
+
+// Revision is a line of the release's history.
+type Revision struct {
+	Revision int           `json:"revision"`
+	Time     time.Time     `json:"time"`
+	Status   record.Status `json:"status"`
+	Chart    string        `json:"chart"`
+	// Reason is the first line of the update that began it. Where Helm or an earlier chartwave did, it is Helm's description.
+	Reason string `json:"reason"`
+	// Failure says why a revision with a reason of chartwave's failed.
+	Failure string `json:"failure,omitempty"`
 }
 
 // Object is the report on one object.
@@ -53,12 +85,16 @@ type Object struct {
 	Health Health `json:"health"`
 	Reason string `json:"reason,omitempty"`
 	Edits  []Edit `json:"edits,omitempty"`
+	// Additions are what people have added to a pod template, a role or a binding.
+	Additions []Edit `json:"additions,omitempty"`
 }
 
-// Edit is a field that somebody else has changed. By is its field manager, or "" if it was removed.
+// Edit is a field that somebody else has changed or added. By is its field manager, or "" if it was removed.
 type Edit struct {
 	Path string `json:"path"`
 	By   string `json:"by"`
+	// Name is that of an added item of a list.
+	Name string `json:"name,omitempty"`
 }
 
 // reader makes one report.
@@ -68,8 +104,8 @@ type reader struct {
 	secrets secrecy.Set
 }
 
-// Of reports on a release.
-func Of(ctx context.Context, client *cluster.Client, name object.Owner) (*Release, error) {
+// Of reports on a release, and on so many of its last revisions.
+func Of(ctx context.Context, client *cluster.Client, name object.Owner, revisions int) (*Release, error) {
 	ctx, stopWatches := context.WithCancel(ctx)
 	defer stopWatches()
 	r := &reader{Cluster: observe.Connected(ctx, client, name)}
@@ -80,10 +116,16 @@ func Of(ctx context.Context, client *cluster.Client, name object.Owner) (*Releas
 	} else if rec == nil {
 		return nil, fmt.Errorf("chartwave has no release %s; `chartwave status -A` lists those that it has", name)
 	}
-	report := &Release{Name: name.Name, Namespace: name.Namespace, Revision: rec.Revision, WaitingFor: []string{}, Objects: []Object{}}
-	inv, err := r.readRecord(ctx, rec, report)
+	report := &Release{
+		Name: name.Name, Namespace: name.Namespace, Revision: rec.Revision, Owner: ownerOf(resource.URN(rec.Owner)), RollbackTo: rec.RollbackTo,
+		WaitingFor: []string{}, Objects: []Object{}, Revisions: []Revision{}, FailedHooks: map[render.Event]string{},
+	}
+	inv, err := r.readRecord(ctx, rec, report, revisions)
 	if err != nil {
 		return nil, err
+	}
+	for event, failure := range rec.Hooks.Failures {
+		report.FailedHooks[event] = r.secrets.Redact(failure)
 	}
 	for _, e := range inv.Sorted() {
 		if e.Released || e.Successor != "" || e.Dropped {
@@ -102,8 +144,15 @@ func Of(ctx context.Context, client *cluster.Client, name object.Owner) (*Releas
 	return report, err
 }
 
-// readRecord fills in the latest revision, and returns what is deployed.
-func (r *reader) readRecord(ctx context.Context, rec *record.Record, report *Release) (inv inventory.Inventory, err error) {
+func ownerOf(urn resource.URN) Owner {
+	if !urn.IsValid() {
+		return Owner{URN: string(urn)}
+	}
+	return Owner{Project: string(urn.Project()), Stack: string(urn.Stack()), Resource: urn.Name(), URN: string(urn)}
+}
+
+// readRecord fills in the last revisions, and returns what is deployed.
+func (r *reader) readRecord(ctx context.Context, rec *record.Record, report *Release, revisions int) (inv inventory.Inventory, err error) {
 	history, err := r.Store.History(ctx)
 	if err != nil {
 		return inv, err
@@ -117,13 +166,24 @@ func (r *reader) readRecord(ctx context.Context, rec *record.Record, report *Rel
 	// The record is written just before the first revision.
 	revision := &record.Content{}
 	report.Status = record.PendingInstall
-	if len(history) > 0 {
-		if revision, err = r.Store.Revision(history.Latest().Number); err != nil {
+	for _, listed := range history[max(0, len(history)-revisions):] {
+		content, err := r.Store.Revision(listed.Number)
+		if errors.Is(err, record.ErrNoRevision) {
+			continue // a running update has just retired it
+		} else if err != nil {
 			return inv, err
 		}
+		revision = content
 		chart, version := revision.Chart()
-		report.Revision, report.Status, report.Chart = revision.Number, history.Latest().Status, chart+"-"+version
+		report.Revision, report.Status, report.Chart = revision.Number, listed.Status, chart+"-"+version
 		report.Description = r.secrets.Redact(revision.Description)
+		line := Revision{Revision: listed.Number, Time: revision.Written.UTC(), Status: listed.Status, Chart: report.Chart, Reason: rec.Reasons[listed.Number]}
+		if line.Reason == "" || listed.Unmanaged {
+			line.Reason = report.Description
+		} else if listed.Status == record.Failed {
+			line.Failure = report.Description
+		}
+		report.Revisions = append(report.Revisions, line)
 	}
 	if inv, err = r.Store.Inventory(ctx, rec); err != nil || inv.Stored && revision.Number <= rec.Revision {
 		return inv, err
@@ -169,10 +229,16 @@ func (r *reader) object(ctx context.Context, e *inventory.Entry, updating bool) 
 	o.Reason = r.secrets.Redact(o.Reason)
 	autoscalers, _ := r.Autoscalers(ctx, e.Namespace) // without them, a count that one has set shows as an edit
 	scaled := slices.ContainsFunc(autoscalers, func(autoscaler *object.Object) bool { return autoscaler.ScaleTarget() == e.ID })
-	for _, edit := range operation.EditsOf(e, live, scaled) {
-		o.Edits = append(o.Edits, Edit{edit.Path.String(), edit.By})
-	}
+	found := operation.DriftOf(e, live, scaled)
+	o.Edits, o.Additions = r.edits(found.Edits), r.edits(found.Added)
 	return o, nil
+}
+
+func (r *reader) edits(found []drift.Edit) (edits []Edit) {
+	for _, edit := range found {
+		edits = append(edits, Edit{Path: r.secrets.Redact(edit.Path.String()), By: edit.By, Name: r.secrets.Redact(edit.Name)})
+	}
+	return edits
 }
 
 // waits lists the hooks that run, and the objects that are written or outside the chart, and not ready.

@@ -167,7 +167,7 @@ func (a *attempt) begin(rec *record.Record) {
 	d := a.Decision
 	rec.Owner, rec.Salt, rec.Life, rec.Attempt, rec.Finished = a.Observed.Chart, a.Observed.Salt, d.Life, d.Attempt, false
 	rec.CRDChildren, rec.Sharers = a.Findings.CRDChildren, a.Findings.Sharers
-	rec.External = nil
+	rec.External, rec.RollbackTo, rec.Hooks.Failures = nil, a.In.RollbackTo, nil
 	for _, node := range a.Checked.Plan.External {
 		rec.External = append(rec.External, node.ID)
 	}
@@ -183,6 +183,7 @@ func (a *attempt) begin(rec *record.Record) {
 	}
 	rec.Revision, rec.Install, rec.Installed, rec.Quiet, rec.Closed = d.Revision, d.Install, !d.Install, d.Quiet, false
 	rec.Fingerprint, rec.Inputs = a.Loaded.Wanted.Fingerprint, a.Loaded.Wanted.Inputs
+	rec.Explain(a.Log.Clean(d.Headline()))
 	if rec.FirstDeployed.IsZero() {
 		rec.FirstDeployed = time.Now()
 	}

@@ -109,6 +109,7 @@ func (u *update) startRollback(ctx context.Context, inv inventory.Inventory, cau
 	if err := u.edit(recording, func(rec *record.Record) {
 		rec.Rollback = &record.Rollback{Fingerprint: rec.Fingerprint, Outcome: rec.Outcome, Cause: summary}
 		rec.Revision, rec.Edition, rec.Closed = rec.Revision+1, rec.Fallback.Edition, true
+		rec.Explain("Rolling back: " + summary)
 	}); err != nil {
 		return inv, errors.Join(cause, u.leftUndone(), fmt.Errorf("the rollback could not begin: %w", err))
 	}

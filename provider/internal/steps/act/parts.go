@@ -60,7 +60,7 @@ func (p *parts) registerOpening(ctx context.Context, x *executor) error {
 	writeHome := sync.OnceValue(func() error { return x.rollout.Run(ctx, plan.HomeStage, nil) })
 	if nodes := p.Checked.Plan.Objects(); p.release == "" {
 		var home engine.URN
-		if p.Checked.DryRun.Refusal == nil && len(nodes) > 0 && nodes[0].Stage == plan.HomeStage && p.Checked.Operations.Of(nodes[0]).Live == nil {
+		if p.Checked.ReleaseRefusal() == nil && len(nodes) > 0 && nodes[0].Stage == plan.HomeStage && p.Checked.Operations.Of(nodes[0]).Live == nil {
 			if err := writeHome(); err != nil {
 				return err
 			}
@@ -105,7 +105,7 @@ func (p *parts) registerRelease(ctx context.Context, home engine.URN) error {
 }
 
 // admit has the refusals that only the Release's step may make. One is a new URN that has no alias: the engine also
-// follows the aliases of a chart's parents. The other is the dry runs', which must not stop a destroy, a refresh, a
+// follows the aliases of a chart's parents. The others are the dry runs' and drift's, which must not stop a destroy, a refresh, a
 // rollback, or an update that targets something else.
 func (p *parts) admit(step part.Step) error {
 	rec := p.Observed.Record
@@ -118,7 +118,7 @@ func (p *parts) admit(step part.Step) error {
 	if p.unreviewed && p.Decision.Opens() {
 		return errUnreviewed
 	}
-	return p.Checked.DryRun.Refusal
+	return p.Checked.ReleaseRefusal()
 }
 
 // pruning lists the operations that come at the end of the update: those that chartwave carries out, and the deletions that the engine makes.

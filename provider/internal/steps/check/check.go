@@ -5,6 +5,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
@@ -64,10 +65,15 @@ type Result struct {
 	Plan       *plan.Plan
 	Operations operation.List
 	DryRun     dryrun.Result
+	// Drift is the refusal of `drift: "fail"`, or nil.
+	Drift error
 	// Secrets are the chart's and the transforms'.
 	Secrets  *secrecy.Set
 	Warnings []string
 }
+
+// ReleaseRefusal is what the Release's step raises, so that it stops no destroy, refresh or update of something else.
+func (c *Result) ReleaseRefusal() error { return errors.Join(c.Drift, c.DryRun.Refusal) }
 
 // Awaiting lists the objects that wait for an external one and are to be written. Nothing else need wait for it again.
 func (c *Result) Awaiting(external *plan.Node) []*plan.Node {
@@ -84,6 +90,7 @@ func (c *Result) Changes() decide.Changes {
 		Edited:   where(func(op *operation.Operation) bool { return op.Writes() && len(op.Edits) > 0 }),
 		Unpruned: where(func(op *operation.Operation) bool { return op.Wanted == nil && op.Action != operation.Keep }),
 		Other:    where((*operation.Operation).ChangesInventory) != nil,
+		Refused:  c.Drift != nil,
 	}
 }
 
@@ -99,6 +106,7 @@ func Update(ctx context.Context, r Facts, planned *Result) (*Result, error) {
 	warnings := r.operate(ctx, checked, wanted, policy)
 	checked.Warnings = slices.Concat(planned.Warnings, warnings)
 	r.reserveNewObjects(checked.Operations)
+	checked.Drift = r.refuseDrift(checked.Operations)
 	if checked.Operations.Refusal() == nil {
 		checked.DryRun = r.dryRun(ctx, checked, policy, r.DueHooks())
 	}

@@ -62,6 +62,7 @@ const (
 	RollBack    Action = "Rolling back"
 	GoBack      Action = "Going back"
 	Repair      Action = "Repairing"
+	Report      Action = "Reporting drift"
 	Reconfigure Action = "Reconfiguring"
 	Nothing     Action = ""
 )
@@ -87,6 +88,8 @@ type Changes struct {
 	Unpruned []object.ID
 	// Other says that there is more that only an attempt may do.
 	Other bool
+	// Refused says that `drift: "fail"` has found drift. Only the Release's step may say so, and the engine runs that only for an attempt.
+	Refused bool
 }
 
 // Decision is a state, and all that follows from it. With RollBack, the rest describes the update that is to follow.
@@ -197,6 +200,8 @@ func classifyNew(o Observed, w load.Wanted, d Decision) (State, Action, string) 
 // classifyFinished is for a release whose wanted revision has finished.
 func classifyFinished(o Observed, w load.Wanted, d Decision) (State, Action, string) {
 	switch {
+	case o.Refused:
+		return Drifted, Report, "the cluster is not as the last update left it"
 	case len(o.Unpruned) > 0:
 		return Unfinished, Resume, "the last update did not prune " + text.List(o.Unpruned)
 	case len(o.Missing) > 0:

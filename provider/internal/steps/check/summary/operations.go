@@ -93,11 +93,17 @@ func describeRecreate(op *operation.Operation) string {
 func (r Update) wanted() (notes, warnings []string) {
 	for _, op := range r.Checked.Operations.Wanted {
 		switch {
+		case r.Checked.Drift != nil:
+			// The refusal names the edits, and nothing undoes them.
 		case len(op.Edits) > 0 && op.Writes():
 			notes = append(notes, r.undoneEdits(op))
 		case len(op.Edits) > 0 && r.In.Drift == inputs.DriftWarn:
 			warnings = append(warnings, fmt.Sprintf("%s was edited: %s. The next upgrade undoes that, as `drift: repair` would now; "+
 				"to keep it, name the field in a rule's ignoreChanges", op.ID, drift.Describe(op.Edits)))
+		}
+		if len(op.Added) > 0 && (r.In.Drift == inputs.DriftWarn || r.In.Drift == inputs.DriftRepair) {
+			warnings = append(warnings, fmt.Sprintf("%s has additions: %s. No update removes them; "+
+				"take them out by hand, put them into the chart, or name them in a rule's ignoreChanges", op.ID, drift.Describe(op.Added)))
 		}
 		if op.LeftAsIs != "" && op.Warns {
 			warnings = append(warnings, fmt.Sprintf("%s stays as it is, since %s", op.ID, op.LeftAsIs))

@@ -1,0 +1,177 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
+)
+
+// These tests are about what people do by hand, and how the person on call hears of it.
+
+// setEnv is `kubectl set env` on a container that has no variables. The value is one that must never show.
+func (l *lab) setEnv(ref string) {
+	l.t.Helper()
+	l.patchAs("kubectl-set", ref,
+		`[{"op": "add", "path": "/spec/template/spec/containers/0/env", "value": [{"name": "DISABLE_AUTH", "value": "`+invariant.Planted+`"}]}]`)
+}
+
+const addedVariable = `/web has additions: spec.template.spec.containers[0].env[0] "DISABLE_AUTH" (by kubectl-set)`
+
+func TestAdditions(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"are named": func(t *testing.T, l *lab) {
+			subject := func(name string) string {
+				return fmt.Sprintf(`{"apiGroup": "rbac.authorization.k8s.io", "kind": "User", "name": %q}`, name)
+			}
+			l.chart(deployment("web"), deployment("quiet"), roleBinding("empty", ""), roleBinding("reader", subject("ann")))
+			l.up("-p", "8")
+			l.setEnv("Deployment/web")
+			l.patchAs("kubectl-rollout", "Deployment/quiet", `{"spec": {"template": {"metadata": {"annotations": {"kubectl.kubernetes.io/restartedAt": "now"}}}}}`)
+			l.patchAs("reloader", "Deployment/quiet", `{"spec": {"template": {"metadata": {"annotations": {"reloaded": "now"}}}}}`)
+			l.patchAs("k9s", "RoleBinding/empty", `{"subjects": [`+subject("bob")+`]}`)
+			l.patchAs("kubectl-edit", "RoleBinding/reader", `{"subjects": [`+subject("ann")+", "+subject("bob")+`]}`)
+
+			output := l.preview("--expect-no-changes")
+			assert.Contains(t, output, addedVariable)
+			assert.Regexp(t, `/empty (was edited|has additions): subjects \(by k9s\)`, output)
+			assert.Contains(t, output, "/reader was edited: subjects (by kubectl-edit)")
+			assert.NotRegexp(t, "/quiet (was edited|has additions)", output)
+			output, _ = l.status("app")
+			assert.Contains(t, output, `env[0] "DISABLE_AUTH" was added by kubectl-set`)
+			assert.NotContains(t, output, invariant.Planted)
+
+			l.args["rules"] = []any{Args{"match": Args{"name": "web"}, "ignoreChanges": []any{"spec.template.spec.containers[*].env"}}}
+			assert.NotContains(t, l.preview(), "/web has additions")
+		},
+		"stay and are still named": func(t *testing.T, l *lab) {
+			l.settlesOn(deployment("web"))
+			l.setEnv("Deployment/web")
+			l.awaitReady("Deployment/web")
+			l.args["drift"] = "repair"
+			for name, change := range []func(){
+				func() { l.settlesOn(deployment("web").image("app:2")) },
+				func() { l.rollsBack(deployment("web").image("app:3")) },
+				func() { l.settlesOn(reselected(deployment("web"))) },
+				func() { l.rollsBack(deployment("web")) },
+			} {
+				change()
+				assert.Contains(t, l.preview(), addedVariable, "after change %d", name)
+			}
+		},
+	})
+}
+
+func TestDriftFail(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"stops at any drift": func(t *testing.T, l *lab) {
+			l.args["drift"] = "fail"
+			l.settlesOn(deployment("web").versioned(), configMap("settings", "chart"), job("migrate").hook("pre-upgrade"))
+			stops := func(finding string) {
+				t.Helper()
+				before := l.uids("ConfigMap", "Job")
+				for _, output := range []string{l.mustFail(l.Run("preview")), l.upFails()} {
+					assert.Contains(t, output, finding)
+					assert.Contains(t, output, "run one update with `drift: \"repair\"`")
+				}
+				assert.Equal(t, before, l.uids("ConfigMap", "Job"))
+				assert.Equal(t, []string{"1 deployed"}, l.revisions())
+			}
+			l.remove("ConfigMap/settings")
+			stops("/settings is missing")
+			l.args["drift"] = "repair"
+			l.up()
+			l.args["drift"] = "fail"
+
+			l.setEnv("Deployment/web")
+			stops(addedVariable)
+			l.patchAs("kubectl-set", "Deployment/web", `[{"op": "remove", "path": "/spec/template/spec/containers/0/env"}]`)
+			l.preview("--expect-no-changes")
+
+			l.hotfix("Deployment/web")
+			l.awaitReady("Deployment/web")
+			l.args["values"] = Args{"version": 2}
+			stops("/web was edited: spec.template.spec.containers[0].image (by kubectl-set)")
+			assert.Equal(t, "app:hotfix", l.image("Deployment/web"))
+			l.args["values"] = Args{"version": "hotfix"}
+			l.up()
+			l.preview("--expect-no-changes")
+		},
+		"stops nothing else": func(t *testing.T, l *lab) {
+			l.onCLI()
+			l.args["drift"] = "fail"
+			l.Program = func(ctx *pulumi.Context) error {
+				l.source(ctx, "other")
+				return l.declare(ctx)
+			}
+			l.chart(configMap("settings", "chart"), configMap("gone", ""))
+			l.up()
+			l.patchAs("kubectl-edit", "ConfigMap/settings", `{"data": {"key": "edited"}}`)
+			l.remove("ConfigMap/gone")
+			l.up("--target", l.urn("ConfigMap", "other"))
+			l.must(l.Run("refresh", "--run-program", "--skip-preview"))
+			assert.Contains(t, l.upFails(), "/settings was edited")
+			assert.Equal(t, "edited", l.data("ConfigMap/settings"))
+			assert.Nil(t, l.get("ConfigMap/gone"))
+			l.destroy("--run-program")
+			assert.Empty(t, l.names("ConfigMap"))
+		},
+		"takes no retry or rollback for drift": func(t *testing.T, l *lab) {
+			l.args["drift"] = "fail"
+			l.settlesOn(deployment("web"), configMap("settings", "first"))
+			second := []any{reselected(deployment("web")), configMap("settings", "second"), configMap("new", "")}
+			l.rollsBack(second...)
+			l.args["rollbackOnFailure"] = false
+			assert.Contains(t, l.upFails(), "/failing failed")
+			l.settlesOn(second...)
+			l.helm("rollback", "app", "4", "--no-hooks")
+			l.args["rollbackTo"] = 4
+			l.up()
+			l.preview("--expect-no-changes")
+		},
+	})
+}
+
+func TestStatusAfterARollback(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.args["rollbackOnFailure"] = true
+		l.chart(deployment("web").versioned(), job("migrate").hook("pre-upgrade").cleanUp("hook-failed").
+			sim("exit", "{{ .Values.exit | default 0 }}").sim("log", "no login with {{ .Values.password }}"))
+		l.up()
+		l.args["values"] = Args{"version": 2, "exit": 1, "password": pulumi.ToSecret("new-" + invariant.Planted)}
+		l.upFails()
+		require.Nil(t, l.get("Job/migrate"))
+
+		text, _ := l.status("app")
+		assert.Regexp(t, `(?s)Owned by resource app of stack test/dev\n.*Failed pre-upgrade hook.*no login with`, text)
+		encoded, _ := l.status("app", "-o", "json")
+		assert.NotContains(t, text+encoded, invariant.Planted)
+		var report struct {
+			Owner     struct{ URN string }
+			Revisions []struct {
+				Time                    time.Time
+				Status, Reason, Failure string
+			}
+			FailedHooks map[string]string
+		}
+		require.NoError(t, json.Unmarshal([]byte(encoded), &report))
+		assert.Equal(t, l.urn("Chart", "app"), report.Owner.URN)
+		assert.Contains(t, report.FailedHooks["pre-upgrade"], "no login with")
+		require.Len(t, report.Revisions, 3)
+		assert.Equal(t, "Upgrading: values changed", report.Revisions[1].Reason)
+		assert.Contains(t, report.Revisions[1].Failure, "/migrate failed")
+		assert.Contains(t, report.Revisions[2].Reason, "Rolling back: pre-upgrade hook")
+		assert.WithinDuration(t, time.Now(), report.Revisions[2].Time, 10*time.Minute)
+
+		l.args["values"] = Args{"version": 2}
+		l.up()
+		text, _ = l.status("app")
+		assert.NotContains(t, text, "no login with")
+	}})
+}
