@@ -15,11 +15,14 @@ import (
 
 // These tests are about what people do by hand, and how the person on call hears of it.
 
-// setEnv is `kubectl set env` on a container that has no variables. The value is one that must never show.
+// handValue is in no message. It is not invariant.Planted, since the Kubernetes provider copies a live object into the state.
+const handValue = "typed-by-hand"
+
+// setEnv is `kubectl set env` on a container that has no variables.
 func (l *lab) setEnv(ref string) {
 	l.t.Helper()
 	l.patchAs("kubectl-set", ref,
-		`[{"op": "add", "path": "/spec/template/spec/containers/0/env", "value": [{"name": "DISABLE_AUTH", "value": "`+invariant.Planted+`"}]}]`)
+		`[{"op": "add", "path": "/spec/template/spec/containers/0/env", "value": [{"name": "DISABLE_AUTH", "value": "`+handValue+`"}]}]`)
 }
 
 const addedVariable = `/web has additions: spec.template.spec.containers[0].env[0] "DISABLE_AUTH" (by kubectl-set)`
@@ -40,12 +43,13 @@ func TestAdditions(t *testing.T) {
 
 			output := l.preview("--expect-no-changes")
 			assert.Contains(t, output, addedVariable)
+			assert.NotContains(t, output, handValue)
 			assert.Regexp(t, `/empty (was edited|has additions): subjects \(by k9s\)`, output)
 			assert.Contains(t, output, "/reader was edited: subjects (by kubectl-edit)")
 			assert.NotRegexp(t, "/quiet (was edited|has additions)", output)
 			output, _ = l.status("app")
 			assert.Contains(t, output, `env[0] "DISABLE_AUTH" was added by kubectl-set`)
-			assert.NotContains(t, output, invariant.Planted)
+			assert.NotContains(t, output, handValue)
 
 			l.args["rules"] = []any{Args{"match": Args{"name": "web"}, "ignoreChanges": []any{"spec.template.spec.containers[*].env"}}}
 			assert.NotContains(t, l.preview(), "/web has additions")
@@ -55,14 +59,14 @@ func TestAdditions(t *testing.T) {
 			l.setEnv("Deployment/web")
 			l.awaitReady("Deployment/web")
 			l.args["drift"] = "repair"
-			for name, change := range []func(){
+			for i, change := range []func(){
 				func() { l.settlesOn(deployment("web").image("app:2")) },
 				func() { l.rollsBack(deployment("web").image("app:3")) },
 				func() { l.settlesOn(reselected(deployment("web"))) },
 				func() { l.rollsBack(deployment("web")) },
 			} {
 				change()
-				assert.Contains(t, l.preview(), addedVariable, "after change %d", name)
+				assert.Contains(t, l.preview(), addedVariable, "after change %d", i)
 			}
 		},
 	})
@@ -121,6 +125,28 @@ func TestDriftFail(t *testing.T) {
 			assert.Nil(t, l.get("ConfigMap/gone"))
 			l.destroy("--run-program")
 			assert.Empty(t, l.names("ConfigMap"))
+		},
+		"stops at what Helm did": func(t *testing.T, l *lab) {
+			l.args["drift"], l.args["adopt"] = "fail", true
+			l.settlesOn(deployment("web").versioned())
+			l.helm("upgrade", "app", l.dir, "--set", "version=2")
+			assert.Contains(t, l.upFails(), "Helm has written revision 2")
+			assert.Equal(t, "app:2", l.image("Deployment/web"))
+			l.helm("uninstall", "app")
+			assert.Contains(t, l.upFails(), `drift is "fail"`)
+			assert.Nil(t, l.get("Deployment/web"))
+		},
+		"takes no killed replacement for drift": func(t *testing.T, l *lab) {
+			l.expectKills()
+			proxy := l.throughProxy()
+			l.args["drift"] = "fail"
+			l.chart(deployment("web"))
+			l.up()
+			l.chart(reselected(deployment("web")))
+			l.kill(l.upUntil(proxy, "delete", "/deployments/web"))
+			l.eventually("the Deployment is gone", func() bool { return l.get("Deployment/web") == nil })
+			l.up()
+			assert.True(t, l.isReady("Deployment/web"))
 		},
 		"takes no retry or rollback for drift": func(t *testing.T, l *lab) {
 			l.args["drift"] = "fail"

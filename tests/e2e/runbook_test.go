@@ -135,11 +135,11 @@ func (i incident) backUp(keepsManagers bool) (restore func()) {
 			i.remove(o.GetKind() + "/" + o.GetName())
 		}
 		i.eventually("the ReplicaSets are gone", func() bool { return len(i.list("ReplicaSet")) == 0 })
-		for _, o := range saved {
-			managers := o.GetManagedFields()
+		for _, original := range saved {
+			o, managers := original.DeepCopy(), original.GetManagedFields()
 			o.SetResourceVersion("")
 			o.SetManagedFields(nil)
-			_, err := i.api(o.GetKind()).Create(i.t.Context(), &o, metav1.CreateOptions{FieldManager: "restorer"})
+			_, err := i.api(o.GetKind()).Create(i.t.Context(), o, metav1.CreateOptions{FieldManager: "restorer"})
 			require.NoError(i.t, err)
 			if keepsManagers {
 				patch, err := json.Marshal(Args{"metadata": Args{"managedFields": managers}})
@@ -217,6 +217,14 @@ var incidents = map[string]func(incident){
 		restore()
 		i.follow("A restored cluster", 0)
 		i.endsOn("app:2")
+
+		restore()
+		unchanged := i.undisturbed()
+		i.args["rollbackTo"] = 1
+		i.previewAndUp()
+		unchanged()
+		i.endsOn("app:1")
+		delete(i.args, "rollbackTo")
 
 		restoreWithoutManagers()
 		assert.Contains(i.t, i.upFails(), "Helm has changed release")

@@ -21,6 +21,11 @@ func (r Facts) refuseDrift(ops operation.List) error {
 	if r.Decision.State == decide.Missing {
 		found = append(found, r.Decision.Reason)
 	}
+	// Without `adopt`, such a release has been refused already.
+	o := r.Observed
+	if r.Decision.State == decide.Unmanaged && o.Record != nil && o.Record.Finished && !r.Decision.Quiet && !o.HelmRolledBackTo(r.In.RollbackTo) {
+		found = append(found, fmt.Sprintf("Helm has written revision %d since the last update", o.History.Latest().Number))
+	}
 	if r.Live.Unlisted != nil {
 		found = append(found, fmt.Sprintf("a missing or edited object may go unnoticed: %v", r.Live.Unlisted))
 	}
