@@ -30,7 +30,7 @@ func (r Facts) refuseDrift(ops operation.List) error {
 		found = append(found, fmt.Sprintf("a missing or edited object may go unnoticed: %v", r.Live.Unlisted))
 	}
 	for _, op := range ops.Wanted {
-		found = append(found, driftOf(op)...)
+		found = append(found, r.driftOf(op)...)
 	}
 	if found == nil {
 		return nil
@@ -41,8 +41,10 @@ func (r Facts) refuseDrift(ops operation.List) error {
 }
 
 // driftOf leaves out what an update that was cut short has done itself: it may have deleted an object to replace it, or lent one to a hook.
-func driftOf(op *operation.Operation) (found []string) {
-	if op.Missing && op.Entry.Pending == nil {
+func (r Facts) driftOf(op *operation.Operation) (found []string) {
+	// The operation's own entry no longer tells of a write that was about to be made.
+	stored := r.Observed.Inventory.Entries[op.ID]
+	if op.Missing && (stored == nil || stored.Pending == nil) {
 		found = append(found, fmt.Sprintf("%s is missing", op.ID))
 	}
 	edits := slices.DeleteFunc(slices.Clone(op.Edits), func(edit drift.Edit) bool { return edit.IsWanted(op.Wanted.Body, op.Entry.Body()) })
