@@ -37,7 +37,7 @@ type member struct {
 
 // The ways in which a member's upgrade fails after it has begun, and the one in which it fails before.
 const (
-	badHook  = "badHook"
+	badHook      = "badHook"
 	missingImage = "missingImage"
 	refusedWrite = "refusedWrite"
 	badTemplate  = "badTemplate"

@@ -29,6 +29,7 @@ var features = map[string][]string{
 	"hooks":               {"AFailedHookStopsTheChartAndRunsAgain", "InCompactMode/hooks", "DeleteHooksSurroundTheTeardown/destroy"},
 	"limited rollouts":    {"ASoakStopsTheRolloutAtTheFirstWorkloadThatCrashes", "InCompactMode/rollouts", "ExactlyTheUsersOfChangedConfigurationRoll"},
 	"failures":            {"TheOutputReadsWell", "CtrlCEndsAWaitAndMarksTheRevisionFailed"},
+	"several charts":      {"EachChartFailsAlone/a_write,_and", "AChartThatIsLeftOutCannotFailTheUpdate/without"},
 	"rollbacks":           {"Rollback/an_autoscaler", "EachKindOfFailureIsRolledBack/refused_writes,_one", "GoingBack/applies"},
 	"retries and kills":   {"Retry/immutable_fields", "Traffic/it_is_killed"},
 	"dry runs":            {"ThePreviewTriesThePods/against_Pod_Security", "AMissingPermissionIsRefusedBeforeAnyHook"},

@@ -358,11 +358,20 @@ func (r *run) expireSoftEdges() {
 	}
 }
 
-// fail leaves this rollout's slots taken for good, so that no other chart starts on them while the update ends.
+// fail leaves this rollout's slots taken until FreeSlots, so that no other chart starts on them during a rollback.
 func (r *run) fail() {
 	for i := range r.states {
 		if s := &r.states[i]; s.slot != nil {
 			r.Slots.progress(s.slot, true)
+		}
+	}
+}
+
+// FreeSlots gives back the slots that a failure has left taken.
+func (r *Rollout) FreeSlots() {
+	for _, s := range r.states {
+		if s.slot != nil {
+			r.Slots.giveBack(s.slot)
 		}
 	}
 }

@@ -80,6 +80,7 @@ func (u *update) write(ctx context.Context, node *plan.Node, op *operation.Opera
 }
 
 func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
+	defer u.executor.rollout.FreeSlots()
 	if err := safely.Call(func() error { return u.phases(ctx) }); err != nil {
 		err = u.fail(ctx, err)
 		return u.outputsAfterFailure(ctx), err
