@@ -126,12 +126,16 @@ func TestEachChartFailsAlone(t *testing.T) {
 			f.version, c[0].values[failure], c[0].values["hookTime"], c[1].values["hookTime"] = 2, true, 2, 10
 			flags, last := []string{"-p", "8"}, "not started"
 			if continues {
-				flags, last = append(flags, "--continue-on-error"), "upgraded"
+				flags = append(flags, "--continue-on-error")
+			}
+			// That CLI is too old to go on after a chart.
+			if continues && os.Getenv("CHARTWAVE_TEST_PULUMI") == "" {
+				last = "upgraded"
 			}
 			output := l.upFails(flags...)
 			assert.Equal(t, map[string]string{"c00": "rolled back", "c01": "upgraded", "c02": "not started", "c03": last}, outcomes(output), output)
 			assert.Equal(t, []string{"app:1 deployed", "app:2 deployed", "app:1 deployed"}, []string{f.runs(c[0]), f.runs(c[1]), f.runs(c[2])})
-			assert.Equal(t, continues, f.runs(c[3]) == "app:2 deployed")
+			assert.Equal(t, last == "upgraded", f.runs(c[3]) == "app:2 deployed")
 			assert.Contains(t, output, "what they did is not undone: Job "+l.ns+"-c00/migrate")
 			f.mendsAll()
 		}
