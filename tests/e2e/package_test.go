@@ -48,6 +48,13 @@ func (l *lab) runShop() {
 	outputs := l.resource("Stack", "").Outputs
 	assert.Equal(l.t, "True", outputs["current"])
 	assert.Contains(l.t, outputs["notes"], "revision 2")
+
+	// A chart that is refused registers no child. Only the program's own failure keeps the engine from deleting them.
+	before := l.uids("Deployment", "Service")
+	l.patch("Deployment/storefront", `{"spec": {"paused": true}}`)
+	assert.Contains(l.t, l.upFails("--continue-on-error", "--config", "tag=1.29"), "kubectl rollout resume")
+	assert.Equal(l.t, before, l.uids("Deployment", "Service"))
+	l.patch("Deployment/storefront", `{"spec": {"paused": false}}`)
 }
 
 func TestTheExamplesRunOutsideTheCheckoutFromWhatIsShipped(t *testing.T) {
