@@ -2,7 +2,6 @@ package generated
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -156,14 +155,6 @@ func (k *replayer) recallFound(probed *probedKey, text string) (places []*oldPla
 
 // Texts has the decoded data of Secrets.
 type Texts map[object.ID]map[string]string
-
-// All lists the texts.
-func (t Texts) All() (all []string) {
-	for _, data := range t {
-		all = slices.AppendSeq(all, maps.Values(data))
-	}
-	return all
-}
 
 // TextsOf reads the Secrets among some objects. Of a hook and an object with one name, the first counts.
 func TextsOf(objects []*object.Object) Texts {

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -65,27 +63,6 @@ func (c *Chart) Configure(values Values, skipCRDs bool) (*Configured, error) {
 		return configured, nil
 	}
 	return configured, configured.readCRDs()
-}
-
-// Mentions reports whether a word is the chart's name, or is in one of its templates.
-func (c *Configured) Mentions(word string) bool {
-	return word == c.Helm.Name() || slices.ContainsFunc(c.Files, func(file *loader.BufferedFile) bool {
-		return strings.Contains(file.Name, "templates/") && bytes.Contains(file.Data, []byte(word)) && utf8.ValidString(word) &&
-			regexp.MustCompile(`\b`+regexp.QuoteMeta(word)+`\b`).Match(file.Data)
-	})
-}
-
-// HasCRD reports whether a crds/ folder has an object of that kind and name.
-func (c *Configured) HasCRD(id object.ID) bool {
-	return slices.ContainsFunc(c.crds, func(o *object.Object) bool { return o.Kind == id.Kind && o.Name == id.Name })
-}
-
-// CRDDigest stands for the content of the crds/ folders. It is "" if there is none.
-func (c *Configured) CRDDigest() string {
-	if c.crdManifest == "" {
-		return ""
-	}
-	return draw.Digest(c.crdManifest)
 }
 
 // WithValues is the same chart, with the same subcharts, for a render with other values.

@@ -4,6 +4,7 @@
 package taint
 
 import (
+	"encoding/json"
 	"fmt"
 	"hash/fnv"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"text/template"
 
 	"github.com/Masterminds/sprig/v3"
+	"sigs.k8s.io/yaml"
 )
 
 // Call is a call of a template function.
@@ -24,6 +26,8 @@ type Call struct {
 	Arguments, Result uint64
 	// Kind is that of the result.
 	Kind reflect.Kind
+	// LosesTrack says that it has made a map of a text, and that the map lacks the keys which the secret would give.
+	LosesTrack bool
 }
 
 // Log has the calls of one render, each once, in their order.
@@ -37,7 +41,7 @@ type Log struct {
 }
 
 // unwatched are the functions that Helm removes or replaces, and those that ask only whether a value is set, or of which type.
-var unwatched = strings.Fields(`env expandenv getHostByName fail toJson mustToJson fromJson mustFromJson
+var unwatched = strings.Fields(`env expandenv getHostByName fail toJson mustToJson mustFromJson
 	default coalesce empty all any ternary kindIs kindOf typeIs typeIsLike typeOf`)
 
 // Functions gives Sprig's and Go's own, and some that take their place, in a form that logs each call.
@@ -48,6 +52,7 @@ func (l *Log) Functions(replacements template.FuncMap) template.FuncMap {
 	for _, name := range []string{"eq", "ne", "lt", "le", "gt", "ge", "len", "index"} {
 		functions[name] = builtin(name)
 	}
+	functions["fromJson"], functions["fromYaml"] = parser(json.Unmarshal), parser(func(text []byte, into any) error { return yaml.Unmarshal(text, into) })
 	l.seen = map[Call]bool{}
 	for name, function := range functions {
 		original := reflect.ValueOf(function)
@@ -66,9 +71,30 @@ func (l *Log) Functions(replacements template.FuncMap) template.FuncMap {
 	return functions
 }
 
-// log gives the result that is to take the place of the function's, if any. A function that gives a map has only put its arguments into that.
+// parser stands in for one of Helm's functions, which are not exported.
+func parser(unmarshal func([]byte, any) error) func(string) map[string]any {
+	return func(text string) map[string]any {
+		fields := map[string]any{}
+		if err := unmarshal([]byte(text), &fields); err != nil {
+			fields[parseError] = err.Error()
+		}
+		return fields
+	}
+}
+
+const parseError = "Error"
+
+// log gives the result that is to take the place of the function's, if any.
 func (l *Log) log(function string, args []reflect.Value, result reflect.Value) (altered reflect.Value) {
-	call := Call{l.File(), function, digest(args...), digest(result), result.Kind()}
+	call := Call{File: l.File(), Function: function, Arguments: digest(args...), Result: digest(result), Kind: result.Kind()}
+	switch function {
+	case "split", "splitn", "urlParse", "pick", "omit":
+		call.LosesTrack = true
+	case "fromJson", "fromYaml":
+		call.LosesTrack = result.MapIndex(reflect.ValueOf(parseError)).IsValid()
+	case "deepEqual":
+		call.Arguments = digest(reflect.ValueOf(fmt.Sprint(args[0], args[1])))
+	}
 	if slices.Contains(l.Altered, call) {
 		altered = alter(result)
 		// An inverted call is still the same question.
@@ -76,7 +102,7 @@ func (l *Log) log(function string, args []reflect.Value, result reflect.Value) (
 			call.Result = digest(altered)
 		}
 	}
-	if !l.seen[call] && call.Kind != reflect.Map {
+	if !l.seen[call] {
 		l.seen[call], l.Calls = true, append(l.Calls, call)
 	}
 	return altered
@@ -164,7 +190,9 @@ func Questions(first, second []Call) map[string][]Question {
 	for _, call := range first {
 		// The calls with one answer come in the same order in both, unless a secret decides how many there are.
 		one, other := ours[call.answer()], theirs[call.answer()]
-		if i := slices.Index(one, call); i >= 0 && other != nil {
+		// As a rule, a function that gives a map has only put its arguments into that.
+		isAsked := call.Kind != reflect.Map && other != nil || slices.ContainsFunc(other, func(c Call) bool { return c.LosesTrack })
+		if i := slices.Index(one, call); isAsked && i >= 0 {
 			if len(one) == len(other) {
 				other = other[i : i+1]
 			}
@@ -175,7 +203,7 @@ func Questions(first, second []Call) map[string][]Question {
 }
 
 func (c Call) answer() Call {
-	c.Arguments = 0
+	c.Arguments, c.LosesTrack = 0, false
 	return c
 }
 

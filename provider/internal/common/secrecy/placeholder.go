@@ -3,17 +3,12 @@ package secrecy
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"sigs.k8s.io/yaml"
-
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // A template can encode a secret in more ways than any list has. So the chart is rendered again with a placeholder for the
@@ -59,49 +54,32 @@ func WithOtherKeys(isPublic func(key string) bool) Placeholder {
 // maxFlags is the number of secret booleans up to which each combination is tried.
 const maxFlags = 3
 
-// Further gives the placeholders that some secrets need besides those of a shape: other combinations of several booleans, and other values
-// under the keys of a document that a template may parse. values and marks are as for Replace, and texts are secrets too.
-func Further(values, marks any, texts []string) (further []Placeholder) {
+// OtherFlags gives a placeholder for each combination of several secret booleans, which changes nothing else. values and marks are as for Replace.
+func OtherFlags(values, marks any) (placeholders []Placeholder) {
 	var flags []string
 	Replace(values, marks, func(secret any, where string) any {
-		switch v := secret.(type) {
-		case bool:
+		if _, isFlag := secret.(bool); isFlag {
 			flags = append(flags, where)
-		case string:
-			texts = append(texts, v)
 		}
 		return secret
 	})
-	if slices.ContainsFunc(texts, func(text string) bool { return inDocument(text, "") != text }) {
-		further = append(further, inDocument)
+	if slices.Sort(flags); len(flags) < 2 {
+		return nil
 	}
-	// The last combination has all of them set, however many there are.
+	// -1 has all of them set, however many there are.
 	combinations := []int{0, -1}
 	for combination := 1; len(flags) <= maxFlags && combination < 1<<len(flags)-1; combination++ {
 		combinations = append(combinations, combination)
 	}
-	slices.Sort(flags)
 	for _, combination := range combinations {
-		if len(flags) > 1 {
-			further = append(further, func(secret any, where string) any {
-				if i := slices.Index(flags, where); i >= 0 {
-					return combination>>i&1 == 1
-				}
-				return secret
-			})
-		}
+		placeholders = append(placeholders, func(secret any, where string) any {
+			if i := slices.Index(flags, where); i >= 0 {
+				return combination>>i&1 == 1
+			}
+			return secret
+		})
 	}
-	return further
-}
-
-// inDocument changes the values in a map that is spelt in JSON or YAML, and nothing else.
-func inDocument(secret any, where string) any {
-	var document map[string]any
-	if text, _ := secret.(string); yaml.Unmarshal([]byte(text), &document) != nil || len(document) == 0 {
-		return secret
-	}
-	spelt, _ := json.Marshal(object.MapLeaves(document, func(leaf any) any { return SameShape(leaf, where) })) // it was JSON
-	return string(spelt)
+	return placeholders
 }
 
 // OtherShape shares nothing with the secret, not even its length. It keeps a boolean, so that what that turns on is traced too.

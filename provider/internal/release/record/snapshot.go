@@ -55,10 +55,11 @@ type Snapshot struct {
 
 // Recipe is what a revision's templates were given, to run them again with the generated values that are in use by then.
 type Recipe struct {
-	// Revision, Upgrade and Now are what they saw of the release and the clock. CRDs is the chart's CRDDigest.
+	// Revision, Upgrade and Now are what they saw of the release and the clock. Code and CRDs are the chart's CodeDigest and CRDDigest.
 	Revision int       `json:"revision,omitempty"`
 	Upgrade  bool      `json:"upgrade,omitempty"`
 	Now      time.Time `json:"now,omitzero"`
+	Code     string    `json:"code,omitempty"`
 	CRDs     string    `json:"crds,omitempty"`
 	// Generates says that they have drawn a value, or looked for a Secret. Otherwise the rest is empty.
 	Generates bool `json:"generates,omitempty"`

@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -14,8 +15,9 @@ import (
 
 // This file hashes what tells a later run whether anything has changed.
 
-// The pieces of a fingerprint whose change is an upgrade whatever is rendered, as the user is told of them.
+// Some pieces of a fingerprint, as the user is told of them. A change of any but the first is an upgrade, whatever is rendered.
 const (
+	chartInput      = "the chart"
 	valuesInput     = "values"
 	triggerInput    = "upgradeTrigger"
 	rotateInput     = "a rule's rotate"
@@ -35,7 +37,7 @@ func (r Inputs) fingerprint() (string, map[string]string) {
 }
 
 func (r Inputs) fingerprintWith(digest []byte) (string, map[string]string) {
-	names := []string{"the chart", valuesInput, "kubeVersion", "apiVersions", triggerInput}
+	names := []string{chartInput, valuesInput, "kubeVersion", "apiVersions", triggerInput}
 	pieces := []any{digest, r.In.Values, r.In.KubeVersion, r.In.APIVersions, r.In.UpgradeTrigger}
 	if r.In.Manifests != nil {
 		names[0] = "the manifests"
@@ -63,33 +65,59 @@ func (r Inputs) fingerprintWith(digest []byte) (string, map[string]string) {
 	return object.Hash(pieces, ""), hashes
 }
 
-// rendersTheSame reports whether the pieces that have changed since the record's revision, such as a README of the chart, are without
-// effect: the version is the same, and so is what the templates give with that revision's number, time and draws.
-func (t templater) rendersTheSame(ctx context.Context, fingerprint string, pieces map[string]string) bool {
+// reuseIfAlike returns the record's render if what has changed since, such as a README of the chart, is without effect.
+func (t templater) reuseIfAlike(ctx context.Context, pieces map[string]string) (rendering, error) {
 	rec, stored := t.Observed.Record, t.Observed.Stored
-	if t.Observed.Author() != observe.Chartwave || stored == nil || rec.Fingerprint == "" || rec.Fingerprint == fingerprint {
-		return false
+	if t.Observed.Author() != observe.Chartwave || stored == nil || rec.Fingerprint == "" {
+		return rendering{}, nil
 	}
-	for _, name := range []string{valuesInput, triggerInput, rotateInput, RollbackToInput} {
-		if rec.Inputs[name] != pieces[name] {
-			return false
+	changed := func(name string) bool { return rec.Inputs[name] != pieces[name] }
+	if slices.ContainsFunc([]string{valuesInput, triggerInput, rotateInput, RollbackToInput}, changed) {
+		return rendering{}, nil
+	}
+	recipe := *cmp.Or(stored.Recipe, &record.Recipe{Revision: rec.Revision, Now: t.now})
+	names := slices.Concat(slices.Collect(maps.Keys(rec.Inputs)), slices.Collect(maps.Keys(pieces)))
+	var fresh rendering
+	switch hasSameCode := recipe.Code == t.chart.CodeDigest(); {
+	case hasSameCode && !t.chart.ReadsFiles() && !slices.ContainsFunc(names, func(name string) bool { return name != chartInput && changed(name) }):
+	case !hasSameCode:
+		// The edit may be in a branch that only an upgrade takes.
+		recipe.Upgrade, recipe.Unfound = true, nil
+		fallthrough
+	default:
+		if fresh = t.renderIfAlike(ctx, &recipe); fresh.result == nil {
+			return fresh, nil
 		}
 	}
-	recipe := cmp.Or(stored.Recipe, &record.Recipe{Revision: rec.Revision, Upgrade: !rec.Install, Now: t.now})
-	revision, err := t.Cluster.Store.Revision(rec.Revision)
+	again, err := t.reuse(ctx, rec.Fingerprint)
+	if !again.reused {
+		return rendering{}, err
+	}
+	if t.In.StrictValues && fresh.result != nil {
+		again.unread, _ = fresh.checkValues(ctx)
+	}
+	return again, err
+}
+
+// renderIfAlike renders the program's chart with a recipe's revision, time and draws. It returns nothing unless the record's revision has
+// that chart's version, and all that it gives. An upgrade reports any error.
+func (t templater) renderIfAlike(ctx context.Context, recipe *record.Recipe) rendering {
+	stored := t.Observed.Stored
+	revision, err := t.Cluster.Store.Revision(t.Observed.Record.Revision)
 	if err != nil || !revision.IsOf(t.chart) || recipe.CRDs != t.chart.CRDDigest() {
-		return false
+		return rendering{}
 	}
 	repatched := *stored
 	repatched.Patches, repatched.Registries = plan.PatchesOf(t.In.Rules), t.In.ImageRegistries
 	if was, is := t.finishStored(ctx, stored), t.finishStored(ctx, &repatched); was == nil || is == nil || !was.Same(is) {
-		return false
+		return rendering{}
 	}
-	// An upgrade reports these errors.
 	last, err := t.complete(ctx, stored.Output)
 	t, environment := t.repeating(recipe)
-	fresh, again := t.generate(ctx, environment, forTakeOver)
-	return err == nil && again == nil && last.Same(fresh.result)
+	if fresh, again := t.generate(ctx, environment, forTakeOver); err == nil && again == nil && last.Same(fresh.result) {
+		return fresh
+	}
+	return rendering{}
 }
 
 // layout covers what changes the children's place in the stack, a destroy, or Helm's record, without a new render.

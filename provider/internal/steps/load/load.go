@@ -147,10 +147,12 @@ func Load(ctx context.Context, r Inputs) (*Loaded, error) {
 	t := newTemplater(r, r.Chart.configured, r.Observed.Release)
 	fingerprint, parts := r.fingerprint()
 	given := r.Secrets.Strings()
-	if t.rendersTheSame(ctx, fingerprint, parts) {
-		fingerprint, parts = r.Observed.Record.Fingerprint, r.Observed.Record.Inputs
-	}
 	chosen, err := t.reuse(ctx, fingerprint)
+	if rec := r.Observed.Record; err == nil && chosen.result == nil && rec != nil && rec.Fingerprint != fingerprint {
+		if chosen, err = t.reuseIfAlike(ctx, parts); chosen.reused {
+			fingerprint, parts = rec.Fingerprint, rec.Inputs
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

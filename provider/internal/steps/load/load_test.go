@@ -74,6 +74,7 @@ func TestOnlyTheVersionTheValuesAndTheRenderMakeAnUpgrade(t *testing.T) {
 		"kubeVersion":              {func(r release) { r.In.KubeVersion = "1.30.0" }, ""},
 		"a mirror of no image":     {func(r release) { r.In.ImageRegistries = map[string]string{"quay.io": "mirror.example.com"} }, ""},
 		"a file that is read":      {write("read.txt", "new"), "the chart changed"},
+		"a branch for upgrades":    {write("templates/new.yaml", "{{ if .Release.IsUpgrade }}\n"+configMap("new", "a", "1")+"{{ end }}"), "the chart changed"},
 		"the notes":                {write("templates/NOTES.txt", "new"), "the chart changed"},
 		"a CRD":                    {write("crds/widget.yaml", widgetCRD), "the chart changed"},
 		"the version":              {write("Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.1}"), "the chart changed"},
@@ -93,6 +94,35 @@ func TestOnlyTheVersionTheValuesAndTheRenderMakeAnUpgrade(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAfterAnIdleChangeToTheChart(t *testing.T) {
+	t.Run("a change in the cluster is still no upgrade", func(t *testing.T) {
+		r := newRelease(t, password, secret("db", "pw", "$pw"), configMap("c", "upgrade", ".Release.IsUpgrade"))
+		r.Up()
+		require.NoError(t, os.WriteFile(filepath.Join(r.In.Chart, "README.md"), []byte("new"), 0o600))
+		r.set("Secret db pw", "set-by-hand-0123")
+		assert.Empty(t, r.Preview().Facts.Decision.Headline())
+	})
+	t.Run("an upgrade for another reason stores that chart as its own", func(t *testing.T) {
+		r := newRelease(t, configMap("c", "key", `"a"`))
+		r.Up()
+		r.file("note.yaml", "# new")
+		r.postRender("s/key/other/")
+		r.Up()
+		require.NoError(t, os.WriteFile(filepath.Join(r.In.Chart, "README.md"), []byte("new"), 0o600))
+		r.In.UpgradeTrigger = "now"
+		assert.Equal(t, "Upgrading: the chart, upgradeTrigger changed", r.Preview().Facts.Decision.Headline())
+		require.NoError(t, os.Remove(filepath.Join(r.In.Chart, "README.md")))
+		assert.Equal(t, "Upgrading: upgradeTrigger changed", r.Preview().Facts.Decision.Headline())
+	})
+	t.Run("strictValues goes by that chart", func(t *testing.T) {
+		r := newRelease(t, configMap("c", "key", ".Values.colour"))
+		r.In.StrictValues = true
+		r.up("colour: red")
+		r.chart(configMap("c", "key", `"red"`))
+		r.refuses("colour: red", "colour has no effect")
+	})
 }
 
 const widgetCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com},

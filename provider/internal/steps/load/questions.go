@@ -60,15 +60,14 @@ func (r rendering) hideAnswers(ctx context.Context, placeholders []secrecy.Place
 	unsettled, most, always := map[string]bool{}, 0, slices.Clip(r.request.Altered)
 	for file, asked := range questions {
 		unsettled[file] = len(asked) > maxQuestions || slices.ContainsFunc(asked, func(q taint.Question) bool { return !q.IsYesOrNo() })
-		if !unsettled[file] {
-			most = max(most, len(asked))
-		}
+		most = max(most, min(len(asked), maxQuestions))
 	}
 	for combination := 1; combination < 1<<most; combination++ {
 		r.request.Altered = always
-		for file, asked := range questions {
+		// A file may pass an answer on to another, so those of an unsettled one are tried too.
+		for _, asked := range questions {
 			for i, question := range asked {
-				if !unsettled[file] && combination>>i&1 == 1 {
+				if question.IsYesOrNo() && combination>>(i%maxQuestions)&1 == 1 {
 					r.request.Altered = append(r.request.Altered, question...)
 				}
 			}

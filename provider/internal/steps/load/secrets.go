@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -53,7 +54,7 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	for _, call := range r.outcome.Secret {
 		t.Secrets.Traces().AddStrings(secrecy.Long(4, string(call.Text), string(call.Key))...)
 	}
-	for _, placeholder := range secrecy.Further(t.chart.Values, t.In.SecretValues, t.lookups.secrets.All()) {
+	for _, placeholder := range secrecy.OtherFlags(t.chart.Values, t.In.SecretValues) {
 		other, _ := t.renderWith(ctx, r.request, placeholder)
 		r.hideWhatDiffersIn(other)
 	}
@@ -111,7 +112,10 @@ func keyTraces(ours, theirs any, secrets string) (found []string) {
 
 // secretTexts has all secrets that the templates could read, in one text.
 func (t templater) secretTexts(draws []draw.Call) string {
-	all := append(t.Secrets.Strings(), t.lookups.secrets.All()...)
+	all := t.Secrets.Strings()
+	for _, data := range t.lookups.secrets {
+		all = slices.AppendSeq(all, maps.Values(data))
+	}
 	for _, call := range draws {
 		all = append(all, string(call.Text))
 	}
@@ -145,16 +149,20 @@ func (t templater) hideNewSecrets(ctx context.Context, stored rendering, was *re
 		return
 	}
 	revision, install := t.Observed.Next()
-	fresh, _ := t.generate(ctx, t.environment(revision, !install), forTakeOver)
-	rendered := map[object.ID]*object.Object{}
+	environment := t.environment(revision, !install)
+	if stored.from != nil && stored.recipe != nil && !stored.isFinal {
+		t, environment = t.repeating(stored.recipe)
+	}
+	fresh, _ := t.generate(ctx, environment, forTakeOver)
+	rendered := cmp.Or(fresh.result, &render.Result{})
 	if fresh.result != nil {
 		fresh.hideSecrets(ctx)
 		stored.result.Hide(fresh.result.Hidden())
-		rendered = object.Index(fresh.result.Written())
 	}
-	for _, o := range stored.result.Written() {
-		if rendered[o.ID] == nil {
-			o.Hide(nil)
+	// Nothing is known of what the templates do not give again.
+	for _, d := range stored.result.Differences(rendered) {
+		if !d.IsSecretData() && (stored.from != nil || len(d.Path) == 0) {
+			d.Object.Hide(d.Path)
 		}
 	}
 }

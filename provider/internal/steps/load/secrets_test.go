@@ -19,7 +19,7 @@ func TestWhatMayDependOnASecretIsHidden(t *testing.T) {
 		hidden, warn string
 	}{
 		"a snippet of YAML":        {"a: one\nb: two", configMap("c") + "  {{- .Values.secret | nindent 2 }}", "[data]", ""},
-		"JSON that is parsed":      {`{"a": "one"}`, configMap("c", "key", `(fromJson .Values.secret).a`, "open", "1"), "[data.key]", ""},
+		"JSON that is parsed":      {`{"a": "one"}`, configMap("c", "key", `(fromJson .Values.secret).a`), "[data]", "ConfigMap ns/c"},
 		"the keys of a map":        {map[string]any{"a": "one"}, configMap("c") + "  {{- toYaml .Values.secret | nindent 2 }}", "[data]", ""},
 		"a known key of a map":     {map[string]any{"a": "one"}, configMap("c", "key", ".Values.secret.a", "open", "1"), "[data.key]", ""},
 		"the first key of a map":   {map[string]any{"a": "one"}, configMap("c", "key", "keys .Values.secret | first", "open", "1"), "[data.key]", ""},
@@ -39,13 +39,16 @@ func TestWhatMayDependOnASecretIsHidden(t *testing.T) {
 		"whether it is set":        {"hunter2", configMap("c", "key", `empty (default "" .Values.secret)`), "[]", ""},
 		"keys that are picked": {map[string]any{"tok-A1": "one"}, configMap("c", "key", `include "t" .`, "open", "1") +
 			text("t", `{{ range $k, $_ := .Values.secret }}{{ if hasPrefix "tok-" $k }}{{ $k }}{{ end }}{{ end }}`), "[data.key]", ""},
-		"two booleans":          {map[string]any{"a": true, "b": false}, configMap("c", "key", "or .Values.secret.a .Values.secret.b", "open", "1"), "[data.key]", ""},
-		"a parsed default":      {`{"port": 5432}`, configMap("c", "key", `(fromJson .Values.secret).port | default 5432`, "open", "1"), "[data.key]", ""},
-		"a short password":      {nil, "{{ $pw := randAlphaNum 7 }}\n" + secret("s", "pw", "$pw") + configMap("c", "key", "$pw", "open", "1"), "[data.key]", ""},
-		"what is looked up":     {nil, lookup + "\n" + configMap("c", "key", "b64dec $found.type | upper", "open", `"mongodb"`), "[data.key]", ""},
-		"a word that is equal":  {nil, lookup + "\n" + secret("s", "type", "b64dec $found.type") + configMap("c", "open", `"mongodb"`), "[]", ""},
-		"a draw in no Secret":   {nil, configMap("c", "key", "randAlpha 20"), "[]", ""},
-		"a secret that is idle": {"hunter2", configMap("c", "key", "1"), "[]", ""},
+		"two booleans":           {map[string]any{"a": true, "b": false}, configMap("c", "key", "or .Values.secret.a .Values.secret.b", "open", "1"), "[data.key]", ""},
+		"a parsed default":       {`{"port": 5432}`, configMap("c", "key", `(fromJson .Values.secret).port | default 5432`), "[data]", "ConfigMap ns/c"},
+		"a part of a URL":        {"pg://h", configMap("c", "key", `(urlParse .Values.secret).query`), "[data]", "ConfigMap ns/c"},
+		"YAML around one":        {"hunter2", configMap("c", "key", `(print "a: " .Values.secret | fromYaml).a`, "open", "1"), "[data.key]", ""},
+		"a map that is compared": {map[string]any{"a": "one"}, configMap("c", "key", `deepEqual .Values.secret (dict "a" "b")`, "open", "1"), "[data.key]", ""},
+		"a short password":       {nil, "{{ $pw := randAlphaNum 7 }}\n" + secret("s", "pw", "$pw") + configMap("c", "key", "$pw", "open", "1"), "[data.key]", ""},
+		"what is looked up":      {nil, lookup + "\n" + configMap("c", "key", "b64dec $found.type | upper", "open", `"mongodb"`), "[data.key]", ""},
+		"a word that is equal":   {nil, lookup + "\n" + secret("s", "type", "b64dec $found.type") + configMap("c", "open", `"mongodb"`), "[]", ""},
+		"a draw in no Secret":    {nil, configMap("c", "key", "randAlpha 20"), "[]", ""},
+		"a secret that is idle":  {"hunter2", configMap("c", "key", "1"), "[]", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRelease(t, c.chart)
@@ -84,4 +87,11 @@ func TestAHiddenFieldStaysHiddenWhenTheChartLooksItUp(t *testing.T) {
 		assert.Equal(t, "[data.key]", fmt.Sprint(r.Preview().Facts.Loaded.Result.Objects[0].Hidden))
 		r.Up()
 	}
+}
+
+func TestAValueThatIsMarkedLaterIsHiddenWhereOnlyTheInstallHasIt(t *testing.T) {
+	r := newRelease(t, configMap("c", "key", `ternary (b32enc .Values.pw) "" .Release.IsInstall`, "time", "now.UnixNano"))
+	r.up("pw: hunter2")
+	r.In.SecretValues = render.Values{"pw": true}
+	assert.Equal(t, "[data.key]", fmt.Sprint(r.Preview().Facts.Loaded.Result.Objects[0].Hidden))
 }

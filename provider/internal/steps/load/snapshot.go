@@ -161,7 +161,7 @@ const maxLocalArchive = 4 << 20
 // newRecipe is for a fresh render. Its chart is named when that is stored.
 func (r rendering) newRecipe() (_ *record.Recipe, err error) {
 	t := r.by
-	recipe := &record.Recipe{Revision: r.request.Revision, Upgrade: r.request.Upgrade, Now: t.now, CRDs: t.chart.CRDDigest()}
+	recipe := &record.Recipe{Revision: r.request.Revision, Upgrade: r.request.Upgrade, Now: t.now, Code: t.chart.CodeDigest(), CRDs: t.chart.CRDDigest()}
 	if recipe.Generates = len(r.result.Output.Trace.Calls) > 0 || t.lookups.asksForSecret(); recipe.Generates {
 		recipe.Patches, recipe.Registries, recipe.PostRenderer = plan.PatchesOf(t.In.Rules), t.In.ImageRegistries, t.postRendererHash()
 		recipe.Unplaced, recipe.Unfound = r.outcome.Unplaced(), t.lookups.unfoundSecrets()
