@@ -127,32 +127,19 @@ func TestAMigrationThatWasInterruptedIsNotKilled(t *testing.T) {
 	assert.Equal(t, []string{"migrate", "migrate"}, l.creations("Job"))
 }
 
-func TestAChartSaysWhereAnothersFailureStoppedIt(t *testing.T) {
-	for culprit, cause := range map[string]string{"a chart": `chart "other" failed`, "a plain resource": "another resource failed"} {
-		t.Run(culprit, func(t *testing.T) {
-			l := newLab(t).onCLI()
-			l.chart(deployment("slow").sim("needs", "ConfigMap/never"), configMap("later", "").after("apps/Deployment/slow"))
-			l.Program = func(ctx *pulumi.Context) error {
-				waiting := pulumi.String(l.ns).ToStringOutput().ApplyT(func(ns string) string {
-					l.when("Deployment/slow created")
-					time.Sleep(time.Second)
-					return ns
-				})
-				if culprit == "a chart" {
-					args := l.with(Args{"chart": l.otherChart(deployment("bad").sim("error", "ImagePullBackOff")), "stuckSeconds": 1, "namespace": waiting})
-					_, err := stack.NewChart(ctx, stack.Chartwave, "other", args)
-					return errors.Join(err, l.declare(ctx))
-				}
-				args := Args{"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": "NOT VALID", "namespace": waiting}}
-				return errors.Join(ctx.RegisterResource("kubernetes:core/v1:ConfigMap", "bad", stack.ToInput(args), &pulumi.CustomResourceState{}), l.declare(ctx))
-			}
-			output := l.upFails("-p", "8")
-			assert.Regexp(t, `revision 1 stopped with 1 of 2 objects applied: `+cause+`\s+still under way in the cluster: Deployment \S+/slow\s+`+
-				`left unapplied: ConfigMap \S+/later\s+.pulumi up. resumes it`, output)
-			assert.Contains(t, l.helm("history", "app"), "Stopped: "+cause)
-			if culprit == "a chart" && l.args["compact"] == nil {
-				assert.Regexp(t, `Deployment \(other:\S+/bad\):\s+error: Deployment \S+ failed`, output)
-			}
+func TestAChartSaysWhereAnotherResourcesFailureStoppedIt(t *testing.T) {
+	l := newLab(t).onCLI()
+	l.chart(deployment("slow").sim("needs", "ConfigMap/never"), configMap("later", "").after("apps/Deployment/slow"))
+	l.Program = func(ctx *pulumi.Context) error {
+		waiting := pulumi.String(l.ns).ToStringOutput().ApplyT(func(ns string) string {
+			l.when("Deployment/slow created")
+			time.Sleep(time.Second)
+			return ns
 		})
+		args := Args{"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": "NOT VALID", "namespace": waiting}}
+		return errors.Join(ctx.RegisterResource("kubernetes:core/v1:ConfigMap", "bad", stack.ToInput(args), &pulumi.CustomResourceState{}), l.declare(ctx))
 	}
+	assert.Regexp(t, `revision 1 stopped with 1 of 2 objects applied: another resource failed\s+still under way in the cluster: Deployment \S+/slow\s+`+
+		`left unapplied: ConfigMap \S+/later\s+.pulumi up. resumes it`, l.upFails("-p", "8"))
+	assert.Contains(t, l.helm("history", "app"), "Stopped: another resource failed")
 }

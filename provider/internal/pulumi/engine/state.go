@@ -63,7 +63,7 @@ func (e *Entry) Inputs() object.Fields {
 	if e == nil {
 		return nil
 	}
-	return Struct(e.wireInputs()).Object()
+	return Struct(e.wireInputs()).StatedObject()
 }
 
 // Unchanged is Inputs with the secrets still marked, to be registered again.

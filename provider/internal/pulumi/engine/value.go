@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
@@ -186,4 +187,24 @@ func (a *Asset) UnmarshalJSON(encoded []byte) error {
 func Set(wire *structpb.Struct, key string, value any) (err error) {
 	wire.Fields[key], err = structpb.NewValue(value)
 	return err
+}
+
+// StatedObject is Object for the inputs that the Kubernetes provider has stored. It undoes what that has done to them: it spells
+// the keys x-kubernetes-* with underscores, and adds a resourceVersion for its update of a CRD.
+func (v Value) StatedObject() object.Fields {
+	body := v.Object()
+	delete(body.Map("metadata"), "resourceVersion")
+	restoreDashes(map[string]any(body))
+	return body
+}
+
+func restoreDashes(value any) {
+	fields, _ := value.(map[string]any)
+	for step, child := range object.Children(value) {
+		restoreDashes(child)
+		if key, _ := step.(string); strings.HasPrefix(key, "x_kubernetes_") {
+			delete(fields, key)
+			fields[strings.ReplaceAll(key, "_", "-")] = child
+		}
+	}
 }

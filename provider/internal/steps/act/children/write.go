@@ -205,7 +205,7 @@ func (c *child) written(sent object.Fields, done engine.Registered) backend.Writ
 	w.UID, w.Wrote = w.Object.UID(), !c.unchanged
 	// A policy's remediation comes after the transforms.
 	if w.Wrote && !w.LeftOut {
-		if final := given.Object(); final != nil && !c.isAsStated(final) {
+		if final := given.StatedObject(); final != nil && !c.isAsStated(final) {
 			w.Sent = drift.Stored(stamp.WithoutRewriteMarks(final))
 		}
 	}
