@@ -15,6 +15,7 @@ export type Manifests = import("./manifests").Manifests;
 export const Manifests: typeof import("./manifests").Manifests = null as any;
 utilities.lazyLoad(exports, ["Manifests"], () => require("./manifests"));
 
+export * from "./policy";
 export { ProviderArgs } from "./provider";
 export type Provider = import("./provider").Provider;
 export const Provider: typeof import("./provider").Provider = null as any;

@@ -79,7 +79,7 @@ func (p *public) compare(first, second map[string]map[string]any) {
 			want, _, _ := unstructured.NestedFieldNoCopy(first[key], "spec", "versions")
 			got, _, _ := unstructured.NestedFieldNoCopy(live.Object, "spec", "versions")
 			assert.Empty(p.t, differences(key, unwrap(got), unwrap(want), unwrap(want)))
-		} else if strings.HasPrefix(r.Type, "kubernetes:") {
+		} else if r.Custom && strings.HasPrefix(r.Type, "kubernetes:") {
 			key := o.GetKind() + "/" + cmp.Or(o.GetNamespace(), p.ns) + "/" + o.GetName()
 			keys = append(keys, key)
 			assert.Empty(p.t, differences(key, normalize(r.Inputs), normalize(first[key]), normalize(second[key])))

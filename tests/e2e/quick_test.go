@@ -35,7 +35,7 @@ var features = map[string][]string{
 	"previews":            {"APreviewShowsHooksAndValuesAndHidesSecrets", "ACompactChartIsAFewResourcesWithADiffForEachObject"},
 	"saved plans":         {"APlanThatNothingHasOutdatedApplies", "ASavedPlanBinds/an_unknown", "ASavedPlanBinds/a_transform"},
 	"transforms":          {"ATransformReachesEverything", "AStringThatIsNotUTF8"},
-	"policies":            {"APolicy/of_the_manual"},
+	"policies":            {"APolicy/of_the_manual", "AnOrdinaryPolicy/stops_a_hook"},
 	"drift":               {"AnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet", "InCompactMode/edits", "Repair/rollout_undo"},
 	"additions by hand":   {"Additions/are_named"},
 	"drift that fails":    {"DriftFail/stops_at"},

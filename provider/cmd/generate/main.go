@@ -6,6 +6,7 @@ package main
 
 import (
 	"cmp"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,6 +25,11 @@ import (
 )
 
 const tool = "Pulumi's code generator"
+
+// policyAdapter lets a policy pack see a compact chart's objects.
+//
+//go:embed policy.ts
+var policyAdapter []byte
 
 func main() {
 	if len(os.Args) != 2 {
@@ -62,7 +68,7 @@ func generate(root string) error {
 			return files, err
 		},
 		"sdk/nodejs": func(pkg *schema.Package) (map[string][]byte, error) {
-			return nodejs.GeneratePackage(tool, pkg, nil, nil, false, nil)
+			return nodejs.GeneratePackage(tool, pkg, map[string][]byte{"policy.ts": policyAdapter}, nil, false, nil)
 		},
 	}
 	for _, folder := range slices.Sorted(maps.Keys(generators)) {

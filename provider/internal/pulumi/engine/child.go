@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -61,7 +63,12 @@ type Child struct {
 	Prepare func() error
 	// OnFailure, if set, is told why the step has failed. The engine does not act on that until it returns.
 	OnFailure func(error)
+	// stepInputs takes the inputs with which the engine begins to create or update a policy copy.
+	stepInputs chan Value
 }
+
+// IsPolicyCopy reports whether the child is a component that only shows an object to the policies.
+func (c Child) IsPolicyCopy() bool { return c.Component && IsKubernetes(c.Type) }
 
 // Registered is a child after its step.
 type Registered struct {
@@ -70,10 +77,18 @@ type Registered struct {
 	Outputs Value
 	// Skipped says that the child is new, and was left out of the update.
 	Skipped bool
+	// Stepped says that the engine has created or updated a policy copy. The Outputs of one are its inputs, with any remediations.
+	Stepped bool
 }
 
 // IsKubernetes reports whether resources of a type are the Kubernetes provider's.
 func IsKubernetes(resourceType string) bool { return strings.HasPrefix(resourceType, "kubernetes:") }
+
+// KubernetesType is the type of an object's resource.
+func KubernetesType(body object.Fields) string {
+	gvk := body.GVK()
+	return fmt.Sprintf("kubernetes:%s/%s:%s", cmp.Or(gvk.Group, "core"), gvk.Version, gvk.Kind)
+}
 
 // RegisterChild declares a child, and returns when the engine has done its step.
 func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered, error) {
@@ -94,6 +109,11 @@ func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered,
 	}
 	if prepare := child.Prepare; prepare != nil {
 		child.Prepare = func() error { return c.Log.CleanError(prepare()) }
+	}
+	if child.IsPolicyCopy() {
+		child.stepInputs = make(chan Value, 1)
+	}
+	if child.Prepare != nil || child.IsPolicyCopy() {
 		c.shared.preparing.Store(urn, child)
 		req.Hooks, bound.BeforeCreate, bound.BeforeUpdate = bound, []string{c.stepHook}, []string{c.stepHook}
 	}
@@ -102,9 +122,19 @@ func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered,
 		return Registered{}, err
 	}
 	done := Registered{URN: URN(response.GetUrn()), ID: response.GetId(), Outputs: Struct(response.GetObject()), Skipped: response.GetUnknown()}
-	if child.Component {
-		err = c.monitor.registerOutputs(ctx, done.URN, nil)
+	if !child.Component {
+		return done, nil
 	}
+	// A policy on the whole stack reads the outputs.
+	select {
+	case done.Outputs = <-child.stepInputs:
+		done.Stepped = true
+	default:
+		if child.IsPolicyCopy() && child.Old != nil {
+			done.Outputs = Struct(child.Old.wireInputs())
+		}
+	}
+	err = c.monitor.registerOutputs(ctx, done.URN, done.Outputs.wire.GetStructValue())
 	return done, err
 }
 

@@ -115,6 +115,10 @@ func (s *Shared) onStep(request []byte) ([]byte, error) {
 		return nil, nil
 	}
 	child := found.(Child)
+	if child.IsPolicyCopy() {
+		child.stepInputs <- Struct(step.GetNewInputs())
+		return nil, nil
+	}
 	err := child.Prepare()
 	if err == nil {
 		return nil, nil

@@ -29,6 +29,9 @@ const HeldSuffix = " (retained)"
 // PolicyCopy follows the chart's name in that of a component which only shows an object to the policies.
 const PolicyCopy = ": policy check of "
 
+// HookPrefix begins the words for a hook, in the name of its policy copy and among the inputs of the Review.
+const HookPrefix = "hook "
+
 // Entry is a resource in the stack's state: a Kubernetes resource, a Kubernetes provider, a helm.v3.Release, a chart,
 // or a part of one.
 type Entry struct {
@@ -86,6 +89,9 @@ func (e *Entry) Type() string { return string(e.URN.Type()) }
 
 // IsProvider reports whether the resource is a Kubernetes provider.
 func (e *Entry) IsProvider() bool { return e.Type() == kubeProviderType }
+
+// IsPolicyCopy reports whether the resource only shows an object to the policies.
+func (e *Entry) IsPolicyCopy() bool { return strings.Contains(e.URN.Name(), PolicyCopy) && e.InChart() }
 
 // ParentType is the chain of types above the resource.
 func (e *Entry) ParentType() string {
@@ -172,9 +178,9 @@ func newEntry(urn URN, outputs Value) *Entry {
 	case e.Type() == HelmReleaseType:
 		e.Owner = object.Owner{Namespace: str("status", "namespace"), Name: str("status", "name")}
 		return e
-	case e.IsProvider(), strings.Contains(urn.Name(), PolicyCopy) && e.InChart():
+	case e.IsProvider():
 		return e
-	case IsChart(e.Type()):
+	case IsChart(e.Type()), e.IsPolicyCopy():
 		e.packed, _ = proto.Marshal(outputs.wire.GetStructValue())
 		return e
 	case IsKubernetes(e.Type()):

@@ -79,7 +79,13 @@ func (s *Shared) onTransform(request []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return proto.Marshal(&pulumirpc.TransformResponse{Properties: seen.GetProperties()})
+	response := &pulumirpc.TransformResponse{Properties: seen.GetProperties()}
+	if options := seen.GetOptions(); child.IsPolicyCopy() && options != nil {
+		// These would keep a field from the policies, or the copy in the state.
+		options.IgnoreChanges, options.Protect = child.IgnoreChanges, new(false)
+		response.Options = options
+	}
+	return proto.Marshal(response)
 }
 
 // hideLists makes each list secret that has a secret in it. The Kubernetes provider's Check does that in the update, and a saved

@@ -2,6 +2,7 @@ package part
 
 import (
 	"context"
+	"strings"
 	"sync/atomic"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
@@ -44,6 +45,14 @@ func (r *Registrar) Child(resourceType, name string, dependencies ...engine.URN)
 	return child
 }
 
+// PolicyCopy is a component of an object's type, which shows the policies what no Kubernetes resource has among its inputs.
+// The object has been through the transforms.
+func (r *Registrar) PolicyCopy(resourceType, shown string, dependencies ...engine.URN) engine.Child {
+	return engine.Child{
+		Type: resourceType, Name: r.Chart.Name + engine.PolicyCopy + shown, DependsOn: dependencies, Component: true, Unprotected: true, Final: true,
+	}
+}
+
 // RegisterPart registers a part with the given state and further inputs.
 func (r *Registrar) RegisterPart(ctx context.Context, child engine.Child, state State, extra map[string]any) (done engine.Registered, err error) {
 	state.Name, state.Namespace, state.Owner, state.Connection = r.Release.Name, r.Release.Namespace, r.Chart.URN, r.Kube.Connection()
@@ -56,13 +65,16 @@ func (r *Registrar) RegisterPart(ctx context.Context, child engine.Child, state 
 // Unchanged is a resource of the state, to be registered as it is. Not even a transform changes its inputs.
 func (r *Registrar) Unchanged(e *engine.Entry, dependencies ...engine.URN) engine.Child {
 	child := r.Child(e.Type(), e.URN.Name(), dependencies...)
+	if _, shown, _ := strings.Cut(e.URN.Name(), engine.PolicyCopy); e.IsPolicyCopy() {
+		child = r.PolicyCopy(e.Type(), shown, dependencies...)
+	}
 	child.Old, child.Inputs, child.IgnoreChanges = e, e.Unchanged(), e.IgnoreAll()
 	if !engine.IsKubernetes(e.Type()) {
 		delete(child.Inputs, TokenOutput)
 		delete(child.Inputs, engine.MembersOutput)
 		child.Inputs["metadata"] = Metadata(e.Owner.Name)
 	}
-	child.Retain = e.Retained || e.Held || e.ID.HoldsData() || e.Inputs().DeletesClaims()
+	child.Retain = !child.Component && (e.Retained || e.Held || e.ID.HoldsData() || e.Inputs().DeletesClaims())
 	child.Unprotected = child.Unprotected || e.Held
 	return child
 }

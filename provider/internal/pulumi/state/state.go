@@ -40,8 +40,8 @@ type State struct {
 	Review, Release, Prune, Uninstall, Holder *Part
 	// Labels are its components, which have a name and no more.
 	Labels []*engine.Entry
-	// PolicyCopies are the components that have shown an object to the policies.
-	PolicyCopies []*engine.Entry
+	// PolicyCopies are the components that have shown a replaced object to the policies, and HookCopies those that show the hooks.
+	PolicyCopies, HookCopies []*engine.Entry
 	// AllParts are the Release and Uninstall parts of every chart, and HelmReleases the helm.v3.Release resources.
 	AllParts     []*Part
 	HelmReleases []*engine.Entry
@@ -103,12 +103,8 @@ func (s *State) add(e *engine.Entry, chart Chart) {
 		if s.Holder != nil && e.Holder == s.Holder.URN {
 			s.Members[e.ID] = e
 		}
-	case strings.Contains(e.URN.Name(), engine.PolicyCopy):
-		if slices.ContainsFunc(chart.Identities, func(urn engine.URN) bool {
-			return under(e, urn) && strings.HasPrefix(e.URN.Name(), urn.Name()+engine.PolicyCopy)
-		}) {
-			s.PolicyCopies = append(s.PolicyCopies, e)
-		}
+	case e.IsPolicyCopy():
+		s.addPolicyCopy(e, chart)
 	case e.IsProvider():
 		if e.ParentType() == "" {
 			s.Providers = append(s.Providers, e.URN.Name())
@@ -130,6 +126,17 @@ func (s *State) add(e *engine.Entry, chart Chart) {
 		s.marked[e.UID] = e
 	default:
 		s.Others = append(s.Others, e)
+	}
+}
+
+func (s *State) addPolicyCopy(e *engine.Entry, chart Chart) {
+	name, shown, _ := strings.Cut(e.URN.Name(), engine.PolicyCopy)
+	switch {
+	case !slices.ContainsFunc(chart.Identities, func(urn engine.URN) bool { return under(e, urn) && urn.Name() == name }):
+	case strings.HasPrefix(shown, engine.HookPrefix):
+		s.HookCopies = append(s.HookCopies, e)
+	default:
+		s.PolicyCopies = append(s.PolicyCopies, e)
 	}
 }
 
@@ -156,6 +163,17 @@ func (s State) Has(id object.ID) bool { return cmp.Or(s.Members[id], s.Objects[i
 func (s State) Label(labelType string) *engine.Entry {
 	if i := slices.IndexFunc(s.Labels, func(e *engine.Entry) bool { return e.Type() == labelType }); i >= 0 {
 		return s.Labels[i]
+	}
+	return nil
+}
+
+// CopyOf returns the policy copy that a child continues, or nil. The chart may have had another name.
+func (s State) CopyOf(child engine.Child) *engine.Entry {
+	_, shown, _ := strings.Cut(child.Name, engine.PolicyCopy)
+	for _, e := range slices.Concat(s.PolicyCopies, s.HookCopies) {
+		if e.Type() == child.Type && strings.HasSuffix(e.URN.Name(), engine.PolicyCopy+shown) {
+			return e
+		}
 	}
 	return nil
 }

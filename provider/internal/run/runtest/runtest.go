@@ -5,6 +5,7 @@ package runtest
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -161,6 +162,11 @@ func (e *fakeEngine) RegisterChild(ctx context.Context, child engine.Child) (eng
 	if engine.IsKubernetes(child.Type) {
 		step = e.objectStep
 	}
+	if child.IsPolicyCopy() {
+		step = func(context.Context, engine.Child, object.Fields, object.Fields) (object.Fields, error) {
+			return maps.Clone(given), nil
+		}
+	}
 	old := urn
 	if child.Old != nil {
 		old = child.Old.URN
@@ -176,6 +182,9 @@ func (e *fakeEngine) RegisterChild(ctx context.Context, child engine.Child) (eng
 	if !e.preview {
 		delete(e.State, old)
 		e.State[urn] = outputs
+	}
+	if child.IsPolicyCopy() {
+		return engine.Registered{URN: urn, Outputs: enginetest.Value(given), Stepped: true}, nil
 	}
 	return engine.Registered{URN: urn, ID: child.Name, Outputs: enginetest.Value(outputs)}, nil
 }

@@ -26,8 +26,8 @@ type parts struct {
 	release engine.URN
 	// remediated has the bodies that a policy has made of the wanted ones.
 	remediated map[object.ID]object.Fields
-	// unreviewed says that the engine has left the Review out of the run.
-	unreviewed bool
+	// unreviewed is set if the engine has left the Review, or the policy copy of a changed hook, out of the run.
+	unreviewed error
 }
 
 // final is a wanted object's operation, with any remediation.
@@ -115,8 +115,8 @@ func (p *parts) admit(step part.Step) error {
 	if p.Decision.Action == decide.RollBack {
 		return nil
 	}
-	if p.unreviewed && p.Decision.Opens() {
-		return errUnreviewed
+	if p.unreviewed != nil && p.Decision.Opens() {
+		return p.unreviewed
 	}
 	return p.Checked.ReleaseRefusal()
 }

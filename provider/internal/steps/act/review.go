@@ -2,9 +2,11 @@ package act
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -20,7 +22,7 @@ import (
 
 // The engine holds a resource against the saved plan and the policies when it is registered. That is too late for a
 // child, by when hooks have run, and never happens for what chartwave writes itself. So the Review part comes first, and
-// its inputs say all that the run will write.
+// its inputs say all that the run will write. A policy copy of each hook follows it.
 
 // registerReview registers it, and takes over what the policies' remediations have changed. A stack that lacks the part
 // gets it with its next change.
@@ -36,15 +38,81 @@ func (p *parts) registerReview(ctx context.Context) error {
 		return fmt.Errorf("have Pulumi check what release %s will write: %w", p.Loaded.Release, err)
 	}
 	passed, ok := p.Registrar.Review.Passed()
-	p.unreviewed = !ok
-	if !ok || p.Chart.Preview {
-		return nil
+	if !ok {
+		p.unreviewed = errUnreviewed
 	}
-	return p.remediate(engine.Encode(shown), passed)
+	copies, err := p.registerHookCopies(ctx)
+	if err != nil || !ok {
+		return err
+	}
+	return p.remediate(engine.Encode(shown), passed, copies)
 }
 
-var errUnreviewed = errors.New("this update leaves out the chart's Review resource, so no plan or policy would see what it writes; " +
-	"target the whole chart, with --target-dependents")
+const targetAll = "target the whole chart, with --target-dependents"
+
+var errUnreviewed = errors.New("this update leaves out the chart's Review resource, so no plan or policy would see what it writes; " + targetAll)
+
+// checkInput is the one input of a hook's copy that is no field of the hook. The engine tells what the policies have made of a
+// component only in a step, and has none for one that is left out or unchanged. A new value here rules out the second.
+const checkInput = "chartwaveCheck"
+
+// registerHookCopies shows each hook to the policies that know only kubernetes:* types. It returns the copies as those have
+// passed them, by the hooks' keys. A run that changes nothing adds no copy and drops none.
+func (p *parts) registerHookCopies(ctx context.Context) (map[string]engine.Value, error) {
+	passed, keyed, rest := map[string]engine.Value{}, p.reviewedHooks(), slices.Clone(p.Observed.Stack.HookCopies)
+	for _, key := range slices.Sorted(maps.Keys(keyed)) {
+		child, needsStep := p.hookCopy(key, keyed[key].Object)
+		if child.Old == nil && !p.Decision.Opens() {
+			continue
+		}
+		done, err := p.Registrar.RegisterChild(ctx, child)
+		if err != nil {
+			return nil, fmt.Errorf("have Pulumi check %s: %w", key, err)
+		}
+		if needsStep && !done.Stepped && p.unreviewed == nil {
+			p.unreviewed = fmt.Errorf("this update leaves out the resource %q, so the hook would not run as the policies have passed it; %s", child.Name, targetAll)
+		}
+		if done.Stepped || !needsStep && len(done.Outputs.Fields()) > 0 {
+			passed[key] = done.Outputs
+		}
+		rest = slices.DeleteFunc(rest, func(e *engine.Entry) bool { return e == child.Old })
+	}
+	var unchanged []engine.Child
+	for _, e := range rest {
+		if !p.Decision.Opens() || p.Loaded.Wanted.Guessed {
+			unchanged = append(unchanged, p.Registrar.Unchanged(e))
+		}
+	}
+	return passed, p.Registrar.RegisterAll(ctx, unchanged)
+}
+
+// hookCopy needs a step if the hook may run, and is not what the policies last passed.
+func (p *parts) hookCopy(key string, hook *object.Object) (child engine.Child, needsStep bool) {
+	hook = p.foreseen(hook, p.Loaded.Generated)
+	child = p.Registrar.PolicyCopy(engine.KubernetesType(hook.Body), key)
+	child.Inputs, child.Hidden, child.Old = engine.ConcealValues(hook, p.Checked.Secrets), hook.Hidden, p.Observed.Stack.CopyOf(child)
+	last := child.Old.Inputs()
+	if check := last[checkInput]; check != nil {
+		child.Inputs[checkInput] = check
+	}
+	now := engine.Encode(child.Inputs).Object()
+	differs := !reflect.DeepEqual(now, last)
+	if differs && child.Old != nil {
+		// The chart's summary has the hook's changes, without what is hidden.
+		child.HideDiffs = slices.DeleteFunc(object.Keys(now, last), func(field string) bool { return reflect.DeepEqual(now[field], last[field]) })
+	}
+	switch {
+	case child.Old == nil, differs && !p.Decision.Opens():
+	case differs && p.Chart.Preview:
+		child.Inputs[checkInput] = object.Unknown
+	case differs:
+		child.Inputs[checkInput] = rand.Text()
+	case !p.Decision.Opens():
+		// The engine would show an update if a field were marked as secret in one run alone.
+		child.IgnoreChanges = child.Old.IgnoreAll()
+	}
+	return child, differs && p.Decision.Opens()
+}
 
 // reviewInputs has a key for each hook, each write and each deletion.
 func (p *parts) reviewInputs() map[string]any {
@@ -114,10 +182,15 @@ func (p *parts) isReviewedWhole(op *operation.Operation) bool {
 }
 
 func (p *parts) reviewedBody(o *object.Object, generated object.Generated) map[string]any {
+	return engine.Conceal(p.foreseen(o, generated), p.Checked.Secrets)
+}
+
+// foreseen has, in a preview, an unknown for each field that the update will generate anew.
+func (p *parts) foreseen(o *object.Object, generated object.Generated) *object.Object {
 	if p.Chart.Preview {
-		o = o.WithBody(generated.Replace(o.Body, p.Checked.Secrets.UnknownFor))
+		return o.WithBody(generated.Replace(o.Body, p.Checked.Secrets.UnknownFor))
 	}
-	return engine.Conceal(o, p.Checked.Secrets)
+	return o
 }
 
 // reviewedHash is the same in a preview and in its update, unlike the content hash, which has the salt and what is generated.
@@ -139,9 +212,9 @@ func (p *parts) reviewedHooks() map[string]*hooks.Hook {
 		if p.Loaded.Generated[id.Name] || object.IsUnknown(hook.Body.Str("metadata", "name")) {
 			id.Name = "*"
 		}
-		key := "hook " + p.Log.Clean(id.Qualified())
+		key := engine.HookPrefix + p.Log.Clean(id.Qualified())
 		for n := 2; keyed[key] != nil; n++ {
-			key = fmt.Sprintf("hook %s (%d)", p.Log.Clean(id.Qualified()), n)
+			key = fmt.Sprintf("%s%s (%d)", engine.HookPrefix, p.Log.Clean(id.Qualified()), n)
 		}
 		keyed[key] = hook
 	}
@@ -149,28 +222,48 @@ func (p *parts) reviewedHooks() map[string]*hooks.Hook {
 }
 
 // remediate makes each body that a policy has changed the one that is written. The policy has passed only that.
-func (p *parts) remediate(shown, passed engine.Value) error {
+// A preview does so too, since a saved plan binds the output `images`.
+func (p *parts) remediate(shown, passed engine.Value, copies map[string]engine.Value) error {
 	var problems []error
-	changed := func(key string) (body object.Fields) {
-		before, after := shown.At(key).Object(), passed.At(key).Object()
+	changed := func(key string, result engine.Value) object.Fields {
+		before, after := shown.At(key).Object(), result.Object()
+		delete(after, checkInput)
 		switch {
-		case object.Hash(before, "") == object.Hash(after, ""):
+		case reflect.DeepEqual(before, after):
 			return nil
 		case after.ID() != before.ID():
 			problems = append(problems, fmt.Errorf("a policy's remediation drops or renames %s, which it may only change", key))
 		}
-		passed.Field(key).CollectNewSecrets(p.Checked.Secrets, p.Credentials)
+		result.CollectNewSecrets(p.Checked.Secrets, p.Credentials)
 		return after
 	}
 	for key, hook := range p.reviewedHooks() {
-		if body := changed(key); body != nil {
+		body, asCopy := changed(key, passed.Field(key)), object.Fields(nil)
+		if result, ok := copies[key]; ok {
+			asCopy = changed(key, result)
+		}
+		if body != nil && asCopy != nil && !hasChanges(asCopy, shown.At(key).Object(), body) {
+			problems = append(problems, fmt.Errorf("the policies' remediations change %s in one way in the chart's Review resource, and in another as a %s; "+
+				"remediate hooks by their kubernetes:* type alone", key, engine.KubernetesType(hook.Body)))
+		}
+		if asCopy != nil {
+			body = asCopy
+		}
+		if body != nil {
 			problems = append(problems, hook.Replace(body))
 		}
 	}
 	for _, op := range p.Checked.Operations.Wanted {
 		if op.Writes() && p.isReviewedWhole(op) {
-			p.remediated[op.ID] = changed(op.Qualified())
+			p.remediated[op.ID] = changed(op.Qualified(), passed.Field(op.Qualified()))
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// hasChanges reports whether body has all that differs between before and after.
+func hasChanges(body, before, after object.Fields) bool {
+	has := true
+	object.Differences(before, after, func(path object.Path, _ bool) { has = has && reflect.DeepEqual(path.In(body), path.In(after)) })
+	return has
 }

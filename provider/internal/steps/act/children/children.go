@@ -84,7 +84,7 @@ func (b *Base) Name(node *plan.Node, shared bool) (resourceType, name string) {
 	if node.Gate {
 		return part.GateType, chart + part.Labels[part.GateType] + node.Name
 	}
-	id, gvk := node.ID, node.Body.GVK()
+	id := node.ID
 	id.Namespace = cmp.Or(id.Namespace, node.IgnoredNamespace)
 	name = id.Path()
 	if b.In.Prefix(chart) != "" {
@@ -93,7 +93,7 @@ func (b *Base) Name(node *plan.Node, shared bool) (resourceType, name string) {
 	if shared {
 		return part.CRDType, name
 	}
-	return fmt.Sprintf("kubernetes:%s/%s:%s", cmp.Or(gvk.Group, "core"), gvk.Version, gvk.Kind), name
+	return engine.KubernetesType(node.Body), name
 }
 
 // SharesCRD implements check.Backend. A CRD that is a child stays one, since policies and transforms may rely on that.

@@ -68,10 +68,9 @@ func (b *Base) showPolicies(ctx context.Context, c *child, sent *object.Object) 
 	if b.Registrar.Chart.Preview {
 		o.Body = c.op.Wanted.Generated.Replace(o.Body, b.Secrets.UnknownFor)
 	}
-	_, err := b.Registrar.RegisterChild(ctx, engine.Child{
-		Type: c.resourceType, Name: b.Registrar.Chart.Name + engine.PolicyCopy + o.String(), Component: true, Unprotected: true, Final: true,
-		Inputs: engine.Conceal(o, b.Checked.Secrets), DependsOn: []engine.URN{b.After},
-	})
+	child := b.Registrar.PolicyCopy(c.resourceType, o.String(), b.After)
+	child.Inputs, child.Old = engine.Conceal(o, b.Checked.Secrets), b.Stack.CopyOf(child)
+	_, err := b.Registrar.RegisterChild(ctx, child)
 	return err
 }
 
@@ -81,10 +80,9 @@ func (b *Base) unchangedPolicyCopies(after engine.URN) (copies []engine.Child) {
 	for _, e := range b.Stack.PolicyCopies {
 		for id, child := range b.Stack.Objects {
 			if strings.HasSuffix(e.URN.Name(), engine.PolicyCopy+id.String()) {
-				copies = append(copies, engine.Child{
-					Type: e.Type(), Name: e.URN.Name(), Old: e, Component: true, Unprotected: true,
-					Inputs: child.Unchanged(), IgnoreChanges: e.IgnoreAll(), DependsOn: []engine.URN{after},
-				})
+				unchanged := b.Registrar.Unchanged(e, after)
+				unchanged.Inputs = child.Unchanged()
+				copies = append(copies, unchanged)
 			}
 		}
 	}

@@ -35,7 +35,7 @@ func (b *Base) RegisterUnchanged(ctx context.Context) error {
 			}
 		}
 	}
-	entries := slices.Concat(slices.Collect(maps.Values(stack.Objects)), slices.Collect(maps.Values(stack.CRDs)), stack.Labels)
+	entries := slices.Concat(slices.Collect(maps.Values(stack.Objects)), slices.Collect(maps.Values(stack.CRDs)), stack.Labels, stack.HookCopies)
 	if stack.Review != nil {
 		entries = append(entries, stack.Review.Entry)
 	}

@@ -41,6 +41,10 @@ func (b Backend) Review(ctx context.Context, r check.Facts, checked *check.Resul
 		findings.Notes = append(findings.Notes,
 			"turning compact takes two updates: this one marks the objects' resources as retained, and the next drops them from the state. No object is deleted")
 	}
+	// The engine does not tell whether the stack has a policy pack.
+	if b.Stack.Holder == nil {
+		findings.Notes = append(findings.Notes, "a policy on kubernetes:* types sees a compact chart's objects only if its pack uses chartwave's `withCompactCharts`")
+	}
 	for _, op := range b.members() {
 		old := b.Stack.Members[op.ID]
 		if op.InPlace() && !b.Stack.Has(op.ID) {
