@@ -54,7 +54,7 @@ func TestACompactChartIsAFewResourcesWithADiffForEachObject(t *testing.T) {
 	l.chart(append(stays, service("old"), service("reshaped"))...)
 	l.args["values"] = Args{"password": pulumi.ToSecret("first-hunter2")}
 	l.up()
-	assert.LessOrEqual(t, len(l.resources()), 10, "the stack, two providers, the chart and six parts")
+	assert.LessOrEqual(t, len(l.resources()), 11, "the stack, two providers, the chart, six parts and the policy copy of the hook")
 	assert.Len(t, l.output("addresses"), 22)
 	l.preview("--expect-no-changes")
 

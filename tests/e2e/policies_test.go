@@ -125,14 +125,19 @@ func TestTheAdapterShowsACompactChartToAnOrdinaryPolicy(t *testing.T) {
 }
 
 func TestAHooksPolicyCopy(t *testing.T) {
-	const odd = `{{- range list "name: twin" "name: twin" "generateName: some-" (printf "name: r%s" (randAlpha 5 | lower)) }}
+	const odd = `{{- $drawn := randAlphaNum 16 }}
+apiVersion: v1
+kind: Secret
+metadata: { name: login }
+stringData: { password: {{ $drawn }} }
+{{- range list "name: twin" "name: twin" "generateName: some-" (printf "name: r%s" (randAlpha 5 | lower)) }}
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata:
   {{ . }}
   annotations: { helm.sh/hook: "pre-install,pre-upgrade" }
-data: { random: "x{{ randAlpha 12 }}", given: "{{ $.Values.password }}", length: "n{{ len $.Values.password }}" }
+data: { random: "x{{ randAlpha 12 }}", url: "db://{{ $drawn }}@db", given: "{{ $.Values.password }}", length: "n{{ len $.Values.password }}" }
 {{- end }}`
 	inBothModes(t, map[string]func(*testing.T, *lab){
 		"changes only with its hook": func(t *testing.T, l *lab) {
@@ -152,7 +157,17 @@ data: { random: "x{{ randAlpha 12 }}", given: "{{ $.Values.password }}", length:
 			l.up()
 			assert.Equal(t, "new-tool", l.image("Job/b"))
 		},
+		"stays in a run that leaves its broken chart out": func(t *testing.T, l *lab) {
+			l.options = []pulumi.ResourceOption{mirroring}
+			l.chart(job("migrate").hook("pre-upgrade"))
+			l.up()
+			l.chart(`{{ fail "broken" }}`)
+			assert.Contains(t, l.up("--exclude", l.urn("Chart", "app"), "--exclude-dependents"), "this run leaves the chart out")
+			l.chart(job("migrate").hook("pre-upgrade"))
+			assert.Equal(t, []string{"same Job migrate"}, l.hookCopies())
+		},
 		"bears generated names and values and secrets under a plan": func(t *testing.T, l *lab) {
+			l.options = []pulumi.ResourceOption{mirroring}
 			l.chart(deployment("web").versioned(), odd)
 			for version := range 2 {
 				l.args["values"] = Args{"version": version + 1, "password": pulumi.ToSecret("a-" + invariant.Planted)}

@@ -101,17 +101,15 @@ func (p *parts) hookCopy(key string, hook *object.Object) (child engine.Child, n
 		// The chart's summary has the hook's changes, without what is hidden.
 		child.HideDiffs = slices.DeleteFunc(object.Keys(now, last), func(field string) bool { return reflect.DeepEqual(now[field], last[field]) })
 	}
+	needsStep = differs && p.Decision.Opens()
 	switch {
-	case child.Old == nil, differs && !p.Decision.Opens():
-	case differs && p.Chart.Preview:
+	case !needsStep || child.Old == nil:
+	case p.Chart.Preview:
 		child.Inputs[checkInput] = object.Unknown
-	case differs:
+	default:
 		child.Inputs[checkInput] = rand.Text()
-	case !p.Decision.Opens():
-		// The engine would show an update if a field were marked as secret in one run alone.
-		child.IgnoreChanges = child.Old.IgnoreAll()
 	}
-	return child, differs && p.Decision.Opens()
+	return child, needsStep
 }
 
 // reviewInputs has a key for each hook, each write and each deletion.
