@@ -61,6 +61,7 @@ func (p *public) compare(first, second map[string]map[string]any) {
 		Deployment struct {
 			Resources []struct {
 				Type   string
+				Custom bool
 				Inputs map[string]any
 			}
 		}

@@ -158,7 +158,7 @@ data: { random: "x{{ randAlpha 12 }}", url: "db://{{ $drawn }}@db", given: "{{ $
 			assert.Equal(t, "new-tool", l.image("Job/b"))
 		},
 		"stays in a run that leaves its broken chart out": func(t *testing.T, l *lab) {
-			l.options = []pulumi.ResourceOption{mirroring}
+			l.onCLI().options = []pulumi.ResourceOption{mirroring}
 			l.chart(job("migrate").hook("pre-upgrade"))
 			l.up()
 			l.chart(`{{ fail "broken" }}`)

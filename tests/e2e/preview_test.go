@@ -59,7 +59,7 @@ func (l *lab) steps() (map[string]previewStep, string) {
 	steps := map[string]previewStep{}
 	for _, step := range all {
 		assert.NotEqual(l.t, "delete", step.Op, step.URN)
-		if strings.Contains(step.URN, "Chart$kubernetes:") {
+		if strings.Contains(step.URN, "Chart$kubernetes:") && step.ref() != "" {
 			steps[step.ref()] = step
 		}
 	}
