@@ -2,12 +2,37 @@
 
 const review = "chartwave:index:Review";
 
+// These have as much of @pulumi/policy's types as is used here, so that the SDK does not depend on that package.
+type Props = Record<string, unknown>;
+type Report = (message: string, urn?: string) => void;
+type Validation = (args: Args, report: Report) => unknown;
+type Remediation = (args: Args) => unknown;
+
+interface Policy {
+    validateResource?: Validation | Validation[];
+    remediateResource?: Remediation;
+}
+
+interface ResourceClass {
+    __pulumiType?: string;
+    isInstance?(resource: object): boolean;
+}
+
+interface Args {
+    type: string;
+    name: string;
+    props: Props;
+    isType(resourceClass: ResourceClass): boolean;
+    asType(resourceClass: ResourceClass): Props | undefined;
+    notApplicable(): never;
+}
+
 /**
  * Makes a pack's policies on `kubernetes:*` types check and remediate the objects of compact charts too:
  * `policies: withCompactCharts([...])`. A policy on the whole stack is left as it is.
  */
 export function withCompactCharts<Policies extends object[]>(policies: Policies): Policies {
-    return policies.map((policy: any) => {
+    return policies.map((policy: Policy) => {
         const adapted = { ...policy };
         if (policy.validateResource) {
             adapted.validateResource = [policy.validateResource].flat().map(adaptValidation);
@@ -19,12 +44,12 @@ export function withCompactCharts<Policies extends object[]>(policies: Policies)
     }) as Policies;
 }
 
-function adaptValidation(validate: Function) {
-    return async (args: any, report: (message: string, urn?: string) => void) => {
+function adaptValidation(validate: Validation): Validation {
+    return async (args, report) => {
         if (args.type !== review) {
             return validate(args, report);
         }
-        await forEachObject(args, (key, object) => validate(object, (message: string, urn?: string) => report(`${key}: ${message}`, urn)));
+        await forEachObject(args, (key, object) => validate(object, (message, urn) => report(`${key}: ${message}`, urn)));
         // The policy may know the Review itself.
         try {
             await validate({ ...args, notApplicable }, report);
@@ -36,8 +61,8 @@ function adaptValidation(validate: Function) {
     };
 }
 
-function adaptRemediation(remediate: Function) {
-    return async (args: any) => {
+function adaptRemediation(remediate: Remediation): Remediation {
+    return async (args) => {
         if (args.type !== review) {
             return remediate(args);
         }
@@ -59,11 +84,11 @@ function notApplicable(): never {
 }
 
 // Gives each of the Review's objects as the resource that it would be. Hooks are left out, since each has a resource of its type.
-async function forEachObject(args: any, visit: (key: string, object: any) => unknown) {
+async function forEachObject(args: Args, visit: (key: string, object: Args) => unknown): Promise<void> {
     const errors: unknown[] = [];
     for (const key of Object.keys(args.props).filter((key) => key.includes(" ") && !/^(hook|delete|secret) /.test(key))) {
         try {
-            const props = args.props[key];
+            const props = args.props[key] as Props | undefined;
             if (props?.kind) {
                 await visit(key, asResource(args, key, props));
             }
@@ -79,16 +104,17 @@ async function forEachObject(args: any, visit: (key: string, object: any) => unk
     }
 }
 
-function asResource(args: any, key: string, props: any) {
-    const type = `kubernetes:${props.apiVersion.includes("/") ? "" : "core/"}${props.apiVersion}:${props.kind}`;
-    const isType = (resourceClass: any) => resourceClass?.__pulumiType === type || resourceClass?.isInstance?.({ __pulumiType: type }) === true;
+function asResource(args: Args, key: string, props: Props): Args {
+    const apiVersion = String(props.apiVersion);
+    const type = `kubernetes:${apiVersion.includes("/") ? "" : "core/"}${apiVersion}:${props.kind}`;
+    const isType = (resourceClass: ResourceClass) => resourceClass?.__pulumiType === type || resourceClass?.isInstance?.({ __pulumiType: type }) === true;
     return {
         ...args,
         type,
         props,
         name: `${args.name}:${key.slice(key.indexOf(" ") + 1)}`,
         isType,
-        asType: (resourceClass: any) => (isType(resourceClass) ? props : undefined),
+        asType: (resourceClass) => (isType(resourceClass) ? props : undefined),
         notApplicable,
     };
 }
