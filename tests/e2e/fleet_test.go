@@ -286,7 +286,7 @@ func TestTwentyChartsAndABadNight(t *testing.T) {
 	f.version++
 	f.members[0].values["hookTime"], f.members[1].values[badHook] = 600, true
 	update := l.startUp("-p", "16")
-	l.eventually("one chart has failed", func() bool { return strings.Contains(update.Output(), "rolled back: what revision") })
+	l.eventually("one chart has failed", func() bool { return strings.Contains(update.Output(), "this chart's error would stop them") })
 	update.Interrupt()
 	told := outcomes(l.mustFail(update.Wait()))
 	assert.Len(t, told, 20)
