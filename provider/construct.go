@@ -74,7 +74,8 @@ func (s *server) run(ctx context.Context, chart *engine.Component, r *run.Setup)
 		return nil, err
 	}
 	// Rendering without the input would register the wrong children, and the engine would delete the right ones.
-	if r.In = in; len(in.Unknown) > 0 && !chart.Preview {
+	r.In = in
+	if len(in.Unknown) > 0 && !chart.Preview {
 		return nil, fmt.Errorf("input %s is unknown, since a resource that it comes from failed or was left out; nothing was changed", text.List(in.Unknown))
 	}
 	return run.Run(ctx, *r)

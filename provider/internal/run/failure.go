@@ -55,7 +55,8 @@ func (f Failure) Tell(ctx context.Context) (*Result, error) {
 	err := f.failStep(ctx, tell)
 	if err == nil && !hasBegun && r.In != nil {
 		var result *Result
-		if result, err = r.leaveOut(ctx, tell); err == nil {
+		result, err = r.leaveOut(ctx, tell)
+		if err == nil {
 			r.Log.Warn(fmt.Sprintf("this run leaves the chart out. One that includes it fails: %v", f.Cause))
 			chart.SetOutcome(crosschart.LeftOut)
 			return result, nil
@@ -65,7 +66,8 @@ func (f Failure) Tell(ctx context.Context) (*Result, error) {
 	if ctx.Err() != nil || errors.Is(err, engine.ErrEnded) {
 		told.Do(func() { r.Log.Warn(f.Cause.Error()) })
 	}
-	if tell(nil); errors.Is(err, engine.ErrStepFailed) && f.CanContinue() && chart.Continue(ctx) == nil {
+	tell(nil)
+	if errors.Is(err, engine.ErrStepFailed) && f.CanContinue() && chart.Continue(ctx) == nil {
 		return nil, fmt.Errorf("chart %q failed; %w", r.Chart.Name, ErrContinues)
 	}
 	return nil, fmt.Errorf("chart %q failed; %s", r.Chart.Name, ErrContinues.Error())
@@ -76,7 +78,8 @@ func (f Failure) failStep(ctx context.Context, onFailure func(error)) error {
 	err := f.OtherCharts.Fail(ctx, func(others []string) {
 		f.Log.Status(fmt.Sprintf("waiting for %s to end, since this chart's error would stop them: %s", text.List(others), text.FirstLine(f.Cause.Error())))
 	})
-	if f.Log.Status(""); err != nil {
+	f.Log.Status("")
+	if err != nil {
 		return err
 	}
 	if f.Outputs != nil {

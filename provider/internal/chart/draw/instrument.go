@@ -54,7 +54,8 @@ func (r *Recorder) Instrument(file, text string) string {
 		out.WriteString(text[done:a.start] + before + spelt + after)
 		done = a.end
 	}
-	if out.WriteString(text[done:]); strings.HasPrefix(path.Base(file), "_") {
+	out.WriteString(text[done:])
+	if strings.HasPrefix(path.Base(file), "_") {
 		return out.String()
 	}
 	opening := "{{"

@@ -108,7 +108,8 @@ func (r *Recorder) draw(name string, original reflect.Value, given []reflect.Val
 		call.ID += "." + args.digest
 	}
 	if _, again := r.made[call.ID]; !again {
-		switch call.Value, call.Replayed = r.replayed(call, args); {
+		call.Value, call.Replayed = r.replayed(call, args)
+		switch {
 		case call.Replayed:
 		case r.replay.StandIns:
 			call.Value = args.standIn(call.ID, r.replay)

@@ -95,7 +95,8 @@ func (s stack) locate(function string) (call Call, namesake string) {
 		s[first].made = map[string]int{}
 	}
 	call.ID = Digest(steps...)
-	if s[first].made[call.ID]++; s[first].made[call.ID] > 1 {
+	s[first].made[call.ID]++
+	if s[first].made[call.ID] > 1 {
 		namesake, call.ID, call.ByPosition = call.ID, fmt.Sprint(call.ID, ".", s[first].made[call.ID]), true
 	}
 	return call, namesake
@@ -112,7 +113,8 @@ func describe(key, element any) Element {
 			described.Names = append(described.Names, Digest(field, text))
 		}
 	}
-	if add("", key); described.Names != nil {
+	add("", key)
+	if described.Names != nil {
 		described.Content = described.Names[0]
 		return described
 	}

@@ -63,7 +63,8 @@ func NewProbe(ctx context.Context, renderer Renderer, now time.Time) (*Probe, er
 	}
 	// The templates may check the length of what they draw.
 	p.replay, p.keys = draw.Replay{Now: now, StandIns: true, ExactLength: true}, nil
-	if err = p.run(ctx); err == nil {
+	err = p.run(ctx)
+	if err == nil {
 		return p, nil
 	}
 	if _, own := renderer(ctx, draw.Replay{Now: now}); own != nil {
@@ -96,7 +97,8 @@ func (p *Probe) Draws() bool { return len(p.calls()) > 0 }
 func (p *Probe) calls() []draw.Call { return p.Result.Output.Trace.Calls }
 
 func (p *Probe) run(ctx context.Context) (err error) {
-	if p.Result, err = p.render(ctx, p.replay); err != nil || !p.Draws() {
+	p.Result, err = p.render(ctx, p.replay)
+	if err != nil || !p.Draws() {
 		return err
 	}
 	p.replay.Values = p.Result.Output.Trace.Values()

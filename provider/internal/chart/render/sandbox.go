@@ -74,7 +74,8 @@ func runTemplates(ctx context.Context, work job, lookup Lookup) (message, error)
 		ended := worker.end()
 		return message{}, explainDeath(worker.stderr.String(), cmp.Or(ended, err))
 	}
-	if worker.giveBack(); last.Problem != "" {
+	worker.giveBack()
+	if last.Problem != "" {
 		return last, errors.New(last.Problem)
 	}
 	return last, nil

@@ -173,7 +173,8 @@ func (r *Result) MaskNames(other *Result) {
 	}
 	seen := map[object.ID]int{}
 	for _, o := range r.Objects {
-		if seen[o.ID]++; seen[o.ID] > 1 {
+		seen[o.ID]++
+		if seen[o.ID] > 1 {
 			o.Name += "-" + strconv.Itoa(seen[o.ID])
 		}
 	}

@@ -78,7 +78,8 @@ func watchOver() error {
 	parent := os.Getppid()
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	return wait.PollUntilContextCancel(context.Background(), 20*time.Millisecond, false, func(context.Context) (bool, error) {
-		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > MaxTemplateMemory {
+		metrics.Read(samples)
+		if samples[0].Value.Uint64()-samples[1].Value.Uint64() > MaxTemplateMemory {
 			return true, errors.New(outOfMemory)
 		}
 		return os.Getppid() != parent, nil

@@ -133,7 +133,8 @@ func digest(values ...reflect.Value) uint64 {
 	hash := fnv.New64a()
 	for len(values) > 0 {
 		value := values[0]
-		switch values = values[1:]; value.Kind() {
+		values = values[1:]
+		switch value.Kind() {
 		case reflect.Interface:
 			values = append(values, value.Elem())
 		case reflect.Slice:

@@ -63,7 +63,8 @@ func OtherFlags(values, marks any) (placeholders []Placeholder) {
 		}
 		return secret
 	})
-	if slices.Sort(flags); len(flags) < 2 {
+	slices.Sort(flags)
+	if len(flags) < 2 {
 		return nil
 	}
 	// -1 has all of them set, however many there are.

@@ -38,7 +38,8 @@ func Constant(patch object.Fields) func(object.Fields) (object.Fields, error) {
 // Patch sends a patch, and returns the object as it then is, or nil if there is none.
 func (a Applier) Patch(ctx context.Context, p Patch) (live object.Fields, err error) {
 	err = retry.RetryOnConflict(conflicts, func() error {
-		if live, err = a.client.Get(ctx, p.ID, p.Version); live == nil {
+		live, err = a.client.Get(ctx, p.ID, p.Version)
+		if live == nil {
 			return err
 		}
 		patch, err := p.Make(live)

@@ -93,7 +93,8 @@ func (c Claim) take(theirs, ours fieldSet, want, given any, path Path) {
 			delete(theirs, name)
 		case wanted != nil || had != nil || slices.ContainsFunc(c.Leftovers, next.Contains):
 			taken := fieldSet{}
-			if c.take(child, taken, wanted, had, next); len(taken) == 0 {
+			c.take(child, taken, wanted, had, next)
+			if len(taken) == 0 {
 				continue
 			}
 			if len(child) == 0 || len(child) == 1 && child["."] != nil {

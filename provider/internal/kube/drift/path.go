@@ -131,13 +131,15 @@ func Expand(body object.Fields, patterns ...Path) (paths []Path) {
 // Set writes a value at a path of a body. A nil removes a key.
 func Set(body object.Fields, path Path, value any) {
 	if body.ID().Is(object.Secret) && len(path) == 2 && path[0] == "data" {
-		if delete(body.Map("stringData"), fmt.Sprint(path[1])); value != nil {
+		delete(body.Map("stringData"), fmt.Sprint(path[1]))
+		if value != nil {
 			body.Set(value, "data", fmt.Sprint(path[1]))
 		}
 	}
 	switch parent := At(body, path[:len(path)-1]).(type) {
 	case map[string]any:
-		if parent[fmt.Sprint(path[len(path)-1])] = value; value == nil {
+		parent[fmt.Sprint(path[len(path)-1])] = value
+		if value == nil {
 			delete(parent, fmt.Sprint(path[len(path)-1]))
 		}
 	case []any:

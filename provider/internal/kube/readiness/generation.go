@@ -39,7 +39,8 @@ func currentReport(live object.Fields) report {
 	if !r.behind {
 		maps.Copy(status, live.Map("status"))
 	}
-	if delete(status, observedGeneration); dated && !r.behind {
+	delete(status, observedGeneration)
+	if dated && !r.behind {
 		status[observedGeneration] = live.Generation()
 	}
 	if live.Get("status", "conditions") != nil {

@@ -21,7 +21,8 @@ func (g *graph) addDependsOn() error {
 		targets, err := parseDependsOn(node.dependsOn)
 		for _, id := range targets {
 			on, problem := g.target(id)
-			if err = errors.Join(err, problem); on != nil {
+			err = errors.Join(err, problem)
+			if on != nil {
 				g.require(node, on, annotationReason)
 			}
 		}

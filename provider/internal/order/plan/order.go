@@ -78,7 +78,8 @@ func (g *graph) order() []*Node {
 		node := free.Take()
 		ordered = append(ordered, node)
 		for _, dependent := range dependents[node.Position] {
-			if waiting[dependent.Position]--; waiting[dependent.Position] == 0 {
+			waiting[dependent.Position]--
+			if waiting[dependent.Position] == 0 {
 				dependent.Wave = wave(dependent)
 				free.Add(dependent)
 			}

@@ -136,7 +136,8 @@ func (r *Rollout) newRun(ctx, waits context.Context, stage plan.Stage) *run {
 			continue
 		}
 		// A Service's new pods may be waiting for a post hook, so that does not wait for the Service.
-		if run.unready++; node.Follows == nil {
+		run.unready++
+		if node.Follows == nil {
 			run.unapplied++
 		}
 		for _, edge := range node.Needs {
@@ -287,10 +288,12 @@ func (r *run) reached(node *plan.Node, reached plan.Event) {
 	s := &r.states[node.Position]
 	if reached == plan.Applied {
 		s.applied, r.lastApplied = time.Now(), node
-		if r.inFlight--; node.Follows == nil {
+		r.inFlight--
+		if node.Follows == nil {
 			r.unapplied--
 		}
-		if r.applying[r.rank(node)]--; r.applying[r.rank(node)] == 0 {
+		r.applying[r.rank(node)]--
+		if r.applying[r.rank(node)] == 0 {
 			delete(r.applying, r.rank(node))
 		}
 	} else {

@@ -113,7 +113,8 @@ func (r *Run) Outcomes() string {
 	names[NotStarted] = slices.AppendSeq(names[NotStarted], maps.Values(undeclared))
 	lines := []string{"what became of each chart:"}
 	for _, outcome := range []Outcome{Failed, Stopped, RolledBack, NotStarted, Installed, Upgraded, Updated, Unchanged, LeftOut} {
-		if slices.Sort(names[outcome]); names[outcome] != nil {
+		slices.Sort(names[outcome])
+		if names[outcome] != nil {
 			lines = append(lines, "  "+string(outcome)+": "+strings.Join(names[outcome], ", "))
 		}
 	}

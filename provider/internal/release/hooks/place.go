@@ -63,7 +63,8 @@ func (r *Runner) placeOver(ctx context.Context, j *job, live object.Fields, left
 	case !j.runs() && !j.deletes(render.BeforeCreation):
 		err = r.update(ctx, j)
 	default:
-		if err = r.Outlast(ctx, live); err == nil {
+		err = r.Outlast(ctx, live)
+		if err == nil {
 			err = r.makeRoom(ctx, j.id, live)
 		}
 	}
@@ -140,7 +141,8 @@ func (r *Runner) create(ctx context.Context, j *job, left []Leftover) error {
 		j.ousted = append(j.ousted, earlier.ID)
 	}
 	var err error
-	if j.live, err = r.applier().Create(ctx, r.body(j), object.HookManager); !apierrors.IsAlreadyExists(err) {
+	j.live, err = r.applier().Create(ctx, r.body(j), object.HookManager)
+	if !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	// A create whose answer was lost is sent again, and then finds its own object.

@@ -196,7 +196,8 @@ func (s *Store) Retire(ctx context.Context, current, limit int, deployed bool) e
 		}
 		if status != "" {
 			var revision *helmrelease.Release
-			if revision, err = s.get(old.Number); err == nil {
+			revision, err = s.get(old.Number)
+			if err == nil {
 				revision.Info.Status = helmrelease.Status(status)
 				err = s.put(revision)
 			}

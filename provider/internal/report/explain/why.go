@@ -58,7 +58,8 @@ func (r *Report) chain(target *plan.Node) string {
 			if shown[edge.On] && len(edge.On.Needs) > 0 {
 				out.WriteString(" (see above)")
 			}
-			if out.WriteString("\n"); !shown[edge.On] {
+			out.WriteString("\n")
+			if !shown[edge.On] {
 				walk(edge.On, depth+1)
 			}
 		}

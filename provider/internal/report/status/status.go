@@ -185,7 +185,8 @@ func (r *reader) readRecord(ctx context.Context, rec *record.Record, report *Rel
 		}
 		report.Revisions = append(report.Revisions, line)
 	}
-	if inv, err = r.Store.Inventory(ctx, rec); err != nil || inv.Stored && revision.Number <= rec.Revision {
+	inv, err = r.Store.Inventory(ctx, rec)
+	if err != nil || inv.Stored && revision.Number <= rec.Revision {
 		return inv, err
 	}
 	// Helm wrote the latest revision, or a chartwave that kept no inventory.

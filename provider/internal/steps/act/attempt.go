@@ -116,7 +116,8 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 	}
 	var rival error
 	rec, err := a.Cluster.Store.Edit(ctx, true, func(rec *record.Record) {
-		if rival = nil; rec.Attempt != cmp.Or(a.Observed.Record, &record.Record{}).Attempt {
+		rival = nil
+		if rec.Attempt != cmp.Or(a.Observed.Record, &record.Record{}).Attempt {
 			rival = a.overtakenBy(rec)
 			return
 		}
@@ -144,7 +145,8 @@ func (a *attempt) open(ctx context.Context, step part.Step) error {
 		status, description = record.PendingRollback, fmt.Sprint("Rollback to ", a.In.RollbackTo)
 	}
 	a.revision.Store(revision)
-	if err = a.writeRevision(status, description); errors.Is(err, record.ErrOvertaken) {
+	err = a.writeRevision(status, description)
+	if errors.Is(err, record.ErrOvertaken) {
 		a.revision.Store(nil)
 	}
 	return err

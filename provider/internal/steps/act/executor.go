@@ -91,7 +91,8 @@ func (x *executor) Apply(ctx context.Context, node *plan.Node) (err error) {
 	} else {
 		err = x.applyObject(ctx, op)
 	}
-	if x.at(node).done.Store(err == nil); err == nil && node.Is(object.Service) {
+	x.at(node).done.Store(err == nil)
+	if err == nil && node.Is(object.Service) {
 		err = x.stopOldPods(ctx)
 	}
 	if _, named := errors.AsType[apply.Error](err); err != nil && !named {

@@ -170,7 +170,8 @@ func (u *update) awaitField(ctx context.Context, f field, last any) (any, error)
 		(!f.id.Is(object.Secret, object.ConfigMap) || len(f.op.Wanted.Body.Map("data")) > 0)
 	announce := sync.OnceFunc(func() { u.Log.Status(fmt.Sprintf("waiting for %s of %s", f.path, f.id)) })
 	err := cluster.Poll(ctx, u.In.Timeout(), func() (_ bool, err error) {
-		if live, err = f.get(ctx, u.Cluster.Client); live != nil && seen.IsZero() {
+		live, err = f.get(ctx, u.Cluster.Client)
+		if live != nil && seen.IsZero() {
 			seen = time.Now()
 		}
 		done := drift.At(live, f.path) != nil || !u.isOpen() || live != nil && (isFinal || time.Since(seen) >= u.In.Stuck())

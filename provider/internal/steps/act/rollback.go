@@ -58,7 +58,8 @@ func (u *update) rollBack(ctx context.Context, inv inventory.Inventory) (string,
 		return "", inv, errors.Join(errors.New("the rollback could not begin, since the release's record cannot be read"), err)
 	}
 	r, target := &rollback{Work: u.Work, attempt: u.attempt, record: rec, inventory: inv}, rec.Fallback.Revision
-	if err = safely.Call(func() error { return r.phases(ctx) }); err == nil {
+	err = safely.Call(func() error { return r.phases(ctx) })
+	if err == nil {
 		err = r.succeed(ctx)
 	}
 	if err != nil {

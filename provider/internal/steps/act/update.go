@@ -235,7 +235,8 @@ func (u *update) close(ctx context.Context) error {
 		return err
 	}
 	// A stack that has no Prune part yet cannot leave the pruning to that part's delete.
-	if u.finished.Store(&inv); u.Observed.Stack.Prune == nil {
+	u.finished.Store(&inv)
+	if u.Observed.Stack.Prune == nil {
 		return u.Prune(ctx)
 	}
 	return nil

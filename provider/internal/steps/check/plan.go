@@ -37,7 +37,8 @@ func Plan(r Facts) (*Result, error) {
 // AsSent gives a planned object as a first install would send it, but for the transforms and chartwave's own hashes.
 func (r Facts) AsSent(node *plan.Node) *object.Object {
 	o := node.Draft()
-	if stamp.DropForeignFields(o); !o.Is(object.CRD) {
+	stamp.DropForeignFields(o)
+	if !o.Is(object.CRD) {
 		o.Body.SetOwner(r.Loaded.Release)
 	}
 	var definition object.Fields

@@ -172,7 +172,8 @@ func (c *carrier) carry(d render.Difference, isUnknown bool) {
 	if isUnknown && d.IsSecretData() {
 		_, isBare = c.memory.Has(generated.Key{Secret: d.Object.ID, Name: d.Path[1]})
 	}
-	if d.Object = missed[0]; len(missed) == 1 && (isChecksum || isBare && c.rendered[d.Object.ID] != nil) {
+	d.Object = missed[0]
+	if len(missed) == 1 && (isChecksum || isBare && c.rendered[d.Object.ID] != nil) {
 		set(d.Object, d, today)
 	} else {
 		c.left = append(c.left, d)

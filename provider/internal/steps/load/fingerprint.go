@@ -85,7 +85,8 @@ func (t templater) reuseIfAlike(ctx context.Context, pieces map[string]string) (
 		recipe.Upgrade, recipe.Unfound = true, nil
 		fallthrough
 	default:
-		if fresh = t.renderIfAlike(ctx, &recipe); fresh.result == nil {
+		fresh = t.renderIfAlike(ctx, &recipe)
+		if fresh.result == nil {
 			return fresh, nil
 		}
 	}

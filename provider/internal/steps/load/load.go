@@ -149,7 +149,8 @@ func Load(ctx context.Context, r Inputs) (*Loaded, error) {
 	given := r.Secrets.Strings()
 	chosen, err := t.reuse(ctx, fingerprint)
 	if rec := r.Observed.Record; err == nil && chosen.result == nil && rec != nil && rec.Fingerprint != fingerprint {
-		if chosen, err = t.reuseIfAlike(ctx, parts); chosen.reused {
+		chosen, err = t.reuseIfAlike(ctx, parts)
+		if chosen.reused {
 			fingerprint, parts = rec.Fingerprint, rec.Inputs
 		}
 	}
@@ -234,7 +235,8 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 		}
 	}
 	// The revision that rollbackTo has made has the chart and the values of the one that it names, which may be gone by now.
-	switch loaded.Earlier = chosen.revision; {
+	loaded.Earlier = chosen.revision
+	switch {
 	case t.In.RollbackTo > 0 && chosen.reused && t.Observed.History.Has(t.Observed.Record.Revision):
 		loaded.Earlier, err = t.Cluster.Store.Revision(t.Observed.Record.Revision)
 	case t.In.RollbackTo > 0 && chosen.reverted:

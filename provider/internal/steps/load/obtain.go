@@ -81,7 +81,8 @@ func Obtain(ctx context.Context, from fetch.Source, in *inputs.Chart, observed f
 		defer cancel()
 	}
 	chart := &Chart{origin: origin}
-	switch chart.Chart, err = fetch.Load(ctx, from); {
+	chart.Chart, err = fetch.Load(ctx, from)
+	switch {
 	case kept != nil && errors.Is(err, fetch.ErrUnavailable):
 		chart.Chart = kept
 		chart.warnings = []string{fmt.Sprintf("using the copy of %s %s that was pulled before: %v", kept.Metadata.Name, kept.Metadata.Version, err)}

@@ -58,7 +58,8 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 		other, _ := t.renderWith(ctx, r.request, placeholder)
 		r.hideWhatDiffersIn(other)
 	}
-	if whole = append(whole, r.hideAnswers(ctx, placeholders, questions)...); whole == nil {
+	whole = append(whole, r.hideAnswers(ctx, placeholders, questions)...)
+	if whole == nil {
 		return nil
 	}
 	slices.SortFunc(whole, object.ID.Compare)

@@ -33,7 +33,8 @@ func (t templater) wayBack(ctx context.Context, inv inventory.Inventory, loaded 
 	switch {
 	case loaded.Helm != nil && loaded.Helm.Applied:
 		way.Fallback.Revision = o.Helms.Number
-		if way.Snapshot, err = t.Cluster.Store.Snapshot(ctx, t.restoredByHelm().Ref); way.Snapshot == nil && err == nil {
+		way.Snapshot, err = t.Cluster.Store.Snapshot(ctx, t.restoredByHelm().Ref)
+		if way.Snapshot == nil && err == nil {
 			way.Snapshot, err = t.takeSnapshot(inv, nil, loaded.Previous)
 		}
 	case o.Author() != observe.Chartwave:
@@ -44,7 +45,8 @@ func (t templater) wayBack(ctx context.Context, inv inventory.Inventory, loaded 
 	case rec.Closed && (amends || !loaded.Wanted.Reused):
 		way.Fallback = record.Fallback{Revision: rec.Revision, Edition: rec.Edition}
 		// There is one already if a change of that revision has not finished.
-		if way.Snapshot, err = t.Cluster.Store.Snapshot(ctx, rec.Snapshots[rec.Revision].Ref); way.Snapshot == nil && err == nil {
+		way.Snapshot, err = t.Cluster.Store.Snapshot(ctx, rec.Snapshots[rec.Revision].Ref)
+		if way.Snapshot == nil && err == nil {
 			way.Snapshot, err = t.takeSnapshot(inv, cmp.Or(o.Stored, &record.Render{}), loaded.Previous)
 		}
 	}
@@ -162,7 +164,8 @@ const maxLocalArchive = 4 << 20
 func (r rendering) newRecipe() (_ *record.Recipe, err error) {
 	t := r.by
 	recipe := &record.Recipe{Revision: r.request.Revision, Upgrade: r.request.Upgrade, Now: t.now, Code: t.chart.CodeDigest(), CRDs: t.chart.CRDDigest()}
-	if recipe.Generates = len(r.result.Output.Trace.Calls) > 0 || t.lookups.asksForSecret(); recipe.Generates {
+	recipe.Generates = len(r.result.Output.Trace.Calls) > 0 || t.lookups.asksForSecret()
+	if recipe.Generates {
 		recipe.Patches, recipe.Registries, recipe.PostRenderer = plan.PatchesOf(t.In.Rules), t.In.ImageRegistries, t.postRendererHash()
 		recipe.Unplaced, recipe.Unfound = r.outcome.Unplaced(), t.lookups.unfoundSecrets()
 		recipe.Values, err = render.PackValues(t.chart.Values)

@@ -205,7 +205,8 @@ func (t templater) renderTwice(
 		}
 		return data
 	}
-	if memory = memory.Knowing(had); t.unplaced != nil {
+	memory = memory.Knowing(had)
+	if t.unplaced != nil {
 		memory.Calls = nil
 	}
 	out, err := earlier.replay(ctx, environment, generated.Known{

@@ -55,7 +55,8 @@ func (all *Connections) join(ctx context.Context, config cluster.Config, hasWait
 	context.AfterFunc(ctx, func() {
 		all.mu.Lock()
 		defer all.mu.Unlock()
-		if joined.users--; joined.users == 0 {
+		joined.users--
+		if joined.users == 0 {
 			joined.close()
 		}
 	})

@@ -151,7 +151,8 @@ func (o *Observed) readStack(ctx context.Context, entries []*engine.Entry, r Tar
 func (o *Observed) readRevision(ctx context.Context, store *record.Store) (err error) {
 	switch o.Author() {
 	case Helm:
-		if o.Helms, err = store.Revision(o.History.Latest().Number); err == nil {
+		o.Helms, err = store.Revision(o.History.Latest().Number)
+		if err == nil {
 			o.Description = o.Helms.Description
 		}
 		if o.Record != nil && err == nil {
@@ -171,14 +172,17 @@ func (o *Observed) readInventory(ctx context.Context, c *Cluster) (err error) {
 	store, rec, name := c.Store, o.Record, o.Release
 	if last := o.Stack.Release; rec == nil && last != nil && last.Owner != o.Release {
 		store, name = record.NewStore(c.Client, last.Owner), last.Owner
-		if rec, err = store.Record(ctx); rec == nil || !o.Stack.HasToken(rec.ReleaseToken) {
+		rec, err = store.Record(ctx)
+		if rec == nil || !o.Stack.HasToken(rec.ReleaseToken) {
 			return err
 		}
 	}
-	if o.Inventory, err = store.Inventory(ctx, rec); err != nil || o.Inventory.Stored || rec == nil || rec.Fallback == nil {
+	o.Inventory, err = store.Inventory(ctx, rec)
+	if err != nil || o.Inventory.Stored || rec == nil || rec.Fallback == nil {
 		return err
 	}
-	if o.snapshot, err = store.Snapshot(ctx, rec.Fallback.Ref()); o.snapshot != nil {
+	o.snapshot, err = store.Snapshot(ctx, rec.Fallback.Ref())
+	if o.snapshot != nil {
 		o.snapshot.MarkAdopted(o.Inventory, name)
 	}
 	return err

@@ -31,7 +31,8 @@ func (b *Base) Write(ctx context.Context, node *plan.Node, op *operation.Operati
 		c.urn = done.URN
 		return backend.Written{}, err
 	}
-	if c.op = op; !c.isObject() {
+	c.op = op
+	if !c.isObject() {
 		return b.writeCRD(ctx, c)
 	}
 	return b.writeObject(ctx, c)
@@ -129,7 +130,8 @@ func (b *Base) writeObject(ctx context.Context, c *child) (written backend.Writt
 	if c.sent, c.urn = true, done.URN; err != nil {
 		return written, err
 	}
-	switch written = c.written(sent.Body, done); {
+	written = c.written(sent.Body, done)
+	switch {
 	case preview && !render.Nameless(op.ID):
 		// A saved plan takes an unknown ID in a reference for another one.
 		done.ID = cmp.Or(done.ID, op.Path())

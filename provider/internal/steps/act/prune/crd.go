@@ -27,7 +27,8 @@ func (p Pruner) leaveCRD(ctx context.Context, op *operation.Operation) (deletion
 		unmark := func(live object.Fields) (object.Fields, error) {
 			return crd.Unmark(live, e.Release, len(p.otherShippers(ctx, live, e.Release)) > 0), nil
 		}
-		if live, err = apply.New(p.Client).Patch(ctx, apply.Patch{ID: op.ID, Make: unmark}); live == nil {
+		live, err = apply.New(p.Client).Patch(ctx, apply.Patch{ID: op.ID, Make: unmark})
+		if live == nil {
 			return op.Deletion, "", err
 		}
 	}

@@ -51,7 +51,8 @@ func content(e *inventory.Entry, body object.Fields) object.Fields {
 			metadata[field] = value
 		}
 	}
-	if picked["metadata"] = metadata; e.HoldsData() {
+	picked["metadata"] = metadata
+	if e.HoldsData() {
 		delete(picked, "spec")
 	}
 	return picked

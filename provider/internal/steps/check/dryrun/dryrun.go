@@ -253,7 +253,8 @@ func (r run) send(ctx context.Context, w write) (outcome object.Fields, applies 
 		return nil, err == nil, err
 	}
 	// The steps before a write cannot be tried with it, since a dry run leaves nothing for the next.
-	if outcome, err = r.applier.Write(ctx, apply.Change{Body: w.Body, Manager: w.Manager, Exists: true}); err == nil {
+	outcome, err = r.applier.Write(ctx, apply.Change{Body: w.Body, Manager: w.Manager, Exists: true})
+	if err == nil {
 		if w.keepsDroppedFields() && dropsAField(map[string]any(w.before), map[string]any(w.Body)) {
 			if _, err := r.patch(ctx, w); operation.IsForImmutableField(err) {
 				return nil, false, err

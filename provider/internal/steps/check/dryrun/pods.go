@@ -40,7 +40,8 @@ func (r run) tryPod(ctx context.Context, owner object.Fields) error {
 		// The run is about to make it, and the API server has looked no further.
 		delete(pod.Map("spec"), "serviceAccountName")
 		delete(pod.Map("spec"), "serviceAccount")
-		if _, err = r.applier.Create(ctx, pod, object.HookManager); !anyAccount.MatchString(answer(err)) && !isMalformed(err) {
+		_, err = r.applier.Create(ctx, pod, object.HookManager)
+		if !anyAccount.MatchString(answer(err)) && !isMalformed(err) {
 			return nil
 		}
 	}

@@ -38,7 +38,8 @@ func (r Update) changes() []string {
 	if r.Loaded.Earlier != nil {
 		wanted = r.Loaded.Earlier.Values
 	}
-	if values.compare(r.Deployed.Values, wanted, nil); len(values.lines) > 0 {
+	values.compare(r.Deployed.Values, wanted, nil)
+	if len(values.lines) > 0 {
 		messages = append(messages, values.under("values that change:"))
 	}
 	twins := render.Twins(after, before)
