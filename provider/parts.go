@@ -199,8 +199,10 @@ func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emp
 			step.Connection = chart.Registrar.Kube.Connection()
 		}
 	}
-	for urn := range s.charts.Range {
-		step.Declared = append(step.Declared, urn.(engine.URN))
+	for urn, found := range s.charts.Range {
+		if !found.(declared).Failed {
+			step.Declared = append(step.Declared, urn.(engine.URN))
+		}
 	}
 	if chart != nil && step.Entries != nil && chart.Registrar.Release != step.Release() {
 		return &emptypb.Empty{}, nil // the objects go on under the release's new name

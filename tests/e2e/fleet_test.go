@@ -297,3 +297,16 @@ func TestTwentyChartsAndABadNight(t *testing.T) {
 	require.NoError(t, shared.Typed.BatchV1().Jobs(l.ns+"-c00").DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	f.mendsAll()
 }
+
+func TestAChartThatDoesNotLoadStopsNoRefreshAndNoDestroy(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.onCLI().chart(configMap("settings", ""), job("farewell").hook("pre-delete"))
+		l.up()
+		l.file("values.yaml", "a: [b")
+		l.must(l.Run("refresh", "--skip-preview", "--run-program"))
+		assert.NotContains(t, l.saveState(), "targeted")
+		l.destroy("--run-program")
+		assert.Equal(t, []string{"farewell"}, l.creations("Job"))
+		assert.Nil(t, l.get("ConfigMap/settings"))
+	}})
+}

@@ -147,6 +147,7 @@ func TestADestroyThatRunsTheProgramSparesALaterInstall(t *testing.T) {
 		defer l.survives("ConfigMap/settings", "Secret/chartwave.app")()
 		l.loadState(stale)
 		assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview", "--run-program", "--continue-on-error")), "in another stack of the same name")
+		assert.NotContains(t, l.saveState(), "targeted")
 	}})
 }
 

@@ -36,7 +36,7 @@ var ErrContinues = errors.New("its own error says why")
 
 // Tell returns the error for Construct. If the update turns out to leave the chart out, it returns the chart as it last was.
 func (f Failure) Tell(ctx context.Context) (*Result, error) {
-	r, chart := &run{Setup: f.Setup}, f.OtherCharts
+	r, chart := &run{Setup: f.Setup, failed: true}, f.OtherCharts
 	if f.Result == nil {
 		f.Result = &Result{}
 	}
@@ -100,16 +100,31 @@ func (r *run) leaveOut(ctx context.Context, onFailure func(error)) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	return r.leaveUnchanged(ctx, observed, untargeted{r, onFailure})
+	return r.leaveUnchanged(ctx, observed, &untargeted{run: r, onFailure: onFailure})
 }
 
 // untargeted is an engine on which the step of a resource fails before it writes. So a registration succeeds only if the update leaves it out.
 type untargeted struct {
 	*run
 	onFailure func(error)
+
+	mu       sync.Mutex
+	children []engine.URN
 }
 
-func (u untargeted) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
+func (u *untargeted) RegisterChild(ctx context.Context, child engine.Child) (engine.Registered, error) {
+	// This may be a destroy. If the Uninstall refuses that, --continue-on-error spares only what it names.
+	if child.Type == part.UninstallType {
+		child.DependsOn = append(child.DependsOn, u.children...)
+	}
+	done, err := u.register(ctx, child)
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.children = append(u.children, done.URN)
+	return done, err
+}
+
+func (u *untargeted) register(ctx context.Context, child engine.Child) (engine.Registered, error) {
 	if child.Old != nil && u.OtherCharts.HasRegistered(child.Old.URN) {
 		return engine.Registered{URN: child.Old.URN}, nil
 	}

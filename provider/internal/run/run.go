@@ -42,6 +42,8 @@ type Parts struct {
 	Registrar *part.Registrar
 	// PruneToken is that of the Prune part in the state.
 	PruneToken string
+	// Failed says that the chart could not be run, and is registered as the state has it.
+	Failed bool
 }
 
 // Shared is what the charts of one update have in common. Its zero value is not ready for use.
@@ -97,6 +99,8 @@ type run struct {
 	started time.Time
 	// opening is set when the steps are taken a second time, after a rollback.
 	opening *act.Opening
+	// failed is as in Parts.
+	failed bool
 }
 
 // Run takes a chart through the five steps. It decides everything before it registers the first child, so that bad input

@@ -194,7 +194,7 @@ func (r *run) writeFiles(ctx context.Context, request check.Facts, planned *chec
 }
 
 func (r *run) serve(steps part.Run, registrar *part.Registrar, observed *observe.Observed) {
-	parts := Parts{Run: steps, Registrar: registrar}
+	parts := Parts{Run: steps, Registrar: registrar, Failed: r.failed}
 	if prune := observed.Stack.Prune; prune != nil {
 		parts.PruneToken = prune.State.Token
 	}

@@ -111,7 +111,7 @@ type Step struct {
 	Old *State
 	// Entries are what an Objects resource or a Crd that is being deleted says of its objects.
 	Entries []inventory.Entry
-	// Declared are the charts that the program has declared. A destroy has none, but for `destroy --run-program`.
+	// Declared are the charts that the program has declared, and that have not failed. A destroy has none, but for `destroy --run-program`.
 	Declared []engine.URN
 	Log      engine.Log
 }
