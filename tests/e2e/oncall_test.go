@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
@@ -200,4 +201,81 @@ func TestStatusAfterARollback(t *testing.T) {
 		text, _ = l.status("app")
 		assert.NotContains(t, text, "no login with")
 	}})
+}
+
+func TestAPauseDuringAnUpgrade(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"stays, with what else was added": func(t *testing.T, l *lab) {
+			l.chart(deployment("web").versioned(), job("migrate").hook("pre-upgrade").sim("needs", "ConfigMap/go"))
+			l.up()
+			l.args["values"], l.args["timeoutSeconds"] = Args{"version": 2}, 20
+			update := l.startUp()
+			l.eventually("the hook runs", func() bool { return l.get("Job/migrate") != nil })
+			l.patchAs("kubectl-rollout", "Deployment/web", `{"spec": {"paused": true}}`)
+			l.create(configMap("go", ""))
+			l.awaitOutput(update, "kubectl rollout resume deployment/web")
+			l.patchAs("kubectl-rollout", "Deployment/web", `{"spec": {"paused": null}}`)
+			l.must(update.Wait())
+		},
+		"is no success while no pod is ready": func(t *testing.T, l *lab) {
+			l.chart(deployment("web").versioned().spec("strategy: { type: Recreate }"))
+			l.up()
+			l.args["values"], l.args["stuckSeconds"] = Args{"version": "missing"}, 10
+			update := l.startUp()
+			l.awaitOutput(update, "ImagePullBackOff")
+			l.patchAs("a-console", "Deployment/web", `{"spec": {"paused": true}}`)
+			assert.Contains(t, l.mustFail(update.Wait()), "paused by hand")
+		},
+	})
+}
+
+func TestAPreviewTellsOfEachChartsDrift(t *testing.T) {
+	l := newLab(t)
+	f := newFleet(l, 3, shared)
+	l.args["drift"] = "fail"
+	l.up("-p", "8")
+	for _, m := range f.members {
+		require.NoError(t, shared.Typed.CoreV1().ResourceQuotas(l.ns+"-"+m.name).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	}
+	output := l.mustFail(l.Run("preview"))
+	for _, m := range f.members {
+		assert.Regexp(t, "ResourceQuota "+l.ns+"-"+m.name+`/\S+ is missing`, output)
+	}
+}
+
+func TestAChartThatIsLeftOutSaysSoAndKeepsItsOutputs(t *testing.T) {
+	l := newLab(t)
+	l.chart(deployment("web").versioned())
+	l.up()
+	l.args["values"] = Args{"version": 2}
+	assert.Contains(t, l.up("--target", l.urn("Chart", "app")), "this run leaves the chart's release out")
+	outputs := l.resource("Chart", "app").Outputs
+	assert.Equal(t, []any{1.0, []any{"app:1"}}, []any{outputs["revision"], outputs["images"]})
+}
+
+func TestAnExpiredJobIsNoDrift(t *testing.T) {
+	l := newLab(t)
+	l.args["drift"] = "fail"
+	l.chart(job("once").spec("ttlSecondsAfterFinished: 0").versioned())
+	l.up()
+	l.eventually("the Job has expired", func() bool { return l.get("Job/once") == nil })
+	l.args["values"] = Args{"version": 2}
+	l.up()
+	assert.Equal(t, []string{"once", "once"}, l.creations("Job"))
+}
+
+func TestAPinnedReleaseWhoseStateIsLostIsAdoptedWithNoHook(t *testing.T) {
+	l := newLab(t)
+	empty := l.saveState()
+	l.chart(deployment("web").versioned(), job("undo").hook("pre-rollback"))
+	l.up()
+	l.args["values"] = Args{"version": 2}
+	l.up()
+	l.args["rollbackTo"] = 1
+	l.up()
+	l.loadState(empty)
+	l.remove("Secret/chartwave.app")
+	l.args["adopt"] = true
+	l.up()
+	assert.Equal(t, []string{"undo"}, l.creations("Job"))
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"testing"
@@ -161,4 +162,73 @@ func TestHelmsRecordHasWhatAPolicyRemediated(t *testing.T) {
 			assert.Contains(t, l.helm("get", "manifest", "app"), l.image("Deployment/web"))
 		}
 	}})
+}
+
+func TestAChildThatMustNotBeWritten(t *testing.T) {
+	migration, backup := job("migrate").hook("pre-upgrade").sim("exit", "1"), job("backup").hook("pre-delete")
+	for name, test := range map[string]func(*testing.T, *lab){
+		"is not, although a transform replaces its ignoreChanges": func(t *testing.T, l *lab) {
+			l.options = []pulumi.ResourceOption{mirroring, pulumi.Transforms([]pulumi.ResourceTransform{
+				func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+					args.Opts.IgnoreChanges = []string{"metadata.labels"}
+					return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
+				},
+			})}
+			l.chart(deployment("web"), backup)
+			l.up()
+			before := l.live("Deployment/web").GetGeneration()
+			l.chart(deployment("web").image("app:2"), backup, migration)
+			l.upFails()
+			l.chart(deployment("web"), backup)
+			l.args["compact"] = true
+			l.up()
+			assert.Equal(t, before, l.live("Deployment/web").GetGeneration())
+		},
+		"is not made anew after a refresh and a failure": func(t *testing.T, l *lab) {
+			once := job("once").spec("ttlSecondsAfterFinished: 0")
+			l.chart(backup, once)
+			l.up()
+			l.eventually("the Job has expired", func() bool { return l.get("Job/once") == nil })
+			l.chart(backup, once.image("app:2"), migration)
+			l.upFails("--refresh")
+			assert.Equal(t, []string{"once", "migrate"}, l.creations("Job"))
+		},
+		"is not taken for retained if the update leaves it out": func(t *testing.T, l *lab) {
+			l.chart(configMap("settings", ""), secret("token", "x"))
+			l.up()
+			l.args["rules"] = []any{Args{"match": Args{"name": "token"}, "retain": true}}
+			l.chart(configMap("settings", ""))
+			assert.Contains(t, l.upFails("--target", l.urn("Review", ""), "--target", l.urn("Release", "")), "must be marked as retained")
+			defer l.survives("Secret/token")()
+			assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "did not finish")
+		},
+	} {
+		t.Run(name, func(t *testing.T) { test(t, newChildLab(t).onCLI()) })
+	}
+}
+
+func TestTheNumberOfPodsThatOthersHaveSet(t *testing.T) {
+	store := statefulSet("db").spec(ownClaims("1Gi")).spec("persistentVolumeClaimRetentionPolicy: { whenScaled: Delete }")
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"comes back when a finished revision is reverted": func(t *testing.T, l *lab) {
+			l.chart(store)
+			l.up()
+			l.scale("kubectl", "StatefulSet/db", 3)
+			l.settlesOn(store.spec("replicas: 3"))
+			l.settlesOn(store)
+			assert.Equal(t, 3, l.replicas("StatefulSet/db"))
+			l.chart(store.spec("replicas: 1"))
+			assert.Contains(t, l.preview(), "then deletes their volumes")
+		},
+		"keeps no repaired workload from running": func(t *testing.T, l *lab) {
+			l.chart(deployment("web"))
+			l.up()
+			l.scale("kubectl", "Deployment/web", 0)
+			l.settlesOn(reselected(deployment("web")))
+			l.scale("kubectl", "Deployment/web", 2)
+			l.remove("Deployment/web")
+			l.up()
+			assert.Equal(t, 1, l.replicas("Deployment/web"))
+		},
+	})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
@@ -42,7 +44,7 @@ func (f Failure) Tell(ctx context.Context) (*Result, error) {
 	}
 	entries, _ := r.Engine.ReadState(ctx) // the failure is what the user must hear of
 	chart.Expect(entries)
-	hasBegun, isCalledOff := f.HasWritten || chart.HasFailedStep(), ctx.Err() != nil || errors.Is(f.Cause, engine.ErrEnded)
+	hasBegun, isCalledOff := f.IsIncluded || chart.HasFailedStep(), ctx.Err() != nil || errors.Is(f.Cause, engine.ErrEnded)
 	chart.SetOutcome(outcomeOfFailure(f.Cause, hasBegun, isCalledOff))
 	if isCalledOff {
 		return nil, f.Cause
@@ -159,14 +161,26 @@ func outcomeOfFailure(cause error, hasBegun, isCalledOff bool) crosschart.Outcom
 
 func outcomeOfSuccess(result *Result) crosschart.Outcome {
 	switch d := result.Facts.Decision; {
-	case !result.HasWritten && d.Opens():
+	case !result.IsIncluded && d.Opens():
 		return crosschart.LeftOut
-	case !result.HasWritten:
+	case !result.IsIncluded:
 		return crosschart.Unchanged
 	case d.Install && d.Enforces():
 		return crosschart.Installed
-	case d.Enforces() && d.Action != decide.Adopt:
+	case d.Enforces() && d.Action != decide.Adopt && result.Facts.In.RollbackTo == 0:
 		return crosschart.Upgraded
 	}
 	return crosschart.Updated
+}
+
+// sayLeftOut follows a headline that the engine has not let come true. The outputs that describe a revision stay those of the last.
+func (r *run) sayLeftOut(observed *observe.Observed, outputs map[string]any) {
+	r.Log.Info("this run leaves the chart's release out: it makes no revision, and runs no hook. To target a whole chart, add --target-dependents")
+	if last := observed.Stack.Chart; last != nil && last.Inputs()["revision"] != nil {
+		kept := last.Unchanged()
+		maps.DeleteFunc(kept, func(name string, _ any) bool {
+			return !slices.Contains([]string{"revision", "version", "plan", "notes", "images"}, name)
+		})
+		maps.Copy(outputs, kept)
+	}
 }

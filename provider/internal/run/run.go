@@ -18,6 +18,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/children"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
@@ -89,8 +90,8 @@ type Result struct {
 	Facts   check.Facts
 	Checked *check.Result
 	Outputs map[string]any
-	// HasWritten says that the engine has let the run change something.
-	HasWritten bool
+	// IsIncluded says that the engine has let the run change or refuse something.
+	IsIncluded bool
 }
 
 // run is one call to Run.
@@ -119,7 +120,7 @@ func Run(ctx context.Context, request Setup) (*Result, error) {
 		}
 		if r.opening != nil {
 			result = cmp.Or(result, &Result{})
-			result.HasWritten = true
+			result.IsIncluded = true
 		}
 		if err == nil && r.OtherCharts != nil {
 			r.OtherCharts.SetOutcome(outcomeOfSuccess(result))
@@ -169,7 +170,10 @@ func (r *run) steps(ctx context.Context) (*Result, error) {
 	deployment := act.New(work)
 	r.serve(deployment, work.Registrar, observed)
 	outputs, err := deployment.Deploy(ctx)
-	return &Result{Facts: work.Facts, Checked: work.Checked, Outputs: outputs, HasWritten: deployment.HasWritten()}, err
+	if d := work.Decision; err == nil && d.Opens() && d.Action != decide.Guess && !deployment.IsOpen() {
+		r.sayLeftOut(observed, outputs)
+	}
+	return &Result{Facts: work.Facts, Checked: work.Checked, Outputs: outputs, IsIncluded: deployment.IsIncluded()}, err
 }
 
 func (r *run) warn(warnings []string) {

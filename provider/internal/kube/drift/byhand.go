@@ -104,8 +104,9 @@ func saysNothing(key string, value any) bool {
 	return isMap && len(entries) == 0 || hasDefault && Alike(value, usual) || slices.Contains(harmless, key)
 }
 
-// IsPausedByHand reports whether a person has paused a workload, and not its chart.
+// IsPausedByHand reports whether somebody has paused a workload, and not its chart.
 func IsPausedByHand(live object.Fields) bool {
-	return live.Get("spec", "paused") == true &&
-		slices.ContainsFunc(managers(live), func(m manager) bool { return m.isPerson() && m.fields.child("f:spec").child("f:paused") != nil })
+	isOthers := func(m manager) bool { return m.isKubectl() || m.isController() }
+	pausers := slices.DeleteFunc(managers(live), func(m manager) bool { return m.fields.child("f:spec").child("f:paused") == nil })
+	return live.Get("spec", "paused") == true && len(pausers) > 0 && !slices.ContainsFunc(pausers, func(m manager) bool { return !isOthers(m) })
 }

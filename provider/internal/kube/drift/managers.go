@@ -72,10 +72,14 @@ func managers(live object.Fields) []manager {
 // handTools are the managers of the programs besides kubectl with which people edit. Lens writes as node-fetch, and a web console as Mozilla.
 var handTools = []string{"k9s", "oc", "dashboard", "headlamp", "node-fetch", "mozilla", "curl"}
 
-// isPerson goes by the manager's name, which is all that the API server records of a writer.
+// isPerson goes by the manager's name, which is all that the API server records of a writer. So it decides what is named, and no write.
 func (m manager) isPerson() bool {
 	name := strings.TrimSuffix(strings.ToLower(strings.TrimPrefix(m.name, byHand)), ".exe")
-	return strings.HasPrefix(name, "kubectl") || slices.Contains(handTools, name)
+	return m.isKubectl() || slices.Contains(handTools, name)
+}
+
+func (m manager) isKubectl() bool {
+	return strings.HasPrefix(strings.TrimPrefix(m.name, byHand), "kubectl")
 }
 
 // isDeployer reports whether the manager is Helm, under the name of whatever program embeds it. Helm marks all that it
@@ -83,12 +87,12 @@ func (m manager) isPerson() bool {
 func (m manager) isDeployer() bool {
 	metadata := m.fields.child("f:metadata")
 	return slices.Contains([]string{"helm", "pulumi-resource-kubernetes"}, strings.TrimSuffix(m.name, ".exe")) ||
-		!m.isPerson() && metadata.child("f:annotations").child("f:"+object.ReleaseName) != nil &&
+		!m.isKubectl() && metadata.child("f:annotations").child("f:"+object.ReleaseName) != nil &&
 			metadata.child("f:labels").child("f:app.kubernetes.io/managed-by") != nil
 }
 
 func (m manager) isController() bool {
-	return !m.isPerson() && !m.isDeployer() && !strings.HasPrefix(m.name, "pulumi-") && !strings.HasPrefix(m.name, "chartwave")
+	return !m.isKubectl() && !m.isDeployer() && !strings.HasPrefix(m.name, "pulumi-") && !strings.HasPrefix(m.name, "chartwave")
 }
 
 // Deployers names the managers under which Helm has written to an object.

@@ -32,9 +32,11 @@ func countReplicas(live object.Fields) replicas {
 func judgeWorkload(live object.Fields) Verdict {
 	counts := countReplicas(live)
 	_, observed := live.Int("status", "observedGeneration")
+	isRolledOut := counts.existing <= counts.updated && counts.ready >= counts.wanted && live.Count("status", "observedGeneration") >= live.Generation()
 	switch {
-	case counts.existing > counts.updated && drift.IsPausedByHand(live):
-		return waiting("paused by hand with %d/%d pods updated", counts.updated, counts.existing)
+	case !isRolledOut && drift.IsPausedByHand(live):
+		return waiting("paused by hand with %d/%d pods updated and %d ready; to go on, run `kubectl rollout resume deployment/%s -n %s`",
+			counts.updated, max(counts.existing, counts.wanted), counts.ready, live.ID().Name, live.ID().Namespace)
 	case live.Get("spec", "paused") == true, counts.wanted == 0 && counts.existing == 0 && !live.ID().Is(object.DaemonSet):
 		return ready
 	case !observed:

@@ -55,7 +55,9 @@ func (c *Chart) Fail(ctx context.Context, waiting func(charts []string)) error {
 		waiting(slices.Sorted(slices.Values(others)))
 	}
 	defer c.set(func() { c.stage = telling })
-	return c.await(ctx, func() bool { return c.run.continues || !c.anyOther((*Chart).isWorking) })
+	// A preview waits for all, so that it tells of every chart's failure.
+	mustEnd := func(other *Chart) bool { return other.isWorking() || other.stage == preparing && c.declared.Preview }
+	return c.await(ctx, func() bool { return c.run.continues || !c.anyOther(mustEnd) })
 }
 
 // Continue lets the other charts begin, since the engine has gone on after this one's failure. It waits for those that are declared:

@@ -92,7 +92,7 @@ func KubernetesType(body object.Fields) string {
 
 // RegisterChild declares a child, and returns when the engine has done its step.
 func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered, error) {
-	if child.Unchecked || child.Final || child.Withheld != nil || child.Hidden != nil {
+	if child.Unchecked || child.Final || child.Withheld != nil || child.Hidden != nil || len(child.IgnoreChanges) > 0 {
 		if err := c.watchTransforms(ctx); err != nil {
 			return Registered{}, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -47,7 +48,8 @@ func (c *Component) expect(entries *sync.Map, child Child, value any) (done func
 	}
 }
 
-// onTransform answers a call of Transform, or finalizes a child: it undoes the transforms of a final one, and makes the hidden fields secret.
+// onTransform answers a call of Transform, or finalizes a child: it undoes the transforms of a final one, makes the hidden fields secret,
+// and puts back the ignoreChanges that a transform has replaced.
 func (s *Shared) onTransform(request []byte) ([]byte, error) {
 	if s.asking.Load() == 0 {
 		return nil, nil
@@ -80,9 +82,16 @@ func (s *Shared) onTransform(request []byte) ([]byte, error) {
 		return nil, err
 	}
 	response := &pulumirpc.TransformResponse{Properties: seen.GetProperties()}
-	if options := seen.GetOptions(); child.IsPolicyCopy() && options != nil {
+	options := seen.GetOptions()
+	dropped := slices.DeleteFunc(slices.Clone(child.IgnoreChanges), func(path string) bool { return slices.Contains(options.GetIgnoreChanges(), path) })
+	switch {
+	case options == nil:
+	case child.IsPolicyCopy():
 		// These would keep a field from the policies, or the copy in the state.
 		options.IgnoreChanges, options.Protect = child.IgnoreChanges, new(false)
+		response.Options = options
+	case len(dropped) > 0:
+		options.IgnoreChanges = append(options.IgnoreChanges, dropped...)
 		response.Options = options
 	}
 	return proto.Marshal(response)

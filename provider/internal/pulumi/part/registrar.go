@@ -2,6 +2,7 @@ package part
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync/atomic"
 
@@ -68,7 +69,7 @@ func (r *Registrar) Unchanged(e *engine.Entry, dependencies ...engine.URN) engin
 	if _, shown, _ := strings.Cut(e.URN.Name(), engine.PolicyCopy); e.IsPolicyCopy() {
 		child = r.PolicyCopy(e.Type(), shown, dependencies...)
 	}
-	child.Old, child.Inputs, child.IgnoreChanges = e, e.Unchanged(), e.IgnoreAll()
+	child.Old, child.Inputs, child.IgnoreChanges, child.Final = e, e.Unchanged(), e.IgnoreAll(), true
 	if !engine.IsKubernetes(e.Type()) {
 		delete(child.Inputs, TokenOutput)
 		delete(child.Inputs, engine.MembersOutput)
@@ -85,7 +86,12 @@ func (r *Registrar) RegisterAll(ctx context.Context, children []engine.Child) er
 	registrations.SetLimit(16)
 	for _, child := range children {
 		registrations.Go(func() error {
-			_, err := r.RegisterChild(ctx, child)
+			done, err := r.RegisterChild(ctx, child)
+			// The engine answers with the old name for a resource that it has left out.
+			if err == nil && strings.HasSuffix(child.Name, engine.HeldSuffix) && done.URN.Name() != child.Name {
+				return fmt.Errorf("this update leaves out the resource %q, which must be marked as retained; target the whole chart, with --target-dependents",
+					done.URN.Name())
+			}
 			return err
 		})
 	}

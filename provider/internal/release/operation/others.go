@@ -163,7 +163,8 @@ func (d decision) inherit() {
 	wanted, sent := d.Wanted.Body.Get("spec", "replicas"), d.Entry.Body().Get("spec", "replicas")
 	for _, v := range d.Entry.Others {
 		switch path := drift.Patterns([]string{v.Path}); {
-		case isCount(v) && (wanted != nil || sent != nil && !d.policy.Restores):
+		// The number may be out of date, and must then not keep the workload from running.
+		case isCount(v) && (wanted != nil || drift.Alike(v.Value, 0) && !d.policy.Restores):
 		case v.Path == countPath && (wanted == nil || d.found.Scaled || drift.Alike(wanted, sent)):
 			d.startWith(v.Value)
 		case path != nil && d.Foreign.Covers(path[0]):

@@ -61,3 +61,11 @@ func (d decision) guardVolume() {
 func sortedModes(volume object.Fields) string {
 	return fmt.Sprint(slices.Sorted(slices.Values(volume.Strings("spec", "accessModes"))))
 }
+
+// ScalesClaimsAway reports whether the operation lowers the number of a StatefulSet's pods, whose claims Kubernetes then deletes.
+func (op *Operation) ScalesClaimsAway() bool {
+	wanted, isSet := op.Wanted.Body.Int("spec", "replicas")
+	before := max(op.Live.Count("spec", "replicas"), op.Entry.Body().Count("spec", "replicas"))
+	return op.Writes() && isSet && wanted < before && !op.Foreign.Omits(drift.Replicas) &&
+		op.Wanted.Body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete"
+}

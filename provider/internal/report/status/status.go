@@ -185,6 +185,9 @@ func (r *reader) readRecord(ctx context.Context, rec *record.Record, report *Rel
 		}
 		report.Revisions = append(report.Revisions, line)
 	}
+	if history.Latest().Unmanaged {
+		report.RollbackTo = 0
+	}
 	inv, err = r.Store.Inventory(ctx, rec)
 	if err != nil || inv.Stored && revision.Number <= rec.Revision {
 		return inv, err

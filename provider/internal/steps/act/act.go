@@ -39,8 +39,9 @@ type Deployment interface {
 	// Deploy registers every child, and returns the chart's outputs. It succeeds only if no child is missing, since
 	// the engine deletes those that are. With an error, it may return outputs that are to be stored all the same.
 	Deploy(context.Context) (map[string]any, error)
-	// HasWritten reports whether the engine has let it change anything.
-	HasWritten() bool
+	// IsIncluded reports whether the engine has let it change or refuse anything, and IsOpen whether it has let it make an attempt.
+	IsIncluded() bool
+	IsOpen() bool
 	part.Run
 }
 

@@ -42,6 +42,8 @@ type attempt struct {
 	marked atomic.Bool
 }
 
+func (a *attempt) IsOpen() bool { return a.isOpen() }
+
 func (a *attempt) isOpen() bool      { return a.opened.Load() }
 func (a *attempt) hasRevision() bool { return a.revision.Load() != nil }
 

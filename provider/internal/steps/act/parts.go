@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
@@ -28,6 +29,8 @@ type parts struct {
 	remediated map[object.ID]object.Fields
 	// unreviewed is set if the engine has left the Review, or the policy copy of a changed hook, out of the run.
 	unreviewed error
+	// refusal is that of the Release's step in a preview.
+	refusal atomic.Pointer[error]
 }
 
 // final is a wanted object's operation, with any remediation.
@@ -101,6 +104,9 @@ func (p *parts) registerRelease(ctx context.Context, home engine.URN) error {
 		return fmt.Errorf("open release %s: %w", p.Loaded.Release, err)
 	}
 	p.release = done.URN
+	if refusal := p.refusal.Load(); refusal != nil {
+		return *refusal
+	}
 	return nil
 }
 

@@ -55,12 +55,16 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 	return outputs, nil
 }
 
+// WriteRelease leaves its refusal to registerRelease. A step that failed would end the other charts' previews.
 func (p *preview) WriteRelease(_ context.Context, step part.Step) error {
 	p.opened.Store(p.Decision.Opens())
-	return p.admit(step)
+	if err := p.admit(step); err != nil {
+		p.refusal.Store(&err)
+	}
+	return nil
 }
 
-func (*preview) HasWritten() bool                                { return false }
+func (p *preview) IsIncluded() bool                              { return p.refusal.Load() != nil }
 func (*preview) WriteUninstall(context.Context, part.Step) error { return nil }
 func (*preview) Prune(context.Context) error                     { return nil }
 

@@ -105,7 +105,7 @@ func (u *update) Deploy(ctx context.Context) (map[string]any, error) {
 	return outputs, nil
 }
 
-func (u *update) HasWritten() bool {
+func (u *update) IsIncluded() bool {
 	return u.isOpen() || u.pendingRollback.Load() != nil || slices.ContainsFunc(u.Checked.Plan.Objects(), func(node *plan.Node) bool {
 		r := u.executor.at(node)
 		return r.done.Load() && r.changed

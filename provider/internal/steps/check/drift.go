@@ -40,11 +40,11 @@ func (r Facts) refuseDrift(ops operation.List) error {
 		"with `drift: \"repair\"`; take an addition out by hand. To go on as things are, set `drift: \"warn\"`", strings.Join(found, "\n  "))
 }
 
-// driftOf leaves out what an update that was cut short has done itself: it may have deleted an object to replace it, or lent one to a hook.
+// driftOf leaves out a Job that has expired, and what an update that did not finish has done itself: it may have deleted an object to make room, or
+// lent one to a hook.
 func (r Facts) driftOf(op *operation.Operation) (found []string) {
-	// The operation's own entry no longer tells of a write that was about to be made.
-	stored := r.Observed.Inventory.Entries[op.ID]
-	if op.Missing && (stored == nil || stored.Pending == nil) {
+	expires := op.Is(object.Job) && op.Entry.Body().Get("spec", "ttlSecondsAfterFinished") != nil
+	if rec := r.Observed.Record; op.Missing && !expires && (rec == nil || rec.Finished) {
 		found = append(found, fmt.Sprintf("%s is missing", op.ID))
 	}
 	edits := slices.DeleteFunc(slices.Clone(op.Edits), func(edit drift.Edit) bool { return edit.IsWanted(op.Wanted.Body, op.Entry.Body()) })

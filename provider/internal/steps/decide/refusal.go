@@ -2,6 +2,7 @@ package decide
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
@@ -9,6 +10,9 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
+
+// rolledBack begins the description that Helm gives a rollback.
+const rolledBack = "Rollback to "
 
 // Refusal is Decide for the states that no render could change. It returns nil in all others.
 func Refusal(r observe.Known, adopt bool) *Decision {
@@ -20,9 +24,13 @@ func Refusal(r observe.Known, adopt bool) *Decision {
 		return refuse(OwnedElsewhere, "%s", OwnedBy(r.Release, r.Record.Owner, r.Chart))
 	case r.Author() != observe.Helm:
 		return nil
+	case !adopt && r.Record != nil && strings.HasPrefix(r.Description, rolledBack):
+		return refuse(Unmanaged, "Helm has changed release %s since the last update: its revision %d says %q. "+
+			"To stay there, set `rollbackTo: %s`. To deploy the program's chart and values, set `adopt: true` for one update",
+			r.Release, latest.Number, r.Description, strings.TrimPrefix(r.Description, rolledBack))
 	case !adopt && r.Record != nil:
 		return refuse(Unmanaged, "Helm has changed release %s since the last update: its revision %d says %q. "+
-			"Set `adopt: true` to put the program's release back; or, after a rollback, set rollbackTo to stay there", r.Release, latest.Number, r.Description)
+			"Set `adopt: true` to put the program's release back", r.Release, latest.Number, r.Description)
 	case !adopt:
 		return refuse(Unmanaged, "Helm manages a release %s (revision %d). Set `adopt: true` to take it over as it runs, "+
 			"or give this chart another name or namespace", r.Release, latest.Number)

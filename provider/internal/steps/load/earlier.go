@@ -69,7 +69,7 @@ func (t templater) earlierRevision(ctx context.Context) (earlier rendering, err 
 		}
 	}
 	earlier.memory, earlier.unforeseen = update.memory, update.unforeseen
-	earlier.sameAsHelm = t.Observed.Author() == observe.Helm && t.Observed.HelmRolledBackTo(number)
+	earlier.sameAsHelm = t.Observed.Author() == observe.Helm && t.Observed.LatestIsRollbackTo(number)
 	return earlier, nil
 }
 

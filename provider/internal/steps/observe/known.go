@@ -65,5 +65,10 @@ func (r Known) Next() (revision int, install bool) {
 
 // HelmRolledBackTo reports whether the latest revision is that of a `helm rollback` to the given one.
 func (r Known) HelmRolledBackTo(revision int) bool {
-	return r.Record != nil && r.History.Latest().Status == record.Deployed && r.Description == fmt.Sprint("Rollback to ", revision)
+	return r.Record != nil && r.LatestIsRollbackTo(revision)
+}
+
+// LatestIsRollbackTo is the same for a release whose record may have been deleted.
+func (r Known) LatestIsRollbackTo(revision int) bool {
+	return r.History.Latest().Status == record.Deployed && r.Description == fmt.Sprint("Rollback to ", revision)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
@@ -26,6 +27,10 @@ func (b *Base) preparation(ctx context.Context, c *child, change apply.Change) f
 	if !c.takesOver() {
 		// The provider's update moves the fields of its own create.
 		change.FormerManagers = nil
+	}
+	// Somebody may have used kubectl since Check, as to pause a workload. The provider would take those fields, and remove them.
+	if change.Exists && change.Claim == nil {
+		change.Claim = &drift.Claim{Manager: change.Manager}
 	}
 	mayQuoteSecret := !b.Checked.DryRun.Of(c.op).Accepted && c.op.Deletion == nil &&
 		(c.node.Hidden != nil || b.Checked.Secrets.RevealedIn(map[string]any(change.Body)))

@@ -71,7 +71,9 @@ func (b *Base) RegisterRest(ctx context.Context, inv inventory.Inventory) (urns 
 	}
 	for _, e := range slices.SortedStableFunc(slices.Values(inv.Sorted()), func(a, b *inventory.Entry) int { return a.Depth - b.Depth }) {
 		old := rest[e.ID]
-		if old == nil || slices.Contains(b.held, old) || old.Held {
+		// A refresh may have dropped an object that is gone, and the engine would create it.
+		op := b.Checked.Operations.Find(e.ID)
+		if old == nil || slices.Contains(b.held, old) || old.Held || op != nil && op.Live == nil {
 			continue
 		} else if b.providerShifts() {
 			return nil, errors.New("the Kubernetes provider has changed")

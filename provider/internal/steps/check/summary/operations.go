@@ -105,6 +105,9 @@ func (r Update) wanted() (notes, warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("%s has additions: %s. No update removes them; "+
 				"take them out by hand, put them into the chart, or name them in a rule's ignoreChanges", op.ID, drift.Describe(op.Added)))
 		}
+		if op.ScalesClaimsAway() {
+			warnings = append(warnings, fmt.Sprintf("%s gets fewer pods, and its persistentVolumeClaimRetentionPolicy then deletes their volumes", op.ID))
+		}
 		if op.LeftAsIs != "" && op.Warns {
 			warnings = append(warnings, fmt.Sprintf("%s stays as it is, since %s", op.ID, op.LeftAsIs))
 		}
