@@ -347,7 +347,7 @@ func TestAnAPIThatIsDownIsNotAbsent(t *testing.T) {
 			l.up()
 			assert.Nil(t, l.get("Widget/one"))
 		},
-		"a template that goes through all APIs finds it": func(t *testing.T, l *lab) {
+		"a template that goes through all APIs finds it": func(_ *testing.T, l *lab) {
 			l.create(l.widgetCRD())
 			proxy := l.throughProxy()
 			l.settlesOn(fmt.Sprintf("{{ range .Capabilities.APIVersions }}{{ if eq . \"%s/v1\" }}\n%s\n{{ end }}{{ end }}", l.group(), configMap("monitor", "")))

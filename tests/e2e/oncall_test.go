@@ -20,9 +20,9 @@ import (
 const handValue = "typed-by-hand"
 
 // setEnv is `kubectl set env` on a container that has no variables.
-func (l *lab) setEnv(ref string) {
+func (l *lab) setEnv() {
 	l.t.Helper()
-	l.patchAs("kubectl-set", ref,
+	l.patchAs("kubectl-set", "Deployment/web",
 		`[{"op": "add", "path": "/spec/template/spec/containers/0/env", "value": [{"name": "DISABLE_AUTH", "value": "`+handValue+`"}]}]`)
 }
 
@@ -36,7 +36,7 @@ func TestAdditions(t *testing.T) {
 			}
 			l.chart(deployment("web"), deployment("quiet"), roleBinding("empty", ""), roleBinding("reader", subject("ann")))
 			l.up("-p", "8")
-			l.setEnv("Deployment/web")
+			l.setEnv()
 			l.patchAs("kubectl-rollout", "Deployment/quiet", `{"spec": {"template": {"metadata": {"annotations": {"kubectl.kubernetes.io/restartedAt": "now"}}}}}`)
 			l.patchAs("reloader", "Deployment/quiet", `{"spec": {"template": {"metadata": {"annotations": {"reloaded": "now"}}}}}`)
 			l.patchAs("k9s", "RoleBinding/empty", `{"subjects": [`+subject("bob")+`]}`)
@@ -57,7 +57,7 @@ func TestAdditions(t *testing.T) {
 		},
 		"stay and are still named": func(t *testing.T, l *lab) {
 			l.settlesOn(deployment("web"))
-			l.setEnv("Deployment/web")
+			l.setEnv()
 			l.awaitReady("Deployment/web")
 			l.args["drift"] = "repair"
 			for i, change := range []func(){
@@ -94,7 +94,7 @@ func TestDriftFail(t *testing.T) {
 			l.up()
 			l.args["drift"] = "fail"
 
-			l.setEnv("Deployment/web")
+			l.setEnv()
 			stops(addedVariable)
 			l.patchAs("kubectl-set", "Deployment/web", `[{"op": "remove", "path": "/spec/template/spec/containers/0/env"}]`)
 			l.preview("--expect-no-changes")
@@ -205,7 +205,7 @@ func TestStatusAfterARollback(t *testing.T) {
 
 func TestAPauseDuringAnUpgrade(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){
-		"stays, with what else was added": func(t *testing.T, l *lab) {
+		"stays": func(_ *testing.T, l *lab) {
 			l.chart(deployment("web").versioned(), job("migrate").hook("pre-upgrade").sim("needs", "ConfigMap/go"))
 			l.up()
 			l.args["values"], l.args["timeoutSeconds"] = Args{"version": 2}, 20

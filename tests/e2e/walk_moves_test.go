@@ -287,7 +287,7 @@ func (w *walk) edit() {
 func (w *walk) addByHand() {
 	w.unprotect()
 	w.converge()
-	w.setEnv("Deployment/web")
+	w.setEnv()
 	w.awaitReady("Deployment/web")
 	if w.changeValues(); w.coin() {
 		w.flip(&w.now.reselected)

@@ -47,7 +47,8 @@ export function withCompactCharts<Policies extends object[]>(policies: Policies)
 function adaptValidation(validate: Validation): Validation {
     return async (args, report) => {
         if (args.type !== review) {
-            return validate(args, report);
+            await validate(args, report);
+            return;
         }
         await forEachObject(args, (key, object) => validate(object, (message, urn) => report(`${key}: ${message}`, urn)));
         // The policy may know the Review itself.

@@ -207,7 +207,8 @@ func TestGoingBackSeesWhatTheRevisionsTemplatesSaw(t *testing.T) {
 			func(today string) string { return "map[hash:" + sum(today) + "]" },
 		},
 		"a field that is rendered once": {
-			[]string{lookedUpPassword, secret("db", "pw", "$pw"), configMap("app", "a", "1"), strings.Replace(once, "NAME", "db", 1), "  hash: {{ sha256sum $pw }}", end},
+			[]string{lookedUpPassword, secret("db", "pw", "$pw"), configMap("app", "a", "1"), strings.Replace(once, "NAME", "db", 1),
+				"  hash: {{ sha256sum $pw }}", end},
 			func(today string) string { return "map[a:1 hash:" + sum(today) + "]" },
 		},
 		"another Secret that is rendered once": {

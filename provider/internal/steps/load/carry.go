@@ -37,7 +37,8 @@ func carryOver(ctx context.Context, then, now rendering, objects []*object.Objec
 	}
 	varied, values := renderVaried(ctx, then, now, why)
 	after := now.final()
-	c := &carrier{objects: objects, byID: object.Index(objects), rendered: object.Index(before.Written()), today: object.Index(after.Written()), memory: now.outcome.Memory}
+	c := &carrier{objects: objects, byID: object.Index(objects), memory: now.outcome.Memory}
+	c.rendered, c.today = object.Index(before.Written()), object.Index(after.Written())
 	changed := before.Differences(after)
 	// A map comes after its keys, and must be replaced before those.
 	for _, d := range slices.Backward(changed) {

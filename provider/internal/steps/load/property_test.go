@@ -138,7 +138,8 @@ func TestTwoSecretsLookAlikeWhateverIsMadeOfThem(t *testing.T) {
 				pipeline += " | toString | " + pick(random, steps...)
 			}
 			pipeline += " | toString | " + pick(random, lastSteps...)
-			field := pick(random, "key: {{ "+pipeline+" | toString | toJson }}", "key: {{ "+pipeline+" | toString | toJson }}", "key: {{ (fromJson $.Values.secret).user | toJson }}",
+			piped := "key: {{ " + pipeline + " | toString | toJson }}"
+			field := pick(random, piped, piped, "key: {{ (fromJson $.Values.secret).user | toJson }}",
 				"{{- fromJson $.Values.secret | toYaml | nindent 2 }}", "key: {{ range $key, $_ := fromJson $.Values.secret }}{{ $key }}{{ end }}")
 			r := newRelease(t, configMap("c")+"  "+field+"\n")
 			r.file("open.yaml", configMap("open", "key", `"turquoise"`))

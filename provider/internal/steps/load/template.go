@@ -139,10 +139,10 @@ func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Fi
 		// A patch may fit only what the revision's own post-renderer has made.
 		patch := patchAndMirror(t.recipe.Patches, t.recipe.Registries)
 		finishing := render.Finishing{Namespace: t.release.Namespace, Scope: scope, Patch: func(o *object.Object) (bool, error) {
-			if _, err := patch(o.Clone()); err != nil {
-				return false, nil
+			if _, err := patch(o.Clone()); err == nil {
+				return patch(o)
 			}
-			return patch(o)
+			return false, nil
 		}}
 		// No command is run on the word of a Secret, so the program must still have it.
 		if t.recipe.PostRenderer == t.postRendererHash() {
