@@ -127,6 +127,10 @@ func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pul
 
 // write runs a create or an update, and returns the part's outputs: its inputs, its token and any members.
 func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct, token string, old *part.State, preview bool) (*structpb.Struct, error) {
+	// An update previews the steps that it skips because a resource that they depend on has failed. Such a step must start nothing.
+	if preview && s.isUpdate.Load() {
+		return &structpb.Struct{}, nil
+	}
 	if typeOf(urn) == part.ReviewType {
 		s.shownBy(urn, inputs).Pass(engine.Struct(inputs))
 		return &structpb.Struct{}, nil

@@ -38,6 +38,8 @@ type server struct {
 	// What the charts share: of the engine, and of their runs.
 	engine engine.Shared
 	shared *run.Shared
+	// isUpdate is set by the first chart, unless the run is a preview.
+	isUpdate atomic.Bool
 	// hasToldOutcomes is set by the first call of Cancel that has had any to tell.
 	hasToldOutcomes atomic.Bool
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -309,4 +310,58 @@ func TestAChartThatDoesNotLoadStopsNoRefreshAndNoDestroy(t *testing.T) {
 		assert.Equal(t, []string{"farewell"}, l.creations("Job"))
 		assert.Nil(t, l.get("ConfigMap/settings"))
 	}})
+}
+
+func TestAChartThatDependsOnAFailedResourceIsNotStarted(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.Observe = nil
+		var name string
+		l.Program = func(ctx *pulumi.Context) error {
+			first, args := &pulumi.CustomResourceState{}, Args{"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": name, "namespace": l.ns}}
+			err := ctx.RegisterResource("kubernetes:core/v1:ConfigMap", "first", stack.ToInput(args), first)
+			_, chartErr := stack.NewChart(ctx, stack.Chartwave, "app", l.args, pulumi.DependsOn([]pulumi.Resource{first}))
+			return errors.Join(err, chartErr)
+		}
+		// The first round installs, and the second upgrades.
+		for _, value := range []string{"1", "2"} {
+			l.chart(configMap("settings", value), job("migrate").hook("pre-install,pre-upgrade"))
+			jobs, revisions, settings := l.creations("Job"), l.names("Secret"), l.get("ConfigMap/settings")
+			name = "NOT VALID"
+			assert.Contains(t, l.upFails("--continue-on-error"), "a resource that the chart depends on has failed")
+			assert.Equal(t, jobs, l.creations("Job"))
+			assert.Equal(t, revisions, l.names("Secret"))
+			assert.Equal(t, settings, l.get("ConfigMap/settings"))
+			name = "first"
+			l.up()
+			assert.Len(t, l.creations("Job"), len(jobs)+1)
+		}
+	}})
+}
+
+func TestAProgramHearsOfAFailedChartOnlyAfterAChainOfOthers(t *testing.T) {
+	l := newLab(t)
+	f := newFleet(l, 4, shared)
+	c := f.members
+	c[0].values[badTemplate] = true
+	l.Program = func(ctx *pulumi.Context) error {
+		first, err := stack.NewChart(ctx, stack.Chartwave, c[0].name, f.with(Args{"values": c[0].values}))
+		if err != nil {
+			return err
+		}
+		var last *stack.Chart
+		for _, m := range c[1:] {
+			options := pulumi.Composite()
+			if last != nil {
+				options = pulumi.DependsOn([]pulumi.Resource{last})
+			}
+			if last, err = stack.NewChart(ctx, stack.Chartwave, m.name, f.with(m.args), options); err != nil {
+				return err
+			}
+		}
+		_, err = internals.UnsafeAwaitOutput(ctx.Context(), first.URN())
+		_, missing := shared.Typed.AppsV1().Deployments(l.ns+"-c03").Get(ctx.Context(), "web", metav1.GetOptions{})
+		assert.NoError(t, missing, "the last chart has run by the time the program hears of the failure")
+		return err
+	}
+	assert.Equal(t, "installed", outcomes(l.upFails("-p", "8", "--continue-on-error"))["c03"])
 }

@@ -23,7 +23,7 @@ func TestWhatHelmDidBehindOurBackIsToldAndUndone(t *testing.T) {
 		l.helm(command...)
 		require.Equal(t, "app:1", l.image("Deployment/web"))
 		l.args["adopt"] = false
-		assert.Regexp(t, `Helm has changed release \S+ since the last update: its revision \d says "`+said+"\". Set `adopt: true`", l.upFails())
+		assert.Regexp(t, `Helm has changed release \S+ since the last update: its revision \d says "`+said+"\".*[Ss]et `adopt: true`", l.upFails())
 		l.args["adopt"] = true
 		l.previewAndUp()
 		assert.Equal(t, "app:2", l.image("Deployment/web"))

@@ -279,3 +279,13 @@ func TestAPinnedReleaseWhoseStateIsLostIsAdoptedWithNoHook(t *testing.T) {
 	l.up()
 	assert.Equal(t, []string{"undo"}, l.creations("Job"))
 }
+
+func TestAnObjectThatGoesMissingAfterARollbackIsDrift(t *testing.T) {
+	l := newLab(t)
+	l.args["drift"] = "fail"
+	l.settlesOn(configMap("settings", "1"), configMap("other", ""))
+	l.rollsBack(configMap("settings", "2"), configMap("other", ""))
+	l.chart(configMap("settings", "1"), configMap("other", ""))
+	l.remove("ConfigMap/other")
+	assert.Contains(t, l.upFails(), "/other is missing")
+}

@@ -62,6 +62,15 @@ func TestAnOrdinaryPolicy(t *testing.T) {
 			l.up(pack)
 			l.live("Job/first")
 		},
+		"stops a hook when hooks are turned on and the update has the chart": func(t *testing.T, l *lab) {
+			pack := l.policyPack(ordinaryPack("[forbid(Job)]"))
+			l.chart(configMap("settings", ""), job("last").hook("pre-delete").image("tool:latest"))
+			l.args["hooks"] = Args{"disabled": true}
+			l.up(pack)
+			delete(l.args, "hooks")
+			l.up(pack, "--target", l.urn("Chart", "app"))
+			assert.Contains(t, l.upFails(pack), "runs tool:latest")
+		},
 		"stops a hook of a resumed attempt and of rollbackTo": func(t *testing.T, l *lab) {
 			pack, proxy := l.policyPack(ordinaryPack("[forbid(Job)]")), l.throughProxy()
 			stops := func() {

@@ -125,11 +125,14 @@ func TestASuccessorGetsWhatOthersAddedAfterAnInterruption(t *testing.T) {
 	assert.Equal(t, "shop", l.live("Service/db").GetAnnotations()["team"])
 }
 
-func TestACountThatTheChartHasDroppedDoesNotComeBack(t *testing.T) {
+func TestACountThatWasTakenBackDoesNotReturn(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
 		web := deployment("web")
 		l.settlesOn(web)
 		l.scale("kubectl", "Deployment/web", 3)
+		l.settlesOn(web.spec("replicas: 2"))
+		l.settlesOn(web.annotate("note", "no count"))
+		l.scale("kubectl", "Deployment/web", 1)
 		l.settlesOn(web.spec("replicas: 2"))
 		l.settlesOn(web.annotate("note", "no count"))
 		l.remove("Deployment/web")
@@ -219,6 +222,16 @@ func TestTheNumberOfPodsThatOthersHaveSet(t *testing.T) {
 			assert.Equal(t, 3, l.replicas("StatefulSet/db"))
 			l.chart(store.spec("replicas: 1"))
 			assert.Contains(t, l.preview(), "then deletes their volumes")
+		},
+		"is 1 otherwise, with a warning for the volumes": func(t *testing.T, l *lab) {
+			l.chart(store)
+			l.up()
+			l.scale("kubectl", "StatefulSet/db", 0)
+			l.settlesOn(store.spec("replicas: 2"))
+			l.chart(store)
+			assert.Contains(t, l.preview(), "then deletes their volumes")
+			l.up()
+			assert.Equal(t, 1, l.replicas("StatefulSet/db"))
 		},
 		"keeps no repaired workload from running": func(t *testing.T, l *lab) {
 			l.chart(deployment("web"))

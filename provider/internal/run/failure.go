@@ -54,7 +54,7 @@ func (f Failure) Tell(ctx context.Context) (*Result, error) {
 	if hasBegun {
 		tell(nil)
 	}
-	err := f.failStep(ctx, tell)
+	err := f.failStep(ctx, hasBegun, tell)
 	if err == nil && !hasBegun && r.In != nil {
 		var result *Result
 		result, err = r.leaveOut(ctx, tell)
@@ -69,15 +69,15 @@ func (f Failure) Tell(ctx context.Context) (*Result, error) {
 		told.Do(func() { r.Log.Warn(f.Cause.Error()) })
 	}
 	tell(nil)
-	if errors.Is(err, engine.ErrStepFailed) && f.CanContinue() && chart.Continue(ctx) == nil {
+	if (err == nil || errors.Is(err, engine.ErrStepFailed)) && f.CanContinue() && chart.Continue(ctx) == nil {
 		return nil, fmt.Errorf("chart %q failed; %w", r.Chart.Name, ErrContinues)
 	}
 	return nil, fmt.Errorf("chart %q failed; %s", r.Chart.Name, ErrContinues.Error())
 }
 
 // failStep returns nil if the engine has skipped the step.
-func (f Failure) failStep(ctx context.Context, onFailure func(error)) error {
-	err := f.OtherCharts.Fail(ctx, func(others []string) {
+func (f Failure) failStep(ctx context.Context, isIncluded bool, onFailure func(error)) error {
+	err := f.OtherCharts.Fail(ctx, isIncluded, func(others []string) {
 		f.Log.Status(fmt.Sprintf("waiting for %s to end, since this chart's error would stop them: %s", text.List(others), text.FirstLine(f.Cause.Error())))
 	})
 	f.Log.Status("")
@@ -175,7 +175,8 @@ func outcomeOfSuccess(result *Result) crosschart.Outcome {
 
 // sayLeftOut follows a headline that the engine has not let come true. The outputs that describe a revision stay those of the last.
 func (r *run) sayLeftOut(observed *observe.Observed, outputs map[string]any) {
-	r.Log.Info("this run leaves the chart's release out: it makes no revision, and runs no hook. To target a whole chart, add --target-dependents")
+	r.Log.Info("this run leaves the chart's release out: it makes no revision, and runs no hook. Either a resource that the chart depends on has " +
+		"failed, or the run targets others; to target a whole chart, add --target-dependents")
 	if last := observed.Stack.Chart; last != nil && last.Inputs()["revision"] != nil {
 		kept := last.Unchanged()
 		maps.DeleteFunc(kept, func(name string, _ any) bool {

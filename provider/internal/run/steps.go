@@ -135,7 +135,10 @@ func (r *run) check(ctx context.Context, request check.Facts, planned *check.Res
 	var refusal error
 	work.Findings, refusal = work.Backend.Review(ctx, request, work.Checked)
 	work.Facts = request
-	changes.Untracked, changes.Other = work.Findings.Untracked, changes.Other || work.Findings.Lags || work.ReadsAnew()
+	// The policies have yet to see the hooks that a destroy would now run.
+	last := request.Observed.Stack.Release
+	turnsHooksOn := last != nil && last.State.Hooks.Disabled && !r.In.Hooks.Disabled
+	changes.Untracked, changes.Other = work.Findings.Untracked, changes.Other || work.Findings.Lags || work.ReadsAnew() || turnsHooksOn
 	request.Decision = decision(request, changes)
 	work.Facts = request
 

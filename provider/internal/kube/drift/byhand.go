@@ -97,6 +97,17 @@ func (s Subject) addedByHand(except []Path) (added []Edit) {
 	return added
 }
 
+// filledByHand lists the fields that the chart leaves empty, and that a write leaves to the person who has filled them.
+func (s Subject) filledByHand(wanted []field, foreign Foreign) (filled []Edit) {
+	for _, w := range wanted {
+		i := slices.IndexFunc(w.holders, manager.isPerson)
+		if i >= 0 && foreign.Omits(w.path) && covered(watched(s.Want), w.path) && !covered(Patterns(s.Ignored), w.path) {
+			filled = append(filled, Edit{Path: w.path, By: strings.TrimPrefix(w.holders[i].name, byHand)})
+		}
+	}
+	return filled
+}
+
 // saysNothing reports whether a pod is the same with a field as without it.
 func saysNothing(key string, value any) bool {
 	entries, isMap := value.(map[string]any)

@@ -55,9 +55,9 @@ type Chart struct {
 	// The rest is guarded by the run's mutex.
 	stage   stage
 	outcome Outcome
-	// rollsBack is as given to Begin, and failedStep is the error of the first step that has been held.
-	rollsBack  bool
-	failedStep error
+	// rollsBack is as given to Begin, and isIncluded to Fail. failedStep is the error of the first step that has been held.
+	rollsBack, isIncluded bool
+	failedStep            error
 	// registered has the resources of the state that the chart has registered again.
 	registered map[engine.URN]bool
 	// rendering says that the chart may yet announce a CRD.
@@ -89,6 +89,7 @@ func (r *Run) Join(declared engine.Declaration) *Chart {
 		r.charts, r.changed.L = map[engine.URN]*Chart{}, &r.mu
 	}
 	r.charts[declared.URN] = c
+	r.changed.Broadcast()
 	return c
 }
 

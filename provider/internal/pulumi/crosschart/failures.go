@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 )
@@ -25,14 +26,18 @@ const (
 )
 
 func (c *Chart) isWorking() bool { return c.stage == working }
-func (c *Chart) hasFailed() bool { return c.stage == failing || c.stage == telling }
+
+// holdsOthersBack is false while a chart that has changed nothing waits: the update may turn out to leave it out.
+func (c *Chart) holdsOthersBack() bool {
+	return c.stage == failing && c.isIncluded || c.stage == telling
+}
 
 // Begin waits until the chart may change things. rollsBack says that it needs the time for a rollback if one of its steps fails.
 func (c *Chart) Begin(ctx context.Context, rollsBack bool) error {
 	return c.await(ctx, func() bool {
 		// A chart that waits for something outside it may be waiting for this one.
 		isAwaited := c.anyOther(func(other *Chart) bool { return other.isWorking() && other.planned.Plan != nil })
-		if c.run.workers.unguarded > 0 || c.anyOther((*Chart).hasFailed) && !c.run.continues && !isAwaited {
+		if c.run.workers.unguarded > 0 || c.anyOther((*Chart).holdsOthersBack) && !c.run.continues && !isAwaited {
 			return c.isWorking()
 		}
 		c.stage, c.rollsBack = working, rollsBack
@@ -40,11 +45,12 @@ func (c *Chart) Begin(ctx context.Context, rollsBack bool) error {
 	})
 }
 
-// Fail waits until the engine may hear of the chart's failure, and lets go of the steps that were held. waiting is told for whom it waits.
-func (c *Chart) Fail(ctx context.Context, waiting func(charts []string)) error {
+// Fail waits until the engine may hear of the chart's failure, and lets go of the steps that were held. isIncluded says that the update is
+// known not to leave it out. waiting is told for whom it waits.
+func (c *Chart) Fail(ctx context.Context, isIncluded bool, waiting func(charts []string)) error {
 	var others []string
 	c.set(func() {
-		c.stage, c.rendering = failing, false
+		c.stage, c.isIncluded, c.rendering = failing, isIncluded, false
 		for _, other := range c.run.charts {
 			if other.isWorking() && !c.run.continues {
 				others = append(others, other.declared.Name)
@@ -57,14 +63,36 @@ func (c *Chart) Fail(ctx context.Context, waiting func(charts []string)) error {
 	defer c.set(func() { c.stage = telling })
 	// A preview waits for all, so that it tells of every chart's failure.
 	mustEnd := func(other *Chart) bool { return other.isWorking() || other.stage == preparing && c.declared.Preview }
-	return c.await(ctx, func() bool { return c.run.continues || !c.anyOther(mustEnd) })
+	return c.await(ctx, func() bool {
+		if c.run.continues || !c.anyOther(mustEnd) {
+			c.stage = telling
+		}
+		return c.stage == telling
+	})
 }
 
-// Continue lets the other charts begin, since the engine has gone on after this one's failure. It waits for those that are declared:
-// a program may exit at its first error.
+// quietTime is how long a program is given to declare a chart that has been waiting for another.
+const quietTime = 5 * time.Second
+
+// Continue lets the other charts begin, since the engine has gone on after this one's failure. It returns once no more come: a program
+// may exit at its first error, as one in Python does.
 func (c *Chart) Continue(ctx context.Context) error {
 	c.set(func() { c.run.continues = true })
-	return c.await(ctx, func() bool { return !c.anyOther(func(other *Chart) bool { return other.stage < telling }) })
+	for {
+		var known int
+		if err := c.await(ctx, func() bool {
+			known = len(c.run.charts)
+			return !c.anyOther(func(other *Chart) bool { return other.stage < telling })
+		}); err != nil {
+			return err
+		}
+		quiet, cancel := context.WithTimeout(ctx, quietTime)
+		err := c.await(quiet, func() bool { return len(c.run.charts) > known })
+		cancel()
+		if err != nil {
+			return context.Cause(ctx)
+		}
+	}
 }
 
 // Outcome is what has become of a chart.

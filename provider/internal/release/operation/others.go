@@ -132,6 +132,9 @@ func (op *Operation) othersCount() any {
 	return nil
 }
 
+// mayStartWith is false for a stored number of pods that would keep the workload from running, since it may be out of date.
+func (d decision) mayStartWith(count any) bool { return d.policy.Restores || !drift.Alike(count, 0) }
+
 // startWith has the write set a number of pods that is not the chart's, unless that is nil.
 func (d decision) startWith(count any) {
 	if count != nil {
@@ -163,8 +166,7 @@ func (d decision) inherit() {
 	wanted, sent := d.Wanted.Body.Get("spec", "replicas"), d.Entry.Body().Get("spec", "replicas")
 	for _, v := range d.Entry.Others {
 		switch path := drift.Patterns([]string{v.Path}); {
-		// The number may be out of date, and must then not keep the workload from running.
-		case isCount(v) && (wanted != nil || drift.Alike(v.Value, 0) && !d.policy.Restores):
+		case isCount(v) && (wanted != nil || !d.mayStartWith(v.Value)):
 		case v.Path == countPath && (wanted == nil || d.found.Scaled || drift.Alike(wanted, sent)):
 			d.startWith(v.Value)
 		case path != nil && d.Foreign.Covers(path[0]):

@@ -64,8 +64,12 @@ func sortedModes(volume object.Fields) string {
 
 // ScalesClaimsAway reports whether the operation lowers the number of a StatefulSet's pods, whose claims Kubernetes then deletes.
 func (op *Operation) ScalesClaimsAway() bool {
-	wanted, isSet := op.Wanted.Body.Int("spec", "replicas")
-	before := max(op.Live.Count("spec", "replicas"), op.Entry.Body().Count("spec", "replicas"))
-	return op.Writes() && isSet && wanted < before && !op.Foreign.Omits(drift.Replicas) &&
-		op.Wanted.Body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete"
+	if !op.Writes() || op.Wanted.Body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete" {
+		return false
+	}
+	after, isSet := op.Change().Body.Int("spec", "replicas")
+	if !isSet && hasCount(op.Entry.Body()) && !op.write.HandsOverReplicas && !op.Foreign.Omits(drift.Replicas) {
+		after, isSet = 1, true
+	}
+	return isSet && after < max(op.Live.Count("spec", "replicas"), op.Entry.Body().Count("spec", "replicas"))
 }

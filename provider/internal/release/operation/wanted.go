@@ -136,7 +136,7 @@ func (d decision) decidePresent() {
 		d.Action = Update
 	}
 	// The write of a revision that sets no number of pods would scale the workload to one, and may delete the others' volumes.
-	if d.Action == Update && !hasCount(d.Wanted.Body) && !d.found.Scaled {
+	if d.Action == Update && !hasCount(d.Wanted.Body) && !d.found.Scaled && d.mayStartWith(d.othersCount()) {
 		d.startWith(d.othersCount())
 	}
 	if d.Is(object.CRD) && (d.Action != Keep || !d.carriesWanted()) {

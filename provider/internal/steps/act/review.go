@@ -39,10 +39,12 @@ func (p *parts) registerReview(ctx context.Context) error {
 	}
 	passed, ok := p.Registrar.Review.Passed()
 	if !ok {
+		// The policies would check a new copy although the update leaves it out.
 		p.unreviewed = errUnreviewed
+		return p.registerUnchanged(ctx, p.Observed.Stack.HookCopies)
 	}
 	copies, err := p.registerHookCopies(ctx)
-	if err != nil || !ok {
+	if err != nil {
 		return err
 	}
 	return p.remediate(engine.Encode(shown), passed, copies)
@@ -77,13 +79,18 @@ func (p *parts) registerHookCopies(ctx context.Context) (map[string]engine.Value
 		}
 		rest = slices.DeleteFunc(rest, func(e *engine.Entry) bool { return e == child.Old })
 	}
-	var unchanged []engine.Child
-	for _, e := range rest {
-		if !p.Decision.Opens() || p.Loaded.Wanted.Guessed {
-			unchanged = append(unchanged, p.Registrar.Unchanged(e))
-		}
+	if p.Decision.Opens() && !p.Loaded.Wanted.Guessed {
+		return passed, nil
 	}
-	return passed, p.Registrar.RegisterAll(ctx, unchanged)
+	return passed, p.registerUnchanged(ctx, rest)
+}
+
+func (p *parts) registerUnchanged(ctx context.Context, entries []*engine.Entry) error {
+	var unchanged []engine.Child
+	for _, e := range entries {
+		unchanged = append(unchanged, p.Registrar.Unchanged(e))
+	}
+	return p.Registrar.RegisterAll(ctx, unchanged)
 }
 
 // hookCopy needs a step if the hook may run, and is not what the policies last passed.

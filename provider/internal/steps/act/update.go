@@ -231,7 +231,8 @@ func (u *update) close(ctx context.Context) error {
 		u.Log.Warn(fmt.Sprintf("revision %d stays unfinished until an update includes %s", u.Decision.Revision, cmp.Or(leftOut, "the chart's Objects resource")))
 		return u.stop(ctx, "Some objects were left out of the update")
 	}
-	if err := u.finish(ctx, inv); err != nil {
+	// Ctrl-C at this moment must not leave the revision pending, which locks Helm out.
+	if err := u.finish(context.WithoutCancel(ctx), inv); err != nil {
 		return err
 	}
 	// A stack that has no Prune part yet cannot leave the pruning to that part's delete.

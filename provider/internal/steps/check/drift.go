@@ -44,7 +44,10 @@ func (r Facts) refuseDrift(ops operation.List) error {
 // lent one to a hook.
 func (r Facts) driftOf(op *operation.Operation) (found []string) {
 	expires := op.Is(object.Job) && op.Entry.Body().Get("spec", "ttlSecondsAfterFinished") != nil
-	if rec := r.Observed.Record; op.Missing && !expires && (rec == nil || rec.Finished) {
+	// The operation's own entry no longer tells of a write that was about to be made.
+	rec, stored := r.Observed.Record, r.Observed.Inventory.Entries[op.ID]
+	isHalfWay := rec != nil && (!rec.Closed || rec.Rollback != nil) || stored != nil && stored.Pending != nil
+	if op.Missing && !expires && !isHalfWay {
 		found = append(found, fmt.Sprintf("%s is missing", op.ID))
 	}
 	edits := slices.DeleteFunc(slices.Clone(op.Edits), func(edit drift.Edit) bool { return edit.IsWanted(op.Wanted.Body, op.Entry.Body()) })
