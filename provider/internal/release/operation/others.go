@@ -135,6 +135,13 @@ func (op *Operation) othersCount() any {
 // mayStartWith is false for a stored number of pods that would keep the workload from running, since it may be out of date.
 func (d decision) mayStartWith(count any) bool { return d.policy.Restores || !drift.Alike(count, 0) }
 
+// restoreCount keeps the write of a revision that sets no number of pods from scaling the workload to one, which may delete the others' volumes.
+func (d decision) restoreCount() {
+	if count := d.othersCount(); !hasCount(d.Wanted.Body) && !d.found.Scaled && d.mayStartWith(count) {
+		d.startWith(count)
+	}
+}
+
 // startWith has the write set a number of pods that is not the chart's, unless that is nil.
 func (d decision) startWith(count any) {
 	if count != nil {

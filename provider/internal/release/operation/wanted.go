@@ -135,9 +135,8 @@ func (d decision) decidePresent() {
 	case d.policy.Enforces && (!d.carriesWanted() || d.Live.Annotation(object.Lent) != "" || d.hasFailed()):
 		d.Action = Update
 	}
-	// The write of a revision that sets no number of pods would scale the workload to one, and may delete the others' volumes.
-	if d.Action == Update && !hasCount(d.Wanted.Body) && !d.found.Scaled && d.mayStartWith(d.othersCount()) {
-		d.startWith(d.othersCount())
+	if d.Action == Update {
+		d.restoreCount()
 	}
 	if d.Is(object.CRD) && (d.Action != Keep || !d.carriesWanted()) {
 		d.guardCRD()
