@@ -129,6 +129,7 @@ func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pul
 func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct, token string, old *part.State, preview bool) (*structpb.Struct, error) {
 	// An update previews the steps that it skips because a resource that they depend on has failed. Such a step must start nothing.
 	if preview && s.isUpdate.Load() {
+		s.engine.StepSkipped(engine.URN(urn))
 		return &structpb.Struct{}, nil
 	}
 	if typeOf(urn) == part.ReviewType {

@@ -324,12 +324,13 @@ func TestAChartThatDependsOnAFailedResourceIsNotStarted(t *testing.T) {
 		}
 		// The first round installs, and the second upgrades.
 		for _, value := range []string{"1", "2"} {
-			l.chart(configMap("settings", value), job("migrate").hook("pre-install,pre-upgrade"))
-			jobs, revisions, settings := l.creations("Job"), l.names("Secret"), l.get("ConfigMap/settings")
+			l.chart(configMap("settings", value), service("web"+value), job("migrate").hook("pre-install,pre-upgrade"))
+			jobs, names, settings := l.creations("Job"), l.names("Secret", "Service"), l.get("ConfigMap/settings")
 			name = "NOT VALID"
-			assert.Contains(t, l.upFails("--continue-on-error"), "a resource that the chart depends on has failed")
+			output := l.upFails("--continue-on-error")
+			assert.Contains(t, output, "it was not started, since a resource that it depends on has failed")
 			assert.Equal(t, jobs, l.creations("Job"))
-			assert.Equal(t, revisions, l.names("Secret"))
+			assert.Equal(t, names, l.names("Secret", "Service"))
 			assert.Equal(t, settings, l.get("ConfigMap/settings"))
 			name = "first"
 			l.up()
@@ -364,4 +365,15 @@ func TestAProgramHearsOfAFailedChartOnlyAfterAChainOfOthers(t *testing.T) {
 		return err
 	}
 	assert.Equal(t, "installed", outcomes(l.upFails("-p", "8", "--continue-on-error"))["c03"])
+}
+
+func TestAChartThatIsLeftOutWithABadOptionCutsNoOtherShort(t *testing.T) {
+	l := newLab(t).onCLI()
+	f := newFleet(l, 3, shared)
+	c := f.members
+	l.up("-p", "8")
+	f.version, c[0].args["noSuchOption"] = 2, true
+	c[1].values[badHook], c[1].values["hookTime"], c[2].values["hookTime"] = true, 1, 10
+	output := l.upFails("-p", "8", "--exclude", l.urn("Chart", "c00"), "--exclude-dependents")
+	assert.Contains(t, []string{"app:1 deployed", "app:2 deployed"}, f.runs(c[2]), output)
 }

@@ -289,3 +289,26 @@ func TestAnObjectThatGoesMissingAfterARollbackIsDrift(t *testing.T) {
 	l.remove("ConfigMap/other")
 	assert.Contains(t, l.upFails(), "/other is missing")
 }
+
+func TestDriftAfterAFailedUpgrade(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"is a revision of Helm's": func(t *testing.T, l *lab) {
+			l.Observe, l.args["drift"], l.args["adopt"] = nil, "fail", true
+			hotfix := "{{ if .Values.hotfix }}\n" + configMap("hotfix", "").String() + "\n{{ end }}"
+			l.settlesOn(configMap("settings", "1"), hotfix)
+			l.rollsBack(configMap("settings", "2"), hotfix)
+			l.chart(configMap("settings", "1"), hotfix)
+			l.helm("upgrade", "app", l.dir, "--reuse-values", "--set", "hotfix=true")
+			defer l.survives("ConfigMap/hotfix")()
+			assert.Contains(t, l.upFails(), "Helm has written revision")
+		},
+		"is an object that it had no write for": func(t *testing.T, l *lab) {
+			l.args["drift"] = "fail"
+			l.settlesOn(configMap("settings", "1"), configMap("other", ""))
+			l.chart(configMap("settings", "2"), configMap("other", ""), failingHook)
+			l.upFails()
+			l.remove("ConfigMap/other")
+			assert.Contains(t, l.upFails(), "/other is missing")
+		},
+	})
+}

@@ -222,6 +222,8 @@ func TestTheNumberOfPodsThatOthersHaveSet(t *testing.T) {
 			assert.Equal(t, 3, l.replicas("StatefulSet/db"))
 			l.chart(store.spec("replicas: 1"))
 			assert.Contains(t, l.preview(), "then deletes their volumes")
+			l.chart(store.spec("ordinals: { start: 1 }"))
+			assert.Contains(t, l.preview(), "then deletes their volumes")
 		},
 		"is 1 otherwise, with a warning for the volumes": func(t *testing.T, l *lab) {
 			l.chart(store)

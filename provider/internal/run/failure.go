@@ -69,13 +69,16 @@ func (f Failure) Tell(ctx context.Context) (*Result, error) {
 		told.Do(func() { r.Log.Warn(f.Cause.Error()) })
 	}
 	tell(nil)
-	if (err == nil || errors.Is(err, engine.ErrStepFailed)) && f.CanContinue() && chart.Continue(ctx) == nil {
+	if errors.Is(err, engine.ErrSkipped) && !hasBegun {
+		chart.SetOutcome(crosschart.NotStarted)
+	}
+	if (errors.Is(err, engine.ErrSkipped) || errors.Is(err, engine.ErrStepFailed)) && f.CanContinue() && chart.Continue(ctx) == nil {
 		return nil, fmt.Errorf("chart %q failed; %w", r.Chart.Name, ErrContinues)
 	}
 	return nil, fmt.Errorf("chart %q failed; %s", r.Chart.Name, ErrContinues.Error())
 }
 
-// failStep returns nil if the engine has skipped the step.
+// failStep returns nil if the update leaves the step out.
 func (f Failure) failStep(ctx context.Context, isIncluded bool, onFailure func(error)) error {
 	err := f.OtherCharts.Fail(ctx, isIncluded, func(others []string) {
 		f.Log.Status(fmt.Sprintf("waiting for %s to end, since this chart's error would stop them: %s", text.List(others), text.FirstLine(f.Cause.Error())))
@@ -175,8 +178,7 @@ func outcomeOfSuccess(result *Result) crosschart.Outcome {
 
 // sayLeftOut follows a headline that the engine has not let come true. The outputs that describe a revision stay those of the last.
 func (r *run) sayLeftOut(observed *observe.Observed, outputs map[string]any) {
-	r.Log.Info("this run leaves the chart's release out: it makes no revision, and runs no hook. Either a resource that the chart depends on has " +
-		"failed, or the run targets others; to target a whole chart, add --target-dependents")
+	r.Log.Info("this run leaves the chart's release out: it makes no revision, and runs no hook. To target a whole chart, add --target-dependents")
 	if last := observed.Stack.Chart; last != nil && last.Inputs()["revision"] != nil {
 		kept := last.Unchanged()
 		maps.DeleteFunc(kept, func(name string, _ any) bool {

@@ -121,6 +121,9 @@ func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered,
 	if err != nil {
 		return Registered{}, err
 	}
+	if _, isSkipped := c.shared.skipped.Load(urn); isSkipped {
+		return Registered{}, ErrSkipped
+	}
 	done := Registered{URN: URN(response.GetUrn()), ID: response.GetId(), Outputs: Struct(response.GetObject()), Skipped: response.GetUnknown()}
 	if !child.Component {
 		return done, nil

@@ -32,6 +32,9 @@ var (
 // ErrStepFailed is the answer to a registration only if the engine goes on after that, as with --continue-on-error.
 var ErrStepFailed = errors.New("its step failed")
 
+// ErrSkipped is the same for a step that the engine has not tried.
+var ErrSkipped = errors.New("it was not started, since a resource that it depends on has failed")
+
 // WhyCalledOff reads the context of the engine's call of Cancel. That allows 30 seconds after Ctrl-C, and 5 when the
 // engine closes its plugins, which finds a chart at work only if the update has failed.
 func WhyCalledOff(ctx context.Context) error {

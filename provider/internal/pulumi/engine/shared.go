@@ -30,7 +30,9 @@ type Shared struct {
 	// failureHook and stepHook give the names of the two hooks. failing maps a child's URN to its OnFailure, and preparing to the Child.
 	failureHook, stepHook once[string]
 	failing, preparing    sync.Map
-	transform             once[*pulumirpc.Callback]
+	// skipped has the URNs given to StepSkipped.
+	skipped   sync.Map
+	transform once[*pulumirpc.Callback]
 	// answers maps the transformKey of each call of Transform to a channel, and finalizing that of a child to the Child.
 	answers, finalizing sync.Map
 	// asking counts the entries of those two maps.
@@ -87,6 +89,10 @@ func (s *Shared) StepFailed(urn URN, cause error) bool {
 	}
 	return ok
 }
+
+// StepSkipped makes a child's registration fail. The engine's own answer is that for a child which the update leaves out, and a chart
+// that succeeded would let the engine go on to delete what has left it.
+func (s *Shared) StepSkipped(urn URN) { s.skipped.Store(urn, true) }
 
 // WatchSteps must be called before a child has a Prepare. It registers a resource hook, which tells when the engine begins to create or
 // update a child. By then the engine has held that child against the targets, protect, the saved plan and the policies.

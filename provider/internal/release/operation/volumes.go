@@ -62,14 +62,21 @@ func sortedModes(volume object.Fields) string {
 	return fmt.Sprint(slices.Sorted(slices.Values(volume.Strings("spec", "accessModes"))))
 }
 
-// ScalesClaimsAway reports whether the operation lowers the number of a StatefulSet's pods, whose claims Kubernetes then deletes.
+// ScalesClaimsAway reports whether the operation takes a pod from a StatefulSet, by their number or by that of the first, whose claims
+// Kubernetes then deletes.
 func (op *Operation) ScalesClaimsAway() bool {
-	if !op.Writes() || op.Wanted.Body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete" {
+	if !op.Writes() || op.Live == nil || op.Wanted.Body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete" {
 		return false
 	}
-	after, isSet := op.Change().Body.Int("spec", "replicas")
-	if !isSet && hasCount(op.Entry.Body()) && !op.write.HandsOverReplicas && !op.Foreign.Omits(drift.Replicas) {
-		after, isSet = 1, true
+	body, before := op.Change().Body, max(op.Live.Count("spec", "replicas"), op.Entry.Body().Count("spec", "replicas"))
+	after, isSet := body.Int("spec", "replicas")
+	if !isSet {
+		after = before
+		if hasCount(op.Entry.Body()) && !op.write.HandsOverReplicas && !op.Foreign.Omits(drift.Replicas) {
+			after = 1
+		}
 	}
-	return isSet && after < max(op.Live.Count("spec", "replicas"), op.Entry.Body().Count("spec", "replicas"))
+	first, _ := body.Int("spec", "ordinals", "start")
+	firstBefore, _ := op.Entry.Body().Int("spec", "ordinals", "start")
+	return before > 0 && (first > firstBefore || first+after < firstBefore+before)
 }

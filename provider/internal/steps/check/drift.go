@@ -8,6 +8,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
@@ -23,7 +24,8 @@ func (r Facts) refuseDrift(ops operation.List) error {
 	}
 	// Without `adopt`, such a release has been refused already.
 	o := r.Observed
-	if r.Decision.State == decide.Unmanaged && o.Record != nil && o.Record.Finished && !r.Decision.Quiet && !o.HelmRolledBackTo(r.In.RollbackTo) {
+	isHelms := r.Decision.State == decide.Unmanaged && o.Record != nil && (o.Record.Finished || o.History.Latest().Number > o.Record.Revision)
+	if isHelms && !r.Decision.Quiet && !o.HelmRolledBackTo(r.In.RollbackTo) {
 		found = append(found, fmt.Sprintf("Helm has written revision %d since the last update", o.History.Latest().Number))
 	}
 	if r.Live.Unlisted != nil {
@@ -46,7 +48,8 @@ func (r Facts) driftOf(op *operation.Operation) (found []string) {
 	expires := op.Is(object.Job) && op.Entry.Body().Get("spec", "ttlSecondsAfterFinished") != nil
 	// The operation's own entry no longer tells of a write that was about to be made.
 	rec, stored := r.Observed.Record, r.Observed.Inventory.Entries[op.ID]
-	isHalfWay := rec != nil && (!rec.Closed || rec.Rollback != nil) || stored != nil && stored.Pending != nil
+	isHook := slices.ContainsFunc(r.Loaded.Hooks, func(hook *hooks.Hook) bool { return hook.ID == op.ID })
+	isHalfWay := rec != nil && (!rec.Closed && isHook || rec.Rollback != nil) || stored != nil && stored.Pending != nil
 	if op.Missing && !expires && !isHalfWay {
 		found = append(found, fmt.Sprintf("%s is missing", op.ID))
 	}

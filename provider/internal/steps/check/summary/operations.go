@@ -106,7 +106,7 @@ func (r Update) wanted() (notes, warnings []string) {
 				"take them out by hand, put them into the chart, or name them in a rule's ignoreChanges", op.ID, drift.Describe(op.Added)))
 		}
 		if op.ScalesClaimsAway() {
-			warnings = append(warnings, fmt.Sprintf("%s gets fewer pods, and its persistentVolumeClaimRetentionPolicy then deletes their volumes", op.ID))
+			warnings = append(warnings, fmt.Sprintf("%s loses pods, and its persistentVolumeClaimRetentionPolicy then deletes their volumes", op.ID))
 		}
 		if op.LeftAsIs != "" && op.Warns {
 			warnings = append(warnings, fmt.Sprintf("%s stays as it is, since %s", op.ID, op.LeftAsIs))
