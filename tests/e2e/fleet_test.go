@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
@@ -376,4 +377,33 @@ func TestAChartThatIsLeftOutWithABadOptionCutsNoOtherShort(t *testing.T) {
 	c[1].values[badHook], c[1].values["hookTime"], c[2].values["hookTime"] = true, 1, 10
 	output := l.upFails("-p", "8", "--exclude", l.urn("Chart", "c00"), "--exclude-dependents")
 	assert.Contains(t, []string{"app:1 deployed", "app:2 deployed"}, f.runs(c[2]), output)
+}
+
+func TestAnErrorThatEndsAContinuingUpdateWaitsForTheOtherCharts(t *testing.T) {
+	l := newLab(t).onCLI()
+	f := newFleet(l, 3, shared)
+	c := f.members
+	l.up("-p", "8")
+	c[0].values[badTemplate], c[1].values["hookTime"], c[1].values["version"], c[2].args["noSuchOption"] = true, 8, 2, true
+	l.Program = func(ctx *pulumi.Context) error {
+		declare := func(m *member) (*stack.Chart, error) {
+			args := f.with(m.args)
+			args["values"] = m.values
+			return stack.NewChart(ctx, stack.Chartwave, m.name, args)
+		}
+		failing, err := declare(c[0])
+		if err != nil {
+			return err
+		}
+		_, first := internals.UnsafeAwaitOutput(ctx.Context(), failing.URN())
+		_, second := declare(c[1])
+		assert.Eventually(t, func() bool {
+			_, err := shared.Typed.BatchV1().Jobs(l.ns+"-c01").Get(ctx.Context(), "migrate", metav1.GetOptions{})
+			return err == nil
+		}, time.Minute, 100*time.Millisecond)
+		_, third := declare(c[2])
+		return errors.Join(first, second, third)
+	}
+	output := l.upFails("-p", "8", "--continue-on-error", "--exclude", l.urn("Chart", "c02"), "--exclude-dependents")
+	assert.Equal(t, "app:2 deployed", f.runs(c[1]), output)
 }

@@ -299,8 +299,27 @@ func TestDriftAfterAFailedUpgrade(t *testing.T) {
 			l.rollsBack(configMap("settings", "2"), hotfix)
 			l.chart(configMap("settings", "1"), hotfix)
 			l.helm("upgrade", "app", l.dir, "--reuse-values", "--set", "hotfix=true")
+			assert.Contains(t, l.upFails(), "Helm has written revision")
+			l.helm("uninstall", "app")
+			l.helm("install", "app", l.dir, "--set", "hotfix=true")
 			defer l.survives("ConfigMap/hotfix")()
 			assert.Contains(t, l.upFails(), "Helm has written revision")
+		},
+		"is not an object that it has deleted to make room": func(t *testing.T, l *lab) {
+			l.args["drift"] = "fail"
+			ingress := func(name string) document {
+				return document{apiVersion: "networking.k8s.io/v1", kind: "Ingress", name: name}.spec("rules: [{ host: " + l.ns + ".example, http: " +
+					"{ paths: [{ path: /, pathType: Prefix, backend: { service: { name: web, port: { number: 80 } } } }] } }]")
+			}
+			l.args["skipAwait"] = true
+			l.chart(ingress("old"))
+			l.up()
+			l.chart(ingress("new"), job("check").hook("post-upgrade").sim("exit", "1"))
+			l.upFails()
+			require.Equal(t, []string{"Ingress/new"}, l.names("Ingress"))
+			l.chart(ingress("old"))
+			l.up()
+			assert.Equal(t, []string{"Ingress/old"}, l.names("Ingress"))
 		},
 		"is an object that it had no write for": func(t *testing.T, l *lab) {
 			l.args["drift"] = "fail"

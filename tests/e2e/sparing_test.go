@@ -225,6 +225,18 @@ func TestTheNumberOfPodsThatOthersHaveSet(t *testing.T) {
 			l.chart(store.spec("ordinals: { start: 1 }"))
 			assert.Contains(t, l.preview(), "then deletes their volumes")
 		},
+		"goes down with a warning for a policy and an ordinal that were set by hand": func(t *testing.T, l *lab) {
+			plain := statefulSet("db").spec(ownClaims("1Gi"))
+			l.chart(plain.spec("replicas: 2"))
+			l.up()
+			l.patchAs("kubectl-edit", "StatefulSet/db", `{"spec": {"ordinals": {"start": 1}, "persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}}}`)
+			l.chart(plain.spec("replicas: 3"))
+			assert.NotContains(t, l.preview(), "then deletes their volumes")
+			for _, smaller := range []document{plain.spec("replicas: 1"), plain.spec("replicas: 2").spec("ordinals: { start: 0 }")} {
+				l.chart(smaller)
+				assert.Contains(t, l.preview(), "then deletes their volumes")
+			}
+		},
 		"is 1 otherwise, with a warning for the volumes": func(t *testing.T, l *lab) {
 			l.chart(store)
 			l.up()

@@ -49,6 +49,9 @@ func (f Failure) Tell(ctx context.Context) (*Result, error) {
 	if isCalledOff {
 		return nil, f.Cause
 	}
+	if errors.Is(f.Cause, engine.ErrSkipped) && !hasBegun {
+		f.Cause = engine.ErrSkipped
+	}
 	var told sync.Once
 	tell := func(error) { told.Do(func() { r.Log.Error(f.Cause.Error()) }) }
 	if hasBegun {
@@ -74,6 +77,9 @@ func (f Failure) Tell(ctx context.Context) (*Result, error) {
 	}
 	if (errors.Is(err, engine.ErrSkipped) || errors.Is(err, engine.ErrStepFailed)) && f.CanContinue() && chart.Continue(ctx) == nil {
 		return nil, fmt.Errorf("chart %q failed; %w", r.Chart.Name, ErrContinues)
+	}
+	if !errors.Is(err, engine.ErrEnded) {
+		_ = chart.End(ctx) // the chart's own error is the one to tell
 	}
 	return nil, fmt.Errorf("chart %q failed; %s", r.Chart.Name, ErrContinues.Error())
 }

@@ -31,7 +31,9 @@ type Run struct {
 	wanted map[clusterObject]object.Owner
 	// continues says that the engine has gone on after a failed step, as it does with --continue-on-error.
 	continues bool
-	workers   workers
+	// ends says that a chart has an error which ends the update all the same.
+	ends    bool
+	workers workers
 	// undeclared has the name of each chart of the stack's state, by URN. It is set once a chart has failed.
 	undeclared map[engine.URN]string
 }

@@ -37,7 +37,8 @@ func (c *Chart) Begin(ctx context.Context, rollsBack bool) error {
 	return c.await(ctx, func() bool {
 		// A chart that waits for something outside it may be waiting for this one.
 		isAwaited := c.anyOther(func(other *Chart) bool { return other.isWorking() && other.planned.Plan != nil })
-		if c.run.workers.unguarded > 0 || c.anyOther((*Chart).holdsOthersBack) && !c.run.continues && !isAwaited {
+		isHeldBack := c.run.ends || c.anyOther((*Chart).holdsOthersBack) && !c.run.continues
+		if c.run.workers.unguarded > 0 || isHeldBack && !isAwaited {
 			return c.isWorking()
 		}
 		c.stage, c.rollsBack = working, rollsBack
@@ -69,6 +70,12 @@ func (c *Chart) Fail(ctx context.Context, isIncluded bool, waiting func(charts [
 		}
 		return c.stage == telling
 	})
+}
+
+// End waits until the engine may hear of an error that ends the update whatever its flags are. No other chart begins from then on.
+func (c *Chart) End(ctx context.Context) error {
+	c.set(func() { c.run.ends = true })
+	return c.await(ctx, func() bool { return !c.anyOther((*Chart).isWorking) })
 }
 
 // quietTime is how long a program is given to declare a chart that has been waiting for another.

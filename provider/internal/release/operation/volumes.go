@@ -65,7 +65,14 @@ func sortedModes(volume object.Fields) string {
 // ScalesClaimsAway reports whether the operation takes a pod from a StatefulSet, by their number or by that of the first, whose claims
 // Kubernetes then deletes.
 func (op *Operation) ScalesClaimsAway() bool {
-	if !op.Writes() || op.Live == nil || op.Wanted.Body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete" {
+	if !op.Writes() || op.Live == nil {
+		return false
+	}
+	policy := func(body object.Fields) string {
+		return body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
+	}
+	// A policy that the chart has never set is somebody else's, and stays.
+	if policy(op.Wanted.Body) != "Delete" && (policy(op.Wanted.Body) != "" || policy(op.Entry.Body()) != "" || policy(op.Live) != "Delete") {
 		return false
 	}
 	body, before := op.Change().Body, max(op.Live.Count("spec", "replicas"), op.Entry.Body().Count("spec", "replicas"))
@@ -76,7 +83,10 @@ func (op *Operation) ScalesClaimsAway() bool {
 			after = 1
 		}
 	}
-	first, _ := body.Int("spec", "ordinals", "start")
-	firstBefore, _ := op.Entry.Body().Int("spec", "ordinals", "start")
+	firstBefore, _ := op.Live.Int("spec", "ordinals", "start")
+	first, isSet := body.Int("spec", "ordinals", "start")
+	if op.Foreign.Covers(drift.Path{"spec", "ordinals", "start"}) || !isSet && op.Entry.Body().Get("spec", "ordinals", "start") == nil {
+		first = firstBefore
+	}
 	return before > 0 && (first > firstBefore || first+after < firstBefore+before)
 }

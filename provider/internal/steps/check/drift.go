@@ -24,8 +24,7 @@ func (r Facts) refuseDrift(ops operation.List) error {
 	}
 	// Without `adopt`, such a release has been refused already.
 	o := r.Observed
-	isHelms := r.Decision.State == decide.Unmanaged && o.Record != nil && (o.Record.Finished || o.History.Latest().Number > o.Record.Revision)
-	if isHelms && !r.Decision.Quiet && !o.HelmRolledBackTo(r.In.RollbackTo) {
+	if r.Decision.State == decide.Unmanaged && o.Record != nil && !r.Decision.Quiet && !o.HelmRolledBackTo(r.In.RollbackTo) {
 		found = append(found, fmt.Sprintf("Helm has written revision %d since the last update", o.History.Latest().Number))
 	}
 	if r.Live.Unlisted != nil {
@@ -49,7 +48,7 @@ func (r Facts) driftOf(op *operation.Operation) (found []string) {
 	// The operation's own entry no longer tells of a write that was about to be made.
 	rec, stored := r.Observed.Record, r.Observed.Inventory.Entries[op.ID]
 	isHook := slices.ContainsFunc(r.Loaded.Hooks, func(hook *hooks.Hook) bool { return hook.ID == op.ID })
-	isHalfWay := rec != nil && (!rec.Closed && isHook || rec.Rollback != nil) || stored != nil && stored.Pending != nil
+	isHalfWay := rec != nil && (!rec.Closed && (isHook || op.Displaces != nil) || rec.Rollback != nil) || stored != nil && stored.Pending != nil
 	if op.Missing && !expires && !isHalfWay {
 		found = append(found, fmt.Sprintf("%s is missing", op.ID))
 	}
