@@ -20,6 +20,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/state"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/run"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/uninstall"
 )
 
@@ -164,7 +165,7 @@ func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct,
 // failStep gives the error of a part's step, once its chart lets the engine hear of that.
 func (s *server) failStep(urn string, cause error) error {
 	if s.engine.StepFailed(engine.URN(urn), cause) {
-		return fmt.Errorf("chart %q failed; its own error says why", engine.URN(urn).Name())
+		return run.Told(engine.URN(urn).Name())
 	}
 	return cause
 }

@@ -151,10 +151,7 @@ func TestTheWayBack(t *testing.T) {
 			l.args["stuckSeconds"] = 1
 			l.settlesOn(deployment("web"), configMap("settings", ""))
 			l.remove("ConfigMap/settings")
-			l.options = []pulumi.ResourceOption{transforming("Deployment", func(props pulumi.Map) {
-				template := props["spec"].(pulumi.Map)["template"].(pulumi.Map)
-				template["metadata"] = merged(template["metadata"].(pulumi.Map), "annotations", pulumi.Map{"sim/error": pulumi.String("ImagePullBackOff")})
-			})}
+			l.options = []pulumi.ResourceOption{transforming("Deployment", breakPods)}
 			l.upFails()
 			l.args["rollbackTo"] = 1
 			l.up()

@@ -15,6 +15,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chartwave/pulumi-chartwave/tests/cluster"
@@ -53,6 +54,7 @@ func newFleet(l *lab, size int, clusters ...*cluster.Cluster) *fleet {
 	l.chart(`{{ if .Values.badTemplate }}{{ fail "a bad template" }}{{ end }}`, quota("{ count/ingresses.networking.k8s.io: 1 }"),
 		job("migrate").hook("pre-upgrade").sim("exit", "{{ if .Values.badHook }}1{{ else }}0{{ end }}").sim("run", "{{ .Values.hookTime | default 0 }}s"),
 		deployment("web").image("app:{{ if .Values.missingImage }}missing{{ else }}{{ .Values.version }}{{ end }}"),
+		"{{ if .Values.waits }}", job("wait").hook("pre-upgrade").sim("needs", "ConfigMap/go"), "{{ end }}",
 		"{{ if .Values.refusedWrite }}", ingress("a"), ingress("b"), "{{ end }}")
 	for i := range size {
 		m := &member{name: fmt.Sprintf("c%02d", i), cluster: clusters[i%len(clusters)], values: Args{}}
@@ -126,7 +128,7 @@ func TestEachChartFailsAlone(t *testing.T) {
 			c := f.members
 			c[2].needs, c[3].needs = c[0], c[1]
 			l.up("-p", "8")
-			f.version, c[0].values[failure], c[0].values["hookTime"], c[1].values["hookTime"] = 2, true, 2, 10
+			f.version, c[0].values[failure], c[0].values["hookTime"], c[1].values["waits"] = 2, true, 2, true
 			flags, last := []string{"-p", "8"}, "not started"
 			if continues {
 				flags = append(flags, "--continue-on-error")
@@ -135,7 +137,12 @@ func TestEachChartFailsAlone(t *testing.T) {
 			if continues && os.Getenv("CHARTWAVE_TEST_PULUMI") == "" {
 				last = "upgraded"
 			}
-			output := l.upFails(flags...)
+			up := l.startUp(flags...)
+			l.awaitOutput(up, "waiting for c01 to end")
+			signal := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "go"}}
+			_, err := shared.Typed.CoreV1().ConfigMaps(l.ns+"-c01").Create(t.Context(), signal, metav1.CreateOptions{})
+			require.NoError(t, err)
+			output := l.mustFail(up.Wait())
 			assert.Equal(t, map[string]string{"c00": "rolled back", "c01": "upgraded", "c02": "not started", "c03": last}, outcomes(output), output)
 			assert.Equal(t, []string{"app:1 deployed", "app:2 deployed", "app:1 deployed"}, []string{f.runs(c[0]), f.runs(c[1]), f.runs(c[2])})
 			assert.Equal(t, last == "upgraded", f.runs(c[3]) == "app:2 deployed")

@@ -256,8 +256,9 @@ func (l *lab) resources() []apitype.ResourceV3 {
 // resource finds a resource in the state by the end of its type and the end of its name.
 func (l *lab) resource(kind, name string) apitype.ResourceV3 {
 	l.t.Helper()
+	isCopy := func(name string) bool { return strings.Contains(name, "policy check of ") }
 	for _, r := range l.resources() {
-		if strings.HasSuffix(string(r.Type), ":"+kind) && strings.HasSuffix(r.URN.Name(), name) {
+		if strings.HasSuffix(string(r.Type), ":"+kind) && strings.HasSuffix(r.URN.Name(), name) && isCopy(r.URN.Name()) == isCopy(name) {
 			return r
 		}
 	}

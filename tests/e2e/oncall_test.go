@@ -28,12 +28,44 @@ func (l *lab) setEnv() {
 
 const addedVariable = `/web has additions: spec.template.spec.containers[0].env[0] "DISABLE_AUTH" (by kubectl-set)`
 
+func subject(name string) string {
+	return fmt.Sprintf(`{"apiGroup": "rbac.authorization.k8s.io", "kind": "User", "name": %q}`, name)
+}
+
 func TestAdditions(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){
-		"are named": func(t *testing.T, l *lab) {
-			subject := func(name string) string {
-				return fmt.Sprintf(`{"apiGroup": "rbac.authorization.k8s.io", "kind": "User", "name": %q}`, name)
+		"to a binding or a role stay while the chart's items change": func(t *testing.T, l *lab) {
+			chart := func(subjects, resource string) []any {
+				return []any{deployment("web"), roleBinding("reader", subjects), document{apiVersion: "rbac.authorization.k8s.io/v1", kind: "Role", name: "reader"}.
+					body("rules: [{ apiGroups: [''], resources: [pods], verbs: [get] }, { apiGroups: [''], resources: [" + resource + "], verbs: [get] }]")}
 			}
+			has := func(subjects, rules string) {
+				t.Helper()
+				var names []any
+				for _, s := range l.live("RoleBinding/reader").Object["subjects"].([]any) {
+					names = append(names, s.(Args)["name"])
+				}
+				assert.Equal(t, subjects, fmt.Sprint(names))
+				assert.Regexp(t, rules, fmt.Sprint(l.live("Role/reader").Object["rules"]))
+			}
+			l.expect(invariant.SucceedsTruly, `Role(Binding)?/reader differs in .(subjects|rules)`)
+			l.args["drift"] = "repair"
+			l.settlesOn(chart(subject("ann"), "services")...)
+			l.patchAs("kubectl-edit", "RoleBinding/reader", `{"subjects": [`+subject("ann")+", "+subject("bob")+`]}`)
+			l.patchAs("kubectl-edit", "Role/reader", `[{"op": "add", "path": "/rules/0/verbs/-", "value": "delete"}]`)
+			l.up("--expect-no-changes")
+			l.settlesOn(chart(subject("cat"), "configmaps")...)
+			has("[cat bob]", `pods\] verbs:\[get delete\].*configmaps\] verbs:\[get\]\]\]$`)
+			l.rollsBack(append(chart(subject("dan"), "secrets")[1:], deployment("web").image("app:2"))...)
+			has("[cat bob]", `pods\] verbs:\[get delete\].*configmaps\] verbs:\[get\]\]\]$`)
+			l.settlesOn(chart(subject("cat"), "configmaps")...)
+			assert.Regexp(t, `(?s)Role \S+ has additions: rules\[0\] \(by kubectl-edit\).*subjects\[1\] "bob" \(by kubectl-edit\)`, l.preview())
+
+			l.patchAs("kubectl-edit", "RoleBinding/reader", `{"subjects": [`+subject("bob")+`]}`)
+			assert.Contains(t, l.up(), "Repairing")
+			has("[cat]", "delete")
+		},
+		"are named": func(t *testing.T, l *lab) {
 			l.chart(deployment("web"), deployment("quiet"), roleBinding("empty", ""), roleBinding("reader", subject("ann")))
 			l.up("-p", "8")
 			l.setEnv()
@@ -46,7 +78,7 @@ func TestAdditions(t *testing.T) {
 			assert.Contains(t, output, addedVariable)
 			assert.NotContains(t, output, handValue)
 			assert.Regexp(t, `/empty (was edited|has additions): subjects \(by k9s\)`, output)
-			assert.Contains(t, output, "/reader was edited: subjects (by kubectl-edit)")
+			assert.Contains(t, output, `/reader has additions: subjects[1] "bob" (by kubectl-edit)`)
 			assert.NotRegexp(t, "/quiet (was edited|has additions)", output)
 			output, _ = l.status("app")
 			assert.Contains(t, output, `env[0] "DISABLE_AUTH" was added by kubectl-set`)

@@ -99,3 +99,25 @@ func TestRetryNeverOutlastsTheEngine(t *testing.T) {
 	assert.Contains(t, output, "NOT VALID")
 	assert.NotContains(t, output, "exited prematurely")
 }
+
+func TestAChildWhoseStepFailedAfterItsWriteIsNotPutBack(t *testing.T) {
+	for name, flags := range map[string]func(*lab) []string{
+		"in an upgrade":  func(*lab) []string { return nil },
+		"under --target": func(l *lab) []string { return []string{"--target", l.urn("ConfigMap", "/settings")} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newChildLab(t)
+			proxy := l.throughProxy()
+			l.settlesOn(configMap("settings", "old"))
+			l.chart(configMap("settings", "new"))
+			heal := proxy.Inject(cluster.LostAnswer, func(r *http.Request) bool {
+				return !isOurs(r) && r.Method == http.MethodPatch && !r.URL.Query().Has("dryRun")
+			})
+			l.upFails(flags(l)...)
+			heal()
+			l.up()
+			assert.Equal(t, "new", l.data("ConfigMap/settings"))
+			l.preview("--expect-no-changes")
+		})
+	}
+}

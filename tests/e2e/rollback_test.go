@@ -295,10 +295,7 @@ func TestGoingBack(t *testing.T) {
 		"leaves out a transform that has failed": func(t *testing.T, l *lab) {
 			l.args["stuckSeconds"] = 1
 			l.settlesOn(deployment("web"))
-			l.options = []pulumi.ResourceOption{transforming("Deployment", func(props pulumi.Map) {
-				template := props["spec"].(pulumi.Map)["template"].(pulumi.Map)
-				template["metadata"] = merged(template["metadata"].(pulumi.Map), "annotations", pulumi.Map{"sim/error": pulumi.String("ImagePullBackOff")})
-			})}
+			l.options = []pulumi.ResourceOption{transforming("Deployment", breakPods)}
 			l.upFails()
 			l.args["rollbackTo"] = 1
 			l.up()
@@ -335,4 +332,9 @@ func TestGoingBack(t *testing.T) {
 			assert.Equal(t, "old", l.data("ConfigMap/settings"))
 		},
 	})
+}
+
+func breakPods(props pulumi.Map) {
+	template := props["spec"].(pulumi.Map)["template"].(pulumi.Map)
+	template["metadata"] = merged(template["metadata"].(pulumi.Map), "annotations", pulumi.Map{"sim/error": pulumi.String("ImagePullBackOff")})
 }

@@ -125,3 +125,31 @@ func (w *walk) cutOff() {
 	w.loadState(*state.Load())
 	w.stateLags = true
 }
+
+// failAndContinue has the chart "app" fail under --continue-on-error, which must not keep the manifests from their change.
+func (w *walk) failAndContinue() {
+	w.converge()
+	w.changeValues()
+	w.now.note++
+	if w.coin() {
+		w.now.gated = true
+	} else {
+		w.now.broken = true
+	}
+	w.write()
+	w.upFails("--continue-on-error", "-p", "8")
+	require.Equal(w.t, fmt.Sprint(w.now.note), w.data("ConfigMap/plain"))
+	w.now.gated, w.now.broken = false, false
+}
+
+// failOnDrift tries an upgrade with `drift: "fail"` after an edit, which must leave both as they are.
+func (w *walk) failOnDrift() {
+	w.converge()
+	w.patchAs("kubectl-edit", "ConfigMap/settings", `{"data": {"key": "edited"}}`)
+	image := w.image("Deployment/web")
+	w.changeValues()
+	w.now.failsOnDrift, w.edited = true, true
+	require.Contains(w.t, w.failedUpdate(), "kubectl-edit")
+	require.Equal(w.t, []string{"edited", image}, []string{w.data("ConfigMap/settings"), w.image("Deployment/web")})
+	w.now.failsOnDrift = false
+}

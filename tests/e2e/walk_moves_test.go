@@ -74,6 +74,8 @@ var moves = map[string]func(*walk){
 	"api-down":      (*walk).loseAPI,
 	"unknown":       (*walk).planWithUnknown,
 	"cut-off":       (*walk).cutOff,
+	"continue":      (*walk).failAndContinue,
+	"drift-fail":    (*walk).failOnDrift,
 }
 
 // interruptions are the moves that need the CLI.

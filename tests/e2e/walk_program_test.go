@@ -37,6 +37,8 @@ var movable = [...]string{"Secret/moving", "PersistentVolumeClaim/moving", "Conf
 type program struct {
 	version, port int
 	colour        string
+	// note is what the manifests' own ConfigMap says.
+	note int
 	// name is the release name of the chart "app".
 	name string
 	// extras says which of the optional services it has, and homes where each movable object is.
@@ -58,6 +60,7 @@ type program struct {
 	// broken gives the Deployment pods that never start, and gated adds a hook that fails.
 	broken, gated bool
 	// These are options.
+	failsOnDrift                                             bool
 	limited, restarts, afterReady, repairs, rollsBack, reads bool
 	keeps, deletesCRDs, protected, otherWaits, transformed   bool
 	compact                                                  [nowhereAtAll]bool
@@ -132,6 +135,9 @@ func (w *walk) declareAll(ctx *pulumi.Context) error {
 			"name": w.releaseAt(h), "namespace": w.ns, "timeoutSeconds": 120, "stuckSeconds": 1, "compact": p.compact[h],
 			"deleteCrds": p.deletesCRDs, "rollbackOnFailure": p.rollsBack, "drift": map[bool]string{true: "repair", false: "warn"}[p.repairs],
 		}
+		if p.failsOnDrift && h == inApp {
+			args["drift"] = "fail"
+		}
 		maps.Copy(args, more)
 		return args
 	}
@@ -182,7 +188,7 @@ func merged(fields pulumi.Map, key string, value pulumi.Input) pulumi.Map {
 // write gives the charts and the manifests the objects of the program.
 func (w *walk) write() {
 	w.clean = false
-	documents := [][]any{w.appDocuments(), {configMap("other", "")}, {configMap("plain", "")}, nil}
+	documents := [][]any{w.appDocuments(), {configMap("other", "")}, {configMap("plain", fmt.Sprint(w.now.note))}, nil}
 	for i, d := range []document{secret("moving", "moving"), claim("moving", "ReadWriteOnce"), configMap("moving", ""), w.crd("Gadget", "Namespaced", "v1")} {
 		if w.now.keeps {
 			d = d.keep()

@@ -98,7 +98,7 @@ func TestAnotherWriter(t *testing.T) {
 				l.helm("install", "app", l.dir, flags[1])
 				l.helm("upgrade", "app", l.dir, "--history-max", "1")
 				survived := l.survives(append(l.names("Secret"), "ConfigMap/settings")...)
-				assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "pulumi state delete")
+				assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview", "--continue-on-error")), "pulumi state delete")
 				survived()
 			}
 		},

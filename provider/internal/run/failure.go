@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,22 +34,24 @@ type Failure struct {
 	CanContinue func() bool
 }
 
-// ErrContinues is an error that the engine is to take so. The program gets it, and so declares nothing that depends on the chart.
-var ErrContinues = errors.New("its own error says why")
+// ErrContinues marks an error that the engine is to take so. The program gets it, and so declares nothing that depends on the chart.
+var ErrContinues = errors.New("the update goes on without it")
+
+// Told is the error of a chart whose cause has been logged.
+func Told(chart string) error { return fmt.Errorf("chart %q failed; its own error says why", chart) }
 
 // Tell returns the error for Construct. If the update turns out to leave the chart out, it returns the chart as it last was.
 func (f Failure) Tell(ctx context.Context) (*Result, error) {
 	r, chart := &run{Setup: f.Setup, failed: true}, f.OtherCharts
-	if f.Result == nil {
-		f.Result = &Result{}
-	}
+	f.Result = cmp.Or(f.Result, &Result{})
 	entries, _ := r.Engine.ReadState(ctx) // the failure is what the user must hear of
 	chart.Expect(entries)
-	hasBegun, isCalledOff := f.IsIncluded || chart.HasFailedStep(), ctx.Err() != nil || errors.Is(f.Cause, engine.ErrEnded)
-	chart.SetOutcome(outcomeOfFailure(f.Cause, hasBegun, isCalledOff))
-	if isCalledOff {
+	hasBegun := f.IsIncluded || chart.HasFailedStep()
+	if ctx.Err() != nil || errors.Is(f.Cause, engine.ErrEnded) {
+		chart.SetOutcome(outcomeOfFailure(f.Cause, hasBegun, true))
 		return nil, f.Cause
 	}
+	chart.SetOutcome(outcomeOfFailure(f.Cause, hasBegun, false))
 	if errors.Is(f.Cause, engine.ErrSkipped) && !hasBegun {
 		f.Cause = engine.ErrSkipped
 	}
@@ -57,31 +60,35 @@ func (f Failure) Tell(ctx context.Context) (*Result, error) {
 	if hasBegun {
 		tell(nil)
 	}
-	err := f.failStep(ctx, hasBegun, tell)
-	if err == nil && !hasBegun && r.In != nil {
+	answer := f.failStep(ctx, hasBegun, tell)
+	if answer == nil && !hasBegun && r.In != nil {
 		var result *Result
-		result, err = r.leaveOut(ctx, tell)
-		if err == nil {
+		if result, answer = r.leaveOut(ctx, tell); answer == nil {
 			r.Log.Warn(fmt.Sprintf("this run leaves the chart out. One that includes it fails: %v", f.Cause))
 			chart.SetOutcome(crosschart.LeftOut)
 			return result, nil
 		}
 	}
 	// An engine that is ending shows only a warning.
-	if ctx.Err() != nil || errors.Is(err, engine.ErrEnded) {
+	if ctx.Err() != nil || errors.Is(answer, engine.ErrEnded) {
 		told.Do(func() { r.Log.Warn(f.Cause.Error()) })
 	}
 	tell(nil)
-	if errors.Is(err, engine.ErrSkipped) && !hasBegun {
-		chart.SetOutcome(crosschart.NotStarted)
+	// The engine skips the step if a resource that the chart depends on has failed.
+	chart.SetOutcome(outcomeOfFailure(f.Cause, hasBegun, errors.Is(answer, engine.ErrSkipped) && !hasBegun))
+	return nil, f.lastError(ctx, answer)
+}
+
+// lastError waits until the engine may have Construct's error. answer is what the engine has made of the failed step.
+func (f Failure) lastError(ctx context.Context, answer error) error {
+	goesOn := errors.Is(answer, engine.ErrSkipped) || errors.Is(answer, engine.ErrStepFailed)
+	if goesOn && f.CanContinue() && f.OtherCharts.Continue(ctx) == nil {
+		return fmt.Errorf("%w; %w", Told(f.Chart.Name), ErrContinues)
 	}
-	if (errors.Is(err, engine.ErrSkipped) || errors.Is(err, engine.ErrStepFailed)) && f.CanContinue() && chart.Continue(ctx) == nil {
-		return nil, fmt.Errorf("chart %q failed; %w", r.Chart.Name, ErrContinues)
+	if !errors.Is(answer, engine.ErrEnded) {
+		_ = f.OtherCharts.End(ctx) // the chart's own error is the one to tell
 	}
-	if !errors.Is(err, engine.ErrEnded) {
-		_ = chart.End(ctx) // the chart's own error is the one to tell
-	}
-	return nil, fmt.Errorf("chart %q failed; %s", r.Chart.Name, ErrContinues.Error())
+	return Told(f.Chart.Name)
 }
 
 // failStep returns nil if the update leaves the step out.
@@ -156,6 +163,7 @@ func (u *untargeted) register(ctx context.Context, child engine.Child) (engine.R
 	return u.Engine.RegisterChild(ctx, child)
 }
 
+// outcomeOfFailure is told whether the engine has called the chart off, so that its error is not its own.
 func outcomeOfFailure(cause error, hasBegun, isCalledOff bool) crosschart.Outcome {
 	switch {
 	case errors.Is(cause, act.ErrRolledBack):

@@ -29,14 +29,15 @@ func (r *Result) Hidden() (all []Hidden) {
 	return all
 }
 
-// Hide adds marks.
+// Hide adds marks. They go by name, so a hook and an object of one name end up with the same.
 func (r *Result) Hide(all []Hidden) {
 	paths := map[object.ID][]object.Path{}
-	for _, hidden := range all {
+	for _, hidden := range append(r.Hidden(), all...) {
 		paths[hidden.Object] = append(paths[hidden.Object], hidden.Paths...)
 		r.NotesAreHidden = r.NotesAreHidden || hidden.Paths == nil
 	}
 	for _, o := range r.Written() {
+		o.Hidden = nil
 		for _, path := range paths[o.ID] {
 			o.Hide(path)
 		}

@@ -118,7 +118,7 @@ func (s Subject) Inspect() Report {
 	given, stated := Stored(s.Given), Stored(s.Stated)
 	wanted := fields(s.Want, all)
 	r := Report{Foreign: s.foreign(wanted)}
-	r.Added = append(s.addedByHand(r.Foreign.Paths), s.filledByHand(wanted, r.Foreign)...)
+	r.Added = slices.Concat(s.addedByHand(r.Foreign.Paths), s.filledByHand(wanted, r.Foreign), s.addedToLists(wanted))
 	r.Contested = slices.ContainsFunc(all, func(m manager) bool { return strings.HasPrefix(m.name, "kubectl") }) ||
 		slices.ContainsFunc(wanted, func(f field) bool {
 			_, theirs := s.other(f)

@@ -29,7 +29,7 @@ func (c *Chart) isWorking() bool { return c.stage == working }
 
 // holdsOthersBack is false while a chart that has changed nothing waits: the update may turn out to leave it out.
 func (c *Chart) holdsOthersBack() bool {
-	return c.stage == failing && c.isIncluded || c.stage == telling
+	return c.stage == failing && c.isIncluded || c.stage == telling || c.stage == working && c.failedStep != nil
 }
 
 // Begin waits until the chart may change things. rollsBack says that it needs the time for a rollback if one of its steps fails.

@@ -45,6 +45,8 @@ type Entry struct {
 	Owner object.Owner
 	// Hash and AsInCluster are the annotations that a child was last given, and Manager its field manager.
 	Hash, AsInCluster, Manager string
+	// Lags says that the object did not have that Hash when the provider last saw it, as after a step that has failed.
+	Lags bool
 	// Retained says that it was to outlive its chart, and Held that its name has HeldSuffix.
 	Retained, Held bool
 	// Holder is the Objects resource that has it as a member, or "" for a resource of its own.
@@ -194,6 +196,7 @@ func newEntry(urn URN, outputs Value) *Entry {
 		given := object.Fields{"metadata": map[string]any{"annotations": inputs.At("metadata", "annotations").Plain()}}
 		e.Owner, e.Manager = given.Owner(), str("__fieldManager")
 		e.Hash, e.AsInCluster = given.Annotation(object.ContentHash), given.Annotation(object.AsInCluster)
+		e.Lags = e.Hash != str("metadata", "annotations", object.ContentHash)
 		e.Retained = e.InChart() &&
 			(given.Annotation(object.Retained) != "" || given.Annotation("helm.sh/resource-policy") == "keep" && e.Owner == object.Owner{})
 	case !e.InChart():

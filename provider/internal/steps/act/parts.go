@@ -213,14 +213,12 @@ func (p *parts) hasPreDeleteHooks() bool {
 }
 
 // registerUninstall depends on the chart, which the engine expands for the order of deletion. It does not for --continue-on-error,
-// so a chart with pre-delete hooks names each child too. rest are those that x has not come to.
+// so it names each child too. rest are those that x has not come to.
 func (p *parts) registerUninstall(ctx context.Context, x *executor, rest []engine.URN) error {
 	child := p.Registrar.Child(part.UninstallType, p.Chart.Name, append(rest, p.Chart.URN, p.release)...)
-	if p.hasPreDeleteHooks() {
-		for _, node := range p.Checked.Plan.Objects() {
-			if r := x.at(node); r.done.Load() && (!r.LeftOut || r.ID != "" || p.Chart.Preview) {
-				child.DependsOn = append(child.DependsOn, r.URN)
-			}
+	for _, node := range p.Checked.Plan.Objects() {
+		if r := x.at(node); r.done.Load() && (!r.LeftOut || r.ID != "" || p.Chart.Preview) {
+			child.DependsOn = append(child.DependsOn, r.URN)
 		}
 	}
 	_, err := p.Registrar.RegisterPart(ctx, child, part.State{Deletion: p.Registrar.Deletion, Retained: p.retainedChildren()}, nil)

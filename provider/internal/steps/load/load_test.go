@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -145,4 +146,24 @@ func TestEachRunUnderRollbackToSaysWhatItHoldsBack(t *testing.T) {
 
 	r.In.RollbackTo = 0
 	assert.Equal(t, "Upgrading: rollbackTo was taken out", r.Preview().Facts.Decision.Headline())
+}
+
+func TestAPostRendererRunsOneAtATimeOnHelmsText(t *testing.T) {
+	folder := t.TempDir()
+	// It fails if another run has its folder, and edits a comment, which only the text as it was rendered has.
+	script := `mkdir "$0/lock" && sed 's/old  # mark/new/' && sleep 0.05 && rmdir "$0/lock"`
+	for _, name := range []string{"a", "b", "c"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, password, secret("db", "pw", "$pw"), "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n  key: old  # mark")
+			r.In.PostRenderer = &render.PostRenderer{Command: "sh", Args: []string{"-c", script, folder}}
+			r.Up()
+			assert.Equal(t, "new", r.get("ConfigMap c key"))
+		})
+	}
+}
+
+func TestAHookAndAnObjectOfOneNameAreQuietWithASecretInOne(t *testing.T) {
+	r := newRelease(t, password, secret("db", "pw", "$pw"), configMap("c", "key", "$pw"), asHook("pre-upgrade", configMap("c", "key", `"plain"`)))
+	r.Up()
+	assert.Empty(t, r.Preview().Facts.Decision.Headline())
 }

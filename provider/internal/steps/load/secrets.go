@@ -59,6 +59,7 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 		r.hideWhatDiffersIn(other)
 	}
 	whole = append(whole, r.hideAnswers(ctx, placeholders, questions)...)
+	r.result.Hide(nil)
 	if whole == nil {
 		return nil
 	}

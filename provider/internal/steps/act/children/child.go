@@ -3,6 +3,7 @@ package children
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
@@ -29,7 +30,7 @@ type child struct {
 	// unchanged says that the engine is to write nothing, whatever the inputs are.
 	unchanged bool
 	// sentAnyway says that an unchanged child is registered as if it changed, for the engine to find that it does not. A
-	// preview that lacked an input has had to do so, and a saved plan binds a resource's options.
+	// preview that lacked an input has had to do so, and a saved plan binds a resource's options. See also mayHaveFailed.
 	sentAnyway bool
 	// lags says that the state must be brought up to date, although the object may be.
 	lags bool
@@ -75,12 +76,19 @@ func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 		c.unchanged = true
 	default:
 		c.unchanged = isCurrent && b.isStatedWell(c)
-		c.sentAnyway = c.unchanged && b.Registrar.Chart.ContentFromOthers && c.isUntouched()
+		c.sentAnyway = c.unchanged && (b.Registrar.Chart.ContentFromOthers && c.isUntouched() || b.mayHaveFailed(c))
 	}
 	c.madeInStep = c.old != nil && b.makesInStep(op)
 	c.lags = c.old == nil || c.old.Held || !isCurrent && !c.unchanged
 	c.inspectData()
 	return c
+}
+
+// mayHaveFailed reports whether a child's last step may have failed although it wrote the object. The engine then keeps the inputs from before that
+// step, which it shows to nobody, and repeats the step in any case. If it were told to ignore all changes, it would write those old inputs.
+func (b *Base) mayHaveFailed(c *child) bool {
+	rec := b.facts.Observed.Record
+	return b.facts.Decision.Opens() && (c.old.Lags || rec != nil && !rec.Finished)
 }
 
 // makesInStep reports whether chartwave creates an object itself, in the step of a resource that the state has. The engine's own
@@ -172,6 +180,8 @@ func (c *child) inputs(attempt int) (sent *object.Object, ignored []string) {
 	stateHasIt, clusterHasIt := c.old.Hash == op.Wanted.Hash, op.Live.Annotation(object.ContentHash) == op.Wanted.Hash || c.madeInStep
 	if op.Wanted.Hash != "" && (op.Writes() && stateHasIt || clusterHasIt && !stateHasIt) {
 		stamp.Rewrite(sent.Body, attempt)
+	} else if last, err := strconv.Atoi(c.old.Inputs().Annotation(object.Rewrite)); c.sentAnyway && err == nil {
+		stamp.Rewrite(sent.Body, last)
 	}
 	return sent, ignored
 }

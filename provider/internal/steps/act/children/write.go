@@ -110,6 +110,8 @@ func (b *Base) writeObject(ctx context.Context, c *child) (written backend.Writt
 	}
 	var change apply.Change
 	switch {
+	case c.sentAnyway && !preview && b.mayHaveFailed(c):
+		registration.Prepare = b.preparation(ctx, c, op.Change())
 	case c.unchanged:
 	case preview:
 		b.adjustPreview(c, sent, &registration)
