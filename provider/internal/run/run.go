@@ -18,7 +18,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/children"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/load"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
@@ -170,7 +169,7 @@ func (r *run) steps(ctx context.Context) (*Result, error) {
 	deployment := act.New(work)
 	r.serve(deployment, work.Registrar, observed)
 	outputs, err := deployment.Deploy(ctx)
-	if d := work.Decision; err == nil && d.Opens() && d.Action != decide.Guess && !deployment.IsOpen() {
+	if d := work.Decision; err == nil && d.Opens() && !d.Guesses() && !deployment.IsOpen() {
 		r.sayLeftOut(observed, outputs)
 	}
 	return &Result{Facts: work.Facts, Checked: work.Checked, Outputs: outputs, IsIncluded: deployment.IsIncluded()}, err

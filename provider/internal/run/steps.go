@@ -192,7 +192,7 @@ func (r *run) writeFiles(ctx context.Context, request check.Facts, planned *chec
 	if err := r.Engine.Declare(ctx); err != nil {
 		return nil, err
 	}
-	references, err := children.New(config).RegisterFiles(ctx, planned.Plan, request.Loaded.Wanted.Guessed)
+	references, err := children.New(config).RegisterFiles(ctx, planned.Plan, request.Decision.Guesses())
 	return &Result{Facts: request, Checked: planned, Outputs: act.FileOutputs(request, planned.Plan, references)}, err
 }
 

@@ -54,7 +54,9 @@ func TestAdditionsToRoles(t *testing.T) {
 	const reading = `[{apiGroups: [""], resources: [pods], verbs: [get]}]`
 	for name, c := range map[string]struct{ chart, rules, edited, added string }{
 		"a first rule": {"{}", reading, "", "rules (by kubectl-edit)"},
-		"a verb":       {"{rules: " + reading + "}", `[{apiGroups: [""], resources: [pods], verbs: [get, delete]}]`, "rules (by kubectl-edit)", ""},
+		"a verb":       {"{rules: " + reading + "}", `[{apiGroups: [""], resources: [pods], verbs: [get, delete]}]`, "", "rules[0] (by kubectl-edit)"},
+		"a rule":       {"{rules: " + reading + "}", `[{apiGroups: [""], resources: [secrets], verbs: [get]}, ` + reading[1:], "", "rules[0] (by kubectl-edit)"},
+		"another verb": {"{rules: " + reading + "}", `[{apiGroups: [""], resources: [pods], verbs: [delete]}]`, "rules (by kubectl-edit)", ""},
 		"a field":      {"{rules: " + reading + "}", `[{apiGroups: [""], resources: [pods], verbs: [get], resourceNames: [a]}]`, "rules (by kubectl-edit)", ""},
 		"aggregated":   {"{aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}}", reading, "", ""},
 	} {

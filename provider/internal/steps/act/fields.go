@@ -120,7 +120,7 @@ func (r Work) addSources(outputs map[string]any) {
 	for key := range r.In.Read {
 		sources[key] = r.source(key)
 	}
-	if r.In.IsUnknown("read") || len(sources) > 0 && r.Loaded.Wanted.Guessed {
+	if r.In.IsUnknown("read") || len(sources) > 0 && r.Decision.Guesses() {
 		outputs[sourcesOutput] = object.Unknown
 	} else if len(sources) > 0 {
 		outputs[sourcesOutput] = sources
@@ -203,7 +203,7 @@ func (p *preview) unchangedFields(ctx context.Context) (any, error) {
 		return object.Unknown, nil
 	}
 	values := map[string]any{}
-	if p.Loaded.Wanted.Guessed {
+	if p.Decision.Guesses() {
 		rendered := object.IDs(p.Loaded.Result.Objects)
 		for key := range p.In.Read {
 			// A field that cannot be placed yet is a plain unknown.

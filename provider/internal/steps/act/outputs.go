@@ -35,7 +35,7 @@ func PlannedOutputs(r check.Facts, planned *plan.Plan, references []any) map[str
 	outputs := UnknownOutputs(r.Loaded.Release, r.In.Unknown)
 	_, outputs["version"] = r.Loaded.ChartVersion()
 	outputs["resources"], outputs["notes"] = append([]any{}, references...), notesLike(r, object.Unknown)
-	if !r.Loaded.Wanted.Guessed {
+	if !r.Decision.Guesses() {
 		outputs["revision"], outputs["plan"] = r.Decision.Revision, waves(planned)
 	}
 	return outputs
@@ -44,7 +44,7 @@ func PlannedOutputs(r check.Facts, planned *plan.Plan, references []any) map[str
 // FileOutputs are those of a chart that is rendered to a directory, where nothing runs.
 func FileOutputs(r check.Facts, planned *plan.Plan, references []any) map[string]any {
 	outputs := PlannedOutputs(r, planned, references)
-	if !r.Loaded.Wanted.Guessed {
+	if !r.Decision.Guesses() {
 		outputs["notes"], outputs["addresses"], outputs["allCurrent"] = Notes(r), map[string]any{}, allCurrent([]any{}, []any{})
 		var objects []*object.Object
 		for _, node := range planned.Objects() {

@@ -90,7 +90,7 @@ func (p *parts) registerRelease(ctx context.Context, home engine.URN) error {
 		"chart": name + "-" + version, "revision": p.Decision.Revision, "attempt": p.Decision.Attempt,
 		"resourcePrefix": p.In.Prefix(p.Chart.Name), "createNamespace": p.In.CreateNamespace, "salt": engine.Secret(p.Observed.Salt),
 	}
-	if p.Decision.Action == decide.Guess {
+	if p.Decision.Guesses() {
 		extra["revision"], extra["attempt"] = object.Unknown, object.Unknown
 	}
 	child := p.Registrar.Child(part.ReleaseType, p.Chart.Name, home)
@@ -185,7 +185,7 @@ func (p *parts) registerClosing(ctx context.Context, x *executor) (map[string]an
 		return op.Wanted != nil && !op.Wanted.Retain && (op.HoldsData() || op.Wanted.Body.DeletesClaims())
 	})
 	outputs := PlannedOutputs(p.Facts, p.Checked.Plan, x.references())
-	outputs["images"] = imageList(p.finalResult().Written(), p.Checked.Secrets, p.Loaded.Wanted.Guessed)
+	outputs["images"] = imageList(p.finalResult().Written(), p.Checked.Secrets, p.Decision.Guesses())
 	p.addSources(outputs)
 	return outputs, errors.Join(p.registerLabel(ctx, part.DeleteHooksType, strings.Join(events, "; ")),
 		p.registerLabel(ctx, part.DeleteDataType, text.List(data)))
@@ -197,9 +197,9 @@ func (p *parts) registerLabel(ctx context.Context, labelType, words string) erro
 	name := p.Chart.Name + part.Labels[labelType] + text.Line(p.Log.Clean(words))
 	switch {
 	// A preview that lacks an input may lack the objects, too.
-	case p.Loaded.Wanted.Guessed && words == "" && old != nil:
+	case p.Decision.Guesses() && words == "" && old != nil:
 		name = old.URN.Name()
-	case words == "" || p.Chart.Retain || old == nil && !p.Decision.Opens() && !p.Loaded.Wanted.Guessed:
+	case words == "" || p.Chart.Retain || old == nil && !p.Decision.Opens() && !p.Decision.Guesses():
 		return nil
 	}
 	child := p.Registrar.Child(labelType, name)
@@ -237,7 +237,7 @@ func (p *parts) retainedChildren() string {
 		return op.Wanted.Retain && !op.Wanted.Shared && p.Backend.HasResource(op.Wanted.Node)
 	})
 	switch {
-	case p.Loaded.Wanted.Guessed:
+	case p.Decision.Guesses():
 		return object.Unknown
 	case retained == nil:
 		return ""

@@ -28,7 +28,7 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 		}
 	}
 	inv := p.Live.Inventory
-	if p.isOpen() || p.Loaded.Wanted.Guessed {
+	if p.isOpen() || p.Decision.Guesses() {
 		inv = x.inventory()
 		p.Checked.Operations.Finish(inv)
 	}
@@ -46,7 +46,7 @@ func (p *preview) Deploy(ctx context.Context) (map[string]any, error) {
 	if !p.Decision.Opens() {
 		outputs["allCurrent"] = x.allCurrent()
 	}
-	if !p.Loaded.Wanted.Guessed {
+	if !p.Decision.Guesses() {
 		outputs["addresses"] = p.unchangedAddresses()
 	}
 	if outputs["fields"], err = p.unchangedFields(ctx); err != nil {

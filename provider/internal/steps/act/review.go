@@ -17,7 +17,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/stamp"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
 
 // The engine holds a resource against the saved plan and the policies when it is registered. That is too late for a
@@ -79,7 +78,7 @@ func (p *parts) registerHookCopies(ctx context.Context) (map[string]engine.Value
 		}
 		rest = slices.DeleteFunc(rest, func(e *engine.Entry) bool { return e == child.Old })
 	}
-	if p.Decision.Opens() && !p.Loaded.Wanted.Guessed {
+	if p.Decision.Opens() && !p.Decision.Guesses() {
 		return passed, nil
 	}
 	return passed, p.registerUnchanged(ctx, rest)
@@ -121,7 +120,7 @@ func (p *parts) hookCopy(key string, hook *object.Object) (child engine.Child, n
 
 // reviewInputs has a key for each hook, each write and each deletion.
 func (p *parts) reviewInputs() map[string]any {
-	inputs, guesses := map[string]any{}, p.Decision.Action == decide.Guess
+	inputs, guesses := map[string]any{}, p.Decision.Guesses()
 	// This binds the fixed text of a field that is partly generated.
 	inputs["chartAndValues"] = engine.Secret(p.Loaded.Wanted.Fingerprint)
 	if guesses {

@@ -115,7 +115,7 @@ func Update(ctx context.Context, r Facts, planned *Result) (*Result, error) {
 
 // reserveNewObjects refuses those that another chart of the run is about to create too. Of one that exists, the cluster knows the owner.
 func (r Facts) reserveNewObjects(ops operation.List) {
-	if r.Loaded.Wanted.Guessed {
+	if r.Decision.Guesses() {
 		return
 	}
 	created := ops.Where(func(op *operation.Operation) bool { return op.Action == operation.Create && !op.Is(object.CRD) })
@@ -149,7 +149,7 @@ func (r Facts) policy() operation.Policy {
 }
 
 func (r Facts) dryRun(ctx context.Context, checked *Result, policy operation.Policy, due []*hooks.Hook) dryrun.Result {
-	if !r.Cluster.Online() || r.Loaded.Wanted.Guessed && !policy.RollsBack {
+	if !r.Cluster.Online() || r.Decision.Guesses() && !policy.RollsBack {
 		return dryrun.Guess(checked.Operations)
 	}
 	rec := r.Observed.Record

@@ -15,7 +15,7 @@ import (
 
 // refuseDrift gives the error of `drift: "fail"`, or nil.
 func (r Facts) refuseDrift(ops operation.List) error {
-	if r.In.Drift != inputs.DriftFail || r.Loaded.Wanted.Guessed {
+	if r.In.Drift != inputs.DriftFail || r.Decision.Guesses() {
 		return nil
 	}
 	var found []string

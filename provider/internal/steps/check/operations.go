@@ -198,7 +198,7 @@ func (g *gatherer) leavingOperations(planned *plan.Plan, wanted []*operation.Wan
 			left = append(left, operation.Found{Entry: e, Live: g.Live.Get(e.ID), Known: g.Live.Knows(e.ID)})
 		}
 	}
-	if g.Decision.Action != decide.Guess {
+	if !g.Decision.Guesses() {
 		return operation.ForLeaving(left, s, g.policy)
 	}
 	// Nothing is shown as deleted on the word of a guess.

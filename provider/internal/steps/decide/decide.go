@@ -112,6 +112,9 @@ type Decision struct {
 // Opens reports whether the run makes an attempt.
 func (d Decision) Opens() bool { return d.Action != Nothing && d.Action != Refuse }
 
+// Guesses reports whether the run is a preview that lacks an input or the cluster.
+func (d Decision) Guesses() bool { return d.Action == Guess }
+
 // Enforces reports whether every object must end up with the chart's content, not only exist.
 func (d Decision) Enforces() bool { return d.New || d.Action == Resume || d.Action == RollBack }
 

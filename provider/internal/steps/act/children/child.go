@@ -239,7 +239,7 @@ func (b *Base) replacement(c *child) engine.Replacement {
 	case (op.Action == operation.Create || op.Action == operation.Recreate) && !c.madeInStep:
 		return engine.OnAnyChange
 	// An unknown field may look like one that cannot change.
-	case !op.InPlace() || b.facts.Decision.Action == decide.Guess && (object.HasUnknown(map[string]any(op.Wanted.Body)) || !b.facts.Cluster.Online()):
+	case !op.InPlace() || b.facts.Decision.Guesses() && (object.HasUnknown(map[string]any(op.Wanted.Body)) || !b.facts.Cluster.Online()):
 		return engine.DeleteFirst
 	// Chart v4 has left no word of its provider, and no change of a custom resource calls for a replacement.
 	case op.MayHoldData(), op.IsCustom() && b.facts.Decision.State == decide.Inherited:

@@ -9,7 +9,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
 
 // The engine deletes the object of any child that is not registered, by name, unless the old state has it as retained.
@@ -36,7 +35,7 @@ func (b *Base) findHeld() (held []*engine.Entry) {
 func (b *Base) mustHold(e *engine.Entry) bool {
 	op := b.Checked.Operations.Find(e.ID)
 	switch {
-	case b.facts.Decision.Action == decide.Guess:
+	case b.facts.Decision.Guesses():
 		// Nothing is shown as deleted on the word of a guess.
 		return op == nil || !e.Held
 	case op == nil, op.Action == operation.Delete, op.Expired, b.relocates():
@@ -71,7 +70,7 @@ func (b *Base) guessWarnings() []string {
 // Hold implements backend.Backend.
 func (b *Base) Hold(ctx context.Context, after engine.URN) error {
 	b.After = after
-	renames := b.IsOpen() && b.Decision.Action != decide.Guess
+	renames := b.IsOpen() && !b.Decision.Guesses()
 	var registrations []engine.Child
 	for _, e := range b.held {
 		if e.Held && renames {

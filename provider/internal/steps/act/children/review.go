@@ -13,7 +13,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/act/backend"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/check"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
 
 // Review implements backend.Backend.
@@ -40,7 +39,7 @@ func (b *Base) Review(ctx context.Context, r check.Facts, checked *check.Result)
 	}
 	b.held = b.findHeld()
 	findings.Lags = findings.Lags || slices.ContainsFunc(b.held, func(e *engine.Entry) bool { return !e.Held })
-	if r.Decision.Action == decide.Guess {
+	if r.Decision.Guesses() {
 		findings.Warnings = append(findings.Warnings, b.guessWarnings()...)
 	}
 	var otherOwners, helmReleases error
@@ -78,7 +77,7 @@ func (b *Base) chooseProviders(r check.Facts) error {
 	b.upserts = exists && len(b.objects())+len(b.held) > 0
 	needed, refusal := kube.Upserts()
 	// A preview that lacks an input cannot tell which data will change, and a saved plan binds each child's provider.
-	mayChangeData := b.Registrar.Chart.ContentFromOthers && (r.Decision.New || r.Decision.Action == decide.Guess)
+	mayChangeData := b.Registrar.Chart.ContentFromOthers && (r.Decision.New || r.Decision.Guesses())
 	var upserted []object.ID
 	for _, c := range b.objects() {
 		if !c.isObject() {

@@ -15,13 +15,12 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/decide"
 )
 
 // Record implements backend.Backend. It registers the Objects resource with a member for each entry that the chart has.
 // It comes after the writes, so the state may lag behind the cluster, but never leads.
 func (b Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded bool, err error) {
-	members, guessed := []engine.Member{}, b.Decision.Action == decide.Guess
+	members, guessed := []engine.Member{}, b.Decision.Guesses()
 	for _, e := range inv.Sorted() {
 		op, old := b.Checked.Operations.Find(e.ID), b.Stack.Members[e.ID]
 		isWanted := op != nil && op.Wanted != nil

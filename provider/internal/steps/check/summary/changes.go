@@ -21,7 +21,7 @@ import (
 
 // changes gives one message for the values, and one for each hook that differs.
 func (r Update) changes() []string {
-	if r.Deployed == nil || r.Loaded.Wanted.Guessed || !r.Decision.Enforces() || r.Decision.Quiet {
+	if r.Deployed == nil || r.Decision.Guesses() || !r.Decision.Enforces() || r.Decision.Quiet {
 		return nil
 	}
 	parsed, _ := render.ParseHooks(r.Deployed.Hooks) // they were parsed before they ran
