@@ -34,36 +34,34 @@ func subject(name string) string {
 
 func TestAdditions(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){
-		"to a binding or a role stay while the chart's items change": func(t *testing.T, l *lab) {
-			chart := func(subjects, resource string) []any {
-				return []any{deployment("web"), roleBinding("reader", subjects), document{apiVersion: "rbac.authorization.k8s.io/v1", kind: "Role", name: "reader"}.
-					body("rules: [{ apiGroups: [''], resources: [pods], verbs: [get] }, { apiGroups: [''], resources: [" + resource + "], verbs: [get] }]")}
+		"to a binding or a role stay, and stop a change of their list": func(t *testing.T, l *lab) {
+			chart := func(image, subjects, verbs string) []any {
+				return []any{deployment("web").image(image), roleBinding("reader", subjects).annotate("image", image),
+					document{apiVersion: "rbac.authorization.k8s.io/v1", kind: "Role", name: "reader"}.annotate("image", image).
+						body("rules: [{ apiGroups: [''], resources: [pods], verbs: [" + verbs + "] }]")}
 			}
-			has := func(subjects, rules string) {
-				t.Helper()
-				var names []any
-				for _, s := range l.live("RoleBinding/reader").Object["subjects"].([]any) {
-					names = append(names, s.(Args)["name"])
-				}
-				assert.Equal(t, subjects, fmt.Sprint(names))
-				assert.Regexp(t, rules, fmt.Sprint(l.live("Role/reader").Object["rules"]))
+			granted := func() string {
+				return fmt.Sprint(l.live("RoleBinding/reader").Object["subjects"], l.live("Role/reader").Object["rules"])
 			}
 			l.expect(invariant.SucceedsTruly, `Role(Binding)?/reader differs in .(subjects|rules)`)
 			l.args["drift"] = "repair"
-			l.settlesOn(chart(subject("ann"), "services")...)
+			l.settlesOn(chart("app:1", subject("ann"), "get")...)
 			l.patchAs("kubectl-edit", "RoleBinding/reader", `{"subjects": [`+subject("ann")+", "+subject("bob")+`]}`)
 			l.patchAs("kubectl-edit", "Role/reader", `[{"op": "add", "path": "/rules/0/verbs/-", "value": "delete"}]`)
+			before := granted()
 			l.up("--expect-no-changes")
-			l.settlesOn(chart(subject("cat"), "configmaps")...)
-			has("[cat bob]", `pods\] verbs:\[get delete\].*configmaps\] verbs:\[get\]\]\]$`)
-			l.rollsBack(append(chart(subject("dan"), "secrets")[1:], deployment("web").image("app:2"))...)
-			has("[cat bob]", `pods\] verbs:\[get delete\].*configmaps\] verbs:\[get\]\]\]$`)
-			l.settlesOn(chart(subject("cat"), "configmaps")...)
+			l.rollsBack(chart("app:2", subject("ann"), "get")...)
+			l.settlesOn(chart("app:3", subject("ann"), "get")...)
 			assert.Regexp(t, `(?s)Role \S+ has additions: rules\[0\] \(by kubectl-edit\).*subjects\[1\] "bob" \(by kubectl-edit\)`, l.preview())
+			for _, subjects := range []string{subject("cat"), ""} {
+				l.chart(chart("app:4", subjects, "list")...)
+				assert.Regexp(t, `(?s)Role \S+ cannot take this change.*keep what was added by hand: subjects\[1\] "bob"`, l.upFails())
+			}
+			assert.Equal(t, []string{before, "app:3"}, []string{granted(), l.image("Deployment/web")})
 
-			l.patchAs("kubectl-edit", "RoleBinding/reader", `{"subjects": [`+subject("bob")+`]}`)
-			assert.Contains(t, l.up(), "Repairing")
-			has("[cat]", "delete")
+			l.settlesOn(chart("app:4", subject("bob"), "get, delete")...)
+			assert.NotContains(t, granted(), "ann")
+			assert.NotContains(t, l.preview(), "has additions")
 		},
 		"are named": func(t *testing.T, l *lab) {
 			l.chart(deployment("web"), deployment("quiet"), roleBinding("empty", ""), roleBinding("reader", subject("ann")))

@@ -51,8 +51,8 @@ type Change struct {
 	Claim *drift.Claim
 	// HandsOverReplicas keeps the number of replicas as it is, although Body has none.
 	HandsOverReplicas bool
-	// Shared are changes to the maps and lists that others have added to, which an apply could only overwrite.
-	Shared []drift.SharedField
+	// Shared are changes to the maps that a controller has added to, which an apply could only overwrite.
+	Shared []drift.SharedMap
 	// Ignored are the paths that keep the values which they have at the moment of the write.
 	Ignored []string
 }

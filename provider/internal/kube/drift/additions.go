@@ -15,16 +15,16 @@ import (
 
 // This file finds what others have added to an object, which no write of the chart's may take away.
 
-// SharedField is a change to a map or a list that is managed as a whole, such as a selector, and to which somebody has added. It is
-// made under that manager's name, so the field stays with it.
-type SharedField struct {
+// SharedMap is a change to a map that is managed as a whole, such as a selector, and to which a controller has added a key. It is
+// made under that controller's name, so the map stays with it.
+type SharedMap struct {
 	Manager string
-	// Before and After are objects that have only that field: the chart's part of a map, or all of a list.
+	// Before and After are objects that have only the chart's part of the map.
 	Before, After object.Fields
 }
 
 // sharedMap reports whether a wanted field is such a map, with a controller's key. change is nil if the chart's part of it is as wanted.
-func (s Subject) sharedMap(w field) (change *SharedField, isShared bool) {
+func (s Subject) sharedMap(w field) (change *SharedMap, isShared bool) {
 	wanted, isMap := w.value.(map[string]any)
 	var keys []string
 	for _, step := range w.path {
@@ -45,7 +45,7 @@ func (s Subject) sharedMap(w field) (change *SharedField, isShared bool) {
 	case Satisfies(live, wanted) && !hasDropped:
 		return nil, true
 	}
-	change = &SharedField{Manager: w.holders[0].name, Before: object.Fields{}, After: object.Fields{}}
+	change = &SharedMap{Manager: w.holders[0].name, Before: object.Fields{}, After: object.Fields{}}
 	change.Before.Set(given, keys...)
 	change.After.Set(wanted, keys...)
 	// Otherwise the controller has also changed one of the chart's keys, which is an edit.

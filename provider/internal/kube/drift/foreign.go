@@ -21,8 +21,8 @@ type Foreign struct {
 	// Ignored are the patterns that the writer resolves at the moment of the write, and IgnoredValues what they name now.
 	Ignored       []string
 	IgnoredValues []Value
-	// Shared are the changes to the maps and lists that others have added to. Those are among the ignored.
-	Shared []SharedField
+	// Shared are the changes to the maps that a controller has added to. Those are among the ignored.
+	Shared []SharedMap
 }
 
 // Value is a field with its value in the cluster.
@@ -120,9 +120,10 @@ func (s Subject) foreign(wanted []field) Foreign {
 				f.IgnoredValues = append(f.IgnoredValues, Value{w.path, At(s.Live, w.path)})
 			}
 		}
-		if list := s.sharedList(w); list != nil && !covered(f.Paths, w.path) {
-			s.leaveList(&f, w, list)
-		}
+	}
+	for _, list := range s.extendedLists() {
+		f.Paths, f.Ignored = append(f.Paths, list.path), append(f.Ignored, list.path.String())
+		f.IgnoredValues = append(f.IgnoredValues, Value{list.path, At(s.Live, list.path)})
 	}
 	for _, pattern := range s.Ignored {
 		values := s.present(pattern)

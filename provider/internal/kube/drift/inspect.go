@@ -62,6 +62,9 @@ type Report struct {
 	Edits []Edit
 	// Added is what people have added to a pod template, a role or a binding. No write removes it.
 	Added []Edit
+	// InLists are those of them that are items of a list of the chart's. ChangesLists says that the chart changes such a list.
+	InLists      []Edit
+	ChangesLists bool
 	// Refreshed says that `pulumi refresh` has copied an edit into the state, which is a request to undo it.
 	Refreshed bool
 	Foreign   Foreign
@@ -118,7 +121,11 @@ func (s Subject) Inspect() Report {
 	given, stated := Stored(s.Given), Stored(s.Stated)
 	wanted := fields(s.Want, all)
 	r := Report{Foreign: s.foreign(wanted)}
-	r.Added = slices.Concat(s.addedByHand(r.Foreign.Paths), s.filledByHand(wanted, r.Foreign), s.addedToLists(wanted))
+	r.Added = append(s.addedByHand(r.Foreign.Paths), s.filledByHand(wanted, r.Foreign)...)
+	for _, list := range s.extendedLists() {
+		r.Added, r.InLists = append(r.Added, list.added...), append(r.InLists, list.added...)
+		r.ChangesLists = r.ChangesLists || list.changes
+	}
 	r.Contested = slices.ContainsFunc(all, func(m manager) bool { return strings.HasPrefix(m.name, "kubectl") }) ||
 		slices.ContainsFunc(wanted, func(f field) bool {
 			_, theirs := s.other(f)

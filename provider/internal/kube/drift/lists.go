@@ -7,58 +7,48 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
-// Kubernetes manages a role's rules, a binding's subjects and a pod's tolerations as one field each, although their items stand alone. This
-// file tells others' additions to such a list from an edit of the chart's items.
+// Kubernetes manages a role's rules, a binding's subjects and a pod's tolerations as one field each, although their items stand alone. So nothing
+// records whose an item is, and no write could change the chart's items and keep a person's. Such a list is left as it is, or not written at all.
 
-// sharedList is such a list with additions.
-type sharedList struct {
-	// items are the wanted ones, and the additions. changed says that the cluster has others.
-	items   []any
-	changed bool
-	added   []Edit
+// extendedList is such a list that a person has added to.
+type extendedList struct {
+	path  Path
+	added []Edit
+	// changes says that the chart now wants other items than it gave.
+	changes bool
 }
 
-// sharedList returns nil unless somebody has added to a wanted list, and taken nothing from it.
-func (s Subject) sharedList(w field) *sharedList {
-	wanted, _ := w.value.([]any)
-	live, _ := At(s.Live, w.path).([]any)
-	given, _ := At(s.Given, w.path).([]any)
-	name := w.path[len(w.path)-1]
-	isSet := covered(watched(s.Want), w.path) && (name == "rules" || name == "subjects" || name == "tolerations")
-	isOthers := len(w.holders) > 0 && !slices.ContainsFunc(w.holders, func(m manager) bool { return s.Ours(m.name) || !m.isKubectl() && !m.isController() })
-	if !isSet || !isOthers || len(given) == 0 || len(wanted) == 0 {
-		return nil
-	}
-	list, isTaken := &sharedList{items: slices.Clone(wanted)}, map[int]bool{}
-	note := func(i int) {
-		itemName, _ := object.At(live[i], "name").(string)
-		list.added = append(list.added, Edit{Path: below(w.path, i), Name: itemName, By: strings.TrimPrefix(w.holders[0].name, byHand)})
-	}
-	for _, item := range given {
-		i := slices.IndexFunc(live, func(have any) bool { return Satisfies(have, item) })
-		if i < 0 {
-			if i = slices.IndexFunc(live, func(have any) bool { return widens(have, item) }); i < 0 {
-				return nil
-			}
-			// The words that were added to a rule go with it.
-			if at := slices.IndexFunc(wanted, func(want any) bool { return Alike(want, item) }); at >= 0 {
-				list.items[at] = live[i]
-				note(i)
+// extendedLists finds those that still have all that the chart gave, and an item that the chart does not want.
+func (s Subject) extendedLists() (lists []extendedList) {
+	for _, f := range s.lost(managers(s.Live)) {
+		name, person := f.path[len(f.path)-1], slices.IndexFunc(f.holders, manager.isPerson)
+		if name != "rules" && name != "subjects" && name != "tolerations" || person < 0 || !covered(watched(s.Want), f.path) || covered(Patterns(s.Ignored), f.path) {
+			continue
+		}
+		given, _ := f.value.([]any)
+		live, _ := At(s.Live, f.path).([]any)
+		wanted, _ := At(s.Want, f.path).([]any)
+		isGone := func(item any) bool {
+			return !slices.ContainsFunc(live, func(have any) bool { return isItem(have, item) || widens(have, item) })
+		}
+		list := extendedList{path: f.path, changes: !Alike(wanted, given)}
+		for i, have := range live {
+			if !slices.ContainsFunc(slices.Concat(given, wanted), func(item any) bool { return isItem(have, item) }) {
+				itemName, _ := object.At(have, "name").(string)
+				list.added = append(list.added, Edit{Path: below(f.path, i), Name: itemName, By: strings.TrimPrefix(f.holders[person].name, byHand)})
 			}
 		}
-		isTaken[i] = true
-	}
-	for i, have := range live {
-		if !isTaken[i] && !slices.ContainsFunc(wanted, func(want any) bool { return Satisfies(have, want) }) {
-			list.items = append(list.items, have)
-			note(i)
+		// A way back is never held up by an addition: it puts the whole list back.
+		if list.added != nil && len(given) > 0 && !slices.ContainsFunc(given, isGone) && (!list.changes || !s.Restoring) {
+			lists = append(lists, list)
 		}
 	}
-	if list.added == nil {
-		return nil
-	}
-	list.changed = !Alike(wanted, given)
-	return list
+	return lists
+}
+
+// isItem allows for a subject's apiGroup, which the API server fills in.
+func isItem(have, item any) bool {
+	return Alike(have, item) || object.At(item, "kind") != nil && Satisfies(have, item)
 }
 
 // widens reports whether a rule is another with more verbs, resources or groups.
@@ -71,30 +61,5 @@ func widens(have, rule any) bool {
 			return false
 		}
 	}
-	return len(fields) > 0
-}
-
-// leaveList has a write keep the additions to a list. A change of the chart's items is made under the name of whoever added, so that the list stays theirs.
-func (s Subject) leaveList(f *Foreign, w field, list *sharedList) {
-	f.Paths, f.Ignored = append(f.Paths, w.path), append(f.Ignored, w.path.String())
-	if !list.changed {
-		f.IgnoredValues = append(f.IgnoredValues, Value{w.path, At(s.Live, w.path)})
-		return
-	}
-	change := SharedField{Manager: w.holders[0].name, Before: object.Fields{}, After: object.Fields{}}
-	if strings.HasPrefix(change.Manager, "kubectl") {
-		change.Manager = byHand + change.Manager
-	}
-	change.After.Set(list.items, strings.Split(w.path.String(), ".")...)
-	f.Shared = append(f.Shared, change)
-}
-
-// addedToLists names the items that people have added.
-func (s Subject) addedToLists(wanted []field) (added []Edit) {
-	for _, w := range wanted {
-		if list := s.sharedList(w); list != nil && w.holders[0].isPerson() && !covered(Patterns(s.Ignored), w.path) {
-			added = append(added, list.added...)
-		}
-	}
-	return added
+	return len(fields) > 0 && (fields["resourceNames"] != nil || object.At(have, "resourceNames") == nil)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
@@ -137,6 +138,9 @@ func (d decision) decidePresent() {
 	}
 	if d.Action == Update {
 		d.restoreCount()
+	}
+	if d.Action == Update && report.InLists != nil && (report.ChangesLists || len(d.immutableChanges()) > 0 && !d.policy.Restores) {
+		d.Refusef("%s cannot take this change and keep what was added by hand: %s. Take that out, or put it into the chart", d.ID, drift.Describe(report.InLists))
 	}
 	if d.Is(object.CRD) && (d.Action != Keep || !d.carriesWanted()) {
 		d.guardCRD()
