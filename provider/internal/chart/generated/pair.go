@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // This file tells which of today's places are which of the old ones. The rules go from what is surest to what is least sure, and what
@@ -169,7 +168,9 @@ func (p *pairing) pairByText() {
 		return func(k Key, at *place) string { return fmt.Sprint(k, at.Role, text(at)) }
 	}
 	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Through }), p.isOpen)
-	hasOthers := func(c pair) bool { return p.isOpen(c) && !isAlone(c.old.key.Places) }
+	// A part of the text does not show that an element which has changed is still the same: what names it may be in the rest.
+	isOpen := func(c pair) bool { return p.isOpen(c) && slices.Equal(labels(c.place), labels(c.old.place)) }
+	hasOthers := func(c pair) bool { return isOpen(c) && !isAlone(c.old.key.Places) }
 	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Line }), hasOthers)
 	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Before }), hasOthers)
 	// What a draw is for may stand above it or below it, so the two must not point at different places.
@@ -180,7 +181,7 @@ func (p *pairing) pairByText() {
 			return at != own && at.Before == of.Before && opposite(of) != "" && opposite(at) == opposite(of)
 		}
 		p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Before + side(at) }), func(c pair) bool {
-			return p.isOpen(c) && side(c.place) != "" && (opposite(c.place) == opposite(c.old.place) ||
+			return isOpen(c) && side(c.place) != "" && (opposite(c.place) == opposite(c.old.place) ||
 				!slices.ContainsFunc(c.key.places, func(at *place) bool { return isRival(at, c.place, c.old.place) }) &&
 					!slices.ContainsFunc(c.old.key.Places, func(at *place) bool { return !at.Left && isRival(at, c.old.place, c.place) }))
 		})
@@ -266,42 +267,6 @@ func (p *pairing) mayBeOne(c pair) bool {
 	if p.isSwitchedOff(c) {
 		return false
 	}
-	_, stays := p.rendered[old.key.Secret][old.key.Name]
-	_, wasThere := p.Last[c.key.Secret][c.key.Name]
+	stays, wasThere := p.rendered[old.key.Secret][old.key.Name] != "", p.Last[c.key.Secret][c.key.Name] != ""
 	return !stays && !wasThere && !c.IsForAnother(old.Call) && (old.File == c.File || old.key.Secret == c.key.Secret || old.key.Name == c.key.Name)
-}
-
-// refusals has one for each password that would be new although it may be an old one.
-func (p *pairing) refusals() (problems []error) {
-	today, old := p.leftovers()
-	vanished := p.vanished()
-	for _, at := range today {
-		if at.Kind() != draw.Random || p.Rotates(at.key.secret, at.key.Name) {
-			continue
-		}
-		var lost Key
-		if i := slices.IndexFunc(old, func(o *oldPlace) bool { return o.Kind() == draw.Random && p.mayBeOne(pair{at, o}) }); i >= 0 {
-			lost = old[i].key.Key
-		} else if i := slices.IndexFunc(vanished, func(k Key) bool { return k.Secret == at.key.Secret || k.Name == at.key.Name }); i >= 0 {
-			lost = vanished[i]
-		} else {
-			continue
-		}
-		problems = append(problems, fmt.Errorf("%s loses a value and %s gains a generated one, and chartwave cannot tell whether they are the same. "+
-			"To keep the old one, make fewer changes at once, or give it as a value. For a new one, %s", lost, at.key.Key, byRotating(at.key)))
-	}
-	return problems
-}
-
-// vanished lists the keys that have left since the last render, and that may have been generated although the memory has no draws of them.
-func (p *pairing) vanished() (keys []Key) {
-	for _, secret := range object.SortedIDs(p.Last) {
-		for _, name := range slices.Sorted(maps.Keys(p.Last[secret])) {
-			key := Key{secret, name}
-			if _, stays := p.rendered[secret][name]; !stays && p.Memory.versionsOf(key) == nil && (p.LastIsForeign || p.Memory.textOf(key) != "") {
-				keys = append(keys, key)
-			}
-		}
-	}
-	return keys
 }

@@ -36,6 +36,8 @@ type Known struct {
 	Renews bool
 	// IsConstant reports whether a text is the chart's own, and so no password.
 	IsConstant func(text string) bool
+	// WasTakenOut, which may be nil, reports whether a text was one of the last render's values, and is none of today's.
+	WasTakenOut func(text string) bool
 	// Recovers says that the render serves only to give Last a memory.
 	Recovers bool
 }
@@ -118,12 +120,14 @@ func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 		for _, call := range trace.Calls {
 			k.rotated[call.ID] = k.rotated[call.ID] || !call.Replayed && call.Kind() != draw.Random
 		}
+	} else {
+		merged = append(merged, k.checkShuffles(values, out.Replay.Values)...)
 	}
 	for _, key := range p.keys {
 		out.note(key, found[key], k.rotated)
 		merged = append(merged, lost[key])
 	}
-	merged = append(merged, paired.refusals()...)
+	merged = append(merged, paired.refusals(values)...)
 	out.Refusal = errors.Join(slices.CompactFunc(merged, func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) })...)
 	out.Memory = k.remember(out.Replay.Values, paired, texts, found, lost)
 	out.Memory.Calls = k.keptCalls(out)

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/BurntSushi/toml"
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
 )
@@ -53,6 +54,7 @@ func (l *Log) Functions(replacements template.FuncMap) template.FuncMap {
 		functions[name] = builtin(name)
 	}
 	functions["fromJson"], functions["fromYaml"] = parser(json.Unmarshal), parser(func(text []byte, into any) error { return yaml.Unmarshal(text, into) })
+	functions["fromToml"] = parser(toml.Unmarshal)
 	l.seen = map[Call]bool{}
 	for name, function := range functions {
 		original := reflect.ValueOf(function)
@@ -90,8 +92,11 @@ func (l *Log) log(function string, args []reflect.Value, result reflect.Value) (
 	switch function {
 	case "split", "splitn", "urlParse", "pick", "omit":
 		call.LosesTrack = true
-	case "fromJson", "fromYaml":
+	case "fromJson", "fromYaml", "fromToml":
 		call.LosesTrack = result.MapIndex(reflect.ValueOf(parseError)).IsValid()
+	case "hasKey":
+		keys, _ := args[0].Interface().(map[string]any)
+		call.Arguments = digest(reflect.ValueOf(slices.Sorted(maps.Keys(keys))), args[1])
 	case "deepEqual":
 		call.Arguments = digest(reflect.ValueOf(fmt.Sprint(args[0], args[1])))
 	}

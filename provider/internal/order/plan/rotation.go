@@ -76,6 +76,11 @@ func (r Rule) IsDone(o *object.Object, key string, done, today []Rule) bool {
 	})
 }
 
+// RotatesAs reports whether two rules ask for the same rotation.
+func (r Rule) RotatesAs(other Rule) bool {
+	return r.Match.String() == other.Match.String() && bytes.Equal(r.Rotate, other.Rotate) && slices.Equal(r.RotateKeys, other.RotateKeys)
+}
+
 func (r Rule) covers(key string) bool {
 	return slices.ContainsFunc(r.RotatedKeys(), func(name string) bool { return name == "" || name == key })
 }

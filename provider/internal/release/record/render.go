@@ -61,6 +61,8 @@ type Final struct {
 type Rotations struct {
 	Own    []plan.Rule `json:"own,omitempty"`
 	Before []plan.Rule `json:"before,omitempty"`
+	// Earlier are those that the revisions before that one have carried out.
+	Earlier []plan.Rule `json:"earlier,omitempty"`
 }
 
 // Derived is what a render has made of its secrets.

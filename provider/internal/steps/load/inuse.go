@@ -60,6 +60,7 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 	}
 	last, values := t.lastRender(ctx, probe.Result)
 	use.IsConstant = func(text string) bool { return values != nil && !hasLeaf(values, text) && t.chart.Mentions(text) }
+	use.WasTakenOut = func(text string) bool { return text != "" && hasLeaf(values, text) && !t.isGiven(text) }
 	if last != nil {
 		use.Last = generated.TextsOf(last)
 	}

@@ -8,9 +8,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -122,9 +122,13 @@ func (l *lookups) asksForSecret() bool {
 func (t templater) viewed(gvk schema.GroupVersionKind, found object.Fields) object.Fields {
 	id := idOf(gvk, found)
 	if hidden := t.hiddenIn(id); t.placeholder != nil && (hidden != nil || id.Is(object.Secret)) {
-		// `kubectl apply` leaves a copy of the whole object there.
-		if found.Annotation(corev1.LastAppliedConfigAnnotation) != "" {
-			found.Annotate(corev1.LastAppliedConfigAnnotation, "{}")
+		// `kubectl apply` and other tools leave a copy of the whole object in an annotation.
+		var data secrecy.Set
+		data.AddStrings(secrecy.Long(8, secrecy.SecretData(found)...)...)
+		for key, value := range found.StringMap("metadata", "annotations") {
+			if strings.HasPrefix(value, "{") || data.Reveals(value) {
+				found.Annotate(key, "{}")
+			}
 		}
 		for _, path := range hidden {
 			if value := path.In(found); value != nil && (!id.Is(object.Secret) || path[0] != "data") {

@@ -287,3 +287,86 @@ func TestARotatedCAThatIsLookedUpGetsNewCertificates(t *testing.T) {
 	}
 	assert.NoError(t, parse("crt").CheckSignatureFrom(parse("ca")))
 }
+
+func TestWhatMayLoseAPasswordOrPassItOnIsRefused(t *testing.T) {
+	t.Parallel()
+	const draw, given = "{{ randAlphaNum 12 }}", "{{ .pw | default (randAlphaNum 12) }}"
+	file := func(body string) string {
+		return text("f", "{{ with .Values }}"+body+"{{ end }}") + "\n" + secret("s", "f", `include "f" .`)
+	}
+	for name, c := range map[string]struct{ chart, before, after string }{
+		"given, beside a new host": {file("pg://u:" + given + "@{{ .h }}/db"), "{pw: givenpass1, h: a}", "{h: b}"},
+		"given, below a new line":  {file("# v{{ .v }}\npassword=" + given + "\nkey=" + draw), "{pw: givenpass1, v: 1}", "{v: 2}"},
+		"given, and only hashed":   {file(`{{ htpasswd "u" (.pw | default (randAlphaNum 12)) }}`), "pw: givenpass1", "v: 2"},
+		"given, while another joins": {
+			file("{{ range .l }}{{ .name }}:" + given + "\n{{ end }}"),
+			"l: [{name: a, pw: givenpass1}, {name: b}]", "l: [{name: a}, {name: b}, {name: c}]",
+		},
+		"given, under another name": {
+			`{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: { {{ with .Values.pw }}pw: {{ . }}{{ else }}f: x` + draw + "{{ end }} }}",
+			"pw: givenpass1", "v: 2",
+		},
+		"an item with the same user": {
+			file("{{ range .l }}pg://{{ .user }}:" + draw + "@{{ .name }}\n{{ end }}"),
+			"l: [{name: a, user: x}, {name: b, user: app}]", "l: [{name: a, user: x}, {name: c, user: app}]",
+		},
+		"an item with the same role": {
+			file("{{ range .l }}- db: {{ .db }}\n  role: {{ .role }}\n  pw: " + draw + "\n{{ end }}"),
+			"l: [{db: a, role: ro}, {db: b, role: rw}]", "l: [{db: a, role: ro}, {db: c, role: rw}]",
+		},
+		"a list beside another": {
+			file("{{ range until (len .l) }}"+draw+",{{ end }}") + "  users: {{ join `,` .Values.l | b64enc }}",
+			"l: [a, b]", "l: [z, a, b]",
+		},
+		"numbered keys": {
+			"{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: { {{ range until (len .Values.l) }}user{{ . }}: {{ index $.Values.l . }}, pw{{ . }}: x" + draw + ", {{ end }} }}",
+			"l: [admin, bob]", "l: [eve, admin, bob]",
+		},
+		"another text to be shuffled": {file("{{ print (randAlpha 8) .sign | shuffle }}"), "sign: '!'", "sign: _"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, c.chart)
+			r.up(c.before)
+			r.refuses(c.after, "set a rule's rotate for Secret ns/s")
+			r.rotate("s", "1")
+			r.up(c.after)
+		})
+	}
+}
+
+func TestAnItemThatJoinsGetsNoPasswordOfOneThatHasLeft(t *testing.T) {
+	r := newRelease(t, text("f", "{{ range .Values.l }}{{ .role }}:{{ randAlphaNum 12 }}:{{ .tenant }}\n{{ end }}"), secret("s", "f", `include "f" .`))
+	r.up("l: [{tenant: a, role: ro}, {tenant: b, role: rw}]")
+	theirs := strings.TrimSuffix(lines(r.get("Secret s f"))["rw"], ":b")
+	r.up("l: [{tenant: a, role: ro}]")
+	r.up("l: [{tenant: a, role: ro}, {tenant: c, role: rw}]")
+	assert.NotContains(t, r.get("Secret s f"), theirs)
+}
+
+func TestAPasswordMovesToAKeyThatWasEmpty(t *testing.T) {
+	r := newRelease(t, secret("s", "pw", "randAlphaNum 12", "password", `""`))
+	r.Up()
+	before := r.get("Secret s pw")
+	r.chart(secret("s", "pw", `""`, "password", "randAlphaNum 12"))
+	r.Up()
+	assert.Equal(t, before, r.get("Secret s password"))
+}
+
+func TestARevertAcrossARotationKeepsThePassword(t *testing.T) {
+	r := newRelease(t, secret("s", "pw", "randAlphaNum 12"), configMap("c", "v", ".Values.v"))
+	r.rotate("s", "2026")
+	r.up("v: 1")
+	r.rotate("s", "2027")
+	r.up("v: 2")
+	inUse := r.get("Secret s pw")
+	r.rotate("s", "2026")
+	r.refuses("v: 2", `has had the value "2026" before`)
+	r.up("v: 1")
+	r.up("v: 3")
+	r.rotate("s", "2027")
+	r.up("v: 2")
+	assert.Equal(t, inUse, r.get("Secret s pw"))
+	r.rotate("s", "2028")
+	r.up("v: 2")
+	assert.NotEqual(t, inUse, r.get("Secret s pw"))
+}

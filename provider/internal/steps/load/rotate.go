@@ -28,13 +28,45 @@ func (t templater) rotationChanged() bool {
 // doneRotations gives the rules whose rotations have been carried out, if the release tells.
 func (t templater) doneRotations() (rules []plan.Rule, known bool) {
 	last, rec := cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm), t.Observed.Record
-	switch {
-	case last == nil || last.Rotations == nil:
+	if last == nil || last.Rotations == nil {
 		return plan.Rotating(t.In.Rules), rec != nil && t.Observed.Author() != observe.Nobody && !t.rotationChanged()
-	case rec.Closed:
-		return last.Rotations.Own, true
 	}
-	return last.Rotations.Before, true
+	return slices.Concat(t.lastRotations(), t.revertedRotations()), true
+}
+
+func (t templater) rotations() *record.Rotations {
+	return cmp.Or(cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm, &record.Render{}).Rotations, &record.Rotations{})
+}
+
+// lastRotations gives those of the last revision that finished.
+func (t templater) lastRotations() []plan.Rule {
+	if t.Observed.Record != nil && t.Observed.Record.Closed {
+		return t.rotations().Own
+	}
+	return t.rotations().Before
+}
+
+// revertedRotations gives the program's rules that have a rotate of an earlier revision again. A reverted program keeps the passwords in use.
+func (t templater) revertedRotations() []plan.Rule {
+	return slices.DeleteFunc(plan.Rotating(t.In.Rules), func(rule plan.Rule) bool {
+		return !slices.ContainsFunc(t.rotations().Earlier, rule.RotatesAs) || slices.ContainsFunc(t.lastRotations(), rule.RotatesAs)
+	})
+}
+
+// checkReverted refuses such a rule if nothing else has changed: that may as well be meant as a rotation.
+func (t templater) checkReverted() error {
+	reverted := t.revertedRotations()
+	if len(reverted) == 0 || t.In.RollbackTo > 0 || !t.Observed.Record.Closed {
+		return nil
+	}
+	_, inputs := t.fingerprint()
+	inputs[rotateInput] = t.Observed.Record.Inputs[rotateInput]
+	maps.DeleteFunc(inputs, func(_, hash string) bool { return hash == "" })
+	if !maps.Equal(inputs, t.Observed.Record.Inputs) {
+		return nil
+	}
+	return fmt.Errorf("rotate would do nothing: the rule for %s has had the value %s before. To rotate, give it a new one; to keep the passwords, take it out",
+		reverted[0].Match, reverted[0].Rotate)
 }
 
 // storedRotations is what a render is stored with. With rollbackTo, a rule for a Secret that the revision lacks waits for the next upgrade.
@@ -47,6 +79,12 @@ func (t templater) storedRotations(chosen rendering) *record.Rotations {
 	rotations.Before = before
 	if !known && t.Observed.Author() != observe.Nobody {
 		rotations.Before = nil
+	}
+	rotations.Earlier = slices.Clone(t.rotations().Earlier)
+	for _, rule := range before {
+		if known && !slices.ContainsFunc(rotations.Earlier, rule.RotatesAs) {
+			rotations.Earlier = append(rotations.Earlier, rule)
+		}
 	}
 	if t.In.RollbackTo > 0 {
 		rotations.Own = slices.DeleteFunc(rotations.Own, func(rule plan.Rule) bool {
@@ -123,7 +161,7 @@ func (t templater) rotateLookups(
 		}
 		keys = slices.Concat(keys, drawn.Keys)
 	}
-	out.Refusal = errors.Join(out.Refusal, t.checkRotation(out.Result, known, keys, rotated))
+	out.Refusal = errors.Join(out.Refusal, t.checkReverted(), t.checkRotation(out.Result, known, keys, rotated))
 	return t, out, nil
 }
 

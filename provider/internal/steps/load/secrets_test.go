@@ -42,6 +42,8 @@ func TestWhatMayDependOnASecretIsHidden(t *testing.T) {
 			text("t", `{{ range $k, $_ := .Values.secret }}{{ if hasPrefix "tok-" $k }}{{ $k }}{{ end }}{{ end }}`), "[data.key]", ""},
 		"two booleans": {map[string]any{"a": true, "b": false}, configMap("c", "key", "or .Values.secret.a .Values.secret.b", "open", "1"),
 			"[data.key]", ""},
+		"a default in TOML":      {"port = 5432", configMap("c", "key", `(fromToml .Values.secret).port | default 5432`), "[data]", "ConfigMap ns/c"},
+		"a key that a map lacks": {map[string]any{"tokenA": "x"}, configMap("c", "key", `hasKey .Values.secret (print "token" "B")`, "open", "1"), "[data.key]", ""},
 		"a parsed default":       {`{"port": 5432}`, configMap("c", "key", `(fromJson .Values.secret).port | default 5432`), "[data]", "ConfigMap ns/c"},
 		"a part of a URL":        {"pg://h", configMap("c", "key", `(urlParse .Values.secret).query`), "[data]", "ConfigMap ns/c"},
 		"YAML around one":        {"hunter2", configMap("c", "key", `(print "a: " .Values.secret | fromYaml).a`, "open", "1"), "[data.key]", ""},
@@ -95,5 +97,11 @@ func TestAValueThatIsMarkedLaterIsHiddenWhereOnlyTheInstallHasIt(t *testing.T) {
 	r := newRelease(t, configMap("c", "key", `ternary (b32enc .Values.pw) "" .Release.IsInstall`, "time", "now.UnixNano"))
 	r.up("pw: hunter2")
 	r.In.SecretValues = render.Values{"pw": true}
+	assert.Equal(t, "[data.key]", fmt.Sprint(r.Preview().Facts.Loaded.Result.Objects[0].Hidden))
+}
+
+func TestACopyOfASecretInItsAnnotationIsHidden(t *testing.T) {
+	r := newRelease(t, configMap("c", "key", `(lookup "v1" "Secret" "ns" "theirs").metadata.annotations`, "open", "1"))
+	r.Cluster.Put(objecttest.Body(`Secret theirs {metadata: {annotations: {kapp.k14s.io/original: '{"data":{"pw":"aHVudGVyMg=="}}'}}, data: {pw: aHVudGVyMg==}}`))
 	assert.Equal(t, "[data.key]", fmt.Sprint(r.Preview().Facts.Loaded.Result.Objects[0].Hidden))
 }
