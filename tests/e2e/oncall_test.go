@@ -59,7 +59,7 @@ func TestAdditions(t *testing.T) {
 			}
 			assert.Equal(t, []string{before, "app:3"}, []string{granted(), l.image("Deployment/web")})
 
-			l.settlesOn(chart("app:4", subject("bob"), "get, delete")...)
+			l.settlesOn(chart("app:4", subject("bob"), "delete, get")...)
 			assert.NotContains(t, granted(), "ann")
 			assert.NotContains(t, l.preview(), "has additions")
 		},

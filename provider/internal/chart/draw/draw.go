@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Kind says when a function's earlier result may be used again.
@@ -88,6 +90,15 @@ type Element struct {
 
 // Label is what it is known by.
 func (e Element) Label() string { return cmp.Or(strings.Join(e.Names, ","), e.Content) }
+
+// Is reports whether two are the same item. One may have gained a name, but none that they both have may differ.
+func (e Element) Is(other Element) bool {
+	ours, theirs := sets.New(e.Names...), sets.New(other.Names...)
+	return e.Content == other.Content || len(ours) > 0 && len(theirs) > 0 && (ours.IsSuperset(theirs) || theirs.IsSuperset(ours))
+}
+
+// ItemOf describes an item of a list.
+func ItemOf(item any) Element { return describe(nil, item) }
 
 // Kind is that of its function.
 func (c Call) Kind() Kind { return kinds[c.Function] }

@@ -103,7 +103,7 @@ func (s stack) locate(function string) (call Call, namesake string) {
 }
 
 // nameField matches those by which the items of a list of values are known.
-var nameField = regexp.MustCompile(`(?i)^(name|id|user|user_?name|login|account|client_?id)$`)
+var nameField = regexp.MustCompile(`(?i)^(name|id|user|user_?name|login|account|email|client_?id)$`)
 
 func describe(key, element any) Element {
 	content, _ := json.Marshal([]any{element}) // what has no JSON form is told apart by its count
@@ -125,11 +125,8 @@ func describe(key, element any) Element {
 			add(field, fields[field])
 		}
 	}
-	// These may change in an item that has a name.
-	for _, field := range []string{"email", "key"} {
-		if described.Names == nil {
-			add(field, fields[field])
-		}
+	if described.Names == nil {
+		add("key", fields["key"])
 	}
 	return described
 }

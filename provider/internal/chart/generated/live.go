@@ -43,9 +43,9 @@ func (k *replayer) checkLiveValues(
 			"Give the value to the chart, or take the release over with the chart and the values that it runs with. For a new one, %s"
 		switch {
 		case m.hasChanged:
-			lost[key] = fmt.Errorf(cause, key.Key, "the rest of its text is to change", byRotating(key))
+			lost[key] = fmt.Errorf(cause, key.Key, "the rest of its text is to change", key.ByRotating())
 		case reached != "":
-			lost[key] = fmt.Errorf(cause, key.Key, reached+" depends on that too", byRotating(key))
+			lost[key] = fmt.Errorf(cause, key.Key, reached+" depends on that too", key.ByRotating())
 		}
 	}
 	return found, lost, nil

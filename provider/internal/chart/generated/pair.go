@@ -169,7 +169,7 @@ func (p *pairing) pairByText() {
 	}
 	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Through }), p.isOpen)
 	// A part of the text does not show that an element which has changed is still the same: what names it may be in the rest.
-	isOpen := func(c pair) bool { return p.isOpen(c) && slices.Equal(labels(c.place), labels(c.old.place)) }
+	isOpen := func(c pair) bool { return p.isOpen(c) && slices.EqualFunc(c.Elements, c.old.Elements, draw.Element.Is) }
 	hasOthers := func(c pair) bool { return isOpen(c) && !isAlone(c.old.key.Places) }
 	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Line }), hasOthers)
 	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Before }), hasOthers)

@@ -94,6 +94,19 @@ func (p *Probe) missesADraw(ctx context.Context) bool {
 // Draws reports whether the chart has called a random function.
 func (p *Probe) Draws() bool { return len(p.calls()) > 0 }
 
+// Passwords gives the random draws that reach each key.
+func (p *Probe) Passwords() map[Key][]draw.Call {
+	all := map[Key][]draw.Call{}
+	for _, k := range p.keys {
+		for _, at := range k.places {
+			if at.Kind() == draw.Random {
+				all[k.Key] = append(all[k.Key], at.Call)
+			}
+		}
+	}
+	return all
+}
+
 func (p *Probe) calls() []draw.Call { return p.Result.Output.Trace.Calls }
 
 func (p *Probe) run(ctx context.Context) (err error) {

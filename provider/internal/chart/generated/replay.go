@@ -36,8 +36,6 @@ type Known struct {
 	Renews bool
 	// IsConstant reports whether a text is the chart's own, and so no password.
 	IsConstant func(text string) bool
-	// WasTakenOut, which may be nil, reports whether a text was one of the last render's values, and is none of today's.
-	WasTakenOut func(text string) bool
 	// Recovers says that the render serves only to give Last a memory.
 	Recovers bool
 }
@@ -53,6 +51,8 @@ type Outcome struct {
 	Secret []draw.Call
 	// Keys are those with a generated password or certificate, and Rotated those with a draw that a rule has had made anew.
 	Keys, Rotated []Key
+	// Passwords has the random draws of each key that is neither rotated nor as found.
+	Passwords map[Key][]draw.Call
 	// RenewAt is when the first certificate in a Secret is due, or zero.
 	RenewAt time.Time
 	Memory  Memory
@@ -120,22 +120,28 @@ func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 		for _, call := range trace.Calls {
 			k.rotated[call.ID] = k.rotated[call.ID] || !call.Replayed && call.Kind() != draw.Random
 		}
-	} else {
-		merged = append(merged, k.checkShuffles(values, out.Replay.Values)...)
 	}
+	out.Passwords = p.Passwords()
 	for _, key := range p.keys {
 		out.note(key, found[key], k.rotated)
+		if found[key] != "" || slices.Contains(out.Rotated, key.Key) || k.Rotates(key.secret, key.Name) {
+			delete(out.Passwords, key.Key)
+		}
+		for i, call := range out.Passwords[key.Key] {
+			out.Passwords[key.Key][i].Replayed = values[call.ID].Text != ""
+		}
 		merged = append(merged, lost[key])
 	}
-	merged = append(merged, paired.refusals(values)...)
+	merged = slices.Concat(merged, paired.refusals(), k.checkShuffles(values, out.Replay.Values))
 	out.Refusal = errors.Join(slices.CompactFunc(merged, func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) })...)
 	out.Memory = k.remember(out.Replay.Values, paired, texts, found, lost)
 	out.Memory.Calls = k.keptCalls(out)
 	return out, nil
 }
 
-func byRotating(key *probedKey) string {
-	return fmt.Sprintf("set a rule's rotate for %s, with rotateKeys [%q]", key.Secret, key.Name)
+// ByRotating says how to get a new value for the key.
+func (k Key) ByRotating() string {
+	return fmt.Sprintf("set a rule's rotate for %s, with rotateKeys [%q]", k.Secret, k.Name)
 }
 
 func (out *Outcome) note(key *probedKey, asFound string, rotated map[string]bool) {
@@ -216,7 +222,7 @@ func checkMerged(pairs []pair) error {
 	for _, c := range pairs {
 		if old := c.old; old.key.stored && old.key.wasRendered && old.Kind() == draw.Random && !old.Left && old.ID != first.ID && old.Text != first.Text {
 			return fmt.Errorf("the chart now generates one value for %s and %s, which have had different ones. For a new one in both, %s",
-				first.key.Key, old.key.Key, byRotating(c.key))
+				first.key.Key, old.key.Key, c.key.ByRotating())
 		}
 	}
 	return nil

@@ -33,7 +33,8 @@ func (s Subject) extendedLists() (lists []extendedList) {
 		}
 		list := extendedList{path: f.path, changes: !Alike(wanted, given)}
 		for i, have := range live {
-			if !slices.ContainsFunc(slices.Concat(given, wanted), func(item any) bool { return isItem(have, item) }) {
+			if !slices.ContainsFunc(slices.Concat(given, wanted), func(item any) bool { return isItem(have, item) }) &&
+				(!list.changes || !slices.ContainsFunc(wanted, func(item any) bool { return widens(item, have) })) {
 				itemName, _ := object.At(have, "name").(string)
 				list.added = append(list.added, Edit{Path: below(f.path, i), Name: itemName, By: strings.TrimPrefix(f.holders[person].name, byHand)})
 			}

@@ -53,6 +53,9 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 	if err := errors.Join(use.unread(), err); err != nil {
 		return rendering{}, err
 	}
+	if use.lastValues != nil && t.comingBack == nil && out.Refusal == nil {
+		out.Refusal = errors.Join(t.checkTakenOut(ctx, request, use.lastValues, out), t.checkPositions(ctx, request, use.lastValues, out))
+	}
 	fresh := rendering{result: out.Result, renewAt: out.RenewAt, by: t, request: request, outcome: out}
 	fresh.asFound = slices.Concat(out.Result.StillAsFound(use.asFound), out.AsFound)
 	fresh.request.Replay, fresh.warnings, fresh.withPasswords = out.Replay, out.Result.Warnings, map[object.ID]bool{}

@@ -22,6 +22,8 @@ type inUse struct {
 	unread func() error
 	// asFound are the last render's.
 	asFound []render.AsFound
+	// lastValues are its values, or nil.
+	lastValues render.Values
 }
 
 func nothingLive(object.ID, bool) map[string]string { return nil }
@@ -60,7 +62,7 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 	}
 	last, values := t.lastRender(ctx, probe.Result)
 	use.IsConstant = func(text string) bool { return values != nil && !hasLeaf(values, text) && t.chart.Mentions(text) }
-	use.WasTakenOut = func(text string) bool { return text != "" && hasLeaf(values, text) && !t.isGiven(text) }
+	use.lastValues = values
 	if last != nil {
 		use.Last = generated.TextsOf(last)
 	}

@@ -211,7 +211,7 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 			return nil, err
 		}
 		chosen.memory = chosen.outcome.Memory
-		chosen.warnings = slices.Concat(chosen.warnings, chosen.unread, chosen.hideSecrets(ctx))
+		chosen.warnings = slices.Concat(chosen.warnings, chosen.unread, chosen.hideSecrets(ctx), t.unrotated())
 	} else if was := cmp.Or(chosen.from, t.Observed.Stored, t.Observed.BeforeHelm); was != nil {
 		t.hideNewSecrets(ctx, chosen, was, given)
 	}

@@ -302,9 +302,19 @@ func TestWhatMayLoseAPasswordOrPassItOnIsRefused(t *testing.T) {
 			file("{{ range .l }}{{ .name }}:" + given + "\n{{ end }}"),
 			"l: [{name: a, pw: givenpass1}, {name: b}]", "l: [{name: a}, {name: b}, {name: c}]",
 		},
-		"given, under another name": {
-			`{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: { {{ with .Values.pw }}pw: {{ . }}{{ else }}f: x` + draw + "{{ end }} }}",
-			"pw: givenpass1", "v: 2",
+		"given, after a new host":   {file("Server={{ .h }};Password=" + given), "{pw: givenpass1, h: a}", "{h: b}"},
+		"given, and only in bcrypt": {file("{{ .pw | default (randAlphaNum 12) | bcrypt }}"), "pw: givenpass1", "v: 2"},
+		"given, in another branch":  {file("{{ .h }} {{ if .pw }}{{ .pw }}{{ else }}" + draw + "{{ end }}"), "{pw: givenpass1, h: a}", "h: b"},
+		"given, and then to another": {
+			file("{{ range .l }}- name: {{ .name }}\n  pw: " + given + "\n{{ end }}"),
+			"l: [{name: a, pw: givenpass1}, {name: b}]", "l: [{name: a}, {name: b}, {name: c, pw: other}]",
+		},
+		"an item with another name": {
+			file("{{ range .l }}{{ .email }}:" + draw + ":{{ .name }}\n{{ end }}"),
+			"l: [{name: Alex, email: a@x}, {name: Bo, email: b@x}]", "l: [{name: Alex, email: other@y}, {name: Bo, email: b@x}]",
+		},
+		"a list in a ConfigMap": {
+			file("{{ range until (len .l) }}"+draw+",{{ end }}") + configMap("c", "users", ".Values.l"), "l: [admin, app]", "l: [admin, app-readonly, app]",
 		},
 		"an item with the same user": {
 			file("{{ range .l }}pg://{{ .user }}:" + draw + "@{{ .name }}\n{{ end }}"),
@@ -369,4 +379,29 @@ func TestARevertAcrossARotationKeepsThePassword(t *testing.T) {
 	r.rotate("s", "2028")
 	r.up("v: 2")
 	assert.NotEqual(t, inUse, r.get("Secret s pw"))
+}
+
+func TestAnOrdinaryChangeKeepsThePasswords(t *testing.T) {
+	t.Parallel()
+	const draw = "{{ randAlphaNum 12 }}"
+	for name, c := range map[string]struct{ text, before, after string }{
+		"beside a fixed number of keys": {"{{ range until 4 }}" + draw + ",{{ end }}", "{h: a, l: [a]}", "{h: b, l: [b]}"},
+		"at a list's end":               {"{{ range until (len .l) }}" + draw + ",{{ end }}", "l: [a, b]", "l: [a, b, c]"},
+		"a feature for another":         {"a=" + draw + "{{ with .smtp }} smtp={{ . }}{{ end }}{{ if .on }}\ntoken=" + draw + "{{ end }}", "smtp: mail", "'on': true"},
+		"a given user for a new one": {
+			"{{ range .l }}{{ .name }}:\n  pw: {{ .pw | default (randAlphaNum 12) }}\n{{ end }}", "l: [{name: a, pw: x}, {name: b}]", "l: [{name: b}, {name: c}]",
+		},
+		"a second name": {"{{ range .l }}{{ .name }}:" + draw + ":{{ .id }}\n{{ end }}", "l: [{name: a}, {name: b}]", "l: [{name: a, id: x}, {name: b}]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, text("f", "{{ with .Values }}"+c.text+"{{ end }}"), secret("s", "f", `include "f" .`, "rest", "toJson .Values"))
+			r.up(c.before)
+			passwords := regexp.MustCompile(`\w{12}`).FindAllString(r.get("Secret s f"), -1)
+			require.NotEmpty(t, passwords)
+			r.up(c.after)
+			for _, password := range passwords {
+				assert.Contains(t, r.get("Secret s f"), password)
+			}
+		})
+	}
 }

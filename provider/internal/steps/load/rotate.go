@@ -53,6 +53,15 @@ func (t templater) revertedRotations() []plan.Rule {
 	})
 }
 
+// unrotated warns of each of those.
+func (t templater) unrotated() (warnings []string) {
+	for _, rule := range t.revertedRotations() {
+		warnings = append(warnings, fmt.Sprintf("the passwords of %s stay as they are, since its rotate has been %s before. To rotate, give it a new value",
+			rule.Match, rule.Rotate))
+	}
+	return warnings
+}
+
 // checkReverted refuses such a rule if nothing else has changed: that may as well be meant as a rotation.
 func (t templater) checkReverted() error {
 	reverted := t.revertedRotations()
