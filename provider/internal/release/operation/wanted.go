@@ -138,12 +138,17 @@ func (d decision) decidePresent() {
 	}
 	if d.Action == Update {
 		d.restoreCount()
-	}
-	if d.Action == Update && report.InLists != nil && (report.ChangesLists || len(d.immutableChanges()) > 0 && !d.policy.Restores) {
-		d.Refusef("%s cannot take this change and keep what was added by hand: %s. Take that out, or put it into the chart", d.ID, drift.Describe(report.InLists))
+		d.guardLists(report)
 	}
 	if d.Is(object.CRD) && (d.Action != Keep || !d.carriesWanted()) {
 		d.guardCRD()
+	}
+}
+
+// guardLists refuses an update that would drop what a person has added to a list that is written as a whole.
+func (d decision) guardLists(report drift.Report) {
+	if report.InLists != nil && (report.ChangesLists || len(d.immutableChanges()) > 0 && !d.policy.Restores) {
+		d.Refusef("%s cannot take this change and keep what was added by hand: %s. Take that out, or put it into the chart", d.ID, drift.Describe(report.InLists))
 	}
 }
 

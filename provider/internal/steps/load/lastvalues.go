@@ -41,7 +41,8 @@ func (t templater) checkTakenOut(ctx context.Context, request render.Environment
 			return isNew(call) && !slices.ContainsFunc(passwords[key], func(other draw.Call) bool { return other.ID == call.ID })
 		}
 		text := texts[key.Secret][key.Name]
-		if text != "" && text != otherTexts[key.Secret][key.Name] && len(passwords[key]) < len(out.Passwords[key]) && slices.ContainsFunc(out.Passwords[key], isGiven) {
+		showsValue := text != "" && text != otherTexts[key.Secret][key.Name]
+		if showsValue && len(passwords[key]) < len(out.Passwords[key]) && slices.ContainsFunc(out.Passwords[key], isGiven) {
 			problems = append(problems, generated.MayBeTheSame(key, key))
 		}
 	}

@@ -329,7 +329,8 @@ func TestWhatMayLoseAPasswordOrPassItOnIsRefused(t *testing.T) {
 			"l: [a, b]", "l: [z, a, b]",
 		},
 		"numbered keys": {
-			"{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: { {{ range until (len .Values.l) }}user{{ . }}: {{ index $.Values.l . }}, pw{{ . }}: x" + draw + ", {{ end }} }}",
+			"{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: { {{ range until (len .Values.l) }}" +
+				"user{{ . }}: {{ index $.Values.l . }}, pw{{ . }}: x" + draw + ", {{ end }} }}",
 			"l: [admin, bob]", "l: [eve, admin, bob]",
 		},
 		"another text to be shuffled": {file("{{ print (randAlpha 8) .sign | shuffle }}"), "sign: '!'", "sign: _"},
@@ -387,7 +388,9 @@ func TestAnOrdinaryChangeKeepsThePasswords(t *testing.T) {
 	for name, c := range map[string]struct{ text, before, after string }{
 		"beside a fixed number of keys": {"{{ range until 4 }}" + draw + ",{{ end }}", "{h: a, l: [a]}", "{h: b, l: [b]}"},
 		"at a list's end":               {"{{ range until (len .l) }}" + draw + ",{{ end }}", "l: [a, b]", "l: [a, b, c]"},
-		"a feature for another":         {"a=" + draw + "{{ with .smtp }} smtp={{ . }}{{ end }}{{ if .on }}\ntoken=" + draw + "{{ end }}", "smtp: mail", "'on': true"},
+		"a feature for another": {
+			"a=" + draw + "{{ with .smtp }} smtp={{ . }}{{ end }}{{ if .on }}\ntoken=" + draw + "{{ end }}", "smtp: mail", "'on': true",
+		},
 		"a given user for a new one": {
 			"{{ range .l }}{{ .name }}:\n  pw: {{ .pw | default (randAlphaNum 12) }}\n{{ end }}", "l: [{name: a, pw: x}, {name: b}]", "l: [{name: b}, {name: c}]",
 		},
