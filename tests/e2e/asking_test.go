@@ -484,3 +484,26 @@ func TestAReplacementAfterAChangeOfModeLeavesNothingToDo(t *testing.T) {
 	l.settlesOn(statefulSet("db").spec(ownClaims("2Gi")))
 	assert.Contains(t, fmt.Sprint(l.resource("StatefulSet", ":"+l.ns+"/db").Outputs["metadata"]), "chartwave/as-in-cluster")
 }
+
+func TestAReplacementThatLeavesCompactModeKeepsTheNumberOfPods(t *testing.T) {
+	t.Parallel()
+	for name, scaler := range map[string]string{"set by hand": "kubectl", "of an autoscaler": "kube-controller-manager"} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			web, other := deployment("web"), any(configMap("other", ""))
+			if scaler != "kubectl" {
+				web, other = web.spec("replicas: 1"), autoscaler("web", 1)
+			}
+			// With a value from another resource, even an unchanged child is registered with its inputs.
+			l.laterValues(Args{"unused": 1}, "source")
+			l.args["compact"] = true
+			l.settlesOn(web, other)
+			l.scale(scaler, "Deployment/web", 3)
+			l.args["compact"] = false
+			for _, web := range []document{web, web.image("app:2")} {
+				l.settlesOn(reselected(web), other)
+				assert.Equal(t, 3, l.replicas("Deployment/web"))
+			}
+		})
+	}
+}

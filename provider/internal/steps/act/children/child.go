@@ -30,8 +30,8 @@ type child struct {
 	// unchanged says that the engine is to write nothing, whatever the inputs are.
 	unchanged bool
 	// sentAnyway says that an unchanged child is registered as if it changed, for the engine to find that it does not. A
-	// preview that lacked an input has had to do so, and a saved plan binds a resource's options. See also mayHaveFailed.
-	sentAnyway bool
+	// preview that lacked an input has had to do so, and a saved plan binds a resource's options. mayHaveFailed is the other reason for it.
+	sentAnyway, mayHaveFailed bool
 	// lags says that the state must be brought up to date, although the object may be.
 	lags bool
 	// changesData says that the Kubernetes provider may see a change in what a ConfigMap or a Secret holds.
@@ -76,7 +76,8 @@ func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 		c.unchanged = true
 	default:
 		c.unchanged = isCurrent && b.isStatedWell(c)
-		c.sentAnyway = c.unchanged && (b.Registrar.Chart.ContentFromOthers && c.isUntouched() || b.mayHaveFailed(c))
+		c.mayHaveFailed = c.unchanged && b.mayHaveFailed(c)
+		c.sentAnyway = c.mayHaveFailed || c.unchanged && b.Registrar.Chart.ContentFromOthers && c.isUntouched()
 	}
 	c.madeInStep = c.old != nil && b.makesInStep(op)
 	c.lags = c.old == nil || c.old.Held || !isCurrent && !c.unchanged
@@ -166,7 +167,15 @@ func (c *child) inputs(attempt int) (sent *object.Object, ignored []string) {
 		c.overlookStale(sent.Body)
 		return sent, c.old.IgnoreAll()
 	}
-	op.Foreign.Leave(sent.Body)
+	if op.Foreign.Leave(sent.Body); c.unchanged && !c.mayHaveFailed {
+		// The state may have other values for those fields, as the number of pods that the object was created with. A diff would write them.
+		for _, path := range op.Foreign.Omitted {
+			drift.Set(sent.Body, path, drift.At(c.old.Inputs(), path))
+		}
+		for _, value := range op.Foreign.Resent {
+			drift.Set(sent.Body, value.Path, drift.At(c.old.Inputs(), value.Path))
+		}
+	}
 	if c.old == nil {
 		// A create heeds no ignoreChanges.
 		drift.SetAll(sent.Body, op.Foreign.IgnoredValues)

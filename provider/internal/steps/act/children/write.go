@@ -110,7 +110,7 @@ func (b *Base) writeObject(ctx context.Context, c *child) (written backend.Writt
 	}
 	var change apply.Change
 	switch {
-	case c.sentAnyway && !preview && b.mayHaveFailed(c):
+	case c.mayHaveFailed && !preview:
 		registration.Prepare = b.preparation(ctx, c, op.Change())
 	case c.unchanged:
 	case preview:
