@@ -72,9 +72,11 @@ type Call struct {
 	TplText string `json:"-"`
 	// Elements are those of the loops around it, the outermost first.
 	Elements []Element `json:"elements,omitempty"`
+	// ItemTexts are the texts and numbers in those of them that have no name.
+	ItemTexts []string `json:"-"`
 	// ByPosition says that only a count tells it from its neighbours, so that its ID may pass to another draw.
 	ByPosition bool `json:"byPosition,omitempty"`
-	// InList says that it is made for an item of a list which is not known: in a loop over numbers, or in one that tpl runs.
+	// InList says that it is made in a loop over numbers that stand for no items.
 	InList bool `json:"-"`
 	Value  `json:"value"`
 	// Replayed says that its value was given to the render.

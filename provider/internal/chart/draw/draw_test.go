@@ -35,6 +35,8 @@ func TestInstrumentingChangesNoOutput(t *testing.T) {
 		`{{ define "tpl" }} {{- range . }}x{{ end }} {{ end }} {{- template "tpl" .list }} {{ block "b" . }}{{ "end" }}{{ end }}`,
 		"{{/* {{ range }} \" */}} {{- /* include */ -}} {{ \"}} {{ range \\\"\" }} {{ `rand }}\\` }} {{ '\"' }}",
 		"{{-3}} {{ randAlpha 0 -}}\r\n{{-\n randAlpha 0\n}} {{range .none}}{{else}}none{{end}} {",
+		`{{ $n := len .list }}{{ .list | len }} {{ len (slice .list 1) -}} {{ "| len" | len | print }} {{/* len x */}} {{ range until $n }}{{ .}}{{ end }}`,
+		`{{ range $i := until (len .list) }}{{ index $.list $i }}{{ end }}{{ if gt (.none|len) 0 }}{{ else if len . }}{{ .len }}{{ end }}`,
 		"",
 	} {
 		data := func() map[string]any { return map[string]any{"list": []any{"a", nil, "c"}, "none": []any{}} }
@@ -78,6 +80,6 @@ func TestTheTextOfEachTplIsNoted(t *testing.T) {
 		`{{ tpl (.Files.Glob "a").AsConfig . }}`: `{{ tpl (chartwaveTpl (.Files.Glob "a").AsConfig) . }}`,
 		`{{ include "tpl x" .tpl $tpl }}`:        `{{ include "tpl x" .tpl $tpl }}`,
 	} {
-		assert.Equal(t, want, noteTplTexts(action))
+		assert.Equal(t, want, wrapArgument(action, "tpl", "chartwaveTpl"))
 	}
 }

@@ -16,6 +16,8 @@ var (
 	leadsToDraw = regexp.MustCompile(`include|template|tpl|rand|uuid|shuffle|gen[A-Z]|crypt|htpasswd`)
 	callsTpl    = regexp.MustCompile(`\btpl\b`)
 	keyVariable = regexp.MustCompile(`^range\s+(\$\w+)\s*,`)
+	assignment  = regexp.MustCompile(`^(\$\w+)\s*:?=`)
+	callsHelper = regexp.MustCompile(`\b(include|tpl)\b`)
 )
 
 // Instrument gives a template file with those actions. Its lines keep their numbers.
@@ -23,7 +25,7 @@ func (r *Recorder) Instrument(file, text string) string {
 	var out strings.Builder
 	// blocks has the site of each block that is open, or "".
 	var blocks []string
-	done := 0
+	done, lengths := 0, lengthVariables{}
 	for _, a := range readActions(file, text) {
 		leave := func(site string) string { return fmt.Sprintf("{{chartwaveLeave %q%s", site, a.closing) }
 		before, after := "", ""
@@ -38,7 +40,8 @@ func (r *Recorder) Instrument(file, text string) string {
 			if found := keyVariable.FindStringSubmatch(a.body); found != nil {
 				key = found[1]
 			}
-			after, blocks = fmt.Sprintf("{{chartwaveElement %q %s .%s", a.site, key, a.closing), append(blocks, a.site)
+			after = fmt.Sprintf("{{chartwaveElement %q %s . %t%s%s", a.site, key, !callsHelper.MatchString(a.body), lengths.in(a.body), a.closing)
+			blocks = append(blocks, a.site)
 		case slices.Contains([]string{"if", "with", "define", "block"}, a.keyword):
 			blocks = append(blocks, a.site)
 		case a.site != "":
@@ -47,9 +50,9 @@ func (r *Recorder) Instrument(file, text string) string {
 		if a.site != "" {
 			before, r.Sites[a.site] = fmt.Sprintf("%schartwaveEnter %q %t}}", a.opening, a.site, callsTpl.MatchString(a.body)), true
 		}
-		spelt := text[a.start:a.end]
+		spelt := lengths.note(file, a.body, text[a.start:a.end])
 		if a.site != "" && callsTpl.MatchString(a.body) {
-			spelt = noteTplTexts(spelt)
+			spelt = wrapArgument(spelt, "tpl", "chartwaveTpl")
 		}
 		out.WriteString(text[done:a.start] + before + spelt + after)
 		done = a.end
@@ -68,8 +71,46 @@ func (r *Recorder) Instrument(file, text string) string {
 
 var token = regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|\)[.\pL\pN_]*|[$.\pL\pN_]+|\S`)
 
-// noteTplTexts passes the first argument of each tpl in an action through a function that notes it.
-func noteTplTexts(action string) string {
+// lengthVariables has those of a file that were last assigned a length, each with the name under which the Recorder notes what was counted.
+type lengthVariables map[string]string
+
+var pipedLen = regexp.MustCompile(`^\|\s*len\b`)
+
+// note makes each len of an action note its argument.
+func (l lengthVariables) note(file, body, action string) string {
+	variable, name := "", ""
+	if found := assignment.FindStringSubmatch(body); found != nil {
+		variable, name = found[1], file+found[1]
+		delete(l, variable)
+	}
+	if !strings.Contains(body, "len") || strings.HasPrefix(body, "/*") {
+		return action
+	}
+	wrapper := fmt.Sprintf("chartwaveCount %q", name)
+	noted := wrapArgument(action, "len", wrapper)
+	for _, at := range slices.Backward(token.FindAllStringIndex(noted, -1)) {
+		if pipedLen.MatchString(noted[at[0]:]) {
+			noted = noted[:at[0]] + "| " + wrapper + " " + noted[at[0]:]
+		}
+	}
+	if variable != "" && noted != action {
+		l[variable] = name
+	}
+	return noted
+}
+
+// in gives the names for those that an action uses, as further arguments.
+func (l lengthVariables) in(body string) (arguments string) {
+	for _, word := range token.FindAllString(body, -1) {
+		if name := l[word]; name != "" {
+			arguments += " " + strconv.Quote(name)
+		}
+	}
+	return arguments
+}
+
+// wrapArgument passes the first argument of each call of a function in an action through another.
+func wrapArgument(action, function, wrapper string) string {
 	var out strings.Builder
 	// open has the depth of parentheses at each argument that has begun.
 	var open []int
@@ -77,8 +118,8 @@ func noteTplTexts(action string) string {
 	for _, at := range token.FindAllStringIndex(action, -1) {
 		word := action[at[0]:at[1]]
 		out.WriteString(action[done:at[0]])
-		if previous == "tpl" && !strings.ContainsAny(word[:1], ")|}-") {
-			out.WriteString("(chartwaveTpl ")
+		if previous == function && !strings.ContainsAny(word[:1], ")|}-") {
+			out.WriteString("(" + wrapper + " ")
 			open = append(open, depth)
 		}
 		out.WriteString(word)

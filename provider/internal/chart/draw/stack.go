@@ -21,12 +21,14 @@ type frame struct {
 	// isTpl says that it calls tpl, and tplText is a digest of the text that it last gave that.
 	isTpl   bool
 	tplText string
-	// tplLoops says that this text has a loop.
-	tplLoops bool
 	// calls counts those that it has made itself: in all, or for its present element.
 	calls        int
 	inLoop       bool
 	key, element any
+	// counted are the lists and maps whose lengths it has taken. For a loop, they are those that its range depends on.
+	counted []any
+	// followsItems says that it is a loop over the positions in the one that it has counted.
+	followsItems bool
 }
 
 type stack []frame
@@ -47,29 +49,19 @@ func (s *stack) enter(site string, isTpl bool) string {
 	return ""
 }
 
-var rangeAction = regexp.MustCompile(`\{\{-?\s*range\b`)
-
-func (s *stack) noteTpl(text string) string {
-	top := &(*s)[len(*s)-1]
-	top.tplText, top.tplLoops = Digest(text), rangeAction.MatchString(text)
-	return text
-}
-
-// at gives a loop its next element.
-func (s *stack) at(site string, key, element any) string {
-	s.leave(site)
-	*s = append(*s, frame{site: site, inLoop: true, key: key, element: element})
-	return ""
-}
-
 // leave also ends the blocks within, whose own ends a break or a continue has skipped.
 func (s *stack) leave(site string) string {
-	last := len(*s) - 1
-	for (*s)[last].site != site {
+	*s = (*s)[:s.find(site)]
+	return ""
+}
+
+// find gives the position of a site's innermost frame.
+func (s stack) find(site string) int {
+	last := len(s) - 1
+	for s[last].site != site {
 		last--
 	}
-	*s = (*s)[:last]
-	return ""
+	return last
 }
 
 // locate describes the next call of a function. If a loop has had an element of the same name, namesake is that call's ID.
@@ -79,8 +71,8 @@ func (s stack) locate(function string) (call Call, namesake string) {
 		first--
 	}
 	top.calls++
-	// The text that tpl runs is not instrumented.
-	call = Call{Function: function, File: s[first].file, ByPosition: top.isTpl, TplText: top.tplText, InList: top.tplLoops}
+	// The text that tpl runs is instrumented only if it has a loop.
+	call = Call{Function: function, File: s[first].file, ByPosition: top.isTpl, TplText: top.tplText}
 	steps := []string{s[first].file, function, strconv.Itoa(top.calls)}
 	for _, f := range s[first+1:] {
 		call.Sites, steps = append(call.Sites, f.site), append(steps, f.site)
@@ -89,6 +81,9 @@ func (s stack) locate(function string) (call Call, namesake string) {
 		} else if f.inLoop {
 			element := describe(f.key, f.element)
 			call.Elements, steps = append(call.Elements, element), append(steps, element.Label())
+			if element.Names == nil {
+				call.ItemTexts = append(call.ItemTexts, textsOf(f.element)...)
+			}
 		}
 	}
 	if s[first].made == nil {
@@ -121,14 +116,28 @@ func describe(key, element any) Element {
 	add("", element)
 	add("metadata", asMap(fields["metadata"])["name"])
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
-		if nameField.MatchString(field) {
-			add(field, fields[field])
+		switch value := fields[field]; value.(type) {
+		case string, float64, int64:
+			if nameField.MatchString(field) {
+				add(field, fmt.Sprint(value))
+			}
 		}
 	}
 	if described.Names == nil {
 		add("key", fields["key"])
 	}
 	return described
+}
+
+// textsOf gives the texts and numbers among an item's own fields.
+func textsOf(item any) (texts []string) {
+	for _, value := range asMap(item) {
+		switch value.(type) {
+		case string, float64, int64:
+			texts = append(texts, fmt.Sprint(value))
+		}
+	}
+	return texts
 }
 
 // asMap sees through the names that Helm has for a map. It gives nil for anything else.

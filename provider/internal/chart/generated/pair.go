@@ -167,7 +167,7 @@ func (p *pairing) pairByText() {
 	among := func(text func(*place) string) signature {
 		return func(k Key, at *place) string { return fmt.Sprint(k, at.Role, text(at)) }
 	}
-	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Through }), p.isOpen)
+	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Through }), func(c pair) bool { return p.isOpen(c) && c.isForItsItem() })
 	// A part of the text does not show that an element which has changed is still the same: what names it may be in the rest.
 	isOpen := func(c pair) bool { return p.isOpen(c) && slices.EqualFunc(c.Elements, c.old.Elements, draw.Element.Is) }
 	hasOthers := func(c pair) bool { return isOpen(c) && !isAlone(c.old.key.Places) }
@@ -186,6 +186,15 @@ func (p *pairing) pairByText() {
 					!slices.ContainsFunc(c.old.key.Places, func(at *place) bool { return !at.Left && isRival(at, c.old.place, c.place) }))
 		})
 	}
+}
+
+// isForItsItem is false for an item without a name that has changed, and of which nothing shows in the key or in its name. The same
+// place then says no more than that it is at the same position.
+func (c pair) isForItsItem() bool {
+	isKnown := func(a, b draw.Element) bool { return a.Content == b.Content || a.Names != nil && b.Names != nil }
+	shown := strings.Join([]string{c.key.Secret.Name, c.key.Name, c.key.text}, " ")
+	return len(c.Elements) != len(c.old.Elements) || slices.EqualFunc(c.Elements, c.old.Elements, isKnown) ||
+		slices.ContainsFunc(c.ItemTexts, func(text string) bool { return text != "" && !losesAWord(text, shown) })
 }
 
 func isAlone(places []*place) bool {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -34,18 +36,53 @@ func MayBeTheSame(gone, come Key) error {
 		"To keep the old one, make fewer changes at once, or give it as a value. For a new one, %s", gone, come, come.ByRotating())
 }
 
-// vanished lists the keys that have left since the last render, and that may have held a password although the memory has no draws of them.
+// vanished lists the keys that have left since the last render with a line of text that no draw has given, and that no other key has now.
 func (p *pairing) vanished() (keys []Key) {
+	stays := map[string]bool{"": true}
+	for _, data := range p.rendered {
+		for _, text := range data {
+			stays[text] = true
+		}
+	}
 	for _, secret := range object.SortedIDs(p.Last) {
 		for _, name := range slices.Sorted(maps.Keys(p.Last[secret])) {
-			key := Key{secret, name}
-			mayBePassword := p.LastIsForeign || p.Memory.textOf(key) != ""
-			if _, stays := p.rendered[secret][name]; !stays && p.Memory.versionsOf(key) == nil && mayBePassword {
+			key, text := Key{secret, name}, p.Last[secret][name]
+			mayBePassword := p.LastIsForeign || p.Memory.textOf(key) != "" || !stays[text] && !strings.Contains(strings.TrimSpace(text), "\n")
+			if p.rendered[secret][name] == "" && text != "" && p.Memory.versionsOf(key) == nil && mayBePassword {
 				keys = append(keys, key)
 			}
 		}
 	}
 	return keys
+}
+
+// checkUnknownText is for a key whose text no remembered draws have given, so that any word of it may be a password. It refuses to take
+// a word out and to put in a password that is not in use.
+func (k *replayer) checkUnknownText(key *probedKey, text string, values map[string]draw.Value) error {
+	before := k.textOf(key.Key, key.isHook)
+	isRemembered := slices.ContainsFunc(k.Memory.versionsOf(key.Key), func(v *version) bool { return v.Digest == draw.Digest(before) })
+	isInUse := func(c pair) bool { return !c.old.Left && (!c.old.changed || c.old.isRead()) }
+	gains := slices.ContainsFunc(key.places, func(at *place) bool {
+		return at.Kind() == draw.Random && (values[at.ID].Text == "" || !slices.ContainsFunc(k.pairs[at.ID], isInUse))
+	})
+	if gains && !isRemembered && !k.GoesBack && losesAWord(before, text) {
+		return MayBeTheSame(key.Key, key.Key)
+	}
+	return nil
+}
+
+func losesAWord(before, after string) bool {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	left := map[string]int{}
+	for word := range strings.FieldsFuncSeq(after, isSeparator) {
+		left[word]++
+	}
+	for word := range strings.FieldsFuncSeq(before, isSeparator) {
+		if left[word]--; left[word] < 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // checkShuffles refuses a password that the chart shuffles from another text than before, which no replay can give.

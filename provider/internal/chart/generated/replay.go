@@ -36,8 +36,8 @@ type Known struct {
 	Renews bool
 	// IsConstant reports whether a text is the chart's own, and so no password.
 	IsConstant func(text string) bool
-	// Recovers says that the render serves only to give Last a memory.
-	Recovers bool
+	// Recovers says that the render serves only to give Last a memory, and GoesBack that it is of an earlier revision.
+	Recovers, GoesBack bool
 }
 
 // Outcome is a render with the values that are in use.
@@ -51,7 +51,7 @@ type Outcome struct {
 	Secret []draw.Call
 	// Keys are those with a generated password or certificate, and Rotated those with a draw that a rule has had made anew.
 	Keys, Rotated []Key
-	// Passwords has the random draws of each key that is neither rotated nor as found.
+	// Passwords has the random draws of each key that was there before, and is neither rotated nor as found.
 	Passwords map[Key][]draw.Call
 	// RenewAt is when the first certificate in a Secret is due, or zero.
 	RenewAt time.Time
@@ -124,8 +124,10 @@ func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 	out.Passwords = p.Passwords()
 	for _, key := range p.keys {
 		out.note(key, found[key], k.rotated)
-		if found[key] != "" || slices.Contains(out.Rotated, key.Key) || k.Rotates(key.secret, key.Name) {
+		if found[key] != "" || slices.Contains(out.Rotated, key.Key) || k.Rotates(key.secret, key.Name) || k.textOf(key.Key, key.isHook) == "" {
 			delete(out.Passwords, key.Key)
+		} else {
+			merged = append(merged, k.checkUnknownText(key, texts[key], values))
 		}
 		for i, call := range out.Passwords[key.Key] {
 			out.Passwords[key.Key][i].Replayed = values[call.ID].Text != ""

@@ -42,7 +42,7 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 		}
 	}
 	known := use.Known
-	known.Renews, known.Unplaced = why == forUpgrade, t.unplaced
+	known.Renews, known.Unplaced, known.GoesBack = why == forUpgrade, t.unplaced, t.comingBack != nil
 	if why == forFallback {
 		known.Rotates = rotatesNothing
 	}
@@ -54,7 +54,7 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 		return rendering{}, err
 	}
 	if use.lastValues != nil && t.comingBack == nil && out.Refusal == nil {
-		out.Refusal = errors.Join(t.checkTakenOut(ctx, request, use.lastValues, out), t.checkPositions(ctx, request, use.lastValues, out))
+		out.Refusal = t.checkTakenOut(ctx, request, use.lastValues, out)
 	}
 	fresh := rendering{result: out.Result, renewAt: out.RenewAt, by: t, request: request, outcome: out}
 	fresh.asFound = slices.Concat(out.Result.StillAsFound(use.asFound), out.AsFound)

@@ -433,7 +433,7 @@ func TestAPasswordOutlivesItsKeyAndItsSecret(t *testing.T) {
 }
 
 func TestAValueThatWasGivenStaysOnceItIsGenerated(t *testing.T) {
-	r := newRelease(t, secret("s", "pw", ".Values.pw | default (randAlphaNum 12)", "conf", `ternary (print "token=" (randAlpha 9)) "off" (empty .Values.pw)`))
+	r := newRelease(t, secret("s", "pw", ".Values.pw | default (randAlphaNum 12)", "conf", `ternary (print "token=" (randAlpha 9)) "" (empty .Values.pw)`))
 	r.up("pw: given!")
 	r.up("")
 	assert.Equal(t, "given!", r.get("Secret s pw"))

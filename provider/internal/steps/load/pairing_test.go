@@ -56,10 +56,10 @@ func TestAPasswordStaysWithWhatItIsFor(t *testing.T) {
 			text: "{{ range .Values.u }}{{ .name }}:{{ .pw | default (randAlpha 15) }}\n{{ end }}", values: "u: [{name: ann, pw: mine}, {name: ben}]",
 			newValues: "u: [{name: ann}, {name: ben}]", want: "ann:mine\nben:A\n",
 		},
-		"the chart had a constant": {text: `{{ ternary (randAlpha 15) "disabled" .Values.auth }}`, values: "auth: false", newValues: "auth: true", want: "N"},
+		"the chart had a constant": {text: `{{ ternary (randAlpha 15) "disabled" .Values.auth }}`, values: "auth: false", newValues: "auth: true", want: refused},
 		"the only item is another": {text: "{{ range .Values.u }}app:DRAW@{{ . }}{{ end }}", values: "u: [a]", newValues: "u: [b]", want: refused},
 		"an item is replaced, by index": {
-			text: byIndex + "{{ index $.Values.u $i }}:DRAW\n{{ end }}", values: "u: [ann, ben]", newValues: "u: [ann, cat]", want: refused,
+			text: byIndex + "{{ index $.Values.u $i }}:DRAW\n{{ end }}", values: "u: [ann, ben]", newValues: "u: [ann, cat]", want: "ann:A\ncat:N\n",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -313,9 +313,6 @@ func TestWhatMayLoseAPasswordOrPassItOnIsRefused(t *testing.T) {
 			file("{{ range .l }}{{ .email }}:" + draw + ":{{ .name }}\n{{ end }}"),
 			"l: [{name: Alex, email: a@x}, {name: Bo, email: b@x}]", "l: [{name: Alex, email: other@y}, {name: Bo, email: b@x}]",
 		},
-		"a list in a ConfigMap": {
-			file("{{ range until (len .l) }}"+draw+",{{ end }}") + configMap("c", "users", ".Values.l"), "l: [admin, app]", "l: [admin, app-readonly, app]",
-		},
 		"an item with the same user": {
 			file("{{ range .l }}pg://{{ .user }}:" + draw + "@{{ .name }}\n{{ end }}"),
 			"l: [{name: a, user: x}, {name: b, user: app}]", "l: [{name: a, user: x}, {name: c, user: app}]",
@@ -324,14 +321,20 @@ func TestWhatMayLoseAPasswordOrPassItOnIsRefused(t *testing.T) {
 			file("{{ range .l }}- db: {{ .db }}\n  role: {{ .role }}\n  pw: " + draw + "\n{{ end }}"),
 			"l: [{db: a, role: ro}, {db: b, role: rw}]", "l: [{db: a, role: ro}, {db: c, role: rw}]",
 		},
-		"a list beside another": {
-			file("{{ range until (len .l) }}"+draw+",{{ end }}") + "  users: {{ join `,` .Values.l | b64enc }}",
-			"l: [a, b]", "l: [z, a, b]",
+		"a list that a helper counts": {
+			text("n", "{{ len .l }}") + file(`{{ range until (int (include "n" .)) }}`+draw+",{{ end }}"), "l: [a, b]", "l: [z, a, b]",
 		},
-		"numbered keys": {
-			"{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: { {{ range until (len .Values.l) }}" +
-				"user{{ . }}: {{ index $.Values.l . }}, pw{{ . }}: x" + draw + ", {{ end }} }}",
-			"l: [admin, bob]", "l: [eve, admin, bob]",
+		"positions from one":         {file("{{ range untilStep 1 (len .l) 1 }}" + draw + ",{{ end }}"), "l: [a, b, c]", "l: [z, a, b, c]"},
+		"another at a position":      {file("{{ range until (len .l) }}" + draw + ",{{ end }}"), "l: [a, b]", "l: [a, c]"},
+		"an item that shows nowhere": {file("{{ range .l }}" + draw + ",{{ end }}"), "l: [{db: a, role: ro}, {db: b, role: ro}]", "l: [{db: a, role: ro}, {db: c, role: ro}]"},
+		"a given list, and one joins": {
+			file(`{{ if .pws }}{{ join "," .pws }}{{ else }}{{ range .l }}` + draw + ",{{ end }}{{ end }}"), "{l: [a, b], pws: [given1, given2]}", "l: [a, b, c]",
+		},
+		"given, with values that exclude each other": {
+			file("pg://u:" + given + `@{{ .h }}{{ if and .min .max }}{{ fail "not both" }}{{ end }}`), "{pw: givenpass1, h: a, min: 1}", "{h: b, max: 1}",
+		},
+		"given, under a name that is taken out too": {
+			secret(`{{ .Values.name | default "s" }}`, "pw", ".Values.pw | default (randAlphaNum 12)"), "{name: old, pw: givenpass1}", "v: 2",
 		},
 		"another text to be shuffled": {file("{{ print (randAlpha 8) .sign | shuffle }}"), "sign: '!'", "sign: _"},
 	} {
