@@ -324,9 +324,11 @@ func TestWhatMayLoseAPasswordOrPassItOnIsRefused(t *testing.T) {
 		"a list that a helper counts": {
 			text("n", "{{ len .l }}") + file(`{{ range until (int (include "n" .)) }}`+draw+",{{ end }}"), "l: [a, b]", "l: [z, a, b]",
 		},
-		"positions from one":         {file("{{ range untilStep 1 (len .l) 1 }}" + draw + ",{{ end }}"), "l: [a, b, c]", "l: [z, a, b, c]"},
-		"another at a position":      {file("{{ range until (len .l) }}" + draw + ",{{ end }}"), "l: [a, b]", "l: [a, c]"},
-		"an item that shows nowhere": {file("{{ range .l }}" + draw + ",{{ end }}"), "l: [{db: a, role: ro}, {db: b, role: ro}]", "l: [{db: a, role: ro}, {db: c, role: ro}]"},
+		"positions from one":    {file("{{ range untilStep 1 (len .l) 1 }}" + draw + ",{{ end }}"), "l: [a, b, c]", "l: [z, a, b, c]"},
+		"another at a position": {file("{{ range until (len .l) }}" + draw + ",{{ end }}"), "l: [a, b]", "l: [a, c]"},
+		"an item that shows nowhere": {
+			file("{{ range .l }}" + draw + ",{{ end }}"), "l: [{db: a, role: ro}, {db: b, role: ro}]", "l: [{db: a, role: ro}, {db: c, role: ro}]",
+		},
 		"a given list, and one joins": {
 			file(`{{ if .pws }}{{ join "," .pws }}{{ else }}{{ range .l }}` + draw + ",{{ end }}{{ end }}"), "{l: [a, b], pws: [given1, given2]}", "l: [a, b, c]",
 		},
