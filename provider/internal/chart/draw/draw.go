@@ -72,13 +72,14 @@ type Call struct {
 	TplText string `json:"-"`
 	// Elements are those of the loops around it, the outermost first.
 	Elements []Element `json:"elements,omitempty"`
-	// ItemTexts are the texts and numbers in those of them that have no name.
+	// ItemTexts are the texts in those of them that have no name, in lower case.
 	ItemTexts []string `json:"-"`
 	// ByPosition says that only a count tells it from its neighbours, so that its ID may pass to another draw.
 	ByPosition bool `json:"byPosition,omitempty"`
-	// InList says that it is made in a loop over numbers that stand for no items.
-	InList bool `json:"-"`
-	Value  `json:"value"`
+	// InList says that it is made in a loop over numbers. Counted has digests of the items that its number may stand for.
+	InList  bool              `json:"-"`
+	Counted map[string]string `json:"counted,omitempty"`
+	Value   `json:"value"`
 	// Replayed says that its value was given to the render.
 	Replayed bool `json:"-"`
 }

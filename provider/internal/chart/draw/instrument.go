@@ -16,8 +16,8 @@ var (
 	leadsToDraw = regexp.MustCompile(`include|template|tpl|rand|uuid|shuffle|gen[A-Z]|crypt|htpasswd`)
 	callsTpl    = regexp.MustCompile(`\btpl\b`)
 	keyVariable = regexp.MustCompile(`^range\s+(\$\w+)\s*,`)
-	assignment  = regexp.MustCompile(`^(\$\w+)\s*:?=`)
-	callsHelper = regexp.MustCompile(`\b(include|tpl)\b`)
+	pipedLen    = regexp.MustCompile(`^\|\s*len\b`)
+	rangeAction = regexp.MustCompile(`\{\{-?\s*range\b`)
 )
 
 // Instrument gives a template file with those actions. Its lines keep their numbers.
@@ -25,7 +25,7 @@ func (r *Recorder) Instrument(file, text string) string {
 	var out strings.Builder
 	// blocks has the site of each block that is open, or "".
 	var blocks []string
-	done, lengths := 0, lengthVariables{}
+	done := 0
 	for _, a := range readActions(file, text) {
 		leave := func(site string) string { return fmt.Sprintf("{{chartwaveLeave %q%s", site, a.closing) }
 		before, after := "", ""
@@ -40,8 +40,7 @@ func (r *Recorder) Instrument(file, text string) string {
 			if found := keyVariable.FindStringSubmatch(a.body); found != nil {
 				key = found[1]
 			}
-			after = fmt.Sprintf("{{chartwaveElement %q %s . %t%s%s", a.site, key, !callsHelper.MatchString(a.body), lengths.in(a.body), a.closing)
-			blocks = append(blocks, a.site)
+			after, blocks = fmt.Sprintf("{{chartwaveElement %q %s .%s", a.site, key, a.closing), append(blocks, a.site)
 		case slices.Contains([]string{"if", "with", "define", "block"}, a.keyword):
 			blocks = append(blocks, a.site)
 		case a.site != "":
@@ -50,7 +49,10 @@ func (r *Recorder) Instrument(file, text string) string {
 		if a.site != "" {
 			before, r.Sites[a.site] = fmt.Sprintf("%schartwaveEnter %q %t}}", a.opening, a.site, callsTpl.MatchString(a.body)), true
 		}
-		spelt := lengths.note(file, a.body, text[a.start:a.end])
+		spelt := text[a.start:a.end]
+		if strings.Contains(a.body, "len") && !strings.HasPrefix(a.body, "/*") {
+			spelt = noteCounts(spelt, Digest(file, a.body))
+		}
 		if a.site != "" && callsTpl.MatchString(a.body) {
 			spelt = wrapArgument(spelt, "tpl", "chartwaveTpl")
 		}
@@ -71,42 +73,25 @@ func (r *Recorder) Instrument(file, text string) string {
 
 var token = regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|\)[.\pL\pN_]*|[$.\pL\pN_]+|\S`)
 
-// lengthVariables has those of a file that were last assigned a length, each with the name under which the Recorder notes what was counted.
-type lengthVariables map[string]string
-
-var pipedLen = regexp.MustCompile(`^\|\s*len\b`)
-
-// note makes each len of an action note its argument.
-func (l lengthVariables) note(file, body, action string) string {
-	variable, name := "", ""
-	if found := assignment.FindStringSubmatch(body); found != nil {
-		variable, name = found[1], file+found[1]
-		delete(l, variable)
+// noteTpl passes on the text that tpl is to run. One with a loop is instrumented like a helper.
+func (r *Recorder) noteTpl(text string) string {
+	r.stack[len(r.stack)-1].tplText = Digest(text)
+	if rangeAction.MatchString(text) {
+		return r.Instrument("_tpl", text)
 	}
-	if !strings.Contains(body, "len") || strings.HasPrefix(body, "/*") {
-		return action
-	}
-	wrapper := fmt.Sprintf("chartwaveCount %q", name)
-	noted := wrapArgument(action, "len", wrapper)
-	for _, at := range slices.Backward(token.FindAllStringIndex(noted, -1)) {
-		if pipedLen.MatchString(noted[at[0]:]) {
-			noted = noted[:at[0]] + "| " + wrapper + " " + noted[at[0]:]
-		}
-	}
-	if variable != "" && noted != action {
-		l[variable] = name
-	}
-	return noted
+	return text
 }
 
-// in gives the names for those that an action uses, as further arguments.
-func (l lengthVariables) in(body string) (arguments string) {
-	for _, word := range token.FindAllString(body, -1) {
-		if name := l[word]; name != "" {
-			arguments += " " + strconv.Quote(name)
+// noteCounts passes the argument of each len in an action through a function that notes it.
+func noteCounts(action, site string) string {
+	wrapper := fmt.Sprintf("chartwaveCount %q", site)
+	action = wrapArgument(action, "len", wrapper)
+	for _, at := range slices.Backward(token.FindAllStringIndex(action, -1)) {
+		if pipedLen.MatchString(action[at[0]:]) {
+			action = action[:at[0]] + "| " + wrapper + " " + action[at[0]:]
 		}
 	}
-	return arguments
+	return action
 }
 
 // wrapArgument passes the first argument of each call of a function in an action through another.

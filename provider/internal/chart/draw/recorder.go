@@ -20,14 +20,12 @@ type Recorder struct {
 	replay Replay
 	stack  stack
 	made   map[string]Value
-	// counts has, for each variable that holds a length, what that is the length of.
-	counts map[string]any
 }
 
 // NewRecorder begins a render.
 func NewRecorder(replay Replay) *Recorder {
 	replay.Now = cmp.Or(replay.Now, time.Now()).Local()
-	return &Recorder{Trace: Trace{Sites: map[string]bool{}}, replay: replay, stack: stack{{file: noFile}}, made: map[string]Value{}, counts: map[string]any{}}
+	return &Recorder{Trace: Trace{Sites: map[string]bool{}}, replay: replay, stack: stack{{file: noFile}}, made: map[string]Value{}}
 }
 
 // File is the one whose render is under way or has failed, or "".
@@ -43,8 +41,8 @@ var originals = sprig.TxtFuncMap()
 // Functions take the place of Helm's, and serve the actions that Instrument adds.
 func (r *Recorder) Functions() template.FuncMap {
 	functions := template.FuncMap{
-		"chartwaveFile": r.stack.enterFile, "chartwaveEnter": r.stack.enter, "chartwaveElement": r.at, "chartwaveLeave": r.stack.leave,
-		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.noteCount, "now": r.now, "keys": sortedKeys, "values": sortedValues,
+		"chartwaveFile": r.stack.enterFile, "chartwaveEnter": r.stack.enter, "chartwaveElement": r.stack.at, "chartwaveLeave": r.stack.leave,
+		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.stack.noteCount, "now": r.now, "keys": sortedKeys, "values": sortedValues,
 	}
 	for name := range kinds {
 		functions[name] = wrap(name, func(original reflect.Value, args []reflect.Value) []reflect.Value {

@@ -25,10 +25,10 @@ type frame struct {
 	calls        int
 	inLoop       bool
 	key, element any
-	// counted are the lists and maps whose lengths it has taken. For a loop, they are those that its range depends on.
-	counted []any
-	// followsItems says that it is a loop over the positions in the one that it has counted.
-	followsItems bool
+	// iteration counts a loop's elements from 0.
+	iteration int
+	// counted has, for a file, the lists and maps whose lengths it has taken so far.
+	counted []counted
 }
 
 type stack []frame
@@ -49,6 +49,26 @@ func (s *stack) enter(site string, isTpl bool) string {
 	return ""
 }
 
+// at gives a loop its next element.
+func (s *stack) at(site string, key, element any) string {
+	next := frame{site: site, inLoop: true, key: key, element: element}
+	if last := (*s)[s.find(site)]; last.inLoop {
+		next.iteration = last.iteration + 1
+	}
+	s.leave(site)
+	*s = append(*s, next)
+	return ""
+}
+
+// file gives the position of the innermost file's frame.
+func (s stack) file() int {
+	last := len(s) - 1
+	for s[last].file == "" {
+		last--
+	}
+	return last
+}
+
 // leave also ends the blocks within, whose own ends a break or a continue has skipped.
 func (s *stack) leave(site string) string {
 	*s = (*s)[:s.find(site)]
@@ -66,16 +86,14 @@ func (s stack) find(site string) int {
 
 // locate describes the next call of a function. If a loop has had an element of the same name, namesake is that call's ID.
 func (s stack) locate(function string) (call Call, namesake string) {
-	first, top := len(s)-1, &s[len(s)-1]
-	for s[first].file == "" {
-		first--
-	}
+	first, top := s.file(), &s[len(s)-1]
 	top.calls++
 	// The text that tpl runs is instrumented only if it has a loop.
 	call = Call{Function: function, File: s[first].file, ByPosition: top.isTpl, TplText: top.tplText}
 	steps := []string{s[first].file, function, strconv.Itoa(top.calls)}
 	for _, f := range s[first+1:] {
 		call.Sites, steps = append(call.Sites, f.site), append(steps, f.site)
+		call.noteItems(f, s[first].counted)
 		if index, isIndex := f.element.(int); isIndex {
 			call.ByPosition, call.InList, steps = true, true, append(steps, strconv.Itoa(index))
 		} else if f.inLoop {
@@ -129,13 +147,13 @@ func describe(key, element any) Element {
 	return described
 }
 
-// textsOf gives the texts and numbers among an item's own fields.
+// textsOf gives the texts among an item's fields, at any depth.
 func textsOf(item any) (texts []string) {
+	if text, _ := item.(string); text != "" {
+		return []string{strings.ToLower(text)}
+	}
 	for _, value := range asMap(item) {
-		switch value.(type) {
-		case string, float64, int64:
-			texts = append(texts, fmt.Sprint(value))
-		}
+		texts = append(texts, textsOf(value)...)
 	}
 	return texts
 }

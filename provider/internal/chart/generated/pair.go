@@ -167,7 +167,7 @@ func (p *pairing) pairByText() {
 	among := func(text func(*place) string) signature {
 		return func(k Key, at *place) string { return fmt.Sprint(k, at.Role, text(at)) }
 	}
-	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Through }), func(c pair) bool { return p.isOpen(c) && c.isForItsItem() })
+	p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Through }), func(c pair) bool { return p.isOpen(c) && p.isForItsItem(c) })
 	// A part of the text does not show that an element which has changed is still the same: what names it may be in the rest.
 	isOpen := func(c pair) bool { return p.isOpen(c) && slices.EqualFunc(c.Elements, c.old.Elements, draw.Element.Is) }
 	hasOthers := func(c pair) bool { return isOpen(c) && !isAlone(c.old.key.Places) }
@@ -188,13 +188,25 @@ func (p *pairing) pairByText() {
 	}
 }
 
-// isForItsItem is false for an item without a name that has changed, and of which nothing shows in the key or in its name. The same
-// place then says no more than that it is at the same position.
-func (c pair) isForItsItem() bool {
+// isForItsItem is for an item without a name that has changed. The same place says no more than that it is at the same position, unless the
+// Secret shows, as it did before, a text that only this item has.
+func (p *pairing) isForItsItem(c pair) bool {
 	isKnown := func(a, b draw.Element) bool { return a.Content == b.Content || a.Names != nil && b.Names != nil }
-	shown := strings.Join([]string{c.key.Secret.Name, c.key.Name, c.key.text}, " ")
-	return len(c.Elements) != len(c.old.Elements) || slices.EqualFunc(c.Elements, c.old.Elements, isKnown) ||
-		slices.ContainsFunc(c.ItemTexts, func(text string) bool { return text != "" && !losesAWord(text, shown) })
+	if len(c.Elements) != len(c.old.Elements) || slices.EqualFunc(c.Elements, c.old.Elements, isKnown) {
+		return true
+	}
+	shown := []string{c.key.Secret.Name, c.key.Name, c.key.text}
+	for name, text := range p.rendered[c.key.Secret] {
+		if isAlone(c.key.places) && text == p.Last[c.key.Secret][name] {
+			shown = append(shown, text)
+		}
+	}
+	return slices.ContainsFunc(c.ItemTexts, func(text string) bool {
+		isShared := slices.ContainsFunc(p.today, func(other newPlace) bool {
+			return slices.Contains(other.ItemTexts, text) && !slices.Equal(labels(other.place), labels(c.place))
+		})
+		return !isShared && !losesAWord(text, strings.ToLower(strings.Join(shown, " ")))
+	})
 }
 
 func isAlone(places []*place) bool {
@@ -231,7 +243,7 @@ func (p *pairing) pairUnique(today []newPlace, old []*oldPlace, sign signature, 
 			found = slices.DeleteFunc(found, func(old *oldPlace) bool { return old.Left })
 		}
 		olds[signed] = found
-		if !p.paired[at.place] && count[signed] == 1 && len(found) == 1 && allows(pair{at, found[0]}) {
+		if !p.paired[at.place] && count[signed] == 1 && len(found) == 1 && !at.MayBeForAnother(found[0].Call) && allows(pair{at, found[0]}) {
 			p.add(pair{at, found[0]})
 		}
 	}
@@ -240,7 +252,7 @@ func (p *pairing) pairUnique(today []newPlace, old []*oldPlace, sign signature, 
 // pairByCall follows a draw that the same action makes for the same elements, wherever the values have moved it.
 func (p *pairing) pairByCall(old []*oldPlace) {
 	today, _ := p.leftovers()
-	free := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return p.taken[at.draw()] || at.ByPosition })
+	free := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return p.taken[at.draw()] || at.ByPosition || at.Counted != nil })
 	for _, at := range today {
 		i := slices.IndexFunc(free, func(old *oldPlace) bool { return old.ID == at.ID && old.Role == at.Role && mayMove(at, old) })
 		if i >= 0 && !at.ByPosition {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
@@ -62,10 +63,32 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 	for _, key := range out.Keys {
 		fresh.withPasswords[key.Secret] = true
 	}
+	t.forgetMovedItems(ctx, request, out)
 	for id, data := range t.ownLookups(out.Result) {
 		fresh.withPasswords[id], out.Memory = true, out.Memory.WithTexts(id, data)
 	}
 	return fresh, out.Refusal
+}
+
+// forgetMovedItems is for a key with a password for each item of a list, which the chart now looks up whole. If the items have changed, the chart
+// has given those passwords to others, so the memory no longer says whose they are. A render that finds none of the chart's Secrets tells.
+func (t templater) forgetMovedItems(ctx context.Context, request render.Environment, out *generated.Outcome) {
+	own := t.ownLookups(out.Result)
+	t.view, request.Upgrade = hiding(generated.TextsOf(out.Result.Written())), false
+	blind := sync.OnceValue(func() *generated.Probe {
+		if probe, err := generated.NewProbe(ctx, t.renderer(request), t.now); err == nil {
+			return probe
+		}
+		return nil
+	})
+	for id, data := range own {
+		for name := range data {
+			key := generated.Key{Secret: id, Name: name}
+			if !slices.Contains(out.Keys, key) && out.Memory.IsForItems(key) && !out.Memory.HasItemsOf(blind(), key) {
+				out.Memory = out.Memory.WithoutDraws(key)
+			}
+		}
+	}
 }
 
 // differingWith lists the fields that depend on the time or on the chosen draws.

@@ -59,7 +59,7 @@ func TestAPasswordStaysWithWhatItIsFor(t *testing.T) {
 		"the chart had a constant": {text: `{{ ternary (randAlpha 15) "disabled" .Values.auth }}`, values: "auth: false", newValues: "auth: true", want: refused},
 		"the only item is another": {text: "{{ range .Values.u }}app:DRAW@{{ . }}{{ end }}", values: "u: [a]", newValues: "u: [b]", want: refused},
 		"an item is replaced, by index": {
-			text: byIndex + "{{ index $.Values.u $i }}:DRAW\n{{ end }}", values: "u: [ann, ben]", newValues: "u: [ann, cat]", want: "ann:A\ncat:N\n",
+			text: byIndex + "{{ index $.Values.u $i }}:DRAW\n{{ end }}", values: "u: [ann, ben]", newValues: "u: [ann, cat]", want: refused,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

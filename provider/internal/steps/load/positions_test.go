@@ -17,48 +17,88 @@ func (r release) defaults(values string) {
 	require.NoError(r.t, os.WriteFile(filepath.Join(r.In.Chart, "values.yaml"), []byte(values), 0o600))
 }
 
-func TestAPasswordForAPositionFollowsItsItem(t *testing.T) {
+func TestAPasswordForANumberPassesToNoOtherItem(t *testing.T) {
 	t.Parallel()
 	const body = "{{ randAlphaNum 12 }},{{ end }}"
-	lists := []string{"l: [a, b]", "l: [z, a, b]", "l: [b, a]", "l: [b, a, c]"}
+	lists := [3]string{"l: [a, b]", "l: [z, a, b]", "l: [a, b, c]"}
 	for name, c := range map[string]struct {
-		loop, users string
-		values      []string
+		loop string
+		// values are the first, a shift of them, and a longer list.
+		values [3]string
 	}{
-		"of a list":         {"{{ range until (len .Values.l) }}" + body, ".Values.l", lists},
-		"in a pipeline":     {"{{ range .Values.l | len | until }}" + body, ".Values.l", lists},
-		"by a variable":     {"{{ $n := len .Values.l }}{{ $other := len .Values }}{{ range $i := until $n }}" + body, ".Values.l", lists},
-		"beside its name":   {"{{ range $i := until (len .Values.l) }}USER_{{ $i }}={{ index $.Values.l $i }}\nPASS_{{ $i }}=" + body, ".Values.l", lists},
-		"in a text for tpl": {"{{ tpl `{{ range .Values.l }}" + body + "` . }}", ".Values.l", lists},
-		"of the defaults":   {"{{ range until (len .Values.l) }}" + body, ".Values.l", []string{"v: 1", "l: [app, first]", "v: 1"}},
-		"of a map":          {"{{ range until (len .Values.m) }}" + body, "(keys .Values.m)", []string{"m: {b: 1, c: 1}", "m: {a: 1, b: 2, c: 1}"}},
-		"of a text": {
-			"{{ range until (len (splitList `,` .Values.s)) }}" + body, "(splitList `,` .Values.s)", []string{"s: a,b", "s: z,a,b", "s: z,b"},
-		},
+		"of a list":         {"{{ range until (len .l) }}" + body, lists},
+		"in a pipeline":     {"{{ range .l | len | until }}" + body, lists},
+		"through variables": {"{{ $n := len .l }}{{ $all := until (int $n) }}{{ range $all }}" + body, lists},
+		"through helpers":   {`{{ include "loop" (dict "count" (include "count" . | int)) }}`, lists},
+		"from one":          {"{{ range untilStep 1 (int (add1 (len .l))) 1 }}" + body, lists},
+		"as texts":          {"{{ range splitList ` ` (seq (len .l)) }}" + body, lists},
+		"in numbered lines": {"{{ range $i := until (len .l) }}USER_{{ $i }}={{ index $.Values.l $i }}\nPASS_{{ $i }}=" + body, lists},
+		"of the defaults":   {"{{ range until (len .l) }}" + body, [3]string{"v: 1", "l: [app, first]", "l: [first, app]"}},
+		"of a map":          {"{{ range until (len .m) }}" + body, [3]string{"m: {b: 1}", "m: {a: 1, b: 1}", "m: {b: 2, c: 1}"}},
+		"of a text":         {"{{ range until (len (splitList `,` .s)) }}" + body, [3]string{"s: a,b", "s: b,a", "s: a,b,c"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRelease(t, text("f", c.loop), secret("s", "f", `include "f" .`), configMap("c", "users", "join ` ` "+c.users))
+			r := newRelease(t, text("count", "{{ len .l }}"), text("loop", "{{ range until .count }}"+body),
+				text("f", "{{ with .Values }}"+c.loop+"{{ end }}"), secret("s", "f", `include "f" .`))
 			r.defaults("l: [first]")
-			owners, own := map[string]string{}, map[string]string{}
-			for _, values := range c.values {
-				r.up(values)
-				users, passwords := strings.Fields(r.get("ConfigMap c users")), regexp.MustCompile(`\w{12}`).FindAllString(r.get("Secret s f"), -1)
-				require.Len(t, passwords, len(users))
-				for i, user := range users {
-					if own[user] == "" && owners[passwords[i]] == "" {
-						own[user], owners[passwords[i]] = passwords[i], user
-					}
-					assert.Equal(t, own[user], passwords[i], "%s in %s", user, values)
-				}
-			}
+			r.up(c.values[0])
+			before := r.get("Secret s f")
+			r.refuses(c.values[1], mayBeTheSame)
+			r.up(c.values[2])
+			assert.Regexp(t, "^"+regexp.QuoteMeta(before)+".", r.get("Secret s f"))
 		})
 	}
 }
 
+func TestAnItemThatJoinsAtTheEndGetsANewPassword(t *testing.T) {
+	for name, loop := range map[string]string{
+		"over numbers": "{{ range until (len .Values.l) }}{{ randAlphaNum 12 }},{{ end }}",
+		"under tpl":    "{{ tpl `{{ range .Values.l }}{{ randAlphaNum 12 }},{{ end }}` . }}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, text("f", loop), secret("s", "f", `include "f" .`))
+			r.up("l: [a, b]")
+			before := strings.Split(r.get("Secret s f"), ",")
+			r.up("l: [a]")
+			r.up("l: [a, c]")
+			assert.Contains(t, r.get("Secret s f"), before[0])
+			assert.NotContains(t, r.get("Secret s f"), before[1])
+		})
+	}
+}
+
+// joinedPasswords looks up one for each user, and draws them all if their number has changed.
+var joinedPasswords = []string{
+	`{{ $all := dig "data" "all" "" (lookup "v1" "Secret" "ns" "s") | b64dec | splitList "," }}`,
+	`{{ if ne (len .Values.l) (len $all) }}{{ $all = list }}{{ range .Values.l }}{{ $all = append $all (randAlphaNum 10) }}{{ end }}{{ end }}`,
+	secret("s", "all", `join "," $all`, "first", "first $all"),
+}
+
+func TestPasswordsThatAreLookedUpTogetherStayWithTheirUsers(t *testing.T) {
+	r := newRelease(t, joinedPasswords...)
+	r.up("l: [a, b]")
+	before := r.get("Secret s all")
+	r.up("{l: [a, b], v: 2}")
+	r.up("l: [z, a, b]")
+	assert.Regexp(t, `^\w{10},`+before+"$", r.get("Secret s all"))
+	// The chart itself gives each the other's password here.
+	r.up("l: [z, b, a]")
+	r.refuses("l: [z, b, a, c]", mayBeTheSame)
+}
+
+func TestAnItemWithoutANameIsKnownByWhatItsSecretShows(t *testing.T) {
+	r := newRelease(t, "{{ range $i, $u := .Values.l }}", secret("{{ .secret.name | lower }}", "pw", "randAlphaNum 12"),
+		secret("u{{ $i }}", "user", ".accessKey", "pw", "randAlphaNum 13"), "{{ end }}")
+	r.up("l: [{secret: {name: One}, accessKey: a, size: 1}, {secret: {name: Two}, accessKey: b, size: 1}]")
+	before := r.get("Secret two pw") + r.get("Secret u1 pw")
+	r.up("l: [{secret: {name: One}, accessKey: a, size: 1}, {secret: {name: Two}, accessKey: b, size: 2}]")
+	assert.Equal(t, before, r.get("Secret two pw")+r.get("Secret u1 pw"))
+}
+
 func TestASecretForAPositionPassesToNoOtherItem(t *testing.T) {
-	r := newRelease(t, "{{ range $i, $u := .Values.l }}", secret("u{{ $i }}", "user", "$u.accessKey", "pw", "randAlphaNum 12"), "{{ end }}")
-	r.up("l: [{accessKey: a, policy: ro}, {accessKey: b, policy: ro}]")
-	r.refuses("l: [{accessKey: a, policy: ro}, {accessKey: c, policy: ro}]", mayBeTheSame)
+	r := newRelease(t, "{{ range $i, $u := .Values.l }}", secret("u-{{ $i }}", "user", ".accessKey", "policy", ".policy", "pw", "randAlphaNum 12"), "{{ end }}")
+	r.up("l: [{accessKey: a, policy: ro}, {accessKey: b, policy: ro, quota: 1}]")
+	r.refuses("l: [{accessKey: a, policy: ro}, {accessKey: c, policy: ro, quota: 1}]", mayBeTheSame)
 	r.refuses("l: [{accessKey: b, policy: rw}]", mayBeTheSame)
 }
 
@@ -103,9 +143,7 @@ func TestNoNewPasswordTakesThePlaceOfOneThatWasNotGenerated(t *testing.T) {
 			return r
 		},
 		"looked up, until a user joins": func(t *testing.T) release {
-			r := newRelease(t, `{{ $all := dig "data" "all" "" (lookup "v1" "Secret" "ns" "s") | b64dec | splitList "," }}`,
-				`{{ if ne (len .Values.l) (len $all) }}{{ $all = list }}{{ range .Values.l }}{{ $all = append $all (randAlphaNum 10) }}{{ end }}{{ end }}`,
-				secret("s", "all", `join "," $all`, "first", "first $all"))
+			r := newRelease(t, joinedPasswords...)
 			r.up("l: [a, b]")
 			r.forget()
 			r.values("l: [a, b, c]")
