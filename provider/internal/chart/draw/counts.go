@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // In a loop such as `range until (len .users)`, a number may stand for an item of any list that the templates have counted. Nothing says of which.
@@ -19,11 +20,14 @@ type counted struct {
 }
 
 // noteCount passes on the argument of a len.
-func (s *stack) noteCount(site string, collection any) any {
-	if reflect.ValueOf(collection).Kind() != reflect.Slice && asMap(collection) == nil {
+func (r *Recorder) noteCount(site string, collection any) any {
+	switch {
+	case reflect.ValueOf(collection).Kind() != reflect.Slice && asMap(collection) == nil:
 		return collection
+	case r.replay.Uncounted[site]:
+		return []any{}
 	}
-	file, noted := &(*s)[s.file()], counted{site: site, collection: collection}
+	file, noted := &r.stack[r.stack.file()], counted{site: site, collection: collection}
 	for _, earlier := range slices.Backward(file.counted) {
 		if earlier.site == site {
 			noted.occurrence = earlier.occurrence + 1
@@ -51,7 +55,7 @@ func (c *Call) noteItems(loop frame, all []counted) {
 				if c.Counted == nil {
 					c.Counted = map[string]string{}
 				}
-				c.Counted[Digest(list.site, fmt.Sprint(list.occurrence, " ", loop.element, " ", i))] = item.Label()
+				c.Counted[fmt.Sprint(list.site, " ", list.occurrence, " ", loop.element, " ", i)] = item.Label()
 			}
 		}
 	}
@@ -69,12 +73,25 @@ func itemAt(collection any, position int) (item Element, exists bool) {
 	return describe(nil, list.Index(position).Interface()), true
 }
 
-// MayBeForAnother reports whether two calls were made for the same number, and a list that was counted has had another item there.
-func (c Call) MayBeForAnother(other Call) bool {
+// Doubts lists the len actions by which a call's number may stand for another item than an earlier call's did. If the two have no
+// action in common, they must at least have an item.
+func (c Call) Doubts(earlier Call) (sites []string) {
+	isRelated := len(earlier.Counted) == 0
 	for where, item := range c.Counted {
-		if theirs := other.Counted[where]; theirs != "" && theirs != item {
-			return true
+		isRelated = isRelated || earlier.Counted[where] != "" || slices.Contains(slices.Collect(maps.Values(earlier.Counted)), item)
+	}
+	for where, item := range c.Counted {
+		if theirs := earlier.Counted[where]; !isRelated || theirs != "" && theirs != item {
+			sites = append(sites, siteOf(where))
 		}
 	}
-	return false
+	return sites
 }
+
+// Uncount takes the items of some len actions out of Counted.
+func (c *Call) Uncount(sites map[string]bool) {
+	c.Counted = maps.Clone(c.Counted)
+	maps.DeleteFunc(c.Counted, func(where, _ string) bool { return sites[siteOf(where)] })
+}
+
+func siteOf(where string) string { return strings.Fields(where)[0] }

@@ -136,6 +136,8 @@ type Replay struct {
 	SameNumbers bool
 	// Varied are the calls that give a stand-in which differs from their entry in Values.
 	Varied map[string]bool
+	// Uncounted are the len actions that give 0 for any list or map.
+	Uncounted map[string]bool
 	// MissingKey is given for a private key that is not known.
 	MissingKey string
 }

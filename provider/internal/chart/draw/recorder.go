@@ -42,7 +42,7 @@ var originals = sprig.TxtFuncMap()
 func (r *Recorder) Functions() template.FuncMap {
 	functions := template.FuncMap{
 		"chartwaveFile": r.stack.enterFile, "chartwaveEnter": r.stack.enter, "chartwaveElement": r.stack.at, "chartwaveLeave": r.stack.leave,
-		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.stack.noteCount, "now": r.now, "keys": sortedKeys, "values": sortedValues,
+		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.noteCount, "now": r.now, "keys": sortedKeys, "values": sortedValues,
 	}
 	for name := range kinds {
 		functions[name] = wrap(name, func(original reflect.Value, args []reflect.Value) []reflect.Value {

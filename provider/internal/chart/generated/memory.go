@@ -157,25 +157,3 @@ func (m *Memory) put(key Key, newest, inUse *version) {
 	m.Keys = append(slices.DeleteFunc(m.Keys, func(r remembered) bool { return r.Key == key }), remembered{key, versions})
 	m.Texts = slices.DeleteFunc(m.Texts, func(t keyText) bool { return t.Key == key })
 }
-
-// IsForItems reports whether a key's last draws were made in a loop.
-func (m Memory) IsForItems(key Key) bool {
-	versions := m.versionsOf(key)
-	return versions != nil && slices.ContainsFunc(versions[0].Places, func(at *place) bool { return at.Elements != nil || at.Counted != nil })
-}
-
-// HasItemsOf reports whether a key's last draws were for the same items as a probe's are, in the same order. The probe may be nil.
-func (m Memory) HasItemsOf(probe *Probe, key Key) bool {
-	old := slices.DeleteFunc(slices.Clone(m.versionsOf(key)[0].Places), func(at *place) bool { return at.Left })
-	return probe != nil && slices.ContainsFunc(probe.keys, func(today *probedKey) bool {
-		return today.Key == key && slices.EqualFunc(today.places, old, func(a, b *place) bool {
-			return slices.EqualFunc(a.Elements, b.Elements, draw.Element.Is) && !a.MayBeForAnother(b.Call)
-		})
-	})
-}
-
-// WithoutDraws is a copy that does not know which draws have given a key.
-func (m Memory) WithoutDraws(key Key) Memory {
-	m.Keys = slices.DeleteFunc(slices.Clone(m.Keys), func(r remembered) bool { return r.Key == key })
-	return m
-}

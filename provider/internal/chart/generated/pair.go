@@ -84,6 +84,8 @@ func (k *replayer) pair(old []*oldPlace) *pairing {
 			return c.key.Key != c.old.key.Key && !c.ByPosition && !c.old.ByPosition && mayMove(c.newPlace, c.old) && c.Subchart() == c.old.Subchart()
 		})
 	}
+	// A loop over numbers may make one value of many draws, and its Secret may be renamed too.
+	p.pairLeftovers(func(k Key, at *place) string { return fmt.Sprint(k.Name, at.ID, at.Role, at.Through) }, func(c pair) bool { return c.InList })
 	p.pairCopies()
 	return p
 }
@@ -243,7 +245,7 @@ func (p *pairing) pairUnique(today []newPlace, old []*oldPlace, sign signature, 
 			found = slices.DeleteFunc(found, func(old *oldPlace) bool { return old.Left })
 		}
 		olds[signed] = found
-		if !p.paired[at.place] && count[signed] == 1 && len(found) == 1 && !at.MayBeForAnother(found[0].Call) && allows(pair{at, found[0]}) {
+		if !p.paired[at.place] && count[signed] == 1 && len(found) == 1 && at.Doubts(found[0].Call) == nil && allows(pair{at, found[0]}) {
 			p.add(pair{at, found[0]})
 		}
 	}
@@ -252,7 +254,7 @@ func (p *pairing) pairUnique(today []newPlace, old []*oldPlace, sign signature, 
 // pairByCall follows a draw that the same action makes for the same elements, wherever the values have moved it.
 func (p *pairing) pairByCall(old []*oldPlace) {
 	today, _ := p.leftovers()
-	free := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return p.taken[at.draw()] || at.ByPosition || at.Counted != nil })
+	free := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return p.taken[at.draw()] || at.ByPosition || len(at.Counted) > 0 })
 	for _, at := range today {
 		i := slices.IndexFunc(free, func(old *oldPlace) bool { return old.ID == at.ID && old.Role == at.Role && mayMove(at, old) })
 		if i >= 0 && !at.ByPosition {

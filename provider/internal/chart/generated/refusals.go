@@ -1,6 +1,7 @@
 package generated
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,9 +22,14 @@ func (p *pairing) refusals() (problems []error) {
 		if at.Kind() != draw.Random || p.Rotates(at.key.secret, at.key.Name) {
 			continue
 		}
+		// A file that leaves is no password, unless a key of its name takes its place or it may have been generated.
+		mayBecomeIt := func(k Key) bool {
+			isFile := strings.Contains(strings.TrimSpace(p.Last[k.Secret][k.Name]), "\n") && !p.LastIsForeign && p.Memory.textOf(k) == ""
+			return k.Name == at.key.Name || k.Secret == at.key.Secret && !isFile
+		}
 		if i := slices.IndexFunc(old, func(o *oldPlace) bool { return o.Kind() == draw.Random && p.mayBeOne(pair{at, o}) }); i >= 0 {
 			problems = append(problems, MayBeTheSame(old[i].key.Key, at.key.Key))
-		} else if i := slices.IndexFunc(vanished, func(k Key) bool { return k.Secret == at.key.Secret || k.Name == at.key.Name }); i >= 0 {
+		} else if i := slices.IndexFunc(vanished, mayBecomeIt); i >= 0 {
 			problems = append(problems, MayBeTheSame(vanished[i], at.key.Key))
 		}
 	}
@@ -36,19 +42,18 @@ func MayBeTheSame(gone, come Key) error {
 		"To keep the old one, make fewer changes at once, or give it as a value. For a new one, %s", gone, come, come.ByRotating())
 }
 
-// vanished lists the keys that have left since the last render with a line of text that no draw has given, and that no other key has now.
+// vanished lists the keys that have left since the last render with a text that no draw has given, and have not just moved to another Secret.
 func (p *pairing) vanished() (keys []Key) {
-	stays := map[string]bool{"": true}
+	stays := map[[2]string]bool{}
 	for _, data := range p.rendered {
-		for _, text := range data {
-			stays[text] = true
+		for name, text := range data {
+			stays[[2]string{name, text}] = true
 		}
 	}
 	for _, secret := range object.SortedIDs(p.Last) {
 		for _, name := range slices.Sorted(maps.Keys(p.Last[secret])) {
 			key, text := Key{secret, name}, p.Last[secret][name]
-			mayBePassword := p.LastIsForeign || p.Memory.textOf(key) != "" || !stays[text] && !strings.Contains(strings.TrimSpace(text), "\n")
-			if p.rendered[secret][name] == "" && text != "" && p.Memory.versionsOf(key) == nil && mayBePassword {
+			if p.rendered[secret][name] == "" && text != "" && p.Memory.versionsOf(key) == nil && !stays[[2]string{name, text}] {
 				keys = append(keys, key)
 			}
 		}
@@ -59,16 +64,32 @@ func (p *pairing) vanished() (keys []Key) {
 // checkUnknownText is for a key whose text no remembered draws have given, so that any word of it may be a password. It refuses to take
 // a word out and to put in a password that is not in use.
 func (k *replayer) checkUnknownText(key *probedKey, text string, values map[string]draw.Value) error {
-	before := k.textOf(key.Key, key.isHook)
-	isRemembered := slices.ContainsFunc(k.Memory.versionsOf(key.Key), func(v *version) bool { return v.Digest == draw.Digest(before) })
+	before := k.textBefore(key)
+	digest := draw.Digest(before)
+	isRemembered := func(r remembered) bool {
+		return slices.ContainsFunc(r.Versions, func(v *version) bool { return v.Digest == digest })
+	}
 	isInUse := func(c pair) bool { return !c.old.Left && (!c.old.changed || c.old.isRead()) }
 	gains := slices.ContainsFunc(key.places, func(at *place) bool {
 		return at.Kind() == draw.Random && (values[at.ID].Text == "" || !slices.ContainsFunc(k.pairs[at.ID], isInUse))
 	})
-	if gains && !isRemembered && !k.GoesBack && losesAWord(before, text) {
+	if gains && !k.GoesBack && losesAWord(before, text) && !slices.ContainsFunc(k.Memory.Keys, isRemembered) {
 		return MayBeTheSame(key.Key, key.Key)
 	}
 	return nil
+}
+
+// textBefore is what a key has had, under its own name or under the one that its draws come from. It is "" for a new key.
+func (k *replayer) textBefore(key *probedKey) string {
+	text := k.textOf(key.Key, key.isHook)
+	for _, at := range key.places {
+		for _, c := range k.pairs[at.ID] {
+			if c.place == at {
+				text = cmp.Or(text, c.old.key.text)
+			}
+		}
+	}
+	return text
 }
 
 func losesAWord(before, after string) bool {

@@ -96,6 +96,7 @@ func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 	k := &replayer{Probe: p, Known: known, places: map[string][]newPlace{}, rotated: map[string]bool{}, lost: map[string]bool{}}
 	k.lineages = map[string]string{}
 	old := k.recall()
+	k.clearDoubts(ctx, old)
 	paired := k.pair(old)
 	k.pairs = paired.pairs
 	for _, at := range paired.today {
@@ -124,7 +125,7 @@ func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 	out.Passwords = p.Passwords()
 	for _, key := range p.keys {
 		out.note(key, found[key], k.rotated)
-		if found[key] != "" || slices.Contains(out.Rotated, key.Key) || k.Rotates(key.secret, key.Name) || k.textOf(key.Key, key.isHook) == "" {
+		if found[key] != "" || slices.Contains(out.Rotated, key.Key) || k.Rotates(key.secret, key.Name) || k.textBefore(key) == "" {
 			delete(out.Passwords, key.Key)
 		} else {
 			merged = append(merged, k.checkUnknownText(key, texts[key], values))

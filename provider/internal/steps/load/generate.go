@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -63,29 +64,30 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 	for _, key := range out.Keys {
 		fresh.withPasswords[key.Secret] = true
 	}
-	t.forgetMovedItems(ctx, request, out)
+	t.checkLookedUpItems(ctx, request, out)
 	for id, data := range t.ownLookups(out.Result) {
 		fresh.withPasswords[id], out.Memory = true, out.Memory.WithTexts(id, data)
 	}
 	return fresh, out.Refusal
 }
 
-// forgetMovedItems is for a key with a password for each item of a list, which the chart now looks up whole. If the items have changed, the chart
-// has given those passwords to others, so the memory no longer says whose they are. A render that finds none of the chart's Secrets tells.
-func (t templater) forgetMovedItems(ctx context.Context, request render.Environment, out *generated.Outcome) {
+// checkLookedUpItems is for the keys that have a password for each item of a list, and that the chart now looks up.
+func (t templater) checkLookedUpItems(ctx context.Context, request render.Environment, out *generated.Outcome) {
 	own := t.ownLookups(out.Result)
 	t.view, request.Upgrade = hiding(generated.TextsOf(out.Result.Written())), false
 	blind := sync.OnceValue(func() *generated.Probe {
 		if probe, err := generated.NewProbe(ctx, t.renderer(request), t.now); err == nil {
 			return probe
 		}
-		return nil
+		return &generated.Probe{}
 	})
-	for id, data := range own {
-		for name := range data {
-			key := generated.Key{Secret: id, Name: name}
-			if !slices.Contains(out.Keys, key) && out.Memory.IsForItems(key) && !out.Memory.HasItemsOf(blind(), key) {
-				out.Memory = out.Memory.WithoutDraws(key)
+	for _, id := range object.SortedIDs(own) {
+		for _, name := range slices.Sorted(maps.Keys(own[id])) {
+			if key := (generated.Key{Secret: id, Name: name}); !slices.Contains(out.Keys, key) && out.Memory.IsForItems(key) {
+				var refusal error
+				if out.Memory, refusal = out.Memory.CheckItems(blind(), key); t.comingBack == nil {
+					out.Refusal = errors.Join(out.Refusal, refusal)
+				}
 			}
 		}
 	}

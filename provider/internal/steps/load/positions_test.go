@@ -81,9 +81,37 @@ func TestPasswordsThatAreLookedUpTogetherStayWithTheirUsers(t *testing.T) {
 	r.up("{l: [a, b], v: 2}")
 	r.up("l: [z, a, b]")
 	assert.Regexp(t, `^\w{10},`+before+"$", r.get("Secret s all"))
-	// The chart itself gives each the other's password here.
-	r.up("l: [z, b, a]")
-	r.refuses("l: [z, b, a, c]", mayBeTheSame)
+	for _, values := range []string{"l: [z, b, a]", "l: [z, a, c]"} {
+		r.refuses(values, "would pass a password in it to another item")
+	}
+	r.rotate("s", "1")
+	r.Up()
+	assert.NotContains(t, r.get("Secret s all"), before[:10])
+	r.up("{l: [z, a, c], v: 2}")
+}
+
+func TestALoopOverNumbersGoesByNoListThatItDoesNotDependOn(t *testing.T) {
+	r := newRelease(t, text("hex", "{{ range until . }}{{ randInt 0 16 | printf `%x` }}{{ end }}"),
+		configMap("c", "hosts", "len .Values.l", "values", "len .Values"), secret("{{ .Values.name }}", "pw", `include "hex" 8`))
+	r.up("{l: [a, b], name: s}")
+	before := r.get("Secret s pw")
+	r.up("{l: [z, a], name: s, also: 1}")
+	assert.Equal(t, before, r.get("Secret s pw"))
+	r.up("{l: [a], name: renamed}")
+	assert.Equal(t, before, r.get("Secret renamed pw"))
+}
+
+func TestAListThatIsCountedInAnotherWayIsStillKnown(t *testing.T) {
+	chart := func(count string) []string {
+		return []string{text("f", "{{ $n := "+count+" }}\n{{ range until $n }}{{ randAlphaNum 12 }},{{ end }}"), secret("s", "f", `include "f" .`)}
+	}
+	r := newRelease(t, chart("len .Values.l")...)
+	r.up("l: [a, b]")
+	before := r.get("Secret s f")
+	r.chart(chart("len .Values.l | int")...)
+	r.refuses("l: [z, a, b]", mayBeTheSame)
+	r.up("l: [a, b]")
+	assert.Equal(t, before, r.get("Secret s f"))
 }
 
 func TestAnItemWithoutANameIsKnownByWhatItsSecretShows(t *testing.T) {
@@ -133,6 +161,19 @@ func TestNoNewPasswordTakesThePlaceOfOneThatWasNotGenerated(t *testing.T) {
 			r := newRelease(t, secret("s", "db-password", ".Values.old"))
 			r.up("old: givenpass1")
 			r.chart(secret("s", "password", given))
+			return r
+		},
+		"given beside a generated one, in a Secret that is renamed": func(t *testing.T) release {
+			r := newRelease(t, text("f", "{{ range .Values.l }}{{ .name }}:{{ .pw | default (randAlphaNum 12) }}\n{{ end }}"),
+				secret("{{ .Values.name }}", "f", `include "f" .`))
+			r.up("{name: old, l: [{name: a}, {name: b, pw: givenpass1}]}")
+			r.values("{name: s, l: [{name: a}, {name: b}]}")
+			return r
+		},
+		"given in a file, in a Secret that is renamed": func(t *testing.T) release {
+			r := newRelease(t, secret("{{ .Values.name }}", "f", `print "user=app\npassword=" (`+given+")"))
+			r.up("{name: old, pw: givenpass1}")
+			r.values("name: s")
 			return r
 		},
 		"given after a generated one": func(t *testing.T) release {
