@@ -73,8 +73,11 @@ func (m *monitor) register(
 		return nil, ErrEnded
 	case err != nil:
 		return nil, errors.New(status.Convert(err).Message())
-	case response.GetResult() != pulumirpc.Result_SUCCESS:
+	case response.GetResult() == pulumirpc.Result_FAIL:
 		return nil, ErrStepFailed
+	case response.GetResult() != pulumirpc.Result_SUCCESS:
+		// Only older engines have this third result.
+		return nil, ErrSkipped
 	}
 	return response, nil
 }
