@@ -24,7 +24,9 @@ func (r *Recorder) noteCount(site string, collection any) any {
 	switch {
 	case reflect.ValueOf(collection).Kind() != reflect.Slice && asMap(collection) == nil:
 		return collection
-	case r.replay.Uncounted[site]:
+	case r.replay.Miscounted[site] && r.replay.Overcounts:
+		return make([]any, reflect.ValueOf(collection).Len()+1)
+	case r.replay.Miscounted[site]:
 		return []any{}
 	}
 	file, noted := &r.stack[r.stack.file()], counted{site: site, collection: collection}

@@ -136,8 +136,9 @@ type Replay struct {
 	SameNumbers bool
 	// Varied are the calls that give a stand-in which differs from their entry in Values.
 	Varied map[string]bool
-	// Uncounted are the len actions that give 0 for any list or map.
-	Uncounted map[string]bool
+	// Miscounted are the len actions that give 0 for any list or map; or, with Overcounts, one too many.
+	Miscounted map[string]bool
+	Overcounts bool
 	// MissingKey is given for a private key that is not known.
 	MissingKey string
 }

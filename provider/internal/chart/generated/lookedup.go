@@ -1,8 +1,10 @@
 package generated
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 )
@@ -10,31 +12,36 @@ import (
 // A chart may draw a password for each item of a list, and later look them up by position. When the items move, it gives each
 // another's password, and draws nothing.
 
-// IsForItems reports whether a key's last draws were made for items of a list.
-func (m Memory) IsForItems(key Key) bool {
-	versions := m.versionsOf(key)
-	return versions != nil && slices.ContainsFunc(versions[0].Places, func(at *place) bool { return at.Elements != nil })
-}
+// HasPasswordsForItems reports whether a key's text has one that was drawn in a loop.
+func (m Memory) HasPasswordsForItems(key Key, text string) bool { return m.forItems(key, text) != nil }
 
-// CheckItems holds such a key against a probe that has found no Secret, and so has drawn for today's items. It refuses a password that has
-// passed to another item. Unless the items are known to be the same, it gives a memory that no longer says whose the passwords are.
-func (m Memory) CheckItems(probe *Probe, key Key) (_ Memory, refusal error) {
-	var today []*place
-	for _, probed := range probe.keys {
-		if probed.Key == key {
-			today = probed.places
+func (m Memory) forItems(key Key, text string) (old []*oldPlace) {
+	for _, v := range m.versionsOf(key) {
+		for _, at := range v.Places {
+			if at.Shown && at.Kind() == draw.Random && len(at.Elements)+len(at.Counted) > 0 && strings.Contains(text, string(at.Text)) {
+				old = append(old, &oldPlace{place: at, key: &oldKey{Key: key}})
+			}
 		}
 	}
-	old := slices.DeleteFunc(slices.Clone(m.versionsOf(key)[0].Places), func(at *place) bool { return at.Left })
-	if slices.EqualFunc(today, old, func(a, b *place) bool { return slices.EqualFunc(a.Elements, b.Elements, draw.Element.Is) }) {
-		return m, nil
+	return old
+}
+
+// CheckItems is for a probe that has found no Secret, and so has drawn for today's items. It refuses a key's text in which one item's
+// slot has another's password.
+func (p *Probe) CheckItems(ctx context.Context, m Memory, key Key, text string) error {
+	i := slices.IndexFunc(p.keys, func(probed *probedKey) bool { return probed.Key == key })
+	if i < 0 {
+		return nil
 	}
-	for i := range min(len(today), len(old)) {
-		if today[i].Kind() == draw.Random && today[i].IsForAnother(old[i].Call) {
-			refusal = fmt.Errorf("the chart looks up %s, and would pass a password in it to another item of its list. Keep the items in their "+
+	old, pieces := m.forItems(key, text), p.keys[i].layout.read(text)
+	p.clearDoubts(ctx, old)
+	for _, at := range p.keys[i].places {
+		owners := slices.DeleteFunc(slices.Clone(old), func(owner *oldPlace) bool { return string(owner.Text) != pieces[at.Slot] })
+		isOwn := func(owner *oldPlace) bool { return !at.IsForAnother(owner.Call) && at.Doubts(owner.Call) == nil }
+		if len(owners) > 0 && !slices.ContainsFunc(owners, isOwn) {
+			return fmt.Errorf("the chart looks up %s, and would pass a password in it to another item of its list. Keep the items in their "+
 				"positions, or give the passwords as values. For new ones, %s", key, key.ByRotating())
 		}
 	}
-	m.Keys = slices.DeleteFunc(slices.Clone(m.Keys), func(r remembered) bool { return r.Key == key })
-	return m, refusal
+	return nil
 }

@@ -8,35 +8,47 @@ import (
 )
 
 // clearDoubts asks the templates whether the lists that have changed have anything to do with a loop over numbers. They have not, if it
-// makes as many draws when their lengths are 0. A render that fails clears nothing.
-func (k *replayer) clearDoubts(ctx context.Context, old []*oldPlace) {
+// makes as many draws when their lengths are 0, and when they are one more. A render that fails clears nothing.
+func (p *Probe) clearDoubts(ctx context.Context, old []*oldPlace) {
+	replay := p.replay
+	if replay.Miscounted = p.doubts(old); len(replay.Miscounted) == 0 {
+		return
+	}
+	var others []draw.Trace
+	for _, replay.Overcounts = range []bool{false, true} {
+		other, err := p.render(ctx, replay)
+		if err != nil {
+			return
+		}
+		others = append(others, other.Output.Trace)
+	}
+	for _, key := range p.keys {
+		for _, at := range key.places {
+			isAlike := func(call draw.Call) bool { return slices.Equal(call.Sites, at.Sites) }
+			differs := func(other draw.Trace) bool {
+				return len(other.Where(isAlike)) != len(p.Result.Output.Trace.Where(isAlike))
+			}
+			if len(at.Counted) > 0 && !slices.ContainsFunc(others, differs) {
+				at.Uncount(replay.Miscounted)
+			}
+		}
+	}
+}
+
+// doubts has the len actions that keep one of today's places from being the old one of its call or its slot.
+func (p *Probe) doubts(old []*oldPlace) map[string]bool {
+	sites := map[string]bool{}
 	old = slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return len(at.Counted) == 0 })
-	replay := k.replay
-	replay.Uncounted = map[string]bool{}
-	for _, key := range k.keys {
+	for _, key := range p.keys {
 		for _, at := range key.places {
 			for _, earlier := range old {
 				if earlier.ID == at.ID || earlier.key.Key == key.Key && earlier.Slot == at.Slot && earlier.Role == at.Role {
 					for _, site := range at.Doubts(earlier.Call) {
-						replay.Uncounted[site] = true
+						sites[site] = true
 					}
 				}
 			}
 		}
 	}
-	if len(replay.Uncounted) == 0 {
-		return
-	}
-	other, err := k.render(ctx, replay)
-	if err != nil {
-		return
-	}
-	for _, key := range k.keys {
-		for _, at := range key.places {
-			isAlike := func(call draw.Call) bool { return slices.Equal(call.Sites, at.Sites) }
-			if len(at.Counted) > 0 && len(other.Output.Trace.Where(isAlike)) == len(k.Result.Output.Trace.Where(isAlike)) {
-				at.Uncount(replay.Uncounted)
-			}
-		}
-	}
+	return sites
 }

@@ -84,8 +84,6 @@ func (k *replayer) pair(old []*oldPlace) *pairing {
 			return c.key.Key != c.old.key.Key && !c.ByPosition && !c.old.ByPosition && mayMove(c.newPlace, c.old) && c.Subchart() == c.old.Subchart()
 		})
 	}
-	// A loop over numbers may make one value of many draws, and its Secret may be renamed too.
-	p.pairLeftovers(func(k Key, at *place) string { return fmt.Sprint(k.Name, at.ID, at.Role, at.Through) }, func(c pair) bool { return c.InList })
 	p.pairCopies()
 	return p
 }

@@ -42,18 +42,18 @@ func MayBeTheSame(gone, come Key) error {
 		"To keep the old one, make fewer changes at once, or give it as a value. For a new one, %s", gone, come, come.ByRotating())
 }
 
-// vanished lists the keys that have left since the last render with a text that no draw has given, and have not just moved to another Secret.
+// vanished lists the keys that have left since the last render with a text that no draw has given, and that has not moved to another key.
 func (p *pairing) vanished() (keys []Key) {
-	stays := map[[2]string]bool{}
-	for _, data := range p.rendered {
+	moved := map[string]bool{}
+	for secret, data := range p.rendered {
 		for name, text := range data {
-			stays[[2]string{name, text}] = true
+			moved[text] = moved[text] || p.Last[secret][name] != text
 		}
 	}
 	for _, secret := range object.SortedIDs(p.Last) {
 		for _, name := range slices.Sorted(maps.Keys(p.Last[secret])) {
 			key, text := Key{secret, name}, p.Last[secret][name]
-			if p.rendered[secret][name] == "" && text != "" && p.Memory.versionsOf(key) == nil && !stays[[2]string{name, text}] {
+			if p.rendered[secret][name] == "" && text != "" && p.Memory.versionsOf(key) == nil && !moved[text] {
 				keys = append(keys, key)
 			}
 		}

@@ -38,7 +38,8 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 		return rendering{}, err
 	}
 	use := inUse{Known: generated.Known{Live: nothingLive, Rotates: rotatesNothing}, unread: func() error { return nil }}
-	if why != forGuess && (probe.Draws() || len(t.ownLookups(probe.Result)) > 0) {
+	isLookedUp := func(o *object.Object) bool { return len(t.lookups.secrets[o.ID]) > 0 }
+	if why != forGuess && (probe.Draws() || slices.ContainsFunc(probe.Result.Written(), isLookedUp)) {
 		if use, err = t.inUse(ctx, request, probe); err != nil {
 			return rendering{}, err
 		}
@@ -58,39 +59,40 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 	if use.lastValues != nil && t.comingBack == nil && out.Refusal == nil {
 		out.Refusal = t.checkTakenOut(ctx, request, use.lastValues, out)
 	}
+	if t.comingBack == nil && out.Refusal == nil {
+		out.Refusal = t.checkLookedUpItems(ctx, request, out)
+	}
 	fresh := rendering{result: out.Result, renewAt: out.RenewAt, by: t, request: request, outcome: out}
 	fresh.asFound = slices.Concat(out.Result.StillAsFound(use.asFound), out.AsFound)
 	fresh.request.Replay, fresh.warnings, fresh.withPasswords = out.Replay, out.Result.Warnings, map[object.ID]bool{}
 	for _, key := range out.Keys {
 		fresh.withPasswords[key.Secret] = true
 	}
-	t.checkLookedUpItems(ctx, request, out)
 	for id, data := range t.ownLookups(out.Result) {
 		fresh.withPasswords[id], out.Memory = true, out.Memory.WithTexts(id, data)
 	}
 	return fresh, out.Refusal
 }
 
-// checkLookedUpItems is for the keys that have a password for each item of a list, and that the chart now looks up.
-func (t templater) checkLookedUpItems(ctx context.Context, request render.Environment, out *generated.Outcome) {
-	own := t.ownLookups(out.Result)
-	t.view, request.Upgrade = hiding(generated.TextsOf(out.Result.Written())), false
-	blind := sync.OnceValue(func() *generated.Probe {
-		if probe, err := generated.NewProbe(ctx, t.renderer(request), t.now); err == nil {
-			return probe
-		}
-		return &generated.Probe{}
-	})
+// checkLookedUpItems is for the keys that have a password for each item of a list, and that the chart now looks up. If it does not render
+// without its Secrets, nothing says for which items it would draw.
+func (t templater) checkLookedUpItems(ctx context.Context, request render.Environment, out *generated.Outcome) error {
+	own, lookedUp := generated.TextsOf(out.Result.Written()), maps.Clone(t.lookups.secrets)
+	t.view, request.Upgrade = hiding(own), false
+	blind := sync.OnceValues(func() (*generated.Probe, error) { return generated.NewProbe(ctx, t.renderer(request), t.now) })
+	var problems []error
 	for _, id := range object.SortedIDs(own) {
 		for _, name := range slices.Sorted(maps.Keys(own[id])) {
-			if key := (generated.Key{Secret: id, Name: name}); !slices.Contains(out.Keys, key) && out.Memory.IsForItems(key) {
-				var refusal error
-				if out.Memory, refusal = out.Memory.CheckItems(blind(), key); t.comingBack == nil {
-					out.Refusal = errors.Join(out.Refusal, refusal)
-				}
+			key, text := generated.Key{Secret: id, Name: name}, own[id][name]
+			if lookedUp[id][name] == "" || !out.Memory.HasPasswordsForItems(key, text) {
+				continue
+			}
+			if probe, err := blind(); err == nil {
+				problems = append(problems, probe.CheckItems(ctx, out.Memory, key, text))
 			}
 		}
 	}
+	return errors.Join(problems...)
 }
 
 // differingWith lists the fields that depend on the time or on the chosen draws.
