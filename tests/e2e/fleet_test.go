@@ -75,6 +75,12 @@ func (f *fleet) declare(ctx *pulumi.Context) error {
 		if m.needs != nil {
 			options = append(options, pulumi.DependsOn([]pulumi.Resource{charts[m.needs]}))
 		}
+		if m.values[refusedWrite] == true {
+			assert.Eventually(f.t, func() bool {
+				quota, err := m.cluster.Typed.CoreV1().ResourceQuotas(f.ns+"-"+m.name).Get(ctx.Context(), "quota", metav1.GetOptions{})
+				return err == nil && len(quota.Status.Used) > 0
+			}, time.Minute, 50*time.Millisecond, "a quota refuses nothing until its controller has seen it")
+		}
 		m.values["version"], args["values"] = f.version, m.values
 		chart, err := stack.NewChart(ctx, stack.Chartwave, m.name, args, options...)
 		if err != nil {
