@@ -50,6 +50,10 @@ func (inv Inventory) Reconcile(evidence Evidence, live func(object.ID) object.Fi
 	for id, e := range next.Entries {
 		if now := live(id); now != nil && e.Owns(now, evidence.Release) {
 			e.UID = now.UID()
+			// An update that was killed may have given it the release's new name.
+			if !e.Shared && now.Owner() == evidence.Release {
+				e.Release = evidence.Release
+			}
 		}
 	}
 	return next
