@@ -10,38 +10,109 @@ import (
 )
 
 // A chart may draw a password for each item of a list, and later look them up by position. When the items move, it gives each
-// another's password, and draws nothing.
+// another's password, and draws nothing. A probe that finds no Secret does draw, and so tells which item each slot is for.
 
-// HasPasswordsForItems reports whether a key's text has one that was drawn in a loop.
-func (m Memory) HasPasswordsForItems(key Key, text string) bool { return m.forItems(key, text) != nil }
+// Owner is the item that a password in a key is for.
+type Owner struct {
+	at *place
+	// password stands in the slot of at, in the text of the key that keyDigest is of.
+	password, keyDigest string
+}
 
-func (m Memory) forItems(key Key, text string) (old []*oldPlace) {
+func (at *place) isForAnItem() bool {
+	return at.Readable && at.Kind() != draw.Certificate && len(at.Elements)+len(at.Counted) > 0
+}
+
+// Owners gives those of the passwords that have been drawn for a key, and that one of the texts has.
+func (m Memory) Owners(key Key, texts ...string) (owners []Owner) {
 	for _, v := range m.versionsOf(key) {
 		for _, at := range v.Places {
-			if at.Shown && at.Kind() == draw.Random && len(at.Elements)+len(at.Counted) > 0 && strings.Contains(text, string(at.Text)) {
-				old = append(old, &oldPlace{place: at, key: &oldKey{Key: key}})
+			hasIt := func(text string) bool { return strings.Contains(text, string(at.Text)) }
+			if at.Shown && at.isForAnItem() && slices.ContainsFunc(texts, hasIt) {
+				owners = append(owners, Owner{at, string(at.Text), v.Digest})
 			}
 		}
 	}
-	return old
+	return owners
 }
 
-// CheckItems is for a probe that has found no Secret, and so has drawn for today's items. It refuses a key's text in which one item's
-// slot has another's password.
-func (p *Probe) CheckItems(ctx context.Context, m Memory, key Key, text string) error {
-	i := slices.IndexFunc(p.keys, func(probed *probedKey) bool { return probed.Key == key })
-	if i < 0 {
+// DrewForNoItem reports whether the draws that gave a key's text are known, and none was for an item.
+func (m Memory) DrewForNoItem(key Key, text string) bool {
+	digest := draw.Digest(text)
+	return slices.ContainsFunc(m.versionsOf(key), func(v *version) bool {
+		return v.Digest == digest && !slices.ContainsFunc(v.Places, (*place).isForAnItem)
+	})
+}
+
+// Owners reads texts that a key has had with the probe's values.
+func (p *Probe) Owners(key Key, texts ...string) (owners []Owner) {
+	probed := p.withItems(key)
+	if probed == nil {
 		return nil
 	}
-	old, pieces := m.forItems(key, text), p.keys[i].layout.read(text)
-	p.clearDoubts(ctx, old)
-	for _, at := range p.keys[i].places {
-		owners := slices.DeleteFunc(slices.Clone(old), func(owner *oldPlace) bool { return string(owner.Text) != pieces[at.Slot] })
-		isOwn := func(owner *oldPlace) bool { return !at.IsForAnother(owner.Call) && at.Doubts(owner.Call) == nil }
-		if len(owners) > 0 && !slices.ContainsFunc(owners, isOwn) {
-			return fmt.Errorf("the chart looks up %s, and would pass a password in it to another item of its list. Keep the items in their "+
-				"positions, or give the passwords as values. For new ones, %s", key, key.ByRotating())
+	for _, text := range texts {
+		pieces := probed.layout.read(text)
+		for _, at := range probed.places {
+			if at.isForAnItem() && pieces[at.Slot] != "" {
+				owners = append(owners, Owner{at, pieces[at.Slot], draw.Digest(text)})
+			}
+		}
+	}
+	return owners
+}
+
+// DrawsForItems reports whether a key has a password for an item of a list.
+func (p *Probe) DrawsForItems(key Key) bool { return p.withItems(key) != nil }
+
+func (p *Probe) withItems(key Key) *probedKey {
+	for _, probed := range p.keys {
+		if probed.Key == key && slices.ContainsFunc(probed.places, (*place).isForAnItem) {
+			return probed
 		}
 	}
 	return nil
+}
+
+// CheckItems refuses a key's text in which one of the probe's items has another's password. It also reports whether an item has
+// a password of the key's earlier text whose owner is not among the given ones. last has the Secrets of the last render.
+func (p *Probe) CheckItems(ctx context.Context, key Key, earlier, text string, owners []Owner, last Texts) (hasUnowned bool, err error) {
+	probed := p.withItems(key)
+	if probed == nil {
+		return false, nil
+	}
+	var old []*oldPlace
+	for _, owner := range owners {
+		old = append(old, &oldPlace{place: owner.at, key: &oldKey{Key: key}})
+	}
+	p.clearDoubts(ctx, old)
+	pairing, pieces, digest := (&replayer{Probe: p, Known: Known{Last: last}}).newPairing(old), probed.layout.read(text), draw.Digest(text)
+	for _, at := range probed.places {
+		if !at.isForAnItem() {
+			continue
+		}
+		isOwned, isOwn := false, false
+		for i, owner := range owners {
+			// A text that is passed on whole may have more slots than today's items need, or fewer.
+			isInSameSlot := owner.keyDigest == digest && owner.at.Slot == at.Slot && owner.at.Before == at.Before
+			if pieces[at.Slot] == owner.password || isInSameSlot {
+				isOwned, isOwn = true, isOwn || pairing.isSameItem(pair{newPlace{at, probed}, old[i]})
+			}
+		}
+		if isOwned && !isOwn {
+			return false, fmt.Errorf("the chart looks up %s, and would pass a password in it to another item of its list. Keep the items in their "+
+				"positions, or give the passwords as values. For new ones, %s", key, key.ByRotating())
+		}
+		hasUnowned = hasUnowned || !isOwned && pieces[at.Slot] != "" && strings.Contains(earlier, pieces[at.Slot])
+	}
+	return hasUnowned, nil
+}
+
+func (p *pairing) isSameItem(c pair) bool {
+	return !c.IsForAnother(c.old.Call) && c.Doubts(c.old.Call) == nil && p.isForItsItem(c)
+}
+
+// UnknownOwners is the refusal for a key whose passwords may be about to pass to other items.
+func UnknownOwners(key Key) error {
+	return fmt.Errorf("the chart looks up %s, which has a password for each item of a list, and chartwave cannot tell which is whose. "+
+		"Make fewer changes at once, or give the passwords as values. For new ones, %s", key, key.ByRotating())
 }

@@ -27,6 +27,9 @@ type remembered struct {
 	Key `json:"key"`
 	// Versions has the newest first.
 	Versions []*version `json:"versions"`
+	// LeftWith is the text that the key had when it left the chart, if that is of no version. WasGiven says that the templates gave it.
+	LeftWith draw.Bytes `json:"leftWith,omitempty"`
+	WasGiven bool       `json:"wasGiven,omitempty"`
 }
 
 // maxVersions is as many as Helm keeps revisions.
@@ -132,11 +135,13 @@ func (m Memory) HasMoved(key Key, rendered Texts) bool {
 	})
 }
 
-func (m Memory) versionsOf(key Key) []*version {
+func (m Memory) versionsOf(key Key) []*version { return m.of(key).Versions }
+
+func (m Memory) of(key Key) remembered {
 	if i := slices.IndexFunc(m.Keys, func(r remembered) bool { return r.Key == key }); i >= 0 {
-		return m.Keys[i].Versions
+		return m.Keys[i]
 	}
-	return nil
+	return remembered{}
 }
 
 func (m Memory) textOf(key Key) string {
@@ -154,6 +159,6 @@ func (m *Memory) put(key Key, newest, inUse *version) {
 			versions = append(versions, v)
 		}
 	}
-	m.Keys = append(slices.DeleteFunc(m.Keys, func(r remembered) bool { return r.Key == key }), remembered{key, versions})
+	m.Keys = append(slices.DeleteFunc(m.Keys, func(r remembered) bool { return r.Key == key }), remembered{Key: key, Versions: versions})
 	m.Texts = slices.DeleteFunc(m.Texts, func(t keyText) bool { return t.Key == key })
 }

@@ -2,6 +2,7 @@ package generated
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
@@ -14,25 +15,32 @@ func (p *Probe) clearDoubts(ctx context.Context, old []*oldPlace) {
 	if replay.Miscounted = p.doubts(old); len(replay.Miscounted) == 0 {
 		return
 	}
-	var others []draw.Trace
+	var others []map[string]int
 	for _, replay.Overcounts = range []bool{false, true} {
 		other, err := p.render(ctx, replay)
 		if err != nil {
 			return
 		}
-		others = append(others, other.Output.Trace)
+		others = append(others, countBySites(other.Output.Trace))
 	}
+	ours := countBySites(p.Result.Output.Trace)
 	for _, key := range p.keys {
 		for _, at := range key.places {
-			isAlike := func(call draw.Call) bool { return slices.Equal(call.Sites, at.Sites) }
-			differs := func(other draw.Trace) bool {
-				return len(other.Where(isAlike)) != len(p.Result.Output.Trace.Where(isAlike))
-			}
-			if len(at.Counted) > 0 && !slices.ContainsFunc(others, differs) {
+			sites := fmt.Sprint(at.Sites)
+			if len(at.Counted) > 0 && !slices.ContainsFunc(others, func(other map[string]int) bool { return other[sites] != ours[sites] }) {
 				at.Uncount(replay.Miscounted)
 			}
 		}
 	}
+}
+
+// countBySites says how many draws each chain of actions has made.
+func countBySites(trace draw.Trace) map[string]int {
+	counts := map[string]int{}
+	for _, call := range trace.Calls {
+		counts[fmt.Sprint(call.Sites)]++
+	}
+	return counts
 }
 
 // doubts has the len actions that keep one of today's places from being the old one of its call or its slot.

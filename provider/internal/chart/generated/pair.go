@@ -49,7 +49,7 @@ func (p *oldPlace) draw() oldDraw { return oldDraw{p.ID, p.Text} }
 // signature is what two places must share under a rule.
 type signature func(Key, *place) string
 
-func (k *replayer) pair(old []*oldPlace) *pairing {
+func (k *replayer) newPairing(old []*oldPlace) *pairing {
 	p := &pairing{
 		replayer: k, old: old, pairs: map[string][]pair{}, paired: map[*place]bool{}, claimed: map[*oldPlace]bool{}, taken: map[oldDraw]bool{},
 		rendered: TextsOf(k.Result.Written()),
@@ -59,6 +59,11 @@ func (k *replayer) pair(old []*oldPlace) *pairing {
 			p.today = append(p.today, newPlace{at, key})
 		}
 	}
+	return p
+}
+
+func (k *replayer) pair(old []*oldPlace) *pairing {
+	p := k.newPairing(old)
 	current := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return at.Left || !at.key.wasRendered })
 	p.byLineage = map[string][]*oldPlace{}
 	for _, at := range current {

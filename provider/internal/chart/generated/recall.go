@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -70,7 +72,7 @@ func (p *oldPlace) isRead() bool { return p.piece != "" && p.Readable }
 
 // textOf is a key's live value, or else the last that is known.
 func (k *replayer) textOf(key Key, isHook bool) string {
-	return cmp.Or(k.Live(key.Secret, isHook)[key.Name], k.Last[key.Secret][key.Name], k.Memory.textOf(key))
+	return cmp.Or(k.Live(key.Secret, isHook)[key.Name], k.Last[key.Secret][key.Name], string(k.Memory.of(key).LeftWith), k.Memory.textOf(key))
 }
 
 func (k *replayer) recallStored(r remembered) []*oldPlace {
@@ -82,6 +84,9 @@ func (k *replayer) recallStored(r remembered) []*oldPlace {
 		return nil
 	}
 	last, wasRendered := k.Last[r.Secret][r.Name]
+	if last == "" && r.WasGiven {
+		last = string(r.LeftWith)
+	}
 	old := &oldKey{Key: r.Key, text: k.textOf(r.Key, r.Versions[0].IsHook), stored: true}
 	old.wasRendered = wasRendered || k.Last == nil && r.Versions[0].Serial == k.Memory.Serial
 	old.mayBeGiven = old.text != "" && old.text == last && of(last) == nil && !k.LastIsForeign && k.Memory.textOf(r.Key) != last
@@ -165,4 +170,24 @@ func TextsOf(objects []*object.Object) Texts {
 		}
 	}
 	return texts
+}
+
+// noteLeaving stores the text of each generated key that leaves with today's render, if that has been given or edited since.
+func (k Known) noteLeaving(m Memory, today *render.Result) Memory {
+	rendered := sync.OnceValue(func() Texts { return TextsOf(today.Written()) })
+	m.Keys = slices.Clone(m.Keys)
+	for i, r := range m.Keys {
+		last := k.Last[r.Secret][r.Name]
+		if last == "" || r.Versions[0].Serial > k.Memory.Serial || rendered()[r.Secret][r.Name] != "" {
+			continue
+		}
+		text := cmp.Or(k.Live(r.Secret, r.Versions[0].IsHook)[r.Name], last)
+		wasGiven := text == last && !k.LastIsForeign
+		// An edit has gone on with the key's draws, if those have.
+		if m.Knows(r.Key, text) || !wasGiven && m.HasMoved(r.Key, rendered()) {
+			text, wasGiven = "", false
+		}
+		m.Keys[i].LeftWith, m.Keys[i].WasGiven = draw.Bytes(text), wasGiven
+	}
+	return m
 }

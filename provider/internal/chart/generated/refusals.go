@@ -61,22 +61,24 @@ func (p *pairing) vanished() (keys []Key) {
 	return keys
 }
 
-// checkUnknownText is for a key whose text no remembered draws have given, so that any word of it may be a password. It refuses to take
-// a word out and to put in a password that is not in use.
-func (k *replayer) checkUnknownText(key *probedKey, text string, values map[string]draw.Value) error {
-	before := k.textBefore(key)
+// gainsAPassword reports whether a key gets one that is not in use.
+func (k *replayer) gainsAPassword(key *probedKey, values map[string]draw.Value) bool {
+	isInUse := func(c pair) bool { return !c.old.Left && (!c.old.changed || c.old.isRead()) }
+	return slices.ContainsFunc(key.places, func(at *place) bool {
+		return at.Kind() == draw.Random && (values[at.ID].Text == "" || !slices.ContainsFunc(k.pairs[at.ID], isInUse))
+	})
+}
+
+// checkUnknownText is for a key that gains a password and loses a word. If no remembered draws have given its text, that word may be a password.
+func (k *replayer) checkUnknownText(key Key, before string) error {
 	digest := draw.Digest(before)
 	isRemembered := func(r remembered) bool {
 		return slices.ContainsFunc(r.Versions, func(v *version) bool { return v.Digest == digest })
 	}
-	isInUse := func(c pair) bool { return !c.old.Left && (!c.old.changed || c.old.isRead()) }
-	gains := slices.ContainsFunc(key.places, func(at *place) bool {
-		return at.Kind() == draw.Random && (values[at.ID].Text == "" || !slices.ContainsFunc(k.pairs[at.ID], isInUse))
-	})
-	if gains && !k.GoesBack && losesAWord(before, text) && !slices.ContainsFunc(k.Memory.Keys, isRemembered) {
-		return MayBeTheSame(key.Key, key.Key)
+	if k.GoesBack || slices.ContainsFunc(k.Memory.Keys, isRemembered) {
+		return nil
 	}
-	return nil
+	return MayBeTheSame(key, key)
 }
 
 // textBefore is what a key has had, under its own name or under the one that its draws come from. It is "" for a new key.

@@ -53,6 +53,8 @@ type Outcome struct {
 	Keys, Rotated []Key
 	// Passwords has the random draws of each key that was there before, and is neither rotated nor as found.
 	Passwords map[Key][]draw.Call
+	// LosesAWord says of such a key, if it gains a password, that it also loses a word.
+	LosesAWord map[Key]bool
 	// RenewAt is when the first certificate in a Secret is due, or zero.
 	RenewAt time.Time
 	Memory  Memory
@@ -91,7 +93,7 @@ type replayer struct {
 // Replay renders the chart with the draws that are in use.
 func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 	if !p.Draws() {
-		return &Outcome{Result: p.Result, Replay: draw.Replay{Now: p.replay.Now}, Memory: known.Memory}, nil
+		return &Outcome{Result: p.Result, Replay: draw.Replay{Now: p.replay.Now}, Memory: known.noteLeaving(known.Memory, p.Result)}, nil
 	}
 	k := &replayer{Probe: p, Known: known, places: map[string][]newPlace{}, rotated: map[string]bool{}, lost: map[string]bool{}}
 	k.lineages = map[string]string{}
@@ -122,13 +124,13 @@ func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 			k.rotated[call.ID] = k.rotated[call.ID] || !call.Replayed && call.Kind() != draw.Random
 		}
 	}
-	out.Passwords = p.Passwords()
+	out.Passwords, out.LosesAWord = p.Passwords(), map[Key]bool{}
 	for _, key := range p.keys {
 		out.note(key, found[key], k.rotated)
-		if found[key] != "" || slices.Contains(out.Rotated, key.Key) || k.Rotates(key.secret, key.Name) || k.textBefore(key) == "" {
+		if before := k.textBefore(key); found[key] != "" || slices.Contains(out.Rotated, key.Key) || k.Rotates(key.secret, key.Name) || before == "" {
 			delete(out.Passwords, key.Key)
-		} else {
-			merged = append(merged, k.checkUnknownText(key, texts[key], values))
+		} else if k.gainsAPassword(key, values) && losesAWord(before, texts[key]) {
+			out.LosesAWord[key.Key], merged = true, append(merged, k.checkUnknownText(key.Key, before))
 		}
 		for i, call := range out.Passwords[key.Key] {
 			out.Passwords[key.Key][i].Replayed = values[call.ID].Text != ""
@@ -137,7 +139,7 @@ func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 	}
 	merged = slices.Concat(merged, paired.refusals(), k.checkShuffles(values, out.Replay.Values))
 	out.Refusal = errors.Join(slices.CompactFunc(merged, func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) })...)
-	out.Memory = k.remember(out.Replay.Values, paired, texts, found, lost)
+	out.Memory = k.noteLeaving(k.remember(out.Replay.Values, paired, texts, found, lost), out.Result)
 	out.Memory.Calls = k.keptCalls(out)
 	return out, nil
 }

@@ -5,9 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
@@ -37,9 +35,8 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 	if err != nil {
 		return rendering{}, err
 	}
-	use := inUse{Known: generated.Known{Live: nothingLive, Rotates: rotatesNothing}, unread: func() error { return nil }}
-	isLookedUp := func(o *object.Object) bool { return len(t.lookups.secrets[o.ID]) > 0 }
-	if why != forGuess && (probe.Draws() || slices.ContainsFunc(probe.Result.Written(), isLookedUp)) {
+	use := nothingInUse()
+	if why != forGuess {
 		if use, err = t.inUse(ctx, request, probe); err != nil {
 			return rendering{}, err
 		}
@@ -56,11 +53,8 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 	if err := errors.Join(use.unread(), err); err != nil {
 		return rendering{}, err
 	}
-	if use.lastValues != nil && t.comingBack == nil && out.Refusal == nil {
-		out.Refusal = t.checkTakenOut(ctx, request, use.lastValues, out)
-	}
-	if t.comingBack == nil && out.Refusal == nil {
-		out.Refusal = t.checkLookedUpItems(ctx, request, out)
+	if t.comingBack == nil && why != forGuess && out.Refusal == nil {
+		out.Refusal = errors.Join(t.checkTakenOut(ctx, request, use, out), t.checkLookedUpItems(ctx, request, use, out))
 	}
 	fresh := rendering{result: out.Result, renewAt: out.RenewAt, by: t, request: request, outcome: out}
 	fresh.asFound = slices.Concat(out.Result.StillAsFound(use.asFound), out.AsFound)
@@ -72,27 +66,6 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 		fresh.withPasswords[id], out.Memory = true, out.Memory.WithTexts(id, data)
 	}
 	return fresh, out.Refusal
-}
-
-// checkLookedUpItems is for the keys that have a password for each item of a list, and that the chart now looks up. If it does not render
-// without its Secrets, nothing says for which items it would draw.
-func (t templater) checkLookedUpItems(ctx context.Context, request render.Environment, out *generated.Outcome) error {
-	own, lookedUp := generated.TextsOf(out.Result.Written()), maps.Clone(t.lookups.secrets)
-	t.view, request.Upgrade = hiding(own), false
-	blind := sync.OnceValues(func() (*generated.Probe, error) { return generated.NewProbe(ctx, t.renderer(request), t.now) })
-	var problems []error
-	for _, id := range object.SortedIDs(own) {
-		for _, name := range slices.Sorted(maps.Keys(own[id])) {
-			key, text := generated.Key{Secret: id, Name: name}, own[id][name]
-			if lookedUp[id][name] == "" || !out.Memory.HasPasswordsForItems(key, text) {
-				continue
-			}
-			if probe, err := blind(); err == nil {
-				problems = append(problems, probe.CheckItems(ctx, out.Memory, key, text))
-			}
-		}
-	}
-	return errors.Join(problems...)
 }
 
 // differingWith lists the fields that depend on the time or on the chosen draws.

@@ -22,13 +22,26 @@ type inUse struct {
 	unread func() error
 	// asFound are the last render's.
 	asFound []render.AsFound
-	// lastValues are its values, or nil.
+	// hasRelease says that Helm or chartwave has made that render. lastValues are its values, or nil if they are not known.
+	hasRelease bool
 	lastValues render.Values
+}
+
+func nothingInUse() inUse {
+	return inUse{Known: generated.Known{Live: nothingLive, Rotates: rotatesNothing}, unread: func() error { return nil }}
 }
 
 func nothingLive(object.ID, bool) map[string]string { return nil }
 
 func (t templater) inUse(ctx context.Context, request render.Environment, probe *generated.Probe) (use inUse, err error) {
+	isLookedUp := func(o *object.Object) bool { return len(t.lookups.secrets[o.ID]) > 0 }
+	generates := probe.Draws() || slices.ContainsFunc(probe.Result.Written(), isLookedUp)
+	if !generates && t.Observed.Stored == nil {
+		return nothingInUse(), nil
+	}
+	if use.Memory, err = t.memory(ctx); err != nil || !generates && len(use.Memory.Keys) == 0 {
+		return nothingInUse(), err
+	}
 	var problems error
 	bodies := map[object.ID]object.Fields{}
 	live := func(id object.ID) object.Fields {
@@ -57,12 +70,12 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 		}
 		return data
 	}
-	if use.Memory, err = t.memory(ctx); err != nil {
+	last, values, err := t.lastRender(ctx, probe.Result)
+	if err != nil {
 		return use, err
 	}
-	last, values := t.lastRender(ctx, probe.Result)
 	use.IsConstant = func(text string) bool { return values != nil && !hasLeaf(values, text) && t.chart.Mentions(text) }
-	use.lastValues = values
+	use.hasRelease, use.lastValues = t.Observed.Helms != nil || t.Observed.Stored != nil, values
 	if last != nil {
 		use.Last = generated.TextsOf(last)
 	}
@@ -124,7 +137,7 @@ func (t templater) found(ctx context.Context, id object.ID, version string) (obj
 }
 
 // lastRender gives the objects and the hooks that were last deployed, and their values if the release has those.
-func (t templater) lastRender(ctx context.Context, today *render.Result) (objects []*object.Object, values render.Values) {
+func (t templater) lastRender(ctx context.Context, today *render.Result) (objects []*object.Object, values render.Values, err error) {
 	switch o := t.Observed; {
 	case o.Helms != nil:
 		// Helm has parsed both.
@@ -133,26 +146,40 @@ func (t templater) lastRender(ctx context.Context, today *render.Result) (object
 		for _, hook := range parsed {
 			objects = append(objects, hook.Object)
 		}
-		return objects, render.MergeValues(o.Helms.Values, nil)
+		return objects, render.MergeValues(o.Helms.Values, nil), nil
 	case o.Stored != nil:
-		// Without Helm's revision its values are not known.
 		if result := t.finishStored(ctx, o.Stored); result != nil {
 			if o.Stored.PostRendered != nil {
 				result.Objects = append(slices.DeleteFunc(result.Objects, isSecret), o.Stored.PostRendered...)
 			}
 			objects = result.Written()
 		}
-		if revision, err := t.Cluster.Store.Revision(o.Record.Revision); err == nil && objects != nil {
-			values = render.MergeValues(revision.Values, nil)
+		if objects != nil {
+			values, err = t.storedValues()
 		}
-		return objects, values
+		return objects, values, err
 	}
 	for _, o := range today.Objects {
 		if stated := t.Observed.Stack.Stated(o.ID); stated != nil {
 			objects = append(objects, &object.Object{ID: o.ID, Body: stated})
 		}
 	}
-	return objects, nil
+	return objects, nil, nil
+}
+
+// storedValues gives those of the stored render. They are nil if Helm's revision is needed for them, and is gone or was too large to have them.
+func (t templater) storedValues() (render.Values, error) {
+	if recipe := t.Observed.Stored.Recipe; recipe != nil && recipe.Generates {
+		values, err := render.UnpackValues(recipe.Values)
+		return render.MergeValues(values, nil), err
+	}
+	revision, err := t.Cluster.Store.Revision(t.Observed.Record.Revision)
+	if errors.Is(err, record.ErrNoRevision) || err == nil && revision.Manifest == "" && revision.Values == nil {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return render.MergeValues(revision.Values, nil), nil
 }
 
 func isSecret(o *object.Object) bool { return o.Is(object.Secret) }

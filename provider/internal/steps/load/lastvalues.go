@@ -18,17 +18,22 @@ import (
 // rendering them with the values that have been taken out.
 
 // checkTakenOut refuses a new password that stands where a value did which the program no longer gives.
-func (t templater) checkTakenOut(ctx context.Context, request render.Environment, last render.Values, out *generated.Outcome) error {
+func (t templater) checkTakenOut(ctx context.Context, request render.Environment, use inUse, out *generated.Outcome) error {
 	keys := keysWithNewPasswords(out)
-	restored, _ := putBack(t.chart.Values, last, false).(map[string]any)
-	altered, _ := putBack(t.chart.Values, last, true).(map[string]any)
-	if keys == nil || reflect.DeepEqual(restored, t.chart.Values) {
+	if keys == nil || !use.hasRelease {
+		return nil
+	} else if use.lastValues == nil {
+		return refuseLostWords(keys, out)
+	}
+	restored, _ := putBack(t.chart.Values, use.lastValues, false).(map[string]any)
+	altered, _ := putBack(t.chart.Values, use.lastValues, true).(map[string]any)
+	if reflect.DeepEqual(restored, t.chart.Values) {
 		return nil
 	}
 	t.chart, request.SkipSchema = t.chart.WithValues(restored), true
 	probe, err := generated.NewProbe(ctx, t.renderer(request), t.now)
 	if err != nil {
-		return context.Cause(ctx)
+		return cmp.Or(context.Cause(ctx), refuseLostWords(keys, out))
 	}
 	// A value that only switches a password off does not show in its key. If the templates reject the altered one, it may.
 	t.chart = t.chart.WithValues(altered)
@@ -42,6 +47,17 @@ func (t templater) checkTakenOut(ctx context.Context, request render.Environment
 		text := texts[key.Secret][key.Name]
 		showsValue := text != "" && text != otherTexts[key.Secret][key.Name]
 		if showsValue && len(passwords[key]) < len(out.Passwords[key]) && slices.ContainsFunc(out.Passwords[key], isGiven) {
+			problems = append(problems, generated.MayBeTheSame(key, key))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// refuseLostWords is for when the templates cannot be asked. Then any word that leaves a key may have been a given password.
+func refuseLostWords(keys []generated.Key, out *generated.Outcome) error {
+	var problems []error
+	for _, key := range keys {
+		if out.LosesAWord[key] {
 			problems = append(problems, generated.MayBeTheSame(key, key))
 		}
 	}

@@ -335,6 +335,10 @@ func TestWhatMayLoseAPasswordOrPassItOnIsRefused(t *testing.T) {
 		"given, with values that exclude each other": {
 			file("pg://u:" + given + `@{{ .h }}{{ if and .min .max }}{{ fail "not both" }}{{ end }}`), "{pw: givenpass1, h: a, min: 1}", "{h: b, max: 1}",
 		},
+		"given beside a generated one, with values that exclude each other": {
+			file("{{ range .l }}{{ .name }}:" + given + "\n{{ end }}" + `{{ if and .min .max }}{{ fail "not both" }}{{ end }}`),
+			"{l: [{name: a, pw: givenpass1}, {name: b}], min: 1}", "{l: [{name: a}, {name: b}, {name: c}], max: 1}",
+		},
 		"given, under a name that is taken out too": {
 			secret(`{{ .Values.name | default "s" }}`, "pw", ".Values.pw | default (randAlphaNum 12)"), "{name: old, pw: givenpass1}", "v: 2",
 		},
@@ -412,4 +416,35 @@ func TestAnOrdinaryChangeKeepsThePasswords(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAKeyComesBackWithTheValueThatItLeftWith(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]func(release){
+		"given":  func(r release) { r.up("{db: true, pw: in-use-0123}") },
+		"edited": func(r release) { r.set("Secret s pw", "in-use-0123") },
+	} {
+		for _, other := range []string{`"fixed"`, "randAlpha 9"} {
+			t.Run(name+" beside "+other, func(t *testing.T) {
+				r := newRelease(t, secret("s", "other", other)+`{{ if .Values.db }}  pw: {{ .Values.pw | default (randAlphaNum 12) | b64enc }}{{ end }}`)
+				r.up("db: true")
+				change(r)
+				r.up("v: 1")
+				r.up("v: 2")
+				require.Empty(t, r.get("Secret s pw"))
+				r.up("db: true")
+				assert.Equal(t, "in-use-0123", r.get("Secret s pw"))
+			})
+		}
+	}
+}
+
+func TestACopyThatLeftWithAGivenValueChangesNoPassword(t *testing.T) {
+	r := newRelease(t, password, secret("db", "pw", "$pw"), "{{ if .Values.app }}", secret("app", "pw", ".Values.external | default $pw"), "{{ end }}")
+	r.up("app: true")
+	installed := r.get("Secret db pw")
+	r.up("{app: true, external: theirs}")
+	r.up("v: 1")
+	r.up("app: true")
+	assert.Equal(t, []string{installed, installed}, []string{r.get("Secret db pw"), r.get("Secret app pw")})
 }

@@ -75,55 +75,6 @@ var joinedPasswords = []string{
 	secret("s", "all", `join "," $all`, "first", "first $all"),
 }
 
-func TestPasswordsThatAreLookedUpTogetherStayWithTheirUsers(t *testing.T) {
-	r := newRelease(t, joinedPasswords...)
-	r.up("l: [a, b]")
-	before := r.get("Secret s all")
-	r.up("{l: [a, b], v: 2}")
-	r.up("l: [z, a, b]")
-	assert.Regexp(t, `^\w{10},`+before+"$", r.get("Secret s all"))
-	for _, values := range []string{"l: [z, b, a]", "l: [z, a, c]"} {
-		r.refuses(values, "would pass a password in it to another item")
-	}
-	r.rotate("s", "1")
-	r.Up()
-	assert.NotContains(t, r.get("Secret s all"), before[:10])
-	r.up("{l: [z, a, c], v: 2}")
-}
-
-func TestALookupIsHeldAgainstThePasswordsThatAreInUse(t *testing.T) {
-	r := newRelease(t, strings.Join(joinedPasswords, "\n"), "{{ if .Values.fails }}", failing, "{{ end }}")
-	r.In.RollbackOnFailure = true
-	r.up("l: [a, b]")
-	before := r.get("Secret s all")
-	r.refuses("{l: [b], fails: true}", "rolled back")
-	r.up("{l: [a, b], v: 2}")
-	assert.Equal(t, before, r.get("Secret s all"))
-	r.refuses("l: [b, a]", "would pass a password in it to another item")
-}
-
-func TestALookupThatDrawsOnlyForNewPositionsPassesNoPasswordOn(t *testing.T) {
-	r := newRelease(t, `{{ $old := dig "data" "all" "" (lookup "v1" "Secret" "ns" "s") | b64dec | splitList "," | compact }}{{ $all := list }}`,
-		`{{ range $i, $user := .Values.l }}{{ if lt $i (len $old) }}{{ $all = append $all (index $old $i) }}`,
-		`{{ else }}{{ $all = append $all (randAlphaNum 8) }}{{ end }}{{ end }}`, secret("s", "all", `join "," $all`))
-	r.up("l: [a, b]")
-	before := r.get("Secret s all")
-	r.refuses("l: [z, a, b]", "would pass a password in it to another item")
-	r.refuses("l: [b]", "would pass a password in it to another item")
-	r.up("l: [a, b, c]")
-	assert.Regexp(t, "^"+before+`,\w{8}$`, r.get("Secret s all"))
-}
-
-func TestALookupByNameIsNotRefused(t *testing.T) {
-	r := newRelease(t, `{{ $old := dig "data" "all" "e30=" (lookup "v1" "Secret" "ns" "s") | b64dec | fromJson }}{{ $all := dict }}`,
-		`{{ range .Values.l }}{{ $_ := set $all . (get $old . | default (randAlphaNum 8)) }}{{ end }}`, secret("s", "all", "toJson $all"))
-	r.up("l: [a, b]")
-	r.up("l: [a, b, c]")
-	before := r.get("Secret s all")
-	r.up("l: [c, b, a]")
-	assert.Equal(t, before, r.get("Secret s all"))
-}
-
 func TestALoopOverNumbersGoesByNoListThatItDoesNotDependOn(t *testing.T) {
 	r := newRelease(t, text("hex", "{{ range until . }}{{ randInt 0 16 | printf `%x` }}{{ end }}"),
 		configMap("c", "hosts", "len .Values.l", "values", "len .Values"), secret("s", "pw", `include "hex" 8`))

@@ -104,7 +104,10 @@ func (t templater) updateValues(ctx context.Context, objects []*object.Object, r
 func (t templater) viewInUse(ctx context.Context, had generated.Texts) (secretView, error) {
 	rec, last := cmp.Or(t.Observed.Record, &record.Record{}), cmp.Or(t.Observed.Stored, &record.Render{})
 	var beforeFailure generated.Texts
-	written, given := t.lastRender(ctx, &render.Result{})
+	written, given, err := t.lastRender(ctx, &render.Result{})
+	if err != nil {
+		return nil, err
+	}
 	if !rec.Closed && rec.Fallback != nil {
 		snapshot, err := t.Cluster.Store.Snapshot(ctx, rec.Fallback.Ref())
 		if err != nil {

@@ -1,0 +1,137 @@
+package load_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
+)
+
+const (
+	passesOn     = "would pass a password in it to another item"
+	unknownOwner = "cannot tell which is whose"
+	oldData      = `{{ $old := (lookup "v1" "Secret" "ns" "s").data | default dict }}`
+	drawForAll   = `{{ $new := list }}{{ range .Values.l }}{{ $new = append $new (randAlphaNum 10) }}{{ end }}`
+)
+
+// passedOnWhole keeps the text that it finds, whatever the list has become.
+var passedOnWhole = secret("s", "all", `.Values.pws | default ($old.all | default "" | b64dec) | default (join "," $new)`)
+
+func TestALookupByPositionPassesNoPasswordOn(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		chart        []string
+		first, moved string
+	}{
+		"joined":               {joinedPasswords, "l: [a, b]", "l: [b, a]"},
+		"whole, one joins":     {[]string{oldData, drawForAll, passedOnWhole}, "l: [a, b]", "l: [z, a, b]"},
+		"whole, one leaves":    {[]string{oldData, drawForAll, passedOnWhole}, "l: [a, b]", "l: [b]"},
+		"items without a name": {joinedPasswords, "l: [{db: a}, {db: b}]", "l: [{db: b}, {db: a}]"},
+		"a key for each position": {
+			[]string{oldData, secret("s") + `{{ range $i, $_ := .Values.l }}  pw{{ $i }}: {{ get $old (print "pw" $i) | default (randAlphaNum 9 | b64enc) }}`, "{{ end }}"},
+			"l: [a, b]", "l: [b, a]",
+		},
+		"hashed": {[]string{oldData, strings.Replace(drawForAll, "10", "10 | sha1sum", 1), passedOnWhole}, "l: [a, b]", "l: [b, a]"},
+		"beside a key that the chart cannot do without": {
+			[]string{oldData, drawForAll, passedOnWhole + `  admin: {{ .Values.admin | default "" | b64enc | default $old.admin | required "give it" }}`},
+			"{l: [a, b], admin: x}", "l: [b, a]",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withAndWithoutDraws(t, func(t *testing.T, forget func(release)) {
+				r := newRelease(t, c.chart...)
+				r.up(c.first)
+				before := r.Cluster.Get(runtest.ID("Secret s")).SecretData()
+				forget(r)
+				r.refuses(c.moved, passesOn)
+				r.values(c.first)
+				delete(r.In.Values, "admin")
+				for _, r.In.Values["v"] = range []any{"1", "2"} {
+					r.Up()
+				}
+				r.refuses(c.moved, passesOn)
+				assert.Equal(t, before, r.Cluster.Get(runtest.ID("Secret s")).SecretData())
+			})
+		})
+	}
+}
+
+func TestPasswordsThatWereSetByHandOrGivenAreNotPassedOn(t *testing.T) {
+	r := newRelease(t, oldData, drawForAll, passedOnWhole)
+	r.up("l: [a, b]")
+	r.set("Secret s all", "one,two")
+	r.refuses("l: [b, a]", passesOn)
+	r.up("{l: [a, b], pws: 'three,four'}")
+	r.refuses("l: [b, a]", unknownOwner)
+	r.up("l: [a, b]")
+	r.refuses("l: [b, a]", passesOn)
+	r.up("{l: [b, a], pws: 'four,three'}")
+}
+
+func TestAChartThatNoLongerDrawsWhatItLooksUpIsRefused(t *testing.T) {
+	r := newRelease(t, oldData, drawForAll, passedOnWhole)
+	r.up("l: [a, b]")
+	r.chart(oldData, secret("s", "all", `.Values.pws | default ($old.all | default "" | b64dec) | required "give them"`))
+	r.up("l: [a, b]")
+	r.refuses("l: [b, a]", unknownOwner)
+	r.up("{l: [b, a], pws: 'one,two'}")
+}
+
+func TestALookupOfWhatTheChartNeverDrawsIsNotRefused(t *testing.T) {
+	r := newRelease(t, oldData, secret("s", "pw", `.Values.pw | default ($old.pw | default "" | b64dec) | required "give it"`))
+	r.up("{l: [a, b], pw: given}")
+	r.up("l: [b, a]")
+	r.up("l: [c]")
+	assert.Equal(t, "given", r.get("Secret s pw"))
+}
+
+func TestPasswordsThatAreLookedUpTogetherStayWithTheirUsers(t *testing.T) {
+	r := newRelease(t, joinedPasswords...)
+	r.up("l: [a, b]")
+	before := r.get("Secret s all")
+	r.up("{l: [a, b], v: 2}")
+	r.up("l: [z, a, b]")
+	assert.Regexp(t, `^\w{10},`+before+"$", r.get("Secret s all"))
+	for _, values := range []string{"l: [z, b, a]", "l: [z, a, c]"} {
+		r.refuses(values, passesOn)
+	}
+	r.rotate("s", "1")
+	r.Up()
+	assert.NotContains(t, r.get("Secret s all"), before[:10])
+	r.up("{l: [z, a, c], v: 2}")
+}
+
+func TestALookupIsHeldAgainstThePasswordsThatAreInUse(t *testing.T) {
+	r := newRelease(t, strings.Join(joinedPasswords, "\n"), "{{ if .Values.fails }}", failing, "{{ end }}")
+	r.In.RollbackOnFailure = true
+	r.up("l: [a, b]")
+	before := r.get("Secret s all")
+	r.refuses("{l: [b], fails: true}", "rolled back")
+	r.up("{l: [a, b], v: 2}")
+	assert.Equal(t, before, r.get("Secret s all"))
+	r.refuses("l: [b, a]", passesOn)
+}
+
+func TestALookupThatDrawsOnlyForNewPositionsPassesNoPasswordOn(t *testing.T) {
+	r := newRelease(t, `{{ $old := dig "data" "all" "" (lookup "v1" "Secret" "ns" "s") | b64dec | splitList "," | compact }}{{ $all := list }}`,
+		`{{ range $i, $user := .Values.l }}{{ if lt $i (len $old) }}{{ $all = append $all (index $old $i) }}`,
+		`{{ else }}{{ $all = append $all (randAlphaNum 8) }}{{ end }}{{ end }}`, secret("s", "all", `join "," $all`))
+	r.up("l: [a, b]")
+	before := r.get("Secret s all")
+	r.refuses("l: [z, a, b]", passesOn)
+	r.refuses("l: [b]", passesOn)
+	r.up("l: [a, b, c]")
+	assert.Regexp(t, "^"+before+`,\w{8}$`, r.get("Secret s all"))
+}
+
+func TestALookupByNameIsNotRefused(t *testing.T) {
+	r := newRelease(t, `{{ $old := dig "data" "all" "e30=" (lookup "v1" "Secret" "ns" "s") | b64dec | fromJson }}{{ $all := dict }}`,
+		`{{ range .Values.l }}{{ $_ := set $all . (get $old . | default (randAlphaNum 8)) }}{{ end }}`, secret("s", "all", "toJson $all"))
+	r.up("l: [a, b]")
+	r.up("l: [a, b, c]")
+	before := r.get("Secret s all")
+	r.up("l: [c, b, a]")
+	assert.Equal(t, before, r.get("Secret s all"))
+}
