@@ -85,6 +85,8 @@ type walk struct {
 	generated string
 	// users has the password that each user of a list, which changes with the version, first had.
 	users map[string]string
+	// positions has the first two passwords of a list that the chart looks up.
+	positions [2]string
 	// storePassword is the one with which the store first had its volume.
 	storePassword string
 	// edited says that the next clean update has an edit to undo, and helmed that it must adopt the release.
@@ -208,6 +210,10 @@ func (w *walk) appDocuments() []any {
 		configMap("settings", "{{ .Values.colour }} {{ .Values.token }}"), configMap("frozen", fmt.Sprint(p.refrozen)).body("immutable: true"),
 		lookedUpPassword, "{{ $drawn := randAlphaNum 16 }}", secret("generated", "{{ $drawn }}"), secret("copy", "of {{ $drawn }}"),
 		secret("users", `{{ range ternary (list "ann" "ben") (list "cat" "ann") (eq (mod .Values.version 2) 0) }}{{ . }}={{ randAlphaNum 9 | sha1sum }} {{ end }}`),
+		// This list of passwords grows and shrinks at its end, and the chart looks it up by position.
+		`{{ $members := ternary (list "ann" "ben") (list "ann" "ben" "cat") (eq (mod .Values.version 3) 0) }}`,
+		`{{ $had := dig "data" "key" "" (lookup "v1" "Secret" .Release.Namespace "positions") | b64dec | splitList "," | compact }}`,
+		secret("positions", `{{ range $i := until (len $members) }}{{ if lt $i (len $had) }}{{ index $had $i }}{{ else }}{{ randAlphaNum 9 }}{{ end }},{{ end }}`),
 	}
 	documents = append(documents, p.workloads()...)
 	for i, wanted := range p.extras {
@@ -336,7 +342,16 @@ func (w *walk) checkCluster() {
 		w.users[user] = cmp.Or(w.users[user], password)
 		require.Equal(w.t, w.users[user], password, "the password of %s", user)
 	}
+	w.checkPositions()
 	w.checkPrecious()
+}
+
+// checkPositions has the passwords of the two members that never leave.
+func (w *walk) checkPositions() {
+	passwords := strings.Split(w.data("Secret/positions"), ",")
+	require.Len(w.t, passwords, map[bool]int{true: 3, false: 4}[w.now.version%3 == 0])
+	w.positions = cmp.Or(w.positions, [2]string(passwords))
+	require.Equal(w.t, w.positions, [2]string(passwords), "the passwords that the chart looks up by position")
 }
 
 func (w *walk) checkPrecious() {
