@@ -17,6 +17,14 @@ import (
 // refusals has one for each password that would be new although it may be an old one.
 func (p *pairing) refusals() (problems []error) {
 	today, old := p.leftovers()
+	// The probe has none of the old draws. So if it has all words of a key, the chart looks them up or is given them, and loses none.
+	isWhole := map[*oldKey]bool{}
+	old = slices.DeleteFunc(old, func(o *oldPlace) bool {
+		if _, isKnown := isWhole[o.key]; !isKnown {
+			isWhole[o.key] = o.key.text != "" && !losesAWord(o.key.text, p.rendered[o.key.Secret][o.key.Name])
+		}
+		return isWhole[o.key]
+	})
 	vanished := p.vanished()
 	for _, at := range today {
 		if at.Kind() != draw.Random || p.Rotates(at.key.secret, at.key.Name) {

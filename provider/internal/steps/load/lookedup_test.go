@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -134,4 +135,26 @@ func TestALookupByNameIsNotRefused(t *testing.T) {
 	before := r.get("Secret s all")
 	r.up("l: [c, b, a]")
 	assert.Equal(t, before, r.get("Secret s all"))
+}
+
+func TestAListThatIsLookedUpByPositionMayGrowAndShrinkAtItsEnd(t *testing.T) {
+	t.Parallel()
+	for name, loop := range map[string]string{"over numbers": "$i := until (len .Values.l)", "over items": "$i, $_ := .Values.l"} {
+		t.Run(name, func(t *testing.T) {
+			withAndWithoutDraws(t, func(t *testing.T, forget func(release)) {
+				r := newRelease(t, text("all", oldData+`{{ $had := $old.all | default "" | b64dec | splitList "," | compact }}{{ range `+loop+
+					" }}{{ if lt $i (len $had) }}{{ index $had $i }}{{ else }}{{ randAlphaNum 9 }}{{ end }},{{ end }}"), secret("s", "all", `include "all" .`))
+				r.up("l: [a, b, c]")
+				first := r.get("Secret s all")
+				forget(r)
+				for _, list := range []string{"a, b", "a, b, c", "a, b", "a, b, d", "a, b, d, e", "a, b", "a, b, c"} {
+					r.up("l: [" + list + "]")
+					assert.Regexp(t, fmt.Sprintf(`^%s(\w{9},){%d}$`, first[:20], strings.Count(list, ",")-1), r.get("Secret s all"))
+					if strings.Contains(list, "d") {
+						assert.NotContains(t, r.get("Secret s all"), first[20:])
+					}
+				}
+			})
+		})
+	}
 }
