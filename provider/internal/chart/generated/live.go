@@ -66,6 +66,9 @@ func (k *replayer) misses(values map[string]draw.Value, texts map[*probedKey]str
 					if old.Lost {
 						m.calls = append(m.calls, at.Call)
 					}
+				case old.changed && old.piece == "" && !losesAWord(old.key.text, texts[key]):
+					// The draw has gone from the key, and all that is there stays.
+					continue
 				case old.changed && c.mustBeKept(i == 0) && !isThere(values[at.ID], c, pieces[at.Slot]):
 					m.calls, m.hasChanged = append(m.calls, at.Call), !DiffersOnlyAs(old.key.text, key.text, key.other)
 				case c.isMadeAnotherWay() && values[at.ID].Text == old.Text:

@@ -147,7 +147,7 @@ func TestAListThatIsLookedUpByPositionMayGrowAndShrinkAtItsEnd(t *testing.T) {
 				r.up("l: [a, b, c]")
 				first := r.get("Secret s all")
 				forget(r)
-				for _, list := range []string{"a, b", "a, b, c", "a, b", "a, b, d", "a, b, d, e", "a, b", "a, b, c"} {
+				for _, list := range []string{"a, b", "a, b, c", "a, b", "a, b, c", "a, b", "a, b, d", "a, b, d, e", "a, b", "a, b, c"} {
 					r.up("l: [" + list + "]")
 					assert.Regexp(t, fmt.Sprintf(`^%s(\w{9},){%d}$`, first[:20], strings.Count(list, ",")-1), r.get("Secret s all"))
 					if strings.Contains(list, "d") {
