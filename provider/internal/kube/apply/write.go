@@ -112,11 +112,8 @@ func (a Applier) Carry(ctx context.Context, c Change) error {
 	if c.Carried == nil {
 		return nil
 	}
-	return a.ApplyPart(ctx, c.Body, c.Carried, CarriedManager)
+	return a.ApplyPart(ctx, c.Body, c.Carried, object.CarriedManager)
 }
-
-// CarriedManager is that manager.
-const CarriedManager = "chartwave-carried"
 
 // ApplyPart applies some fields of the object that head names, under a manager that has no others.
 func (a Applier) ApplyPart(ctx context.Context, head, fields object.Fields, manager string) error {

@@ -52,9 +52,14 @@ func (s Subject) sharedMap(w field) (change *SharedMap, isShared bool) {
 	return change, Satisfies(live, given)
 }
 
-// Additions gives the fields of a live object that others manage and that the chart has never set, as a part of an object. It leaves
-// out what belongs to that very object, and what is below the given paths.
-func (s Subject) Additions(except []Path) object.Fields {
+// Additions gives the fields of a live object that others manage and that the chart has never set, or that they have filled, as a part
+// of an object. It leaves out what belongs to that very object, and what is below except.
+func (s Subject) Additions(filled, except []Path) object.Fields {
+	want, given := Stored(s.Want).Draft(), s.Given.Draft()
+	for _, path := range filled {
+		Set(want, path, nil)
+		Set(given, path, nil)
+	}
 	except = append(Patterns([]string{"metadata.finalizers", "metadata.ownerReferences", "spec.replicas", "status"}), except...)
 	theirs := fieldSet{}
 	for _, m := range managers(s.Live) {
@@ -62,7 +67,7 @@ func (s Subject) Additions(except []Path) object.Fields {
 			union(theirs, m.fields)
 		}
 	}
-	added, _ := addition(theirs, map[string]any(s.Live), []any{map[string]any(Stored(s.Want)), map[string]any(s.Given)}, nil, except).(map[string]any)
+	added, _ := addition(theirs, map[string]any(s.Live), []any{map[string]any(want), map[string]any(given)}, nil, except).(map[string]any)
 	s.noteAuthors(added)
 	return added
 }

@@ -18,6 +18,8 @@ type Foreign struct {
 	// Omitted are left out of a write, and Resent are sent with their present values.
 	Omitted []Path
 	Resent  []Value
+	// Filled are the omitted ones that the chart leaves empty for a controller.
+	Filled []Path
 	// Ignored are the patterns that the writer resolves at the moment of the write, and IgnoredValues what they name now.
 	Ignored       []string
 	IgnoredValues []Value
@@ -60,19 +62,18 @@ func SetAll(body object.Fields, values []Value) {
 // LeaveEdits adds the fields that others have edited, for an object that this run does not put back. given is the
 // body that the edits' paths lead through, and want the one that Leave will be given.
 func (f *Foreign) LeaveEdits(edits []Edit, want, given object.Fields) {
-	wanted := Stored(want)
 	for _, edit := range edits {
-		// A transform may have moved the items of a list, and to omit what was removed would leave half an item.
-		if edit.By != "" && Alike(At(wanted, edit.Path), At(given, edit.Path)) {
+		if edit.CanStay(want, given) {
 			f.Omitted = append(f.Omitted, edit.Path)
 		}
 		f.Paths = append(f.Paths, edit.Path)
 	}
 }
 
-// ForSuccessor gives the foreign fields of an object that replaces this one. It starts with their present values.
+// ForSuccessor gives the foreign fields of an object that replaces this one. It starts with their present values. Those of Filled are
+// among the Additions.
 func (f Foreign) ForSuccessor() Foreign {
-	return Foreign{Paths: f.Paths, Resent: slices.Concat(f.Resent, f.IgnoredValues)}
+	return Foreign{Paths: f.Paths, Omitted: f.Filled, Resent: slices.Concat(f.Resent, f.IgnoredValues)}
 }
 
 // IgnoredOnly gives the foreign fields of an object that is not there, or cannot be seen.
@@ -109,8 +110,9 @@ func (s Subject) foreign(wanted []field) Foreign {
 	}
 	for _, w := range wanted {
 		isBlank := isEmpty(w.value) && w.value != false && fmt.Sprint(w.value) != "0" || w.path[len(w.path)-1] == "caBundle"
-		if isBlank && !s.held(w) && slices.ContainsFunc(w.holders, manager.isController) {
+		if isBlank && s.isFilled(w) {
 			f.omit(w.path)
+			f.Filled = append(f.Filled, w.path)
 		}
 		if change, isShared := s.sharedMap(w); isShared && !covered(f.Paths, w.path) {
 			f.Paths, f.Ignored = append(f.Paths, w.path), append(f.Ignored, w.path.String())
@@ -135,6 +137,11 @@ func (s Subject) foreign(wanted []field) Foreign {
 		}
 	}
 	return f
+}
+
+// isFilled reports whether a controller has set a field, in this object or in the one that it has replaced.
+func (s Subject) isFilled(w field) bool {
+	return slices.ContainsFunc(w.holders, func(m manager) bool { return m.name == object.CarriedManager || m.isController() && !s.held(w) })
 }
 
 func size(claim object.Fields) any { return claim.Get("spec", "resources", "requests", "storage") }

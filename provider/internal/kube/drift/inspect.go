@@ -57,6 +57,12 @@ func (e Edit) IsWanted(want, given object.Fields) bool {
 	return !Alike(wanted, At(Stored(given), e.Path)) && Satisfies(e.Live, wanted) && (wanted != nil || e.Live == nil)
 }
 
+// CanStay reports whether a write of want can leave the edit as it is. It cannot if want has something else there than was given, also
+// since a transform has moved the items of a list; nor can it leave out what was removed, which may be half an item.
+func (e Edit) CanStay(want, given object.Fields) bool {
+	return e.By != "" && Alike(At(Stored(want), e.Path), At(given, e.Path))
+}
+
 // Report is what others have done to an object.
 type Report struct {
 	Edits []Edit

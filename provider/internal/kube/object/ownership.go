@@ -13,6 +13,8 @@ const (
 	CreateManager = "pulumi-kubernetes"
 	// WithheldManager writes the secret labels and annotations of a Secret that is a child.
 	WithheldManager = "chartwave-withheld"
+	// CarriedManager has the fields that others had set in an object which has been replaced.
+	CarriedManager = "chartwave-carried"
 	// HookManager writes hook objects.
 	HookManager = "chartwave-hooks"
 )

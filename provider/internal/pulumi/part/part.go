@@ -63,6 +63,8 @@ type State struct {
 	CRD string `json:"crd,omitempty"`
 	// Retained is the Uninstall's hash of the retained children. The record has it too, and so tells a state that is older.
 	Retained string `json:"retained,omitempty"`
+	// Attempt is the last that the Release has opened. The record has it too.
+	Attempt int `json:"attempt,omitempty"`
 	// Protected mirrors that option of the Objects resource, which a provider cannot read from the state.
 	Protected bool `json:"protected,omitempty"`
 }

@@ -14,7 +14,7 @@ import (
 
 func TestAStateSurvivesTheWireWithItsConnectionSecret(t *testing.T) {
 	state := part.State{Name: "app", Namespace: "ns", Connection: cluster.Config{Kubeconfig: "token"}, Deletion: part.Deletion{TimeoutSeconds: 9}}
-	inputs, err := state.Inputs(map[string]any{"attempt": 1})
+	inputs, err := state.Inputs(map[string]any{"revision": 1})
 	require.NoError(t, err)
 	assert.InDelta(t, 9, inputs["timeoutSeconds"], 0, "stacks have it at the top")
 	wire := enginetest.Value(inputs)

@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,17 @@ type Displacement struct {
 	Needed string
 }
 
+// isExclusive reports whether a claim is known to serve only one node at a time.
+func (l List) isExclusive(id object.ID) bool {
+	var claim object.Fields
+	if op := l.Find(id); op != nil && op.Wanted != nil {
+		claim = op.Wanted.Body
+	} else if l.LiveClaim != nil {
+		claim = l.LiveClaim(id)
+	}
+	return claim != nil && !slices.ContainsFunc(claim.Strings("spec", "accessModes"), isShared)
+}
+
 // Displace gives each write the deletions that stand in its way.
 func (l List) Displace() {
 	for _, old := range l.Leaving {
@@ -31,20 +43,34 @@ func (l List) Displace() {
 			if !op.Writes() || op.IsWorkload() != old.IsWorkload() || old.IsPredecessor() && takesOverPods(op.Wanted.Body, old.Entry.Body()) {
 				continue
 			}
-			if needed := l.contested(old.Entry.Body(), op.Wanted.Body); needed != "" {
-				op.Displaces = append(op.Displaces, Displacement{old.Early(), needed})
+			needed := l.contested(old.Entry.Body(), op.Wanted.Body)
+			if needed == "" || op.hasRunBeside(old) && needed == l.contested(old.Entry.Body(), op.Entry.Body()) {
+				continue
 			}
+			op.Displaces = append(op.Displaces, Displacement{old.Early(), needed})
 		}
 	}
 }
 
+// hasRunBeside reports whether an object that is changed in place was in one finished revision with another.
+func (op *Operation) hasRunBeside(old *Operation) bool {
+	return op.Action == Update && op.Entry != nil && op.Entry.Deployed && !op.Entry.Dropped && old.Entry.Deployed
+}
+
 // contested names something that two objects cannot both have, or returns "".
 func (l List) contested(old, wanted object.Fields) string {
-	if held := l.exclusives(old); len(held) > 0 {
-		for _, what := range l.exclusives(wanted) {
-			if slices.Contains(held, what) {
-				return what
-			}
+	if one, other := ingressClass(old), ingressClass(wanted); one != other && one != "" && other != "" {
+		return ""
+	}
+	held := exclusives(old)
+	for _, what := range exclusives(wanted) {
+		if slices.Contains(held, what) {
+			return what
+		}
+	}
+	for _, claim := range wanted.Claims() {
+		if slices.Contains(old.Claims(), claim) && l.isExclusive(claim) {
+			return fmt.Sprint("the volume of ", claim)
 		}
 	}
 	if old.ID().Namespace == wanted.ID().Namespace && (avoids(wanted, old) || avoids(old, wanted)) {
@@ -61,7 +87,7 @@ func (op *Operation) Early() apply.Deletion {
 }
 
 // exclusives names what an object holds that no second one can.
-func (l List) exclusives(body object.Fields) []string {
+func exclusives(body object.Fields) []string {
 	var held []string
 	add := func(what string, value any) {
 		if value != nil && value != "" && value != "None" && fmt.Sprint(value) != "0" {
@@ -85,19 +111,23 @@ func (l List) exclusives(body object.Fields) []string {
 		pod := body.PodTemplate().Map("spec")
 		for _, container := range pod.List("containers") {
 			for _, port := range container.List("ports") {
-				add("the host port", port["hostPort"])
-				if pod["hostNetwork"] == true {
-					add("the host port", port["containerPort"])
+				what := "the host port"
+				if protocol := cmp.Or(port.Str("protocol"), "TCP"); protocol != "TCP" {
+					what = "the " + protocol + " host port"
 				}
-			}
-		}
-		for _, claim := range body.Claims() {
-			if op := l.Find(claim); op == nil || op.Wanted == nil || !slices.ContainsFunc(op.Wanted.Body.Strings("spec", "accessModes"), isShared) {
-				add("the volume of", claim)
+				add(what, port["hostPort"])
+				if pod["hostNetwork"] == true {
+					add(what, port["containerPort"])
+				}
 			}
 		}
 	}
 	return held
+}
+
+// ingressClass is "" for an Ingress of the default class, which may be any.
+func ingressClass(body object.Fields) string {
+	return cmp.Or(body.Str("spec", "ingressClassName"), body.Annotation("kubernetes.io/ingress.class"))
 }
 
 func isShared(accessMode string) bool {

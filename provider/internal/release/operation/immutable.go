@@ -42,6 +42,17 @@ var immutableFields = map[schema.GroupKind][]string{
 	{Group: "networking.k8s.io", Kind: "IngressClass"}:  {"spec.controller"},
 }
 
+// immutableDefaults are what the API server gives those of the fields that a chart leaves out.
+var immutableDefaults = map[string]any{
+	"spec.podManagementPolicy": "OrderedReady", "spec.revisionHistoryLimit": 10, "spec.completions": 1, "spec.completionMode": "NonIndexed",
+	"type": "Opaque", "reclaimPolicy": "Delete", "volumeBindingMode": "Immediate", "preemptionPolicy": "PreemptLowerPriority",
+}
+
+// isUsual reports whether a field keeps a value if the chart stops setting it. A Service keeps any address.
+func isUsual(path string, value any) bool {
+	return drift.Alike(value, immutableDefaults[path]) || path == "spec.clusterIP" && value != "None"
+}
+
 // ImmutablePaths lists the table's fields for an object that has the given body.
 func ImmutablePaths(id object.ID, body object.Fields) []string {
 	paths := slices.Clone(immutableFields[id.GroupKind()])
@@ -69,15 +80,17 @@ func (d decision) immutableChanges() []string {
 		switch {
 		case slices.Contains(d.Wanted.Ignored, path), current == nil:
 			return true
-		case slices.ContainsFunc(d.Edits, func(edit drift.Edit) bool { return strings.HasPrefix(edit.Path.String()+".", path+".") }):
+		case slices.ContainsFunc(d.UndoneEdits(), func(edit drift.Edit) bool { return strings.HasPrefix(edit.Path.String()+".", path+".") }):
 			return false
 		case sent == nil || object.HasUnknown(wanted) || len(d.LiveValues) > 0:
 			return hasWanted
 		case before == nil:
 			// To spell out what an object has anyway, such as its clusterIP, changes nothing.
 			return wanted == nil || hasWanted
+		case wanted == nil:
+			return isUsual(path, before)
 		}
-		return wanted != nil && drift.Alike(before, wanted)
+		return drift.Alike(before, wanted)
 	})
 }
 
@@ -176,6 +189,8 @@ func (d decision) recreate(changes []string) {
 			"Set whenDeleted to Retain in an update before this one, or %s", d.ID, text.All(changes), allowAdvice(d.ID))
 	case isStatefulSet && stopsPods && !allowed:
 		d.Refusef("%s: spec.selector cannot change without stopping all its pods at once. Restore it, or %s", d.ID, allowAdvice(d.ID))
+	case d.renamesClaims() && !allowed && !d.policy.Restores:
+		d.Refusef("%s: one of spec.volumeClaimTemplates has another name, so its pods would start on empty volumes. Restore the name, or %s", d.ID, allowAdvice(d.ID))
 	case isStatefulSet && !stopsPods:
 		d.replace(changes, metav1.DeletePropagationOrphan)
 	default:
@@ -188,8 +203,13 @@ func (d decision) replace(changes []string, propagation metav1.DeletionPropagati
 	d.Action, d.Immutable, d.Deletion = Recreate, changes, d.replacement(d.Live, propagation)
 	// The successor is made of what the object is now, so it must still be that when its turn comes.
 	d.Deletion.Generation = d.Live.Generation()
+	// The keys of an immutable ConfigMap or Secret are not all the chart's.
+	own := slices.DeleteFunc(slices.Concat(changes, ImmutablePaths(d.ID, nil)), func(path string) bool { return path == "data" || path == "binaryData" })
+	d.write.Carried = d.subject().Additions(d.Foreign.Filled, drift.Patterns(append(own, "spec.paused")))
+	for _, edit := range d.LeftEdits() {
+		d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: edit.Path, Value: edit.Live})
+	}
 	d.Foreign = d.Foreign.ForSuccessor()
-	d.write.Carried = d.subject().Additions(drift.Patterns(slices.Concat(changes, ImmutablePaths(d.ID, nil), []string{"spec.paused"})))
 	// An update would leave the number alone, whoever has set it, if it is an autoscaler's or the chart has never had one.
 	count := d.Live.Get("spec", "replicas")
 	if d.write.HandsOverReplicas || d.IsWorkload() && !hasCount(d.Wanted.Body) && !hasCount(d.Entry.Body()) && !drift.Alike(count, 1) {

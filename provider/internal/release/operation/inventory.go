@@ -104,7 +104,7 @@ func (op *Operation) begun() *inventory.Entry {
 	e.Shared, e.Depth, e.Retain, e.HasPassword = w.Shared, w.Depth, e.Retain || w.Retain, e.HasPassword || w.HasPassword
 	e.Deployed = e.Deployed && (!e.Dropped || op.Action != Create)
 	e.Dropped, e.Released, e.EngineDeletes, e.Others = false, false, inDoubt(e.EngineDeletes), op.othersBefore(e.Others)
-	e.Claimed = e.Claimed || op.Writes() && (op.TakesOver() || len(op.Edits) > 0)
+	e.Claimed = e.Claimed || op.Writes() && op.TakesOver() || len(op.UndoneEdits()) > 0
 	if op.WritesNewVersion() {
 		e.Pending = new(op.version())
 	}

@@ -115,14 +115,19 @@ func TestAnOldWorkloadGoesFirstOnlyIfItHoldsWhatTheNewOneNeeds(t *testing.T) {
 		"containers: [{ports: [{containerPort: 80}]}]":                    false,
 		"containers: [{ports: [{containerPort: 80, hostPort: 80}]}]":      true,
 		"hostNetwork: true, containers: [{ports: [{containerPort: 80}]}]": true,
-		"volumes: [{persistentVolumeClaim: {claimName: data}}]":           true,
+		"volumes: [{persistentVolumeClaim: {claimName: ReadWriteOnce}}]":  true,
+		"volumes: [{persistentVolumeClaim: {claimName: ReadWriteMany}}]":  false,
 		antiAffinity: true,
 	} {
 		body := " {spec: {template: {metadata: {labels: {app: a}}, spec: {" + pod + "}}}}"
 		old, fresh, policy := version("Deployment old"+body), version("Deployment new"+body), Policy{Release: app}
 		wanted := For(fresh.Body.ID(), &Wanted{Node: &plan.Node{}, Version: fresh}, Found{Known: true}, policy)
 		left := Found{Entry: &inventory.Entry{ID: old.Body.ID(), UID: "uid", Sent: old}, Live: written(old), Known: true}
-		NewList([]*Operation{wanted}, ForLeaving([]Found{left}, Surroundings{}, policy)).Displace()
+		ops := NewList([]*Operation{wanted}, ForLeaving([]Found{left}, Surroundings{}, policy))
+		ops.LiveClaim = func(id object.ID) object.Fields {
+			return version("PersistentVolumeClaim c {spec: {accessModes: [" + id.Name + "]}}").Body
+		}
+		ops.Displace()
 		assert.Equal(t, displaces, len(wanted.Displaces) > 0, pod)
 	}
 }

@@ -121,6 +121,20 @@ func (op *Operation) Writes() bool {
 	return op.Action == Create || op.Action == Update || op.Action == Recreate || op.Action == Adopt
 }
 
+// UndoneEdits are the edits that its write takes back.
+func (op *Operation) UndoneEdits() []drift.Edit {
+	return slices.DeleteFunc(slices.Clone(op.Edits), op.leaves)
+}
+
+// LeftEdits are the others.
+func (op *Operation) LeftEdits() []drift.Edit {
+	return slices.DeleteFunc(slices.Clone(op.Edits), func(edit drift.Edit) bool { return !op.leaves(edit) })
+}
+
+func (op *Operation) leaves(edit drift.Edit) bool {
+	return !op.Writes() || op.Foreign.Covers(edit.Path)
+}
+
 // InPlace reports whether the object is there, and stays.
 func (op *Operation) InPlace() bool { return op.Live != nil && op.Action != Recreate }
 
@@ -203,8 +217,10 @@ func (op *Operation) Refusef(format string, args ...any) {
 type List struct {
 	// Wanted are in the order of the plan. Leaving are for the other objects of the inventory that are still there.
 	Wanted, Leaving []*Operation
-	byNode          map[*plan.Node]*Operation
-	byID            map[object.ID]*Operation
+	// LiveClaim reads a claim that the chart does not have. It is nil without a cluster.
+	LiveClaim func(object.ID) object.Fields
+	byNode    map[*plan.Node]*Operation
+	byID      map[object.ID]*Operation
 }
 
 // NewList indexes operations.

@@ -44,7 +44,9 @@ func (l List) OverlapPods(replicaSetsOf func(*Operation) ([]object.Fields, error
 			leaving = append(leaving, forPredecessor(predecessorEntry(op, set), set, op.release))
 		}
 	}
-	return NewList(l.Wanted, leaving)
+	overlapping := NewList(l.Wanted, leaving)
+	overlapping.LiveClaim = l.LiveClaim
+	return overlapping
 }
 
 // obstacleToOverlap says why a workload's old and new pods cannot run together, or returns "".

@@ -63,6 +63,7 @@ func TestOldPodsServeUnlessBothCannotRun(t *testing.T) {
 		"a DaemonSet":                   {"DaemonSet", "b: x", "", "", "a DaemonSet cannot run both"},
 	} {
 		ops, _ := upgrade(t, []string{web(c.kind, "a: x", c.spec, c.pod)}, []string{web(c.kind, c.label, c.spec, c.pod)})
+		ops.LiveClaim = func(object.ID) object.Fields { return objecttest.Body("PersistentVolumeClaim data") }
 		ops = ops.OverlapPods(replicaSets)
 		ops.Displace()
 		op := ops.Wanted[0]

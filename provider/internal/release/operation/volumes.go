@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -56,6 +57,19 @@ func (d decision) guardVolume() {
 		}
 		return
 	}
+}
+
+// renamesClaims reports whether a StatefulSet loses one of its claim templates, and gains another.
+func (d decision) renamesClaims() bool {
+	names := func(body object.Fields) sets.Set[string] {
+		found := sets.New[string]()
+		for _, template := range body.List("spec", "volumeClaimTemplates") {
+			found.Insert(template.Str("metadata", "name"))
+		}
+		return found
+	}
+	before, after := names(d.Before()), names(d.Wanted.Body)
+	return !after.IsSuperset(before) && !before.IsSuperset(after) && !after.Has(object.Unknown)
 }
 
 func sortedModes(volume object.Fields) string {

@@ -123,7 +123,7 @@ func (d decision) decidePresent() {
 	if isOurs {
 		d.Added = report.Added
 	}
-	if isOurs && !slices.Contains(d.Live.Managers(), apply.CarriedManager) {
+	if isOurs && !slices.Contains(d.Live.Managers(), object.CarriedManager) {
 		d.write.Carried = d.owedAdditions()
 	}
 	switch {
@@ -140,9 +140,21 @@ func (d decision) decidePresent() {
 		d.restoreCount()
 		d.guardLists(report)
 	}
+	if d.Action == Update && isOurs && !d.policy.UndoesEdits && !d.policy.Enforces && !report.Refreshed {
+		d.leaveEdits()
+	}
 	if d.Is(object.CRD) && (d.Action != Keep || !d.carriesWanted()) {
 		d.guardCRD()
 	}
+}
+
+// leaveEdits is for a write that is neither an upgrade nor a repair, such as one for a new rule or transform.
+func (d decision) leaveEdits() {
+	declared, given := d.Wanted.Declared, d.Entry.Body()
+	staying := slices.DeleteFunc(slices.Clone(d.Edits), func(edit drift.Edit) bool {
+		return !edit.CanStay(declared, given) || !edit.CanStay(d.Wanted.Body, given)
+	})
+	d.Foreign.LeaveEdits(staying, declared, given)
 }
 
 // guardLists refuses an update that would drop what a person has added to a list that is written as a whole.

@@ -87,7 +87,7 @@ func (c *Result) Changes() decide.Changes {
 	where := c.Operations.Where
 	return decide.Changes{
 		Missing:  where(func(op *operation.Operation) bool { return op.Missing }),
-		Edited:   where(func(op *operation.Operation) bool { return op.Writes() && len(op.Edits) > 0 }),
+		Edited:   where(func(op *operation.Operation) bool { return len(op.UndoneEdits()) > 0 }),
 		Unpruned: where(func(op *operation.Operation) bool { return op.Wanted == nil && op.Action != operation.Keep }),
 		Other:    where((*operation.Operation).ChangesInventory) != nil,
 		Refused:  c.Drift != nil,

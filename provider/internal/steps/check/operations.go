@@ -48,9 +48,15 @@ func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation
 		}
 		g.checkUnmounted(ctx, ops[i])
 	}
-	checked.Operations = operation.NewList(ops, leaving).OverlapPods(func(op *operation.Operation) ([]object.Fields, error) {
-		return r.Cluster.ReplicaSets(ctx, op.Live)
-	})
+	list := operation.NewList(ops, leaving)
+	if r.Cluster.Online() {
+		list.LiveClaim = func(id object.ID) object.Fields {
+			claim, err := r.Cluster.Whole(ctx, id, "v1")
+			g.warn("a new workload may wait for a volume that an old one has", err)
+			return claim
+		}
+	}
+	checked.Operations = list.OverlapPods(func(op *operation.Operation) ([]object.Fields, error) { return r.Cluster.ReplicaSets(ctx, op.Live) })
 	checked.Operations.Displace()
 	g.spareProtected(ctx, checked.Operations)
 	checked.Operations.DeferServices(checked.Plan)

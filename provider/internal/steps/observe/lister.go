@@ -118,7 +118,9 @@ func (l *lister) read(ctx context.Context, key object.ID) (get func(string) obje
 	items := map[string]*metav1.PartialObjectMetadata{}
 	err = l.client.ListMetadata(ctx, key.GroupKind(), key.Namespace, "", func(item *metav1.PartialObjectMetadata) {
 		// A namespace may hold many objects that are not the chart's, and this annotation holds all of one.
-		delete(item.Annotations, corev1.LastAppliedConfigAnnotation)
+		if item.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
+			item.Annotations[corev1.LastAppliedConfigAnnotation] = "{}"
+		}
 		items[item.Name] = item.DeepCopy()
 	})
 	return func(name string) object.Fields { return trim(items[name]) }, err

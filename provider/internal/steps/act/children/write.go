@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
@@ -159,7 +161,10 @@ func (b *Base) hideShapes(c *child, registration *engine.Child) {
 	isListKey := func(path object.Path) bool {
 		return path[len(path)-1] != "value" && len(path.ToList(c.node.Body)) < len(path)
 	}
-	if shapes != nil || c.withheld != nil || slices.ContainsFunc(c.node.Hidden, isListKey) || c.node.Hidden != nil && b.Registrar.Chart.ContentFromOthers {
+	// `kubectl apply` leaves a copy of the whole object in an annotation.
+	hasCopy := c.op.Live.Annotation(corev1.LastAppliedConfigAnnotation) != "" &&
+		(c.op.Is(object.Secret) || c.node.Hidden != nil || b.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body)))
+	if hasCopy || shapes != nil || c.withheld != nil || slices.ContainsFunc(c.node.Hidden, isListKey) || c.node.Hidden != nil && b.Registrar.Chart.ContentFromOthers {
 		registration.SecretOutputs = append(registration.SecretOutputs, "metadata")
 		registration.HideDiffs = append(registration.HideDiffs, "metadata.managedFields")
 	}

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
@@ -109,23 +107,4 @@ func (p Pruner) carryOut(ctx context.Context, op *operation.Operation) (deleted 
 		p.Log.Info(fmt.Sprintf("%s stays, since %s", op.ID, reason))
 	}
 	return reason == "", err
-}
-
-// namespaceInUse gives a reason to keep a Namespace, or "". Its deletion would take along what is meant to stay.
-func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason apply.Reason, err error) {
-	for _, e := range p.Inventory.Sorted() {
-		if e.Namespace != name || !e.Retain && !e.Released && !e.Adopted {
-			continue
-		}
-		if live, err := p.Client.GetMetadata(ctx, e.ID); err != nil || live != nil && !live.Terminating() {
-			return apply.Reason(fmt.Sprintf("%s is in it", e.ID)), err
-		}
-	}
-	// The inventory does not know what another release keeps there, or what this one kept before it had an inventory.
-	err = p.Client.ListMetadata(ctx, object.PVC, name, "", func(claim *metav1.PartialObjectMetadata) {
-		if claim.DeletionTimestamp == nil && claim.Annotations[object.ReleaseName] != "" {
-			reason = apply.Reason(fmt.Sprintf("%s is in it", object.Named(object.PVC, name, claim.Name)))
-		}
-	})
-	return reason, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -12,7 +13,9 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/hooks"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
 
 // This file stops a destroy, before its first deletion, that would not do what its preview has said.
@@ -44,6 +47,38 @@ func (u *uninstaller) checkStateRetains() error {
 		}
 	}
 	return nil
+}
+
+// checkChildren refuses if the engine, which goes by names, would delete an object that chartwave would spare.
+func (u *uninstaller) checkChildren(ctx context.Context) error {
+	children := maps.Clone(u.Inventory.Entries)
+	maps.DeleteFunc(children, func(_ object.ID, e *inventory.Entry) bool {
+		return e.Released || e.EngineDeletes != inventory.Yes && e.EngineDeletes != inventory.Maybe
+	})
+	ids := object.SortedIDs(children)
+	objects := (&observe.Cluster{Client: u.Client}).Again().Look(ctx, ids)
+	problems := []error{objects.Unlisted}
+	for _, id := range ids {
+		live := objects.Get(id)
+		if live == nil || live.Terminating() || live.IsHook() {
+			continue
+		}
+		deletion := operation.Removal(children[id], live, u.Release, 0)
+		deletion.AllowsDataLoss = true
+		if reason := deletion.Spares(live); reason != "" && !u.isRenamedTo(ctx, live.Owner()) {
+			problems = append(problems, fmt.Errorf("Pulumi would delete %s, although %s. Exclude it with a rule, and run `pulumi up` first", id, reason))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// isRenamedTo reports whether another release is known to be this chart's too, as when a change of its name has not finished.
+func (u *uninstaller) isRenamedTo(ctx context.Context, other object.Owner) bool {
+	if other == u.Release || other == (object.Owner{}) {
+		return false
+	}
+	rec, _ := record.NewStore(u.Client, other).Record(ctx)
+	return rec != nil && rec.Owner == u.rec.Owner
 }
 
 // checkNeedsNoRecord is for a part whose token no record has. It refuses if the record is another's, or if it has been deleted and only

@@ -46,6 +46,9 @@ func Begin(ctx context.Context, step part.Step) error {
 	if err := u.checkStateRetains(); err != nil {
 		return err
 	}
+	if err := u.checkChildren(ctx); err != nil {
+		return err
+	}
 	// A pre-delete hook usually needs the chart to be running.
 	if u.rec.Installed {
 		if err := u.run(ctx, render.PreDelete); err != nil {
@@ -71,6 +74,9 @@ func Finish(ctx context.Context, step part.Step) error {
 		return err
 	}
 	if err := u.checkStillOurs(ctx); err != nil {
+		return err
+	}
+	if err := u.addWhatTheStateLacks(ctx); err != nil {
 		return err
 	}
 	// The Namespace that holds the record goes after it.

@@ -92,14 +92,13 @@ func describeRecreate(op *operation.Operation) string {
 // wanted tells of the wanted objects that others have changed, or that cannot be as the chart says.
 func (r Update) wanted() (notes, warnings []string) {
 	for _, op := range r.Checked.Operations.Wanted {
-		switch {
-		case r.Checked.Drift != nil:
-			// The refusal names the edits, and nothing undoes them.
-		case len(op.Edits) > 0 && op.Writes():
+		// After a refusal for drift, nothing undoes them.
+		if len(op.UndoneEdits()) > 0 && r.Checked.Drift == nil {
 			notes = append(notes, r.undoneEdits(op))
-		case len(op.Edits) > 0 && r.In.Drift == inputs.DriftWarn:
+		}
+		if left := op.LeftEdits(); len(left) > 0 && r.In.Drift == inputs.DriftWarn {
 			warnings = append(warnings, fmt.Sprintf("%s was edited: %s. The next upgrade undoes that, as `drift: repair` would now; "+
-				"to keep it, name the field in a rule's ignoreChanges", op.ID, drift.Describe(op.Edits)))
+				"to keep it, name the field in a rule's ignoreChanges", op.ID, drift.Describe(left)))
 		}
 		if len(op.Added) > 0 && (r.In.Drift == inputs.DriftWarn || r.In.Drift == inputs.DriftRepair) {
 			warnings = append(warnings, fmt.Sprintf("%s has additions: %s. No update removes them; "+
@@ -168,12 +167,12 @@ func deleteCommand(id object.ID) string {
 
 // undoneEdits shows what a write takes back. No diff does, since the engine compares with its state and not with the cluster.
 func (r Update) undoneEdits(op *operation.Operation) string {
-	heading := fmt.Sprintf("%s was edited, and takes the chart's values again: %s", op.ID, drift.Describe(op.Edits))
+	heading := fmt.Sprintf("%s was edited, and takes the chart's values again: %s", op.ID, drift.Describe(op.UndoneEdits()))
 	secrets := []*secrecy.Set{r.Checked.Secrets, r.Checked.Secrets.Traces()}
 	fields := comparison{secrets: secrets, hiddenPaths: op.Wanted.Node.Hidden, sensitive: func(path string) bool {
 		return op.Is(object.Secret) || credential.MatchString(path)
 	}}
-	for _, edit := range op.Edits {
+	for _, edit := range op.UndoneEdits() {
 		fields.compare(edit.Live, drift.At(op.Wanted.Body, edit.Path), edit.Path)
 	}
 	if len(fields.lines) == 0 {

@@ -1,0 +1,54 @@
+package prune
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// The inventory does not know what other releases have in a Namespace, what hooks have left there, or what this release kept before it had
+// an inventory. These kinds tell of that.
+var tellingKinds = []schema.GroupKind{object.PVC, object.StatefulSet, object.Deployment, object.Secret, object.ConfigMap}
+
+// namespaceInUse gives a reason to keep a Namespace, or "". Its deletion would take along what is meant to stay.
+func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason apply.Reason, err error) {
+	for _, e := range p.Inventory.Sorted() {
+		if e.Namespace != name || !e.Retain && !e.Released && !e.Adopted {
+			continue
+		}
+		if live, err := p.Client.GetMetadata(ctx, e.ID); err != nil || live != nil && !live.Terminating() {
+			return isInIt(e.ID), err
+		}
+	}
+	for _, kind := range tellingKinds {
+		err = p.Client.ListMetadata(ctx, kind, name, "", func(item *metav1.PartialObjectMetadata) {
+			if item.DeletionTimestamp == nil && p.isMeantToStay(kind, item) {
+				reason = isInIt(object.Named(kind, name, item.Name))
+			}
+		})
+		if reason != "" || err != nil {
+			break
+		}
+	}
+	return reason, err
+}
+
+func isInIt(id object.ID) apply.Reason { return apply.Reason(fmt.Sprintf("%s is in it", id)) }
+
+// isMeantToStay is true of what another release has or is recorded in, of any release's claim, and of what asks for it.
+func (p Pruner) isMeantToStay(kind schema.GroupKind, item *metav1.PartialObjectMetadata) bool {
+	live := object.Fields{}
+	for key, value := range item.Annotations {
+		live.Annotate(key, value)
+	}
+	owner := live.Owner()
+	if kind == object.Secret && item.Labels["owner"] == "helm" {
+		owner = object.Owner{Name: item.Labels["name"], Namespace: item.Namespace}
+	}
+	return live.AsksToStay() || owner != object.Owner{} && (owner != p.Release || kind == object.PVC)
+}
