@@ -74,6 +74,8 @@ type Call struct {
 	Elements []Element `json:"elements,omitempty"`
 	// ItemTexts are the texts in those of them that have no name, in lower case.
 	ItemTexts []string `json:"-"`
+	// ItemNames are the same for the others: their keys in a map, or else their texts.
+	ItemNames []string `json:"-"`
 	// ByPosition says that only a count tells it from its neighbours, so that its ID may pass to another draw.
 	ByPosition bool `json:"byPosition,omitempty"`
 	// InList says that it is made in a loop over numbers. Counted has digests of the items that its number may stand for.

@@ -101,6 +101,10 @@ func (s stack) locate(function string) (call Call, namesake string) {
 			call.Elements, steps = append(call.Elements, element), append(steps, element.Label())
 			if element.Names == nil {
 				call.ItemTexts = append(call.ItemTexts, textsOf(f.element)...)
+			} else if key := textsOf(f.key); key != nil {
+				call.ItemNames = append(call.ItemNames, key...)
+			} else {
+				call.ItemNames = append(call.ItemNames, textsOf(f.element)...)
 			}
 		}
 	}

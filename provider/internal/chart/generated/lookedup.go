@@ -36,6 +36,13 @@ func (m Memory) Owners(key Key, texts ...string) (owners []Owner) {
 	return owners
 }
 
+// Superseding gives the newer owners, and the older ones of the passwords that those lack.
+func Superseding(newer, older []Owner) []Owner {
+	return slices.Concat(newer, slices.DeleteFunc(older, func(old Owner) bool {
+		return slices.ContainsFunc(newer, func(owner Owner) bool { return owner.password == old.password })
+	}))
+}
+
 // DrewForNoItem reports whether the draws that gave a key's text are known, and none was for an item.
 func (m Memory) DrewForNoItem(key Key, text string) bool {
 	digest := draw.Digest(text)
@@ -102,7 +109,7 @@ func (p *Probe) CheckItems(ctx context.Context, key Key, earlier, text string, o
 			return false, fmt.Errorf("the chart looks up %s, and would pass a password in it to another item of its list. Keep the items in their "+
 				"positions, or give the passwords as values. For new ones, %s", key, key.ByRotating())
 		}
-		hasUnowned = hasUnowned || !isOwned && pieces[at.Slot] != "" && strings.Contains(earlier, pieces[at.Slot])
+		hasUnowned = hasUnowned || !isOwned && pieces[at.Slot] != "" && strings.Contains(earlier, pieces[at.Slot]) && !pairing.isNamed(newPlace{at, probed})
 	}
 	return hasUnowned, nil
 }
@@ -113,6 +120,6 @@ func (p *pairing) isSameItem(c pair) bool {
 
 // UnknownOwners is the refusal for a key whose passwords may be about to pass to other items.
 func UnknownOwners(key Key) error {
-	return fmt.Errorf("the chart looks up %s, which has a password for each item of a list, and chartwave cannot tell which is whose. "+
+	return fmt.Errorf("%s has a password for each item of a list, and chartwave cannot tell which is whose. "+
 		"Make fewer changes at once, or give the passwords as values. For new ones, %s", key, key.ByRotating())
 }

@@ -189,5 +189,11 @@ func (k Known) noteLeaving(m Memory, today *render.Result) Memory {
 		}
 		m.Keys[i].LeftWith, m.Keys[i].WasGiven = draw.Bytes(text), wasGiven
 	}
+	m.Texts = slices.Clone(m.Texts)
+	for i, t := range m.Texts {
+		if k.Last[t.Secret][t.Name] == string(t.Text) && rendered()[t.Secret][t.Name] == "" {
+			m.Texts[i].Text = cmp.Or(draw.Bytes(k.Live(t.Secret, false)[t.Name]), t.Text)
+		}
+	}
 	return m
 }

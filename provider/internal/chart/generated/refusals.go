@@ -44,6 +44,20 @@ func (p *pairing) refusals() (problems []error) {
 	return problems
 }
 
+// checkGivenItems refuses to read an item's password from a text that the last values gave, unless it is known to be that item's.
+func (p *pairing) checkGivenItems() (problems []error) {
+	for _, at := range p.today {
+		isDoubtful := func(c pair) bool {
+			isInItsSlot := p.OnlyTakesOut && c.old.key.Key == c.key.Key && c.old.Slot == c.Slot
+			return c.place == at.place && c.old.key.mayBeGiven && c.old.isRead() && !isInItsSlot
+		}
+		if !p.GoesBack && at.isForAnItem() && slices.ContainsFunc(p.pairs[at.ID], isDoubtful) && !p.isNamed(at, p.shownBeside(at)...) {
+			problems = append(problems, UnknownOwners(at.key.Key))
+		}
+	}
+	return problems
+}
+
 // MayBeTheSame is the refusal for a value that has gone, and a generated one that has come.
 func MayBeTheSame(gone, come Key) error {
 	return fmt.Errorf("%s loses a value and %s gains a generated one, and chartwave cannot tell whether they are the same. "+

@@ -40,7 +40,7 @@ func execute(work job, lookup template.FuncMap) (message, error) {
 		files, err := executeWith(work, functions, recorder, recorder.Instrument, omitted)
 		switch {
 		case err == nil:
-			return message{Rendered: files, Trace: recorder.Trace, Calls: log.Calls}, checkRenderSize(files)
+			return message{Rendered: files, Trace: recorder.Trace, Calls: log.Calls, Omitted: omitted}, checkRenderSize(files)
 		case work.OmitsFailures && recorder.File() != "" && len(omitted) < maxOmitted:
 			omitted = append(omitted, recorder.File())
 			continue

@@ -42,6 +42,7 @@ type message struct {
 	Rendered map[string]string
 	Trace    draw.Trace
 	Calls    []taint.Call
+	Omitted  []string
 	Problem  string
 }
 

@@ -72,6 +72,12 @@ func (c *Configured) WithValues(values Values) *Configured {
 	return &other
 }
 
+// Defaults are the values of the chart and its subcharts.
+func (c *Configured) Defaults() Values {
+	defaults, _ := chartutil.CoalesceValues(c.Helm, Values{}) // the render has done the same
+	return defaults
+}
+
 func (c *Configured) readCRDs() error {
 	files := c.Helm.CRDObjects()
 	parsed := make([][]*object.Object, len(files))
@@ -130,6 +136,8 @@ type Output struct {
 	Manifest string          `json:"manifest"`
 	Hooks    []*release.Hook `json:"hooks,omitempty"`
 	Notes    string          `json:"notes,omitempty"`
+	// HasNotes, in a fresh render, says that those have not failed. They may be empty.
+	HasNotes bool `json:"-"`
 	// Warnings are not stored, so a render that is reused does not repeat them.
 	Warnings []string `json:"-"`
 	// Trace and Calls are not stored either. A render that has failed has the first too.
@@ -169,7 +177,8 @@ func (c *Configured) template(ctx context.Context, request Environment) (Output,
 		},
 	}, request.Lookup)
 	files := done.Rendered
-	output := Output{Notes: files[path.Join(c.Helm.Name(), "templates", "NOTES.txt")], Trace: done.Trace, Calls: done.Calls}
+	notes := path.Join(c.Helm.Name(), "templates", "NOTES.txt")
+	output := Output{Notes: files[notes], HasNotes: !slices.Contains(done.Omitted, notes), Trace: done.Trace, Calls: done.Calls}
 	if err != nil {
 		return output, err
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // A template can encode a secret in more ways than any list has. So the chart is rendered again with a placeholder for the
@@ -33,12 +35,12 @@ func SameShape(secret any, _ string) any {
 	return secret
 }
 
-// WithOtherKeys is SameShape that also changes the keys of a secret map, unless they are public.
-func WithOtherKeys(isPublic func(key string) bool) Placeholder {
+// WithOtherKeys is a placeholder that changes the keys of a secret map, unless they are public, and leaves all else to another.
+func WithOtherKeys(another Placeholder, isPublic func(key string) bool) Placeholder {
 	return func(secret any, where string) any {
 		fields, isMap := secret.(map[string]any)
 		if !isMap {
-			return SameShape(secret, where)
+			return another(secret, where)
 		}
 		renamed := map[string]any{}
 		for key, value := range fields {
@@ -110,6 +112,17 @@ func OtherShape(secret any, where string) any {
 	return secret
 }
 
+// Short gives a text of one letter, or of two for a secret that has one.
+func Short(secret any, where string) any {
+	switch text, isText := secret.(string); {
+	case !isText:
+		return SameShape(SameShape(secret, where), where)
+	case len(text) == 1:
+		return "xx"
+	}
+	return "x"
+}
+
 func insideBase64(secret string, change func(string) string) string {
 	if decoded := Decoded(secret); len(decoded) >= shortLine && utf8.ValidString(decoded) {
 		return base64.StdEncoding.EncodeToString([]byte(insideBase64(decoded, change)))
@@ -164,6 +177,39 @@ func Mark(value any) any {
 // Replace copies values with a placeholder for each at or below which marks, which has their shape, has true.
 func Replace(values, marks any, placeholder Placeholder) any {
 	return replace(values, marks, placeholder, "")
+}
+
+// ReplaceAll is Replace for a value that is secret as a whole. where is as for a Placeholder.
+func ReplaceAll(value any, placeholder Placeholder, where string) any {
+	return replace(value, true, placeholder, where)
+}
+
+// Shapes gives the paths of the secret values that no search for a text finds: booleans, lists, and maps with a key that is not public.
+func Shapes(values, marks any, isPublic func(key string) bool) (paths []object.Path) {
+	var walk func(value, marks any, path object.Path)
+	walk = func(value, marks any, path object.Path) {
+		fields, _ := value.(map[string]any)
+		_, isList := value.([]any)
+		_, isFlag := value.(bool)
+		hasSecretKeys := path != nil && (marks == true || object.At(marks, Keys) != nil) &&
+			slices.ContainsFunc(slices.Collect(maps.Keys(fields)), func(key string) bool { return !isPublic(key) })
+		if hasSecretKeys || marks == true && (isList || isFlag) {
+			paths = append(paths, path)
+			return
+		}
+		for step, child := range object.Children(value) {
+			below := marks
+			if marks != true {
+				below = object.At(marks, step)
+			}
+			if below != nil {
+				walk(child, below, append(slices.Clip(path), fmt.Sprint(step)))
+			}
+		}
+	}
+	walk(values, marks, nil)
+	slices.SortFunc(paths, slices.Compare)
+	return paths
 }
 
 func replace(value, marks any, placeholder Placeholder, where string) any {

@@ -200,11 +200,14 @@ func (s *Set) RevealedIn(value any) bool {
 
 // Redact replaces each secret in text.
 func (s *Set) Redact(text string) string {
-	return strings.ReplaceAll(s.Traces().mark(s.mark(text)), mark, "[secret]")
+	return marks.ReplaceAllString(s.Traces().mark(s.mark(text)), "[secret]")
 }
 
 // A placeholder without letters keeps one secret from being found in the replacement of another.
 const mark = "\x00\x01"
+
+// marks takes neighbours for one, so that their number does not tell that of a secret's words.
+var marks = regexp.MustCompile(mark + "( ?" + mark + ")*")
 
 func (s *Set) mark(text string) string {
 	s.mu.RLock()

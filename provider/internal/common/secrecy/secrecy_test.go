@@ -27,7 +27,7 @@ func TestASecretIsFoundInEachOfItsForms(t *testing.T) {
 	for _, leaf := range []any{"table", "true", true, "", int64(1), "password"} {
 		assert.False(t, set.Reveals(leaf), "%v", leaf)
 	}
-	assert.Equal(t, "a [secret] and [secret] [secret], but a table", set.Redact("a "+password+" and ab ab, but a table"))
+	assert.Equal(t, "a [secret] and [secret], but a table", set.Redact("a "+password+" and ab ab, but a table"))
 }
 
 func TestASecretIsFoundWhereToYamlFoldsIt(t *testing.T) {

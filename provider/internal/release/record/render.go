@@ -72,6 +72,8 @@ type Derived struct {
 	Hidden []render.Hidden `json:"hidden,omitempty"`
 	// SecretValues is a hash of which values were secret.
 	SecretValues string `json:"secretValues,omitempty"`
+	// SecretShapes are what secrecy.Shapes gives of the values.
+	SecretShapes []object.Path `json:"secretShapes,omitempty"`
 	// Traces are as in a secrecy.Set.
 	Traces Secrets `json:"traces,omitempty"`
 }

@@ -35,6 +35,8 @@ type Stack struct {
 	Chart    engine.Declaration
 	In       *inputs.Chart
 	Messages *enginetest.Messages
+	// Secrets are those of the last run, with which the plugin cleans its messages.
+	Secrets *secrecy.Set
 	// Intercept, if set, sees each child after its object is written and before the state has it, and may fail it.
 	Intercept func(engine.Child) error
 
@@ -94,10 +96,10 @@ func (s *Stack) Preview() *run.Result {
 }
 
 func (s *Stack) run(chart engine.Declaration) (*run.Result, error) {
-	s.Messages = &enginetest.Messages{}
+	s.Messages, s.Secrets = &enginetest.Messages{}, &secrecy.Set{}
 	e, shared := &fakeEngine{Stack: s, preview: chart.Preview, registered: map[engine.URN]bool{}}, run.NewShared()
 	result, err := run.Run(s.t.Context(), run.Setup{
-		Chart: chart, In: s.In, Secrets: &secrecy.Set{}, Credentials: &secrecy.Set{}, Log: s.Messages.Log(), Engine: e,
+		Chart: chart, In: s.In, Secrets: s.Secrets, Credentials: &secrecy.Set{}, Log: s.Messages.Log(), Engine: e,
 		Kube: engine.NewKubeProvider("", object.Fields{"kubeconfig": s.Cluster.Config.Kubeconfig}), Shared: shared, OtherCharts: shared.Charts.Join(chart),
 	})
 	if err != nil || chart.Preview {

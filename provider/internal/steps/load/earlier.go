@@ -53,6 +53,10 @@ func (t templater) earlierRevision(ctx context.Context) (earlier rendering, err 
 		return earlier, err
 	}
 	earlier.result.Hide(snapshot.Hidden)
+	earlier.secretShapes = snapshot.SecretShapes
+	if err := t.hideAsLaterRevisions(ctx, &earlier, snapshot); err != nil {
+		return earlier, err
+	}
 	if !snapshot.Traced || snapshot.SecretValues != t.secretValuesHash() {
 		t.hideUntraced(ctx, earlier.revision, earlier.result, snapshot.Traced)
 	}
@@ -119,6 +123,26 @@ func (t templater) snapshotOf(ctx context.Context, revision *record.Content) (_ 
 	snapshot.Hooks, err = t.freeze(revision.Hooks)
 	isHelms := slices.ContainsFunc(o.History, func(r record.Revision) bool { return r.Number == revision.Number && r.Unmanaged })
 	return snapshot, isHelms || revision.Number > rec.UntransformedUpTo, err
+}
+
+// hideAsLaterRevisions hides in an earlier revision what those after it have hidden, if they had other values marked as secret.
+func (t templater) hideAsLaterRevisions(ctx context.Context, earlier *rendering, own *record.Snapshot) error {
+	for number, stored := range cmp.Or(t.Observed.Record, &record.Record{}).Snapshots {
+		if number <= earlier.revision.Number {
+			continue
+		}
+		later, err := t.Cluster.Store.Snapshot(ctx, stored.Ref)
+		if err != nil {
+			return err
+		}
+		if later != nil && later.SecretValues != own.SecretValues {
+			t.Secrets.AddStrings(later.Secrets.Strings()...)
+			t.Secrets.Traces().AddStrings(later.Traces.Strings()...)
+			earlier.result.Hide(later.Hidden)
+			earlier.secretShapes = slices.Concat(earlier.secretShapes, later.SecretShapes)
+		}
+	}
+	return nil
 }
 
 var password = regexp.MustCompile(`[\w+/-]{8,}`)

@@ -53,7 +53,11 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 	if err := errors.Join(use.unread(), err); err != nil {
 		return rendering{}, err
 	}
-	if t.comingBack == nil && why != forGuess && out.Refusal == nil {
+	switch {
+	case out.Refusal != nil, why == forGuess, why == forFallback:
+	case why == forGoingBack:
+		out.Refusal = t.checkLookedUpItems(ctx, request, use, out)
+	default:
 		out.Refusal = errors.Join(t.checkTakenOut(ctx, request, use, out), t.checkLookedUpItems(ctx, request, use, out))
 	}
 	fresh := rendering{result: out.Result, renewAt: out.RenewAt, by: t, request: request, outcome: out}
@@ -106,7 +110,7 @@ func (t templater) renderer(request render.Environment) generated.Renderer {
 		request := request
 		request.Replay = replay
 		result, err := t.render(ctx, request)
-		if err != nil {
+		if err != nil && !t.dropsErrors {
 			t.traceInError(ctx, request, result.Output.Trace, err)
 		}
 		return result, err

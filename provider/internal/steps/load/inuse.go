@@ -39,7 +39,7 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 	if !generates && t.Observed.Stored == nil {
 		return nothingInUse(), nil
 	}
-	if use.Memory, err = t.memory(ctx); err != nil || !generates && len(use.Memory.Keys) == 0 {
+	if use.Memory, err = t.memory(ctx); err != nil || !generates && len(use.Memory.Keys)+len(use.Memory.Texts) == 0 {
 		return nothingInUse(), err
 	}
 	var problems error
@@ -76,6 +76,7 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 	}
 	use.IsConstant = func(text string) bool { return values != nil && !hasLeaf(values, text) && t.chart.Mentions(text) }
 	use.hasRelease, use.lastValues = t.Observed.Helms != nil || t.Observed.Stored != nil, values
+	use.OnlyTakesOut = values != nil && onlyTakesOut(t.chart.Values, values, map[string]any(t.chart.Defaults()))
 	if last != nil {
 		use.Last = generated.TextsOf(last)
 	}
@@ -102,7 +103,7 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 // recoverDraws gives a memory to a release that Helm or an earlier chartwave has rendered. It reads that render's Secrets with
 // that render's values, so that today's values may differ in any way. If the chart no longer takes those, today's must serve.
 func (t templater) recoverDraws(ctx context.Context, request render.Environment, values render.Values, use *inUse) {
-	t.chart, request.SkipSchema = t.chart.WithValues(values), true
+	t.chart, t.dropsErrors, request.SkipSchema = t.chart.WithValues(values), true, true
 	then := use.Known
 	then.Live, then.Rotates, then.Recovers = nothingLive, rotatesNothing, true
 	out, err := t.replay(ctx, request, then)
@@ -110,6 +111,9 @@ func (t templater) recoverDraws(ctx context.Context, request render.Environment,
 		return
 	}
 	use.Memory, use.KnowsLast, use.Candidates = out.Memory, true, nil
+	for id, data := range t.ownLookups(out.Result) {
+		use.Memory = use.Memory.WithTexts(id, data)
+	}
 	// If this fails, the checksums change once.
 	request.Replay = out.Replay
 	last, _ := rendering{result: out.Result, asFound: out.AsFound, by: t, request: request, outcome: out}.withUnrecoverable(ctx)

@@ -132,11 +132,12 @@ type rendering struct {
 	unread   []string
 	renewAt  time.Time
 	revision *record.Content
-	// recipe and isFinal are as in record.Render, and memory and unforeseen as in Loaded.
-	recipe     *record.Recipe
-	isFinal    bool
-	memory     generated.Memory
-	unforeseen object.Generated
+	// recipe, isFinal and secretShapes are as in record.Render, and memory and unforeseen as in Loaded.
+	secretShapes []object.Path
+	recipe       *record.Recipe
+	isFinal      bool
+	memory       generated.Memory
+	unforeseen   object.Generated
 }
 
 func (r rendering) final() *render.Result { return r.result.With(r.asFound) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
@@ -22,7 +21,7 @@ func (t templater) checkLookedUpItems(ctx context.Context, request render.Enviro
 	own, lookedUp := generated.TextsOf(out.Result.Written()), maps.Clone(t.lookups.secrets)
 	check := itemsCheck{today: t.newDrawer(request, own), inUse: use, memory: out.Memory}
 	// If there is no last render, the Secrets are taken over as they are.
-	check.mayHaveMoved = use.Last != nil && use.hasRelease && (use.lastValues == nil || !onlyTakesOut(t.chart.Values, use.lastValues))
+	check.mayHaveMoved = use.Last != nil && use.hasRelease && !use.OnlyTakesOut
 	if use.lastValues != nil {
 		t.chart, request.SkipSchema = t.chart.WithValues(use.lastValues), true
 		check.last = t.newDrawer(request, own)
@@ -49,7 +48,11 @@ type itemsCheck struct {
 
 // key learns the owners of the passwords from the memory, and else from the last values.
 func (c itemsCheck) key(ctx context.Context, key generated.Key, earlier, text string) error {
-	owners := c.memory.Owners(key, earlier, text)
+	owners, isAsLast := c.memory.Owners(key, earlier, text), earlier == c.Last[key.Secret][key.Name]
+	// An update that has failed may not have written it, and its values then say nothing of it.
+	if !isAsLast && !c.LastFinished {
+		c.last, c.mayHaveMoved = nil, true
+	}
 	if owners == nil && (!c.mayHaveMoved || c.memory.DrewForNoItem(key, earlier)) {
 		return nil
 	}
@@ -61,7 +64,12 @@ func (c itemsCheck) key(ctx context.Context, key generated.Key, earlier, text st
 	if c.last != nil && c.mayHaveMoved {
 		last = c.last.probe(ctx, key)
 	}
-	if last != nil {
+	switch {
+	case isAsLast && c.LastFinished && !c.mayHaveMoved && text == earlier:
+		return nil
+	case last != nil && isAsLast && c.LastFinished:
+		owners = generated.Superseding(last.Owners(key, earlier), owners)
+	case last != nil:
 		owners = append(owners, last.Owners(key, c.Last[key.Secret][key.Name], earlier)...)
 	}
 	// A key for which neither the memory nor any render has a draw is none that the chart generates.
@@ -88,7 +96,7 @@ type drawer struct {
 }
 
 func (t templater) newDrawer(request render.Environment, own generated.Texts) *drawer {
-	request.Upgrade, request.Revision = false, 1
+	request.Upgrade, request.Revision, t.dropsErrors = false, 1, true
 	return &drawer{t, request, own, map[generated.Key]*generated.Probe{}}
 }
 
@@ -121,17 +129,4 @@ func hidingKey(key generated.Key) secretView {
 		}
 		return data
 	}
-}
-
-// onlyTakesOut reports whether today's values are the last ones, less some fields.
-func onlyTakesOut(today, last any) bool {
-	switch today := today.(type) {
-	case map[string]any:
-		fields, _ := last.(map[string]any)
-		return !slices.ContainsFunc(slices.Collect(maps.Keys(today)), func(key string) bool { return !onlyTakesOut(today[key], fields[key]) })
-	case []any:
-		items, _ := last.([]any)
-		return len(today) == 0 || slices.EqualFunc(today, items, onlyTakesOut)
-	}
-	return today == nil || today == "" || reflect.DeepEqual(today, last)
 }

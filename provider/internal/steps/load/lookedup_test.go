@@ -158,3 +158,88 @@ func TestAListThatIsLookedUpByPositionMayGrowAndShrinkAtItsEnd(t *testing.T) {
 		})
 	}
 }
+
+func TestGoingBackPassesNoLookedUpPasswordOn(t *testing.T) {
+	r := newRelease(t, joinedPasswords...)
+	for _, list := range []string{"a", "a, b", "z, a, b", "z, a"} {
+		r.up("l: [" + list + "]")
+	}
+	before := r.get("Secret s all")
+	r.In.RollbackTo = 2
+	assert.ErrorContains(t, r.Run(), passesOn)
+	assert.Equal(t, before, r.get("Secret s all"))
+}
+
+func TestGivenPasswordsAreReadOnlyForTheirOwnItems(t *testing.T) {
+	t.Parallel()
+	chart := []string{drawForAll, secret("s", "all", `.Values.pws | default (join "," $new)`)}
+	for name, c := range map[string]struct {
+		updates   []string
+		last, all string
+	}{
+		"taken out alone":        {[]string{"l: [a, b]", "{l: [a, b], pws: 'one,two'}"}, "l: [a, b]", "one,two"},
+		"moved while given":      {[]string{"l: [a, b]", "{l: [b, a], pws: 'two,one'}"}, "l: [b, a]", ""},
+		"moved as they go":       {[]string{"{l: [a, b], pws: 'oneoneone1,twotwotwo2'}"}, "l: [b, a]", ""},
+		"never generated before": {[]string{"{l: [a, b], pws: 'oneoneone1,twotwotwo2'}"}, "l: [a, b]", "oneoneone1,twotwotwo2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, chart...)
+			for _, values := range c.updates {
+				r.up(values)
+			}
+			if c.all == "" {
+				r.refuses(c.last, unknownOwner)
+				return
+			}
+			r.up(c.last)
+			assert.Equal(t, c.all, r.get("Secret s all"))
+		})
+	}
+}
+
+func TestTheLastValuesSayWhoseALookedUpPasswordIs(t *testing.T) {
+	r := newRelease(t, oldData, drawForAll, passedOnWhole)
+	r.up("l: [a, b]")
+	r.up("{l: [b, a], pws: '" + r.get("Secret s all") + "'}")
+	r.up("l: [b, a]")
+	r.refuses("l: [a, b]", passesOn)
+}
+
+func TestValuesThatWereNeverWrittenNameNoOwner(t *testing.T) {
+	r := newRelease(t, oldData, drawForAll, passedOnWhole, "{{ if .Values.fails }}", strings.Replace(failing, "post-", "pre-", 1), "{{ end }}")
+	r.up("l: [a, b]")
+	r.forget()
+	r.refuses("{l: [b, a], pws: 'one,two', fails: true}", "pre-upgrade")
+	r.values("l: [b, a]")
+	assert.Error(t, r.Run())
+}
+
+func TestAListThatGoesBackToItsDefaultHasMoved(t *testing.T) {
+	r := newRelease(t, oldData, drawForAll, passedOnWhole)
+	r.file("../values.yaml", "l: [z, a]")
+	r.up("l: [a, b]")
+	r.forget()
+	r.refuses("{}", passesOn)
+}
+
+func TestAUserWhoReturnsToTheirOwnSecretIsNotRefused(t *testing.T) {
+	r := newRelease(t, "{{ range .Values.l }}", secret("{{ . }}", "pw", `dig "data" "pw" "" (lookup "v1" "Secret" "ns" .) | b64dec | default (randAlpha 9)`), "{{ end }}")
+	r.up("l: [ann, bob]")
+	before := r.get("Secret bob pw")
+	r.up("l: [ann]")
+	r.forget()
+	r.up("l: [bob, ann]")
+	assert.Equal(t, before, r.get("Secret bob pw"))
+}
+
+func TestALookedUpKeyComesBackAsItLeft(t *testing.T) {
+	r := newRelease(t, oldData, secret("s", "other", "1")+"{{ if .Values.has }}",
+		`  pw: {{ $old.pw | default (randAlpha 9 | b64enc) }}`, "{{ end }}")
+	r.up("has: true")
+	r.forget()
+	r.up("{has: true, v: 2}")
+	r.set("Secret s pw", "by-hand")
+	r.up("has: false")
+	r.up("has: true")
+	assert.Equal(t, "by-hand", r.get("Secret s pw"))
+}

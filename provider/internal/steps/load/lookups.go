@@ -114,6 +114,15 @@ func (l *lookups) unfoundSecrets() (ids []object.ID) {
 	return ids
 }
 
+func (l *lookups) hasFound(id object.ID) bool {
+	for question, found := range l.answers {
+		if found != nil && object.Named(question.gvk.GroupKind(), question.namespace, question.name) == id {
+			return true
+		}
+	}
+	return false
+}
+
 func (l *lookups) asksForSecret() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(l.answers)), func(key lookupKey) bool { return key.gvk.GroupKind() == object.Secret })
 }
@@ -132,7 +141,7 @@ func (t templater) viewed(gvk schema.GroupVersionKind, found object.Fields) obje
 		}
 		for _, path := range hidden {
 			if value := path.In(found); value != nil && (!id.Is(object.Secret) || path[0] != "data") {
-				path.Replace(found, object.MapLeaves(value, func(leaf any) any { return t.placeholder(leaf, id.Path()) }))
+				path.Replace(found, secrecy.ReplaceAll(value, t.placeholder, id.Path()))
 			}
 		}
 	}

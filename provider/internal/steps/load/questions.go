@@ -96,7 +96,7 @@ func (r rendering) hideAnswers(ctx context.Context, placeholders []secrecy.Place
 
 // hideWhatDiffersIn is for a render with other secrets. If those make a file fail, or leave an object out, they show nothing of it.
 func (r rendering) hideWhatDiffersIn(other *render.Result) {
-	r.result.NotesAreHidden = r.result.NotesAreHidden || !slices.Contains([]string{"", r.result.Output.Notes}, other.Output.Notes)
+	r.result.NotesAreHidden = r.result.NotesAreHidden || other.Output.HasNotes && other.Output.Notes != r.result.Output.Notes
 	twins := r.result.AllTwins(other)
 	for _, d := range r.result.Differences(other) {
 		if !d.IsSecretData() && twins[d.Object] != nil {

@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -25,8 +23,9 @@ import (
 // hideSecrets marks all other fields of a fresh render. It returns a warning if that is more than single fields.
 func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	// A key that the templates name is no secret.
-	t, placeholders := r.by, []secrecy.Placeholder{secrecy.WithOtherKeys(r.by.chart.Mentions), secrecy.OtherShape}
+	t, placeholders := r.by, []secrecy.Placeholder{secrecy.WithOtherKeys(secrecy.SameShape, r.by.chart.Mentions), secrecy.OtherShape}
 	secrets := t.secretTexts(r.outcome.Secret)
+	r.hideOwnCopies(ctx)
 	switch {
 	case len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0 || t.lookups.hasHidden:
 		r.request.LogsCalls = true
@@ -48,7 +47,7 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 			if d.Reshaped && len(d.Path) == 0 {
 				whole = append(whole, d.Object.ID)
 			}
-			t.Secrets.Traces().AddStrings(traces(d, secrets)...)
+			t.Secrets.Traces().AddStrings(slices.Concat(traces(d, secrets), t.lookedUpIn(d))...)
 		}
 	}
 	for _, call := range r.outcome.Secret {
@@ -66,6 +65,38 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	slices.SortFunc(whole, object.ID.Compare)
 	return []string{fmt.Sprintf("all fields of %s are hidden, since placeholders for the secrets cannot show which of them depend on one",
 		text.List(slices.Compact(whole)))}
+}
+
+// hideOwnCopies is for a chart that looks up its own objects, where an earlier render may have put what is secret today. It hides what an
+// install would, which finds none of them.
+func (r rendering) hideOwnCopies(ctx context.Context) {
+	own := slices.DeleteFunc(object.IDs(r.result.Written()), func(id object.ID) bool {
+		return id.Is(object.Secret) || !r.by.lookups.hasFound(id) || slices.Contains(r.by.unfound, id)
+	})
+	if len(own) == 0 || len(r.by.In.SecretValues) == 0 {
+		return
+	}
+	install := r
+	install.by.unfound, install.request.OmitsFailures = slices.Concat(r.by.unfound, own), true
+	install.result, _ = install.by.render(ctx, install.request) // if the chart needs them, nothing is learned
+	install.request.Replay.Values = install.result.Output.Trace.Values()
+	install.hideSecrets(ctx)
+	r.result.Hide(install.result.Hidden())
+}
+
+// lookedUpIn gives the values of looked-up Secrets that a hidden field has, alone or amid other text. One that is short, or that the
+// chart or the program has in plain, is more often a word, such as a user's name.
+func (t templater) lookedUpIn(d render.Difference) (found []string) {
+	ours, _ := d.Ours.(string)
+	ours += "\n" + secrecy.Decoded(ours)
+	for _, data := range t.lookups.secrets {
+		for _, value := range data {
+			if len(value) >= 4 && strings.Contains(ours, value) && !t.isGiven(value) && !t.chart.Mentions(value) {
+				found = append(found, value)
+			}
+		}
+	}
+	return found
 }
 
 // traces gives the texts by which a message could repeat a hidden field.
@@ -126,9 +157,14 @@ func (t templater) secretTexts(draws []draw.Call) string {
 
 // renderWith renders with a placeholder for each secret in the values, and in what lookup finds.
 func (t templater) renderWith(ctx context.Context, request render.Environment, placeholder secrecy.Placeholder) (*render.Result, error) {
+	request.SkipSchema = true
+	return t.withPlaceholder(placeholder).render(ctx, request)
+}
+
+func (t templater) withPlaceholder(placeholder secrecy.Placeholder) templater {
 	values, _ := secrecy.Replace(t.chart.Values, t.In.SecretValues, placeholder).(render.Values)
 	seen := t.view
-	t.chart, t.placeholder, request.SkipSchema = t.chart.WithValues(values), placeholder, true
+	t.chart, t.placeholder = t.chart.WithValues(values), placeholder
 	t.view = func(id object.ID, data map[string]string) map[string]string {
 		if seen != nil {
 			data = seen(id, data)
@@ -138,7 +174,7 @@ func (t templater) renderWith(ctx context.Context, request render.Environment, p
 		}
 		return data
 	}
-	return t.render(ctx, request)
+	return t
 }
 
 // secretValuesHash changes when another value is marked as secret.
@@ -162,6 +198,9 @@ func (t templater) hideNewSecrets(ctx context.Context, stored rendering, was *re
 		stored.result.Hide(fresh.result.Hidden())
 	}
 	// Nothing is known of what the templates do not give again.
+	if stored.from != nil || fresh.result == nil {
+		stored.result.NotesAreHidden = stored.result.NotesAreHidden || stored.result.Output.Notes != rendered.Output.Notes
+	}
 	for _, d := range stored.result.Differences(rendered) {
 		if !d.IsSecretData() && (stored.from != nil || len(d.Path) == 0) {
 			d.Object.Hide(d.Path)
@@ -169,54 +208,14 @@ func (t templater) hideNewSecrets(ctx context.Context, stored rendering, was *re
 	}
 }
 
-// errorTraceTime is all that a render gets which only serves to clean an error.
-const errorTraceTime = 10 * time.Second
-
-// traceInError finds the secrets that a failed render's error quotes, in whatever form.
-func (t templater) traceInError(ctx context.Context, request render.Environment, failed draw.Trace, cause error) {
-	t.lookups.mu.Lock()
-	for _, data := range t.lookups.secrets {
-		t.Secrets.Traces().AddStrings(slices.DeleteFunc(slices.Collect(maps.Values(data)), func(value string) bool {
-			return !secrecy.Occurs(value, cause.Error())
-		})...)
-	}
-	isTraced := len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0
-	t.lookups.mu.Unlock()
-	kept := failed.Where(func(call draw.Call) bool { return call.Replayed && !request.Replay.StandIns })
-	for _, call := range kept {
-		t.Secrets.Traces().AddStrings(string(call.Text), string(call.Key))
-	}
-	// A limit that was reached quotes nothing.
-	if !isTraced && len(kept) == 0 || !location.MatchString(cause.Error()) && !strings.Contains(cause.Error(), "post-renderer") {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, errorTraceTime)
-	defer cancel()
-	request.Replay.Values = failed.Values()
-	request.Replay = request.Replay.Varying(kept)
-	_, other := t.renderWith(ctx, request, secrecy.SameShape)
-	// A word stays if the error has it with placeholders too, or if the chart or the engine has it anyway.
-	harmless := word.FindAllString(fmt.Sprint(other, " ", engineWords), -1)
-	for _, found := range word.FindAllString(location.ReplaceAllString(cause.Error(), ""), -1) {
-		if !slices.Contains(harmless, found) && !t.chart.Mentions(found) {
-			t.Secrets.Traces().AddStrings(found)
-		}
-	}
-}
-
-var (
-	word     = regexp.MustCompile(`[\pL\pN]+`)
-	location = regexp.MustCompile(`\S*/templates/\S+|line \d+|(?m)^ *\d+ \|`)
-)
-
-const engineWords = "render chart execution error at executing calling does not to valid YAML " +
-	"nil pointer evaluating interface wrong type for value expected got"
-
 // storeSecrets puts in what a later run needs to hide the same, of this revision and of the earlier ones.
 func (t templater) storeSecrets(stored *record.Render, chosen rendering) {
 	stored.Secrets, stored.SecretValues = record.NewSecrets(t.Secrets.Strings()), t.secretValuesHash()
 	stored.Hidden, stored.Traces = chosen.result.Hidden(), record.NewSecrets(t.Secrets.Traces().Strings())
 	stored.Traced = chosen.from == nil || chosen.from.Traced
+	stored.SecretShapes = slices.Concat(chosen.secretShapes, secrecy.Shapes(t.In.Values, t.In.SecretValues, t.chart.Mentions))
+	slices.SortFunc(stored.SecretShapes, slices.Compare)
+	stored.SecretShapes = slices.CompactFunc(stored.SecretShapes, slices.Equal)
 	stored.EarlierSecrets = t.earlierSecrets()
 	stored.DrawsNothing = chosen.from != nil && chosen.from.DrawsNothing || chosen.outcome != nil && len(chosen.outcome.Memory.Keys) == 0
 }

@@ -2,6 +2,7 @@ package load_test
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -104,4 +105,77 @@ func TestACopyOfASecretInItsAnnotationIsHidden(t *testing.T) {
 	r := newRelease(t, configMap("c", "key", `(lookup "v1" "Secret" "ns" "theirs").metadata.annotations`, "open", "1"))
 	r.Cluster.Put(objecttest.Body(`Secret theirs {metadata: {annotations: {kapp.k14s.io/original: '{"data":{"pw":"aHVudGVyMg=="}}'}}, data: {pw: aHVudGVyMg==}}`))
 	assert.Equal(t, "[data.key]", fmt.Sprint(r.Preview().Facts.Loaded.Result.Objects[0].Hidden))
+}
+
+func TestAnErrorSaysNothingOfASecret(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		secret                     any
+		schema, chart, shown, gone string
+	}{
+		"a pattern":  {"it's+9\\z", `{"pattern": "^[a-z]+$"}`, "", "'/secret': .*does not match pattern", `it|9`},
+		"a length":   {"hunter2", `{"minLength": 12}`, "", "'/secret': minLength: got .secret., want 12", "7"},
+		"a number":   {70123.0, `{"maximum": 99}`, "", "'/secret': maximum", "70|123"},
+		"a key":      {map[string]any{"tok-A1": 1.0}, `{"additionalProperties": {"type": "string"}}`, "", "want string", "tok|A1"},
+		"a refusal":  {"hunter2", "{}", `{{ if lt (len .Values.secret) 12 }}{{ fail (print "has " (len .Values.secret) " of 12") }}{{ end }}`, "has .secret. of 12", "7"},
+		"its signs":  {"ab!?cd$% ef", "{}", `{{ fail (print "bad " (upper .Values.secret) " here") }}`, "bad .secret. here", `[!?$%]`},
+		"none of it": {"hunter2", "{}", `{{ fail "give 3 hosts, as in a.b" }}`, "give 3 hosts, as in a.b", "secret"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, configMap("c", "key", "1"), c.chart)
+			r.file("../values.schema.json", `{"properties": {"secret": `+c.schema+"}}")
+			r.In.Values["secret"], r.In.SecretValues = c.secret, render.Values{"secret": true}
+			err := r.Run()
+			message := regexp.MustCompile(`\(app/\S+`).ReplaceAllString(r.Secrets.Redact(fmt.Sprint(err)), "")
+			assert.Regexp(t, c.shown, message)
+			assert.NotRegexp(t, c.gone, message)
+		})
+	}
+}
+
+func TestTheValuesThatChangeShowNoKeyOrBooleanOfASecret(t *testing.T) {
+	r := newRelease(t, configMap("c", "key", "toJson .Values.users", "flag", ".Values.flag", "v", ".Values.v"))
+	r.In.SecretValues = render.Values{"users": true, "flag": true}
+	r.up("{users: {tok-A1: one}, flag: true, v: 1}")
+	r.In.SecretValues = nil
+	r.values("v: 2")
+	r.Preview()
+	assert.Contains(t, fmt.Sprint(r.Messages), "~ v: 1 => 2")
+	assert.NotRegexp(t, "tok-A1|flag: true", fmt.Sprint(r.Messages))
+}
+
+func TestAValueThatIsMarkedLaterIsHiddenWhereTheChartLooksItUp(t *testing.T) {
+	r := newRelease(t, configMap("c", "key", `dig "data" "key" "" (lookup "v1" "ConfigMap" "ns" "c") | default (b32enc .Values.pw)`, "v", ".Values.v"))
+	r.up("{pw: hunter2, v: 1}")
+	r.up("{pw: hunter2, v: 2}")
+	r.In.SecretValues = render.Values{"pw": true}
+	for _, values := range []string{"{pw: hunter2, v: 2}", "{pw: hunter2, v: 3}"} {
+		r.values(values)
+		assert.Equal(t, "[data.key]", fmt.Sprint(r.Preview().Facts.Loaded.Result.Objects[0].Hidden))
+	}
+}
+
+func TestWhatALaterRevisionHidIsHiddenInAnEarlierOne(t *testing.T) {
+	r := newRelease(t, configMap("c", "key", "b32enc .Values.pw", "v", ".Values.v"))
+	r.up("{pw: hunter2, v: 1}")
+	r.In.SecretValues = render.Values{"pw": true}
+	r.up("{pw: hunter2, v: 2}")
+	r.In.SecretValues = nil
+	r.up("{pw: none, v: 3}")
+	r.In.RollbackTo = 1
+	assert.Equal(t, "[data.key]", fmt.Sprint(r.Preview().Facts.Loaded.Result.Objects[0].Hidden))
+}
+
+func TestNotesThatOnlyWarnOfASecretAreHidden(t *testing.T) {
+	r := newRelease(t, configMap("c", "key", "1"))
+	r.file("NOTES.txt", `{{ if lt (len .Values.pw) 30 }}Your password is short.{{ end }}`)
+	r.In.Values["pw"], r.In.SecretValues = "hunter2", render.Values{"pw": true}
+	assert.True(t, r.Preview().Facts.Loaded.Result.NotesAreHidden)
+}
+
+func TestALookedUpPasswordAmidOtherTextIsKeptOutOfMessages(t *testing.T) {
+	r := newRelease(t, `{{ $db := (lookup "v1" "Secret" "ns" "theirs").data }}`, secret("s", "url", `print "pg://" (b64dec $db.u) ":" (b64dec $db.p) "@db"`))
+	r.Cluster.Put(objecttest.Body("Secret theirs {data: {u: YW5uYQ==, p: aHVudGVyMg==}}"))
+	r.Up()
+	assert.Equal(t, "bad [secret]", r.Secrets.Redact("bad hunter2"))
 }

@@ -73,7 +73,7 @@ func (t templater) renderAgain(ctx context.Context, stored *record.Render, editi
 	}
 	result.Hide(stored.Hidden)
 	again := rendering{result: result, asFound: stored.AsFound, from: stored, warnings: result.Warnings, unread: stored.Unread, renewAt: stored.RenewAt}
-	again.recipe, again.isFinal = stored.Recipe, stored.IsFinal
+	again.recipe, again.isFinal, again.secretShapes = stored.Recipe, stored.IsFinal, stored.SecretShapes
 	if manifest, err := again.final().Manifest(); err != nil || object.Hash(manifest, "") != edition.Outcome {
 		return rendering{}, err
 	}

@@ -32,6 +32,8 @@ type templater struct {
 	view    secretView
 	// placeholder is set for a render in which lookup must find no secret.
 	placeholder secrecy.Placeholder
+	// dropsErrors says that nobody is shown why a render has failed.
+	dropsErrors bool
 	// unplaced and unfound are as in a record.Recipe, for a render that repeats an earlier one.
 	unplaced map[string]draw.Value
 	unfound  []object.ID

@@ -34,6 +34,9 @@ func (r Update) changes() []string {
 	var messages []string
 	hidesOld := !r.knowsDeployedSecrets()
 	values := comparison{secrets: []*secrecy.Set{given, stored}, hidesFlags: r.Secrets.HasFlag(), hidesOld: hidesOld, sensitive: credential.MatchString}
+	for _, stored := range append(r.earlierRenders(), &r.Loaded.Stored) {
+		values.hiddenPaths = append(values.hiddenPaths, stored.SecretShapes...)
+	}
 	wanted := r.In.Values
 	if r.Loaded.Earlier != nil {
 		wanted = r.Loaded.Earlier.Values

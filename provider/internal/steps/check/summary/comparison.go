@@ -55,9 +55,10 @@ func (c *comparison) compare(before, after any, path resource.PropertyPath) {
 		for i := range max(len(oldItems), len(newItems)) {
 			c.compare(object.At(before, i), object.At(after, i), append(slices.Clip(path), i))
 		}
+	case text.JSON(before) == text.JSON(after):
 	case slices.ContainsFunc(c.hiddenPaths, func(below object.Path) bool { return below.HasPrefix(steps(path)) }):
 		c.lines = append(c.lines, fmt.Sprintf("~ %s: %s", text.Line(path.String()), hidden))
-	case text.JSON(before) != text.JSON(after):
+	default:
 		c.leaf(before, after, text.Line(path.String()))
 	}
 }
