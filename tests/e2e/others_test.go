@@ -40,7 +40,7 @@ func TestASuccessorHasWhatAControllerHasFilledIn(t *testing.T) {
 		assert.Equal(l.t, base64.StdEncoding.EncodeToString([]byte(value)), field(l.live("Secret/token"), "data", key))
 	}
 	inBothModes(t, map[string]func(*testing.T, *lab){
-		"a blank": func(t *testing.T, l *lab) {
+		"a blank": func(_ *testing.T, l *lab) {
 			l.settlesOn(secret("token", ""))
 			l.patchAs("issuer", "Secret/token", `{"stringData": {"key": "issued"}}`)
 			for _, next := range []document{secret("token", "").body("type: a"), secret("token", "").body("type: a").annotate("v", "2"), secret("token", "")} {
@@ -48,7 +48,7 @@ func TestASuccessorHasWhatAControllerHasFilledIn(t *testing.T) {
 				hasKey(l, "key", "issued")
 			}
 		},
-		"a key of an immutable one": func(t *testing.T, l *lab) {
+		"a key of an immutable one": func(_ *testing.T, l *lab) {
 			l.settlesOn(secret("token", "1"))
 			l.patchAs("issuer", "Secret/token", `{"stringData": {"theirs": "issued"}}`)
 			for _, value := range []string{"1", "2", "3"} {
@@ -64,7 +64,7 @@ func TestDroppingWhatAnObjectHasAnywayReplacesNothing(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
 		l.settlesOn(service("web"))
 		address := field(l.live("Service/web"), "spec", "clusterIP")
-		l.settlesOn(service("web").spec("clusterIP: "+address), secret("token", "x").body("type: Opaque"), job("seed").spec("completions: 1"),
+		l.settlesOn(service("web").spec("clusterIP: "+address), secret("token", "x").body("type: Opaque"), job("seed").spec("completionMode: NonIndexed"),
 			statefulSet("db").spec("podManagementPolicy: OrderedReady"))
 		defer l.survives("Service/web", "Secret/token", "Job/seed", "StatefulSet/db")()
 		l.settlesOn(service("web"), secret("token", "x"), job("seed"), statefulSet("db"))
@@ -129,7 +129,8 @@ func TestADestroyLeavesWhatIsNotItsOwn(t *testing.T) {
 		}),
 		"a namespace with another release": func(t *testing.T, l *lab) {
 			l.settlesOn(namespace(l.ns + "-more"))
-			l.helm("install", "theirs", l.otherChart(statefulSet("db").spec(ownClaims("1Gi"))), "--namespace", l.ns+"-more")
+			db := strings.Replace(statefulSet("db").spec(ownClaims("1Gi")).String(), "metadata: { ", "metadata: { namespace: "+l.ns+"-more, ", 1)
+			l.helm("install", "theirs", l.otherChart(db))
 			defer l.survives("Namespace/" + l.ns + "-more")()
 			assert.Contains(t, l.destroy(), "is in it")
 		},

@@ -44,7 +44,7 @@ var immutableFields = map[schema.GroupKind][]string{
 
 // immutableDefaults are what the API server gives those of the fields that a chart leaves out.
 var immutableDefaults = map[string]any{
-	"spec.podManagementPolicy": "OrderedReady", "spec.revisionHistoryLimit": 10, "spec.completions": 1, "spec.completionMode": "NonIndexed",
+	"spec.podManagementPolicy": "OrderedReady", "spec.revisionHistoryLimit": 10, "spec.completionMode": "NonIndexed",
 	"type": "Opaque", "reclaimPolicy": "Delete", "volumeBindingMode": "Immediate", "preemptionPolicy": "PreemptLowerPriority",
 }
 

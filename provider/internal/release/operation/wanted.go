@@ -138,18 +138,19 @@ func (d decision) decidePresent() {
 	}
 	if d.Action == Update {
 		d.restoreCount()
+		d.leaveEdits(report)
 		d.guardLists(report)
-	}
-	if d.Action == Update && isOurs && !d.policy.UndoesEdits && !d.policy.Enforces && !report.Refreshed {
-		d.leaveEdits()
 	}
 	if d.Is(object.CRD) && (d.Action != Keep || !d.carriesWanted()) {
 		d.guardCRD()
 	}
 }
 
-// leaveEdits is for a write that is neither an upgrade nor a repair, such as one for a new rule or transform.
-func (d decision) leaveEdits() {
+// leaveEdits keeps a write that is neither an upgrade nor a repair, such as one for a new rule or transform, from undoing them.
+func (d decision) leaveEdits(report drift.Report) {
+	if d.policy.UndoesEdits || d.policy.Enforces || report.Refreshed || !d.IsOurs() {
+		return
+	}
 	declared, given := d.Wanted.Declared, d.Entry.Body()
 	staying := slices.DeleteFunc(slices.Clone(d.Edits), func(edit drift.Edit) bool {
 		return !edit.CanStay(declared, given) || !edit.CanStay(d.Wanted.Body, given)

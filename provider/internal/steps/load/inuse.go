@@ -53,22 +53,7 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 	}
 	use.unread, use.Rotates = func() error { return problems }, t.rotates(live)
 	use.Live = func(id object.ID, isHook bool) map[string]string {
-		// Any other Secret that is not the release's is adopted or refused. Helm marks no hook with its release.
-		secret := live(id)
-		if isHook && secret.Owner() != t.release && !t.wasOurs(id, secret) && (!secret.IsHook() || secret.Owner() != object.Owner{}) {
-			return nil
-		}
-		if t.comingBack == nil {
-			return secret.SecretData()
-		}
-		data := map[string]string{}
-		maps.Copy(data, t.view(id, secret.SecretData()))
-		for name, text := range t.comingBack[id] {
-			if isKnown, _ := use.Memory.Has(generated.Key{Secret: id, Name: name}); !isKnown && data[name] == "" {
-				data[name] = text
-			}
-		}
-		return data
+		return t.dataInUse(id, live(id), isHook, use.Memory)
 	}
 	last, values, err := t.lastRender(ctx, probe.Result)
 	if err != nil {
@@ -76,7 +61,7 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 	}
 	use.IsConstant = func(text string) bool { return values != nil && !hasLeaf(values, text) && t.chart.Mentions(text) }
 	use.hasRelease, use.lastValues = t.Observed.Helms != nil || t.Observed.Stored != nil, values
-	use.OnlyTakesOut = values != nil && onlyTakesOut(t.chart.Values, values, map[string]any(t.chart.Defaults()))
+	use.OnlyTakesOut = values != nil && onlyTakesOut(t.chart.Values, values, t.chart.Defaults())
 	if last != nil {
 		use.Last = generated.TextsOf(last)
 	}
@@ -98,6 +83,25 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 		t.recoverDraws(ctx, request, values, &use)
 	}
 	return use, nil
+}
+
+// dataInUse gives what counts of a live Secret.
+func (t templater) dataInUse(id object.ID, secret object.Fields, isHook bool, memory generated.Memory) map[string]string {
+	// Any other Secret that is not the release's is adopted or refused. Helm marks no hook with its release.
+	if isHook && secret.Owner() != t.release && !t.wasOurs(id, secret) && (!secret.IsHook() || secret.Owner() != object.Owner{}) {
+		return nil
+	}
+	if t.comingBack == nil {
+		return secret.SecretData()
+	}
+	data := map[string]string{}
+	maps.Copy(data, t.view(id, secret.SecretData()))
+	for name, text := range t.comingBack[id] {
+		if isKnown, _ := memory.Has(generated.Key{Secret: id, Name: name}); !isKnown && data[name] == "" {
+			data[name] = text
+		}
+	}
+	return data
 }
 
 // recoverDraws gives a memory to a release that Helm or an earlier chartwave has rendered. It reads that render's Secrets with

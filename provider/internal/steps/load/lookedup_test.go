@@ -31,7 +31,8 @@ func TestALookupByPositionPassesNoPasswordOn(t *testing.T) {
 		"whole, one leaves":    {[]string{oldData, drawForAll, passedOnWhole}, "l: [a, b]", "l: [b]"},
 		"items without a name": {joinedPasswords, "l: [{db: a}, {db: b}]", "l: [{db: b}, {db: a}]"},
 		"a key for each position": {
-			[]string{oldData, secret("s") + `{{ range $i, $_ := .Values.l }}  pw{{ $i }}: {{ get $old (print "pw" $i) | default (randAlphaNum 9 | b64enc) }}`, "{{ end }}"},
+			[]string{oldData, secret("s") + "{{ range $i, $_ := .Values.l }}" +
+				`  pw{{ $i }}: {{ get $old (print "pw" $i) | default (randAlphaNum 9 | b64enc) }}`, "{{ end }}"},
 			"l: [a, b]", "l: [b, a]",
 		},
 		"hashed": {[]string{oldData, strings.Replace(drawForAll, "10", "10 | sha1sum", 1), passedOnWhole}, "l: [a, b]", "l: [b, a]"},
@@ -223,7 +224,8 @@ func TestAListThatGoesBackToItsDefaultHasMoved(t *testing.T) {
 }
 
 func TestAUserWhoReturnsToTheirOwnSecretIsNotRefused(t *testing.T) {
-	r := newRelease(t, "{{ range .Values.l }}", secret("{{ . }}", "pw", `dig "data" "pw" "" (lookup "v1" "Secret" "ns" .) | b64dec | default (randAlpha 9)`), "{{ end }}")
+	r := newRelease(t, "{{ range .Values.l }}",
+		secret("{{ . }}", "pw", `dig "data" "pw" "" (lookup "v1" "Secret" "ns" .) | b64dec | default (randAlpha 9)`), "{{ end }}")
 	r.up("l: [ann, bob]")
 	before := r.get("Secret bob pw")
 	r.up("l: [ann]")

@@ -113,11 +113,12 @@ func TestAnErrorSaysNothingOfASecret(t *testing.T) {
 		secret                     any
 		schema, chart, shown, gone string
 	}{
-		"a pattern":  {"it's+9\\z", `{"pattern": "^[a-z]+$"}`, "", "'/secret': .*does not match pattern", `it|9`},
-		"a length":   {"hunter2", `{"minLength": 12}`, "", "'/secret': minLength: got .secret., want 12", "7"},
-		"a number":   {70123.0, `{"maximum": 99}`, "", "'/secret': maximum", "70|123"},
-		"a key":      {map[string]any{"tok-A1": 1.0}, `{"additionalProperties": {"type": "string"}}`, "", "want string", "tok|A1"},
-		"a refusal":  {"hunter2", "{}", `{{ if lt (len .Values.secret) 12 }}{{ fail (print "has " (len .Values.secret) " of 12") }}{{ end }}`, "has .secret. of 12", "7"},
+		"a pattern": {"it's+9\\z", `{"pattern": "^[a-z]+$"}`, "", "'/secret': .*does not match pattern", `it|9`},
+		"a length":  {"hunter2", `{"minLength": 12}`, "", "'/secret': minLength: got .secret., want 12", "7"},
+		"a number":  {70123.0, `{"maximum": 99}`, "", "'/secret': maximum", "70|123"},
+		"a key":     {map[string]any{"tok-A1": 1.0}, `{"additionalProperties": {"type": "string"}}`, "", "want string", "tok|A1"},
+		"a refusal": {"hunter2", "{}", `{{ if lt (len .Values.secret) 12 }}{{ fail (print "has " (len .Values.secret) " of 12") }}{{ end }}`,
+			"has .secret. of 12", "7"},
 		"its signs":  {"ab!?cd$% ef", "{}", `{{ fail (print "bad " (upper .Values.secret) " here") }}`, "bad .secret. here", `[!?$%]`},
 		"none of it": {"hunter2", "{}", `{{ fail "give 3 hosts, as in a.b" }}`, "give 3 hosts, as in a.b", "secret"},
 	} {

@@ -164,7 +164,8 @@ func (b *Base) hideShapes(c *child, registration *engine.Child) {
 	// `kubectl apply` leaves a copy of the whole object in an annotation.
 	hasCopy := c.op.Live.Annotation(corev1.LastAppliedConfigAnnotation) != "" &&
 		(c.op.Is(object.Secret) || c.node.Hidden != nil || b.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body)))
-	if hasCopy || shapes != nil || c.withheld != nil || slices.ContainsFunc(c.node.Hidden, isListKey) || c.node.Hidden != nil && b.Registrar.Chart.ContentFromOthers {
+	mayHideShapes := c.node.Hidden != nil && b.Registrar.Chart.ContentFromOthers
+	if hasCopy || mayHideShapes || shapes != nil || c.withheld != nil || slices.ContainsFunc(c.node.Hidden, isListKey) {
 		registration.SecretOutputs = append(registration.SecretOutputs, "metadata")
 		registration.HideDiffs = append(registration.HideDiffs, "metadata.managedFields")
 	}

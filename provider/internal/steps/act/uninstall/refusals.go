@@ -53,7 +53,7 @@ func (u *uninstaller) checkStateRetains() error {
 func (u *uninstaller) checkChildren(ctx context.Context) error {
 	children := maps.Clone(u.Inventory.Entries)
 	maps.DeleteFunc(children, func(_ object.ID, e *inventory.Entry) bool {
-		return e.Released || e.EngineDeletes != inventory.Yes && e.EngineDeletes != inventory.Maybe
+		return e.Released || e.Dropped || e.EngineDeletes != inventory.Yes && e.EngineDeletes != inventory.Maybe
 	})
 	ids := object.SortedIDs(children)
 	objects := (&observe.Cluster{Client: u.Client}).Again().Look(ctx, ids)
@@ -65,6 +65,10 @@ func (u *uninstaller) checkChildren(ctx context.Context) error {
 		}
 		deletion := operation.Removal(children[id], live, u.Release, 0)
 		deletion.AllowsDataLoss = true
+		// Helm may have made it anew, in this very release.
+		if live.Owner() == u.Release {
+			deletion.UID = live.UID()
+		}
 		if reason := deletion.Spares(live); reason != "" && !u.isRenamedTo(ctx, live.Owner()) {
 			problems = append(problems, fmt.Errorf("Pulumi would delete %s, although %s. Exclude it with a rule, and run `pulumi up` first", id, reason))
 		}

@@ -31,7 +31,8 @@ func (u *uninstaller) addWhatTheStateLacks(ctx context.Context) error {
 		if namespaced, err := u.Client.Namespaced(o.Body.GVK()); err == nil && !namespaced {
 			id.Namespace = ""
 		}
-		if u.Inventory.Entries[id] != nil || id.HoldsData() || o.Body.DeletesClaims() {
+		known := cmp.Or(u.Inventory.Entries[id], &inventory.Entry{})
+		if known.Released || known.Retain || known.Adopted || known.HasPassword && known.Dropped || id.HoldsData() || o.Body.DeletesClaims() {
 			continue
 		}
 		live, err := u.Client.GetMetadata(ctx, id)
@@ -39,7 +40,7 @@ func (u *uninstaller) addWhatTheStateLacks(ctx context.Context) error {
 			return err
 		}
 		if live.Owner() == u.Release {
-			u.Inventory.Entries[id] = &inventory.Entry{ID: id, UID: live.UID(), Release: u.Release, Deployed: true}
+			u.Inventory.Entries[id] = &inventory.Entry{ID: id, UID: live.UID(), Release: u.Release, Deployed: true, Sent: known.Sent, Depth: known.Depth}
 		}
 	}
 	return nil
