@@ -12,8 +12,10 @@ import (
 
 func TestANewRuleUndoesNoEdit(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
-		chart := []any{statefulSet("db").spec("replicas: 1"), configMap("settings", "1"), secret("token", "1")}
+		chart := []any{statefulSet("db").spec("replicas: 1"), configMap("settings", "1"), secret("token", "1"),
+			deployment("web").spec("strategy: { type: RollingUpdate, rollingUpdate: { maxSurge: 2 } }")}
 		l.settlesOn(chart...)
+		l.patchAs("kubectl-edit", "Deployment/web", `{"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}}`)
 		l.scale("kubectl", "StatefulSet/db", 3)
 		l.hotfix("StatefulSet/db")
 		l.patchAs("kubectl-edit", "ConfigMap/settings", `{"data": {"key": "edited"}}`)
@@ -43,7 +45,10 @@ func TestASuccessorHasWhatAControllerHasFilledIn(t *testing.T) {
 		"a blank": func(_ *testing.T, l *lab) {
 			l.settlesOn(secret("token", ""))
 			l.patchAs("issuer", "Secret/token", `{"stringData": {"key": "issued"}}`)
-			for _, next := range []document{secret("token", "").body("type: a"), secret("token", "").body("type: a").annotate("v", "2"), secret("token", "")} {
+			for _, next := range []document{
+				secret("token", "").body("type: a"), secret("token", "").body("type: a").annotate("v", "2"), secret("token", ""),
+				secret("token", "").body("immutable: true"),
+			} {
 				l.settlesOn(next)
 				hasKey(l, "key", "issued")
 			}
@@ -51,7 +56,7 @@ func TestASuccessorHasWhatAControllerHasFilledIn(t *testing.T) {
 		"a key of an immutable one": func(_ *testing.T, l *lab) {
 			l.settlesOn(secret("token", "1"))
 			l.patchAs("issuer", "Secret/token", `{"stringData": {"theirs": "issued"}}`)
-			for _, value := range []string{"1", "2", "3"} {
+			for _, value := range []string{"2", "3"} {
 				l.settlesOn(secret("token", value).body("immutable: true"))
 				hasKey(l, "key", value)
 				hasKey(l, "theirs", "issued")
@@ -99,6 +104,8 @@ func TestTheCopyThatKubectlApplyLeavesOfASecretStaysOutOfTheState(t *testing.T) 
 	l.settlesOn(secret("token", "first-password"))
 	l.patchAs("kubectl-client-side-apply", "Secret/token",
 		`{"metadata": {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{\"stringData\": {\"key\": \"swordfish\"}}"}}}`)
+	l.must(l.Run("refresh", "--skip-preview"))
+	assert.NotContains(t, l.saveState(), "swordfish")
 	l.settlesOn(secret("token", "second-password"))
 	assert.NotContains(t, l.saveState(), "swordfish")
 }
@@ -127,6 +134,21 @@ func TestADestroyLeavesWhatIsNotItsOwn(t *testing.T) {
 			l.remove("Secret/token")
 			l.create(secret("token", "theirs"))
 		}),
+		"spared once, and then annotated": spares(func(l *lab) {
+			l.chart(configMap("settings", ""))
+			if l.args["compact"] != true {
+				l.Observe = nil
+				l.up("--exclude", l.urn("Secret", "/token"))
+			}
+			l.patch("Secret/token", `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}`)
+		}),
+		"added by Helm": func(t *testing.T, l *lab) {
+			l.settlesOn(configMap("settings", ""))
+			l.chart(configMap("settings", ""), secret("token", "x"))
+			l.helm("upgrade", "app", l.dir)
+			defer l.survives("Secret/token")()
+			assert.Contains(t, l.destroy(), "stays, since Helm has made it")
+		},
 		"a namespace with another release": func(t *testing.T, l *lab) {
 			l.settlesOn(namespace(l.ns + "-more"))
 			db := strings.Replace(statefulSet("db").spec(ownClaims("1Gi")).String(), "metadata: { ", "metadata: { namespace: "+l.ns+"-more, ", 1)
@@ -155,4 +177,11 @@ func TestADestroyDeletesWhatTheStateLacks(t *testing.T) {
 			assert.Empty(t, l.names("ConfigMap"))
 		},
 	})
+}
+
+func TestAStandbyGetsTheVolumeOfAWorkloadThatLeaves(t *testing.T) {
+	l := newLab(t)
+	data, green := claim("data", "ReadWriteOncePod"), deployment("green").pod(mounting("data"))
+	l.settlesOn(data, deployment("blue").pod(mounting("data")), green.spec("replicas: 0"))
+	assert.Contains(t, l.settlesOn(data, green.spec("replicas: 1")), "/blue is deleted before")
 }

@@ -74,7 +74,7 @@ type Call struct {
 	Elements []Element `json:"elements,omitempty"`
 	// ItemTexts are the texts in those of them that have no name, in lower case.
 	ItemTexts []string `json:"-"`
-	// ItemNames are the same for the others: their keys in a map, or else their texts.
+	// ItemNames are the names of the others, in lower case too.
 	ItemNames []string `json:"-"`
 	// ByPosition says that only a count tells it from its neighbours, so that its ID may pass to another draw.
 	ByPosition bool `json:"byPosition,omitempty"`

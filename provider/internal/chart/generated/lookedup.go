@@ -2,15 +2,38 @@ package generated
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 )
 
 // A chart may draw a password for each item of a list, and later look them up by position. When the items move, it gives each
 // another's password, and draws nothing. A probe that finds no Secret does draw, and so tells which item each slot is for.
+
+// Change is how today's chart and values differ from the last render's.
+type Change struct {
+	// OnlyTakesOut says that the chart is the same, and that the values are too but for TakenOut.
+	OnlyTakesOut bool
+	TakenOut     []string
+}
+
+// MovesNoItem reports whether all that has changed is that the values no longer give some passwords: texts that today's render
+// still has, in keys that are as they were.
+func (k Known) MovesNoItem(today *render.Result) bool {
+	var kept strings.Builder
+	for id, data := range TextsOf(today.Written()) {
+		for name, text := range data {
+			if k.Change.TakenOut != nil && (text == k.Last[id][name] || text == k.Live(id, false)[name]) {
+				fmt.Fprintln(&kept, k.Last[id][name], base64.StdEncoding.EncodeToString([]byte(k.Last[id][name])))
+			}
+		}
+	}
+	return k.Change.OnlyTakesOut && !slices.ContainsFunc(k.Change.TakenOut, func(text string) bool { return !strings.Contains(kept.String(), text) })
+}
 
 // Owner is the item that a password in a key is for.
 type Owner struct {

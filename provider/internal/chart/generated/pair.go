@@ -3,6 +3,7 @@ package generated
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -200,10 +201,10 @@ func (p *pairing) isForItsItem(c pair) bool {
 	if len(c.Elements) != len(c.old.Elements) || slices.EqualFunc(c.Elements, c.old.Elements, isKnown) {
 		return true
 	}
-	return p.showsAny(c.newPlace, c.ItemTexts, p.shownBeside(c.newPlace)...)
+	return p.showsAny(c.newPlace, func(at *place) []string { return at.ItemTexts }, p.shownBeside(c.newPlace)...)
 }
 
-// shownBeside gives a place's own key, and for one that is alone there the keys of its Secret that have not changed.
+// shownBeside gives a place's own key, and then for one that is alone there the keys of its Secret that have not changed.
 func (p *pairing) shownBeside(c newPlace) []string {
 	shown := []string{c.key.text}
 	for name, text := range p.rendered[c.key.Secret] {
@@ -216,19 +217,20 @@ func (p *pairing) shownBeside(c newPlace) []string {
 
 // isNamed reports whether the name of a place's key or Secret, or one of the shown texts, says which item it is for.
 func (p *pairing) isNamed(c newPlace, shown ...string) bool {
-	return len(c.Counted) == 0 && p.showsAny(c, slices.Concat(c.ItemTexts, c.ItemNames), shown...)
+	return len(c.Counted) == 0 && p.showsAny(c, func(at *place) []string { return slices.Concat(at.ItemTexts, at.ItemNames) }, shown...)
 }
 
 // showsAny is isNamed for some of an item's texts. It passes over those that another item has too.
-func (p *pairing) showsAny(c newPlace, texts []string, shown ...string) bool {
-	all := strings.ToLower(strings.Join(append(shown, c.key.Secret.Name, c.key.Name), " "))
-	return slices.ContainsFunc(texts, func(text string) bool {
+func (p *pairing) showsAny(c newPlace, textsOf func(*place) []string, shown ...string) bool {
+	all := strings.ToLower(strings.Join(append(shown, c.key.Secret.Name, c.key.Name, camelCase.ReplaceAllString(c.key.Name, "$1 $2")), " "))
+	return slices.ContainsFunc(textsOf(c.place), func(text string) bool {
 		return !losesAWord(text, all) && !slices.ContainsFunc(p.today, func(other newPlace) bool {
-			hasIt := slices.Contains(other.ItemTexts, text) || slices.Contains(other.ItemNames, text)
-			return hasIt && !slices.Equal(labels(other.place), labels(c.place))
+			return slices.Contains(textsOf(other.place), text) && !slices.Equal(labels(other.place), labels(c.place))
 		})
 	})
 }
+
+var camelCase = regexp.MustCompile(`([a-z\d])([A-Z])`)
 
 func isAlone(places []*place) bool {
 	return !slices.ContainsFunc(places, func(at *place) bool { return !at.Left && at.Slot != places[0].Slot })

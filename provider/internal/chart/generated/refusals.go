@@ -6,9 +6,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -45,13 +47,19 @@ func (p *pairing) refusals() (problems []error) {
 }
 
 // checkGivenItems refuses to read an item's password from a text that the last values gave, unless it is known to be that item's.
-func (p *pairing) checkGivenItems() (problems []error) {
+func (p *pairing) checkGivenItems(today *render.Result) (problems []error) {
+	movesNoItem := sync.OnceValue(func() bool { return p.MovesNoItem(today) })
 	for _, at := range p.today {
 		isDoubtful := func(c pair) bool {
-			isInItsSlot := p.OnlyTakesOut && c.old.key.Key == c.key.Key && c.old.Slot == c.Slot
-			return c.place == at.place && c.old.key.mayBeGiven && c.old.isRead() && !isInItsSlot
+			if c.place != at.place || !c.old.key.mayBeGiven || !c.old.isRead() {
+				return false
+			}
+			shown := p.shownBeside(at)
+			shown[0] = c.old.key.Layout.matchedBy(c.old.key.text)
+			isInItsSlot := c.old.key.Key == c.key.Key && c.old.Slot == c.Slot && movesNoItem()
+			return !isInItsSlot && !p.isNamed(at, shown...)
 		}
-		if !p.GoesBack && at.isForAnItem() && slices.ContainsFunc(p.pairs[at.ID], isDoubtful) && !p.isNamed(at, p.shownBeside(at)...) {
+		if !p.GoesBack && at.isForAnItem() && slices.ContainsFunc(p.pairs[at.ID], isDoubtful) {
 			problems = append(problems, UnknownOwners(at.key.Key))
 		}
 	}

@@ -198,33 +198,64 @@ func (s *Set) RevealedIn(value any) bool {
 	return s.Reveals(value)
 }
 
-// Redact replaces each secret in text.
+// Redact replaces each secret in text. It finds them all first, since one may be a part of another.
 func (s *Set) Redact(text string) string {
-	return marks.ReplaceAllString(s.Traces().mark(s.mark(text)), "[secret]")
+	text = s.Traces().unfoldIfNeeded(s.unfoldIfNeeded(text))
+	isSecret := make([]bool, len(text))
+	s.find(text, isSecret)
+	s.Traces().find(text, isSecret)
+	var redacted strings.Builder
+	for i := range len(text) {
+		// Neighbours are taken for one, so that their number does not tell that of a secret's words.
+		follows := i > 0 && isSecret[i-1]
+		if follows && text[i] == ' ' && i+1 < len(text) && isSecret[i+1] {
+			isSecret[i] = true
+		}
+		if !isSecret[i] {
+			redacted.WriteByte(text[i])
+		} else if !follows {
+			redacted.WriteString("[secret]")
+		}
+	}
+	return redacted.String()
 }
 
-// A placeholder without letters keeps one secret from being found in the replacement of another.
-const mark = "\x00\x01"
-
-// marks takes neighbours for one, so that their number does not tell that of a secret's words.
-var marks = regexp.MustCompile(mark + "( ?" + mark + ")*")
-
-func (s *Set) mark(text string) string {
+func (s *Set) unfoldIfNeeded(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, form := range s.forms {
-		if strings.Contains(form, " ") && strings.Count(unfold(text), form) > strings.Count(text, form) {
-			text = unfold(text)
-		}
-		text = strings.ReplaceAll(text, form, mark)
-	}
-	if s.words != nil {
-		// Two neighbours share the boundary between them, so one pass finds only every other one.
-		for range 2 {
-			text = s.words.ReplaceAllString(text, "${1}"+mark+"${2}")
-		}
+	unfolded := unfold(text)
+	if slices.ContainsFunc(s.forms, func(form string) bool {
+		return strings.Contains(form, " ") && strings.Count(unfolded, form) > strings.Count(text, form)
+	}) {
+		return unfolded
 	}
 	return text
+}
+
+// find marks the bytes of text that show a secret.
+func (s *Set) find(text string, isSecret []bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	mark := func(start, end int) int {
+		for i := start; i < end; i++ {
+			isSecret[i] = true
+		}
+		return end
+	}
+	for _, form := range s.forms {
+		for from := 0; form != "" && strings.Contains(text[from:], form); {
+			start := from + strings.Index(text[from:], form)
+			from = mark(start, start+len(form))
+		}
+	}
+	// Two neighbours share the boundary between them, so each search begins before that.
+	for from := 0; s.words != nil; {
+		at := s.words.FindStringSubmatchIndex(text[from:])
+		if at == nil {
+			break
+		}
+		from = mark(from+at[3], from+at[4])
+	}
 }
 
 // SecretData returns the decoded values of a Secret.

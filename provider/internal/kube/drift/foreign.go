@@ -64,7 +64,7 @@ func SetAll(body object.Fields, values []Value) {
 func (f *Foreign) LeaveEdits(edits []Edit, want, given object.Fields) {
 	for _, edit := range edits {
 		if edit.CanStay(want, given) {
-			f.Omitted = append(f.Omitted, edit.Path)
+			f.Omitted = append(f.Omitted, edit.Extent)
 		}
 		f.Paths = append(f.Paths, edit.Path)
 	}

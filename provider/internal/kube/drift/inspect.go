@@ -30,11 +30,15 @@ type Subject struct {
 	LiveValues []Value
 	// Stated is the object as the stack's state has it, or nil.
 	Stated object.Fields
+	// StateLacksRemoved says that a write, and no refresh, has taken the removed fields out of that.
+	StateLacksRemoved bool
 }
 
 // Edit is a field of the chart's that somebody else has changed, or one that a person has added.
 type Edit struct {
 	Path Path
+	// Extent is Path, or the field above it that has been removed as a whole.
+	Extent Path
 	// Name is that of an added item of a list, such as a variable or a container.
 	Name string
 	// By is the field manager that wrote it, or "" if the field was removed.
@@ -58,9 +62,10 @@ func (e Edit) IsWanted(want, given object.Fields) bool {
 }
 
 // CanStay reports whether a write of want can leave the edit as it is. It cannot if want has something else there than was given, also
-// since a transform has moved the items of a list; nor can it leave out what was removed, which may be half an item.
+// since a transform has moved the items of a list; nor can it leave out an item of a list.
 func (e Edit) CanStay(want, given object.Fields) bool {
-	return e.By != "" && Alike(At(Stored(want), e.Path), At(given, e.Path))
+	_, isItem := e.Extent[len(e.Extent)-1].(int)
+	return (e.By != "" || !isItem) && Alike(At(Stored(want), e.Extent), At(given, e.Extent))
 }
 
 // Report is what others have done to an object.
@@ -117,7 +122,7 @@ func (s Subject) Suspect() bool {
 	all := managers(s.Live)
 	return s.Given == nil || len(s.Ignored) > 0 || len(s.lost(all)) > 0 || s.people() != nil || slices.ContainsFunc(fields(s.Want, all), func(f field) bool {
 		_, theirs := s.other(f)
-		return theirs && !s.held(f)
+		return theirs && !s.held(f) || s.isFilled(f)
 	})
 }
 
@@ -144,11 +149,21 @@ func (s Subject) Inspect() Report {
 		writer, theirs := s.other(f)
 		r.Contested = r.Contested || theirs
 		if have := matching(s.Live, given, f.path); s.Live.IsWhole() && !agrees(have, f) {
-			r.Edits = append(r.Edits, Edit{Path: f.path, By: strings.TrimPrefix(writer.name, byHand), Live: have})
-			r.Refreshed = r.Refreshed || s.Stated != nil && Alike(have, matching(stated, given, f.path))
+			r.Edits = append(r.Edits, Edit{Path: f.path, Extent: s.extent(given, f.path), By: strings.TrimPrefix(writer.name, byHand), Live: have})
+			r.Refreshed = r.Refreshed || s.Stated != nil && (have != nil || !s.StateLacksRemoved) && Alike(have, matching(stated, given, f.path))
 		}
 	}
 	return r
+}
+
+// extent is as in an Edit. It is never all of the data or of the annotations, in which a write has fields of its own.
+func (s Subject) extent(given object.Fields, path Path) Path {
+	for length := 2; length < len(path); length++ {
+		if matching(s.Live, given, path[:length]) == nil && path[0] != "metadata" {
+			return path[:length]
+		}
+	}
+	return path
 }
 
 // agrees reports whether the cluster has a field's value. A map of strings that is managed as a whole, such as

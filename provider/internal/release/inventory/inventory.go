@@ -39,6 +39,8 @@ type Entry struct {
 	// Claimed says that an attempt was about to take fields from other managers, and has not written them since.
 	// They may look like chartwave's, and still have the others' values.
 	Claimed bool `json:"claimed,omitempty"`
+	// LeftRemoved says that the last write has left out fields which somebody had removed.
+	LeftRemoved bool `json:"leftRemoved,omitempty"`
 	// LeftAt is the content hash of another version, which the live object has and from which it cannot go back to Sent.
 	LeftAt string `json:"leftAt,omitempty"`
 	// Others are the values that others had set, and that the object may no longer have.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 )
 
 // Pruning comes last, so that the old stays until the new works. This file finds the old objects for which that
@@ -44,7 +45,7 @@ func (l List) Displace() {
 				continue
 			}
 			needed := l.contested(old.Entry.Body(), op.Wanted.Body)
-			if needed == "" || op.hasRunBeside(old) && needed == l.contested(old.Entry.Body(), op.Entry.Body()) {
+			if needed == "" || op.runsBeside(old) && needed == l.contested(old.Entry.Body(), op.Entry.Body()) {
 				continue
 			}
 			op.Displaces = append(op.Displaces, Displacement{old.Early(), needed})
@@ -52,9 +53,9 @@ func (l List) Displace() {
 	}
 }
 
-// hasRunBeside reports whether an object that is changed in place was in one finished revision with another.
-func (op *Operation) hasRunBeside(old *Operation) bool {
-	return op.Action == Update && op.Entry != nil && op.Entry.Deployed && !op.Entry.Dropped && old.Entry.Deployed
+// runsBeside reports whether a workload that is changed in place has ready pods, as another has.
+func (op *Operation) runsBeside(old *Operation) bool {
+	return op.Action == Update && op.IsWorkload() && op.Entry.Body() != nil && readiness.Serving(op.Live) && readiness.Serving(old.Live)
 }
 
 // contested names something that two objects cannot both have, or returns "".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,6 +73,10 @@ func (d decision) immutableChanges() []string {
 	if len(d.LiveValues) > 0 {
 		want = d.Change().Body
 	}
+	// The Kubernetes provider replaces what becomes immutable as its data changes, and would lose the keys of others.
+	if d.Is(object.ConfigMap, object.Secret) && want["immutable"] == true && sent != nil && current["immutable"] != true && d.changesData(sent) {
+		return []string{"data"}
+	}
 	return slices.DeleteFunc(ImmutablePaths(d.ID, current), func(path string) bool {
 		keys := strings.Split(path, ".")
 		wanted, before := want.Get(keys...), sent.Get(keys...)
@@ -92,6 +97,12 @@ func (d decision) immutableChanges() []string {
 		}
 		return drift.Alike(before, wanted)
 	})
+}
+
+func (d decision) changesData(sent object.Fields) bool {
+	want := d.Wanted.Body
+	return len(d.Edits)+len(d.LiveValues)+len(d.Foreign.Filled) > 0 ||
+		!reflect.DeepEqual([]any{sent["data"], sent["binaryData"]}, []any{want["data"], want["binaryData"]})
 }
 
 // guardWrite turns a write in place into a Recreate, or a refusal, where the object cannot take it.
@@ -207,7 +218,7 @@ func (d decision) replace(changes []string, propagation metav1.DeletionPropagati
 	own := slices.DeleteFunc(slices.Concat(changes, ImmutablePaths(d.ID, nil)), func(path string) bool { return path == "data" || path == "binaryData" })
 	d.write.Carried = d.subject().Additions(d.Foreign.Filled, drift.Patterns(append(own, "spec.paused")))
 	for _, edit := range d.LeftEdits() {
-		d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: edit.Path, Value: edit.Live})
+		d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: edit.Extent, Value: edit.Live})
 	}
 	d.Foreign = d.Foreign.ForSuccessor()
 	// An update would leave the number alone, whoever has set it, if it is an autoscaler's or the chart has never had one.

@@ -3,6 +3,7 @@ package operation
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
@@ -144,6 +145,7 @@ func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
 	switch {
 	case outcome.Wrote:
 		e.UID, e.Release, e.Manager, e.LeftAt = cmp.Or(outcome.UID, e.UID), op.release, "", ""
+		e.LeftRemoved = slices.ContainsFunc(op.LeftEdits(), func(edit drift.Edit) bool { return edit.Live == nil })
 		if outcome.Sent != nil {
 			e.Sent.Body = outcome.Sent
 		}

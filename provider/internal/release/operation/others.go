@@ -21,7 +21,7 @@ func (d decision) subject() drift.Subject {
 	}
 	ours := []string{d.write.Manager, object.CreateManager, object.WithheldManager, managerOf(s.Given)}
 	if d.Entry != nil {
-		ours = append(ours, d.Entry.Manager)
+		ours, s.StateLacksRemoved = append(ours, d.Entry.Manager), d.Entry.LeftRemoved
 	}
 	s.Ours = func(manager string) bool { return slices.Contains(ours, manager) }
 	if !d.Wanted.Shared {

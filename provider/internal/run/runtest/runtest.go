@@ -97,6 +97,10 @@ func (s *Stack) Preview() *run.Result {
 
 func (s *Stack) run(chart engine.Declaration) (*run.Result, error) {
 	s.Messages, s.Secrets = &enginetest.Messages{}, &secrecy.Set{}
+	secrecy.Replace(s.In.Values, s.In.SecretValues, func(secret any, _ string) any {
+		s.Secrets.Add(secret)
+		return secret
+	})
 	e, shared := &fakeEngine{Stack: s, preview: chart.Preview, registered: map[engine.URN]bool{}}, run.NewShared()
 	result, err := run.Run(s.t.Context(), run.Setup{
 		Chart: chart, In: s.In, Secrets: s.Secrets, Credentials: &secrecy.Set{}, Log: s.Messages.Log(), Engine: e,

@@ -61,7 +61,9 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 	}
 	use.IsConstant = func(text string) bool { return values != nil && !hasLeaf(values, text) && t.chart.Mentions(text) }
 	use.hasRelease, use.lastValues = t.Observed.Helms != nil || t.Observed.Stored != nil, values
-	use.OnlyTakesOut = values != nil && onlyTakesOut(t.chart.Values, values, t.chart.Defaults())
+	if use.Change, err = t.changeSince(values); err != nil {
+		return use, err
+	}
 	if last != nil {
 		use.Last = generated.TextsOf(last)
 	}
@@ -177,14 +179,11 @@ func (t templater) lastRender(ctx context.Context, today *render.Result) (object
 
 // storedValues gives those of the stored render. They are nil if Helm's revision is needed for them, and is gone or was too large to have them.
 func (t templater) storedValues() (render.Values, error) {
-	if recipe := t.Observed.Stored.Recipe; recipe != nil && recipe.Generates {
+	recipe, revision, err := t.lastSource()
+	if recipe != nil {
 		values, err := render.UnpackValues(recipe.Values)
 		return render.MergeValues(values, nil), err
-	}
-	revision, err := t.Cluster.Store.Revision(t.Observed.Record.Revision)
-	if errors.Is(err, record.ErrNoRevision) || err == nil && revision.Manifest == "" && revision.Values == nil {
-		return nil, nil
-	} else if err != nil {
+	} else if err != nil || revision == nil || revision.Manifest == "" && revision.Values == nil {
 		return nil, err
 	}
 	return render.MergeValues(revision.Values, nil), nil

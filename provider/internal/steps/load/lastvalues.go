@@ -12,7 +12,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // A key may hold given passwords beside generated ones, and its text does not say which words those are. This file asks the templates, by
@@ -115,24 +114,4 @@ func keysWithNewPasswords(out *generated.Outcome) (keys []generated.Key) {
 	}
 	slices.SortFunc(keys, func(a, b generated.Key) int { return cmp.Or(a.Secret.Compare(b.Secret), cmp.Compare(a.Name, b.Name)) })
 	return keys
-}
-
-// onlyTakesOut reports whether today's values are the last ones, less some for which the chart has no other default.
-func onlyTakesOut(today, last, defaults any) bool {
-	if today == nil {
-		today = defaults
-	}
-	switch today := today.(type) {
-	case map[string]any:
-		before, _ := last.(map[string]any)
-		return !slices.ContainsFunc(object.Keys(today, before), func(key string) bool {
-			usual := object.At(defaults, key)
-			return !reflect.DeepEqual(today[key], before[key]) && (before[key] != nil || !reflect.DeepEqual(today[key], usual)) &&
-				!onlyTakesOut(today[key], before[key], usual)
-		})
-	case []any:
-		items, _ := last.([]any)
-		return len(today) == 0 || slices.EqualFunc(today, items, func(today, last any) bool { return onlyTakesOut(today, last, nil) })
-	}
-	return today == nil || today == "" || reflect.DeepEqual(today, last)
 }

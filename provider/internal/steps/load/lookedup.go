@@ -1,10 +1,12 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -21,10 +23,18 @@ func (t templater) checkLookedUpItems(ctx context.Context, request render.Enviro
 	own, lookedUp := generated.TextsOf(out.Result.Written()), maps.Clone(t.lookups.secrets)
 	check := itemsCheck{today: t.newDrawer(request, own), inUse: use, memory: out.Memory}
 	// If there is no last render, the Secrets are taken over as they are.
-	check.mayHaveMoved = use.Last != nil && use.hasRelease && !use.OnlyTakesOut
-	if use.lastValues != nil {
-		t.chart, request.SkipSchema = t.chart.WithValues(use.lastValues), true
-		check.last = t.newDrawer(request, own)
+	check.mayHaveMoved = use.Last != nil && use.hasRelease && !use.MovesNoItem(out.Result)
+	check.last = sync.OnceValues(func() (*drawer, error) {
+		last, request := t, request
+		chart, err := t.lastChart(ctx, use.lastValues)
+		if chart == nil {
+			return nil, err
+		}
+		last.chart, request.SkipSchema = chart, true
+		return last.newDrawer(request, own), nil
+	})
+	if earlier := t.Observed.Earlier; earlier != nil {
+		check.beforeFailure = generated.TextsOf(cmp.Or(t.finishStored(ctx, earlier), &render.Result{}).Written())
 	}
 	var problems []error
 	for _, id := range object.SortedIDs(own) {
@@ -40,37 +50,39 @@ func (t templater) checkLookedUpItems(ctx context.Context, request render.Enviro
 type itemsCheck struct {
 	inUse
 	memory generated.Memory
-	// today and last have those values. last is nil if they are not known.
-	today, last *drawer
+	// today and last have that chart and those values. last gives nil if they are not known.
+	today *drawer
+	last  func() (*drawer, error)
+	// beforeFailure has the Secrets of the last revision that finished, if the last render's has not.
+	beforeFailure generated.Texts
 	// mayHaveMoved is false if today's values can have moved no item.
 	mayHaveMoved bool
 }
 
 // key learns the owners of the passwords from the memory, and else from the last values.
 func (c itemsCheck) key(ctx context.Context, key generated.Key, earlier, text string) error {
-	owners, isAsLast := c.memory.Owners(key, earlier, text), earlier == c.Last[key.Secret][key.Name]
-	// An update that has failed may not have written it, and its values then say nothing of it.
-	if !isAsLast && !c.LastFinished {
-		c.last, c.mayHaveMoved = nil, true
-	}
-	if owners == nil && (!c.mayHaveMoved || c.memory.DrewForNoItem(key, earlier)) {
+	lastText := c.Last[key.Secret][key.Name]
+	// An update that was to change the key, and has failed, may not have written it. Its values then say nothing of it.
+	isUnwritten := c.beforeFailure != nil && lastText != earlier && lastText != c.beforeFailure[key.Secret][key.Name]
+	owners, isAsLast := c.memory.Owners(key, earlier, text), earlier == lastText && c.LastFinished
+	c.mayHaveMoved = c.mayHaveMoved || isUnwritten
+	if !c.mayHaveMoved && (owners == nil || isAsLast && text == earlier) || owners == nil && c.memory.DrewForNoItem(key, earlier) {
 		return nil
 	}
 	today := c.today.probe(ctx, key)
 	if today != nil && !today.DrawsForItems(key) {
 		return nil
 	}
-	var last *generated.Probe
-	if c.last != nil && c.mayHaveMoved {
-		last = c.last.probe(ctx, key)
-	}
-	switch {
-	case isAsLast && c.LastFinished && !c.mayHaveMoved && text == earlier:
-		return nil
-	case last != nil && isAsLast && c.LastFinished:
-		owners = generated.Superseding(last.Owners(key, earlier), owners)
-	case last != nil:
-		owners = append(owners, last.Owners(key, c.Last[key.Secret][key.Name], earlier)...)
+	if c.mayHaveMoved && !isUnwritten {
+		last, err := c.last()
+		if err != nil {
+			return err
+		}
+		if lastOwners := last.owners(ctx, key, lastText, earlier); isAsLast {
+			owners = generated.Superseding(lastOwners, owners)
+		} else {
+			owners = append(owners, lastOwners...)
+		}
 	}
 	// A key for which neither the memory nor any render has a draw is none that the chart generates.
 	isUnknown := owners != nil
@@ -119,6 +131,14 @@ func (d *drawer) probe(ctx context.Context, key generated.Key) *generated.Probe 
 		}
 	}
 	return nil
+}
+
+// owners reads texts that a key has had. d may be nil.
+func (d *drawer) owners(ctx context.Context, key generated.Key, texts ...string) []generated.Owner {
+	if d == nil || d.probe(ctx, key) == nil {
+		return nil
+	}
+	return d.probe(ctx, key).Owners(key, texts...)
 }
 
 func hidingKey(key generated.Key) secretView {

@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -76,7 +77,6 @@ func TestAChartThatNoLongerDrawsWhatItLooksUpIsRefused(t *testing.T) {
 	r := newRelease(t, oldData, drawForAll, passedOnWhole)
 	r.up("l: [a, b]")
 	r.chart(oldData, secret("s", "all", `.Values.pws | default ($old.all | default "" | b64dec) | required "give them"`))
-	r.up("l: [a, b]")
 	r.refuses("l: [b, a]", unknownOwner)
 	r.up("{l: [b, a], pws: 'one,two'}")
 }
@@ -244,4 +244,56 @@ func TestALookedUpKeyComesBackAsItLeft(t *testing.T) {
 	r.up("has: false")
 	r.up("has: true")
 	assert.Equal(t, "by-hand", r.get("Secret s pw"))
+}
+
+// forEach draws a password, and notes a name, for each item of a range that meets a condition.
+func forEach(items, name, condition string) string {
+	return `{{ $new := list }}{{ $names := list }}{{ range ` + items + ` }}{{ if ` + condition + ` }}{{ $names = append $names ` + name + ` }}` +
+		`{{ $new = append $new (randAlphaNum 10) }}{{ end }}{{ end }}`
+}
+
+func TestAnItemMayMoveWithoutAChangeOfItsList(t *testing.T) {
+	t.Parallel()
+	plain := forEach(".Values.l", ".", "true")
+	for name, c := range map[string]struct{ loop, first, moved, defaults string }{
+		"one leaves a map": {forEach("$k, $_ := .Values.u", "$k", "true"), "u: {ann: {db: x}, bob: {db: z}}", "u: {bob: {db: z}}", ""},
+		"one loses a flag": {forEach(".Values.u", ".name", ".has"),
+			"u: [{name: a, has: true}, {name: b, has: true}]", "u: [{name: a}, {name: b, has: true}]", ""},
+		"another list is emptied": {forEach("concat .Values.first .Values.l", ".", "true"), "first: [root]", "first: []", ""},
+		"the defaults change":     {plain, "v: 1", "v: 1", "l: [bob, ann]"},
+		"those and a value do":    {plain, "v: 1", "v: 2", "l: [bob, eve]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withAndWithoutDraws(t, func(t *testing.T, forget func(release)) {
+				r := newRelease(t, oldData, c.loop, passedOnWhole+secret("names", "all", `join "," $names`))
+				r.file("../values.yaml", "l: [ann, bob]")
+				r.up(c.first)
+				forget(r)
+				r.file("../values.yaml", cmp.Or(c.defaults, "l: [ann, bob]"))
+				r.refuses(c.moved, passesOn)
+			})
+		})
+	}
+}
+
+func TestGivenPasswordsAreKnownOnlyByANameThatIsBesideThem(t *testing.T) {
+	const given = "{l: [{name: ann, db: ann, pw: annannann1}, {name: bob, db: ann, pw: bobbobbob2}], pws: 'annannann1,bobbobbob2'}"
+	r := newRelease(t, secret("s")+`{{ range .Values.l }}  {{ .name }}Password: {{ .pw | default (randAlphaNum 10) | b64enc }}`, "{{ end }}")
+	r.up(given)
+	r.up("l: [{name: bob, db: ann}, {name: ann, db: ann}]")
+	assert.Equal(t, "annannann1", r.get("Secret s annPassword"))
+
+	r.chart(forEach(".Values.l", ".name", "true"), secret("t", "env", `printf "USERS=%s\nPWS=%s" (join "," $names) (.Values.pws | default (join "," $new))`))
+	r.up(given)
+	r.refuses("l: [{name: bob}, {name: ann}]", unknownOwner)
+}
+
+func TestAnEditAfterAFailureKeepsItsOwners(t *testing.T) {
+	r := newRelease(t, oldData, drawForAll, passedOnWhole, "{{ if .Values.fails }}", failing, "{{ end }}")
+	r.up("l: [a, b]")
+	r.refuses("{l: [a, b], fails: true}", "post-upgrade")
+	r.set("Secret s all", "one,two")
+	r.refuses("l: [b, a]", passesOn)
+	r.up("{l: [a, b], v: 2}")
+	assert.Equal(t, "one,two", r.get("Secret s all"))
 }

@@ -119,7 +119,9 @@ func TestAnErrorSaysNothingOfASecret(t *testing.T) {
 		"a key":     {map[string]any{"tok-A1": 1.0}, `{"additionalProperties": {"type": "string"}}`, "", "want string", "tok|A1"},
 		"a refusal": {"hunter2", "{}", `{{ if lt (len .Values.secret) 12 }}{{ fail (print "has " (len .Values.secret) " of 12") }}{{ end }}`,
 			"has .secret. of 12", "7"},
-		"its signs":  {"ab!?cd$% ef", "{}", `{{ fail (print "bad " (upper .Values.secret) " here") }}`, "bad .secret. here", `[!?$%]`},
+		"its signs": {"ab!?cd$% ef", "{}", `{{ fail (print "bad " (upper .Values.secret) " here") }}`, "bad .secret. here", `[!?$%]`},
+		"one beside another": {map[string]any{"user": "shop", "pw": "hunter2"}, "{}",
+			`{{ fail (print "bad " .Values.secret.user ":" (upper .Values.secret.pw)) }}`, "bad .secret.", "HUNTER2"},
 		"none of it": {"hunter2", "{}", `{{ fail "give 3 hosts, as in a.b" }}`, "give 3 hosts, as in a.b", "secret"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -161,11 +161,11 @@ func (b *Base) hideShapes(c *child, registration *engine.Child) {
 	isListKey := func(path object.Path) bool {
 		return path[len(path)-1] != "value" && len(path.ToList(c.node.Body)) < len(path)
 	}
-	// `kubectl apply` leaves a copy of the whole object in an annotation.
-	hasCopy := c.op.Live.Annotation(corev1.LastAppliedConfigAnnotation) != "" &&
-		(c.op.Is(object.Secret) || c.node.Hidden != nil || b.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body)))
+	// `kubectl apply` leaves a copy of the whole object in an annotation, which a refresh may read before any run has seen it.
+	mayHaveCopy := c.op.Is(object.Secret) || c.op.Live.Annotation(corev1.LastAppliedConfigAnnotation) != "" &&
+		(c.node.Hidden != nil || b.Secrets.RevealedIn(map[string]any(c.op.Wanted.Body)))
 	mayHideShapes := c.node.Hidden != nil && b.Registrar.Chart.ContentFromOthers
-	if hasCopy || mayHideShapes || shapes != nil || c.withheld != nil || slices.ContainsFunc(c.node.Hidden, isListKey) {
+	if mayHaveCopy || mayHideShapes || shapes != nil || c.withheld != nil || slices.ContainsFunc(c.node.Hidden, isListKey) {
 		registration.SecretOutputs = append(registration.SecretOutputs, "metadata")
 		registration.HideDiffs = append(registration.HideDiffs, "metadata.managedFields")
 	}

@@ -13,7 +13,9 @@ import (
 
 // The inventory does not know what other releases have in a Namespace, what hooks have left there, or what this release kept before it had
 // an inventory. These kinds tell of that.
-var tellingKinds = []schema.GroupKind{object.PVC, object.StatefulSet, object.Deployment, object.Secret, object.ConfigMap}
+var tellingKinds = []schema.GroupKind{
+	object.PVC, object.StatefulSet, object.Deployment, object.DaemonSet, object.CronJob, object.Service, object.Secret, object.ConfigMap,
+}
 
 // namespaceInUse gives a reason to keep a Namespace, or "". Its deletion would take along what is meant to stay.
 func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason apply.Reason, err error) {

@@ -53,14 +53,15 @@ func (u *uninstaller) checkStateRetains() error {
 func (u *uninstaller) checkChildren(ctx context.Context) error {
 	children := maps.Clone(u.Inventory.Entries)
 	maps.DeleteFunc(children, func(_ object.ID, e *inventory.Entry) bool {
-		return e.Released || e.Dropped || e.EngineDeletes != inventory.Yes && e.EngineDeletes != inventory.Maybe
+		return e.Released || e.EngineDeletes != inventory.Yes && e.EngineDeletes != inventory.Maybe
 	})
 	ids := object.SortedIDs(children)
 	objects := (&observe.Cluster{Client: u.Client}).Again().Look(ctx, ids)
 	problems := []error{objects.Unlisted}
 	for _, id := range ids {
 		live := objects.Get(id)
-		if live == nil || live.Terminating() || live.IsHook() {
+		// The entry of a child that the engine has deleted stays until the next update.
+		if live == nil || live.Terminating() || live.IsHook() || children[id].Dropped && live.UID() != children[id].UID {
 			continue
 		}
 		deletion := operation.Removal(children[id], live, u.Release, 0)
