@@ -230,18 +230,26 @@ func until(ctx context.Context, what string, check func() error) error {
 	return nil
 }
 
-// freePorts takes them from below the range that the kernel gives to clients, one of which could take a port before its server starts.
-func freePorts(n int) ([]string, error) {
-	var ports []string
-	for tries := 0; len(ports) < n; tries++ {
-		port := strconv.Itoa(20000 + mathrand.IntN(12000))
-		listener, err := net.Listen("tcp", "127.0.0.1:"+port)
-		if err != nil && tries > 100 {
-			return nil, err
-		} else if err == nil {
-			defer listener.Close()
-			ports = append(ports, port)
+// listen takes a port from below the range that the kernel gives to clients, one of which could take it before a server starts there.
+func listen() (listener net.Listener, err error) {
+	for range 100 {
+		if listener, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(20000+mathrand.IntN(12000))); err == nil {
+			break
 		}
+	}
+	return listener, err
+}
+
+// freePorts is for the servers that listen by themselves.
+func freePorts(n int) (ports []string, err error) {
+	for range n {
+		listener, err := listen()
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		_, port, _ := net.SplitHostPort(listener.Addr().String())
+		ports = append(ports, port)
 	}
 	return ports, nil
 }

@@ -3,10 +3,8 @@ package cluster
 import (
 	"bytes"
 	"crypto/tls"
-	"errors"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -96,11 +94,10 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 		forward.ServeHTTP(w, r)
 	}))
 	// A proxy that has stopped must refuse connections, so it takes no port that the kernel would give to another test's server next.
-	ports, err := freePorts(1)
-	if err := errors.Join(err, p.Listener.Close()); err != nil {
+	if err := p.Listener.Close(); err != nil {
 		return nil, err
 	}
-	if p.Listener, err = net.Listen("tcp", "127.0.0.1:"+ports[0]); err != nil {
+	if p.Listener, err = listen(); err != nil {
 		return nil, err
 	}
 	p.TLS, p.EnableHTTP2, p.Config.ErrorLog = &tls.Config{Certificates: []tls.Certificate{pair}}, true, forward.ErrorLog

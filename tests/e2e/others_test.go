@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 )
 
@@ -37,6 +38,40 @@ func TestANewRuleUndoesNoEdit(t *testing.T) {
 	}})
 }
 
+func TestANewRuleLeavesWhatWasRemovedForARepair(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.settlesOn(deployment("web").container("resources: { limits: { memory: 1Gi } }"), configMap("settings", "1"))
+		l.patchAs("kubectl-edit", "Deployment/web", `[{"op": "remove", "path": "/spec/template/spec/containers/0/resources/limits"}]`)
+		l.patchAs("kubectl-edit", "ConfigMap/settings", `{"data": {"key": null}}`)
+		l.awaitReady("Deployment/web")
+		pods := l.podsOf("web")
+		l.args["rules"] = []any{Args{"match": Args{"namespace": l.ns}, "retain": true}}
+		l.up()
+		assert.Equal(t, pods, l.podsOf("web"))
+		assert.Contains(t, l.preview(), "/web was edited")
+		l.args["drift"] = "repair"
+		l.up()
+		assert.Equal(t, "1", l.data("ConfigMap/settings"))
+		assert.NotEqual(t, pods, l.podsOf("web"))
+	}})
+}
+
+func TestATransformReplacesNoEditedObject(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.settlesOn(secret("token", "1"), pod("tool"))
+		l.patchAs("kubectl-edit", "Secret/token", `{"stringData": {"key": "by-hand"}}`)
+		l.patchAs("kubectl-set", "Pod/tool", `[{"op": "replace", "path": "/spec/containers/0/image", "value": "app:hotfix"}]`)
+		l.args["rules"] = []any{Args{"match": Args{"kind": "Pod"}, "retain": true}}
+		l.options = append(l.options, transforming("Secret", func(props pulumi.Map) { props["type"] = pulumi.String("other") }))
+		output := l.upFails()
+		assert.Contains(t, output, "/token cannot take this change, or it would lose an edit")
+		assert.Contains(t, output, "/tool cannot take this change")
+		l.args["drift"] = "repair"
+		l.up()
+		assert.Equal(t, "1", l.data("Secret/token"))
+	}})
+}
+
 func TestASuccessorHasWhatAControllerHasFilledIn(t *testing.T) {
 	hasKey := func(l *lab, key, value string) {
 		assert.Equal(l.t, base64.StdEncoding.EncodeToString([]byte(value)), field(l.live("Secret/token"), "data", key))
@@ -47,7 +82,7 @@ func TestASuccessorHasWhatAControllerHasFilledIn(t *testing.T) {
 			l.patchAs("issuer", "Secret/token", `{"stringData": {"key": "issued"}}`)
 			for _, next := range []document{
 				secret("token", "").body("type: a"), secret("token", "").body("type: a").annotate("v", "2"), secret("token", ""),
-				secret("token", "").body("immutable: true"),
+				secret("token", "").body("immutable: true"), secret("token", "").body("immutable: true").annotate("v", "2"),
 			} {
 				l.settlesOn(next)
 				hasKey(l, "key", "issued")

@@ -38,6 +38,7 @@ var features = map[string][]string{
 	"transforms":          {"ATransformReachesEverything", "AStringThatIsNotUTF8"},
 	"policies":            {"APolicy/of_the_manual", "AnOrdinaryPolicy/stops_a_hook"},
 	"drift":               {"AnUpgradeWinsOverEditsAndKeepsWhatTheChartDoesNotSet", "InCompactMode/edits", "Repair/rollout_undo"},
+	"edits that stay":     {"ANewRuleUndoesNoEdit"},
 	"additions by hand":   {"Additions/are_named"},
 	"drift that fails":    {"DriftFail/stops_at"},
 	"the runbook":         {"Runbook/A_hotfix"},

@@ -86,6 +86,9 @@ func walkOrShrink(t *testing.T, steps []step, onCLI bool) {
 	write(t, path, first.log.String())
 	// The first failure is told at once: it may not come again.
 	t.Errorf("step %d failed, and the whole log is in %s\n%s\n%s", first.taken, path, formatSteps(steps[:first.taken]), first.failure)
+	if first.taken == 0 {
+		return
+	}
 
 	last := first
 	shortest := shrink(steps[1:first.taken], *walkShrinks, func(fewer []step) bool {

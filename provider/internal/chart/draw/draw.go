@@ -74,8 +74,6 @@ type Call struct {
 	Elements []Element `json:"elements,omitempty"`
 	// ItemTexts are the texts in those of them that have no name, in lower case.
 	ItemTexts []string `json:"-"`
-	// ItemNames are the names of the others, in lower case too.
-	ItemNames []string `json:"-"`
 	// ByPosition says that only a count tells it from its neighbours, so that its ID may pass to another draw.
 	ByPosition bool `json:"byPosition,omitempty"`
 	// InList says that it is made in a loop over numbers. Counted has digests of the items that its number may stand for.
@@ -100,6 +98,17 @@ func (e Element) Label() string { return cmp.Or(strings.Join(e.Names, ","), e.Co
 func (e Element) Is(other Element) bool {
 	ours, theirs := sets.New(e.Names...), sets.New(other.Names...)
 	return e.Content == other.Content || len(ours) > 0 && len(theirs) > 0 && (ours.IsSuperset(theirs) || theirs.IsSuperset(ours))
+}
+
+// IsFor reports whether a call was made for a loop element that has the given name, and for none within that.
+func (c Call) IsFor(name string) bool {
+	if len(c.Elements) == 0 || c.ByPosition {
+		return false
+	}
+	isNamed := func(field string) bool {
+		return slices.Contains(c.Elements[len(c.Elements)-1].Names, Digest(field, name))
+	}
+	return slices.ContainsFunc([]string{"", "name", "user", "username"}, isNamed)
 }
 
 // ItemOf describes an item of a list.

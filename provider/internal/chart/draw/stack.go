@@ -97,12 +97,11 @@ func (s stack) locate(function string) (call Call, namesake string) {
 		if index, isIndex := f.element.(int); isIndex {
 			call.ByPosition, call.InList, steps = true, true, append(steps, strconv.Itoa(index))
 		} else if f.inLoop {
-			element, names := describeWithNames(f.key, f.element)
+			element := describe(f.key, f.element)
 			call.Elements, steps = append(call.Elements, element), append(steps, element.Label())
 			if element.Names == nil {
 				call.ItemTexts = append(call.ItemTexts, textsOf(f.element)...)
 			}
-			call.ItemNames = append(call.ItemNames, names...)
 		}
 	}
 	if s[first].made == nil {
@@ -120,22 +119,17 @@ func (s stack) locate(function string) (call Call, namesake string) {
 var nameField = regexp.MustCompile(`(?i)^(name|id|user|user_?name|login|account|email|client_?id)$`)
 
 func describe(key, element any) Element {
-	described, _ := describeWithNames(key, element)
-	return described
-}
-
-func describeWithNames(key, element any) (_ Element, names []string) {
 	content, _ := json.Marshal([]any{element}) // what has no JSON form is told apart by its count
 	described, fields := Element{Content: Digest(string(content))}, asMap(element)
 	add := func(field string, name any) {
 		if text, _ := name.(string); text != "" && !strings.ContainsAny(text, "\n{") {
-			described.Names, names = append(described.Names, Digest(field, text)), append(names, strings.ToLower(text))
+			described.Names = append(described.Names, Digest(field, text))
 		}
 	}
 	add("", key)
 	if described.Names != nil {
 		described.Content = described.Names[0]
-		return described, names
+		return described
 	}
 	add("", element)
 	add("metadata", asMap(fields["metadata"])["name"])
@@ -150,7 +144,7 @@ func describeWithNames(key, element any) (_ Element, names []string) {
 	if described.Names == nil {
 		add("key", fields["key"])
 	}
-	return described, names
+	return described
 }
 
 // textsOf gives the texts among an item's fields, at any depth.

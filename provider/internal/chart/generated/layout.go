@@ -82,20 +82,6 @@ func (l *layout) fitsAround(lines []string) bool {
 	return len(lines) == l.Length && l.digestRest(lines) == l.Rest
 }
 
-// matchedBy gives as much of a text as has had to be the layout's, for its pieces to be read.
-func (l *layout) matchedBy(text string) string {
-	if l.fitsAround(strings.Split(l.view(text), "\n")) {
-		return text
-	}
-	var fixed []string
-	for _, own := range l.Lines {
-		for _, piece := range own.Fixed {
-			fixed = append(fixed, string(piece))
-		}
-	}
-	return strings.Join(fixed, " ")
-}
-
 func (l *layout) digestRest(lines []string) string {
 	rest := slices.Clone(lines)
 	for _, own := range l.Lines {

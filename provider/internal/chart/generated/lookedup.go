@@ -2,38 +2,15 @@ package generated
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 )
 
 // A chart may draw a password for each item of a list, and later look them up by position. When the items move, it gives each
 // another's password, and draws nothing. A probe that finds no Secret does draw, and so tells which item each slot is for.
-
-// Change is how today's chart and values differ from the last render's.
-type Change struct {
-	// OnlyTakesOut says that the chart is the same, and that the values are too but for TakenOut.
-	OnlyTakesOut bool
-	TakenOut     []string
-}
-
-// MovesNoItem reports whether all that has changed is that the values no longer give some passwords: texts that today's render
-// still has, in keys that are as they were.
-func (k Known) MovesNoItem(today *render.Result) bool {
-	var kept strings.Builder
-	for id, data := range TextsOf(today.Written()) {
-		for name, text := range data {
-			if k.Change.TakenOut != nil && (text == k.Last[id][name] || text == k.Live(id, false)[name]) {
-				fmt.Fprintln(&kept, k.Last[id][name], base64.StdEncoding.EncodeToString([]byte(k.Last[id][name])))
-			}
-		}
-	}
-	return k.Change.OnlyTakesOut && !slices.ContainsFunc(k.Change.TakenOut, func(text string) bool { return !strings.Contains(kept.String(), text) })
-}
 
 // Owner is the item that a password in a key is for.
 type Owner struct {
@@ -57,13 +34,6 @@ func (m Memory) Owners(key Key, texts ...string) (owners []Owner) {
 		}
 	}
 	return owners
-}
-
-// Superseding gives the newer owners, and the older ones of the passwords that those lack.
-func Superseding(newer, older []Owner) []Owner {
-	return slices.Concat(newer, slices.DeleteFunc(older, func(old Owner) bool {
-		return slices.ContainsFunc(newer, func(owner Owner) bool { return owner.password == old.password })
-	}))
 }
 
 // DrewForNoItem reports whether the draws that gave a key's text are known, and none was for an item.
@@ -129,12 +99,22 @@ func (p *Probe) CheckItems(ctx context.Context, key Key, earlier, text string, o
 			}
 		}
 		if isOwned && !isOwn {
-			return false, fmt.Errorf("the chart looks up %s, and would pass a password in it to another item of its list. Keep the items in their "+
+			return false, fmt.Errorf("the chart goes by position in %s, and would pass a password in it to another item of its list. Keep the items in their "+
 				"positions, or give the passwords as values. For new ones, %s", key, key.ByRotating())
 		}
-		hasUnowned = hasUnowned || !isOwned && pieces[at.Slot] != "" && strings.Contains(earlier, pieces[at.Slot]) && !pairing.isNamed(newPlace{at, probed})
+		hasUnowned = hasUnowned || !isOwned && pieces[at.Slot] != "" && strings.Contains(earlier, pieces[at.Slot])
 	}
 	return hasUnowned, nil
+}
+
+// IsNamedAfterItsItem reports whether a key is for one item, whose name is that of the key or of its Secret, or a word in one.
+func (p *Probe) IsNamedAfterItsItem(key Key) bool {
+	probed := p.withItems(key)
+	if probed == nil || !isAlone(probed.places) {
+		return false
+	}
+	names := slices.Concat([]string{key.Name, key.Secret.Name}, strings.FieldsFunc(key.Name+"."+key.Secret.Name, func(r rune) bool { return r == '-' || r == '.' }))
+	return slices.ContainsFunc(names, probed.places[0].IsFor)
 }
 
 func (p *pairing) isSameItem(c pair) bool {

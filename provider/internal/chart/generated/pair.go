@@ -3,7 +3,6 @@ package generated
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -201,36 +200,19 @@ func (p *pairing) isForItsItem(c pair) bool {
 	if len(c.Elements) != len(c.old.Elements) || slices.EqualFunc(c.Elements, c.old.Elements, isKnown) {
 		return true
 	}
-	return p.showsAny(c.newPlace, func(at *place) []string { return at.ItemTexts }, p.shownBeside(c.newPlace)...)
-}
-
-// shownBeside gives a place's own key, and then for one that is alone there the keys of its Secret that have not changed.
-func (p *pairing) shownBeside(c newPlace) []string {
-	shown := []string{c.key.text}
+	shown := []string{c.key.Secret.Name, c.key.Name, c.key.text}
 	for name, text := range p.rendered[c.key.Secret] {
 		if isAlone(c.key.places) && text == p.Last[c.key.Secret][name] {
 			shown = append(shown, text)
 		}
 	}
-	return shown
-}
-
-// isNamed reports whether the name of a place's key or Secret, or one of the shown texts, says which item it is for.
-func (p *pairing) isNamed(c newPlace, shown ...string) bool {
-	return len(c.Counted) == 0 && p.showsAny(c, func(at *place) []string { return slices.Concat(at.ItemTexts, at.ItemNames) }, shown...)
-}
-
-// showsAny is isNamed for some of an item's texts. It passes over those that another item has too.
-func (p *pairing) showsAny(c newPlace, textsOf func(*place) []string, shown ...string) bool {
-	all := strings.ToLower(strings.Join(append(shown, c.key.Secret.Name, c.key.Name, camelCase.ReplaceAllString(c.key.Name, "$1 $2")), " "))
-	return slices.ContainsFunc(textsOf(c.place), func(text string) bool {
-		return !losesAWord(text, all) && !slices.ContainsFunc(p.today, func(other newPlace) bool {
-			return slices.Contains(textsOf(other.place), text) && !slices.Equal(labels(other.place), labels(c.place))
+	return slices.ContainsFunc(c.ItemTexts, func(text string) bool {
+		isShared := slices.ContainsFunc(p.today, func(other newPlace) bool {
+			return slices.Contains(other.ItemTexts, text) && !slices.Equal(labels(other.place), labels(c.place))
 		})
+		return !isShared && !losesAWord(text, strings.ToLower(strings.Join(shown, " ")))
 	})
 }
-
-var camelCase = regexp.MustCompile(`([a-z\d])([A-Z])`)
 
 func isAlone(places []*place) bool {
 	return !slices.ContainsFunc(places, func(at *place) bool { return !at.Left && at.Slot != places[0].Slot })

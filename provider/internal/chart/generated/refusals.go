@@ -6,11 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -41,26 +39,6 @@ func (p *pairing) refusals() (problems []error) {
 			problems = append(problems, MayBeTheSame(old[i].key.Key, at.key.Key))
 		} else if i := slices.IndexFunc(vanished, mayBecomeIt); i >= 0 {
 			problems = append(problems, MayBeTheSame(vanished[i], at.key.Key))
-		}
-	}
-	return problems
-}
-
-// checkGivenItems refuses to read an item's password from a text that the last values gave, unless it is known to be that item's.
-func (p *pairing) checkGivenItems(today *render.Result) (problems []error) {
-	movesNoItem := sync.OnceValue(func() bool { return p.MovesNoItem(today) })
-	for _, at := range p.today {
-		isDoubtful := func(c pair) bool {
-			if c.place != at.place || !c.old.key.mayBeGiven || !c.old.isRead() {
-				return false
-			}
-			shown := p.shownBeside(at)
-			shown[0] = c.old.key.Layout.matchedBy(c.old.key.text)
-			isInItsSlot := c.old.key.Key == c.key.Key && c.old.Slot == c.Slot && movesNoItem()
-			return !isInItsSlot && !p.isNamed(at, shown...)
-		}
-		if !p.GoesBack && at.isForAnItem() && slices.ContainsFunc(p.pairs[at.ID], isDoubtful) {
-			problems = append(problems, UnknownOwners(at.key.Key))
 		}
 	}
 	return problems

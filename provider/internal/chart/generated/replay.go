@@ -26,7 +26,6 @@ type Known struct {
 	// LastFinished says that all of that render was written, and LastIsForeign that it was made without a memory.
 	// KnowsLast says that Memory has all its generated keys nevertheless, as far as today's chart tells.
 	LastFinished, LastIsForeign, KnowsLast bool
-	Change                                 Change
 	// Unplaced are values for the draws that reach no Secret, and that Memory does not keep. Without one, such a draw is new.
 	Unplaced map[string]draw.Value
 	// Candidates are as in a draw.Replay.
@@ -138,7 +137,7 @@ func (p *Probe) Replay(ctx context.Context, known Known) (*Outcome, error) {
 		}
 		merged = append(merged, lost[key])
 	}
-	merged = slices.Concat(merged, paired.refusals(), paired.checkGivenItems(out.Result), k.checkShuffles(values, out.Replay.Values))
+	merged = slices.Concat(merged, paired.refusals(), k.checkShuffles(values, out.Replay.Values))
 	out.Refusal = errors.Join(slices.CompactFunc(merged, func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) })...)
 	out.Memory = k.noteLeaving(k.remember(out.Replay.Values, paired, texts, found, lost), out.Result)
 	out.Memory.Calls = k.keptCalls(out)

@@ -72,12 +72,6 @@ func (c *Configured) WithValues(values Values) *Configured {
 	return &other
 }
 
-// Defaults are the values of the chart and its subcharts.
-func (c *Configured) Defaults() Values {
-	defaults, _ := chartutil.CoalesceValues(c.Helm, Values{}) // the render has done the same
-	return defaults
-}
-
 func (c *Configured) readCRDs() error {
 	files := c.Helm.CRDObjects()
 	parsed := make([][]*object.Object, len(files))

@@ -107,14 +107,19 @@ func (s Subject) lost(all []manager) []field {
 		switch {
 		case !s.held(f) && (!isEmpty(f.value) || len(f.holders) > 0):
 			lost = append(lost, f)
-		case s.Want.ID().IsCustom() && isEmpty(matching(s.Live, s.Given, f.path)):
-			// In a custom resource, a map that has lost its last entry looks like one that is managed as a whole.
+		case s.mayBeEmptied(f) && isEmpty(matching(s.Live, s.Given, f.path)):
 			for _, key := range slices.Sorted(maps.Keys(entries)) {
 				lost = append(lost, field{path: below(f.path, key), value: entries[key]})
 			}
 		}
 	}
 	return lost
+}
+
+// mayBeEmptied is for a field that looks like a map which is managed as a whole, as one does that has lost its last entry. In a built-in
+// kind, that is no reason to read more than the metadata, unless the field is its data.
+func (s Subject) mayBeEmptied(f field) bool {
+	return s.Live.IsWhole() || s.Want.ID().IsCustom() || len(f.path) == 1 && (f.path[0] == "data" || f.path[0] == "binaryData")
 }
 
 // Suspect reports, from the metadata alone, whether Inspect needs the whole object. It seldom does.

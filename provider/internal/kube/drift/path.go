@@ -132,6 +132,10 @@ func Expand(body object.Fields, patterns ...Path) (paths []Path) {
 func Set(body object.Fields, path Path, value any) {
 	if body.ID().Is(object.Secret) && len(path) == 2 && path[0] == "data" {
 		delete(body.Map("stringData"), fmt.Sprint(path[1]))
+		// To the Kubernetes provider, an empty one is a change of the data.
+		if len(body.Map("stringData")) == 0 && !object.IsUnknown(body["stringData"]) {
+			delete(body, "stringData")
+		}
 		if value != nil {
 			body.Set(value, "data", fmt.Sprint(path[1]))
 		}

@@ -116,9 +116,17 @@ func (d decision) guardWrite() {
 		d.Action, d.Expired = Keep, true
 	case len(changes) > 0:
 		d.recreate(changes)
+	// The Kubernetes provider replaces a Pod whose inputs lose its image.
+	case d.Is(object.Pod) && len(d.LeftEdits()) > 0:
+		d.refuseToLoseEdits()
 	case d.hasFailed():
 		d.Action, d.Deletion = Recreate, d.replacement(d.Live, metav1.DeletePropagationForeground)
 	}
+}
+
+func (d decision) refuseToLoseEdits() {
+	d.Refusef("%s cannot take this change, or it would lose an edit: %s. Put that into the program, or undo it with `drift: \"repair\"`",
+		d.ID, drift.Describe(d.LeftEdits()))
 }
 
 // changesPods compares the pod templates too, since their hash is made before the transforms.
@@ -195,6 +203,8 @@ func (d decision) recreate(changes []string) {
 	case d.policy.Protect || d.Wanted.Protect:
 		d.Refusef("%s must be replaced, since %s cannot change, and it is protected. Restore the value, or lift `protect` for this update",
 			d.ID, text.All(changes))
+	case len(d.LeftEdits()) > 0:
+		d.refuseToLoseEdits()
 	case deletesClaims && !allowed && (stopsPods || !d.policy.RollsBack):
 		d.Refusef("%s: a change to %s replaces it, and its persistentVolumeClaimRetentionPolicy then deletes its volumes. "+
 			"Set whenDeleted to Retain in an update before this one, or %s", d.ID, text.All(changes), allowAdvice(d.ID))
@@ -217,9 +227,6 @@ func (d decision) replace(changes []string, propagation metav1.DeletionPropagati
 	// The keys of an immutable ConfigMap or Secret are not all the chart's.
 	own := slices.DeleteFunc(slices.Concat(changes, ImmutablePaths(d.ID, nil)), func(path string) bool { return path == "data" || path == "binaryData" })
 	d.write.Carried = d.subject().Additions(d.Foreign.Filled, drift.Patterns(append(own, "spec.paused")))
-	for _, edit := range d.LeftEdits() {
-		d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: edit.Extent, Value: edit.Live})
-	}
 	d.Foreign = d.Foreign.ForSuccessor()
 	// An update would leave the number alone, whoever has set it, if it is an autoscaler's or the chart has never had one.
 	count := d.Live.Get("spec", "replicas")

@@ -56,9 +56,9 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 	switch {
 	case out.Refusal != nil, why == forGuess, why == forFallback:
 	case why == forGoingBack:
-		out.Refusal = t.checkLookedUpItems(ctx, request, use, out)
+		out.Refusal = t.checkItems(ctx, request, use, probe, out)
 	default:
-		out.Refusal = errors.Join(t.checkTakenOut(ctx, request, use, out), t.checkLookedUpItems(ctx, request, use, out))
+		out.Refusal = errors.Join(t.checkTakenOut(ctx, request, use, out), t.checkItems(ctx, request, use, probe, out))
 	}
 	fresh := rendering{result: out.Result, renewAt: out.RenewAt, by: t, request: request, outcome: out}
 	fresh.asFound = slices.Concat(out.Result.StillAsFound(use.asFound), out.AsFound)

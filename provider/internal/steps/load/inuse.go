@@ -61,9 +61,6 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 	}
 	use.IsConstant = func(text string) bool { return values != nil && !hasLeaf(values, text) && t.chart.Mentions(text) }
 	use.hasRelease, use.lastValues = t.Observed.Helms != nil || t.Observed.Stored != nil, values
-	if use.Change, err = t.changeSince(values); err != nil {
-		return use, err
-	}
 	if last != nil {
 		use.Last = generated.TextsOf(last)
 	}
@@ -165,7 +162,7 @@ func (t templater) lastRender(ctx context.Context, today *render.Result) (object
 			objects = result.Written()
 		}
 		if objects != nil {
-			values, err = t.storedValues()
+			values, err = t.sourceOf(o.Stored, o.Record.Revision).values()
 		}
 		return objects, values, err
 	}
@@ -175,18 +172,6 @@ func (t templater) lastRender(ctx context.Context, today *render.Result) (object
 		}
 	}
 	return objects, nil, nil
-}
-
-// storedValues gives those of the stored render. They are nil if Helm's revision is needed for them, and is gone or was too large to have them.
-func (t templater) storedValues() (render.Values, error) {
-	recipe, revision, err := t.lastSource()
-	if recipe != nil {
-		values, err := render.UnpackValues(recipe.Values)
-		return render.MergeValues(values, nil), err
-	} else if err != nil || revision == nil || revision.Manifest == "" && revision.Values == nil {
-		return nil, err
-	}
-	return render.MergeValues(revision.Values, nil), nil
 }
 
 func isSecret(o *object.Object) bool { return o.Is(object.Secret) }

@@ -67,8 +67,8 @@ func TestPasswordsThatWereSetByHandOrGivenAreNotPassedOn(t *testing.T) {
 	r.set("Secret s all", "one,two")
 	r.refuses("l: [b, a]", passesOn)
 	r.up("{l: [a, b], pws: 'three,four'}")
-	r.refuses("l: [b, a]", unknownOwner)
-	r.up("l: [a, b]")
+	r.refuses("l: [b, a]", passesOn)
+	r.up("{l: [a, b], v: 2}")
 	r.refuses("l: [b, a]", passesOn)
 	r.up("{l: [b, a], pws: 'four,three'}")
 }
@@ -189,7 +189,7 @@ func TestGivenPasswordsAreReadOnlyForTheirOwnItems(t *testing.T) {
 				r.up(values)
 			}
 			if c.all == "" {
-				r.refuses(c.last, unknownOwner)
+				r.refuses(c.last, passesOn)
 				return
 			}
 			r.up(c.last)
@@ -198,12 +198,41 @@ func TestGivenPasswordsAreReadOnlyForTheirOwnItems(t *testing.T) {
 	}
 }
 
-func TestTheLastValuesSayWhoseALookedUpPasswordIs(t *testing.T) {
+func TestALookedUpPasswordWhoseOwnerIsDisputedIsRefused(t *testing.T) {
 	r := newRelease(t, oldData, drawForAll, passedOnWhole)
 	r.up("l: [a, b]")
 	r.up("{l: [b, a], pws: '" + r.get("Secret s all") + "'}")
-	r.up("l: [b, a]")
+	r.refuses("l: [b, a]", passesOn)
 	r.refuses("l: [a, b]", passesOn)
+}
+
+func TestAUserWhoIsNamedLikeTheSecretGetsNoOthersPassword(t *testing.T) {
+	r := newRelease(t, oldData, drawForAll, passedOnWhole)
+	r.up("{l: [bob, s], pws: 'one,two'}")
+	r.refuses("l: [s]", passesOn)
+}
+
+func TestAnUpdateThatAddsAUserCanBeTriedAgain(t *testing.T) {
+	r := newRelease(t, text("all", oldData+`{{ $had := $old.all | default "" | b64dec | splitList "," | compact }}{{ range $i, $_ := .Values.l }}`+
+		"{{ if lt $i (len $had) }}{{ index $had $i }}{{ else }}{{ randAlphaNum 9 }}{{ end }},{{ end }}"), secret("s", "all", `include "all" .`),
+		"{{ if .Values.fails }}", strings.Replace(failing, "post-", "pre-", 1), "{{ end }}")
+	r.up("l: [a, b]")
+	before := r.get("Secret s all")
+	r.forget()
+	r.refuses("{l: [a, b, c], fails: true}", "pre-upgrade")
+	r.up("l: [a, b, c]")
+	assert.Regexp(t, "^"+before+`\w{9},$`, r.get("Secret s all"))
+}
+
+func TestAListInAFileMayMove(t *testing.T) {
+	withAndWithoutDraws(t, func(t *testing.T, forget func(release)) {
+		r := newRelease(t, oldData, forEach(`.Files.Get "users" | splitList ","`, ".", "true"), passedOnWhole+configMap("c", "users", `join "," $names`))
+		r.file("../users", "ann,bob")
+		r.up("v: 1")
+		forget(r)
+		r.file("../users", "bob,ann")
+		r.refuses("v: 2", passesOn)
+	})
 }
 
 func TestValuesThatWereNeverWrittenNameNoOwner(t *testing.T) {
@@ -276,7 +305,7 @@ func TestAnItemMayMoveWithoutAChangeOfItsList(t *testing.T) {
 	}
 }
 
-func TestGivenPasswordsAreKnownOnlyByANameThatIsBesideThem(t *testing.T) {
+func TestGivenPasswordsFollowTheirUsersOrAreRefused(t *testing.T) {
 	const given = "{l: [{name: ann, db: ann, pw: annannann1}, {name: bob, db: ann, pw: bobbobbob2}], pws: 'annannann1,bobbobbob2'}"
 	r := newRelease(t, secret("s")+`{{ range .Values.l }}  {{ .name }}Password: {{ .pw | default (randAlphaNum 10) | b64enc }}`, "{{ end }}")
 	r.up(given)
@@ -285,7 +314,7 @@ func TestGivenPasswordsAreKnownOnlyByANameThatIsBesideThem(t *testing.T) {
 
 	r.chart(forEach(".Values.l", ".name", "true"), secret("t", "env", `printf "USERS=%s\nPWS=%s" (join "," $names) (.Values.pws | default (join "," $new))`))
 	r.up(given)
-	r.refuses("l: [{name: bob}, {name: ann}]", unknownOwner)
+	r.refuses("l: [{name: bob}, {name: ann}]", passesOn)
 }
 
 func TestAnEditAfterAFailureKeepsItsOwners(t *testing.T) {
@@ -296,4 +325,12 @@ func TestAnEditAfterAFailureKeepsItsOwners(t *testing.T) {
 	r.refuses("l: [b, a]", passesOn)
 	r.up("{l: [a, b], v: 2}")
 	assert.Equal(t, "one,two", r.get("Secret s all"))
+}
+
+func TestAListOfGivenPasswordsCanBeTakenOut(t *testing.T) {
+	r := newRelease(t, oldData, drawForAll, `{{ $all := .Values.pws | default ($old.all | default "" | b64dec | splitList "," | compact) | default $new }}`,
+		secret("s", "all", `join "," $all`, "first", "first $all"))
+	r.up("{l: [a, b], pws: [one, two]}")
+	r.up("{l: [a, b], v: 2}")
+	assert.Equal(t, []string{"one,two", "one"}, []string{r.get("Secret s all"), r.get("Secret s first")})
 }

@@ -179,11 +179,18 @@ func (t templater) ownLookups(result *render.Result) generated.Texts {
 func (t templater) isGiven(text string) bool { return hasLeaf(t.chart.Values, text) }
 
 func hasLeaf(values render.Values, text string) (found bool) {
-	object.Leaves(values, func(leaf any) {
-		if number, isNumber := leaf.(float64); isNumber {
-			leaf = strconv.FormatFloat(number, 'f', -1, 64)
-		}
-		found = found || leaf != nil && (fmt.Sprint(leaf) == text || text != "" && secrecy.Decoded(fmt.Sprint(leaf)) == text)
-	})
+	object.Leaves(values, func(leaf any) { found = found || slices.Contains(spellings(leaf), text) })
 	return found
+}
+
+// spellings are the texts that a value may be in a Secret: as it is, or out of base64.
+func spellings(leaf any) []string {
+	switch value := leaf.(type) {
+	case nil, map[string]any, []any:
+		return nil
+	case float64:
+		leaf = strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	text := fmt.Sprint(leaf)
+	return []string{text, cmp.Or(secrecy.Decoded(text), text)}
 }

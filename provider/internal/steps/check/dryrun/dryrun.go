@@ -255,7 +255,7 @@ func (r run) send(ctx context.Context, w write) (outcome object.Fields, applies 
 	// The steps before a write cannot be tried with it, since a dry run leaves nothing for the next.
 	outcome, err = r.applier.Write(ctx, apply.Change{Body: w.Body, Manager: w.Manager, Exists: true})
 	if err == nil {
-		if w.keepsDroppedFields() && dropsAField(map[string]any(w.before), map[string]any(w.Body)) {
+		if w.keepsDroppedFields() && dropsAField(map[string]any(w.before), map[string]any(w.after())) {
 			if _, err := r.patch(ctx, w); operation.IsForImmutableField(err) {
 				return nil, false, err
 			}
@@ -275,7 +275,7 @@ func (r run) send(ctx context.Context, w write) (outcome object.Fields, applies 
 func (r run) patch(ctx context.Context, w write) (object.Fields, error) {
 	return r.applier.Patch(ctx, apply.Patch{
 		ID: w.op.ID, Version: w.Body.GVK().Version, Manager: w.Manager,
-		Make: func(object.Fields) (object.Fields, error) { return apply.Difference(w.before, w.Body) },
+		Make: func(object.Fields) (object.Fields, error) { return apply.Difference(w.before, w.after()) },
 	})
 }
 

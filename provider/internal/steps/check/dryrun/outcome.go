@@ -34,6 +34,15 @@ func newWrite(op *operation.Operation) write {
 	return w
 }
 
+// after is the body with the edits that it leaves out, since those stay.
+func (w write) after() object.Fields {
+	after := w.Body.Draft()
+	for _, edit := range w.op.LeftEdits() {
+		drift.Set(after, edit.Extent, edit.Live)
+	}
+	return after
+}
+
 // keepsDroppedFields reports whether a dry run of an apply leaves the fields that the chart has dropped. Another
 // manager has them until the real write.
 func (w write) keepsDroppedFields() bool { return len(w.FormerManagers) > 0 || w.Claim != nil }

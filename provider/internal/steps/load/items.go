@@ -1,0 +1,190 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
+)
+
+// A password that the chart looks up, or that the last values gave, comes with no draw that says which item of a list it is for. This file
+// has the templates draw in its place, with the last values and with today's, and refuses a render in which it would pass to another item.
+
+// checkItems goes through the keys that have such a password.
+func (t templater) checkItems(ctx context.Context, request render.Environment, use inUse, probe *generated.Probe, out *generated.Outcome) error {
+	own, lookedUp := generated.TextsOf(out.Result.Written()), maps.Clone(t.lookups.secrets)
+	request.Upgrade, request.Revision, request.SkipSchema, t.dropsErrors = false, 1, true, true
+	c := &itemsCheck{t: t, request: request, own: own, inUse: use, memory: out.Memory}
+	c.charts, c.probes = map[*record.Render][]*render.Configured{}, map[probeOf]*generated.Probe{}
+	var problems []error
+	for _, id := range object.SortedIDs(own) {
+		for _, name := range slices.Sorted(maps.Keys(own[id])) {
+			key, earlier := generated.Key{Secret: id, Name: name}, lookedUp[id][name]
+			if last := use.Last[id][name]; earlier == "" && probe.DrawsForItems(key) && c.isTakenOut(last) && t.comingBack == nil {
+				earlier = last
+			}
+			if earlier != "" {
+				problems = append(problems, c.key(ctx, key, earlier, own[id][name]))
+			}
+		}
+	}
+	return errors.Join(append(problems, context.Cause(ctx))...)
+}
+
+type itemsCheck struct {
+	inUse
+	t       templater
+	request render.Environment
+	own     generated.Texts
+	memory  generated.Memory
+	// charts are what chartsOf has given for a stored render, and probes has nil for one that has failed.
+	charts map[*record.Render][]*render.Configured
+	probes map[probeOf]*generated.Probe
+}
+
+// probeOf names a probe by its chart, a hash of its values, and the key that is hidden. The zero Key stands for all Secrets.
+type probeOf struct {
+	chart  *render.Configured
+	values string
+	hidden generated.Key
+}
+
+// key holds a key's text against the owners that the memory names, and against those that the last values do.
+func (c *itemsCheck) key(ctx context.Context, key generated.Key, earlier, text string) error {
+	remembered := c.memory.Owners(key, earlier, text)
+	// If there is no last render, the Secrets are taken over as they are.
+	hasLast := c.Last != nil && c.hasRelease
+	if remembered == nil && (!hasLast || c.memory.DrewForNoItem(key, earlier)) {
+		return nil
+	}
+	today := c.probe(ctx, c.t.chart, c.t.chart.Values, key)
+	if today != nil && !today.DrawsForItems(key) {
+		return nil
+	}
+	last, err := c.lastOwners(ctx, key, earlier)
+	if err != nil {
+		return err
+	}
+	// A key for which neither the memory nor any render has a draw is none that the chart generates.
+	isUnknown := remembered != nil || last != nil
+	if today != nil {
+		for _, owners := range [][]generated.Owner{remembered, last, slices.Concat(remembered, last)} {
+			if isUnknown, err = today.CheckItems(ctx, key, earlier, text, owners, c.Last); err != nil {
+				return err
+			}
+		}
+		// An item may return to a Secret of its own, which has stayed.
+		isUnknown = isUnknown && (c.Last[key.Secret][key.Name] != "" || !today.IsNamedAfterItsItem(key))
+	}
+	if isUnknown && hasLast {
+		return generated.UnknownOwners(key)
+	}
+	return nil
+}
+
+// lastOwners asks the render that has written a key. That is the last one, unless it was to change the key, has failed, and has not done so.
+func (c *itemsCheck) lastOwners(ctx context.Context, key generated.Key, live string) ([]generated.Owner, error) {
+	o := c.t.Observed
+	stored, revision, secret := o.Stored, cmp.Or(o.Record, &record.Record{}).Revision, c.Last[key.Secret]
+	if o.Earlier != nil && secret[key.Name] != live {
+		before := cmp.Or(c.t.finishStored(ctx, o.Earlier), &render.Result{})
+		stored, revision, secret = o.Earlier, o.Record.Fallback.Revision, generated.TextsOf(before.Written())[key.Secret]
+	}
+	if _, isKnown := c.charts[stored]; !isKnown {
+		charts, err := c.t.chartsOf(ctx, c.t.sourceOf(stored, revision))
+		if err != nil {
+			return nil, err
+		}
+		c.charts[stored] = charts
+	}
+	for _, chart := range c.charts[stored] {
+		// One key may have a part of another, such as the first of its passwords.
+		values, _ := c.withoutPasswords(chart.Values, strings.Join(slices.Collect(maps.Values(secret)), "\n"), false).(render.Values)
+		if probe := c.probe(ctx, chart, values, key); probe != nil && probe.DrawsForItems(key) {
+			return probe.Owners(key, secret[key.Name], live), nil
+		}
+	}
+	return nil, nil
+}
+
+// isPassword reports whether one of the last values stands in a Secret's text, and is not among today's.
+func (c *itemsCheck) isPassword(value any, secretText string) bool {
+	return slices.ContainsFunc(spellings(value), func(text string) bool {
+		return text != "" && strings.Contains(secretText, text) && !c.t.isGiven(text) &&
+			regexp.MustCompile(`(^|[^\pL\pN])`+regexp.QuoteMeta(strings.ToValidUTF8(text, ""))+`($|[^\pL\pN])`).MatchString(secretText)
+	})
+}
+
+func (c *itemsCheck) isTakenOut(secretText string) (found bool) {
+	object.Leaves(c.lastValues, func(value any) { found = found || c.isPassword(value, secretText) })
+	return found
+}
+
+// withoutPasswords copies values with those blank, so that each item keeps its position. A field of a list's item is left out, as is a
+// list that has only passwords.
+func (c *itemsCheck) withoutPasswords(value any, secretText string, isItem bool) any {
+	isPassword := func(value any) bool { return c.isPassword(value, secretText) }
+	switch value := value.(type) {
+	case map[string]any:
+		fields := map[string]any{}
+		for name, field := range value {
+			if !isItem || !isPassword(field) {
+				fields[name] = c.withoutPasswords(field, secretText, false)
+			}
+		}
+		return fields
+	case []any:
+		items := []any{}
+		for _, item := range value {
+			items = append(items, c.withoutPasswords(item, secretText, true))
+		}
+		if !slices.ContainsFunc(value, func(item any) bool { return !isPassword(item) }) {
+			return []any{}
+		}
+		return items
+	}
+	if isPassword(value) {
+		return ""
+	}
+	return value
+}
+
+// probe renders an install that finds none of the chart's Secrets. If the chart needs another of their keys, it hides only the given one.
+// It gives nil if the chart renders in neither way.
+func (c *itemsCheck) probe(ctx context.Context, chart *render.Configured, values render.Values, key generated.Key) *generated.Probe {
+	for _, hidden := range []generated.Key{{}, key} {
+		of := probeOf{chart, object.Hash(values, ""), hidden}
+		if _, tried := c.probes[of]; !tried {
+			t := c.t
+			if t.chart, t.view = chart.WithValues(values), hiding(c.own); hidden == key {
+				t.view = hidingKey(key)
+			}
+			probe, err := generated.NewProbe(ctx, t.renderer(c.request), t.now)
+			if c.probes[of] = probe; err != nil {
+				c.probes[of] = nil
+			}
+		}
+		if probe := c.probes[of]; probe != nil {
+			return probe
+		}
+	}
+	return nil
+}
+
+func hidingKey(key generated.Key) secretView {
+	return func(id object.ID, data map[string]string) map[string]string {
+		if id == key.Secret {
+			data = maps.Clone(data)
+			delete(data, key.Name)
+		}
+		return data
+	}
+}
