@@ -113,8 +113,8 @@ func (p *Probe) IsNamedAfterItsItem(key Key) bool {
 	if probed == nil || !isAlone(probed.places) {
 		return false
 	}
-	names := slices.Concat([]string{key.Name, key.Secret.Name}, strings.FieldsFunc(key.Name+"."+key.Secret.Name, func(r rune) bool { return r == '-' || r == '.' }))
-	return slices.ContainsFunc(names, probed.places[0].IsFor)
+	words := strings.FieldsFunc(key.Name+"."+key.Secret.Name, func(r rune) bool { return r == '-' || r == '.' })
+	return slices.ContainsFunc(append(words, key.Name, key.Secret.Name), probed.places[0].IsFor)
 }
 
 func (p *pairing) isSameItem(c pair) bool {
