@@ -2,9 +2,13 @@ package generated
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 )
@@ -27,7 +31,7 @@ func (at *place) isForAnItem() bool {
 func (m Memory) Owners(key Key, texts ...string) (owners []Owner) {
 	for _, v := range m.versionsOf(key) {
 		for _, at := range v.Places {
-			hasIt := func(text string) bool { return strings.Contains(text, string(at.Text)) }
+			hasIt := func(text string) bool { return isIn(text, string(at.Text)) }
 			if at.Shown && at.isForAnItem() && slices.ContainsFunc(texts, hasIt) {
 				owners = append(owners, Owner{at, string(at.Text), v.Digest})
 			}
@@ -102,19 +106,47 @@ func (p *Probe) CheckItems(ctx context.Context, key Key, earlier, text string, o
 			return false, fmt.Errorf("the chart goes by position in %s, and would pass a password in it to another item of its list. Keep the items in their "+
 				"positions, or give the passwords as values. For new ones, %s", key, key.ByRotating())
 		}
-		hasUnowned = hasUnowned || !isOwned && pieces[at.Slot] != "" && strings.Contains(earlier, pieces[at.Slot])
+		hasUnowned = hasUnowned || !isOwned && pieces[at.Slot] != "" && isIn(earlier, pieces[at.Slot])
 	}
 	return hasUnowned, nil
 }
 
-// IsNamedAfterItsItem reports whether a key is for one item, whose name is that of the key or of its Secret, or a word in one.
+// IsNamedAfterItsItem reports whether a key is for one item, whose name is some of the words in that of the key or of its Secret.
 func (p *Probe) IsNamedAfterItsItem(key Key) bool {
 	probed := p.withItems(key)
 	if probed == nil || !isAlone(probed.places) {
 		return false
 	}
-	words := strings.FieldsFunc(key.Name+"."+key.Secret.Name, func(r rune) bool { return r == '-' || r == '.' })
-	return slices.ContainsFunc(append(words, key.Name, key.Secret.Name), probed.places[0].IsFor)
+	names := key.Name + "/" + key.Secret.Name
+	words := nameWord.FindAllStringIndex(names, -1)
+	for i, first := range words {
+		if slices.ContainsFunc(words[i:], func(last []int) bool { return probed.places[0].IsFor(names[first[0]:last[1]]) }) {
+			return true
+		}
+	}
+	return false
+}
+
+var nameWord = regexp.MustCompile(`[\pL\pN]+`)
+
+// TakesUnowned reports whether a key's text has, for one of the probe's items, a password of its earlier text that is none of the owners'.
+func (p *Probe) TakesUnowned(key Key, earlier, text string, owners []Owner) bool {
+	probed := p.withItems(key)
+	if probed == nil {
+		return false
+	}
+	pieces, owned := probed.layout.read(text), sets.New[string]()
+	for _, owner := range owners {
+		owned.Insert(owner.password)
+	}
+	return slices.ContainsFunc(probed.places, func(at *place) bool {
+		return at.Shown && at.isForAnItem() && pieces[at.Slot] != "" && !owned.Has(pieces[at.Slot]) && isIn(earlier, pieces[at.Slot])
+	})
+}
+
+// isIn reports whether a text has a password, as it is or in base64.
+func isIn(text, password string) bool {
+	return strings.Contains(text, password) || strings.Contains(text, base64.StdEncoding.EncodeToString([]byte(password)))
 }
 
 func (p *pairing) isSameItem(c pair) bool {

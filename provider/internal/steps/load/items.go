@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,14 +21,17 @@ import (
 func (t templater) checkItems(ctx context.Context, request render.Environment, use inUse, probe *generated.Probe, out *generated.Outcome) error {
 	own, lookedUp := generated.TextsOf(out.Result.Written()), maps.Clone(t.lookups.secrets)
 	request.Upgrade, request.Revision, request.SkipSchema, t.dropsErrors = false, 1, true, true
-	c := &itemsCheck{t: t, request: request, own: own, inUse: use, memory: out.Memory}
+	c := &itemsCheck{t: t, request: request, own: own, inUse: use}
 	c.charts, c.probes = map[*record.Render][]*render.Configured{}, map[probeOf]*generated.Probe{}
 	var problems []error
 	for _, id := range object.SortedIDs(own) {
 		for _, name := range slices.Sorted(maps.Keys(own[id])) {
 			key, earlier := generated.Key{Secret: id, Name: name}, lookedUp[id][name]
-			if last := use.Last[id][name]; earlier == "" && probe.DrawsForItems(key) && c.isTakenOut(last) && t.comingBack == nil {
-				earlier = last
+			// What has been read from a text that no draws gave is held against the last values too.
+			if last := use.Last[id][name]; earlier == "" && last != "" && t.comingBack == nil && probe.DrawsForItems(key) {
+				if live := cmp.Or(use.Live(id, false)[name], last); probe.TakesUnowned(key, live, own[id][name], use.Memory.Owners(key, own[id][name])) {
+					earlier = live
+				}
 			}
 			if earlier != "" {
 				problems = append(problems, c.key(ctx, key, earlier, own[id][name]))
@@ -44,7 +46,6 @@ type itemsCheck struct {
 	t       templater
 	request render.Environment
 	own     generated.Texts
-	memory  generated.Memory
 	// charts are what chartsOf has given for a stored render, and probes has nil for one that has failed.
 	charts map[*record.Render][]*render.Configured
 	probes map[probeOf]*generated.Probe
@@ -59,10 +60,10 @@ type probeOf struct {
 
 // key holds a key's text against the owners that the memory names, and against those that the last values do.
 func (c *itemsCheck) key(ctx context.Context, key generated.Key, earlier, text string) error {
-	remembered := c.memory.Owners(key, earlier, text)
+	remembered := c.Memory.Owners(key, earlier, text)
 	// If there is no last render, the Secrets are taken over as they are.
 	hasLast := c.Last != nil && c.hasRelease
-	if remembered == nil && (!hasLast || c.memory.DrewForNoItem(key, earlier)) {
+	if remembered == nil && (!hasLast || c.Memory.DrewForNoItem(key, earlier)) {
 		return nil
 	}
 	today := c.probe(ctx, c.t.chart, c.t.chart.Values, key)
@@ -107,54 +108,12 @@ func (c *itemsCheck) lastOwners(ctx context.Context, key generated.Key, live str
 	}
 	for _, chart := range c.charts[stored] {
 		// One key may have a part of another, such as the first of its passwords.
-		values, _ := c.withoutPasswords(chart.Values, strings.Join(slices.Collect(maps.Values(secret)), "\n"), false).(render.Values)
+		values, _ := withoutPasswords(chart.Values, c.t.chart.Values, strings.Join(slices.Collect(maps.Values(secret)), "\n"), false).(render.Values)
 		if probe := c.probe(ctx, chart, values, key); probe != nil && probe.DrawsForItems(key) {
 			return probe.Owners(key, secret[key.Name], live), nil
 		}
 	}
 	return nil, nil
-}
-
-// isPassword reports whether one of the last values stands in a Secret's text, and is not among today's.
-func (c *itemsCheck) isPassword(value any, secretText string) bool {
-	return slices.ContainsFunc(spellings(value), func(text string) bool {
-		return text != "" && strings.Contains(secretText, text) && !c.t.isGiven(text) &&
-			regexp.MustCompile(`(^|[^\pL\pN])`+regexp.QuoteMeta(strings.ToValidUTF8(text, ""))+`($|[^\pL\pN])`).MatchString(secretText)
-	})
-}
-
-func (c *itemsCheck) isTakenOut(secretText string) (found bool) {
-	object.Leaves(c.lastValues, func(value any) { found = found || c.isPassword(value, secretText) })
-	return found
-}
-
-// withoutPasswords copies values with those blank, so that each item keeps its position. A field of a list's item is left out, as is a
-// list that has only passwords.
-func (c *itemsCheck) withoutPasswords(value any, secretText string, isItem bool) any {
-	isPassword := func(value any) bool { return c.isPassword(value, secretText) }
-	switch value := value.(type) {
-	case map[string]any:
-		fields := map[string]any{}
-		for name, field := range value {
-			if !isItem || !isPassword(field) {
-				fields[name] = c.withoutPasswords(field, secretText, false)
-			}
-		}
-		return fields
-	case []any:
-		items := []any{}
-		for _, item := range value {
-			items = append(items, c.withoutPasswords(item, secretText, true))
-		}
-		if !slices.ContainsFunc(value, func(item any) bool { return !isPassword(item) }) {
-			return []any{}
-		}
-		return items
-	}
-	if isPassword(value) {
-		return ""
-	}
-	return value
 }
 
 // probe renders an install that finds none of the chart's Secrets. If the chart needs another of their keys, it hides only the given one.

@@ -3,15 +3,19 @@ package load
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // A key may hold given passwords beside generated ones, and its text does not say which words those are. This file asks the templates, by
@@ -85,10 +89,7 @@ func putBack(today, last any, alters bool) any {
 		items, isList := today.([]any)
 		restored := slices.Clone(items)
 		for i, item := range items {
-			isSame := func(old any) bool {
-				return draw.ItemOf(old).Is(draw.ItemOf(item)) || reflect.DeepEqual(putBack(item, old, false), old)
-			}
-			if n := slices.IndexFunc(last, isSame); n >= 0 {
+			if n := slices.IndexFunc(last, func(old any) bool { return isSameItem(item, old) }); n >= 0 {
 				restored[i] = putBack(item, last[n], alters)
 			}
 		}
@@ -104,6 +105,49 @@ func putBack(today, last any, alters bool) any {
 		return last
 	}
 	return today
+}
+
+func isSameItem(today, last any) bool {
+	return draw.ItemOf(last).Is(draw.ItemOf(today)) || reflect.DeepEqual(putBack(today, last, false), last)
+}
+
+// withoutPasswords copies the last values, less those that stand in a Secret's text and that today's do not have in the same place. They
+// become blank, so that each item keeps its position. A field of a list's item is left out, as is a list that has nothing else.
+func withoutPasswords(last, today any, secretText string, isItem bool) any {
+	switch last := last.(type) {
+	case map[string]any:
+		fields := map[string]any{}
+		for name, field := range last {
+			if kept := withoutPasswords(field, object.At(today, name), secretText, false); !isItem || kept != "" || field == "" {
+				fields[name] = kept
+			}
+		}
+		return fields
+	case []any:
+		items, _ := today.([]any)
+		kept := []any{}
+		for _, item := range last {
+			var same any
+			if i := slices.IndexFunc(items, func(other any) bool { return isSameItem(other, item) }); i >= 0 {
+				same = items[i]
+			}
+			kept = append(kept, withoutPasswords(item, same, secretText, true))
+		}
+		if !slices.ContainsFunc(kept, func(item any) bool { return item != "" }) {
+			return []any{}
+		}
+		return kept
+	}
+	if !reflect.DeepEqual(last, today) && slices.ContainsFunc(spellings(last), func(text string) bool { return hasWord(secretText, text) }) {
+		return ""
+	}
+	return last
+}
+
+// hasWord reports whether a text has another, as it is or in base64, with no letter or digit beside it.
+func hasWord(text, word string) bool {
+	forms := regexp.QuoteMeta(strings.ToValidUTF8(word, "")) + "|" + regexp.QuoteMeta(base64.StdEncoding.EncodeToString([]byte(word)))
+	return word != "" && regexp.MustCompile(`(^|[^\pL\pN])(`+forms+`)($|[^\pL\pN])`).MatchString(text)
 }
 
 func keysWithNewPasswords(out *generated.Outcome) (keys []generated.Key) {

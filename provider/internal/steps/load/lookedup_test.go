@@ -254,13 +254,13 @@ func TestAListThatGoesBackToItsDefaultHasMoved(t *testing.T) {
 
 func TestAUserWhoReturnsToTheirOwnSecretIsNotRefused(t *testing.T) {
 	r := newRelease(t, "{{ range .Values.l }}",
-		secret("{{ . }}", "pw", `dig "data" "pw" "" (lookup "v1" "Secret" "ns" .) | b64dec | default (randAlpha 9)`), "{{ end }}")
-	r.up("l: [ann, bob]")
-	before := r.get("Secret bob pw")
+		secret("app-{{ . }}", "pw", `dig "data" "pw" "" (lookup "v1" "Secret" "ns" (print "app-" .)) | b64dec | default (randAlpha 9)`), "{{ end }}")
+	r.up("l: [ann, bob-2]")
+	before := r.get("Secret app-bob-2 pw")
 	r.up("l: [ann]")
 	r.forget()
-	r.up("l: [bob, ann]")
-	assert.Equal(t, before, r.get("Secret bob pw"))
+	r.up("l: [bob-2, ann]")
+	assert.Equal(t, before, r.get("Secret app-bob-2 pw"))
 }
 
 func TestALookedUpKeyComesBackAsItLeft(t *testing.T) {
@@ -333,4 +333,43 @@ func TestAListOfGivenPasswordsCanBeTakenOut(t *testing.T) {
 	r.up("{l: [a, b], pws: [one, two]}")
 	r.up("{l: [a, b], v: 2}")
 	assert.Equal(t, []string{"one,two", "one"}, []string{r.get("Secret s all"), r.get("Secret s first")})
+}
+
+func TestAGivenPasswordPassesToNobodyWhereverItCameFrom(t *testing.T) {
+	t.Parallel()
+	joined := []string{drawForAll, secret("s", "all", `tpl (.Values.pws | default "") . | default (join "," $new)`)}
+	each := func(encoding string) []string {
+		return []string{`{{ $all := list }}{{ range .Values.l }}{{ $all = append $all (.pw | default (randAlphaNum 10)` + encoding + `) }}{{ end }}`,
+			secret("s", "all", `join "," $all`)}
+	}
+	const given = "oneoneone1,twotwotwo2"
+	for name, c := range map[string]struct {
+		chart                        []string
+		defaults, first, edit, moved string
+	}{
+		"one that is still a value": {each(""), "",
+			"{l: [{name: admin, pw: rootroot12}, {name: bob}], ui: rootroot12}", "", "{l: [{name: eve}, {name: bob}], ui: rootroot12}"},
+		"encoded ones": {each(" | b64enc"), "", "l: [{name: a, pw: oneoneone1}, {name: b, pw: twotwotwo2}]", "", "l: [{name: b}, {name: a}]"},
+		"from tpl":     {joined, "", "{l: [a, b], pws: '{{ .Values.p }}', p: '" + given + "'}", "", "{l: [b, a], p: '" + given + "'}"},
+		"the chart's":  {joined, "pws: " + given, "l: [a, b]", "", "{l: [b, a], pws: ''}"},
+		"edited since": {joined, "", "{l: [a, b], pws: '" + given + "'}", "handhand11,handhand22", "l: [b, a]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, c.chart...)
+			r.file("../values.yaml", c.defaults)
+			if r.up(c.first); c.edit != "" {
+				r.set("Secret s all", c.edit)
+			}
+			r.values(c.moved)
+			assert.Regexp(t, passesOn+"|"+unknownOwner, r.Run())
+		})
+	}
+}
+
+func TestAPasswordThatTwoUsersShareCanBeTakenOutForOne(t *testing.T) {
+	r := newRelease(t, oldData, secret("s")+`{{ range .Values.l }}  {{ .name }}: {{ .pw | default "" | b64enc | default (get $old .name) `+
+		`| default (randAlphaNum 10 | b64enc) }}`, "{{ end }}")
+	r.up("l: [{name: ann, pw: sharedpw12}, {name: bob, pw: sharedpw12}]")
+	r.up("l: [{name: ann}, {name: bob, pw: sharedpw12}]")
+	assert.Equal(t, "sharedpw12", r.get("Secret s ann"))
 }
