@@ -98,7 +98,7 @@ func TestNoSecretShows(t *testing.T) {
 		"in a template's error": func(t *testing.T, l *lab) {
 			l.chart(`{{ fail (print "cannot use " (html .Values.password)) }}`)
 			l.args["values"] = Args{"password": pulumi.ToSecret(password)}
-			assert.Contains(t, l.upFails(), "cannot use &lt;[secret]")
+			assert.Regexp(t, `(?m)cannot use \[secret\]$`, l.upFails())
 		},
 		"in pieces, in a template's error and in the server's": func(t *testing.T, l *lab) {
 			l.args["values"] = Args{"settings": pulumi.ToSecret(`{"password": "plum!"}`)}
@@ -131,10 +131,10 @@ func TestNoSecretShows(t *testing.T) {
 		"in a label that the server refuses": func(t *testing.T, l *lab) {
 			l.onCLI().chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {token: "{{ .Values.token }}"}}}`)
 			l.args["values"] = Args{"token": pulumi.ToSecret("hunter2!")}
-			assert.Contains(t, l.mustFail(l.Run("preview")), `Invalid value: "[secret]"`)
+			assert.Contains(t, l.mustFail(l.Run("preview")), "Invalid value: [secret]")
 			// No dry run can tell beforehand in a namespace that is yet to be made.
 			l.args["namespace"], l.args["createNamespace"] = l.ns+"-new", true
-			assert.Contains(t, l.upFails(), `Invalid value: "[secret]"`)
+			assert.Contains(t, l.upFails(), "Invalid value: [secret]")
 		},
 		"in yaml that does not parse": func(t *testing.T, l *lab) {
 			l.chartType = stack.Manifests

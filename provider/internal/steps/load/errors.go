@@ -21,6 +21,8 @@ import (
 // errorTraceTime is all that the renders get which only serve to clean an error.
 const errorTraceTime = 10 * time.Second
 
+var errorPlaceholders = []secrecy.Placeholder{secrecy.SameShape, secrecy.OtherShape, secrecy.Short}
+
 // traceInError finds what a failed render's error says of the secrets, in whatever form.
 func (t templater) traceInError(ctx context.Context, request render.Environment, failed draw.Trace, cause error) {
 	message := cause.Error()
@@ -44,7 +46,7 @@ func (t templater) traceInError(ctx context.Context, request render.Environment,
 	request.Replay.Values = failed.Values()
 	request.Replay, request.SkipSchema = request.Replay.Varying(kept), !isSchemas
 	var others []string
-	for _, placeholder := range []secrecy.Placeholder{secrecy.SameShape, secrecy.OtherShape, secrecy.Short} {
+	for _, placeholder := range errorPlaceholders {
 		if _, err := t.withPlaceholder(secrecy.WithOtherKeys(placeholder, t.chart.Mentions)).render(ctx, request); err != nil {
 			others = append(others, location.ReplaceAllString(err.Error(), " "))
 		}
@@ -61,10 +63,12 @@ func varyingParts(message string, others []string, isChartsOwn func(word string)
 			shared[piece]++
 		}
 	}
-	// One placeholder has the secret's length and punctuation, so a number or a sign must come with another too.
+	// One placeholder has the secret's length and punctuation, so a number or a sign must come with another too. So must a word, such as an
+	// escaped sign, if all three renders have failed.
 	isHarmless := func(found string) bool {
 		isName := strings.ContainsFunc(found, unicode.IsLetter)
-		return shared[found] > 1 || isName && (shared[found] > 0 || slices.Contains(wordsOf(engineWords), found) || isChartsOwn(found))
+		isShared := shared[found] > 1 || isName && shared[found] > 0 && len(others) < len(errorPlaceholders)
+		return isShared || isName && (slices.Contains(wordsOf(engineWords), found) || isChartsOwn(found))
 	}
 	for part := range strings.FieldsSeq(message) {
 		words := wordsOf(part)
