@@ -68,6 +68,14 @@ func (p *Probe) Owners(key Key, texts ...string) (owners []Owner) {
 // DrawsForItems reports whether a key has a password for an item of a list.
 func (p *Probe) DrawsForItems(key Key) bool { return p.withItems(key) != nil }
 
+// DrawsIn counts the places of a key.
+func (p *Probe) DrawsIn(key Key) int {
+	if i := slices.IndexFunc(p.keys, func(probed *probedKey) bool { return probed.Key == key }); i >= 0 {
+		return len(p.keys[i].places)
+	}
+	return 0
+}
+
 func (p *Probe) withItems(key Key) *probedKey {
 	for _, probed := range p.keys {
 		if probed.Key == key && slices.ContainsFunc(probed.places, (*place).isForAnItem) {

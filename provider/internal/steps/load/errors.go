@@ -90,6 +90,6 @@ var (
 )
 
 // engineWords are those of the messages of Helm, of its templates and of its schemas.
-const engineWords = "render chart execution error at executing calling does not to valid YAML " +
+const engineWords = "render chart template execution error at executing calling does not to valid YAML " +
 	"nil pointer evaluating interface wrong type for value expected got " +
 	"values don't meet the specifications of schema(s) in following match pattern want must be one is additional properties allowed"

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -21,7 +23,7 @@ import (
 func (t templater) checkItems(ctx context.Context, request render.Environment, use inUse, probe *generated.Probe, out *generated.Outcome) error {
 	own, lookedUp := generated.TextsOf(out.Result.Written()), maps.Clone(t.lookups.secrets)
 	request.Upgrade, request.Revision, request.SkipSchema, t.dropsErrors = false, 1, true, true
-	c := &itemsCheck{t: t, request: request, own: own, inUse: use}
+	c := &itemsCheck{t: t, request: request, own: own, inUse: use, fields: map[string]bool{}}
 	c.charts, c.probes = map[*record.Render][]*render.Configured{}, map[probeOf]*generated.Probe{}
 	var problems []error
 	for _, id := range object.SortedIDs(own) {
@@ -49,6 +51,8 @@ type itemsCheck struct {
 	// charts are what chartsOf has given for a stored render, and probes has nil for one that has failed.
 	charts map[*record.Render][]*render.Configured
 	probes map[probeOf]*generated.Probe
+	// fields has the answers of isField.
+	fields map[string]bool
 }
 
 // probeOf names a probe by its chart, a hash of its values, and the key that is hidden. The zero Key stands for all Secrets.
@@ -107,13 +111,45 @@ func (c *itemsCheck) lastOwners(ctx context.Context, key generated.Key, live str
 		c.charts[stored] = charts
 	}
 	for _, chart := range c.charts[stored] {
-		// One key may have a part of another, such as the first of its passwords.
-		values, _ := withoutPasswords(chart.Values, c.t.chart.Values, strings.Join(slices.Collect(maps.Values(secret)), "\n"), false).(render.Values)
-		if probe := c.probe(ctx, chart, values, key); probe != nil && probe.DrawsForItems(key) {
+		if probe := c.probeWithoutPasswords(ctx, chart, key, secret); probe != nil && probe.DrawsForItems(key) {
 			return probe.Owners(key, secret[key.Name], live), nil
 		}
 	}
 	return nil, nil
+}
+
+// probeWithoutPasswords probes an earlier chart and its values, less the passwords that they gave to a Secret. A field is known to have
+// given one if the key has more draws without it.
+func (c *itemsCheck) probeWithoutPasswords(ctx context.Context, chart *render.Configured, key generated.Key, secret map[string]string) *generated.Probe {
+	suspects, passwords := sets.New[string](), sets.New[string]()
+	// One key may have a part of another, such as the first of its passwords.
+	b := blanking{secretText: strings.Join(slices.Collect(maps.Values(secret)), "\n"), isField: c.isField}
+	without := func(fields sets.Set[string]) (probe *generated.Probe, draws int) {
+		b.blanks = func(field string) bool {
+			suspects.Insert(field)
+			return fields.Has(field)
+		}
+		values, _ := b.copy(chart.Values, c.t.chart.Values, "", false).(render.Values)
+		if probe = c.probe(ctx, chart, values, key); probe == nil {
+			return nil, 0
+		}
+		return probe, probe.DrawsIn(key)
+	}
+	_, usual := without(nil)
+	for _, field := range sets.List(suspects) {
+		if _, draws := without(sets.New(field)); draws > usual {
+			passwords.Insert(field)
+		}
+	}
+	probe, _ := without(passwords)
+	return probe
+}
+
+func (c *itemsCheck) isField(key string) bool {
+	if _, isKnown := c.fields[key]; !isKnown {
+		c.fields[key] = c.t.chart.Mentions(key)
+	}
+	return c.fields[key]
 }
 
 // probe renders an install that finds none of the chart's Secrets. If the chart needs another of their keys, it hides only the given one.

@@ -111,15 +111,28 @@ func isSameItem(today, last any) bool {
 	return draw.ItemOf(last).Is(draw.ItemOf(today)) || reflect.DeepEqual(putBack(today, last, false), last)
 }
 
-// withoutPasswords copies the last values, less those that stand in a Secret's text and that today's do not have in the same place. They
-// become blank, so that each item keeps its position. A field of a list's item is left out, as is a list that has nothing else.
-func withoutPasswords(last, today any, secretText string, isItem bool) any {
+// blanking takes values out of the last ones, so that the templates draw in their place.
+type blanking struct {
+	// secretText has those that may be passwords.
+	secretText string
+	// isField tells the keys that the templates name from those of a map that they go through. A value goes by the nearest such field.
+	isField func(key string) bool
+	// blanks is asked for the field of each value that is in secretText, and that today's do not have in the same place.
+	blanks func(field string) bool
+}
+
+// copy makes those blank, so that each item keeps its position. A field of a list's item is left out, as is a list that has nothing else.
+func (b blanking) copy(last, today any, field string, isItem bool) any {
 	switch last := last.(type) {
 	case map[string]any:
 		fields := map[string]any{}
-		for name, field := range last {
-			if kept := withoutPasswords(field, object.At(today, name), secretText, false); !isItem || kept != "" || field == "" {
-				fields[name] = kept
+		for key, value := range last {
+			below := field
+			if b.isField(key) {
+				below = key
+			}
+			if kept := b.copy(value, object.At(today, key), below, false); !isItem || kept != "" || value == "" {
+				fields[key] = kept
 			}
 		}
 		return fields
@@ -131,14 +144,15 @@ func withoutPasswords(last, today any, secretText string, isItem bool) any {
 			if i := slices.IndexFunc(items, func(other any) bool { return isSameItem(other, item) }); i >= 0 {
 				same = items[i]
 			}
-			kept = append(kept, withoutPasswords(item, same, secretText, true))
+			kept = append(kept, b.copy(item, same, field, true))
 		}
 		if !slices.ContainsFunc(kept, func(item any) bool { return item != "" }) {
 			return []any{}
 		}
 		return kept
 	}
-	if !reflect.DeepEqual(last, today) && slices.ContainsFunc(spellings(last), func(text string) bool { return hasWord(secretText, text) }) {
+	isInSecret := func(text string) bool { return hasWord(b.secretText, text) }
+	if !reflect.DeepEqual(last, today) && slices.ContainsFunc(spellings(last), isInSecret) && b.blanks(field) {
 		return ""
 	}
 	return last

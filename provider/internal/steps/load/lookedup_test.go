@@ -373,3 +373,20 @@ func TestAPasswordThatTwoUsersShareCanBeTakenOutForOne(t *testing.T) {
 	r.up("l: [{name: ann}, {name: bob, pw: sharedpw12}]")
 	assert.Equal(t, "sharedpw12", r.get("Secret s ann"))
 }
+
+func TestANameInTheSecretIsNotTakenForAGivenPassword(t *testing.T) {
+	r := newRelease(t, oldData, forEach("compact .Values.l", ".", "true"), passedOnWhole+`  users: {{ join "," $names | b64enc }}`)
+	r.up("l: [ann, bob]")
+	r.forget()
+	r.refuses("l: [bob]", passesOn)
+}
+
+func TestPasswordsThatGoByNameOutlastOtherChangesInTheirSecret(t *testing.T) {
+	r := newRelease(t, oldData, secret("s")+`{{ range .Values.l }}{{ $pw := get $old . | b64dec | default (randAlphaNum 10) }}`,
+		`  {{ . }}: {{ b64enc $pw }}`, `  {{ . }}-url: {{ print "pg://" . ":" $pw "@" $.Values.host | b64enc }}`, "{{ end }}")
+	r.up("{l: [ann, bob], host: db1}")
+	r.forget()
+	r.set("Secret s bob", "byhand1234")
+	r.up("{l: [bob], host: db2}")
+	assert.Equal(t, "pg://bob:byhand1234@db2", r.get("Secret s bob-url"))
+}
