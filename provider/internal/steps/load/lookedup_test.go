@@ -148,8 +148,11 @@ func TestAListThatIsLookedUpByPositionMayGrowAndShrinkAtItsEnd(t *testing.T) {
 				r.up("l: [a, b, c]")
 				first := r.get("Secret s all")
 				forget(r)
+				texts := map[string]string{}
 				for _, list := range []string{"a, b", "a, b, c", "a, b", "a, b, c", "a, b", "a, b, d", "a, b, d, e", "a, b", "a, b, c"} {
 					r.up("l: [" + list + "]")
+					texts[list] = cmp.Or(texts[list], r.get("Secret s all"))
+					assert.Equal(t, texts[list], r.get("Secret s all"), "an item that returns has the password that it had")
 					assert.Regexp(t, fmt.Sprintf(`^%s(\w{9},){%d}$`, first[:20], strings.Count(list, ",")-1), r.get("Secret s all"))
 					if strings.Contains(list, "d") {
 						assert.NotContains(t, r.get("Secret s all"), first[20:])

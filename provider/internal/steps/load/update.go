@@ -86,7 +86,7 @@ func (t templater) updateValues(ctx context.Context, objects []*object.Object, r
 	}
 	t.Secrets.Traces().AddStrings(u.traces...)
 	maps.DeleteFunc(stale, carried.settled(now, had))
-	if rotates {
+	if why == forGoingBack {
 		if u.unforeseen, err = now.unforeseeable(ctx); err != nil {
 			return u, err
 		}
