@@ -29,6 +29,7 @@ func TestPodsThatCannotStartFailTheWaitWithTheCause(t *testing.T) {
 	l := newLab(t)
 	l.patch("Namespace/"+l.ns, `{"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "baseline"}}}`)
 	l.create(quota("{ requests.example.com/gpu: 0 }"))
+	l.awaitQuotas()
 	l.args["stuckSeconds"], l.args["rules"] = 2, []any{Args{"match": Args{"name": "b"}, "skipDryRun": true}}
 	for _, c := range []struct {
 		broken document

@@ -17,6 +17,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/clientcmd"
@@ -190,13 +191,28 @@ func upArgs(flags ...string) []string {
 func (l *lab) up(flags ...string) string {
 	l.t.Helper()
 	if l.Engine == nil {
-		return l.must(l.Run(upArgs(flags...)...))
+		output := l.must(l.Run(upArgs(flags...)...))
+		l.awaitQuotas()
+		return output
 	}
 	if *allPlanned {
 		flags = append(flags, "--plan", l.savePlan(flags...))
 	}
 	_, update, _ := strings.Cut(l.must(l.Run(append([]string{"up", "-p", "1"}, flags...)...)), invariant.UpdateBegins)
+	l.awaitQuotas()
 	return update
+}
+
+// awaitQuotas waits until the namespace's quotas apply. Their controller pauses whenever another test changes a CRD.
+func (l *lab) awaitQuotas() {
+	l.t.Helper()
+	isPending := func(quota corev1.ResourceQuota) bool {
+		return !equality.Semantic.DeepEqual(quota.Spec.Hard, quota.Status.Hard)
+	}
+	l.eventually("the quotas apply", func() bool {
+		quotas, err := shared.Typed.CoreV1().ResourceQuotas(l.ns).List(l.t.Context(), metav1.ListOptions{})
+		return err == nil && !slices.ContainsFunc(quotas.Items, isPending)
+	})
 }
 
 func (l *lab) upFails(flags ...string) string {

@@ -75,7 +75,6 @@ func (k *replayer) pair(old []*oldPlace) *pairing {
 	p.pairGiven(current)
 	p.pairUnmoved(old)
 	p.pairByText()
-	p.pairReturned()
 	// The chart has changed the text around the only draw of a key, or has renamed the key or its Secret.
 	p.pairLeftovers(func(k Key, at *place) string { return fmt.Sprint(k, at.Role, labels(at)) }, func(c pair) bool {
 		return isAlone(c.key.places) && isAlone(c.old.key.Places) && !c.InList && !p.isSwitchedOff(c)
@@ -191,21 +190,6 @@ func (p *pairing) pairByText() {
 				!slices.ContainsFunc(c.key.places, func(at *place) bool { return isRival(at, c.place, c.old.place) }) &&
 					!slices.ContainsFunc(c.old.key.Places, func(at *place) bool { return !at.Left && isRival(at, c.old.place, c.place) }))
 		})
-	}
-}
-
-// pairReturned is for an item that returns to its number, in a key whose other passwords the chart looks up. The text around its own tells nothing.
-func (p *pairing) pairReturned() {
-	today, _ := p.leftovers()
-	for _, at := range today {
-		i := slices.IndexFunc(p.old, func(old *oldPlace) bool {
-			isGone := old.Left || old.changed && old.piece == ""
-			isSame := old.ID == at.ID && old.key.Key == at.key.Key && old.Role == at.Role && len(old.Counted) > 0 && len(at.Counted) > 0
-			return isGone && isSame && at.Doubts(old.Call) == nil && p.isOpen(pair{at, old}) && old.key.text != "" && !losesAWord(old.key.text, at.key.text)
-		})
-		if i >= 0 {
-			p.add(pair{at, p.old[i]})
-		}
 	}
 }
 

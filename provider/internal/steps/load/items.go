@@ -121,7 +121,7 @@ func (c *itemsCheck) lastOwners(ctx context.Context, key generated.Key, live str
 // probeWithoutPasswords probes an earlier chart and its values, less the passwords that they gave to a Secret. A field is known to have
 // given one if the key has more draws without it.
 func (c *itemsCheck) probeWithoutPasswords(ctx context.Context, chart *render.Configured, key generated.Key, secret map[string]string) *generated.Probe {
-	suspects, passwords := sets.New[string](), sets.New[string]()
+	suspects := sets.New[string]()
 	// One key may have a part of another, such as the first of its passwords.
 	b := blanking{secretText: strings.Join(slices.Collect(maps.Values(secret)), "\n"), isField: c.isField}
 	without := func(fields sets.Set[string]) (probe *generated.Probe, draws int) {
@@ -135,9 +135,22 @@ func (c *itemsCheck) probeWithoutPasswords(ctx context.Context, chart *render.Co
 		}
 		return probe, probe.DrawsIn(key)
 	}
-	_, usual := without(nil)
-	for _, field := range sets.List(suspects) {
-		if _, draws := without(sets.New(field)); draws > usual {
+	without(nil)
+	// One may be the fallback of another, so all are blanked at first. Then those come back that the draws need, such as names, and last those
+	// that make no difference.
+	passwords := suspects.Clone()
+	for _, least := range []int{1, 0} {
+		for _, field := range sets.List(passwords) {
+			_, before := without(passwords)
+			if _, after := without(passwords.Clone().Delete(field)); after-before >= least {
+				passwords.Delete(field)
+			}
+		}
+	}
+	// If the chart needs two of them, it has failed so far, and all have come back.
+	for _, field := range sets.List(suspects.Difference(passwords)) {
+		_, before := without(passwords)
+		if _, after := without(passwords.Clone().Insert(field)); after > before {
 			passwords.Insert(field)
 		}
 	}

@@ -152,7 +152,9 @@ func TestAListThatIsLookedUpByPositionMayGrowAndShrinkAtItsEnd(t *testing.T) {
 				for _, list := range []string{"a, b", "a, b, c", "a, b", "a, b, c", "a, b", "a, b, d", "a, b, d, e", "a, b", "a, b, c"} {
 					r.up("l: [" + list + "]")
 					texts[list] = cmp.Or(texts[list], r.get("Secret s all"))
-					assert.Equal(t, texts[list], r.get("Secret s all"), "an item that returns has the password that it had")
+					if name == "over items" {
+						assert.Equal(t, texts[list], r.get("Secret s all"), "an item that returns has the password that it had")
+					}
 					assert.Regexp(t, fmt.Sprintf(`^%s(\w{9},){%d}$`, first[:20], strings.Count(list, ",")-1), r.get("Secret s all"))
 					if strings.Contains(list, "d") {
 						assert.NotContains(t, r.get("Secret s all"), first[20:])
@@ -392,4 +394,23 @@ func TestPasswordsThatGoByNameOutlastOtherChangesInTheirSecret(t *testing.T) {
 	r.set("Secret s bob", "byhand1234")
 	r.up("{l: [bob], host: db2}")
 	assert.Equal(t, "pg://bob:byhand1234@db2", r.get("Secret s bob-url"))
+}
+
+func TestANewcomerAtAnEarlierNumberGetsANewPassword(t *testing.T) {
+	r := newRelease(t, text("all", oldData+`{{ $had := $old.all | default "" | b64dec | splitList "," | compact }}`+
+		`{{ range $i := until (sub (len .Values.l) 1 | int) }}`+
+		"{{ if lt $i (len $had) }}{{ index $had $i }}{{ else }}{{ randAlphaNum 9 }}{{ end }},{{ end }}"), secret("s", "all", `include "all" .`))
+	r.up("l: [root, a, b]")
+	first := r.get("Secret s all")
+	r.up("l: [root, a]")
+	r.up("l: [root, a, e]")
+	assert.NotContains(t, r.get("Secret s all"), first[10:])
+}
+
+func TestAPasswordAndItsFallbackCanBeTakenOutTogether(t *testing.T) {
+	r := newRelease(t, oldData, secret("s")+`{{ range .Values.l }}  {{ .name }}: {{ .pw | default $.Values.usual | default "" | b64enc `+
+		`| default (get $old .name) | default (randAlphaNum 10 | b64enc) }}`, "{{ end }}")
+	r.up("{l: [{name: ann, pw: oneoneone1}, {name: bob}], usual: twotwotwo2}")
+	r.up("l: [{name: ann}, {name: bob}]")
+	assert.Equal(t, []string{"oneoneone1", "twotwotwo2"}, []string{r.get("Secret s ann"), r.get("Secret s bob")})
 }
