@@ -1,6 +1,7 @@
 package generated
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -42,24 +43,20 @@ func (m Memory) Owners(key Key, texts ...string) (owners []Owner) {
 
 // DrewForNoItem reports whether the draws that gave a key's text are known, and none was for an item.
 func (m Memory) DrewForNoItem(key Key, text string) bool {
-	digest := draw.Digest(text)
-	return slices.ContainsFunc(m.versionsOf(key), func(v *version) bool {
-		return v.Digest == digest && !slices.ContainsFunc(v.Places, (*place).isForAnItem)
-	})
+	v := m.of(key).versionWith(text)
+	return v != nil && !slices.ContainsFunc(v.Places, (*place).isForAnItem)
 }
 
-// Owners reads texts that a key has had with the probe's values.
-func (p *Probe) Owners(key Key, texts ...string) (owners []Owner) {
+// Owners reads a text that a key has had with the probe's values.
+func (p *Probe) Owners(key Key, text string) (owners []Owner) {
 	probed := p.withItems(key)
 	if probed == nil {
 		return nil
 	}
-	for _, text := range texts {
-		pieces := probed.layout.read(text)
-		for _, at := range probed.places {
-			if at.isForAnItem() && pieces[at.Slot] != "" {
-				owners = append(owners, Owner{at, pieces[at.Slot], draw.Digest(text)})
-			}
+	pieces, digest := probed.layout.read(text), draw.Digest(text)
+	for _, at := range probed.places {
+		if at.isForAnItem() && pieces[at.Slot] != "" {
+			owners = append(owners, Owner{at, pieces[at.Slot], digest})
 		}
 	}
 	return owners
@@ -70,17 +67,12 @@ func (p *Probe) DrawsForItems(key Key) bool { return p.withItems(key) != nil }
 
 // DrawsIn counts the places of a key.
 func (p *Probe) DrawsIn(key Key) int {
-	if i := slices.IndexFunc(p.keys, func(probed *probedKey) bool { return probed.Key == key }); i >= 0 {
-		return len(p.keys[i].places)
-	}
-	return 0
+	return len(cmp.Or(p.keyOf(key), &probedKey{}).places)
 }
 
 func (p *Probe) withItems(key Key) *probedKey {
-	for _, probed := range p.keys {
-		if probed.Key == key && slices.ContainsFunc(probed.places, (*place).isForAnItem) {
-			return probed
-		}
+	if probed := p.keyOf(key); probed != nil && slices.ContainsFunc(probed.places, (*place).isForAnItem) {
+		return probed
 	}
 	return nil
 }

@@ -32,6 +32,15 @@ type remembered struct {
 	WasGiven bool       `json:"wasGiven,omitempty"`
 }
 
+// versionWith gives the version of a text, or nil.
+func (r remembered) versionWith(text string) *version {
+	digest := draw.Digest(text)
+	if i := slices.IndexFunc(r.Versions, func(v *version) bool { return v.Digest == digest }); i >= 0 {
+		return r.Versions[i]
+	}
+	return nil
+}
+
 // maxVersions is as many as Helm keeps revisions.
 const maxVersions = 10
 
@@ -90,12 +99,21 @@ func (m Memory) WithTexts(secret object.ID, data map[string]string) Memory {
 	return m
 }
 
+// Rotating is a copy that has what another render has made of the rotated keys, and of those that it lacks. What that render has drawn for
+// its other keys is never deployed.
+func (m Memory) Rotating(other *Outcome) Memory {
+	isUnused := func(key Key) bool { return slices.Contains(other.Keys, key) && !slices.Contains(other.Rotated, key) }
+	keys := slices.DeleteFunc(slices.Clone(other.Memory.Keys), func(r remembered) bool { return isUnused(r.Key) })
+	texts := slices.DeleteFunc(slices.Clone(other.Memory.Texts), func(t keyText) bool { return isUnused(t.Key) })
+	m.Keys = append(keys, slices.DeleteFunc(slices.Clone(m.Keys), func(r remembered) bool { return !isUnused(r.Key) })...)
+	m.Texts = append(texts, slices.DeleteFunc(slices.Clone(m.Texts), func(t keyText) bool { return !isUnused(t.Key) })...)
+	m.Serial = other.Memory.Serial
+	return m
+}
+
 // Knowing is a copy that has only the keys of which it knows the given texts.
 func (m Memory) Knowing(texts Texts) Memory {
-	m.Texts, m.Keys = nil, slices.DeleteFunc(slices.Clone(m.Keys), func(r remembered) bool {
-		digest := draw.Digest(texts[r.Secret][r.Name])
-		return !slices.ContainsFunc(r.Versions, func(v *version) bool { return v.Digest == digest })
-	})
+	m.Texts, m.Keys = nil, slices.DeleteFunc(slices.Clone(m.Keys), func(r remembered) bool { return r.versionWith(texts[r.Secret][r.Name]) == nil })
 	return m
 }
 
@@ -109,8 +127,7 @@ func (m Memory) Has(key Key) (has, isBare bool) {
 
 // Knows reports whether a key has had a text that was generated or looked up.
 func (m Memory) Knows(key Key, text string) bool {
-	digest := draw.Digest(text)
-	return m.textOf(key) == text || slices.ContainsFunc(m.versionsOf(key), func(v *version) bool { return v.Digest == digest })
+	return m.textOf(key) == text || m.of(key).versionWith(text) != nil
 }
 
 // Latest gives the last such text of a key, or "" if the templates must tell.
@@ -149,6 +166,17 @@ func (m Memory) textOf(key Key) string {
 		return string(m.Texts[i].Text)
 	}
 	return ""
+}
+
+// without is a copy that lacks a key's version with the given digest.
+func (m Memory) without(key Key, digest string) Memory {
+	r := m.of(key)
+	r.Versions = slices.DeleteFunc(slices.Clone(r.Versions), func(v *version) bool { return v.Digest == digest })
+	m.Keys = slices.DeleteFunc(slices.Clone(m.Keys), func(other remembered) bool { return other.Key == key })
+	if len(r.Versions) > 0 {
+		m.Keys = append(m.Keys, r)
+	}
+	return m
 }
 
 // put makes a version the key's newest. The one in use comes next, so that updates which fail cannot push it out.

@@ -1,6 +1,7 @@
 package generated
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -74,6 +75,7 @@ func (k *replayer) pair(old []*oldPlace) *pairing {
 	p.pairUnmoved(current)
 	p.pairGiven(current)
 	p.pairUnmoved(old)
+	p.pairComingBack()
 	p.pairByText()
 	// The chart has changed the text around the only draw of a key, or has renamed the key or its Secret.
 	p.pairLeftovers(func(k Key, at *place) string { return fmt.Sprint(k, at.Role, labels(at)) }, func(c pair) bool {
@@ -146,6 +148,21 @@ func (p *pairing) pairUnmoved(old []*oldPlace) {
 	p.pairUnique(p.today, old, func(k Key, at *place) string { return fmt.Sprint(k, at.Role, labels(at), at.Through) }, isFree)
 	p.pairUnique(p.today, old, func(k Key, at *place) string { return fmt.Sprint(k, at.Role, labels(at), at.Before) }, isFree)
 	p.pairByCall(old)
+}
+
+// pairComingBack is for a draw of an earlier revision that has left since. That revision's text says which it is.
+func (p *pairing) pairComingBack() {
+	today, _ := p.leftovers()
+	for _, at := range today {
+		for _, had := range cmp.Or(p.Memory.of(at.key.Key).versionWith(p.ComingBack[at.key.Secret][at.key.Name]), &version{}).Places {
+			isIt := func(old *oldPlace) bool {
+				return old.key.Key == at.key.Key && old.Lineage == had.Lineage && old.Role == at.Role && old.Left && !p.claimed[old]
+			}
+			if i := slices.IndexFunc(p.old, isIt); i >= 0 && had.ID == at.ID && !had.Left && !p.paired[at.place] {
+				p.add(pair{at, p.old[i]})
+			}
+		}
+	}
 }
 
 // pairGiven is for one line of a remembered key, where the values have given what is now to be generated.

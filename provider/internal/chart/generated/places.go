@@ -30,8 +30,9 @@ type place struct {
 	Lineage string `json:"lineage,omitempty"`
 	// Lost says that its value is not the one in use, which could not be recovered.
 	Lost bool `json:"lost,omitempty"`
-	// Left says that the key no longer has it.
-	Left bool `json:"left,omitempty"`
+	// Left says that the key no longer has it, and Ended that the rotation of another key has ended the draw.
+	Left  bool `json:"left,omitempty"`
+	Ended bool `json:"ended,omitempty"`
 }
 
 // surroundings are digests of the fixed text around a slot.

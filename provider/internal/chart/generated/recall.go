@@ -76,13 +76,7 @@ func (k *replayer) textOf(key Key, isHook bool) string {
 }
 
 func (k *replayer) recallStored(r remembered) []*oldPlace {
-	of := func(text string) *version {
-		digest := draw.Digest(text)
-		if i := slices.IndexFunc(r.Versions, func(v *version) bool { return v.Digest == digest }); i >= 0 {
-			return r.Versions[i]
-		}
-		return nil
-	}
+	of := r.versionWith
 	last, wasRendered := k.Last[r.Secret][r.Name]
 	if last == "" && r.WasGiven {
 		last = string(r.LeftWith)
@@ -100,7 +94,7 @@ func (k *replayer) recallStored(r remembered) []*oldPlace {
 		// An update that has taken an edit, and has then failed, may not have written the other copies.
 		old.isEditedHook = isEdited && digest != newest.Seen || !k.LastFinished && digest == newest.Seen && digest == newest.Digest
 	}
-	return r.withLaterPlaces(old, old.readPlaces(isEdited))
+	return slices.DeleteFunc(r.withLaterPlaces(old, old.readPlaces(isEdited)), func(p *oldPlace) bool { return p.Ended })
 }
 
 // readPlaces gives the places of a key's version. If its text has been edited, they get what it has there now.

@@ -79,11 +79,8 @@ func (k *replayer) gainsAPassword(key *probedKey, values map[string]draw.Value) 
 
 // checkUnknownText is for a key that gains a password and loses a word. If no remembered draws have given its text, that word may be a password.
 func (k *replayer) checkUnknownText(key Key, before string) error {
-	digest := draw.Digest(before)
-	isRemembered := func(r remembered) bool {
-		return slices.ContainsFunc(r.Versions, func(v *version) bool { return v.Digest == digest })
-	}
-	if k.GoesBack || slices.ContainsFunc(k.Memory.Keys, isRemembered) {
+	isRemembered := func(r remembered) bool { return r.versionWith(before) != nil }
+	if k.ComingBack != nil && k.Memory.textOf(key) != before || slices.ContainsFunc(k.Memory.Keys, isRemembered) {
 		return nil
 	}
 	return MayBeTheSame(key, key)

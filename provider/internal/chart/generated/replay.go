@@ -1,7 +1,6 @@
 package generated
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,8 +35,10 @@ type Known struct {
 	Renews bool
 	// IsConstant reports whether a text is the chart's own, and so no password.
 	IsConstant func(text string) bool
-	// Recovers says that the render serves only to give Last a memory, and GoesBack that it is of an earlier revision.
-	Recovers, GoesBack bool
+	// Recovers says that the render serves only to give Last a memory.
+	Recovers bool
+	// ComingBack has the Secrets of an earlier revision, if the render is of one.
+	ComingBack Texts
 }
 
 // Outcome is a render with the values that are in use.
@@ -176,6 +177,7 @@ func (k *replayer) values(paired *pairing) (values map[string]draw.Value, refusa
 	}
 	for _, call := range k.calls() {
 		pairs := k.pairs[call.ID]
+		k.rotated[call.ID] = slices.ContainsFunc(k.places[call.ID], func(at newPlace) bool { return k.Rotates(at.key.secret, at.key.Name) })
 		if pairs == nil {
 			continue
 		}
@@ -186,7 +188,6 @@ func (k *replayer) values(paired *pairing) (values map[string]draw.Value, refusa
 		sources := slices.Concat(pairs, paired.successors(first))
 		slices.SortStableFunc(sources, func(a, b pair) int { return order[a.old] - order[b.old] })
 		k.pairs[call.ID], k.lineages[call.ID], call.Value = pairs, first.Lineage, valueInUse(sources)
-		k.rotated[call.ID] = slices.ContainsFunc(k.places[call.ID], func(at newPlace) bool { return k.Rotates(at.key.secret, at.key.Name) })
 		if due := call.DueAt(); k.rotated[call.ID] || k.Renews && !due.IsZero() && due.Before(k.replay.Now) && first.key.AsFound == "" {
 			values[call.ID], k.pairs[call.ID] = draw.Value{}, nil
 		} else if refusals = append(refusals, checkMerged(pairs)); call.Text != "" {
@@ -278,56 +279,4 @@ func (k *replayer) keptCalls(out *Outcome) map[string]keptCall {
 		}
 	}
 	return kept
-}
-
-// remember gives the memory with today's texts.
-func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts, found map[*probedKey]string, lost map[*probedKey]error) Memory {
-	m := Memory{Serial: k.Memory.Serial + 1, Keys: slices.Clone(k.Memory.Keys), Texts: slices.Clone(k.Memory.Texts), unrecovered: map[Key]bool{}}
-	inUse, left := map[Key]*version{}, map[Key][]*place{}
-	// A rotation also ends the draws that the Secret has had, and lacks just now.
-	secrets := object.Index(k.Result.Written())
-	isRotated := func(key Key) bool {
-		return secrets[key.Secret] != nil && k.Rotates(secrets[key.Secret], key.Name) && !k.Memory.HasMoved(key, paired.rendered)
-	}
-	for _, old := range paired.old {
-		if key := old.key; key.stored {
-			inUse[key.Key] = key.version
-			if !paired.taken[old.draw()] && !isRotated(key.Key) {
-				gone := *old.place
-				gone.Left, gone.Value = true, valueInUse([]pair{{old: old}})
-				left[key.Key] = append(left[key.Key], &gone)
-			}
-		}
-	}
-	// A key that left some time ago need not be remembered if its draws have gone on under another name.
-	m.Keys = slices.DeleteFunc(m.Keys, func(r remembered) bool {
-		return left[r.Key] == nil && (r.Versions[0].Serial < m.Serial-maxVersions || isRotated(r.Key)) &&
-			!slices.ContainsFunc(k.keys, func(key *probedKey) bool { return key.Key == r.Key })
-	})
-	for _, key := range k.keys {
-		m.unrecovered[key.Key] = lost[key] != nil
-		if lost[key] != nil || k.Recovers && k.Last[key.Secret][key.Name] == "" {
-			continue
-		}
-		v := &version{Digest: draw.Digest(cmp.Or(found[key], texts[key])), Serial: m.Serial, IsHook: key.isHook, Layout: key.layout, Pieces: map[int]string{}}
-		if key.isHook && !k.Recovers {
-			v.Seen = draw.Digest(k.Live(key.Secret, true)[key.Name])
-		}
-		if found[key] != "" {
-			v.AsFound, v.Rendered = draw.Bytes(found[key]), draw.Digest(texts[key])
-		} else {
-			for slot, piece := range key.layout.read(texts[key]) {
-				v.Pieces[slot] = draw.Digest(piece)
-			}
-		}
-		for _, at := range key.places {
-			kept := *at
-			kept.Value, kept.Lost = values[at.ID], k.lost[at.ID]
-			kept.Lineage = cmp.Or(k.lineages[at.ID], draw.Digest(at.ID, string(kept.Text)))
-			v.Places = append(v.Places, &kept)
-		}
-		v.Places = append(v.Places, left[key.Key]...)
-		m.put(key.Key, v, inUse[key.Key])
-	}
-	return m
 }

@@ -42,7 +42,7 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 		}
 	}
 	known := use.Known
-	known.Renews, known.Unplaced, known.GoesBack = why == forUpgrade, t.unplaced, t.comingBack != nil
+	known.Renews, known.Unplaced, known.ComingBack = why == forUpgrade, t.unplaced, t.comingBack
 	if why == forFallback {
 		known.Rotates = rotatesNothing
 	}

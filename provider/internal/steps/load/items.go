@@ -19,12 +19,12 @@ import (
 // A password that the chart looks up, or that the last values gave, comes with no draw that says which item of a list it is for. This file
 // has the templates draw in its place, with the last values and with today's, and refuses a render in which it would pass to another item.
 
-// checkItems goes through the keys that have such a password.
+// checkItems goes through the keys that have such a password. It adds to the outcome's memory whose each is.
 func (t templater) checkItems(ctx context.Context, request render.Environment, use inUse, probe *generated.Probe, out *generated.Outcome) error {
 	own, lookedUp := generated.TextsOf(out.Result.Written()), maps.Clone(t.lookups.secrets)
 	request.Upgrade, request.Revision, request.SkipSchema, t.dropsErrors = false, 1, true, true
 	c := &itemsCheck{t: t, request: request, own: own, inUse: use, fields: map[string]bool{}}
-	c.charts, c.probes = map[*record.Render][]*render.Configured{}, map[probeOf]*generated.Probe{}
+	c.charts, c.probes, c.before = map[*record.Render][]*render.Configured{}, map[probeOf]*generated.Probe{}, map[generated.Key][]generated.Owner{}
 	var problems []error
 	for _, id := range object.SortedIDs(own) {
 		for _, name := range slices.Sorted(maps.Keys(own[id])) {
@@ -40,6 +40,11 @@ func (t templater) checkItems(ctx context.Context, request render.Environment, u
 			}
 		}
 	}
+	for _, today := range c.todays {
+		for _, key := range today.Keys() {
+			out.Memory = today.RememberLookedUp(use.Known, out.Memory, key, own[key.Secret][key.Name], c.before[key])
+		}
+	}
 	return errors.Join(append(problems, context.Cause(ctx))...)
 }
 
@@ -51,6 +56,9 @@ type itemsCheck struct {
 	// charts are what chartsOf has given for a stored render, and probes has nil for one that has failed.
 	charts map[*record.Render][]*render.Configured
 	probes map[probeOf]*generated.Probe
+	// todays are those of today's chart, and before the owners of each key's live passwords that the last values name.
+	todays []*generated.Probe
+	before map[generated.Key][]generated.Owner
 	// fields has the answers of isField.
 	fields map[string]bool
 }
@@ -81,6 +89,9 @@ func (c *itemsCheck) key(ctx context.Context, key generated.Key, earlier, text s
 	// A key for which neither the memory nor any render has a draw is none that the chart generates.
 	isUnknown := remembered != nil || last != nil
 	if today != nil {
+		if !slices.Contains(c.todays, today) {
+			c.todays = append(c.todays, today)
+		}
 		for _, owners := range [][]generated.Owner{remembered, last, slices.Concat(remembered, last)} {
 			if isUnknown, err = today.CheckItems(ctx, key, earlier, text, owners, c.Last); err != nil {
 				return err
@@ -112,7 +123,8 @@ func (c *itemsCheck) lastOwners(ctx context.Context, key generated.Key, live str
 	}
 	for _, chart := range c.charts[stored] {
 		if probe := c.probeWithoutPasswords(ctx, chart, key, secret); probe != nil && probe.DrawsForItems(key) {
-			return probe.Owners(key, secret[key.Name], live), nil
+			c.before[key] = probe.Owners(key, live)
+			return slices.Concat(probe.Owners(key, secret[key.Name]), c.before[key]), nil
 		}
 	}
 	return nil, nil

@@ -127,7 +127,16 @@ func (t templater) rotates(live func(object.ID) object.Fields) func(*object.Obje
 // rotationIsDue reports whether a rule asks for a rotation in one of the Secrets, which no finished revision has had.
 func (t templater) rotationIsDue(objects []*object.Object) bool {
 	done, known := t.doneRotations()
-	return known && slices.ContainsFunc(objects, func(o *object.Object) bool {
+	return known && t.rotatesBeyond(done, objects)
+}
+
+// wasRotating reports whether a stored render is that of an unfinished revision which has all of today's rotations.
+func (t templater) wasRotating(stored rendering) bool {
+	return stored.reused && !t.Observed.Record.Closed && !t.rotatesBeyond(t.rotations().Own, stored.result.Written())
+}
+
+func (t templater) rotatesBeyond(done []plan.Rule, objects []*object.Object) bool {
+	return slices.ContainsFunc(objects, func(o *object.Object) bool {
 		return o.Is(object.Secret) && slices.ContainsFunc(slices.Collect(maps.Keys(o.Body.SecretData())), func(key string) bool {
 			return plan.Rotates(o, key, done, t.In.Rules)
 		})
@@ -215,7 +224,7 @@ func (t templater) lookingUp(
 		return rotates(secret, key) && !slices.Contains(drawn.Rotated, generated.Key{Secret: secret.ID, Name: key})
 	}
 	known.LastFinished = false
-	known.Memory, known.Live = drawn.Memory, func(id object.ID, isHook bool) map[string]string { return t.view(id, live(id, isHook)) }
+	known.Memory, known.Live = known.Memory.Rotating(drawn), func(id object.ID, isHook bool) map[string]string { return t.view(id, live(id, isHook)) }
 	out, err := t.replay(ctx, request, known)
 	return t, out, err
 }

@@ -25,7 +25,7 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	// A key that the templates name is no secret.
 	t, placeholders := r.by, []secrecy.Placeholder{secrecy.WithOtherKeys(secrecy.SameShape, r.by.chart.Mentions), secrecy.OtherShape}
 	secrets := t.secretTexts(r.outcome.Secret)
-	r.hideOwnCopies(ctx)
+	whole := r.hideOwnCopies(ctx)
 	switch {
 	case len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0 || t.lookups.hasHidden:
 		r.request.LogsCalls = true
@@ -37,7 +37,6 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	r.request.Replay, r.request.OmitsFailures = r.request.Replay.Varying(r.outcome.Secret), true
 	r.request.Replay.SameNumbers = true
 	others, questions := r.renderWithPlaceholders(ctx, placeholders)
-	var whole []object.ID
 	for _, other := range others {
 		r.result.NotesAreHidden = r.result.NotesAreHidden || other.Output.Notes != r.result.Output.Notes
 		for _, d := range r.result.Differences(other) {
@@ -68,20 +67,28 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 }
 
 // hideOwnCopies is for a chart that looks up its own objects, where an earlier render may have put what is secret today. It hides what an
-// install would, which finds none of them.
-func (r rendering) hideOwnCopies(ctx context.Context) {
+// install would, which finds none of them; and all of each object that an install lacks, which it returns.
+func (r rendering) hideOwnCopies(ctx context.Context) (whole []object.ID) {
 	own := slices.DeleteFunc(object.IDs(r.result.Written()), func(id object.ID) bool {
 		return id.Is(object.Secret) || !r.by.lookups.hasFound(id) || slices.Contains(r.by.unfound, id)
 	})
 	if len(own) == 0 || len(r.by.In.SecretValues) == 0 {
-		return
+		return nil
 	}
 	install := r
 	install.by.unfound, install.request.OmitsFailures = slices.Concat(r.by.unfound, own), true
-	install.result, _ = install.by.render(ctx, install.request) // if the chart needs them, nothing is learned
+	install.result, _ = install.by.render(ctx, install.request) // after a failure, it lacks them all
 	install.request.Replay.Values = install.result.Output.Trace.Values()
 	install.hideSecrets(ctx)
 	r.result.Hide(install.result.Hidden())
+	r.result.NotesAreHidden = r.result.NotesAreHidden || install.result.NotesAreHidden || install.result.Output.Notes == "" && r.result.Output.Notes != ""
+	for _, d := range r.result.Differences(install.result) {
+		if d.Reshaped && len(d.Path) == 0 {
+			d.Object.Hide(nil)
+			whole = append(whole, d.Object.ID)
+		}
+	}
+	return whole
 }
 
 // lookedUpIn gives the values of looked-up Secrets that a hidden field has, alone or amid other text. One that is short, or that the

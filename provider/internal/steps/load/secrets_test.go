@@ -158,6 +158,16 @@ func TestAValueThatIsMarkedLaterIsHiddenWhereTheChartLooksItUp(t *testing.T) {
 	}
 }
 
+func TestAnObjectIsHiddenWholeIfItDoesNotRenderWithoutItsOwnCopy(t *testing.T) {
+	r := newRelease(t, configMap("c", "v", ".Values.v",
+		"key", `dig "data" "key" "" (lookup "v1" "ConfigMap" "ns" "c") | default (ternary (b32enc .Values.pw) "" .Release.IsInstall) | required "it is gone"`))
+	r.up("{pw: hunter2, v: 1}")
+	r.up("{pw: hunter2, v: 2}")
+	r.In.SecretValues = render.Values{"pw": true}
+	r.values("{pw: hunter2, v: 3}")
+	assert.NotContains(t, fmt.Sprint(visible(r.Preview().Facts.Loaded.Result)), r.get("ConfigMap c key"))
+}
+
 func TestWhatALaterRevisionHidIsHiddenInAnEarlierOne(t *testing.T) {
 	r := newRelease(t, configMap("c", "key", "b32enc .Values.pw", "v", ".Values.v"))
 	r.up("{pw: hunter2, v: 1}")

@@ -31,7 +31,7 @@ func (t templater) reuse(ctx context.Context, fingerprint string) (rendering, er
 	switch {
 	case err != nil || again.result == nil:
 		return rendering{}, err
-	case t.In.RollbackTo > 0 && t.Observed.Record.Closed && t.rotationIsDue(again.result.Written()):
+	case t.In.RollbackTo > 0 && t.rotationIsDue(again.result.Written()) && !t.wasRotating(again):
 		return rendering{}, nil
 	case again.reverted || fallback != nil && t.Observed.Record.Closed:
 		return t.updateStored(ctx, again, fallback.Revision)

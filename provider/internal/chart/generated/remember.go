@@ -1,0 +1,156 @@
+package generated
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// This file gives the memory a version for each key of a render.
+
+// remember gives the memory with today's texts.
+func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts, found map[*probedKey]string, lost map[*probedKey]error) Memory {
+	m := Memory{Serial: k.Memory.Serial + 1, Keys: slices.Clone(k.Memory.Keys), Texts: slices.Clone(k.Memory.Texts), unrecovered: map[Key]bool{}}
+	secrets := object.Index(k.Result.Written())
+	isRotated := func(key Key) bool {
+		return secrets[key.Secret] != nil && k.Rotates(secrets[key.Secret], key.Name) && !k.Memory.HasMoved(key, paired.rendered)
+	}
+	// A rotation also ends the draws that the Secret has had, and lacks just now.
+	ended := sets.New[string]()
+	for _, old := range paired.old {
+		if old.key.stored && isRotated(old.key.Key) {
+			ended.Insert(old.Lineage)
+		}
+	}
+	for _, lineage := range k.lineages {
+		ended.Delete(lineage)
+	}
+	inUse, left := map[Key]*version{}, map[Key][]*place{}
+	for _, old := range paired.old {
+		if key := old.key; key.stored {
+			inUse[key.Key] = key.version
+			if !paired.taken[old.draw()] && !isRotated(key.Key) && !ended.Has(old.Lineage) {
+				left[key.Key] = append(left[key.Key], old.leaving())
+			}
+		}
+	}
+	// A key that left some time ago need not be remembered if its draws have gone on under another name.
+	m.Keys = slices.DeleteFunc(m.Keys, func(r remembered) bool {
+		return left[r.Key] == nil && (r.Versions[0].Serial < m.Serial-maxVersions || isRotated(r.Key)) && k.keyOf(r.Key) == nil
+	})
+	for _, key := range k.keys {
+		m.unrecovered[key.Key] = lost[key] != nil
+		if lost[key] != nil || k.Recovers && k.Last[key.Secret][key.Name] == "" {
+			continue
+		}
+		v := k.newVersion(key, texts[key])
+		if found[key] != "" {
+			v.Digest, v.AsFound, v.Rendered, v.Pieces = draw.Digest(found[key]), draw.Bytes(found[key]), v.Digest, nil
+		}
+		for _, at := range key.places {
+			kept := *at
+			kept.Value, kept.Lost = values[at.ID], k.lost[at.ID]
+			kept.Lineage = cmp.Or(k.lineages[at.ID], draw.Digest(at.ID, string(kept.Text)))
+			v.Places = append(v.Places, &kept)
+		}
+		v.Places = append(v.Places, left[key.Key]...)
+		m.put(key.Key, v, inUse[key.Key])
+	}
+	m.endInCopies(ended, isRotated)
+	return m
+}
+
+// newVersion has no places yet.
+func (k Known) newVersion(key *probedKey, text string) *version {
+	v := &version{Digest: draw.Digest(text), Serial: k.Memory.Serial + 1, IsHook: key.isHook, Layout: key.layout, Pieces: map[int]string{}}
+	if key.isHook && !k.Recovers {
+		v.Seen = draw.Digest(k.Live(key.Secret, true)[key.Name])
+	}
+	for slot, piece := range key.layout.read(text) {
+		v.Pieces[slot] = draw.Digest(piece)
+	}
+	return v
+}
+
+// leaving is the place as a version has it once the key has not.
+func (p *oldPlace) leaving() *place {
+	gone := *p.place
+	gone.Left, gone.Value = true, valueInUse([]pair{{old: p}})
+	return &gone
+}
+
+// endInCopies keeps the draws that a rotation has ended from coming back by way of another key. The rotated key's own earlier
+// versions keep them, since a rotation that fails is undone.
+func (m *Memory) endInCopies(lineages sets.Set[string], isRotated func(Key) bool) {
+	for i, r := range m.Keys {
+		if len(lineages) == 0 || isRotated(r.Key) {
+			continue
+		}
+		m.Keys[i].Versions = nil
+		for _, earlier := range r.Versions {
+			v := *earlier
+			v.Places = nil
+			for _, at := range earlier.Places {
+				at = new(*at)
+				at.Ended = at.Ended || lineages.Has(at.Lineage)
+				v.Places = append(v.Places, at)
+			}
+			m.Keys[i].Versions = append(m.Keys[i].Versions, &v)
+		}
+	}
+}
+
+// RememberLookedUp is for a key in which the chart has looked up the passwords of some items, so that its render has drawn only the others.
+// The probe has found no Secret, and so draws them all. Read by its layout, the text gets a version that has each item's password. If it cannot
+// be read, it is remembered as a whole. before are the owners of the passwords in the live text, as far as the last values tell.
+func (p *Probe) RememberLookedUp(known Known, m Memory, key Key, text string, before []Owner) Memory {
+	probed, digest := p.withItems(key), draw.Digest(text)
+	isDrawn := func(at *place) bool {
+		versions := m.versionsOf(key)
+		return versions != nil && versions[0].Digest == digest &&
+			slices.ContainsFunc(versions[0].Places, func(own *place) bool { return !own.Left && own.ID == at.ID })
+	}
+	if probed == nil || text == "" || !slices.ContainsFunc(probed.places, func(at *place) bool { return !isDrawn(at) }) {
+		return m
+	}
+	pieces := probed.layout.read(text)
+	if slices.ContainsFunc(probed.places, func(at *place) bool { return !at.Shown || at.Kind() != draw.Random || pieces[at.Slot] == "" }) {
+		return m.without(key, digest).WithTexts(key.Secret, map[string]string{key.Name: text})
+	}
+	var earlier []*place
+	var inUse *version
+	if stored := known.Memory.of(key); stored.Versions != nil {
+		for _, old := range (&replayer{Probe: p, Known: known}).recallStored(stored) {
+			earlier, inUse = append(earlier, old.leaving()), old.key.version
+		}
+	}
+	for _, owner := range before {
+		gone := *owner.at
+		gone.Left, gone.Value, gone.Lineage = true, draw.Value{Text: draw.Bytes(owner.password)}, draw.Digest(gone.ID, owner.password)
+		if gone.Shown && !slices.ContainsFunc(earlier, func(at *place) bool { return at.Text == gone.Text }) {
+			earlier = append(earlier, &gone)
+		}
+	}
+	v := known.newVersion(probed, text)
+	for _, at := range probed.places {
+		kept := *at
+		kept.Value, kept.Lineage = draw.Value{Text: draw.Bytes(pieces[at.Slot])}, draw.Digest(at.ID, pieces[at.Slot])
+		if i := slices.IndexFunc(earlier, func(old *place) bool { return old.Text == kept.Text }); i >= 0 {
+			kept.Lineage = earlier[i].Lineage
+		}
+		v.Places = append(v.Places, &kept)
+	}
+	for _, gone := range earlier {
+		isReplaced := func(at *place) bool { return at.Text == gone.Text || at.ID == gone.ID && at.Doubts(gone.Call) == nil }
+		if !known.Rotates(probed.secret, key.Name) && !slices.ContainsFunc(v.Places, isReplaced) {
+			v.Places = append(v.Places, gone)
+		}
+	}
+	m.Serial, m.Keys, m.Texts = v.Serial, slices.Clone(m.Keys), slices.Clone(m.Texts)
+	m.put(key, v, inUse)
+	return m
+}
