@@ -207,6 +207,25 @@ func TestAVolumeMovesBetweenTwoCharts(t *testing.T) {
 	}
 }
 
+func TestAnObjectMovesOutOfAChartThatIsSlowToLetGoOfIt(t *testing.T) {
+	l := newChildLab(t)
+	token := secret("token", "same")
+	l.chart(deployment("web"), token)
+	other := l.otherChart(configMap("second", ""))
+	l.Program = func(ctx *pulumi.Context) error {
+		_, err := stack.NewChart(ctx, stack.Chartwave, "other", l.with(Args{"chart": other}))
+		return errors.Join(err, l.declare(ctx))
+	}
+	l.up()
+	defer l.survives("Secret/token")()
+
+	l.giveTo("other", "Secret/token")
+	l.chart(deployment("web"), job("slow").hook("pre-upgrade").sim("run", "6s"))
+	other = l.otherChart(configMap("second", ""), token)
+	l.must(l.Run("up", "--skip-preview"))
+	assert.Equal(t, "other", l.live("Secret/token").GetAnnotations()["meta.helm.sh/release-name"])
+}
+
 func TestAConfigMapThatBecomesAHookStays(t *testing.T) {
 	l := newLab(t)
 	l.chart(configMap("settings", "ordinary"), deployment("web"))

@@ -82,6 +82,18 @@ func TestANamespaceThatLeavesTheChartStaysForAVolumeThatIsRetainedAsItLeaves(t *
 	assert.Nil(t, l.live("PersistentVolumeClaim/data").GetDeletionTimestamp())
 }
 
+func TestANamespaceStaysForAnotherReleasesObjectOfAnyKind(t *testing.T) {
+	l := newLab(t)
+	l.ns += "-shared"
+	l.chart(document{apiVersion: "v1", kind: "Namespace", name: l.ns})
+	l.args["compact"] = true
+	l.up()
+	l.create(document{apiVersion: "v1", kind: "ServiceAccount", name: "theirs"})
+	l.giveTo("other", "ServiceAccount/theirs")
+	assert.Contains(t, l.destroy(), "ServiceAccount "+l.ns+"/theirs is in it")
+	assert.Nil(t, l.live("Namespace/"+l.ns).GetDeletionTimestamp())
+}
+
 func TestANamespaceAdoptedFromHelmCanBeChanged(t *testing.T) {
 	l := newLab(t)
 	ref := "Namespace/" + l.ns + "-jobs"

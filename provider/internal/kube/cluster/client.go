@@ -136,6 +136,17 @@ func (c *Client) UnavailableAPIs() (apis []string) {
 	return apis
 }
 
+// NamespacedKinds lists the kinds that the deletion of a Namespace takes along. It fails if an API does not answer.
+func (c *Client) NamespacedKinds() (kinds []schema.GroupKind, err error) {
+	lists, err := c.discovery.ServerPreferredNamespacedResources()
+	for _, list := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, lists) {
+		for _, resource := range list.APIResources {
+			kinds = append(kinds, schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind).GroupKind())
+		}
+	}
+	return kinds, err
+}
+
 // CheckAvailable returns ErrUnavailable if a version of the group does not answer.
 func (c *Client) CheckAvailable(group string) error {
 	for _, api := range c.UnavailableAPIs() {

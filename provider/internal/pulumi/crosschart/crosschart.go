@@ -62,6 +62,8 @@ type Chart struct {
 	failedStep            error
 	// registered has the resources of the state that the chart has registered again.
 	registered map[engine.URN]bool
+	// keeps has those that it is going to. It is nil until the chart knows.
+	keeps []engine.URN
 	// rendering says that the chart may yet announce a CRD.
 	rendering   bool
 	cluster     string
@@ -143,6 +145,18 @@ func (c *Chart) Reserve(release object.Owner, ids []object.ID) map[object.ID]obj
 		}
 	})
 	return taken
+}
+
+// Keep tells the others which resources of the state the chart is going to register again, which may take as long as its pods do.
+func (c *Chart) Keep(urns []engine.URN) { c.set(func() { c.keeps = append([]engine.URN{}, urns...) }) }
+
+// OthersKeep reports whether another chart is going to register a resource again. It waits for those that do not know yet.
+func (c *Chart) OthersKeep(ctx context.Context, urn engine.URN) (isKept bool, err error) {
+	err = c.await(ctx, func() bool {
+		isKept = c.anyOther(func(other *Chart) bool { return slices.Contains(other.keeps, urn) })
+		return isKept || !c.anyOther(func(other *Chart) bool { return other.stage == preparing && other.keeps == nil })
+	})
+	return isKept, err
 }
 
 // Leave says that the chart is done.

@@ -73,11 +73,7 @@ func (d decision) immutableChanges() []string {
 	if len(d.LiveValues) > 0 {
 		want = d.Change().Body
 	}
-	// The Kubernetes provider replaces what becomes immutable as its data changes, and would lose the keys of others.
-	if d.Is(object.ConfigMap, object.Secret) && want["immutable"] == true && sent != nil && current["immutable"] != true && d.changesData(sent) {
-		return []string{"data"}
-	}
-	return slices.DeleteFunc(ImmutablePaths(d.ID, current), func(path string) bool {
+	changes := slices.DeleteFunc(ImmutablePaths(d.ID, current), func(path string) bool {
 		keys := strings.Split(path, ".")
 		wanted, before := want.Get(keys...), sent.Get(keys...)
 		// The live object has defaults in it, so it shows only what the chart adds or changes, and not what it drops.
@@ -97,12 +93,19 @@ func (d decision) immutableChanges() []string {
 		}
 		return drift.Alike(before, wanted)
 	})
+	// The Kubernetes provider replaces what becomes immutable as its data changes, and would lose the keys of others.
+	becomesImmutable := d.Is(object.ConfigMap, object.Secret) && want["immutable"] == true && current["immutable"] != true
+	if becomesImmutable && sent != nil && d.changesData(sent) {
+		changes = append(changes, "data")
+	}
+	return changes
 }
 
 func (d decision) changesData(sent object.Fields) bool {
-	want := d.Wanted.Body
-	return len(d.Edits)+len(d.LiveValues)+len(d.Foreign.Filled) > 0 ||
-		!reflect.DeepEqual([]any{sent["data"], sent["binaryData"]}, []any{want["data"], want["binaryData"]})
+	changes := func(field string) bool {
+		return !slices.Contains(d.Wanted.Ignored, field) && !reflect.DeepEqual(sent[field], d.Wanted.Body[field])
+	}
+	return len(d.Edits)+len(d.LiveValues)+len(d.Foreign.Filled) > 0 || changes("data") || changes("binaryData")
 }
 
 // guardWrite turns a write in place into a Recreate, or a refusal, where the object cannot take it.

@@ -123,11 +123,11 @@ func (l *lister) read(ctx context.Context, key object.ID) (get func(string) obje
 		}
 		items[item.Name] = item.DeepCopy()
 	})
-	return func(name string) object.Fields { return trim(items[name]) }, err
+	return func(name string) object.Fields { return Trim(items[name]) }, err
 }
 
-// trim decodes what a run goes by. It has no kind, which tells it from a whole object.
-func trim(item *metav1.PartialObjectMetadata) object.Fields {
+// Trim decodes what a run goes by. It has no kind, which tells it from a whole object.
+func Trim(item *metav1.PartialObjectMetadata) object.Fields {
 	if item == nil {
 		return nil
 	}

@@ -182,7 +182,7 @@ func discovery(path string) any {
 		if path == "/api/"+version.GroupVersion || path == "/apis/"+version.GroupVersion {
 			resources.GroupVersion = version.GroupVersion
 			resources.APIResources = append(resources.APIResources,
-				metav1.APIResource{Name: plural(kind), Kind: kind.Kind, Namespaced: object.BuiltinNamespaced(kind.Kind)})
+				metav1.APIResource{Name: plural(kind), Kind: kind.Kind, Namespaced: object.BuiltinNamespaced(kind.Kind), Verbs: []string{"list", "delete"}})
 		}
 	}
 	switch {

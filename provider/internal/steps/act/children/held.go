@@ -32,6 +32,19 @@ func (b *Base) findHeld() (held []*engine.Entry) {
 	return held
 }
 
+// keptResources lists the old resources that a node continues, or that are held.
+func (b *Base) keptResources() (urns []engine.URN) {
+	for _, c := range b.objects() {
+		if c.old != nil {
+			urns = append(urns, c.old.URN)
+		}
+	}
+	for _, e := range b.held {
+		urns = append(urns, e.URN)
+	}
+	return urns
+}
+
 func (b *Base) mustHold(e *engine.Entry) bool {
 	op := b.Checked.Operations.Find(e.ID)
 	switch {

@@ -27,7 +27,14 @@ func (b *Base) checkOtherOwners(ctx context.Context) (sharers []string, err erro
 	urns := slices.Sorted(maps.Keys(owners))
 	declared := b.Engine.AwaitDeclared(ctx, urns...)
 	for _, urn := range urns {
-		if _, stays := declared[urn]; !stays {
+		_, stays := declared[urn]
+		if !stays {
+			var cancelled error
+			if stays, cancelled = b.facts.OtherCharts.OthersKeep(ctx, urn); cancelled != nil {
+				return nil, cancelled
+			}
+		}
+		if !stays {
 			err = errors.Join(err, fmt.Errorf("%s is also the object of another resource, which the program has not declared, so Pulumi would delete it. "+
 				"If it moves into this chart, drop that resource first: pulumi state delete %s. If that resource stays, make this chart depend on it",
 				owners[urn], text.ShellQuote(string(urn))))

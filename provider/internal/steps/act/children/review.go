@@ -38,6 +38,7 @@ func (b *Base) Review(ctx context.Context, r check.Facts, checked *check.Result)
 		findings.Lags = findings.Lags || c.lags
 	}
 	b.held = b.findHeld()
+	r.OtherCharts.Keep(b.keptResources())
 	findings.Lags = findings.Lags || slices.ContainsFunc(b.held, func(e *engine.Entry) bool { return !e.Held })
 	if r.Decision.Guesses() {
 		findings.Warnings = append(findings.Warnings, b.guessWarnings()...)

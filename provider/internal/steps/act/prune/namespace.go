@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -9,13 +10,8 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/steps/observe"
 )
-
-// The inventory does not know what other releases have in a Namespace, what hooks have left there, or what this release kept before it had
-// an inventory. These kinds tell of that.
-var tellingKinds = []schema.GroupKind{
-	object.PVC, object.StatefulSet, object.Deployment, object.DaemonSet, object.CronJob, object.Service, object.Secret, object.ConfigMap,
-}
 
 // namespaceInUse gives a reason to keep a Namespace, or "". Its deletion would take along what is meant to stay.
 func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason apply.Reason, err error) {
@@ -27,27 +23,33 @@ func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason apply.R
 			return isInIt(e.ID), err
 		}
 	}
-	for _, kind := range tellingKinds {
-		err = p.Client.ListMetadata(ctx, kind, name, "", func(item *metav1.PartialObjectMetadata) {
+	// The inventory does not know what other releases have there, what hooks have left, or what this release kept before it had an inventory.
+	kinds, err := p.Client.NamespacedKinds()
+	for _, kind := range kinds {
+		err = cmp.Or(err, p.Client.ListMetadata(ctx, kind, name, "", func(item *metav1.PartialObjectMetadata) {
 			if item.DeletionTimestamp == nil && p.isMeantToStay(kind, item) {
 				reason = isInIt(object.Named(kind, name, item.Name))
 			}
-		})
-		if reason != "" || err != nil {
-			break
+		}))
+		if reason != "" {
+			return reason, nil
 		}
 	}
-	return reason, err
+	if err != nil {
+		reason = apply.Reason(fmt.Sprintf("it may hold objects of other releases: %v", err))
+	}
+	return reason, context.Cause(ctx)
 }
 
 func isInIt(id object.ID) apply.Reason { return apply.Reason(fmt.Sprintf("%s is in it", id)) }
 
 // isMeantToStay is true of what another release has or is recorded in, of any release's claim, and of what asks for it.
 func (p Pruner) isMeantToStay(kind schema.GroupKind, item *metav1.PartialObjectMetadata) bool {
-	live := object.Fields{}
-	for key, value := range item.Annotations {
-		live.Annotate(key, value)
+	// A ReplicaSet has its Deployment's annotations, and outlasts it for a moment.
+	if kind == object.ReplicaSet && len(item.OwnerReferences) > 0 {
+		return false
 	}
+	live := observe.Trim(item)
 	owner := live.Owner()
 	if kind == object.Secret && item.Labels["owner"] == "helm" {
 		owner = object.Owner{Name: item.Labels["name"], Namespace: item.Namespace}
