@@ -41,7 +41,8 @@ func (r *Recorder) noteCount(site string, collection any) any {
 }
 
 // noteItems adds to Counted for one of the frames around the call. A loop may begin at 1 and mean the first item, or the second.
-func (c *Call) noteItems(loop frame, all []counted) {
+// One that is shorter than a list may have skipped that list's first items.
+func (c *Call) noteItems(loop *frame, all []counted) {
 	var positions []int
 	switch element := loop.element.(type) {
 	case int:
@@ -51,16 +52,30 @@ func (c *Call) noteItems(loop frame, all []counted) {
 			positions = []int{loop.iteration}
 		}
 	}
-	for i, position := range slices.Compact(positions) {
-		for _, list := range all {
-			if item, exists := itemAt(list.collection, position); exists {
-				if c.Counted == nil {
-					c.Counted = map[string]string{}
-				}
-				c.Counted[fmt.Sprint(list.site, " ", list.occurrence, " ", loop.element, " ", i)] = item.Label()
-			}
+	if positions == nil || all == nil {
+		return
+	}
+	if c.Counted == nil {
+		c.Counted = map[string]string{}
+	}
+	noted, number, iteration := c.Counted, loop.element, loop.iteration
+	note := func(list counted, reading any, position int) {
+		if item, exists := itemAt(list.collection, position); exists {
+			noted[fmt.Sprint(list.site, " ", list.occurrence, " ", number, " ", reading)] = item.Label()
 		}
 	}
+	for i, position := range slices.Compact(positions) {
+		for _, list := range all {
+			note(list, i, position)
+		}
+	}
+	loop.atEnd = append(loop.atEnd, func(count int) {
+		for _, list := range all {
+			if skipped := reflect.ValueOf(list.collection).Len() - count; skipped > 0 {
+				note(list, "skipping", iteration+skipped)
+			}
+		}
+	})
 }
 
 // itemAt goes through a map in the order of its keys, as range, keys and values do.

@@ -25,8 +25,9 @@ type frame struct {
 	calls        int
 	inLoop       bool
 	key, element any
-	// iteration counts a loop's elements from 0.
+	// iteration counts a loop's elements from 0. atEnd are called with the number that it has had.
 	iteration int
+	atEnd     []func(count int)
 	// counted has, for a file, the lists and maps whose lengths it has taken so far.
 	counted []counted
 }
@@ -52,11 +53,11 @@ func (s *stack) enter(site string, isTpl bool) string {
 // at gives a loop its next element.
 func (s *stack) at(site string, key, element any) string {
 	next := frame{site: site, inLoop: true, key: key, element: element}
-	if last := (*s)[s.find(site)]; last.inLoop {
-		next.iteration = last.iteration + 1
+	position := s.find(site)
+	if last := (*s)[position]; last.inLoop {
+		next.iteration, next.atEnd = last.iteration+1, last.atEnd
 	}
-	s.leave(site)
-	*s = append(*s, next)
+	*s = append((*s)[:position], next)
 	return ""
 }
 
@@ -71,7 +72,11 @@ func (s stack) file() int {
 
 // leave also ends the blocks within, whose own ends a break or a continue has skipped.
 func (s *stack) leave(site string) string {
-	*s = (*s)[:s.find(site)]
+	position := s.find(site)
+	for _, note := range (*s)[position].atEnd {
+		note((*s)[position].iteration + 1)
+	}
+	*s = (*s)[:position]
 	return ""
 }
 
@@ -91,9 +96,9 @@ func (s stack) locate(function string) (call Call, namesake string) {
 	// The text that tpl runs is instrumented only if it has a loop.
 	call = Call{Function: function, File: s[first].file, ByPosition: top.isTpl, TplText: top.tplText}
 	steps := []string{s[first].file, function, strconv.Itoa(top.calls)}
-	for _, f := range s[first+1:] {
+	for i, f := range s[first+1:] {
 		call.Sites, steps = append(call.Sites, f.site), append(steps, f.site)
-		call.noteItems(f, s[first].counted)
+		call.noteItems(&s[first+1+i], s[first].counted)
 		if index, isIndex := f.element.(int); isIndex {
 			call.ByPosition, call.InList, steps = true, true, append(steps, strconv.Itoa(index))
 		} else if f.inLoop {

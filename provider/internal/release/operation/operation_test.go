@@ -170,7 +170,13 @@ var changes = map[string]change{
 	},
 	"a Secret's type":        {from: "Secret s {type: a}", to: "Secret s {type: b}", want: "Recreate type"},
 	"an immutable ConfigMap": {from: "ConfigMap c {data: {k: a}, immutable: true}", to: "ConfigMap c {data: {k: b}, immutable: true}", want: "Recreate data"},
-	"the same under protect": {from: "Secret s {type: a}", to: "Secret s {type: b}", protect: true, want: "Refuse"},
+	"a Secret becomes immutable as its data and its type change": {
+		from: "Secret s {type: a, data: {k: a}}", to: "Secret s {type: b, data: {k: b}, immutable: true}", want: "Recreate type data",
+	},
+	"a ConfigMap becomes immutable as its ignored data changes": {
+		from: "ConfigMap c {data: {k: a}}", to: "ConfigMap c {data: {k: b}, immutable: true}", ignored: []string{"data"}, want: "Update",
+	},
+	"a Secret's type under protect": {from: "Secret s {type: a}", to: "Secret s {type: b}", protect: true, want: "Refuse"},
 	"a Job drops a field": {
 		from: "Job j {spec: {template: {spec: {a: b, c: d}}}}", to: "Job j {spec: {template: {spec: {a: b}}}}", want: "Recreate spec.template",
 	},

@@ -468,3 +468,24 @@ func (r release) contents() string {
 	}
 	return all
 }
+
+func TestARotationTouchesNoOtherKeyThatIsLookedUp(t *testing.T) {
+	r := newRelease(t, holderNamed("joined-numbers").template(false, false), holderNamed("found").template(false, false))
+	r.up("{host: a, members: [x, yy, z]}")
+	before := r.get("Secret joined-numbers pw")
+	r.rotate("found", "now")
+	r.up("{host: b, members: [x, yy]}")
+	r.goBackTo(1)
+	assert.Equal(t, before, r.get("Secret joined-numbers pw"))
+}
+
+func TestRollbackToGivesANumberThePasswordOfThatRevision(t *testing.T) {
+	r := newRelease(t, holderNamed("found-numbers").template(false, false))
+	for revision, list := range []string{"x, yy, z", "x, yy", "x, yy, z", "x, yy, z"} {
+		r.up(fmt.Sprintf("{host: h%d, members: [%s]}", revision, list))
+	}
+	before := r.get("Secret found-numbers all")
+	r.up("{host: last, members: [x, yy]}")
+	r.goBackTo(4)
+	assert.Equal(t, before, r.get("Secret found-numbers all"))
+}

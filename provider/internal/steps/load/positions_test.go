@@ -189,3 +189,14 @@ func TestAPasswordThatWasNeverDeployedIsNotMissed(t *testing.T) {
 	r.up("enabled: true")
 	assert.Len(t, r.get("Secret s pw"), 12)
 }
+
+func TestANumberPassesNoPasswordOnInALoopThatSkipsItems(t *testing.T) {
+	r := newRelease(t, `{{ range $i := until (sub (len .Values.l) 1 | int) }}`,
+		secret("s{{ $i }}", "user", "index $.Values.l (add1 $i)", "pw", "randAlphaNum 12"), "{{ end }}")
+	r.up("l: [root, a, b]")
+	before := r.get("Secret s1 pw")
+	r.refuses("l: [root, a, c]", mayBeTheSame)
+	r.up("l: [root, a]")
+	r.up("l: [root, a, c]")
+	assert.NotEqual(t, before, r.get("Secret s1 pw"))
+}

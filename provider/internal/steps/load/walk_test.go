@@ -29,15 +29,17 @@ var (
 type holder struct {
 	name, lines string
 	// bare says that the Secret also has the one password in the key "pw", which is where the chart may look it up.
-	bare bool
+	// joined says that it has them all in that key, with a comma after each, and apart that it has each in a key "pw-OWNER".
+	bare, joined, apart bool
 	// numbered says that only a number tells the owners apart, so one that returns may get a new password.
 	numbered bool
 }
 
 const (
-	draws    = `randAlphaNum 12`
-	hadLines = `{{ $had := list }}{{ range $old.all | default "" | b64dec | splitList "\n" | compact }}{{ $had = append $had (splitList ":" . | last) }}{{ end }}`
-	byIndex  = `{{ index $.Values.members $i }}:{{ if lt $i (len $had) }}{{ index $had $i }}{{ else }}{{ ` + draws + " }}{{ end }}\n{{ end }}"
+	draws     = `randAlphaNum 12`
+	hadJoined = `{{ $had := $old.pw | default "" | b64dec | splitList "," | compact }}`
+	hadLines  = `{{ $had := list }}{{ range $old.all | default "" | b64dec | splitList "\n" | compact }}{{ $had = append $had (splitList ":" . | last) }}{{ end }}`
+	byIndex   = `{{ index $.Values.members $i }}:{{ if lt $i (len $had) }}{{ index $had $i }}{{ else }}{{ ` + draws + " }}{{ end }}\n{{ end }}"
 )
 
 var holders = []holder{
@@ -51,6 +53,27 @@ var holders = []holder{
 	{name: "numbers", lines: `{{ range $i := until (len .Values.members) }}{{ index $.Values.members $i }}:{{ ` + draws + " }}\n{{ end }}"},
 	{name: "found-members", lines: hadLines + `{{ range $i, $_ := .Values.members }}` + byIndex},
 	{name: "found-numbers", numbered: true, lines: hadLines + `{{ range $i := until (len .Values.members) }}` + byIndex},
+	{name: "joined-members", joined: true, lines: hadJoined + `{{ range $i, $_ := .Values.members }}` + byIndex},
+	{name: "joined-numbers", joined: true, numbered: true, lines: hadJoined + `{{ range $i := until (len .Values.members) }}` + byIndex},
+	{name: "keys", apart: true, lines: `{{ range .Values.users }}{{ . }}:{{ ` + draws + " }}\n{{ end }}"},
+	{name: "found-keys", apart: true, lines: `{{ range .Values.users }}{{ . }}:{{ get $old (print "pw-" .) | b64dec | default (` + draws + ") }}\n{{ end }}"},
+}
+
+func holderNamed(name string) holder {
+	return holders[slices.IndexFunc(holders, func(h holder) bool { return h.name == name })]
+}
+
+var members = []string{"x", "yy", "z"}
+
+// keyOf is where an owner's password is set by hand.
+func (h holder) keyOf(owner string) string {
+	switch {
+	case h.bare, h.joined:
+		return "pw"
+	case h.apart:
+		return "pw-" + owner
+	}
+	return "all"
 }
 
 // template also gives a ConfigMap with a hash of the passwords, and perhaps a hook with a copy. An optional one needs the value "extra".
@@ -64,7 +87,14 @@ func (h holder) template(optional, hooked bool) string {
 	} else {
 		chart = text(h.name, chart+h.lines) + fmt.Sprintf(`{{ $all := include %q . }}`, h.name)
 	}
-	defines, chart := "", chart+"\n"+secret(h.name, entries...)+configMap(h.name, "sum", "sha256sum $all")
+	if h.joined {
+		entries = append(entries, "pw", "regexReplaceAll `.*:(.*)\\n` $all `${1},`")
+	}
+	defines, chart := "", chart+"\n"+secret(h.name, entries...)
+	if h.apart {
+		chart += `{{ range splitList "\n" $all | compact }}  pw-{{ splitList ":" . | first }}: {{ splitList ":" . | last | b64enc }}` + "\n{{ end }}"
+	}
+	chart += configMap(h.name, "sum", "sha256sum $all")
 	if hooked {
 		chart += asHook("pre-install,pre-upgrade,pre-rollback", secret(h.name+"-hook", "all", "$all"))
 	}
@@ -210,11 +240,8 @@ func (w *passwordWalk) editOne() {
 	if !w.isSettled || len(found) == 0 || w.optional[h.name] && !w.runs.extra {
 		return
 	}
-	name, key, password := pick(w.random, slices.Sorted(maps.Keys(found))...), "all", fmt.Sprint("Hand", 1e7+w.random.IntN(9e7))
-	if h.bare {
-		key = "pw"
-	}
-	spec := "Secret " + h.name + " " + key
+	name, password := pick(w.random, slices.Sorted(maps.Keys(found))...), fmt.Sprint("Hand", 1e7+w.random.IntN(9e7))
+	spec := "Secret " + h.name + " " + h.keyOf(name)
 	w.set(spec, strings.Replace(w.get(spec), found[name], password, 1))
 	w.inUse[owner{h.name, name}], w.ownerOf[password], w.editedAt = password, owner{h.name, name}, w.revision()
 	w.t.Log("edit", h.name, name, password)
@@ -250,8 +277,13 @@ func (w *passwordWalk) revision() int {
 
 func (w *passwordWalk) passwords(h holder) map[string]string {
 	found := lines(w.get("Secret " + h.name + " all"))
-	if h.bare && len(found) > 0 {
-		found["admin"] = w.get("Secret " + h.name + " pw")
+	for name := range found {
+		switch text := w.get("Secret " + h.name + " " + h.keyOf(name)); {
+		case h.joined:
+			found[name] = strings.Split(text, ",")[slices.Index(members, name)]
+		case h.bare, h.apart:
+			found[name] = text
+		}
 	}
 	return found
 }
@@ -259,7 +291,7 @@ func (w *passwordWalk) passwords(h holder) map[string]string {
 // run is an update, with a hook that fails at the given event. The only other error that it may have is a refusal, which names a way out.
 func (w *passwordWalk) run(what, fails string) {
 	w.values(fmt.Sprintf("{host: h%d, members: [%s], users: [%s], extra: %t, fails: %q}", w.now.host,
-		strings.Join([]string{"x", "yy", "z"}[:w.now.members], ", "), strings.Join(w.now.users, ", "), w.now.extra, fails))
+		strings.Join(members[:w.now.members], ", "), strings.Join(w.now.users, ", "), w.now.extra, fails))
 	err := w.Run()
 	w.t.Log(what, w.In.Values, "gives revision", w.revision(), w.passwords(w.holders[0]), w.passwords(w.holders[1]), err)
 	wanted := w.now

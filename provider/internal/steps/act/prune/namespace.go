@@ -45,8 +45,8 @@ func isInIt(id object.ID) apply.Reason { return apply.Reason(fmt.Sprintf("%s is 
 
 // isMeantToStay is true of what another release has or is recorded in, of any release's claim, and of what asks for it.
 func (p Pruner) isMeantToStay(kind schema.GroupKind, item *metav1.PartialObjectMetadata) bool {
-	// A ReplicaSet has its Deployment's annotations, and outlasts it for a moment.
-	if kind == object.ReplicaSet && len(item.OwnerReferences) > 0 {
+	// What a controller has made, such as a ReplicaSet, may have its owner's annotations, and outlasts that for a moment.
+	if kind != object.PVC && metav1.GetControllerOf(item) != nil {
 		return false
 	}
 	live := observe.Trim(item)
