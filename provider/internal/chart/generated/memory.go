@@ -18,6 +18,8 @@ type Memory struct {
 	Calls map[string]keptCall `json:"calls,omitempty"`
 	// Texts are the last values of keys whose draws are not known, for when their Secret is gone.
 	Texts []keyText `json:"texts,omitempty"`
+	// Ended are keys that their Secret lacked when it was rotated. What they had must not come back with an earlier revision.
+	Ended []Key `json:"ended,omitempty"`
 
 	// unrecovered are generated keys that Keys had to leave out.
 	unrecovered map[Key]bool
@@ -107,7 +109,7 @@ func (m Memory) Rotating(other *Outcome) Memory {
 	texts := slices.DeleteFunc(slices.Clone(other.Memory.Texts), func(t keyText) bool { return isUnused(t.Key) })
 	m.Keys = append(keys, slices.DeleteFunc(slices.Clone(m.Keys), func(r remembered) bool { return !isUnused(r.Key) })...)
 	m.Texts = append(texts, slices.DeleteFunc(slices.Clone(m.Texts), func(t keyText) bool { return !isUnused(t.Key) })...)
-	m.Serial = other.Memory.Serial
+	m.Serial, m.Ended = other.Memory.Serial, other.Memory.Ended
 	return m
 }
 

@@ -2,6 +2,7 @@ package generated
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -16,18 +17,19 @@ import (
 func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts, found map[*probedKey]string, lost map[*probedKey]error) Memory {
 	m := Memory{Serial: k.Memory.Serial + 1, Keys: slices.Clone(k.Memory.Keys), Texts: slices.Clone(k.Memory.Texts), unrecovered: map[Key]bool{}}
 	secrets := object.Index(k.Result.Written())
+	goingOn := sets.New(slices.Collect(maps.Values(k.lineages))...)
 	isRotated := func(key Key) bool {
-		return secrets[key.Secret] != nil && k.Rotates(secrets[key.Secret], key.Name) && !k.Memory.HasMoved(key, paired.rendered)
+		if secrets[key.Secret] == nil || !k.Rotates(secrets[key.Secret], key.Name) {
+			return false
+		}
+		return !k.Memory.HasMoved(key, paired.rendered) || !goingOn.Has(k.Memory.versionsOf(key)[0].Places[0].Lineage)
 	}
 	// A rotation also ends the draws that the Secret has had, and lacks just now.
 	ended := sets.New[string]()
 	for _, old := range paired.old {
-		if old.key.stored && isRotated(old.key.Key) {
+		if old.key.stored && !goingOn.Has(old.Lineage) && isRotated(old.key.Key) {
 			ended.Insert(old.Lineage)
 		}
-	}
-	for _, lineage := range k.lineages {
-		ended.Delete(lineage)
 	}
 	inUse, left := map[Key]*version{}, map[Key][]*place{}
 	for _, old := range paired.old {
@@ -38,10 +40,18 @@ func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts
 			}
 		}
 	}
+	m.Ended = slices.DeleteFunc(slices.Clone(k.Memory.Ended), func(key Key) bool { return paired.rendered[key.Secret][key.Name] != "" })
+	ends := func(key Key) bool {
+		if isRotated(key) && paired.rendered[key.Secret][key.Name] == "" {
+			m.Ended = append(m.Ended, key)
+		}
+		return isRotated(key) && k.keyOf(key) == nil
+	}
 	// A key that left some time ago need not be remembered if its draws have gone on under another name.
 	m.Keys = slices.DeleteFunc(m.Keys, func(r remembered) bool {
-		return left[r.Key] == nil && (r.Versions[0].Serial < m.Serial-maxVersions || isRotated(r.Key)) && k.keyOf(r.Key) == nil
+		return ends(r.Key) || left[r.Key] == nil && r.Versions[0].Serial < m.Serial-maxVersions && k.keyOf(r.Key) == nil
 	})
+	m.Texts = slices.DeleteFunc(m.Texts, func(t keyText) bool { return ends(t.Key) })
 	for _, key := range k.keys {
 		m.unrecovered[key.Key] = lost[key] != nil
 		if lost[key] != nil || k.Recovers && k.Last[key.Secret][key.Name] == "" {

@@ -489,3 +489,44 @@ func TestRollbackToGivesANumberThePasswordOfThatRevision(t *testing.T) {
 	r.goBackTo(4)
 	assert.Equal(t, before, r.get("Secret found-numbers all"))
 }
+
+func TestGoingBackBringsNoPasswordFromBeforeARotation(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"keys", "found-keys"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, holderNamed(name).template(false, false))
+			r.up("users: [ann, ben]")
+			before := r.get("Secret " + name + " pw-ben")
+			r.up("users: [ann]")
+			r.rotate(name, "now")
+			r.Up()
+			r.goBackTo(1)
+			assert.NotContains(t, []string{"", before}, r.get("Secret "+name+" pw-ben"))
+		})
+	}
+}
+
+func TestAFailedRotationIsUndoneInAKeyThatLeftWithIt(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"keys", "found-keys"} {
+		for way, goBack := range map[string]func(release){
+			"rollbackTo":         func(r release) { r.goBackTo(1) },
+			"a reverted program": func(r release) { r.up("users: [ann, ben]") },
+			"rollbackOnFailure":  nil,
+		} {
+			t.Run(name+" by "+way, func(t *testing.T) {
+				r := newRelease(t, holderNamed(name).template(false, false), "{{ if .Values.fails }}", failing, "{{ end }}")
+				r.up("users: [ann, ben]")
+				before := r.get("Secret " + name + " all")
+				r.rotate(name, "now")
+				r.In.RollbackOnFailure = goBack == nil
+				r.refuses("{users: [ann], fails: true}", "check")
+				if r.In.Rules = nil; goBack != nil {
+					goBack(r)
+				}
+				assert.Equal(t, before, r.get("Secret "+name+" all"))
+				assert.Equal(t, lines(before)["ben"], r.get("Secret "+name+" pw-ben"))
+			})
+		}
+	}
+}

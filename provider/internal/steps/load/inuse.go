@@ -96,7 +96,8 @@ func (t templater) dataInUse(id object.ID, secret object.Fields, isHook bool, me
 	data := map[string]string{}
 	maps.Copy(data, t.view(id, secret.SecretData()))
 	for name, text := range t.comingBack[id] {
-		if isKnown, _ := memory.Has(generated.Key{Secret: id, Name: name}); !isKnown && data[name] == "" {
+		key := generated.Key{Secret: id, Name: name}
+		if isKnown, _ := memory.Has(key); !isKnown && data[name] == "" && !slices.Contains(memory.Ended, key) {
 			data[name] = text
 		}
 	}

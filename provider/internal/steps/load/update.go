@@ -118,7 +118,13 @@ func (t templater) viewInUse(ctx context.Context, had generated.Texts) (secretVi
 	memory, err := t.memory(ctx)
 	texts, secrets, rotations := generated.TextsOf(written), object.Index(written), cmp.Or(last.Rotations, &record.Rotations{})
 	return func(id object.ID, data map[string]string) map[string]string {
-		seen := maps.Clone(data)
+		seen := map[string]string{}
+		for key, value := range beforeFailure[id] {
+			if slices.Contains(memory.Ended, generated.Key{Secret: id, Name: key}) {
+				seen[key] = value
+			}
+		}
+		maps.Copy(seen, data)
 		for key, value := range data {
 			// A rotation that the program still asks for stands.
 			isUndone := texts[id][key] == value && beforeFailure[id] != nil && !plan.Rotates(secrets[id], key, rotations.Before, t.In.Rules)
