@@ -146,12 +146,14 @@ func (m Memory) Latest(key Key) string {
 
 // HasMoved reports whether a key is none of the given ones, and its draws have gone on in one of them.
 func (m Memory) HasMoved(key Key, rendered Texts) bool {
-	old := m.versionsOf(key)
-	return old != nil && rendered[key.Secret][key.Name] == "" && slices.ContainsFunc(m.Keys, func(r remembered) bool {
-		return rendered[r.Secret][r.Name] != "" && slices.ContainsFunc(r.Versions[0].Places, func(at *place) bool {
-			return !at.Left && at.Lineage == old[0].Places[0].Lineage
-		})
-	})
+	old := m.of(key)
+	return old.Versions != nil && rendered[key.Secret][key.Name] == "" &&
+		slices.ContainsFunc(m.Keys, func(r remembered) bool { return rendered[r.Secret][r.Name] != "" && r.goesOnFrom(old) })
+}
+
+// goesOnFrom reports whether the newest version has the draw that another key's begins with.
+func (r remembered) goesOnFrom(old remembered) bool {
+	return slices.ContainsFunc(r.Versions[0].Places, func(at *place) bool { return !at.Left && at.Lineage == old.Versions[0].Places[0].Lineage })
 }
 
 func (m Memory) versionsOf(key Key) []*version { return m.of(key).Versions }

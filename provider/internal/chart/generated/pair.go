@@ -66,12 +66,8 @@ func (k *replayer) newPairing(old []*oldPlace) *pairing {
 func (k *replayer) pair(old []*oldPlace) *pairing {
 	p := k.newPairing(old)
 	current := slices.DeleteFunc(slices.Clone(old), func(at *oldPlace) bool { return at.Left || !at.key.wasRendered })
-	p.byLineage = map[string][]*oldPlace{}
-	for _, at := range current {
-		if at.Lineage != "" {
-			p.byLineage[at.Lineage] = append(p.byLineage[at.Lineage], at)
-		}
-	}
+	p.byLineage = byLineage(current)
+	delete(p.byLineage, "")
 	p.pairUnmoved(current)
 	p.pairGiven(current)
 	p.pairUnmoved(old)

@@ -107,14 +107,6 @@ func (p *Probe) Passwords() map[Key][]draw.Call {
 	return all
 }
 
-// Keys lists those that depend on a draw.
-func (p *Probe) Keys() (keys []Key) {
-	for _, probed := range p.keys {
-		keys = append(keys, probed.Key)
-	}
-	return keys
-}
-
 // keyOf is nil for a key that depends on no draw.
 func (p *Probe) keyOf(key Key) *probedKey {
 	if i := slices.IndexFunc(p.keys, func(probed *probedKey) bool { return probed.Key == key }); i >= 0 {

@@ -177,8 +177,11 @@ func (k Known) noteLeaving(m Memory, today *render.Result) Memory {
 		}
 		text := cmp.Or(k.Live(r.Secret, r.Versions[0].IsHook)[r.Name], last)
 		wasGiven := text == last && !k.LastIsForeign
-		// An edit has gone on with the key's draws, if those have.
-		if m.Knows(r.Key, text) || !wasGiven && m.HasMoved(r.Key, rendered()) {
+		// An edit has gone on with the key's draws, if today's render has made those in another key, or has looked it up for one.
+		hasDraws := func(other remembered) bool {
+			return other.goesOnFrom(r) && (other.Versions[0].Serial > k.Memory.Serial || isIn(rendered()[other.Secret][other.Name], text))
+		}
+		if m.Knows(r.Key, text) || !wasGiven && slices.ContainsFunc(m.Keys, hasDraws) {
 			text, wasGiven = "", false
 		}
 		m.Keys[i].LeftWith, m.Keys[i].WasGiven = draw.Bytes(text), wasGiven

@@ -31,12 +31,12 @@ func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts
 			ended.Insert(old.Lineage)
 		}
 	}
-	inUse, left := map[Key]*version{}, map[Key][]*place{}
+	inUse, left, copies := map[Key]*version{}, map[Key][]*place{}, byLineage(paired.old)
 	for _, old := range paired.old {
 		if key := old.key; key.stored {
 			inUse[key.Key] = key.version
 			if !paired.taken[old.draw()] && !isRotated(key.Key) && !ended.Has(old.Lineage) {
-				left[key.Key] = append(left[key.Key], old.leaving())
+				left[key.Key] = append(left[key.Key], old.leaving(copies))
 			}
 		}
 	}
@@ -86,11 +86,25 @@ func (k Known) newVersion(key *probedKey, text string) *version {
 	return v
 }
 
-// leaving is the place as a version has it once the key has not.
-func (p *oldPlace) leaving() *place {
+// leaving is the place as a version has it once the key has not. An edit of any of its copies counts.
+func (p *oldPlace) leaving(copies map[string][]*oldPlace) *place {
+	var sources []pair
+	for _, other := range copies[p.Lineage] {
+		if other == p || other.draw() == p.draw() && other.isRead() && !other.key.mayLag() {
+			sources = append(sources, pair{old: other})
+		}
+	}
 	gone := *p.place
-	gone.Left, gone.Value = true, valueInUse([]pair{{old: p}})
+	gone.Left, gone.Value = true, valueInUse(sources)
 	return &gone
+}
+
+func byLineage(places []*oldPlace) map[string][]*oldPlace {
+	grouped := map[string][]*oldPlace{}
+	for _, at := range places {
+		grouped[at.Lineage] = append(grouped[at.Lineage], at)
+	}
+	return grouped
 }
 
 // endInCopies keeps the draws that a rotation has ended from coming back by way of another key. The rotated key's own earlier
@@ -112,55 +126,4 @@ func (m *Memory) endInCopies(lineages sets.Set[string], isRotated func(Key) bool
 			m.Keys[i].Versions = append(m.Keys[i].Versions, &v)
 		}
 	}
-}
-
-// RememberLookedUp is for a key in which the chart has looked up the passwords of some items, so that its render has drawn only the others.
-// The probe has found no Secret, and so draws them all. Read by its layout, the text gets a version that has each item's password. If it cannot
-// be read, it is remembered as a whole. before are the owners of the passwords in the live text, as far as the last values tell.
-func (p *Probe) RememberLookedUp(known Known, m Memory, key Key, text string, before []Owner) Memory {
-	probed, digest := p.withItems(key), draw.Digest(text)
-	isDrawn := func(at *place) bool {
-		versions := m.versionsOf(key)
-		return versions != nil && versions[0].Digest == digest &&
-			slices.ContainsFunc(versions[0].Places, func(own *place) bool { return !own.Left && own.ID == at.ID })
-	}
-	if probed == nil || text == "" || !slices.ContainsFunc(probed.places, func(at *place) bool { return !isDrawn(at) }) {
-		return m
-	}
-	pieces := probed.layout.read(text)
-	if slices.ContainsFunc(probed.places, func(at *place) bool { return !at.Shown || at.Kind() != draw.Random || pieces[at.Slot] == "" }) {
-		return m.without(key, digest).WithTexts(key.Secret, map[string]string{key.Name: text})
-	}
-	var earlier []*place
-	var inUse *version
-	if stored := known.Memory.of(key); stored.Versions != nil {
-		for _, old := range (&replayer{Probe: p, Known: known}).recallStored(stored) {
-			earlier, inUse = append(earlier, old.leaving()), old.key.version
-		}
-	}
-	for _, owner := range before {
-		gone := *owner.at
-		gone.Left, gone.Value, gone.Lineage = true, draw.Value{Text: draw.Bytes(owner.password)}, draw.Digest(gone.ID, owner.password)
-		if gone.Shown && !slices.ContainsFunc(earlier, func(at *place) bool { return at.Text == gone.Text }) {
-			earlier = append(earlier, &gone)
-		}
-	}
-	v := known.newVersion(probed, text)
-	for _, at := range probed.places {
-		kept := *at
-		kept.Value, kept.Lineage = draw.Value{Text: draw.Bytes(pieces[at.Slot])}, draw.Digest(at.ID, pieces[at.Slot])
-		if i := slices.IndexFunc(earlier, func(old *place) bool { return old.Text == kept.Text }); i >= 0 {
-			kept.Lineage = earlier[i].Lineage
-		}
-		v.Places = append(v.Places, &kept)
-	}
-	for _, gone := range earlier {
-		isReplaced := func(at *place) bool { return at.Text == gone.Text || at.ID == gone.ID && at.Doubts(gone.Call) == nil }
-		if !known.Rotates(probed.secret, key.Name) && !slices.ContainsFunc(v.Places, isReplaced) {
-			v.Places = append(v.Places, gone)
-		}
-	}
-	m.Serial, m.Keys, m.Texts = v.Serial, slices.Clone(m.Keys), slices.Clone(m.Texts)
-	m.put(key, v, inUse)
-	return m
 }

@@ -530,3 +530,19 @@ func TestAFailedRotationIsUndoneInAKeyThatLeftWithIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditOfOneCopyLastsWhileItsOwnerIsAway(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"joined-members", "keys", "found-keys"} {
+		t.Run(name, func(t *testing.T) {
+			h := holderNamed(name)
+			r := newRelease(t, h.template(false, false))
+			r.up("{members: [x, yy], users: [x, yy]}")
+			spec := "Secret " + name + " " + h.keyOf("yy")
+			r.set(spec, strings.Replace(r.get(spec), lines(r.get("Secret " + name + " all"))["yy"], "Hand12345678", 1))
+			r.up("{members: [x], users: [x]}")
+			r.up("{members: [x, yy], users: [x, yy], host: new}")
+			assert.Equal(t, "Hand12345678", lines(r.get("Secret " + name + " all"))["yy"])
+		})
+	}
+}

@@ -41,9 +41,7 @@ func (t templater) checkItems(ctx context.Context, request render.Environment, u
 		}
 	}
 	for _, today := range c.todays {
-		for _, key := range today.Keys() {
-			out.Memory = today.RememberLookedUp(use.Known, out.Memory, key, own[key.Secret][key.Name], c.before[key])
-		}
+		out.Memory = today.RememberLookedUp(use.Known, out.Memory, own, c.before)
 	}
 	return errors.Join(append(problems, context.Cause(ctx))...)
 }

@@ -118,20 +118,22 @@ func (t templater) viewInUse(ctx context.Context, had generated.Texts) (secretVi
 	memory, err := t.memory(ctx)
 	texts, secrets, rotations := generated.TextsOf(written), object.Index(written), cmp.Or(last.Rotations, &record.Rotations{})
 	return func(id object.ID, data map[string]string) map[string]string {
+		// A rotation that the program still asks for stands.
+		isUndone := func(key string) bool {
+			return texts[id] != nil && texts[id][key] == data[key] && beforeFailure[id] != nil && !plan.Rotates(secrets[id], key, rotations.Before, t.In.Rules)
+		}
 		seen := map[string]string{}
+		maps.Copy(seen, data)
 		for key, value := range beforeFailure[id] {
-			if slices.Contains(memory.Ended, generated.Key{Secret: id, Name: key}) {
+			if slices.Contains(memory.Ended, generated.Key{Secret: id, Name: key}) && isUndone(key) {
 				seen[key] = value
 			}
 		}
-		maps.Copy(seen, data)
 		for key, value := range data {
-			// A rotation that the program still asks for stands.
-			isUndone := texts[id][key] == value && beforeFailure[id] != nil && !plan.Rotates(secrets[id], key, rotations.Before, t.In.Rules)
 			stored := generated.Key{Secret: id, Name: key}
 			wasGenerated, _ := memory.Has(stored)
 			switch {
-			case isUndone:
+			case isUndone(key):
 				seen[key] = beforeFailure[id][key]
 			case memory.HasMoved(stored, texts):
 				seen[key] = ""
