@@ -43,6 +43,15 @@ func (r remembered) versionWith(text string) *version {
 	return nil
 }
 
+// editedTo gives the version that a text is known to be an edit of, or nil.
+func (r remembered) editedTo(text string) *version {
+	digest := draw.Digest(text)
+	if i := slices.IndexFunc(r.Versions, func(v *version) bool { return v.EditedTo == digest }); i >= 0 {
+		return r.Versions[i]
+	}
+	return nil
+}
+
 // maxVersions is as many as Helm keeps revisions.
 const maxVersions = 10
 
@@ -55,6 +64,8 @@ type version struct {
 	Places []*place `json:"places"`
 	// Seen is a digest of what a hook's Secret had in the cluster when this text was rendered.
 	Seen string `json:"seen,omitempty"`
+	// EditedTo is a digest of the text that somebody has made of it. That outlasts an update which fails before it writes the key.
+	EditedTo string `json:"editedTo,omitempty"`
 	// Pieces has a digest of what stands in each slot.
 	Pieces map[int]string `json:"pieces,omitempty"`
 	// AsFound is the text if no draws give it. It stays while the templates give what Rendered is the digest of.

@@ -13,9 +13,9 @@ import (
 // before are the owners of the passwords in the live texts, as far as the last values tell.
 func (p *Probe) RememberLookedUp(known Known, m Memory, texts Texts, before map[Key][]Owner) Memory {
 	recalled := slices.DeleteFunc((&replayer{Probe: p, Known: known}).recall(), func(old *oldPlace) bool { return !old.key.stored })
-	earlier, inUse, copies := map[Key][]*place{}, map[Key]*version{}, byLineage(recalled)
+	earlier, inUse, copies := map[Key][]*place{}, map[Key]*oldKey{}, byLineage(recalled)
 	for _, old := range recalled {
-		earlier[old.key.Key], inUse[old.key.Key] = append(earlier[old.key.Key], old.leaving(copies)), old.key.version
+		earlier[old.key.Key], inUse[old.key.Key] = append(earlier[old.key.Key], old.leaving(copies)), old.key
 	}
 	m.Keys, m.Texts = slices.Clone(m.Keys), slices.Clone(m.Texts)
 	for _, key := range p.keys {
@@ -25,7 +25,7 @@ func (p *Probe) RememberLookedUp(known Known, m Memory, texts Texts, before map[
 		}
 		if v := known.readVersion(key, text, withOwners(earlier[key.Key], before[key.Key])); v != nil {
 			m.Serial = v.Serial
-			m.put(key.Key, v, inUse[key.Key])
+			m.put(key.Key, v, inUse[key.Key].inUse())
 		} else {
 			m = m.without(key.Key, draw.Digest(text)).WithTexts(key.Secret, map[string]string{key.Name: text})
 		}

@@ -33,6 +33,18 @@ func (k *oldKey) mayLag() bool { return k.IsHook && !k.isEditedHook }
 
 func (k *oldKey) isGenerated() bool { return k.stored && !k.mayBeGiven }
 
+// inUse is its version, as the next memory is to have it.
+func (k *oldKey) inUse() *version {
+	if k == nil {
+		return nil
+	}
+	v := *k.version
+	if digest := draw.Digest(k.text); k.text != "" && digest != v.Digest && !k.mayBeGiven {
+		v.EditedTo = digest
+	}
+	return &v
+}
+
 // oldPlace is a place with the draw that is in use.
 type oldPlace struct {
 	*place
@@ -83,11 +95,12 @@ func (k *replayer) recallStored(r remembered) []*oldPlace {
 	}
 	old := &oldKey{Key: r.Key, text: k.textOf(r.Key, r.Versions[0].IsHook), stored: true}
 	old.wasRendered = wasRendered || k.Last == nil && r.Versions[0].Serial == k.Memory.Serial
-	old.mayBeGiven = old.text != "" && old.text == last && of(last) == nil && !k.LastIsForeign && k.Memory.textOf(r.Key) != last
+	edited := r.editedTo(old.text)
+	old.mayBeGiven = old.text != "" && old.text == last && of(last) == nil && edited == nil && !k.LastIsForeign && k.Memory.textOf(r.Key) != last
 	if old.mayBeGiven && k.IsConstant(last) {
 		old.text, old.mayBeGiven = "", false
 	}
-	old.version = cmp.Or(of(old.text), of(last), r.Versions[0])
+	old.version = cmp.Or(of(old.text), edited, of(last), r.Versions[0])
 	old.wasPutBack = k.LastFinished && wasRendered && of(old.text) != nil && old.text != last
 	isEdited := old.text != "" && of(old.text) == nil
 	if newest, digest := r.Versions[0], draw.Digest(old.text); newest.Seen != "" && !old.mayBeGiven {

@@ -19,10 +19,7 @@ func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts
 	secrets := object.Index(k.Result.Written())
 	goingOn := sets.New(slices.Collect(maps.Values(k.lineages))...)
 	isRotated := func(key Key) bool {
-		if secrets[key.Secret] == nil || !k.Rotates(secrets[key.Secret], key.Name) {
-			return false
-		}
-		return !k.Memory.HasMoved(key, paired.rendered) || !goingOn.Has(k.Memory.versionsOf(key)[0].Places[0].Lineage)
+		return secrets[key.Secret] != nil && k.Rotates(secrets[key.Secret], key.Name) && !k.goesOnElsewhere(key, paired.rendered, goingOn)
 	}
 	// A rotation also ends the draws that the Secret has had, and lacks just now.
 	ended := sets.New[string]()
@@ -31,10 +28,10 @@ func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts
 			ended.Insert(old.Lineage)
 		}
 	}
-	inUse, left, copies := map[Key]*version{}, map[Key][]*place{}, byLineage(paired.old)
+	inUse, left, copies := map[Key]*oldKey{}, map[Key][]*place{}, byLineage(paired.old)
 	for _, old := range paired.old {
 		if key := old.key; key.stored {
-			inUse[key.Key] = key.version
+			inUse[key.Key] = key
 			if !paired.taken[old.draw()] && !isRotated(key.Key) && !ended.Has(old.Lineage) {
 				left[key.Key] = append(left[key.Key], old.leaving(copies))
 			}
@@ -68,10 +65,18 @@ func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts
 			v.Places = append(v.Places, &kept)
 		}
 		v.Places = append(v.Places, left[key.Key]...)
-		m.put(key.Key, v, inUse[key.Key])
+		m.put(key.Key, v, inUse[key.Key].inUse())
 	}
 	m.endInCopies(ended, isRotated)
 	return m
+}
+
+// goesOnElsewhere reports whether a key has left, and another has its draw: one that makes it today, or that is looked up.
+func (k *replayer) goesOnElsewhere(key Key, rendered Texts, lineages sets.Set[string]) bool {
+	old := k.Memory.of(key)
+	return old.Versions != nil && rendered[key.Secret][key.Name] == "" && slices.ContainsFunc(k.Memory.Keys, func(r remembered) bool {
+		return rendered[r.Secret][r.Name] != "" && r.goesOnFrom(old) && (k.keyOf(r.Key) == nil || lineages.Has(old.Versions[0].Places[0].Lineage))
+	})
 }
 
 // newVersion has no places yet.

@@ -531,6 +531,17 @@ func TestAFailedRotationIsUndoneInAKeyThatLeftWithIt(t *testing.T) {
 	}
 }
 
+func TestAnEditOutlastsAFailedUpdateThatWasToShortenItsKey(t *testing.T) {
+	r := newRelease(t, holderNamed("joined-members").template(false, false),
+		"{{ if .Values.fails }}", strings.Replace(failing, "post-", "pre-", 1), "{{ end }}")
+	r.up("members: [x, yy]")
+	edited := strings.Split(r.get("Secret joined-members pw"), ",")[0] + ",Hand12345678,"
+	r.set("Secret joined-members pw", edited)
+	r.refuses("{members: [x], fails: true}", "check")
+	r.goBackTo(1)
+	assert.Equal(t, edited, r.get("Secret joined-members pw"))
+}
+
 func TestAnEditOfOneCopyLastsWhileItsOwnerIsAway(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"joined-members", "keys", "found-keys"} {
