@@ -153,3 +153,17 @@ func TestNoSecretShows(t *testing.T) {
 		},
 	})
 }
+
+func TestARefreshAfterHelmRollbackShowsNoSecretOfThatRevision(t *testing.T) {
+	l := newChildLab(t)
+	l.args["values"] = Args{"pw": pulumi.ToSecret(invariant.Planted)}
+	dropped := configMap("dropped", "stays")
+	l.chart(configMap("changed", "pg://u:{{ .Values.pw }}@db"), dropped.body("binaryData: {pw: {{ b64enc .Values.pw }} }"))
+	l.up()
+	l.chart(configMap("changed", "pg://u@db"), dropped)
+	l.up()
+	l.chart(configMap("changed", "pg://u@other"), dropped)
+	l.up()
+	l.helm("rollback", "app", "1")
+	assert.NotContains(t, l.must(l.Run("refresh", "--diff"))+l.saveState(), invariant.Planted)
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // In a loop such as `range until (len .users)`, a number may stand for an item of any list that the templates have counted. Nothing says of which.
-// So each len notes its argument, and a draw for a number notes what all those lists have at that position.
+// So each len notes its argument, as does each index in such a loop, and a draw for a number notes what all those lists have at that position.
 
 // counted is the argument of a len, with a name that is the same in the next render.
 type counted struct {
@@ -40,19 +40,35 @@ func (r *Recorder) noteCount(site string, collection any) any {
 	return collection
 }
 
+// noteIndex passes on the first argument of an index.
+func (r *Recorder) noteIndex(site string, collection any) any {
+	if reflect.ValueOf(collection).Kind() != reflect.Slice {
+		return collection
+	} else if r.replay.Miscounted[site] {
+		return nil
+	}
+	for i := r.stack.file(); i < len(r.stack); i++ {
+		loop := &r.stack[i]
+		if _, isNumber := loop.element.(int); isNumber && !slices.ContainsFunc(loop.indexed, func(list counted) bool { return list.site == site }) {
+			loop.indexed = append(loop.indexed, counted{site: site, collection: collection})
+		}
+	}
+	return collection
+}
+
 // noteItems adds to Counted for one of the frames around the call. A loop may begin at 1 and mean the first item, or the second.
 // One that is shorter than a list may have skipped that list's first items.
 func (c *Call) noteItems(loop *frame, all []counted) {
 	var positions []int
 	switch element := loop.element.(type) {
 	case int:
-		positions = []int{loop.iteration, element}
+		positions = slices.Compact([]int{loop.iteration, element})
 	case string:
 		if _, err := strconv.Atoi(element); err == nil {
 			positions = []int{loop.iteration}
 		}
 	}
-	if positions == nil || all == nil {
+	if positions == nil {
 		return
 	}
 	if c.Counted == nil {
@@ -64,14 +80,14 @@ func (c *Call) noteItems(loop *frame, all []counted) {
 			noted[fmt.Sprint(list.site, " ", list.occurrence, " ", number, " ", reading)] = item.Label()
 		}
 	}
-	for i, position := range slices.Compact(positions) {
-		for _, list := range all {
-			note(list, i, position)
+	loop.atEnd = append(loop.atEnd, func(last frame) {
+		for _, list := range slices.Concat(all, last.indexed) {
+			for i, position := range positions {
+				note(list, i, position)
+			}
 		}
-	}
-	loop.atEnd = append(loop.atEnd, func(count int) {
 		for _, list := range all {
-			if skipped := reflect.ValueOf(list.collection).Len() - count; skipped > 0 {
+			if skipped := reflect.ValueOf(list.collection).Len() - last.iteration - 1; skipped > 0 {
 				note(list, "skipping", iteration+skipped)
 			}
 		}

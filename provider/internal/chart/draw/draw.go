@@ -57,7 +57,7 @@ type Value struct {
 	// Arguments is a digest of those that the result depends on. It is "" if there are none, or if they are not known.
 	Arguments string `json:"arguments,omitempty"`
 	// Asked are the numbers that the function was given, such as a length.
-	Asked string `json:"-"`
+	Asked string `json:"asked,omitempty"`
 }
 
 // Call is a draw, with where the templates made it.
@@ -123,6 +123,11 @@ func (c Call) Subchart() string {
 	return folder[len(strings.Split(folder, "/")[0]):]
 }
 
+// AsksAs reports whether two calls are of one function, with the same numbers as far as those are known.
+func (c Call) AsksAs(other Call) bool {
+	return c.Function == other.Function && (c.Asked == other.Asked || c.Asked == "" || other.Asked == "")
+}
+
 // IsForAnother reports whether two calls were made for loop elements of different names, such as two users.
 func (c Call) IsForAnother(other Call) bool {
 	return len(c.Elements) == len(other.Elements) &&
@@ -147,7 +152,7 @@ type Replay struct {
 	SameNumbers bool
 	// Varied are the calls that give a stand-in which differs from their entry in Values.
 	Varied map[string]bool
-	// Miscounted are the len actions that give 0 for any list or map; or, with Overcounts, one too many.
+	// Miscounted are the len actions that give 0 for any list or map, or with Overcounts one too many; and the index actions that fail.
 	Miscounted map[string]bool
 	Overcounts bool
 	// MissingKey is given for a private key that is not known.
@@ -173,10 +178,40 @@ func (r Replay) Varying(calls []Call) Replay {
 type Trace struct {
 	Calls     []Call
 	ReadsTime bool
-	// Sites has the digest of each action of the chart that may lead to a draw, whether or not it ran.
-	Sites map[string]bool
+	// Sites has the digest of each action of the chart that may lead to a draw, whether or not it ran, with the branches around it.
+	Sites map[string][]Branch
 	// SwitchedOff are the subcharts that the values have turned off, as Call.Subchart spells them.
 	SwitchedOff []string
+}
+
+// Branch is the part of a block up to its first else, or between two of those.
+type Branch struct {
+	// Start is where the block begins in its file.
+	File          string
+	Start, Number int
+}
+
+// Has reports whether the chart has all the actions that have led to a call.
+func (t Trace) Has(call Call) bool {
+	return !slices.ContainsFunc(call.Sites, func(site string) bool {
+		_, exists := t.Sites[site]
+		return !exists
+	})
+}
+
+// AreAlternatives reports whether two calls come from different branches of one block.
+func (t Trace) AreAlternatives(a, b Call) bool {
+	around := func(call Call) (branches []Branch) {
+		for _, site := range call.Sites {
+			branches = append(branches, t.Sites[site]...)
+		}
+		return branches
+	}
+	return slices.ContainsFunc(around(a), func(ours Branch) bool {
+		return slices.ContainsFunc(around(b), func(theirs Branch) bool {
+			return ours.File == theirs.File && ours.Start == theirs.Start && ours.Number != theirs.Number
+		})
+	})
 }
 
 // IsSwitchedOff reports whether a subchart is one of those, or below one.

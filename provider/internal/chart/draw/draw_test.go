@@ -37,6 +37,7 @@ func TestInstrumentingChangesNoOutput(t *testing.T) {
 		"{{-3}} {{ randAlpha 0 -}}\r\n{{-\n randAlpha 0\n}} {{range .none}}{{else}}none{{end}} {",
 		`{{ $n := len .list }}{{ .list | len }} {{ len (slice .list 1) -}} {{ "| len" | len | print }} {{/* len x */}} {{ range until $n }}{{ .}}{{ end }}`,
 		`{{ range $i := until (len .list) }}{{ index $.list $i }}{{ end }}{{ if gt (.none|len) 0 }}{{ else if len . }}{{ .len }}{{ end }}`,
+		`{{ range $i := until 2 }}{{ index $.list $i | print }} {{ index $ ("list") $i }} {{ index $.list (add1 $i) }}{{ end }}`,
 		"",
 	} {
 		data := func() map[string]any { return map[string]any{"list": []any{"a", nil, "c"}, "none": []any{}} }

@@ -13,50 +13,48 @@ import (
 // A template function is not told who calls it. So this file adds actions that say so, and that print nothing.
 
 var (
-	leadsToDraw = regexp.MustCompile(`include|template|tpl|rand|uuid|shuffle|gen[A-Z]|crypt|htpasswd`)
-	callsTpl    = regexp.MustCompile(`\btpl\b`)
-	keyVariable = regexp.MustCompile(`^range\s+(\$\w+)\s*,`)
-	pipedLen    = regexp.MustCompile(`^\|\s*len\b`)
-	rangeAction = regexp.MustCompile(`\{\{-?\s*range\b`)
+	leadsToDraw   = regexp.MustCompile(`include|template|tpl|rand|uuid|shuffle|gen[A-Z]|crypt|htpasswd`)
+	callsTpl      = regexp.MustCompile(`\btpl\b`)
+	keyVariable   = regexp.MustCompile(`^range\s+(\$\w+)\s*,`)
+	pipedLen      = regexp.MustCompile(`^\|\s*len\b`)
+	computedIndex = regexp.MustCompile(`\bindex\s+[$.][$.\w]*\s+[$.(]`)
+	rangeAction   = regexp.MustCompile(`\{\{-?\s*range\b`)
 )
 
 // Instrument gives a template file with those actions. Its lines keep their numbers.
 func (r *Recorder) Instrument(file, text string) string {
 	var out strings.Builder
-	// blocks has the site of each block that is open, or "".
+	// blocks has the site of each block that is open, or "", and branches the branch of each.
 	var blocks []string
+	var branches []Branch
 	done := 0
 	for _, a := range readActions(file, text) {
 		leave := func(site string) string { return fmt.Sprintf("{{chartwaveLeave %q%s", site, a.closing) }
-		before, after := "", ""
+		before, after, last := "", "", len(blocks)-1
+		if a.site != "" {
+			before, r.Sites[a.site] = fmt.Sprintf("%schartwaveEnter %q %t}}", a.opening, a.site, callsTpl.MatchString(a.body)), slices.Clone(branches)
+		}
 		switch {
-		case a.body == "end" && len(blocks) > 0:
-			if site := blocks[len(blocks)-1]; site != "" {
-				after = leave(site)
+		case a.body == "end" && last >= 0:
+			if blocks[last] != "" {
+				after = leave(blocks[last])
 			}
-			blocks = blocks[:len(blocks)-1]
-		case a.keyword == "range":
+			blocks, branches = blocks[:last], branches[:last]
+		case a.keyword == "else" && last >= 0:
+			branches[last].Number++
+		case slices.Contains([]string{"range", "if", "with", "define", "block"}, a.keyword):
+			blocks, branches = append(blocks, a.site), append(branches, Branch{File: file, Start: a.start})
+		case a.site != "":
+			after = leave(a.site)
+		}
+		if a.keyword == "range" {
 			key := "0"
 			if found := keyVariable.FindStringSubmatch(a.body); found != nil {
 				key = found[1]
 			}
-			after, blocks = fmt.Sprintf("{{chartwaveElement %q %s .%s", a.site, key, a.closing), append(blocks, a.site)
-		case slices.Contains([]string{"if", "with", "define", "block"}, a.keyword):
-			blocks = append(blocks, a.site)
-		case a.site != "":
-			after = leave(a.site)
+			after = fmt.Sprintf("{{chartwaveElement %q %s .%s", a.site, key, a.closing)
 		}
-		if a.site != "" {
-			before, r.Sites[a.site] = fmt.Sprintf("%schartwaveEnter %q %t}}", a.opening, a.site, callsTpl.MatchString(a.body)), true
-		}
-		spelt := text[a.start:a.end]
-		if strings.Contains(a.body, "len") && !strings.HasPrefix(a.body, "/*") {
-			spelt = noteCounts(spelt, Digest(file, a.body))
-		}
-		if a.site != "" && callsTpl.MatchString(a.body) {
-			spelt = wrapArgument(spelt, "tpl", "chartwaveTpl")
-		}
-		out.WriteString(text[done:a.start] + before + spelt + after)
+		out.WriteString(text[done:a.start] + before + a.notingArguments(file, text[a.start:a.end]) + after)
 		done = a.end
 	}
 	out.WriteString(text[done:])
@@ -67,7 +65,7 @@ func (r *Recorder) Instrument(file, text string) string {
 	if strings.HasSuffix(text, "{") {
 		opening = " {{- "
 	}
-	r.Sites[file] = true
+	r.Sites[file] = nil
 	return fmt.Sprintf("{{chartwaveFile %q .}}%s%schartwaveLeave %[1]q}}", file, out.String(), opening)
 }
 
@@ -82,7 +80,23 @@ func (r *Recorder) noteTpl(text string) string {
 	return text
 }
 
-// noteCounts passes the argument of each len in an action through a function that notes it.
+// notingArguments passes those of len, index and tpl through functions that note them.
+func (a action) notingArguments(file, spelt string) string {
+	if strings.HasPrefix(a.body, "/*") {
+		return spelt
+	}
+	if strings.Contains(a.body, "len") {
+		spelt = noteCounts(spelt, Digest(file, a.body))
+	}
+	if computedIndex.MatchString(a.body) {
+		spelt = wrapArgument(spelt, "index", fmt.Sprintf("chartwaveIndex %q", Digest(file, a.body, "index")))
+	}
+	if a.site != "" && callsTpl.MatchString(a.body) {
+		spelt = wrapArgument(spelt, "tpl", "chartwaveTpl")
+	}
+	return spelt
+}
+
 func noteCounts(action, site string) string {
 	wrapper := fmt.Sprintf("chartwaveCount %q", site)
 	action = wrapArgument(action, "len", wrapper)

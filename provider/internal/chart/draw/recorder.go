@@ -25,7 +25,7 @@ type Recorder struct {
 // NewRecorder begins a render.
 func NewRecorder(replay Replay) *Recorder {
 	replay.Now = cmp.Or(replay.Now, time.Now()).Local()
-	return &Recorder{Trace: Trace{Sites: map[string]bool{}}, replay: replay, stack: stack{{file: noFile}}, made: map[string]Value{}}
+	return &Recorder{Trace: Trace{Sites: map[string][]Branch{}}, replay: replay, stack: stack{{file: noFile}}, made: map[string]Value{}}
 }
 
 // File is the one whose render is under way or has failed, or "".
@@ -42,7 +42,8 @@ var originals = sprig.TxtFuncMap()
 func (r *Recorder) Functions() template.FuncMap {
 	functions := template.FuncMap{
 		"chartwaveFile": r.stack.enterFile, "chartwaveEnter": r.stack.enter, "chartwaveElement": r.stack.at, "chartwaveLeave": r.stack.leave,
-		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.noteCount, "now": r.now, "keys": sortedKeys, "values": sortedValues,
+		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.noteCount, "chartwaveIndex": r.noteIndex,
+		"now": r.now, "keys": sortedKeys, "values": sortedValues,
 	}
 	for name := range kinds {
 		functions[name] = wrap(name, func(original reflect.Value, args []reflect.Value) []reflect.Value {

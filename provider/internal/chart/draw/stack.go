@@ -25,9 +25,11 @@ type frame struct {
 	calls        int
 	inLoop       bool
 	key, element any
-	// iteration counts a loop's elements from 0. atEnd are called with the number that it has had.
+	// iteration counts a loop's elements from 0. atEnd are called with its last frame.
 	iteration int
-	atEnd     []func(count int)
+	atEnd     []func(last frame)
+	// indexed has, for a loop over numbers, the lists that have been indexed in it.
+	indexed []counted
 	// counted has, for a file, the lists and maps whose lengths it has taken so far.
 	counted []counted
 }
@@ -55,7 +57,7 @@ func (s *stack) at(site string, key, element any) string {
 	next := frame{site: site, inLoop: true, key: key, element: element}
 	position := s.find(site)
 	if last := (*s)[position]; last.inLoop {
-		next.iteration, next.atEnd = last.iteration+1, last.atEnd
+		next.iteration, next.atEnd, next.indexed = last.iteration+1, last.atEnd, last.indexed
 	}
 	*s = append((*s)[:position], next)
 	return ""
@@ -74,7 +76,7 @@ func (s stack) file() int {
 func (s *stack) leave(site string) string {
 	position := s.find(site)
 	for _, note := range (*s)[position].atEnd {
-		note((*s)[position].iteration + 1)
+		note((*s)[position])
 	}
 	*s = (*s)[:position]
 	return ""

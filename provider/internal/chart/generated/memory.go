@@ -155,11 +155,16 @@ func (m Memory) Latest(key Key) string {
 	return string(versions[0].AsFound)
 }
 
-// HasMoved reports whether a key is none of the given ones, and its draws have gone on in one of them.
-func (m Memory) HasMoved(key Key, rendered Texts) bool {
-	old := m.of(key)
-	return old.Versions != nil && rendered[key.Secret][key.Name] == "" &&
-		slices.ContainsFunc(m.Keys, func(r remembered) bool { return rendered[r.Secret][r.Name] != "" && r.goesOnFrom(old) })
+// MovedTo gives those of the rendered keys in which a key's draws have gone on, if it is not among them itself.
+func (m Memory) MovedTo(key Key, rendered Texts) (keys []Key) {
+	if old := m.of(key); old.Versions != nil && rendered[key.Secret][key.Name] == "" {
+		for _, r := range m.Keys {
+			if rendered[r.Secret][r.Name] != "" && r.goesOnFrom(old) {
+				keys = append(keys, r.Key)
+			}
+		}
+	}
+	return keys
 }
 
 // goesOnFrom reports whether the newest version has the draw that another key's begins with.

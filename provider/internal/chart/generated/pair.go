@@ -84,7 +84,8 @@ func (k *replayer) pair(old []*oldPlace) *pairing {
 		func(_ Key, at *place) string { return fmt.Sprint(at.File, at.Role, labels(at)) },
 	} {
 		p.pairLeftovers(renamed, func(c pair) bool {
-			return c.key.Key != c.old.key.Key && !c.ByPosition && !c.old.ByPosition && mayMove(c.newPlace, c.old) && c.Subchart() == c.old.Subchart()
+			isAlike := c.Subchart() == c.old.Subchart() && (c.key.Name == c.old.key.Name || c.AsksAs(c.old.Call))
+			return c.key.Key != c.old.key.Key && isAlike && !c.ByPosition && !c.old.ByPosition && mayMove(c.newPlace, c.old)
 		})
 	}
 	p.pairCopies()
@@ -121,8 +122,7 @@ func (p *pairing) successors(of *oldPlace) (found []pair) {
 // isSwitchedOff reports whether the chart still has what made the old draw, so that today's values have only turned that off.
 func (p *pairing) isSwitchedOff(c pair) bool {
 	trace := p.Result.Output.Trace
-	hasSites := !slices.ContainsFunc(c.old.Sites, func(site string) bool { return !trace.Sites[site] })
-	return !slices.Equal(c.old.Sites, c.Sites) && hasSites || trace.IsSwitchedOff(c.old.Subchart())
+	return !slices.Equal(c.old.Sites, c.Sites) && trace.Has(c.old.Call) || trace.IsSwitchedOff(c.old.Subchart())
 }
 
 func labels(at *place) (all []string) {
@@ -199,9 +199,11 @@ func (p *pairing) pairByText() {
 			return at != own && at.Before == of.Before && opposite(of) != "" && opposite(at) == opposite(of)
 		}
 		p.pairUnique(p.today, p.old, among(func(at *place) string { return at.Before + side(at) }), func(c pair) bool {
-			return isOpen(c) && side(c.place) != "" && (opposite(c.place) == opposite(c.old.place) ||
+			ours, theirs := opposite(c.place), opposite(c.old.place)
+			// Another line on the opposite side may name another owner. One may only come or go there.
+			return isOpen(c) && side(c.place) != "" && (ours == theirs || (ours == "" || theirs == "") && !c.old.Left &&
 				!slices.ContainsFunc(c.key.places, func(at *place) bool { return isRival(at, c.place, c.old.place) }) &&
-					!slices.ContainsFunc(c.old.key.Places, func(at *place) bool { return !at.Left && isRival(at, c.old.place, c.place) }))
+				!slices.ContainsFunc(c.old.key.Places, func(at *place) bool { return !at.Left && isRival(at, c.old.place, c.place) }))
 		})
 	}
 }

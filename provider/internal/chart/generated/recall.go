@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -120,15 +121,17 @@ func (k *oldKey) readPlaces(isEdited bool) (places []*oldPlace) {
 		p := &oldPlace{place: at, key: k}
 		if isEdited && !at.Left && draw.Digest(pieces[at.Slot]) != k.Pieces[at.Slot] {
 			p.changed, p.piece = true, pieces[at.Slot]
-			// What has been appended after a separator, as in a connection string, is no part of the password.
-			if rest, begins := strings.CutPrefix(p.piece, string(at.Text)); begins && !k.Layout.isOneSlot() && strings.IndexAny(rest, " \t&;,") == 0 {
-				p.changed, p.piece = false, ""
+			// Amid other text, a quote or a separator may be a part of the password, or may end it.
+			if words := strings.FieldsFunc(p.piece, endsAPassword); !k.Layout.isOneSlot() && at.Kind() == draw.Random && !slices.Equal(words, []string{p.piece}) {
+				p.changed, p.piece, p.isDoubtful = !slices.Contains(words, string(at.Text)), "", p.piece != ""
 			}
 		}
 		places = append(places, p)
 	}
 	return places
 }
+
+func endsAPassword(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"'&;,`, r) }
 
 // withLaterPlaces is for an earlier text that has come back, and lacks the draws that later ones have brought.
 func (r remembered) withLaterPlaces(old *oldKey, places []*oldPlace) []*oldPlace {
@@ -179,16 +182,19 @@ func TextsOf(objects []*object.Object) Texts {
 	return texts
 }
 
-// noteLeaving stores the text of each generated key that leaves with today's render, if that has been given or edited since.
+// noteLeaving stores the text of each generated key that today's render lacks, if that has been given or edited.
 func (k Known) noteLeaving(m Memory, today *render.Result) Memory {
 	rendered := sync.OnceValue(func() Texts { return TextsOf(today.Written()) })
 	m.Keys = slices.Clone(m.Keys)
 	for i, r := range m.Keys {
 		last := k.Last[r.Secret][r.Name]
-		if last == "" || r.Versions[0].Serial > k.Memory.Serial || rendered()[r.Secret][r.Name] != "" {
+		if r.Versions[0].Serial > k.Memory.Serial || rendered()[r.Secret][r.Name] != "" {
 			continue
 		}
 		text := cmp.Or(k.Live(r.Secret, r.Versions[0].IsHook)[r.Name], last)
+		if last == "" && (text == "" || text == string(r.LeftWith)) {
+			continue
+		}
 		wasGiven := text == last && !k.LastIsForeign
 		// An edit has gone on with the key's draws, if today's render has made those in another key, or has looked it up for one.
 		hasDraws := func(other remembered) bool {

@@ -16,7 +16,7 @@ import (
 
 // refusals has one for each password that would be new although it may be an old one.
 func (p *pairing) refusals() (problems []error) {
-	today, old := p.leftovers()
+	_, old := p.leftovers()
 	// The probe has none of the old draws. So if it has all words of a key, the chart looks them up or is given them, and loses none.
 	isWhole := map[*oldKey]bool{}
 	old = slices.DeleteFunc(old, func(o *oldPlace) bool {
@@ -26,8 +26,10 @@ func (p *pairing) refusals() (problems []error) {
 		return isWhole[o.key]
 	})
 	vanished := p.vanished()
-	for _, at := range today {
-		if at.Kind() != draw.Random || p.Rotates(at.key.secret, at.key.Name) {
+	// A key that the memory lacks is paired with its own text, which may have had no password there.
+	hasValue := func(c pair) bool { return c.old.key.stored || c.old.piece != "" || c.old.isDoubtful }
+	for _, at := range p.today {
+		if at.Kind() != draw.Random || slices.ContainsFunc(p.pairs[at.ID], hasValue) || p.Rotates(at.key.secret, at.key.Name) {
 			continue
 		}
 		// A file that leaves is no password, unless a key of its name takes its place or it may have been generated.
@@ -35,13 +37,24 @@ func (p *pairing) refusals() (problems []error) {
 			isFile := strings.Contains(strings.TrimSpace(p.Last[k.Secret][k.Name]), "\n") && !p.LastIsForeign && p.Memory.textOf(k) == ""
 			return k.Name == at.key.Name || k.Secret == at.key.Secret && !isFile
 		}
-		if i := slices.IndexFunc(old, func(o *oldPlace) bool { return o.Kind() == draw.Random && p.mayBeOne(pair{at, o}) }); i >= 0 {
+		if i := slices.IndexFunc(old, func(o *oldPlace) bool { return o.Kind() == draw.Random && p.mayHaveMoved(pair{at, o}) }); i >= 0 {
 			problems = append(problems, MayBeTheSame(old[i].key.Key, at.key.Key))
-		} else if i := slices.IndexFunc(vanished, mayBecomeIt); i >= 0 {
+		} else if i := slices.IndexFunc(vanished, mayBecomeIt); i >= 0 && p.pairs[at.ID] == nil {
 			problems = append(problems, MayBeTheSame(vanished[i], at.key.Key))
 		}
 	}
 	return problems
+}
+
+// mayHaveMoved reports whether a password that has come may be one that has gone from anywhere in its chart.
+func (p *pairing) mayHaveMoved(c pair) bool {
+	if p.pairs[c.ID] == nil && p.mayBeOne(c) {
+		return true
+	}
+	isElsewhere := c.key.Key != c.old.key.Key && c.Subchart() == c.old.Subchart() && !c.IsForAnother(c.old.Call)
+	// Today's values may only have turned the old one off, or have shortened its list.
+	trace, keyStays := p.Result.Output.Trace, p.rendered[c.old.key.Secret][c.old.key.Name] != "" || p.Last[c.key.Secret][c.key.Name] != ""
+	return isElsewhere && (!trace.Has(c.old.Call) || keyStays && trace.AreAlternatives(c.Call, c.old.Call))
 }
 
 // MayBeTheSame is the refusal for a value that has gone, and a generated one that has come.

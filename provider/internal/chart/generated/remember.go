@@ -73,9 +73,8 @@ func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts
 
 // goesOnElsewhere reports whether a key has left, and another has its draw: one that makes it today, or that is looked up.
 func (k *replayer) goesOnElsewhere(key Key, rendered Texts, lineages sets.Set[string]) bool {
-	old := k.Memory.of(key)
-	return old.Versions != nil && rendered[key.Secret][key.Name] == "" && slices.ContainsFunc(k.Memory.Keys, func(r remembered) bool {
-		return rendered[r.Secret][r.Name] != "" && r.goesOnFrom(old) && (k.keyOf(r.Key) == nil || lineages.Has(old.Versions[0].Places[0].Lineage))
+	return slices.ContainsFunc(k.Memory.MovedTo(key, rendered), func(other Key) bool {
+		return k.keyOf(other) == nil || lineages.Has(k.Memory.versionsOf(key)[0].Places[0].Lineage)
 	})
 }
 

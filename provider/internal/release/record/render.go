@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -32,6 +33,8 @@ type Render struct {
 	RenewAt time.Time `json:"renewAt,omitzero"`
 	// EarlierSecrets are those of the revisions of format 3 that rollbackTo can still name.
 	EarlierSecrets map[int]Secrets `json:"earlierSecrets,omitempty"`
+	// HiddenEarlier has, by revision, the fields that only an earlier one hid. After `helm rollback`, a refresh would read those.
+	HiddenEarlier map[int][]render.Hidden `json:"hiddenEarlier,omitempty"`
 	// Recipe is as in a Snapshot. Final is nil up to format 3.
 	Recipe *Recipe `json:"recipe,omitempty"`
 	Final  *Final  `json:"final,omitempty"`
@@ -81,6 +84,18 @@ type Derived struct {
 // Unprintable lists the texts that no message may show.
 func (r *Render) Unprintable() Secrets {
 	return slices.Concat(r.Secrets, r.Traces, cmp.Or(r.Final, &Final{}).Secrets)
+}
+
+// HiddenEarlierIn gives those of one object.
+func (r *Render) HiddenEarlierIn(id object.ID) (paths []object.Path) {
+	for _, revision := range slices.Sorted(maps.Keys(r.HiddenEarlier)) {
+		for _, hidden := range r.HiddenEarlier[revision] {
+			if hidden.Object == id {
+				paths = append(paths, hidden.Paths...)
+			}
+		}
+	}
+	return paths
 }
 
 // NewSecrets gives texts in the form in which they are stored.

@@ -78,7 +78,7 @@ func (t templater) earlierRevision(ctx context.Context) (earlier rendering, err 
 }
 
 // heldBack warns of what the program has, and the revision that runs in its place has not.
-func (t templater) heldBack(runs *record.Content) []string {
+func (t templater) heldBack(runs *record.Content, secretShapes []object.Path) []string {
 	var differing []string
 	if !runs.IsOf(t.chart) {
 		differing = append(differing, fmt.Sprintf("chart %s %s", t.chart.Helm.Name(), t.chart.Helm.Metadata.Version))
@@ -88,7 +88,7 @@ func (t templater) heldBack(runs *record.Content) []string {
 	var values []string
 	for _, path := range slices.Concat(vocabulary.LeafPaths(t.In.Values), vocabulary.LeafPaths(runs.Values)) {
 		if object.Hash(object.Fields(t.In.Values).Get(path...), "") != object.Hash(object.Fields(runs.Values).Get(path...), "") {
-			values = append(values, path.String())
+			values = append(values, spellValue(path, secretShapes))
 		}
 	}
 	if values != nil {

@@ -418,7 +418,7 @@ func TestAPasswordOutlivesItsKeyAndItsSecret(t *testing.T) {
 	r.up("{name: b, key: renamed}")
 	assert.Equal(t, []string{installed, installed}, []string{r.get("Secret a pw"), r.get("Secret b renamed")})
 
-	r.chart(secret("b", "password", "randAlphaNum 20"))
+	r.chart(secret("b", "password", "randAlphaNum 12"))
 	r.up("")
 	assert.Equal(t, installed, r.get("Secret b password"), "after the chart has renamed it")
 

@@ -186,6 +186,7 @@ func Load(ctx context.Context, r Inputs) (*Loaded, error) {
 	default:
 		loaded.Previous = t.previous(ctx, o.Stored)
 	}
+	loaded.Stored.HiddenEarlier = t.hiddenEarlier(loaded)
 	loaded.WayBack = func(ctx context.Context, inv inventory.Inventory, amends bool) (*WayBack, error) {
 		return t.wayBack(ctx, inv, loaded, amends)
 	}
@@ -244,7 +245,7 @@ func (t templater) settle(ctx context.Context, chosen rendering, given []string)
 		loaded.Earlier, err = t.Cluster.Store.Revision(t.Observed.Record.Fallback.Revision)
 	}
 	if loaded.Earlier != nil {
-		loaded.Warnings = append(loaded.Warnings, t.heldBack(loaded.Earlier)...)
+		loaded.Warnings = append(loaded.Warnings, t.heldBack(loaded.Earlier, loaded.Stored.SecretShapes)...)
 	}
 	return loaded, err
 }

@@ -200,3 +200,26 @@ func TestANumberPassesNoPasswordOnInALoopThatSkipsItems(t *testing.T) {
 	r.up("l: [root, a, c]")
 	assert.NotEqual(t, before, r.get("Secret s1 pw"))
 }
+
+func TestANumberPassesNoPasswordOnInAListThatIsOnlyIndexed(t *testing.T) {
+	r := newRelease(t, `{{ range $i := until (int .Values.count) }}`,
+		secret("s{{ $i }}", "pw", "randAlphaNum 12", "user", "index $.Values.l $i", "tag", "index $.Values.image 0"), "{{ end }}")
+	r.up("{count: 2, l: [a, b], image: [v1]}")
+	before := r.get("Secret s0 pw")
+	r.refuses("{count: 2, l: [z, a], image: [v1]}", mayBeTheSame)
+	r.up("{count: 3, l: [a, b, c], image: [v2]}")
+	assert.Equal(t, before, r.get("Secret s0 pw"))
+}
+
+func TestANewcomerInATplTextGetsNoPasswordOfTheirNeighbours(t *testing.T) {
+	r := newRelease(t, secret("s", "k", `tpl .Values.t .`))
+	users := func(names ...string) string {
+		return `t: "- user: ` + strings.Join(append(names, ""), `\n  password: {{ randAlpha 15 }}\n- user: `) + `"`
+	}
+	r.up(users("a", "b"))
+	ofA := drawn.FindString(r.get("Secret s k"))
+	r.refuses(users("c", "b"), mayBeTheSame)
+	r.up(users("b"))
+	r.up(users("c", "b"))
+	assert.NotContains(t, r.get("Secret s k"), ofA)
+}

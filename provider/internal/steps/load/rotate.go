@@ -281,8 +281,8 @@ func (t templater) idleRotation(result *render.Result, rule int, key string) err
 	if key != "" {
 		where = fmt.Sprintf("key %s of %s", key, where)
 	}
-	return fmt.Errorf("rules[%d].rotate would do nothing: the chart generates no value for %s. Correct the rule, or change the value where it comes from",
-		rule, where)
+	return fmt.Errorf("rules[%d].rotate would do nothing: the chart generates no value for %s. Correct the rule, or change the value "+
+		"where it comes from: in the Secret itself, if the chart renders that only once", rule, where)
 }
 
 // unrenewed warns of each certificate that is due, and that no upgrade renews, as when the chart looks it up.

@@ -5,12 +5,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/vocabulary"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -26,6 +25,7 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	t, placeholders := r.by, []secrecy.Placeholder{secrecy.WithOtherKeys(secrecy.SameShape, r.by.chart.Mentions), secrecy.OtherShape}
 	secrets := t.secretTexts(r.outcome.Secret)
 	whole := r.hideOwnCopies(ctx)
+	t.Secrets.Traces().AddStrings(r.ownPasswords()...)
 	switch {
 	case len(t.In.SecretValues) > 0 || len(t.lookups.secrets) > 0 || t.lookups.hasHidden:
 		r.request.LogsCalls = true
@@ -61,6 +61,7 @@ func (r rendering) hideSecrets(ctx context.Context) (warnings []string) {
 	if whole == nil {
 		return nil
 	}
+	t.Secrets.Traces().AddStrings(r.foreignTexts(whole)...)
 	slices.SortFunc(whole, object.ID.Compare)
 	return []string{fmt.Sprintf("all fields of %s are hidden, since placeholders for the secrets cannot show which of them depend on one",
 		text.List(slices.Compact(whole)))}
@@ -89,77 +90,6 @@ func (r rendering) hideOwnCopies(ctx context.Context) (whole []object.ID) {
 		}
 	}
 	return whole
-}
-
-// lookedUpIn gives the values of looked-up Secrets that a hidden field has, alone or amid other text. One that is short, or that the
-// chart or the program has in plain, is more often a word, such as a user's name.
-func (t templater) lookedUpIn(d render.Difference) (found []string) {
-	ours, _ := d.Ours.(string)
-	ours += "\n" + secrecy.Decoded(ours)
-	for _, data := range t.lookups.secrets {
-		for _, value := range data {
-			if len(value) >= 4 && strings.Contains(ours, value) && !t.isGiven(value) && !t.chart.Mentions(value) {
-				found = append(found, value)
-			}
-		}
-	}
-	return found
-}
-
-// traces gives the texts by which a message could repeat a hidden field.
-func traces(d render.Difference, secrets string) (found []string) {
-	ours, isText := d.Ours.(string)
-	theirs, _ := d.Theirs.(string)
-	switch {
-	case d.IsSecretData() && d.Path[0] == "data":
-		// A short value that a Secret only passes on is more often a word, such as a user's name.
-		return secrecy.Long(8, secrecy.Traces(secrecy.Decoded(ours), secrecy.Decoded(theirs))...)
-	case d.IsSecretData():
-		return secrecy.Long(8, secrecy.Traces(ours, theirs)...)
-	case isText:
-		// The API server quotes a value that it refuses.
-		return secrecy.Long(4, append(secrecy.Traces(ours, theirs), strconv.Quote(ours))...)
-	}
-	object.Leaves(d.Path.In(d.Object.Body), func(leaf any) {
-		if piece, _ := leaf.(string); strings.Contains(secrets, piece) {
-			found = append(found, piece)
-		}
-	})
-	return secrecy.Long(4, append(found, keyTraces(d.Path.In(d.Object.Body), d.Theirs, secrets)...)...)
-}
-
-// keyTraces gives the keys that a map has and its twin lacks. Where there is no twin, it gives their long words that are in a secret.
-func keyTraces(ours, theirs any, secrets string) (found []string) {
-	twin, hasTwin := theirs.(map[string]any)
-	switch ours := ours.(type) {
-	case []any:
-		for _, item := range ours {
-			found = append(found, keyTraces(item, nil, secrets)...)
-		}
-	case map[string]any:
-		for key, value := range ours {
-			if _, isShared := twin[key]; isShared {
-				continue
-			} else if hasTwin {
-				found = append(found, key)
-			}
-			inSecrets := slices.DeleteFunc(password.FindAllString(key, -1), func(piece string) bool { return !strings.Contains(secrets, piece) })
-			found = slices.Concat(found, inSecrets, keyTraces(value, nil, secrets))
-		}
-	}
-	return found
-}
-
-// secretTexts has all secrets that the templates could read, in one text.
-func (t templater) secretTexts(draws []draw.Call) string {
-	all := t.Secrets.Strings()
-	for _, data := range t.lookups.secrets {
-		all = slices.AppendSeq(all, maps.Values(data))
-	}
-	for _, call := range draws {
-		all = append(all, string(call.Text))
-	}
-	return strings.Join(all, "\n")
 }
 
 // renderWith renders with a placeholder for each secret in the values, and in what lookup finds.
@@ -220,9 +150,44 @@ func (t templater) storeSecrets(stored *record.Render, chosen rendering) {
 	stored.Secrets, stored.SecretValues = record.NewSecrets(t.Secrets.Strings()), t.secretValuesHash()
 	stored.Hidden, stored.Traces = chosen.result.Hidden(), record.NewSecrets(t.Secrets.Traces().Strings())
 	stored.Traced = chosen.from == nil || chosen.from.Traced
-	stored.SecretShapes = slices.Concat(chosen.secretShapes, secrecy.Shapes(t.In.Values, t.In.SecretValues, t.chart.Mentions))
+	stored.SecretShapes = t.secretShapes(chosen)
 	slices.SortFunc(stored.SecretShapes, slices.Compare)
 	stored.SecretShapes = slices.CompactFunc(stored.SecretShapes, slices.Equal)
 	stored.EarlierSecrets = t.earlierSecrets()
 	stored.DrawsNothing = chosen.from != nil && chosen.from.DrawsNothing || chosen.outcome != nil && len(chosen.outcome.Memory.Keys) == 0
+}
+
+func (t templater) secretShapes(chosen rendering) []object.Path {
+	return slices.Concat(chosen.secretShapes, secrecy.Shapes(t.In.Values, t.In.SecretValues, t.chart.Mentions))
+}
+
+// spellValue names a value in a message. The keys of a secret map are secret too.
+func spellValue(path vocabulary.ValuePath, shapes []object.Path) string {
+	for _, shape := range shapes {
+		if len(shape) < len(path) && object.Path(path).HasPrefix(shape) {
+			return vocabulary.ValuePath(shape).String() + ".[secret]"
+		}
+	}
+	return path.String()
+}
+
+// hiddenEarlier gives, for each revision that Helm can still go back to, the hidden fields that the one after it had otherwise, and did not hide.
+func (t templater) hiddenEarlier(loaded *Loaded) map[int][]render.Hidden {
+	last := cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm, &record.Render{})
+	all := map[int][]render.Hidden{}
+	maps.Copy(all, last.HiddenEarlier)
+	if loaded.Wanted.Reused {
+		return all
+	}
+	for _, hidden := range last.Hidden {
+		was, is := loaded.Previous[hidden.Object], loaded.Index[hidden.Object]
+		paths := slices.DeleteFunc(slices.Clone(hidden.Paths), func(path object.Path) bool {
+			return is == nil || slices.ContainsFunc(is.Hidden, path.HasPrefix) || was != nil && reflect.DeepEqual(path.In(was.Body), path.In(is.Body))
+		})
+		if revision := t.Observed.Record.Revision; len(paths) > 0 {
+			all[revision] = append(slices.Clip(all[revision]), render.Hidden{Object: hidden.Object, Paths: paths})
+		}
+	}
+	maps.DeleteFunc(all, func(number int, _ []render.Hidden) bool { return !t.Observed.History.Has(number) })
+	return all
 }

@@ -3,11 +3,13 @@ package load_test
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
 )
 
@@ -191,4 +193,41 @@ func TestALookedUpPasswordAmidOtherTextIsKeptOutOfMessages(t *testing.T) {
 	r.Cluster.Put(objecttest.Body("Secret theirs {data: {u: YW5uYQ==, p: aHVudGVyMg==}}"))
 	r.Up()
 	assert.Equal(t, "bad [secret]", r.Secrets.Redact("bad hunter2"))
+}
+
+func TestALogShowsNothingOfAnObjectThatIsHiddenWhole(t *testing.T) {
+	r := newRelease(t, secret("s", "pw", `(fromJson .Values.creds).password | required "none"`), configMap("c", "key", "b32enc .Values.creds", "open", ".Values.open"))
+	r.In.SecretValues = render.Values{"creds": true}
+	r.up(`{creds: '{"password": "Tr0ub"}', open: turquoise}`)
+	assert.Equal(t, "s [secret] [secret] turquoise", strings.ReplaceAll(r.Secrets.Redact("s Tr0ub, "+strings.Trim(r.get("ConfigMap c key"), "=")+" turquoise"), ",", ""))
+}
+
+func TestALogShowsNoPasswordOfTheChartsSecrets(t *testing.T) {
+	r := newRelease(t, secret("s", "pw", ".Values.pw", "host", ".Values.host"), configMap("c", "host", ".Values.host"))
+	r.up("{pw: Tr0ub4dor3x, host: db.example.com}")
+	assert.Equal(t, "[secret] at db.example.com", r.Secrets.Redact("Tr0ub4dor3x at db.example.com"))
+}
+
+func TestAWarningNamesNoKeyOfASecretMap(t *testing.T) {
+	r := newRelease(t, secret("s", "all", "toJson .Values.tokens"), configMap("c", "v", ".Values.v"))
+	r.defaults("unused: {one: 1}")
+	r.In.SecretValues = render.Values{"tokens": true, "unused": true}
+	r.up("{v: 1, tokens: {tokenA: x}, unused: {tokenC: z}}")
+	assert.Contains(t, fmt.Sprint(r.Messages), "has no effect")
+	assert.NotContains(t, fmt.Sprint(r.Messages), "tokenC")
+	r.up("{v: 2, tokens: {tokenB: x}}")
+	r.goBackTo(1)
+	assert.Contains(t, fmt.Sprint(r.Messages), "tokens.[secret]")
+	assert.NotRegexp(t, "token[ABC]", fmt.Sprint(r.Messages))
+}
+
+func TestAnEditThatIsUndoneShowsNoEarlierSecret(t *testing.T) {
+	r := newRelease(t, `{{ $pw := .Values.pw | default (randAlphaNum 16) }}`, secret("s", "pw", "$pw"), configMap("c", "dsn", `print "pg://u:" $pw "@db"`))
+	r.up("")
+	generated := r.get("Secret s pw")
+	r.Edit("ConfigMap c", func(o object.Fields) { o.Set("pg://u:"+generated+"@other", "data", "dsn") })
+	r.values("pw: plain")
+	r.Preview()
+	assert.Contains(t, fmt.Sprint(r.Messages), "takes the chart's values again")
+	assert.NotContains(t, fmt.Sprint(r.Messages), generated)
 }

@@ -135,7 +135,7 @@ func (t templater) viewInUse(ctx context.Context, had generated.Texts) (secretVi
 			switch {
 			case isUndone(key):
 				seen[key] = beforeFailure[id][key]
-			case memory.HasMoved(stored, texts):
+			case memory.MovedTo(stored, texts) != nil:
 				seen[key] = ""
 			case wasGenerated && texts[id][key] == value && !memory.Knows(stored, value):
 				seen[key] = memory.Latest(stored)

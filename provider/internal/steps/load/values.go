@@ -102,9 +102,10 @@ func (r rendering) checkValues(ctx context.Context) (unread, notes []string) {
 		if !slices.ContainsFunc(idle, func(path vocabulary.ValuePath) bool { return slices.Equal(path, suspect.Path) }) {
 			continue
 		}
-		message := suspect.Path.String() + " has no effect"
+		name := spellValue(suspect.Path, t.secretShapes(r))
+		message := name + " has no effect"
 		if earlier != nil && (object.Fields(earlier.Defaults).Get(suspect.Path...) != nil || earlier.Names(suspect.Path)) {
-			message = fmt.Sprintf("%s had an effect in version %s of the chart, and has none now", suspect.Path, since)
+			message = fmt.Sprintf("%s had an effect in version %s of the chart, and has none now", name, since)
 		}
 		if suspect.Meant != "" {
 			message += fmt.Sprintf(": did you mean %s?", suspect.Meant)

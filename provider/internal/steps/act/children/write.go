@@ -130,6 +130,7 @@ func (b *Base) writeObject(ctx context.Context, c *child) (written backend.Writt
 	registration.Inputs, registration.Hidden = engine.ConcealValues(sent, b.Secrets), c.node.Hidden
 	registration.Final, registration.Withheld = b.Final, c.withheld
 	b.hideShapes(c, &registration)
+	b.hideAsEarlier(c, &registration)
 	done, err := b.Registrar.RegisterChild(ctx, registration)
 	if c.sent, c.urn = true, done.URN; err != nil {
 		return written, err
@@ -168,6 +169,16 @@ func (b *Base) hideShapes(c *child, registration *engine.Child) {
 	if mayHaveCopy || mayHideShapes || shapes != nil || c.withheld != nil || slices.ContainsFunc(c.node.Hidden, isListKey) {
 		registration.SecretOutputs = append(registration.SecretOutputs, "metadata")
 		registration.HideDiffs = append(registration.HideDiffs, "metadata.managedFields")
+	}
+}
+
+// hideAsEarlier keeps secret what `helm rollback` would bring back. A field that the child lacks by now would show only in its outputs.
+func (b *Base) hideAsEarlier(c *child, registration *engine.Child) {
+	for _, path := range b.facts.Loaded.Stored.HiddenEarlierIn(c.op.ID) {
+		registration.Hidden = append(slices.Clip(registration.Hidden), path)
+		if path.In(c.node.Body) == nil && !slices.Contains(registration.SecretOutputs, path[0]) {
+			registration.SecretOutputs = append(registration.SecretOutputs, path[0])
+		}
 	}
 }
 

@@ -77,9 +77,10 @@ func (r Update) earlierRenders() []*record.Render {
 	return slices.DeleteFunc([]*record.Render{o.Stored, o.Earlier, o.BeforeHelm}, func(earlier *record.Render) bool { return earlier == nil })
 }
 
-// hiddenBefore gives the hidden fields that a hook has had.
+// hiddenBefore gives the hidden fields that an object or a hook has had.
 func (r Update) hiddenBefore(id object.ID) (paths []object.Path) {
 	for _, earlier := range r.earlierRenders() {
+		paths = append(paths, earlier.HiddenEarlierIn(id)...)
 		for _, hidden := range slices.Concat(earlier.Hidden, cmp.Or(earlier.Final, &record.Final{}).Hidden) {
 			if hidden.Object == id {
 				paths = append(paths, hidden.Paths...)
@@ -132,12 +133,18 @@ var credential = regexp.MustCompile(`(?i)passw|passphrase|token|credential|(secr
 // A Secret's shorter values are more often a user name or a port than a password.
 const shortPassword = 8
 
+// unprintable lists the secrets and the traces of today's render, and of those that the record has.
+func (r Update) unprintable() []string {
+	all := r.Checked.Secrets.All()
+	for _, earlier := range r.earlierRenders() {
+		all = append(all, earlier.Unprintable().Strings()...)
+	}
+	return all
+}
+
 // secrets gives what must not be shown of either revision: anywhere, and in the values.
 func (r Update) secrets(oldHooks []*object.Object) (given *secrecy.Set, stored *secrecy.Set) {
-	anywhere, inSecrets := r.Checked.Secrets.All(), []string(nil)
-	for _, earlier := range r.earlierRenders() {
-		anywhere = append(anywhere, earlier.Unprintable().Strings()...)
-	}
+	var inSecrets []string
 	for _, o := range slices.Concat(r.Loaded.Result.Everything(), oldHooks, slices.Collect(maps.Values(r.Loaded.Previous))) {
 		if o.Is(object.Secret) {
 			inSecrets = append(inSecrets, secrecy.SecretData(o.Body)...)
@@ -157,6 +164,6 @@ func (r Update) secrets(oldHooks []*object.Object) (given *secrecy.Set, stored *
 	})
 	given, stored = &secrecy.Set{}, &secrecy.Set{}
 	stored.AddStrings(inSecrets...)
-	given.AddStrings(append(anywhere, slices.DeleteFunc(inSecrets, func(value string) bool { return len(value) < shortPassword })...)...)
+	given.AddStrings(append(r.unprintable(), slices.DeleteFunc(inSecrets, func(value string) bool { return len(value) < shortPassword })...)...)
 	return given, stored
 }

@@ -168,8 +168,10 @@ func deleteCommand(id object.ID) string {
 // undoneEdits shows what a write takes back. No diff does, since the engine compares with its state and not with the cluster.
 func (r Update) undoneEdits(op *operation.Operation) string {
 	heading := fmt.Sprintf("%s was edited, and takes the chart's values again: %s", op.ID, drift.Describe(op.UndoneEdits()))
-	secrets := []*secrecy.Set{r.Checked.Secrets, r.Checked.Secrets.Traces()}
-	fields := comparison{secrets: secrets, hiddenPaths: op.Wanted.Node.Hidden, sensitive: func(path string) bool {
+	var unprintable secrecy.Set
+	unprintable.AddStrings(r.unprintable()...)
+	hidden := slices.Concat(op.Wanted.Node.Hidden, r.hiddenBefore(op.ID))
+	fields := comparison{secrets: []*secrecy.Set{&unprintable}, hiddenPaths: hidden, sensitive: func(path string) bool {
 		return op.Is(object.Secret) || credential.MatchString(path)
 	}}
 	for _, edit := range op.UndoneEdits() {

@@ -1,0 +1,99 @@
+package load_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
+)
+
+// lookedUpIn sets $pw to what a Secret has, or to a new password.
+func lookedUpIn(name string) string {
+	return `{{ $pw := dig "data" "pw" "" (lookup "v1" "Secret" "ns" ` + name + `) | b64dec | default (randAlphaNum 10) }}`
+}
+
+func TestAnEditOfACopyOfALookedUpPasswordIsNotUndone(t *testing.T) {
+	r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), secret("c", "url", `printf "pg://u:%s@%s" $pw .Values.h`))
+	r.up("h: a")
+	r.set("Secret c url", "pg://u:mine@a")
+	r.refuses("h: b", "key url of Secret ns/c has been given another password")
+	r.set("Secret s pw", "mine")
+	r.up("h: b")
+	assert.Equal(t, "pg://u:mine@b", r.get("Secret c url"))
+}
+
+func TestALookupUnderAnEarlierNameUndoesNoRotation(t *testing.T) {
+	r := newRelease(t, lookedUpIn(".Values.name"), secret("{{ .Values.name }}", "pw", "$pw"))
+	r.up("name: s")
+	r.up("name: t")
+	r.up("name: s")
+	r.up("name: t")
+	r.rotate("t", "1")
+	r.up("name: t")
+	r.In.Rules = nil
+	r.refuses("name: s", "an earlier password from key pw of Secret ns/s, which is left over")
+	r.Cluster.Remove(runtest.ID("Secret s"))
+	r.up("name: s")
+	assert.Equal(t, r.get("Secret t pw"), r.get("Secret s pw"))
+}
+
+func TestReformattingACopyChangesNoPassword(t *testing.T) {
+	t.Parallel()
+	for name, around := range map[string][2]string{"a line break": {"", "\n"}, "CRLF": {"", "\r\n"}, "quotes": {`"`, `"`}, "a comment": {"", " # ours"}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, password, secret("s", "pw", "$pw", "cfg", `print "password: " $pw`))
+			r.up("v: 1")
+			before := r.get("Secret s pw")
+			r.set("Secret s cfg", "password: "+around[0]+before+around[1])
+			r.up("v: 2")
+			assert.Equal(t, before, r.get("Secret s pw"))
+
+			r.set("Secret s cfg", "password: "+around[0]+"set-by-hand-0123"+around[1])
+			r.refuses("v: 3", "cannot get the chart to generate again")
+			r.set("Secret s pw", "set-by-hand-0123")
+			r.up("v: 3")
+			assert.Equal(t, "password: set-by-hand-0123", r.get("Secret s cfg"))
+		})
+	}
+}
+
+func TestAnEditOfASecretThatIsRenderedOnlyOnceIsRemembered(t *testing.T) {
+	r := newRelease(t, `{{ if not (lookup "v1" "Secret" "ns" "s") }}`, secret("s", "pw", "randAlphaNum 10"), `{{ end }}`, configMap("c", "v", ".Values.v"))
+	r.up("v: 1")
+	r.up("v: 2")
+	r.set("Secret s pw", "mine")
+	r.up("v: 3")
+	r.Cluster.Remove(runtest.ID("Secret s"))
+	r.up("v: 4")
+	assert.Equal(t, "mine", r.get("Secret s pw"))
+}
+
+func TestAPasswordThatMayHaveMovedIsRefused(t *testing.T) {
+	t.Parallel()
+	inURL, apart := secret("s", "url", `printf "pg://u:%s@h" (randAlphaNum 10)`), secret("s", "password", "randAlphaNum 10", "url", `"pg://u@h"`)
+	either := "{{ if eq .Values.v 1.0 }}\n" + inURL + "{{ else }}\n" + apart + "{{ end }}"
+	for name, charts := range map[string][2]string{
+		"out of a key that stays":   {inURL, apart},
+		"into a key that was there": {apart, inURL},
+		"to another branch":         {either, either},
+		"to a key of another kind":  {secret("s", "admin", "randAlphaNum 10"), secret("s", "token", "randAlphaNum 32")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, charts[0])
+			r.up("v: 1")
+			r.chart(charts[1])
+			r.refuses("v: 2", mayBeTheSame)
+			r.rotate("s", "now")
+			r.up("v: 2")
+		})
+	}
+}
+
+func TestAPasswordIsNotLostWhenAllItsNamesChange(t *testing.T) {
+	r := newRelease(t, secret("s", "pw", "randAlphaNum 10"))
+	r.up("")
+	r.chart()
+	r.file("other.yaml", secret("t", "password", "randAlphaNum 10"))
+	r.refuses("", mayBeTheSame)
+}
