@@ -32,10 +32,10 @@ func (p *pairing) refusals() (problems []error) {
 		if at.Kind() != draw.Random || slices.ContainsFunc(p.pairs[at.ID], hasValue) || p.Rotates(at.key.secret, at.key.Name) {
 			continue
 		}
-		// A file that leaves is no password, unless a key of its name takes its place or it may have been generated.
+		// A file that leaves is no password, unless a new key of its name takes its place or it may have been generated.
 		mayBecomeIt := func(k Key) bool {
 			isFile := strings.Contains(strings.TrimSpace(p.Last[k.Secret][k.Name]), "\n") && !p.LastIsForeign && p.Memory.textOf(k) == ""
-			return k.Name == at.key.Name || k.Secret == at.key.Secret && !isFile
+			return k.Name == at.key.Name && p.Last[at.key.Secret][k.Name] == "" || k.Secret == at.key.Secret && !isFile
 		}
 		if i := slices.IndexFunc(old, func(o *oldPlace) bool { return o.Kind() == draw.Random && p.mayHaveMoved(pair{at, o}) }); i >= 0 {
 			problems = append(problems, MayBeTheSame(old[i].key.Key, at.key.Key))

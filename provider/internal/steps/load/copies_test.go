@@ -97,3 +97,10 @@ func TestAPasswordIsNotLostWhenAllItsNamesChange(t *testing.T) {
 	r.file("other.yaml", secret("t", "password", "randAlphaNum 10"))
 	r.refuses("", mayBeTheSame)
 }
+
+func TestAListMayGrowWhileAnotherSecretWithItsKeyLeaves(t *testing.T) {
+	r := newRelease(t, holderNamed("users").template(false, false), "{{ with .Values.other }}", secret("other", "all", "."), "{{ end }}")
+	r.up("{users: [ann], other: given}")
+	r.up("users: [ann, ben]")
+	assert.Len(t, lines(r.get("Secret users all")), 2)
+}
