@@ -178,40 +178,15 @@ func (r Replay) Varying(calls []Call) Replay {
 type Trace struct {
 	Calls     []Call
 	ReadsTime bool
-	// Sites has the digest of each action of the chart that may lead to a draw, whether or not it ran, with the branches around it.
-	Sites map[string][]Branch
+	// Sites has the digest of each action of the chart that may lead to a draw, whether or not it ran.
+	Sites map[string]bool
 	// SwitchedOff are the subcharts that the values have turned off, as Call.Subchart spells them.
 	SwitchedOff []string
 }
 
-// Branch is the part of a block up to its first else, or between two of those.
-type Branch struct {
-	// Start is where the block begins in its file.
-	File          string
-	Start, Number int
-}
-
 // Has reports whether the chart has all the actions that have led to a call.
 func (t Trace) Has(call Call) bool {
-	return !slices.ContainsFunc(call.Sites, func(site string) bool {
-		_, exists := t.Sites[site]
-		return !exists
-	})
-}
-
-// AreAlternatives reports whether two calls come from different branches of one block.
-func (t Trace) AreAlternatives(a, b Call) bool {
-	around := func(call Call) (branches []Branch) {
-		for _, site := range call.Sites {
-			branches = append(branches, t.Sites[site]...)
-		}
-		return branches
-	}
-	return slices.ContainsFunc(around(a), func(ours Branch) bool {
-		return slices.ContainsFunc(around(b), func(theirs Branch) bool {
-			return ours.File == theirs.File && ours.Start == theirs.Start && ours.Number != theirs.Number
-		})
-	})
+	return !slices.ContainsFunc(call.Sites, func(site string) bool { return !t.Sites[site] })
 }
 
 // IsSwitchedOff reports whether a subchart is one of those, or below one.

@@ -17,42 +17,38 @@ var (
 	callsTpl      = regexp.MustCompile(`\btpl\b`)
 	keyVariable   = regexp.MustCompile(`^range\s+(\$\w+)\s*,`)
 	pipedLen      = regexp.MustCompile(`^\|\s*len\b`)
-	computedIndex = regexp.MustCompile(`\bindex\s+[$.][$.\w]*\s+[$.(]`)
+	computedIndex = regexp.MustCompile(`\bindex\s+([$.][$.\w]*|\(.*\))\s+[$.(]`)
 	rangeAction   = regexp.MustCompile(`\{\{-?\s*range\b`)
 )
 
 // Instrument gives a template file with those actions. Its lines keep their numbers.
 func (r *Recorder) Instrument(file, text string) string {
 	var out strings.Builder
-	// blocks has the site of each block that is open, or "", and branches the branch of each.
+	// blocks has the site of each block that is open, or "".
 	var blocks []string
-	var branches []Branch
 	done := 0
 	for _, a := range readActions(file, text) {
 		leave := func(site string) string { return fmt.Sprintf("{{chartwaveLeave %q%s", site, a.closing) }
-		before, after, last := "", "", len(blocks)-1
-		if a.site != "" {
-			before, r.Sites[a.site] = fmt.Sprintf("%schartwaveEnter %q %t}}", a.opening, a.site, callsTpl.MatchString(a.body)), slices.Clone(branches)
-		}
+		before, after := "", ""
 		switch {
-		case a.body == "end" && last >= 0:
-			if blocks[last] != "" {
-				after = leave(blocks[last])
+		case a.body == "end" && len(blocks) > 0:
+			if site := blocks[len(blocks)-1]; site != "" {
+				after = leave(site)
 			}
-			blocks, branches = blocks[:last], branches[:last]
-		case a.keyword == "else" && last >= 0:
-			branches[last].Number++
-		case slices.Contains([]string{"range", "if", "with", "define", "block"}, a.keyword):
-			blocks, branches = append(blocks, a.site), append(branches, Branch{File: file, Start: a.start})
-		case a.site != "":
-			after = leave(a.site)
-		}
-		if a.keyword == "range" {
+			blocks = blocks[:len(blocks)-1]
+		case a.keyword == "range":
 			key := "0"
 			if found := keyVariable.FindStringSubmatch(a.body); found != nil {
 				key = found[1]
 			}
-			after = fmt.Sprintf("{{chartwaveElement %q %s .%s", a.site, key, a.closing)
+			after, blocks = fmt.Sprintf("{{chartwaveElement %q %s .%s", a.site, key, a.closing), append(blocks, a.site)
+		case slices.Contains([]string{"if", "with", "define", "block"}, a.keyword):
+			blocks = append(blocks, a.site)
+		case a.site != "":
+			after = leave(a.site)
+		}
+		if a.site != "" {
+			before, r.Sites[a.site] = fmt.Sprintf("%schartwaveEnter %q %t}}", a.opening, a.site, callsTpl.MatchString(a.body)), true
 		}
 		out.WriteString(text[done:a.start] + before + a.notingArguments(file, text[a.start:a.end]) + after)
 		done = a.end
@@ -65,7 +61,7 @@ func (r *Recorder) Instrument(file, text string) string {
 	if strings.HasSuffix(text, "{") {
 		opening = " {{- "
 	}
-	r.Sites[file] = nil
+	r.Sites[file] = true
 	return fmt.Sprintf("{{chartwaveFile %q .}}%s%schartwaveLeave %[1]q}}", file, out.String(), opening)
 }
 

@@ -25,7 +25,7 @@ type Recorder struct {
 // NewRecorder begins a render.
 func NewRecorder(replay Replay) *Recorder {
 	replay.Now = cmp.Or(replay.Now, time.Now()).Local()
-	return &Recorder{Trace: Trace{Sites: map[string][]Branch{}}, replay: replay, stack: stack{{file: noFile}}, made: map[string]Value{}}
+	return &Recorder{Trace: Trace{Sites: map[string]bool{}}, replay: replay, stack: stack{{file: noFile}}, made: map[string]Value{}}
 }
 
 // File is the one whose render is under way or has failed, or "".

@@ -62,6 +62,13 @@ func (k *replayer) recall() (places []*oldPlace) {
 	for _, r := range k.Memory.Keys {
 		places = append(places, k.recallStored(r)...)
 	}
+	// Amid other text, a quote or a separator may be a part of a new password, or may end it. So no copy can take it from there.
+	copies := byLineage(places)
+	for _, p := range places {
+		if len(copies[p.Lineage]) > 1 && p.Kind() == draw.Random && !p.key.Layout.isOneSlot() && strings.ContainsFunc(p.piece, endsAPassword) {
+			p.piece, p.isDoubtful = "", true
+		}
+	}
 	for _, probed := range k.keys {
 		text := k.textOf(probed.Key, probed.isHook)
 		if text != "" && k.Memory.versionsOf(probed.Key) == nil && (text != k.Last[probed.Secret][probed.Name] || !k.IsConstant(text)) {
@@ -121,9 +128,9 @@ func (k *oldKey) readPlaces(isEdited bool) (places []*oldPlace) {
 		p := &oldPlace{place: at, key: k}
 		if isEdited && !at.Left && draw.Digest(pieces[at.Slot]) != k.Pieces[at.Slot] {
 			p.changed, p.piece = true, pieces[at.Slot]
-			// Amid other text, a quote or a separator may be a part of the password, or may end it.
-			if words := strings.FieldsFunc(p.piece, endsAPassword); !k.Layout.isOneSlot() && at.Kind() == draw.Random && !slices.Equal(words, []string{p.piece}) {
-				p.changed, p.piece, p.isDoubtful = !slices.Contains(words, string(at.Text)), "", p.piece != ""
+			// Quotes around the password, and what has been appended after a separator, are no part of it.
+			if words := strings.FieldsFunc(p.piece, endsAPassword); !k.Layout.isOneSlot() && len(words) > 0 && words[0] == string(at.Text) {
+				p.changed, p.piece = false, ""
 			}
 		}
 		places = append(places, p)

@@ -52,9 +52,17 @@ func (p *pairing) mayHaveMoved(c pair) bool {
 		return true
 	}
 	isElsewhere := c.key.Key != c.old.key.Key && c.Subchart() == c.old.Subchart() && !c.IsForAnother(c.old.Call)
-	// Today's values may only have turned the old one off, or have shortened its list.
-	trace, keyStays := p.Result.Output.Trace, p.rendered[c.old.key.Secret][c.old.key.Name] != "" || p.Last[c.key.Secret][c.key.Name] != ""
-	return isElsewhere && (!trace.Has(c.old.Call) || keyStays && trace.AreAlternatives(c.Call, c.old.Call))
+	if !isElsewhere || !p.Result.Output.Trace.Has(c.old.Call) {
+		return isElsewhere
+	}
+	// Today's values have turned the old one off. That is no move if its list has lost an item, if it is given now, or if one whole key takes another's place.
+	if c.old.Elements != nil || c.old.ByPosition || c.Elements != nil || c.ByPosition {
+		return false
+	}
+	if rest := p.rendered[c.old.key.Secret][c.old.key.Name]; rest != "" {
+		return !losesAWord(rest, c.old.key.text)
+	}
+	return p.Last[c.key.Secret][c.key.Name] != ""
 }
 
 // MayBeTheSame is the refusal for a value that has gone, and a generated one that has come.

@@ -44,9 +44,10 @@ func (k *replayer) remember(values map[string]draw.Value, paired *pairing, texts
 		}
 		return isRotated(key) && k.keyOf(key) == nil
 	}
-	// A key that left some time ago need not be remembered if its draws have gone on under another name.
+	// A key that left some time ago need not be remembered if its draws have gone on under another name, and no Secret has it.
 	m.Keys = slices.DeleteFunc(m.Keys, func(r remembered) bool {
-		return ends(r.Key) || left[r.Key] == nil && r.Versions[0].Serial < m.Serial-maxVersions && k.keyOf(r.Key) == nil
+		isOld := left[r.Key] == nil && r.Versions[0].Serial < m.Serial-maxVersions && k.keyOf(r.Key) == nil
+		return ends(r.Key) || isOld && k.Live(r.Secret, false)[r.Name] == ""
 	})
 	m.Texts = slices.DeleteFunc(m.Texts, func(t keyText) bool { return ends(t.Key) })
 	for _, key := range k.keys {

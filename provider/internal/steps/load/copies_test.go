@@ -1,10 +1,14 @@
 package load_test
 
 import (
+	"encoding/base64"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
 )
 
@@ -14,13 +18,24 @@ func lookedUpIn(name string) string {
 }
 
 func TestAnEditOfACopyOfALookedUpPasswordIsNotUndone(t *testing.T) {
-	r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), secret("c", "url", `printf "pg://u:%s@%s" $pw .Values.h`))
-	r.up("h: a")
-	r.set("Secret c url", "pg://u:mine@a")
-	r.refuses("h: b", "key url of Secret ns/c has been given another password")
-	r.set("Secret s pw", "mine")
-	r.up("h: b")
-	assert.Equal(t, "pg://u:mine@b", r.get("Secret c url"))
+	t.Parallel()
+	for name, before := range map[string]func(release){
+		"alone":                     func(release) {},
+		"after a failure":           func(r release) { r.refuses("{h: a, fails: true}", "check") },
+		"with another in the first": func(r release) { r.set("Secret s pw", "another-one") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), secret("c", "auth", `printf "%s:%s" .Values.h $pw | b64enc`),
+				"{{ if .Values.fails }}", failing, "{{ end }}")
+			r.up("h: a")
+			before(r)
+			r.set("Secret c auth", base64.StdEncoding.EncodeToString([]byte("a:set-by-hand")))
+			r.refuses("h: b", "key auth of Secret ns/c has been given another password")
+			r.set("Secret s pw", "set-by-hand")
+			r.up("h: b")
+			assert.Equal(t, "b:set-by-hand", secrecy.Decoded(r.get("Secret c auth")))
+		})
+	}
 }
 
 func TestALookupUnderAnEarlierNameUndoesNoRotation(t *testing.T) {
@@ -28,7 +43,9 @@ func TestALookupUnderAnEarlierNameUndoesNoRotation(t *testing.T) {
 	r.up("name: s")
 	r.up("name: t")
 	r.up("name: s")
-	r.up("name: t")
+	for i := range 12 {
+		r.up(fmt.Sprintf("{name: t, v: %d}", i))
+	}
 	r.rotate("t", "1")
 	r.up("name: t")
 	r.In.Rules = nil
@@ -36,6 +53,20 @@ func TestALookupUnderAnEarlierNameUndoesNoRotation(t *testing.T) {
 	r.Cluster.Remove(runtest.ID("Secret s"))
 	r.up("name: s")
 	assert.Equal(t, r.get("Secret t pw"), r.get("Secret s pw"))
+}
+
+func TestTheOnlyCopyOfAPasswordMayBeSetToAnyText(t *testing.T) {
+	t.Parallel()
+	for _, edit := range []string{"New&Pass123456", "NewPass123456 # was OLD", "NewPass123456,OLD"} {
+		t.Run(edit, func(t *testing.T) {
+			r := newRelease(t, secret("s", "cfg", `printf "host: %s\npassword: %s" .Values.h (randAlpha 15)`))
+			r.up("h: a")
+			edited := "password: " + strings.Replace(edit, "OLD", drawn.FindString(r.get("Secret s cfg")), 1)
+			r.set("Secret s cfg", "host: a\n"+edited)
+			r.up("h: b")
+			assert.Equal(t, "host: b\n"+edited, r.get("Secret s cfg"))
+		})
+	}
 }
 
 func TestReformattingACopyChangesNoPassword(t *testing.T) {
@@ -72,7 +103,7 @@ func TestAnEditOfASecretThatIsRenderedOnlyOnceIsRemembered(t *testing.T) {
 func TestAPasswordThatMayHaveMovedIsRefused(t *testing.T) {
 	t.Parallel()
 	inURL, apart := secret("s", "url", `printf "pg://u:%s@h" (randAlphaNum 10)`), secret("s", "password", "randAlphaNum 10", "url", `"pg://u@h"`)
-	either := "{{ if eq .Values.v 1.0 }}\n" + inURL + "{{ else }}\n" + apart + "{{ end }}"
+	either := "{{ if eq .Values.v 1.0 }}\n" + inURL + "{{ end }}{{ if eq .Values.v 2.0 }}\n" + apart + "{{ end }}"
 	for name, charts := range map[string][2]string{
 		"out of a key that stays":   {inURL, apart},
 		"into a key that was there": {apart, inURL},

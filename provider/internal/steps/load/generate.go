@@ -58,7 +58,7 @@ func (t templater) generate(ctx context.Context, request render.Environment, why
 	case why == forGoingBack:
 		out.Refusal = t.checkItems(ctx, request, use, probe, out)
 	default:
-		out.Refusal = errors.Join(t.checkTakenOut(ctx, request, use, out), t.checkItems(ctx, request, use, probe, out), t.checkLookedUpCopies(use, out.Result))
+		out.Refusal = errors.Join(t.checkTakenOut(ctx, request, use, out), t.checkItems(ctx, request, use, probe, out), t.checkLookedUpCopies(ctx, use, out.Result))
 	}
 	fresh := rendering{result: out.Result, renewAt: out.RenewAt, by: t, request: request, outcome: out}
 	fresh.asFound = slices.Concat(out.Result.StillAsFound(use.asFound), out.AsFound)

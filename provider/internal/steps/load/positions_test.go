@@ -203,7 +203,7 @@ func TestANumberPassesNoPasswordOnInALoopThatSkipsItems(t *testing.T) {
 
 func TestANumberPassesNoPasswordOnInAListThatIsOnlyIndexed(t *testing.T) {
 	r := newRelease(t, `{{ range $i := until (int .Values.count) }}`,
-		secret("s{{ $i }}", "pw", "randAlphaNum 12", "user", "index $.Values.l $i", "tag", "index $.Values.image 0"), "{{ end }}")
+		secret("s{{ $i }}", "pw", "randAlphaNum 12", "user", "index ($.Values.l | default list) $i", "tag", "index $.Values.image 0"), "{{ end }}")
 	r.up("{count: 2, l: [a, b], image: [v1]}")
 	before := r.get("Secret s0 pw")
 	r.refuses("{count: 2, l: [z, a], image: [v1]}", mayBeTheSame)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -20,7 +21,7 @@ import (
 // A Secret's shorter values are more often a user's name or a port, and its longer ones a file.
 const minPassword, maxPassword = 8, 200
 
-// ownPasswords gives the values of the render's Secrets that neither the templates nor another object show.
+// ownPasswords gives the values of the render's Secrets that are no plain word, and that neither the templates nor another object show.
 func (r rendering) ownPasswords() (found []string) {
 	var shown strings.Builder
 	for _, o := range r.result.Written() {
@@ -31,7 +32,8 @@ func (r rendering) ownPasswords() (found []string) {
 		}
 	}
 	return slices.DeleteFunc(found, func(value string) bool {
-		return len(value) < minPassword || len(value) > maxPassword || strings.Contains(shown.String(), value) || r.by.chart.Mentions(value)
+		isWord := strings.TrimFunc(value, unicode.IsLower) == ""
+		return isWord || len(value) < minPassword || len(value) > maxPassword || strings.Contains(shown.String(), value) || r.by.chart.Mentions(value)
 	})
 }
 
