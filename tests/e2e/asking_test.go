@@ -277,6 +277,23 @@ func TestADestroyAsksFirst(t *testing.T) {
 			l.destroy()
 			assert.Equal(t, []string{"backup"}, l.creations("Job"))
 		},
+		"a hook that only Helm's revision has is not passed over": func(t *testing.T, l *lab) {
+			l.settlesOn(claim("data", "ReadWriteOnce"), "{{ if .Values.backup }}", job("backup").hook("pre-delete"), "{{ end }}")
+			l.helm("upgrade", "app", l.dir, "--set", "backup=true")
+			assert.Contains(t, l.mustFail(l.Run("destroy", "--skip-preview")), "the pre-delete hook Job")
+			l.args["adopt"], l.args["values"] = true, Args{"backup": true}
+			l.up()
+			l.destroy()
+			assert.Equal(t, []string{"backup"}, l.creations("Job"))
+		},
+		"a rule retains a StatefulSet's claims in the chart's own Namespace": func(t *testing.T, l *lab) {
+			l.ns += "-own"
+			l.args["namespace"], l.args["rules"] = l.ns, []any{Args{"match": Args{"kind": "PersistentVolumeClaim"}, "retain": true}}
+			l.chart(document{apiVersion: "v1", kind: "Namespace", name: l.ns}, statefulSet("db").spec(ownClaims("1Gi")))
+			assert.NotContains(t, l.up(), "matches no object")
+			defer l.survives("PersistentVolumeClaim/own-db-0", "Namespace/"+l.ns)()
+			l.destroy()
+		},
 		"a field that was never read is not waited for": func(t *testing.T, l *lab) {
 			l.onCLI().chart(job("gate").hook("pre-install").sim("exit", "1"), secret("token", "x"))
 			l.args["read"] = Args{"token": reading("Secret", "token", "data.key"), "theirs": reading("Secret", "theirs", "data.key")}

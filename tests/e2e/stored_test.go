@@ -44,6 +44,10 @@ func TestWhatEarlierVersionsStoredStillOpens(t *testing.T) {
 			l.up()
 			assert.Equal(t, "app:2", l.image("Deployment/web"))
 			assert.Equal(t, []string{"1 superseded", "2 deployed"}, l.revisions())
+			l.args["rollbackTo"] = 1
+			l.up()
+			assert.Equal(t, "app:1", l.image("Deployment/web"))
+			l.preview("--expect-no-changes")
 			l.destroy()
 			assert.Empty(t, l.names("Secret", "ConfigMap", "Deployment"))
 		})

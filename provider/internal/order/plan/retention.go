@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -42,10 +43,23 @@ func prunable(crd object.Fields) (*bool, error) {
 	return crd.Flag(object.KranePrunable)
 }
 
-// retainNamespacesInUse retains each Namespace that holds a retained object, which would otherwise go down with it.
+// firstClaims are those that a StatefulSet's controller makes for its first pod. The chart does not have them, but a rule may speak of them.
+func firstClaims(o *object.Object) (claims []*object.Object) {
+	for _, template := range o.Body.List("spec", "volumeClaimTemplates") {
+		body := template.Draft()
+		body["apiVersion"], body["kind"] = "v1", object.PVC.Kind
+		claim := object.New(body, o.Source)
+		claim.ID = object.Named(object.PVC, o.Namespace, fmt.Sprintf("%s-%s-0", claim.Name, o.Name))
+		claims = append(claims, claim)
+	}
+	return claims
+}
+
+// retainNamespacesInUse retains each Namespace that holds a retained object or claim, which would otherwise go down with it.
 func (g *graph) retainNamespacesInUse() {
 	for _, node := range g.nodes {
-		if !node.Retain {
+		isRetained := func(claim *object.Object) bool { return ruleRetains(g.options.Rules, claim, false) }
+		if !node.Retain && (!node.Is(object.StatefulSet) || !slices.ContainsFunc(firstClaims(node.Object), isRetained)) {
 			continue
 		}
 		if namespace := g.byID[object.Named(object.Namespace, "", node.Namespace)]; namespace != nil {

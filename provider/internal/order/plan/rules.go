@@ -142,7 +142,10 @@ func validateGlob(glob string) error {
 func Unmatched(rules []Rule, objects []*object.Object) []string {
 	var warnings []string
 	for i, rule := range rules {
-		if !rule.Match.External && !slices.ContainsFunc(objects, rule.Match.Matches) {
+		matches := func(o *object.Object) bool {
+			return rule.Match.Matches(o) || rule.Retain != nil && *rule.Retain && slices.ContainsFunc(firstClaims(o), rule.Match.Matches)
+		}
+		if !rule.Match.External && !slices.ContainsFunc(objects, matches) {
 			warnings = append(warnings, fmt.Sprintf("rules[%d].match %s matches no object of the chart", i, rule.Match))
 		}
 	}

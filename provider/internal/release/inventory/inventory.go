@@ -45,6 +45,8 @@ type Entry struct {
 	LeftAt string `json:"leftAt,omitempty"`
 	// Others are the values that others had set, and that the object may no longer have.
 	Others []OthersValue `json:"others,omitempty"`
+	// PodsBefore is the number of pods that a StatefulSet had been given by others, when a revision began that has not finished.
+	PodsBefore int64 `json:"podsBefore,omitempty"`
 	// Depth is higher than that of all that the object needs. The deepest are deleted first.
 	Depth int `json:"depth,omitempty"`
 

@@ -213,8 +213,9 @@ func (d decision) recreate(changes []string) {
 			"Set whenDeleted to Retain in an update before this one, or %s", d.ID, text.All(changes), allowAdvice(d.ID))
 	case isStatefulSet && stopsPods && !allowed:
 		d.Refusef("%s: spec.selector cannot change without stopping all its pods at once. Restore it, or %s", d.ID, allowAdvice(d.ID))
-	case d.renamesClaims() && !allowed && !d.policy.Restores:
-		d.Refusef("%s: one of spec.volumeClaimTemplates has another name, so its pods would start on empty volumes. Restore the name, or %s", d.ID, allowAdvice(d.ID))
+	case d.emptiesVolumes() && !allowed && !d.policy.Restores:
+		d.Refusef("%s: one of spec.volumeClaimTemplates is gone or has another name, so its pods would start on empty volumes. Restore it, or %s",
+			d.ID, allowAdvice(d.ID))
 	case isStatefulSet && !stopsPods:
 		d.replace(changes, metav1.DeletePropagationOrphan)
 	default:

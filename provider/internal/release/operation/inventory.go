@@ -45,6 +45,9 @@ func (l List) Inventory(outcomes map[object.ID]Outcome) inventory.Inventory {
 			continue
 		}
 		e.Retain, inv.Entries[op.ID] = e.Retain || op.retained, &e
+		if op.owed != nil {
+			e.Others = op.owed
+		}
 		// Such an object's resource is about to be held, as a retained one.
 		if e.EngineDeletes != "" && (op.retained || op.Reason == apply.IsUnknown) {
 			e.EngineDeletes = cmp.Or(outcomes[op.ID].EngineDeletes, inDoubt(e.EngineDeletes))
@@ -69,7 +72,7 @@ func (l List) Finish(inv inventory.Inventory) {
 		}
 		switch op := l.Find(id); {
 		case op.Wanted != nil:
-			e.Deployed, e.Retain, e.Adopted, e.Original = true, op.Wanted.Retain, false, nil
+			e.Deployed, e.Retain, e.Adopted, e.Original, e.PodsBefore = true, op.Wanted.Retain, false, nil, 0
 		case op.Action == Release && !op.Prunes():
 			inv.Release(id)
 		default:
@@ -108,6 +111,9 @@ func (op *Operation) begun() *inventory.Entry {
 	e.Claimed = e.Claimed || op.Writes() && op.TakesOver() || len(op.UndoneEdits()) > 0
 	if op.WritesNewVersion() {
 		e.Pending = new(op.version())
+	}
+	if op.Is(object.StatefulSet) && slices.ContainsFunc(op.Edits, func(edit drift.Edit) bool { return slices.Equal(edit.Path, drift.Replicas) }) {
+		e.PodsBefore = op.Live.Count("spec", "replicas")
 	}
 	return e
 }

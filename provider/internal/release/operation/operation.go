@@ -114,6 +114,8 @@ type Operation struct {
 	write    apply.Change
 	release  object.Owner
 	retained bool
+	// owed is what others have set in an object that is displaced.
+	owed []inventory.OthersValue
 }
 
 // Writes reports whether the operation writes its object.

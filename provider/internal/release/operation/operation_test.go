@@ -186,6 +186,11 @@ var changes = map[string]change{
 			f.Live.Set([]any{map[string]any{"type": "Failed", "status": "True"}}, "status", "conditions")
 		},
 	},
+	"a claim template becomes an emptyDir": {
+		from: "StatefulSet s {spec: {volumeClaimTemplates: [{metadata: {name: own}}]}}",
+		to:   "StatefulSet s {spec: {template: {spec: {volumes: [{name: own, emptyDir: {}}]}}}}",
+		want: "Refuse", inRollback: "Recreate spec.volumeClaimTemplates keeping pods",
+	},
 	"a claim template": {
 		from: "StatefulSet s {spec: {" + template1Gi + "}}", to: "StatefulSet s {spec: {" + template2Gi + "}}",
 		want: "Recreate spec.volumeClaimTemplates keeping pods",

@@ -215,3 +215,16 @@ func (op *Operation) othersAfter(before []inventory.OthersValue) []inventory.Oth
 	defaults := op.Writes() && !hasCount(op.Wanted.Body) && op.resentCount() == nil && (hasCount(op.Entry.Body()) || !op.InPlace())
 	return slices.DeleteFunc(before, func(v inventory.OthersValue) bool { return v.From != "" || defaults })
 }
+
+// NoteOthers is for an object that is displaced, and that a rollback may have to make again. live is all of it.
+func (op *Operation) NoteOthers(live object.Fields) {
+	e := op.Entry
+	d := newDecision(op.ID, &Wanted{Version: e.Sent, Declared: e.Sent.Body}, Found{Entry: e, Live: live}, Policy{Release: e.Release})
+	op.owed = slices.DeleteFunc(slices.Clone(e.Others), func(v inventory.OthersValue) bool { return !isCount(v) })
+	if count := live.Get("spec", "replicas"); op.IsWorkload() && count != nil {
+		op.owed = append(op.owed, inventory.OthersValue{Path: countPath, Value: count, From: live.UID()})
+	}
+	if added := d.subject().Additions(d.subject().Inspect().Foreign.Filled, drift.Patterns(append(ImmutablePaths(op.ID, nil), "spec.paused"))); added != nil {
+		op.owed = append(op.owed, inventory.OthersValue{Value: map[string]any(added), From: live.UID()})
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
 
 // volumeFields are those of a spec that only a new, empty volume could change. The Kubernetes provider would make one.
@@ -59,8 +60,8 @@ func (d decision) guardVolume() {
 	}
 }
 
-// renamesClaims reports whether a StatefulSet loses one of its claim templates, and gains another.
-func (d decision) renamesClaims() bool {
+// emptiesVolumes reports whether a StatefulSet loses one of its claim templates, and gains another or a volume of that name which is no claim.
+func (d decision) emptiesVolumes() bool {
 	names := func(body object.Fields) sets.Set[string] {
 		found := sets.New[string]()
 		for _, template := range body.List("spec", "volumeClaimTemplates") {
@@ -69,7 +70,24 @@ func (d decision) renamesClaims() bool {
 		return found
 	}
 	before, after := names(d.Before()), names(d.Wanted.Body)
-	return !after.IsSuperset(before) && !before.IsSuperset(after) && !after.Has(object.Unknown)
+	lost := before.Difference(after)
+	isStandIn := func(volume object.Fields) bool {
+		return lost.Has(volume.Str("name")) && volume["persistentVolumeClaim"] == nil
+	}
+	isReplaced := !before.IsSuperset(after) || slices.ContainsFunc(d.Wanted.Body.PodTemplate().List("spec", "volumes"), isStandIn)
+	return len(lost) > 0 && isReplaced && !after.Has(object.Unknown)
+}
+
+func scalingPolicy(body object.Fields) string {
+	return body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
+}
+
+// losesEarlierClaims reports whether going back to a revision's number of pods would delete claims that were there before the one that failed.
+func losesEarlierClaims(w *Wanted, e *inventory.Entry) bool {
+	if e == nil || !hasCount(w.Body) || scalingPolicy(w.Body) != "Delete" && scalingPolicy(e.Body()) != "Delete" {
+		return false
+	}
+	return w.Body.Count("spec", "replicas") < min(e.PodsBefore, e.Body().Count("spec", "replicas"))
 }
 
 func sortedModes(volume object.Fields) string {
@@ -82,11 +100,8 @@ func (op *Operation) ScalesClaimsAway() bool {
 	if !op.Writes() || op.Live == nil {
 		return false
 	}
-	policy := func(body object.Fields) string {
-		return body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
-	}
 	// A policy that the chart has never set is somebody else's, and stays.
-	if policy(op.Wanted.Body) != "Delete" && (policy(op.Wanted.Body) != "" || policy(op.Entry.Body()) != "" || policy(op.Live) != "Delete") {
+	if wanted := scalingPolicy(op.Wanted.Body); wanted != "Delete" && (wanted+scalingPolicy(op.Entry.Body()) != "" || scalingPolicy(op.Live) != "Delete") {
 		return false
 	}
 	body, before := op.Change().Body, max(op.Live.Count("spec", "replicas"), op.Entry.Body().Count("spec", "replicas"))
@@ -96,6 +111,9 @@ func (op *Operation) ScalesClaimsAway() bool {
 		if hasCount(op.Entry.Body()) && !op.write.HandsOverReplicas && !op.Foreign.Omits(drift.Replicas) {
 			after = 1
 		}
+	}
+	if op.Foreign.Covers(drift.Replicas) && op.resentCount() == nil {
+		after = before
 	}
 	firstBefore, _ := op.Live.Int("spec", "ordinals", "start")
 	first, isSet := body.Int("spec", "ordinals", "start")

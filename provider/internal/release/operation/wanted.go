@@ -52,6 +52,7 @@ func newDecision(id object.ID, w *Wanted, f Found, p Policy) decision {
 	}
 	// A number that chartwave has written on others' behalf is still not the chart's to take back.
 	f.Scaled = f.Scaled || op.othersCount() != nil && !hasCount(w.Body) && !hasCount(f.Entry.Body())
+	f.Scaled = f.Scaled || p.RollsBack && losesEarlierClaims(w, f.Entry)
 	return decision{op, f, p}
 }
 

@@ -59,8 +59,26 @@ func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation
 	checked.Operations = list.OverlapPods(func(op *operation.Operation) ([]object.Fields, error) { return r.Cluster.ReplicaSets(ctx, op.Live) })
 	checked.Operations.Displace()
 	g.spareProtected(ctx, checked.Operations)
+	g.noteDisplaced(ctx, checked.Operations)
 	checked.Operations.DeferServices(checked.Plan)
 	return g.warnings
+}
+
+// noteDisplaced reads the objects that go before the update has finished.
+func (g *gatherer) noteDisplaced(ctx context.Context, list operation.List) {
+	for _, op := range list.Wanted {
+		for _, displaced := range op.Displaces {
+			old := list.Find(displaced.ID)
+			if old.IsPredecessor() || !g.Cluster.Online() {
+				continue
+			}
+			if live, err := g.Cluster.Whole(ctx, old.ID, old.Entry.Body().GVK().Version); err != nil {
+				op.Refusef("%s must go before %s is written, and cannot be read: %v", old.ID, op.ID, err)
+			} else if live != nil {
+				old.NoteOthers(live)
+			}
+		}
+	}
 }
 
 func (g *gatherer) warn(loss string, err error) {

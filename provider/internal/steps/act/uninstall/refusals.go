@@ -27,12 +27,29 @@ func (u *uninstaller) checkStillOurs(ctx context.Context) error {
 	if err != nil || !history.Latest().Unmanaged {
 		return err
 	}
-	latest, err := u.store.Revision(history.Latest().Number)
-	if err != nil || latest.FirstDeployed.Equal(u.rec.FirstDeployed) {
+	if u.helms, err = u.store.Revision(history.Latest().Number); err != nil || u.helms.FirstDeployed.Equal(u.rec.FirstDeployed) {
 		return err
 	}
 	return fmt.Errorf("Helm has installed release %s anew, so its objects are no longer this stack's. To forget them, run "+
 		"`pulumi state delete --target-dependents %s`, and delete the Secret chartwave.%s", u.Release, text.ShellQuote(u.rec.Owner), u.Release.Name)
+}
+
+// checkHelmsHooks refuses if a revision of Helm's has a delete hook, such as a backup, that chartwave's last one lacks.
+func (u *uninstaller) checkHelmsHooks() error {
+	if u.helms == nil {
+		return nil
+	}
+	theirs, _ := hooks.Thaw(u.helms.Hooks) // Helm has parsed them
+	for _, event := range []render.Event{render.PreDelete, render.PostDelete} {
+		ours := hooks.Objects(u.runner.Hooks, u.step.Hooks, event)
+		for _, hook := range hooks.Objects(theirs, u.step.Hooks, event) {
+			if !slices.ContainsFunc(ours, func(o *object.Object) bool { return o.Kind == hook.Kind && o.Name == hook.Name }) {
+				return fmt.Errorf("Helm has since given release %s the %s hook %s, which this destroy would not run. "+
+					"Run `pulumi up` with `adopt: true` first; or, to do without any hook, set %s=true", u.Release, event, hook.ID, skipHooks)
+			}
+		}
+	}
+	return nil
 }
 
 // checkStateRetains refuses if the engine would delete an object that the release retains.

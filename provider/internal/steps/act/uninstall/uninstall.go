@@ -43,7 +43,7 @@ func Begin(ctx context.Context, step part.Step) error {
 	if err := u.checkStillOurs(ctx); err != nil {
 		return err
 	}
-	if err := u.checkStateRetains(); err != nil {
+	if err := cmp.Or(u.checkHelmsHooks(), u.checkStateRetains()); err != nil {
 		return err
 	}
 	if err := u.checkChildren(ctx); err != nil {
@@ -150,6 +150,8 @@ type uninstaller struct {
 	// rec is nil if there is no record. runner and the inventory are set by load.
 	rec    *record.Record
 	runner *hooks.Runner
+	// helms is the latest revision, if checkStillOurs has found it to be Helm's.
+	helms *record.Content
 }
 
 func connect(ctx context.Context, step part.Step) (*uninstaller, error) {

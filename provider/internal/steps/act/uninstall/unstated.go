@@ -21,19 +21,14 @@ func (u *uninstaller) addWhatTheStateLacks(ctx context.Context) error {
 			e.EngineDeletes = inventory.Maybe
 		}
 	}
-	history, err := u.store.History(ctx)
-	if err != nil || !history.Latest().Unmanaged || !u.Inventory.Stored {
-		return err
-	}
-	latest, err := u.store.Revision(history.Latest().Number)
-	if err != nil {
-		return err
+	if u.helms == nil || !u.Inventory.Stored {
+		return nil
 	}
 	deletable, err := u.deletableObjects(ctx)
 	if err != nil {
 		return err
 	}
-	objects, _ := render.Parse(latest.Manifest, "") // Helm has parsed them
+	objects, _ := render.Parse(u.helms.Manifest, "") // Helm has parsed them
 	for _, o := range objects {
 		id := o.ID
 		id.Namespace = cmp.Or(id.Namespace, u.Release.Namespace)
