@@ -24,6 +24,17 @@ type Owner struct {
 	password, keyDigest string
 }
 
+// Text is what a render gives a key.
+type Text struct {
+	Text string
+	// New has the draws that the render has made anew. A short one may be in any earlier text by chance.
+	New map[string]draw.Value
+}
+
+func (t Text) isNewIn(at *place, pieces map[int]string) bool {
+	return pieces[at.Slot] != "" && string(t.New[at.ID].Text) == pieces[at.Slot]
+}
+
 func (at *place) isForAnItem() bool {
 	return at.Readable && at.Kind() != draw.Certificate && len(at.Elements)+len(at.Counted) > 0
 }
@@ -79,7 +90,7 @@ func (p *Probe) withItems(key Key) *probedKey {
 
 // CheckItems refuses a key's text in which one of the probe's items has another's password. It also reports whether an item has
 // a password of the key's earlier text whose owner is not among the given ones. last has the Secrets of the last render.
-func (p *Probe) CheckItems(ctx context.Context, key Key, earlier, text string, owners []Owner, last Texts) (hasUnowned bool, err error) {
+func (p *Probe) CheckItems(ctx context.Context, key Key, earlier string, today Text, owners []Owner, last Texts) (hasUnowned bool, err error) {
 	probed := p.withItems(key)
 	if probed == nil {
 		return false, nil
@@ -89,9 +100,9 @@ func (p *Probe) CheckItems(ctx context.Context, key Key, earlier, text string, o
 		old = append(old, &oldPlace{place: owner.at, key: &oldKey{Key: key}})
 	}
 	p.clearDoubts(ctx, old)
-	pairing, pieces, digest := (&replayer{Probe: p, Known: Known{Last: last}}).newPairing(old), probed.layout.read(text), draw.Digest(text)
+	pairing, pieces, digest := (&replayer{Probe: p, Known: Known{Last: last}}).newPairing(old), probed.layout.read(today.Text), draw.Digest(today.Text)
 	for _, at := range probed.places {
-		if !at.isForAnItem() {
+		if !at.isForAnItem() || today.isNewIn(at, pieces) {
 			continue
 		}
 		isOwned, isOwn := false, false
@@ -130,17 +141,18 @@ func (p *Probe) IsNamedAfterItsItem(key Key) bool {
 var nameWord = regexp.MustCompile(`[\pL\pN]+`)
 
 // TakesUnowned reports whether a key's text has, for one of the probe's items, a password of its earlier text that is none of the owners'.
-func (p *Probe) TakesUnowned(key Key, earlier, text string, owners []Owner) bool {
+func (p *Probe) TakesUnowned(key Key, earlier string, today Text, owners []Owner) bool {
 	probed := p.withItems(key)
 	if probed == nil {
 		return false
 	}
-	pieces, owned := probed.layout.read(text), sets.New[string]()
+	pieces, owned := probed.layout.read(today.Text), sets.New[string]()
 	for _, owner := range owners {
 		owned.Insert(owner.password)
 	}
 	return slices.ContainsFunc(probed.places, func(at *place) bool {
-		return at.Shown && at.isForAnItem() && pieces[at.Slot] != "" && !owned.Has(pieces[at.Slot]) && isIn(earlier, pieces[at.Slot])
+		isTaken := pieces[at.Slot] != "" && !today.isNewIn(at, pieces) && isIn(earlier, pieces[at.Slot])
+		return at.Shown && at.isForAnItem() && isTaken && !owned.Has(pieces[at.Slot])
 	})
 }
 

@@ -1,8 +1,9 @@
 package generated
 
 import (
-	"cmp"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -108,7 +109,7 @@ func (m Memory) WithTexts(secret object.ID, data map[string]string) Memory {
 			m.Texts = append(m.Texts, keyText{key, draw.Bytes(text)})
 		}
 	}
-	slices.SortFunc(m.Texts, func(a, b keyText) int { return cmp.Or(a.Secret.Compare(b.Secret), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(m.Texts, func(a, b keyText) int { return a.Compare(b.Key) })
 	return m
 }
 
@@ -118,8 +119,8 @@ func (m Memory) Rotating(other *Outcome) Memory {
 	isUnused := func(key Key) bool { return slices.Contains(other.Keys, key) && !slices.Contains(other.Rotated, key) }
 	keys := slices.DeleteFunc(slices.Clone(other.Memory.Keys), func(r remembered) bool { return isUnused(r.Key) })
 	texts := slices.DeleteFunc(slices.Clone(other.Memory.Texts), func(t keyText) bool { return isUnused(t.Key) })
-	m.Keys = append(keys, slices.DeleteFunc(slices.Clone(m.Keys), func(r remembered) bool { return !isUnused(r.Key) })...)
-	m.Texts = append(texts, slices.DeleteFunc(slices.Clone(m.Texts), func(t keyText) bool { return !isUnused(t.Key) })...)
+	m.Keys = slices.Concat(keys, slices.DeleteFunc(slices.Clone(m.Keys), func(r remembered) bool { return !isUnused(r.Key) }))
+	m.Texts = slices.Concat(texts, slices.DeleteFunc(slices.Clone(m.Texts), func(t keyText) bool { return !isUnused(t.Key) }))
 	m.Serial, m.Ended = other.Memory.Serial, other.Memory.Ended
 	return m
 }
@@ -165,6 +166,22 @@ func (m Memory) MovedTo(key Key, rendered Texts) (keys []Key) {
 		}
 	}
 	return keys
+}
+
+// ShowOneDraw reports whether the newest versions of two keys both have one of the draws as it is.
+func (m Memory) ShowOneDraw(one, other Key) bool {
+	shown := func(key Key) sets.Set[string] {
+		lineages := sets.New[string]()
+		if versions := m.versionsOf(key); versions != nil {
+			for _, at := range versions[0].Places {
+				if at.Shown && !at.Left {
+					lineages.Insert(at.Lineage)
+				}
+			}
+		}
+		return lineages
+	}
+	return len(shown(one).Intersection(shown(other))) > 0
 }
 
 // goesOnFrom reports whether the newest version has the draw that another key's begins with.

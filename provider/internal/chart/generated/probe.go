@@ -3,6 +3,7 @@
 package generated
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,11 @@ type Key struct {
 }
 
 func (k Key) String() string { return fmt.Sprintf("key %s of %s", k.Name, k.Secret) }
+
+// Compare orders keys by their Secrets and names.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(k.Secret.Compare(other.Secret), cmp.Compare(k.Name, other.Name))
+}
 
 // Probe is a render with stand-ins, and what it has shown.
 type Probe struct {

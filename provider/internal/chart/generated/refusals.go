@@ -48,6 +48,11 @@ func (p *pairing) refusals() (problems []error) {
 
 // mayHaveMoved reports whether a password that has come may be one that has gone from anywhere in its chart.
 func (p *pairing) mayHaveMoved(c pair) bool {
+	// Another loop, which has drawn before, has only got one more item.
+	isOfItsLoop := func(old *oldPlace) bool { return old.key.stored && old.ID != c.ID && slices.Equal(old.Sites, c.Sites) }
+	if c.key.Key != c.old.key.Key && !slices.Equal(c.old.Sites, c.Sites) && slices.ContainsFunc(p.old, isOfItsLoop) {
+		return false
+	}
 	if p.pairs[c.ID] == nil && p.mayBeOne(c) {
 		return true
 	}
@@ -82,7 +87,7 @@ func (p *pairing) vanished() (keys []Key) {
 	for _, secret := range object.SortedIDs(p.Last) {
 		for _, name := range slices.Sorted(maps.Keys(p.Last[secret])) {
 			key, text := Key{secret, name}, p.Last[secret][name]
-			if p.rendered[secret][name] == "" && text != "" && p.Memory.versionsOf(key) == nil && !moved[text] {
+			if p.rendered[secret][name] == "" && text != "" && p.Memory.versionsOf(key) == nil && !moved[text] && !p.IsConstant(text) {
 				keys = append(keys, key)
 			}
 		}

@@ -135,3 +135,54 @@ func TestAListMayGrowWhileAnotherSecretWithItsKeyLeaves(t *testing.T) {
 	r.up("users: [ann, ben]")
 	assert.Len(t, lines(r.get("Secret users all")), 2)
 }
+
+// bothLookedUp has one password in two Secrets, each of which keeps its own. The second needs the value "binding".
+var bothLookedUp = []string{
+	lookedUpIn(`"s"`), secret("s", "pw", "$pw"), "{{ if .Values.binding }}",
+	secret("binding", "password", `dig "data" "password" "" (lookup "v1" "Secret" "ns" "binding") | b64dec | default $pw`), "{{ end }}",
+}
+
+func TestTwoKeysThatAreLookedUpDoNotComeToDisagree(t *testing.T) {
+	r := newRelease(t, bothLookedUp...)
+	r.up("binding: true")
+	r.set("Secret s pw", "set-by-hand")
+	r.refuses("{binding: true, v: 2}", "key pw of Secret ns/s has been given another password")
+	r.set("Secret binding password", "set-by-hand")
+	r.up("{binding: true, v: 2}")
+
+	r.up("binding: false")
+	r.rotate("s", "now")
+	r.Up()
+	r.refuses("binding: true", "key password of Secret ns/binding, which is left over")
+	r.Cluster.Remove(runtest.ID("Secret binding"))
+	r.Up()
+	assert.Equal(t, r.get("Secret s pw"), r.get("Secret binding password"))
+}
+
+func TestANewLetterIsNotTakenForAnEarlierPassword(t *testing.T) {
+	r := newRelease(t, text("f", "# {{ .Values.letters }}\n{{ range .Values.l }}{{ . }}:{{ randAlpha 1 }}{{ randAlphaNum 9 }}\n{{ end }}"),
+		secret("s", "f", `include "f" .`))
+	r.defaults("letters: abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+	r.up("l: [ann]")
+	before := r.get("Secret s f")
+	r.up("l: [ann, ben]")
+	assert.Contains(t, r.get("Secret s f"), before)
+	r.rotate("s", "now")
+	r.Up()
+	assert.NotContains(t, r.get("Secret s f"), before)
+}
+
+func TestAListMayGrowWhileTheChartDropsAnotherPassword(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"users", "keys", "joined-numbers"} {
+		t.Run(name, func(t *testing.T) {
+			list := holderNamed(name).template(false, false)
+			r := newRelease(t, list, secret("other", "token", "randAlpha 20"))
+			r.up("{users: [ann], members: [x]}")
+			r.up("{users: [ann], members: [x], host: h}")
+			r.chart(list)
+			r.up("{users: [ann, ben], members: [x, yy]}")
+			assert.Len(t, lines(r.get("Secret "+name+" all")), 2)
+		})
+	}
+}

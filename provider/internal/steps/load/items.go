@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -26,17 +27,18 @@ func (t templater) checkItems(ctx context.Context, request render.Environment, u
 	c := &itemsCheck{t: t, request: request, own: own, inUse: use, fields: map[string]bool{}}
 	c.charts, c.probes, c.before = map[*record.Render][]*render.Configured{}, map[probeOf]*generated.Probe{}, map[generated.Key][]generated.Owner{}
 	var problems []error
+	drawn := draw.Trace{Calls: out.Result.Output.Trace.Where(isNew)}.Values()
 	for _, id := range object.SortedIDs(own) {
 		for _, name := range slices.Sorted(maps.Keys(own[id])) {
-			key, earlier := generated.Key{Secret: id, Name: name}, lookedUp[id][name]
+			key, earlier, today := generated.Key{Secret: id, Name: name}, lookedUp[id][name], generated.Text{Text: own[id][name], New: drawn}
 			// What has been read from a text that no draws gave is held against the last values too.
 			if last := use.Last[id][name]; earlier == "" && last != "" && t.comingBack == nil && probe.DrawsForItems(key) {
-				if live := cmp.Or(use.Live(id, false)[name], last); probe.TakesUnowned(key, live, own[id][name], use.Memory.Owners(key, own[id][name])) {
+				if live := cmp.Or(use.Live(id, false)[name], last); probe.TakesUnowned(key, live, today, use.Memory.Owners(key, today.Text)) {
 					earlier = live
 				}
 			}
 			if earlier != "" {
-				problems = append(problems, c.key(ctx, key, earlier, own[id][name]))
+				problems = append(problems, c.key(ctx, key, earlier, today))
 			}
 		}
 	}
@@ -69,8 +71,8 @@ type probeOf struct {
 }
 
 // key holds a key's text against the owners that the memory names, and against those that the last values do.
-func (c *itemsCheck) key(ctx context.Context, key generated.Key, earlier, text string) error {
-	remembered := c.Memory.Owners(key, earlier, text)
+func (c *itemsCheck) key(ctx context.Context, key generated.Key, earlier string, text generated.Text) error {
+	remembered := c.Memory.Owners(key, earlier, text.Text)
 	// If there is no last render, the Secrets are taken over as they are.
 	hasLast := c.Last != nil && c.hasRelease
 	if remembered == nil && (!hasLast || c.Memory.DrewForNoItem(key, earlier)) {

@@ -170,6 +170,6 @@ func keysWithNewPasswords(out *generated.Outcome) (keys []generated.Key) {
 			keys = append(keys, key)
 		}
 	}
-	slices.SortFunc(keys, func(a, b generated.Key) int { return cmp.Or(a.Secret.Compare(b.Secret), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(keys, generated.Key.Compare)
 	return keys
 }

@@ -196,10 +196,11 @@ func TestALookedUpPasswordAmidOtherTextIsKeptOutOfMessages(t *testing.T) {
 }
 
 func TestALogShowsNothingOfAnObjectThatIsHiddenWhole(t *testing.T) {
-	r := newRelease(t, secret("s", "pw", `(fromJson .Values.creds).password | required "none"`), configMap("c", "key", "b32enc .Values.creds", "open", ".Values.open"))
+	r := newRelease(t, secret("s", "pw", `(fromJson .Values.creds).password | required "none"`),
+		configMap("c", "key", "b32enc .Values.creds", "open", ".Values.open"))
 	r.In.SecretValues = render.Values{"creds": true}
 	r.up(`{creds: '{"password": "Tr0ub"}', open: turquoise}`)
-	assert.Equal(t, "s [secret] [secret] turquoise", strings.ReplaceAll(r.Secrets.Redact("s Tr0ub, "+strings.Trim(r.get("ConfigMap c key"), "=")+" turquoise"), ",", ""))
+	assert.Equal(t, "s [secret], [secret] turquoise", r.Secrets.Redact("s Tr0ub, "+strings.Trim(r.get("ConfigMap c key"), "=")+" turquoise"))
 }
 
 func TestALogShowsNoPasswordOfTheChartsSecrets(t *testing.T) {
