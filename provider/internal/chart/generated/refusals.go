@@ -87,7 +87,7 @@ func (p *pairing) vanished() (keys []Key) {
 	for _, secret := range object.SortedIDs(p.Last) {
 		for _, name := range slices.Sorted(maps.Keys(p.Last[secret])) {
 			key, text := Key{secret, name}, p.Last[secret][name]
-			if p.rendered[secret][name] == "" && text != "" && p.Memory.versionsOf(key) == nil && !moved[text] && !p.IsConstant(text) {
+			if p.rendered[secret][name] == "" && text != "" && p.Memory.versionsOf(key) == nil && !moved[text] {
 				keys = append(keys, key)
 			}
 		}

@@ -8,8 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
@@ -19,19 +17,24 @@ import (
 // A chart that looks a password up takes it from one key, whatever the others have. This file refuses a render in which that would undo a later value.
 
 func (t templater) checkLookedUpCopies(ctx context.Context, use inUse, result *render.Result) error {
+	lookedUp := t.ownLookups(result)
+	if len(lookedUp) == 0 {
+		return nil
+	}
 	var problems []error
-	lookedUp, today, written := t.ownLookups(result), generated.TextsOf(result.Objects), []generated.Texts{use.Last}
+	today, written := generated.TextsOf(result.Objects), []generated.Texts{use.Last}
 	// After an update that has failed, a Secret may be as either render had it.
-	if len(lookedUp) > 0 && !use.LastFinished && t.Observed.Earlier != nil {
+	if !use.LastFinished && t.Observed.Earlier != nil {
 		written = append(written, generated.TextsOf(cmp.Or(t.finishStored(ctx, t.Observed.Earlier), &render.Result{}).Objects))
 	}
+	edited := editedKeys(use, today)
 	for _, id := range object.SortedIDs(lookedUp) {
 		for _, name := range slices.Sorted(maps.Keys(lookedUp[id])) {
 			source, password := generated.Key{Secret: id, Name: name}, lookedUp[id][name]
-			problems = append(problems, checkNotLeftOver(use, source, password), checkNoCopyIsEdited(use, source, today, written))
+			problems = append(problems, checkNotLeftOver(use, source, password), checkNoCopyIsEdited(use, source, edited, today, written))
 		}
 	}
-	return errors.Join(problems...)
+	return errors.Join(append(problems, use.unread())...)
 }
 
 // checkNotLeftOver is for a key that comes back to a Secret which has stayed, while its password has gone on in another.
@@ -47,34 +50,35 @@ func checkNotLeftOver(use inUse, source generated.Key, password string) error {
 	return nil
 }
 
-// checkNoCopyIsEdited looks for a key that has had the source's password, and has none of the source's in the cluster.
-func checkNoCopyIsEdited(use inUse, source generated.Key, today generated.Texts, written []generated.Texts) error {
-	if wasGenerated, _ := use.Memory.Has(source); !wasGenerated || len(today[source.Secret][source.Name]) < minPassword {
-		return nil
-	}
-	passwordIn := func(texts generated.Texts) *secrecy.Set {
-		var password secrecy.Set
-		password.AddStrings(secrecy.Long(minPassword, texts[source.Secret][source.Name])...)
-		return &password
-	}
-	copies := sets.New[generated.Key]()
+// editedKeys lists those of today's that have another text in the cluster than in the last render.
+func editedKeys(use inUse, today generated.Texts) (keys []generated.Key) {
 	for id, data := range today {
-		for name := range data {
-			copies.Insert(generated.Key{Secret: id, Name: name})
+		for name, live := range use.Live(id, false) {
+			if data[name] != "" && live != "" && live != use.Last[id][name] {
+				keys = append(keys, generated.Key{Secret: id, Name: name})
+			}
 		}
 	}
-	copies.Delete(source)
-	for _, texts := range written {
-		password := passwordIn(texts)
-		maps.DeleteFunc(copies, func(key generated.Key, _ sets.Empty) bool {
-			return !password.Reveals(texts[key.Secret][key.Name]) || password.Reveals(use.Live(key.Secret, false)[key.Name])
-		})
+	slices.SortFunc(keys, generated.Key.Compare)
+	return keys
+}
+
+// checkNoCopyIsEdited looks for a key that has had the source's password, and has none of the source's in the cluster.
+func checkNoCopyIsEdited(use inUse, source generated.Key, edited []generated.Key, today generated.Texts, written []generated.Texts) error {
+	hasPasswordOf := func(texts generated.Texts, text string) bool {
+		password := texts[source.Secret][source.Name]
+		return len(password) >= minPassword && secrecy.Occurs(password, text)
 	}
-	password := passwordIn(today)
-	for _, key := range slices.SortedFunc(maps.Keys(copies), generated.Key.Compare) {
+	if wasGenerated, _ := use.Memory.Has(source); !wasGenerated {
+		return nil
+	}
+	for _, key := range edited {
+		live := use.Live(key.Secret, false)[key.Name]
+		hasLostIt := key != source && !hasPasswordOf(today, live) && !slices.ContainsFunc(written, func(texts generated.Texts) bool {
+			return !hasPasswordOf(texts, texts[key.Secret][key.Name]) || hasPasswordOf(texts, live)
+		})
 		// The chart would put the password back; or it looks up both keys, which would then disagree.
-		isStillACopy := password.Reveals(today[key.Secret][key.Name]) || use.Memory.ShowOneDraw(source, key)
-		if live := use.Live(key.Secret, false)[key.Name]; isStillACopy && live != "" && !password.Reveals(live) {
+		if hasLostIt && (hasPasswordOf(today, today[key.Secret][key.Name]) || use.Memory.ShowOneDraw(source, key)) {
 			return fmt.Errorf("%s has been given another password, and the chart keeps the one that it looks up in %s. "+
 				"Give both the one that is to count. For a new one, %s", key, source, source.ByRotating())
 		}
