@@ -2,6 +2,7 @@ package generated
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -166,6 +167,18 @@ func (m Memory) MovedTo(key Key, rendered Texts) (keys []Key) {
 		}
 	}
 	return keys
+}
+
+// PasswordsIn lists the key's remembered draws that a text has as they are.
+func (m Memory) PasswordsIn(key Key, text string) (passwords []string) {
+	for _, v := range m.versionsOf(key) {
+		for _, at := range v.Places {
+			if at.Shown && at.Kind() == draw.Random && strings.Contains(text, string(at.Text)) {
+				passwords = append(passwords, string(at.Text))
+			}
+		}
+	}
+	return passwords
 }
 
 // ShowOneDraw reports whether the newest versions of two keys both have one of the draws as it is.

@@ -66,7 +66,8 @@ func (k *replayer) recall() (places []*oldPlace) {
 	copies := byLineage(places)
 	for _, p := range places {
 		if len(copies[p.Lineage]) > 1 && p.Kind() == draw.Random && !p.key.Layout.isOneSlot() && strings.ContainsFunc(p.piece, endsAPassword) {
-			p.piece, p.isDoubtful = "", true
+			p.changed = slices.Index(strings.FieldsFunc(p.piece, endsAPassword), string(p.Text)) != 0
+			p.piece, p.isDoubtful = "", p.changed
 		}
 	}
 	for _, probed := range k.keys {
@@ -128,10 +129,6 @@ func (k *oldKey) readPlaces(isEdited bool) (places []*oldPlace) {
 		p := &oldPlace{place: at, key: k}
 		if isEdited && !at.Left && draw.Digest(pieces[at.Slot]) != k.Pieces[at.Slot] {
 			p.changed, p.piece = true, pieces[at.Slot]
-			// Quotes around the password, and what has been appended after a separator, are no part of it.
-			if words := strings.FieldsFunc(p.piece, endsAPassword); !k.Layout.isOneSlot() && len(words) > 0 && words[0] == string(at.Text) {
-				p.changed, p.piece = false, ""
-			}
 		}
 		places = append(places, p)
 	}

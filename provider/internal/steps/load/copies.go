@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -63,22 +64,28 @@ func editedKeys(use inUse, today generated.Texts) (keys []generated.Key) {
 	return keys
 }
 
-// checkNoCopyIsEdited looks for a key that has had the source's password, and has none of the source's in the cluster.
+// checkNoCopyIsEdited looks for a key that has had one of the source's passwords, and has lost it in the cluster.
 func checkNoCopyIsEdited(use inUse, source generated.Key, edited []generated.Key, today generated.Texts, written []generated.Texts) error {
-	hasPasswordOf := func(texts generated.Texts, text string) bool {
-		password := texts[source.Secret][source.Name]
-		return len(password) >= minPassword && secrecy.Occurs(password, text)
-	}
-	if wasGenerated, _ := use.Memory.Has(source); !wasGenerated {
+	if wasGenerated, _ := use.Memory.Has(source); !wasGenerated || len(edited) == 0 {
 		return nil
 	}
+	last, now := written[0][source.Secret][source.Name], today[source.Secret][source.Name]
+	passwords := secrecy.Long(minPassword, append(use.Memory.PasswordsIn(source, last), last)...)
 	for _, key := range edited {
-		live := use.Live(key.Secret, false)[key.Name]
-		hasLostIt := key != source && !hasPasswordOf(today, live) && !slices.ContainsFunc(written, func(texts generated.Texts) bool {
-			return !hasPasswordOf(texts, texts[key.Secret][key.Name]) || hasPasswordOf(texts, live)
-		})
-		// The chart would put the password back; or it looks up both keys, which would then disagree.
-		if hasLostIt && (hasPasswordOf(today, today[key.Secret][key.Name]) || use.Memory.ShowOneDraw(source, key)) {
+		live, wanted := use.Live(key.Secret, false)[key.Name], today[key.Secret][key.Name]
+		hasLost := func(password string) bool {
+			return !slices.ContainsFunc(written, func(texts generated.Texts) bool {
+				had := texts[key.Secret][key.Name]
+				return had == live || !secrecy.Occurs(password, had) || had != password && secrecy.Occurs(password, live)
+			})
+		}
+		// The source may have been given the same.
+		if key == source || now != last && (strings.Contains(now, live) || secrecy.Occurs(now, live)) || !slices.ContainsFunc(passwords, hasLost) {
+			continue
+		}
+		// The chart would overwrite the edit with what it looks up; or it looks up both keys, which would then disagree.
+		isInWanted := func(password string) bool { return secrecy.Occurs(password, wanted) }
+		if wanted != live && slices.ContainsFunc(append(slices.Clip(passwords), now), isInWanted) || now == last && use.Memory.ShowOneDraw(source, key) {
 			return fmt.Errorf("%s has been given another password, and the chart keeps the one that it looks up in %s. "+
 				"Give both the one that is to count. For a new one, %s", key, source, source.ByRotating())
 		}

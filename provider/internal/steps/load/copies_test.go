@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
 )
 
@@ -57,7 +59,7 @@ func TestALookupUnderAnEarlierNameUndoesNoRotation(t *testing.T) {
 
 func TestTheOnlyCopyOfAPasswordMayBeSetToAnyText(t *testing.T) {
 	t.Parallel()
-	for _, edit := range []string{"New&Pass123456", "NewPass123456 # was OLD", "NewPass123456,OLD"} {
+	for _, edit := range []string{"New&Pass123456", "NewPass123456 # was OLD", "NewPass123456,OLD", "OLD&2027"} {
 		t.Run(edit, func(t *testing.T) {
 			r := newRelease(t, secret("s", "cfg", `printf "host: %s\npassword: %s" .Values.h (randAlpha 15)`))
 			r.up("h: a")
@@ -185,4 +187,37 @@ func TestAListMayGrowWhileTheChartDropsAnotherPassword(t *testing.T) {
 			assert.Len(t, lines(r.get("Secret "+name+" all")), 2)
 		})
 	}
+}
+
+func TestAnEditOfACopyOfOneItemsPasswordIsNotUndone(t *testing.T) {
+	r := newRelease(t, joinedPasswords...)
+	r.up("l: [a, b]")
+	all, first := r.get("Secret s all"), r.get("Secret s first")
+	r.set("Secret s first", first+"-2027")
+	r.refuses("{l: [a, b], v: 2}", "key first of Secret ns/s has been given another password")
+	r.set("Secret s all", strings.Replace(all, first, first+"-2027", 1))
+	r.Up()
+	assert.Equal(t, first+"-2027", r.get("Secret s first"))
+}
+
+func TestRollbackToBringsNoOldCopyBackWhereAKindIsExcluded(t *testing.T) {
+	r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), secret("c", "url", `print "pg://" $pw "@" .Values.h`),
+		"---\n{apiVersion: absent.example.com/v1, kind: Monitor, metadata: {name: m}}")
+	r.In.Rules = []plan.Rule{{Match: plan.Match{Kind: "Monitor"}, Exclude: new(true)}}
+	r.up("h: a")
+	r.set("Secret s pw", "set-by-hand")
+	r.up("h: b")
+	r.goBackTo(1)
+	assert.Equal(t, "pg://set-by-hand@a", r.get("Secret c url"))
+}
+
+func TestRollbackToRefusesAnOldCopyIfItsTemplatesNoLongerRun(t *testing.T) {
+	r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), secret("c", "url", `print "pg://" (b32enc $pw) "@" .Values.h`),
+		`{{ if and (eq .Values.h "a") (lookup "v1" "ConfigMap" "ns" "later") }}{{ fail "too late" }}{{ end }}`)
+	r.up("h: a")
+	r.Cluster.Put(objecttest.Body("ConfigMap later"))
+	r.set("Secret s pw", "set-by-hand")
+	r.up("h: b")
+	r.In.RollbackTo = 1
+	r.refuses("h: b", "cannot be brought up to date")
 }

@@ -140,7 +140,14 @@ func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Fi
 	if t.recipe != nil {
 		// A patch may fit only what the revision's own post-renderer has made.
 		patch := patchAndMirror(t.recipe.Patches, t.recipe.Registries)
-		finishing := render.Finishing{Namespace: t.release.Namespace, Scope: scope, Patch: func(o *object.Object) (bool, error) {
+		// The render has what the revision's rules excluded, which may be of a kind that the cluster lacks.
+		anyScope := func(o *object.Object) (bool, error) {
+			if namespaced, err := scope(o); err == nil {
+				return namespaced, nil
+			}
+			return render.OfflineScope(o)
+		}
+		finishing := render.Finishing{Namespace: t.release.Namespace, Scope: anyScope, Patch: func(o *object.Object) (bool, error) {
 			if _, err := patch(o.Clone()); err == nil {
 				return patch(o)
 			}

@@ -74,8 +74,8 @@ func (t templater) updateValues(ctx context.Context, objects []*object.Object, r
 	}
 	if cause != nil {
 		err = t.keepStaleKeys(ctx, u.objects, stale, old.chart.Values, cause)
-		if err == nil && why == forGoingBack && !maps.EqualFunc(had, generated.TextsOf(u.objects), maps.Equal) {
-			err = unknownValue("a password has changed since, and only its templates can tell which fields have a hash of it", cause)
+		if err == nil && why == forGoingBack {
+			err = t.checkNothingIsStale(ctx, had, u.objects, cause)
 		}
 		return u, err
 	}
@@ -97,6 +97,25 @@ func (t templater) updateValues(ctx context.Context, objects []*object.Object, r
 		err = t.checkHooks(ctx, now, u.objects, why)
 	}
 	return u, err
+}
+
+// checkNothingIsStale is for a revision whose templates do not run again. A generated key has changed if it has been brought up to date in
+// the objects, or if it has a text in the cluster that no draws and no value gave, as a copy of a password that was looked up has.
+func (t templater) checkNothingIsStale(ctx context.Context, had generated.Texts, objects []*object.Object, cause error) error {
+	differing, err := t.staleKeys(ctx, had, func(_ object.ID, data map[string]string) map[string]string { return data })
+	memory, unread := t.memory(ctx)
+	_, given, unknown := t.lastRender(ctx, &render.Result{})
+	if err := errors.Join(err, unread, unknown); err != nil {
+		return err
+	}
+	maps.DeleteFunc(differing, func(key generated.Key, text string) bool {
+		isGenerated, _ := memory.Has(key)
+		return !isGenerated || memory.Knows(key, text) || hasLeaf(given, text)
+	})
+	if len(differing) > 0 || !maps.EqualFunc(had, generated.TextsOf(objects), maps.Equal) {
+		return unknownValue("a password has changed since, and only its templates can tell which fields have a copy or a hash of it", cause)
+	}
+	return nil
 }
 
 // viewInUse gives the texts that count as in use. Those are the live ones, but for what a revision that failed has written, what
