@@ -1,6 +1,7 @@
 package generated
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -179,6 +180,12 @@ func (m Memory) PasswordsIn(key Key, text string) (passwords []string) {
 		}
 	}
 	return passwords
+}
+
+// StillShows reports whether a text of a key has a password in one of the slots of its newest version.
+func (m Memory) StillShows(key Key, text, password string) bool {
+	versions := m.versionsOf(key)
+	return versions != nil && slices.Contains(slices.Collect(maps.Values(versions[0].Layout.read(text))), password)
 }
 
 // ShowOneDraw reports whether the newest versions of two keys both have one of the draws as it is.

@@ -42,10 +42,10 @@ func (t templater) checkLookedUpCopies(ctx context.Context, use inUse, result *r
 func checkNotLeftOver(use inUse, source generated.Key, password string) error {
 	_, isBare := use.Memory.Has(source)
 	for _, later := range use.Memory.MovedTo(source, use.Last) {
-		isComparable := later.Name == source.Name || isBare && use.Memory.ShowOneDraw(source, later)
-		if text := use.Live(later.Secret, false)[later.Name]; isComparable && text != "" && !secrecy.Occurs(password, text) {
+		text, isComparable := use.Live(later.Secret, false)[later.Name], later.Name == source.Name || isBare && use.Memory.ShowOneDraw(source, later)
+		if isComparable && text != "" && text != password && !use.Memory.StillShows(later, text, password) {
 			return fmt.Errorf("the chart would take an earlier password from %s, which is left over, and the one in use is in %s. "+
-				"Delete the first of those Secrets, or give both the password that is to count", source, later)
+				"Delete the first of those Secrets", source, later)
 		}
 	}
 	return nil
@@ -69,26 +69,42 @@ func checkNoCopyIsEdited(use inUse, source generated.Key, edited []generated.Key
 	if wasGenerated, _ := use.Memory.Has(source); !wasGenerated || len(edited) == 0 {
 		return nil
 	}
-	last, now := written[0][source.Secret][source.Name], today[source.Secret][source.Name]
-	passwords := secrecy.Long(minPassword, append(use.Memory.PasswordsIn(source, last), last)...)
+	now := today[source.Secret][source.Name]
 	for _, key := range edited {
-		live, wanted := use.Live(key.Secret, false)[key.Name], today[key.Secret][key.Name]
-		hasLost := func(password string) bool {
-			return !slices.ContainsFunc(written, func(texts generated.Texts) bool {
-				had := texts[key.Secret][key.Name]
-				return had == live || !secrecy.Occurs(password, had) || had != password && secrecy.Occurs(password, live)
+		live, wanted, sharesADraw := use.Live(key.Secret, false)[key.Name], today[key.Secret][key.Name], use.Memory.ShowOneDraw(source, key)
+		passwordsIn := func(texts generated.Texts) []string {
+			text := texts[source.Secret][source.Name]
+			return slices.DeleteFunc(append(use.Memory.PasswordsIn(source, text), text), func(password string) bool {
+				return len(password) < minPassword && (!sharesADraw || password != text || password == "")
 			})
 		}
-		// The source may have been given the same.
-		if key == source || now != last && (strings.Contains(now, live) || secrecy.Occurs(now, live)) || !slices.ContainsFunc(passwords, hasLost) {
+		wasWritten := func(texts generated.Texts) bool { return texts[key.Secret][key.Name] == live }
+		hasLostOne := func(texts generated.Texts) bool {
+			return slices.ContainsFunc(passwordsIn(texts), func(password string) bool { return loses(password, texts[key.Secret][key.Name], live) })
+		}
+		isSourceEdited := !slices.ContainsFunc(written, func(texts generated.Texts) bool { return texts[source.Secret][source.Name] == now })
+		agrees := isSourceEdited && (strings.Contains(now, live) || secrecy.Occurs(now, live))
+		if key == source || agrees || slices.ContainsFunc(written, wasWritten) || !slices.ContainsFunc(written, hasLostOne) {
 			continue
 		}
 		// The chart would overwrite the edit with what it looks up; or it looks up both keys, which would then disagree.
 		isInWanted := func(password string) bool { return secrecy.Occurs(password, wanted) }
-		if wanted != live && slices.ContainsFunc(append(slices.Clip(passwords), now), isInWanted) || now == last && use.Memory.ShowOneDraw(source, key) {
+		if wanted != live && slices.ContainsFunc(passwordsIn(today), isInWanted) || !isSourceEdited && wanted == live {
 			return fmt.Errorf("%s has been given another password, and the chart keeps the one that it looks up in %s. "+
 				"Give both the one that is to count. For a new one, %s", key, source, source.ByRotating())
 		}
 	}
 	return nil
+}
+
+// loses reports whether an edit has taken a password out of a text, or has added to its end.
+func loses(password, before, after string) bool {
+	_, rest, isPlain := strings.Cut(before, password)
+	switch {
+	case !isPlain:
+		return secrecy.Occurs(password, before) && !secrecy.Occurs(password, after)
+	case rest == "":
+		return !strings.HasSuffix(strings.TrimSpace(after), strings.TrimSpace(password))
+	}
+	return !strings.Contains(after, password+rest[:1])
 }

@@ -22,17 +22,26 @@ func lookedUpIn(name string) string {
 func TestAnEditOfACopyOfALookedUpPasswordIsNotUndone(t *testing.T) {
 	t.Parallel()
 	for name, before := range map[string]func(release){
-		"alone":                     func(release) {},
-		"after a failure":           func(r release) { r.refuses("{h: a, fails: true}", "check") },
+		"alone":           func(release) {},
+		"after a failure": func(r release) { r.refuses("{h: a, fails: true}", "check") },
+		"after a rotation that failed": func(r release) {
+			r.rotate("s", "now")
+			r.refuses("{h: a, fails: true}", "check")
+		},
+		"of a short one": func(r release) {
+			r.set("Secret s pw", "short1")
+			r.up("{h: a, v: 2}")
+		},
 		"with another in the first": func(r release) { r.set("Secret s pw", "another-one") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), secret("c", "auth", `printf "%s:%s" .Values.h $pw | b64enc`),
+			r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), secret("c", "auth", `printf "%s:%s" .Values.h $pw | b64enc`, "pw", "$pw"),
 				"{{ if .Values.fails }}", failing, "{{ end }}")
 			r.up("h: a")
 			before(r)
 			r.set("Secret c auth", base64.StdEncoding.EncodeToString([]byte("a:set-by-hand")))
-			r.refuses("h: b", "key auth of Secret ns/c has been given another password")
+			r.set("Secret c pw", "set-by-hand")
+			r.refuses("h: b", "of Secret ns/c has been given another password")
 			r.set("Secret s pw", "set-by-hand")
 			r.up("h: b")
 			assert.Equal(t, "b:set-by-hand", secrecy.Decoded(r.get("Secret c auth")))
@@ -147,10 +156,16 @@ var bothLookedUp = []string{
 func TestTwoKeysThatAreLookedUpDoNotComeToDisagree(t *testing.T) {
 	r := newRelease(t, bothLookedUp...)
 	r.up("binding: true")
-	r.set("Secret s pw", "set-by-hand")
+	r.forget()
+	r.set("Secret s pw", r.get("Secret s pw")+"!")
 	r.refuses("{binding: true, v: 2}", "key pw of Secret ns/s has been given another password")
+	r.set("Secret s pw", r.get("Secret binding password"))
+	r.rotate("s", "first")
+	r.Up()
+	r.set("Secret s pw", "set-by-hand")
+	r.refuses("{binding: true, v: 3}", "key pw of Secret ns/s has been given another password")
 	r.set("Secret binding password", "set-by-hand")
-	r.up("{binding: true, v: 2}")
+	r.Up()
 
 	r.up("binding: false")
 	r.rotate("s", "now")
