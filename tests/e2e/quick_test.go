@@ -22,7 +22,7 @@ var features = map[string][]string{
 	"install and upgrade": {"AChartIsAHelmReleaseAndASecondUpChangesNothing", "InCompactMode/releases"},
 	"sources":             {"AnIndex/that_is_gone", "ChartsLoadFromPrivateRepositoriesAndRegistries"},
 	"values and patches":  {"RulesPatchObjectsHooksAndCRDs", "InCompactMode/patches", "ImagesAreListedAndMirrored"},
-	"secrets":             {"NoSecretShows", "TwoSecretsGiveTheSame"},
+	"secrets":             {"NoSecretShows", "TwoSecretsGiveTheSameOutputAndTheSamePlainState"},
 	"generated passwords": {"GeneratedPasswords/last_through_upgrades", "GeneratedPasswords/follow_a_change_by_hand"},
 	"ordering":            {"UndeclaredNeedsNeverBlockOneWorker", "OneRuleMakesTheAppWaitForItsSubchart", "InCompactMode/ordering"},
 	"external objects":    {"AnObjectWaitsForASecretThatSomeoneElseMakes", "InCompactMode/external"},
