@@ -93,6 +93,7 @@ func (a action) notingArguments(file, spelt string) string {
 	return spelt
 }
 
+// noteCounts passes the argument of each len in an action through a function that notes it.
 func noteCounts(action, site string) string {
 	wrapper := fmt.Sprintf("chartwaveCount %q", site)
 	action = wrapArgument(action, "len", wrapper)

@@ -16,6 +16,16 @@ type Hidden struct {
 	Paths  []object.Path `json:"paths,omitempty"`
 }
 
+// HiddenIn gives the paths that some marks have for one object.
+func HiddenIn(all []Hidden, id object.ID) (paths []object.Path) {
+	for _, hidden := range all {
+		if hidden.Object == id {
+			paths = append(paths, hidden.Paths...)
+		}
+	}
+	return paths
+}
+
 // Hidden lists the marks, for Hide.
 func (r *Result) Hidden() (all []Hidden) {
 	if r.NotesAreHidden {

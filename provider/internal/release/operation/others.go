@@ -40,8 +40,13 @@ func DriftOf(e *inventory.Entry, live object.Fields, scaled bool) drift.Report {
 	if e.Sent.Body == nil {
 		return drift.Report{}
 	}
+	return subjectAsSent(e, live, scaled).Inspect()
+}
+
+// subjectAsSent holds a live object against what was last written to it.
+func subjectAsSent(e *inventory.Entry, live object.Fields, scaled bool) drift.Subject {
 	w := &Wanted{Version: e.Sent, Declared: e.Sent.Body}
-	return newDecision(e.ID, w, Found{Entry: e, Live: live, Scaled: scaled}, Policy{Release: e.Release}).subject().Inspect()
+	return newDecision(e.ID, w, Found{Entry: e, Live: live, Scaled: scaled}, Policy{Release: e.Release}).subject()
 }
 
 func (d decision) inspect() drift.Report {
@@ -218,13 +223,12 @@ func (op *Operation) othersAfter(before []inventory.OthersValue) []inventory.Oth
 
 // NoteOthers is for an object that is displaced, and that a rollback may have to make again. live is all of it.
 func (op *Operation) NoteOthers(live object.Fields) {
-	e := op.Entry
-	d := newDecision(op.ID, &Wanted{Version: e.Sent, Declared: e.Sent.Body}, Found{Entry: e, Live: live}, Policy{Release: e.Release})
-	op.owed = slices.DeleteFunc(slices.Clone(e.Others), func(v inventory.OthersValue) bool { return !isCount(v) })
+	subject := subjectAsSent(op.Entry, live, false)
+	op.owed = slices.DeleteFunc(slices.Clone(op.Entry.Others), func(v inventory.OthersValue) bool { return !isCount(v) })
 	if count := live.Get("spec", "replicas"); op.IsWorkload() && count != nil {
 		op.owed = append(op.owed, inventory.OthersValue{Path: countPath, Value: count, From: live.UID()})
 	}
-	if added := d.subject().Additions(d.subject().Inspect().Foreign.Filled, drift.Patterns(append(ImmutablePaths(op.ID, nil), "spec.paused"))); added != nil {
+	if added := subject.Additions(subject.Inspect().Foreign.Filled, drift.Patterns(append(ImmutablePaths(op.ID, nil), "spec.paused"))); added != nil {
 		op.owed = append(op.owed, inventory.OthersValue{Value: map[string]any(added), From: live.UID()})
 	}
 }

@@ -89,11 +89,7 @@ func (r *Render) Unprintable() Secrets {
 // HiddenEarlierIn gives those of one object.
 func (r *Render) HiddenEarlierIn(id object.ID) (paths []object.Path) {
 	for _, revision := range slices.Sorted(maps.Keys(r.HiddenEarlier)) {
-		for _, hidden := range r.HiddenEarlier[revision] {
-			if hidden.Object == id {
-				paths = append(paths, hidden.Paths...)
-			}
-		}
+		paths = append(paths, render.HiddenIn(r.HiddenEarlier[revision], id)...)
 	}
 	return paths
 }

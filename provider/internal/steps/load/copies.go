@@ -66,7 +66,7 @@ func editedKeys(use inUse, today generated.Texts) (keys []generated.Key) {
 
 // checkNoCopyIsEdited looks for a key that has had one of the source's passwords, and has lost it in the cluster.
 func checkNoCopyIsEdited(use inUse, source generated.Key, edited []generated.Key, today generated.Texts, written []generated.Texts) error {
-	if wasGenerated, _ := use.Memory.Has(source); !wasGenerated || len(edited) == 0 {
+	if wasGenerated, _ := use.Memory.Has(source); !wasGenerated {
 		return nil
 	}
 	now := today[source.Secret][source.Name]

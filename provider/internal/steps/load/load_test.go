@@ -167,3 +167,9 @@ func TestAHookAndAnObjectOfOneNameAreQuietWithASecretInOne(t *testing.T) {
 	r.Up()
 	assert.Empty(t, r.Preview().Facts.Decision.Headline())
 }
+
+func TestHelm4sAddedFunctionsWork(t *testing.T) {
+	r := newRelease(t, configMap("c", "key", `mustToYaml (dict "a" 1)`))
+	r.Up()
+	assert.Equal(t, "a: 1", r.get("ConfigMap c key"))
+}

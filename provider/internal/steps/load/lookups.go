@@ -95,13 +95,8 @@ func idOf(gvk schema.GroupVersionKind, found object.Fields) object.ID {
 }
 
 // hiddenIn gives the paths that the last render has hidden in one of its objects.
-func (t templater) hiddenIn(id object.ID) (paths []object.Path) {
-	for _, hidden := range cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm, &record.Render{}).Hidden {
-		if hidden.Object == id {
-			paths = append(paths, hidden.Paths...)
-		}
-	}
-	return paths
+func (t templater) hiddenIn(id object.ID) []object.Path {
+	return render.HiddenIn(cmp.Or(t.Observed.Stored, t.Observed.BeforeHelm, &record.Render{}).Hidden, id)
 }
 
 func (l *lookups) unfoundSecrets() (ids []object.ID) {

@@ -80,12 +80,8 @@ func (r Update) earlierRenders() []*record.Render {
 // hiddenBefore gives the hidden fields that an object or a hook has had.
 func (r Update) hiddenBefore(id object.ID) (paths []object.Path) {
 	for _, earlier := range r.earlierRenders() {
-		paths = append(paths, earlier.HiddenEarlierIn(id)...)
-		for _, hidden := range slices.Concat(earlier.Hidden, cmp.Or(earlier.Final, &record.Final{}).Hidden) {
-			if hidden.Object == id {
-				paths = append(paths, hidden.Paths...)
-			}
-		}
+		own := slices.Concat(earlier.Hidden, cmp.Or(earlier.Final, &record.Final{}).Hidden)
+		paths = slices.Concat(paths, earlier.HiddenEarlierIn(id), render.HiddenIn(own, id))
 	}
 	return paths
 }
