@@ -1,6 +1,7 @@
 package draw
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -10,12 +11,18 @@ import (
 )
 
 // In a loop such as `range until (len .users)`, a number may stand for an item of any list that the templates have counted. Nothing says of which.
-// So each len notes its argument, as does each index in such a loop, and a draw for a number notes what all those lists have at that position.
+// So each len notes its argument, as does whatever reads a list by position in such a loop,
+// and a draw for a number notes what all those lists have at that position.
 
-// counted is the argument of a len, with a name that is the same in the next render.
-type counted struct {
+// listName is the same for a list in the next render.
+type listName struct {
 	site       string
 	occurrence int
+}
+
+// counted is a list or a map that has been noted.
+type counted struct {
+	listName
 	collection any
 }
 
@@ -29,7 +36,7 @@ func (r *Recorder) noteCount(site string, collection any) any {
 	case r.replay.Miscounted[site]:
 		return []any{}
 	}
-	file, noted := &r.stack[r.stack.file()], counted{site: site, collection: collection}
+	file, noted := &r.stack[r.stack.file()], counted{listName{site: site}, collection}
 	for _, earlier := range slices.Backward(file.counted) {
 		if earlier.site == site {
 			noted.occurrence = earlier.occurrence + 1
@@ -40,20 +47,34 @@ func (r *Recorder) noteCount(site string, collection any) any {
 	return collection
 }
 
-// noteIndex passes on the first argument of an index.
-func (r *Recorder) noteIndex(site string, collection any) any {
+// index is Go's own, and notes each list on its way.
+func (r *Recorder) index(site string, collection any, keys ...any) (_ any, err error) {
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if collection, err = r.noteList(site, collection); err == nil {
+			collection, err = r.Index(collection, keys[i])
+		}
+	}
+	return collection, err
+}
+
+// noteList passes on a list that is about to be read by position.
+func (r *Recorder) noteList(site string, collection any) (any, error) {
 	if reflect.ValueOf(collection).Kind() != reflect.Slice {
-		return collection
+		return collection, nil
 	} else if r.replay.Miscounted[site] {
-		return nil
+		return nil, errors.New("a list that is read by position bears on its loop, whatever its length")
 	}
 	for i := r.stack.file(); i < len(r.stack); i++ {
 		loop := &r.stack[i]
-		if _, isNumber := loop.element.(int); isNumber && !slices.ContainsFunc(loop.indexed, func(list counted) bool { return list.site == site }) {
-			loop.indexed = append(loop.indexed, counted{site: site, collection: collection})
+		if _, isNumber := loop.element.(int); isNumber {
+			name := listName{site, loop.readings[site]}
+			loop.readings[site]++
+			if loop.indexed[name] == nil {
+				loop.indexed[name] = collection
+			}
 		}
 	}
-	return collection
+	return collection, nil
 }
 
 // noteItems adds to Counted for one of the frames around the call. A loop may begin at 1 and mean the first item, or the second.
@@ -81,7 +102,14 @@ func (c *Call) noteItems(loop *frame, all []counted) {
 		}
 	}
 	loop.atEnd = append(loop.atEnd, func(last frame) {
-		for _, list := range slices.Concat(all, last.indexed) {
+		lists := slices.Clone(all)
+		for name, list := range last.indexed {
+			// A loop around the call names its item.
+			if !slices.Contains(c.Sites, name.site) {
+				lists = append(lists, counted{name, list})
+			}
+		}
+		for _, list := range lists {
 			for i, position := range positions {
 				note(list, i, position)
 			}

@@ -152,7 +152,7 @@ type Replay struct {
 	SameNumbers bool
 	// Varied are the calls that give a stand-in which differs from their entry in Values.
 	Varied map[string]bool
-	// Miscounted are the len actions that give 0 for any list or map, or with Overcounts one too many; and the index actions that fail.
+	// Miscounted are the len actions that give 0 for any list or map, or with Overcounts one too many; and the actions that fail to read a list by position.
 	Miscounted map[string]bool
 	Overcounts bool
 	// MissingKey is given for a private key that is not known.

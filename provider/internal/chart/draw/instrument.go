@@ -13,12 +13,11 @@ import (
 // A template function is not told who calls it. So this file adds actions that say so, and that print nothing.
 
 var (
-	leadsToDraw   = regexp.MustCompile(`include|template|tpl|rand|uuid|shuffle|gen[A-Z]|crypt|htpasswd`)
-	callsTpl      = regexp.MustCompile(`\btpl\b`)
-	keyVariable   = regexp.MustCompile(`^range\s+(\$\w+)\s*,`)
-	pipedLen      = regexp.MustCompile(`^\|\s*len\b`)
-	computedIndex = regexp.MustCompile(`\bindex\s+([$.][$.\w]*|\(.*\))\s+[$.(]`)
-	rangeAction   = regexp.MustCompile(`\{\{-?\s*range\b`)
+	leadsToDraw = regexp.MustCompile(`include|template|tpl|rand|uuid|shuffle|gen[A-Z]|crypt|htpasswd`)
+	callsTpl    = regexp.MustCompile(`\btpl\b`)
+	keyVariable = regexp.MustCompile(`^range\s+(\$\w+)\s*,`)
+	readsAList  = regexp.MustCompile(`\b(index|slice|mustSlice|rest|mustRest)\b`)
+	rangeAction = regexp.MustCompile(`\{\{-?\s*range\b`)
 )
 
 // Instrument gives a template file with those actions. Its lines keep their numbers.
@@ -76,16 +75,23 @@ func (r *Recorder) noteTpl(text string) string {
 	return text
 }
 
-// notingArguments passes those of len, index and tpl through functions that note them.
+// notingArguments passes the lists that an action counts or reads by position, and the text of a tpl, through functions that note them.
 func (a action) notingArguments(file, spelt string) string {
 	if strings.HasPrefix(a.body, "/*") {
 		return spelt
 	}
 	if strings.Contains(a.body, "len") {
-		spelt = noteCounts(spelt, Digest(file, a.body))
+		spelt = wrapOperand(spelt, "len", fmt.Sprintf("chartwaveCount %q", Digest(file, a.body)))
 	}
-	if computedIndex.MatchString(a.body) {
-		spelt = wrapArgument(spelt, "index", fmt.Sprintf("chartwaveIndex %q", Digest(file, a.body, "index")))
+	if readsAList.MatchString(a.body) {
+		site := Digest(file, a.body, "index")
+		spelt = replaceIndexes(spelt, fmt.Sprintf("chartwaveIndex %q", site))
+		for _, function := range []string{"slice", "mustSlice", "rest", "mustRest"} {
+			spelt = wrapOperand(spelt, function, fmt.Sprintf("chartwaveList %q", site))
+		}
+	}
+	if found := keyVariable.FindStringSubmatch(a.body); found != nil && found[1] != "$_" {
+		spelt = fmt.Sprintf("%s | chartwaveList %q%s", spelt[:len(spelt)-len(a.closing)], a.site, a.closing)
 	}
 	if a.site != "" && callsTpl.MatchString(a.body) {
 		spelt = wrapArgument(spelt, "tpl", "chartwaveTpl")
@@ -93,16 +99,45 @@ func (a action) notingArguments(file, spelt string) string {
 	return spelt
 }
 
-// noteCounts passes the argument of each len in an action through a function that notes it.
-func noteCounts(action, site string) string {
-	wrapper := fmt.Sprintf("chartwaveCount %q", site)
-	action = wrapArgument(action, "len", wrapper)
-	for _, at := range slices.Backward(token.FindAllStringIndex(action, -1)) {
-		if pipedLen.MatchString(action[at[0]:]) {
-			action = action[:at[0]] + "| " + wrapper + " " + action[at[0]:]
+// wrapOperand is wrapArgument for a function that may get its argument from a pipe.
+func wrapOperand(action, function, wrapper string) string {
+	action = wrapArgument(action, function, wrapper)
+	words := token.FindAllStringIndex(action, -1)
+	for i := len(words) - 2; i > 0; i-- {
+		if at := words[i][0]; action[words[i-1][0]] == '|' && action[at:words[i][1]] == function && endsACommand(action[words[i+1][0]]) {
+			action = action[:at] + wrapper + " | " + action[at:]
 		}
 	}
 	return action
+}
+
+func endsACommand(first byte) bool { return strings.IndexByte(")|}-", first) >= 0 }
+
+// replaceIndexes has another function called in place of each index, unless all its keys are constants.
+func replaceIndexes(action, replacement string) string {
+	words := token.FindAllString(action, -1)
+	for i, at := range slices.Backward(token.FindAllStringIndex(action, -1)) {
+		if words[i] == "index" && (words[i-1] == "|" || !hasConstantKeys(words[i+1:])) {
+			action = action[:at[0]] + replacement + action[at[1]:]
+		}
+	}
+	return action
+}
+
+// hasConstantKeys is given the words that follow an index.
+func hasConstantKeys(words []string) bool {
+	depth, isPastList := 0, false
+	for _, word := range words {
+		switch {
+		case depth == 0 && endsACommand(word[0]):
+			return true
+		case isPastList && !strings.ContainsAny(word[:1], "0123456789\"`"):
+			return false
+		}
+		depth += strings.Count(word[:1], "(") - strings.Count(word[:1], ")")
+		isPastList = depth == 0
+	}
+	return true
 }
 
 // wrapArgument passes the first argument of each call of a function in an action through another.
@@ -114,7 +149,7 @@ func wrapArgument(action, function, wrapper string) string {
 	for _, at := range token.FindAllStringIndex(action, -1) {
 		word := action[at[0]:at[1]]
 		out.WriteString(action[done:at[0]])
-		if previous == function && !strings.ContainsAny(word[:1], ")|}-") {
+		if previous == function && !endsACommand(word[0]) {
 			out.WriteString("(" + wrapper + " ")
 			open = append(open, depth)
 		}

@@ -20,12 +20,17 @@ type Recorder struct {
 	replay Replay
 	stack  stack
 	made   map[string]Value
+
+	// Index is the template function of that name.
+	Index func(args ...any) (any, error)
 }
 
 // NewRecorder begins a render.
 func NewRecorder(replay Replay) *Recorder {
 	replay.Now = cmp.Or(replay.Now, time.Now()).Local()
-	return &Recorder{Trace: Trace{Sites: map[string]bool{}}, replay: replay, stack: stack{{file: noFile}}, made: map[string]Value{}}
+	return &Recorder{
+		Trace: Trace{Sites: map[string]bool{}}, replay: replay, stack: stack{{file: noFile}}, made: map[string]Value{}, Index: Builtin("index"),
+	}
 }
 
 // File is the one whose render is under way or has failed, or "".
@@ -42,7 +47,7 @@ var originals = sprig.TxtFuncMap()
 func (r *Recorder) Functions() template.FuncMap {
 	functions := template.FuncMap{
 		"chartwaveFile": r.stack.enterFile, "chartwaveEnter": r.stack.enter, "chartwaveElement": r.stack.at, "chartwaveLeave": r.stack.leave,
-		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.noteCount, "chartwaveIndex": r.noteIndex,
+		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.noteCount, "chartwaveIndex": r.index, "chartwaveList": r.noteList,
 		"now": r.now, "keys": sortedKeys, "values": sortedValues,
 	}
 	for name := range kinds {

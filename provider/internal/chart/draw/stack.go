@@ -28,8 +28,9 @@ type frame struct {
 	// iteration counts a loop's elements from 0. atEnd are called with its last frame.
 	iteration int
 	atEnd     []func(last frame)
-	// indexed has, for a loop over numbers, the lists that have been indexed in it.
-	indexed []counted
+	// indexed has, for a loop over numbers, the lists that have been read by position in it. readings counts those of its present element by site.
+	indexed  map[listName]any
+	readings map[string]int
 	// counted has, for a file, the lists and maps whose lengths it has taken so far.
 	counted []counted
 }
@@ -58,6 +59,12 @@ func (s *stack) at(site string, key, element any) string {
 	position := s.find(site)
 	if last := (*s)[position]; last.inLoop {
 		next.iteration, next.atEnd, next.indexed = last.iteration+1, last.atEnd, last.indexed
+	}
+	if _, isNumber := element.(int); isNumber {
+		next.readings = map[string]int{}
+		if next.indexed == nil {
+			next.indexed = map[listName]any{}
+		}
 	}
 	*s = append((*s)[:position], next)
 	return ""

@@ -35,6 +35,7 @@ func execute(work job, lookup template.FuncMap) (message, error) {
 		log := taint.Log{Altered: work.Altered, File: recorder.File}
 		if work.LogsCalls {
 			functions = log.Functions(functions)
+			recorder.Index, _ = functions["index"].(func(...any) (any, error))
 		}
 		maps.Copy(functions, lookup)
 		files, err := executeWith(work, functions, recorder, recorder.Instrument, omitted)

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
-	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -17,6 +16,8 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/draw"
 )
 
 // Call is a call of a template function.
@@ -51,7 +52,7 @@ func (l *Log) Functions(replacements template.FuncMap) template.FuncMap {
 	maps.DeleteFunc(functions, func(name string, _ any) bool { return slices.Contains(unwatched, name) })
 	maps.Copy(functions, replacements)
 	for _, name := range []string{"eq", "ne", "lt", "le", "gt", "ge", "len", "index"} {
-		functions[name] = builtin(name)
+		functions[name] = draw.Builtin(name)
 	}
 	functions["fromJson"], functions["fromYaml"] = parser(json.Unmarshal), parser(func(text []byte, into any) error { return yaml.Unmarshal(text, into) })
 	functions["fromToml"] = parser(toml.Unmarshal)
@@ -152,34 +153,6 @@ func digest(values ...reflect.Value) uint64 {
 		}
 	}
 	return hash.Sum64()
-}
-
-// builtin reaches one of Go's own template functions, which are not exported, through a template that calls it.
-func builtin(name string) func(args ...any) (any, error) {
-	byCount := map[int]*template.Template{}
-	return func(args ...any) (any, error) {
-		if byCount[len(args)] == nil {
-			text := name
-			for i := range args {
-				text += fmt.Sprintf(" (index .Args %d)", i)
-			}
-			byCount[len(args)] = template.Must(template.New(name).Parse("{{ .Return (" + text + ") }}"))
-		}
-		call := &builtinCall{Args: args}
-		err := byCount[len(args)].Execute(io.Discard, call)
-		return call.result, err
-	}
-}
-
-type builtinCall struct {
-	Args   []any
-	result any
-}
-
-// Return is called by the template.
-func (c *builtinCall) Return(result any) string {
-	c.result = result
-	return ""
 }
 
 // Question is a call that depends on a secret, and that two renders have answered alike. It has the first one's form of

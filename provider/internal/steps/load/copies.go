@@ -23,19 +23,40 @@ func (t templater) checkLookedUpCopies(ctx context.Context, use inUse, result *r
 		return nil
 	}
 	var problems []error
-	today, written := generated.TextsOf(result.Objects), []generated.Texts{use.Last}
+	today, written := generated.TextsOf(writtenByAnUpgrade(result)), []generated.Texts{use.Last}
 	// After an update that has failed, a Secret may be as either render had it.
 	if !use.LastFinished && t.Observed.Earlier != nil {
-		written = append(written, generated.TextsOf(cmp.Or(t.finishStored(ctx, t.Observed.Earlier), &render.Result{}).Objects))
+		written = append(written, generated.TextsOf(cmp.Or(t.finishStored(ctx, t.Observed.Earlier), &render.Result{}).Written()))
 	}
-	edited := editedKeys(use, today)
+	edited, objects := editedKeys(use, today), object.Index(result.Objects)
 	for _, id := range object.SortedIDs(lookedUp) {
 		for _, name := range slices.Sorted(maps.Keys(lookedUp[id])) {
 			source, password := generated.Key{Secret: id, Name: name}, lookedUp[id][name]
-			problems = append(problems, checkNotLeftOver(use, source, password), checkNoCopyIsEdited(use, source, edited, today, written))
+			copies := slices.DeleteFunc(slices.Clone(edited), func(key generated.Key) bool {
+				return objects[key.Secret] == nil && isFromAnotherRun(use, source, key, written)
+			})
+			problems = append(problems, checkNotLeftOver(use, source, password), checkNoCopyIsEdited(use, source, copies, today, written))
 		}
 	}
 	return errors.Join(append(problems, use.unread())...)
+}
+
+func writtenByAnUpgrade(result *render.Result) []*object.Object {
+	all := slices.Clone(result.Objects)
+	for _, hook := range result.Hooks {
+		if hook.RunsAt(render.PreUpgrade) || hook.RunsAt(render.PostUpgrade) {
+			all = append(all, hook.Object)
+		}
+	}
+	return all
+}
+
+// isFromAnotherRun reports whether a hook's key has a password that the source has had at another time. No rollback undoes a hook.
+func isFromAnotherRun(use inUse, source, hook generated.Key, written []generated.Texts) bool {
+	live := use.Live(hook.Secret, true)[hook.Name]
+	return slices.ContainsFunc(use.Memory.PasswordsIn(source, live+secrecy.Decoded(live)), func(password string) bool {
+		return !slices.ContainsFunc(written, func(texts generated.Texts) bool { return strings.Contains(texts[source.Secret][source.Name], password) })
+	})
 }
 
 // checkNotLeftOver is for a key that comes back to a Secret which has stayed, while its password has gone on in another.
@@ -69,7 +90,7 @@ func checkNoCopyIsEdited(use inUse, source generated.Key, edited []generated.Key
 	if wasGenerated, _ := use.Memory.Has(source); !wasGenerated {
 		return nil
 	}
-	now := today[source.Secret][source.Name]
+	now := cmp.Or(today[source.Secret][source.Name], use.Live(source.Secret, false)[source.Name])
 	for _, key := range edited {
 		live, wanted, sharesADraw := use.Live(key.Secret, false)[key.Name], today[key.Secret][key.Name], use.Memory.ShowOneDraw(source, key)
 		passwordsIn := func(texts generated.Texts) []string {

@@ -236,3 +236,26 @@ func TestRollbackToRefusesAnOldCopyIfItsTemplatesNoLongerRun(t *testing.T) {
 	r.In.RollbackTo = 1
 	r.refuses("h: b", "cannot be brought up to date")
 }
+
+func TestAnEditOfAHooksCopyOfALookedUpPasswordIsNotUndone(t *testing.T) {
+	r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), asHook("pre-install,pre-upgrade", secret("hook", "url", `print "pg://" $pw "@" .Values.h`)),
+		asHook("pre-install", secret("once", "pw", "$pw")))
+	r.up("h: a")
+	r.set("Secret hook url", "pg://set-by-hand@a")
+	r.refuses("h: b", "key url of Secret ns/hook has been given another password")
+	r.set("Secret s pw", "set-by-hand")
+	r.up("h: b")
+	assert.Equal(t, "pg://set-by-hand@b", r.get("Secret hook url"))
+	r.up("h: c")
+}
+
+func TestAHookThatARollbackHasLeftBehindIsNoEdit(t *testing.T) {
+	r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), asHook("pre-install,pre-upgrade", secret("hook", "url", `print "pg://" $pw "@" .Values.h`)))
+	r.up("h: a")
+	r.up("h: b")
+	r.set("Secret s pw", "set-by-hand")
+	r.goBackTo(1)
+	r.In.RollbackTo = 0
+	r.up("h: c")
+	assert.Equal(t, "pg://set-by-hand@c", r.get("Secret hook url"))
+}

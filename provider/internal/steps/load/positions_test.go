@@ -223,3 +223,35 @@ func TestANewcomerInATplTextGetsNoPasswordOfTheirNeighbours(t *testing.T) {
 	r.up(users("c", "b"))
 	assert.NotContains(t, r.get("Secret s k"), ofA)
 }
+
+func TestANumberPassesNoPasswordOnHoweverItsListIsRead(t *testing.T) {
+	t.Parallel()
+	for name, reading := range map[string]string{
+		"by a path":      `{{ $user = index $.Values "l" $i }}`,
+		"by a pipe":      `{{ $user = $i | index $.Values.l }}`,
+		"by a slice":     `{{ $user = slice $.Values.l $i | first }}`,
+		"by its rest":    `{{ $user = first $left }}{{ $left = $left | rest }}`,
+		"by a search":    `{{ range $j, $one := $.Values.l }}{{ if eq $i $j }}{{ $user = $one }}{{ end }}{{ end }}`,
+		"beside another": `{{ $user = print (index $.Values.fixed $i) (index $.Values.l $i) }}`,
+		"in a helper":    `{{ $user = print (include "nth" (list $.Values.fixed $i)) (include "nth" (list $.Values.l $i)) }}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, text("nth", "{{ index (first .) (last .) }}"), `{{ $left := .Values.l }}{{ range $i := until (int .Values.count) }}{{ $user := "" }}`,
+				reading, secret("s{{ $i }}", "pw", "randAlphaNum 12", "user", "$user"), "{{ end }}")
+			r.defaults("fixed: [p, q, r]")
+			r.up("{count: 2, l: [a, b]}")
+			before := r.get("Secret s0 pw")
+			r.refuses("{count: 2, l: [z, a]}", mayBeTheSame)
+			r.up("{count: 3, l: [a, b, c]}")
+			assert.Equal(t, before, r.get("Secret s0 pw"))
+		})
+	}
+}
+
+func TestAListWithinALoopOverNumbersMayBeReordered(t *testing.T) {
+	r := newRelease(t, `{{ range $i := until 2 }}{{ range $j, $user := $.Values.l }}`, secret("s{{ $i }}-{{ $user }}", "pw", "randAlphaNum 12"), "{{ end }}{{ end }}")
+	r.up("l: [a, b]")
+	before := r.get("Secret s1-a pw")
+	r.up("l: [c, b, a]")
+	assert.Equal(t, before, r.get("Secret s1-a pw"))
+}
