@@ -80,3 +80,31 @@ func TestAPatchOfAnImmutableFieldIsAReplacementAndOneOfAnAPIVersionMendsAnOldCha
 	assert.Contains(t, l.previewAndUp(), "is replaced, since spec.clusterIP cannot change")
 	assert.Equal(t, "None", field(l.live("Service/web"), "spec", "clusterIP"))
 }
+
+func TestTheKeysOfASecretPatchAreSecretToo(t *testing.T) {
+	hides := func(patch any) func(*testing.T, *lab) {
+		return func(t *testing.T, l *lab) {
+			l.chart(configMap("settings", "plain"), configMap("other", "readable"))
+			l.args["rules"] = []any{Args{"match": Args{"name": "settings"}, "patch": patch}}
+			seen := l.preview("--diff") + l.upWithPlan("--diff") + l.up("--refresh", "--expect-no-changes") + l.saveState()
+			assert.Equal(t, "plum", field(l.live("ConfigMap/settings"), "data", "kiwi"))
+			assert.Contains(t, seen, "readable")
+			l.args["rules"] = []any{}
+			assert.NotRegexp(t, `\b(kiwi|plum)\b`, seen+l.up("--diff"))
+		}
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"as text":       hides(pulumi.ToSecret("data: {kiwi: plum}")),
+		"as operations": hides(pulumi.ToSecret(`[{op: add, path: /data/kiwi, value: plum}]`)),
+		"in a map":      hides(Args{"data": pulumi.ToSecret(map[string]any{"kiwi": "plum"})}),
+		"that the server refuses, or that does not apply": func(t *testing.T, l *lab) {
+			l.chart(configMap("settings", "plain"))
+			for _, patch := range []string{`data: {"kiwi/lime": plum}`, `[{op: remove, path: /data/kiwi/lime}]`, "data: {kiwi: *lime}"} {
+				l.args["rules"] = []any{Args{"patch": pulumi.ToSecret(patch)}}
+				output, err := l.Run("up")
+				require.Error(t, err)
+				assert.NotRegexp(t, `kiwi|lime`, output)
+			}
+		},
+	})
+}

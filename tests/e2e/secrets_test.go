@@ -58,8 +58,9 @@ func TestNoSecretShows(t *testing.T) {
 				l.args["values"] = Args{"snippet": pulumi.ToSecret(key + ": plum\nb: c")}
 				seen += l.preview("--diff") + l.upWithPlan("--diff") + l.up("--refresh") + l.saveState()
 			}
-			assert.NotRegexp(t, `\b(kiwi|lime|plum)\b`, seen)
 			assert.Equal(t, []any{"plum", "mirror/app:1"}, []any{field(l.live("ConfigMap/settings"), "data", "lime"), l.image("Deployment/web")})
+			l.args["values"] = Args{"snippet": "b: c"}
+			assert.NotRegexp(t, `\b(kiwi|lime|plum)\b`, seen+l.up("--diff"))
 		},
 		"that fails a template with a placeholder": func(t *testing.T, l *lab) {
 			l.chart(`{{ if ne .Values.key "plum" }}{{ fail "no such key" }}{{ end }}`,

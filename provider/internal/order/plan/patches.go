@@ -2,7 +2,6 @@ package plan
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -15,6 +14,8 @@ type Patch struct {
 	Rule  int             `json:"rule"`
 	Match Match           `json:"match"`
 	Patch json.RawMessage `json:"patch"`
+	// IsSecret says that its keys are secret too.
+	IsSecret bool `json:"isSecret,omitempty"`
 }
 
 // Patches are those of all rules, in order.
@@ -26,28 +27,29 @@ func (r Rule) patches() bool { return r.Patch != nil && string(r.Patch) != "null
 func PatchesOf(rules []Rule) (all Patches) {
 	for i, rule := range rules {
 		if rule.patches() {
-			all = append(all, Patch{i, rule.Match, rule.Patch})
+			all = append(all, Patch{i, rule.Match, rule.Patch, rule.PatchIsSecret})
 		}
 	}
 	return all
 }
 
-// Apply patches o in place, and reports whether any patch was for it.
-func (all Patches) Apply(o *object.Object) (patched bool, err error) {
-	for _, p := range all {
-		if !p.Match.Matches(o) {
-			continue
-		}
-		body, err := patch.Apply(o.Body, p.Patch)
-		if err == nil && body.ID() != o.Body.ID() {
-			err = errors.New("it changes the object's kind, name or namespace, which only a postRenderer or Kustomize can. To drop the object, set exclude")
-		}
-		if err != nil {
-			return false, fmt.Errorf("rules[%d].patch does not apply: %w", p.Rule, err)
-		}
-		o.Body, patched = body, true
+// Apply patches o in place, and reports whether the patch was for it.
+func (p Patch) Apply(o *object.Object) (patched bool, err error) {
+	if !p.Match.Matches(o) {
+		return false, nil
 	}
-	return patched, nil
+	body, err := patch.Apply(o.Body, p.Patch)
+	switch {
+	case err != nil && p.IsSecret:
+		return false, fmt.Errorf("rules[%d].patch does not apply. It is secret, so the details are left out", p.Rule)
+	case err != nil:
+		return false, fmt.Errorf("rules[%d].patch does not apply: %w", p.Rule, err)
+	case body.ID() != o.Body.ID():
+		return false, fmt.Errorf("rules[%d].patch does not apply: it changes the object's kind, name or namespace, which only a postRenderer or "+
+			"Kustomize can. To drop the object, set exclude", p.Rule)
+	}
+	o.Body = body
+	return true, nil
 }
 
 // Content is what of the patches decides their result.

@@ -50,6 +50,8 @@ type Rule struct {
 	Patch          json.RawMessage   `json:"patch,omitempty"`
 	Rotate         json.RawMessage   `json:"rotate,omitempty"`
 	RotateKeys     []string          `json:"rotateKeys,omitempty"`
+	// PatchIsSecret says that more of it is secret than single texts and numbers.
+	PatchIsSecret bool `json:"-"`
 }
 
 // Matches reports whether m selects o.

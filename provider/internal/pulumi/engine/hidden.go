@@ -82,6 +82,15 @@ func HiddenShapes(o *object.Object, below ...any) (paths []string) {
 	return paths
 }
 
+// HiddenShapes is the same for those of an earlier revision's hidden fields that the state has as secrets. It is nil for a nil entry.
+func (e *Entry) HiddenShapes(earlier []object.Path, below ...any) []string {
+	if e == nil || earlier == nil {
+		return nil
+	}
+	hidden := slices.DeleteFunc(slices.Clone(earlier), func(path object.Path) bool { return e.Shows(&object.Object{Hidden: []object.Path{path}}) })
+	return HiddenShapes(&object.Object{Body: e.Inputs(), Hidden: hidden}, below...)
+}
+
 // Shows reports whether the state has one of an object's hidden fields in the plain.
 func (e *Entry) Shows(o *object.Object) bool {
 	return slices.ContainsFunc(o.Hidden, func(path object.Path) bool {

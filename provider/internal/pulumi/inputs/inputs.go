@@ -147,6 +147,9 @@ func Read(resourceType string, given engine.Value, secrets, credentials *secrecy
 		return nil, err
 	}
 	credentials.AddStrings(in.RepositoryOpts.Password)
+	if err := markSecretPatches(in.Rules, given.Field("rules"), secrets); err != nil {
+		return nil, err
+	}
 	if err := in.validate(); err != nil {
 		return nil, err
 	}

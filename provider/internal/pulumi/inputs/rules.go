@@ -1,7 +1,6 @@
 package inputs
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/patch"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
 )
 
@@ -34,14 +34,8 @@ func readRules(given engine.Value, secrets *secrecy.Set) (rules any, blind bool,
 		}
 		list[i] = rule
 		if rule["patch"] != nil {
-			spelt := item.Revealed().Field("patch")
-			if rule["patch"], err = readValue(spelt, fmt.Sprintf("rules[%d].patch", i), secrets); err != nil {
+			if rule["patch"], err = readValue(item.Revealed().Field("patch"), fmt.Sprintf("rules[%d].patch", i), secrets); err != nil {
 				return nil, false, err
-			}
-			if given.IsSecret() || item.IsSecret() || spelt.IsSecret() {
-				encoded, _ := json.Marshal(rule["patch"]) // it was decoded from the like
-				decoded, _ := patch.Decode(encoded)       // validate reports that
-				secrets.Add(decoded)
 			}
 		}
 		annotations := item.Revealed().Field("annotations")
@@ -58,6 +52,35 @@ func readRules(given engine.Value, secrets *secrecy.Set) (rules any, blind bool,
 		dropUnknown(rule)
 	}
 	return list, false, nil
+}
+
+// markSecretPatches finds the rules whose patch has a secret other than a text or a number in one of its fields.
+func markSecretPatches(rules []plan.Rule, given engine.Value, secrets *secrecy.Set) error {
+	for i, rule := range rules {
+		item := given.Revealed().Items()[i]
+		spelt := item.Revealed().Field("patch")
+		if rule.Patch == nil || string(rule.Patch) == "null" {
+			continue
+		}
+		isWhole := given.IsSecret() || item.IsSecret() || spelt.IsSecret()
+		decoded, err := patch.Decode(rule.Patch)
+		if isWhole && err != nil {
+			return withoutQuotes(fmt.Sprintf("rules[%d].patch", i), err)
+		}
+		if isWhole {
+			secrets.Add(decoded)
+		}
+		rules[i].PatchIsSecret = isWhole || hasSecretShape(spelt)
+	}
+	return nil
+}
+
+func hasSecretShape(given engine.Value) bool {
+	switch given.Plain().(type) {
+	case map[string]any, []any, bool:
+		return given.IsSecret() || slices.ContainsFunc(slices.AppendSeq(given.Items(), maps.Values(given.Fields())), hasSecretShape)
+	}
+	return false
 }
 
 func dropUnknown(rule object.Fields) {

@@ -92,6 +92,14 @@ func (r rendering) hideOwnCopies(ctx context.Context) (whole []object.ID) {
 	return whole
 }
 
+// hidePatched hides what a secret patch has changed.
+func (t templater) hidePatched(o *object.Object, before object.Fields) {
+	object.Differences(o.Body, before, func(path object.Path, _ bool) {
+		o.Hide(path)
+		t.Secrets.Traces().AddStrings(secrecy.Long(4, keyTraces(path.In(o.Body), path.In(before), t.secretTexts(nil))...)...)
+	})
+}
+
 // renderWith renders with a placeholder for each secret in the values, and in what lookup finds.
 func (t templater) renderWith(ctx context.Context, request render.Environment, placeholder secrecy.Placeholder) (*render.Result, error) {
 	request.SkipSchema = true

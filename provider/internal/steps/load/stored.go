@@ -94,7 +94,7 @@ func (t templater) previous(ctx context.Context, stored *record.Render) map[obje
 
 // finishStored gives a stored render with the patches that it had, unless those apply only after its post-renderer. It is nil if it cannot be parsed.
 func (t templater) finishStored(ctx context.Context, stored *record.Render) *render.Result {
-	patch := patchAndMirror(stored.Patches, stored.Registries)
+	patch := t.patchAndMirror(stored.Patches, stored.Registries)
 	finishing := render.Finishing{Namespace: t.release.Namespace, Scope: render.OfflineScope, Exclude: t.finishing(nil).Exclude}
 	finishing.Patch = func(o *object.Object) (bool, error) {
 		// crds/ is today's, which the old patches may not fit.

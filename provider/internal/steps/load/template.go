@@ -139,7 +139,7 @@ func (t templater) complete(ctx context.Context, output render.Output) (*render.
 func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Finishing {
 	if t.recipe != nil {
 		// A patch may fit only what the revision's own post-renderer has made.
-		patch := patchAndMirror(t.recipe.Patches, t.recipe.Registries)
+		patch := t.patchAndMirror(t.recipe.Patches, t.recipe.Registries)
 		// The render has what the revision's rules excluded, which may be of a kind that the cluster lacks.
 		anyScope := func(o *object.Object) (bool, error) {
 			if namespaced, err := scope(o); err == nil {
@@ -165,7 +165,7 @@ func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Fi
 			if !o.Preinstalled {
 				return false, nil
 			}
-			return patchAndMirror(plan.PatchesOf(t.In.Rules), t.In.ImageRegistries)(o)
+			return t.patchAndMirror(plan.PatchesOf(t.In.Rules), t.In.ImageRegistries)(o)
 		}
 		isExcluded := func(o *object.Object) bool {
 			return (o.Preinstalled || o.Body.Annotation(object.HelmHook) != "") && plan.Excludes(t.In.Rules, o)
@@ -173,7 +173,8 @@ func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Fi
 		return render.Finishing{Namespace: t.release.Namespace, Scope: scope, Patch: patchCRD, Exclude: isExcluded}
 	}
 	return render.Finishing{
-		Namespace: t.release.Namespace, PostRenderer: t.In.PostRenderer, Scope: scope, Patch: patchAndMirror(plan.PatchesOf(t.In.Rules), t.In.ImageRegistries),
+		Namespace: t.release.Namespace, PostRenderer: t.In.PostRenderer, Scope: scope,
+		Patch:    t.patchAndMirror(plan.PatchesOf(t.In.Rules), t.In.ImageRegistries),
 		Exclude:  func(o *object.Object) bool { return plan.Excludes(t.In.Rules, o) },
 		StandIns: t.In.IsUnknown("values", "name", "namespace"),
 	}
@@ -182,10 +183,19 @@ func (t templater) finishing(scope func(*object.Object) (bool, error)) render.Fi
 func (t templater) postRendererHash() string { return object.Hash(t.In.PostRenderer, t.Observed.Salt) }
 
 // patchAndMirror gives what is done to each object. An image that a patch adds is moved too.
-func patchAndMirror(patches plan.Patches, registries images.Registries) func(*object.Object) (bool, error) {
-	return func(o *object.Object) (bool, error) {
-		patched, err := patches.Apply(o)
-		return err == nil && registries.Rewrite(o.Body) || patched, err
+func (t templater) patchAndMirror(patches plan.Patches, registries images.Registries) func(*object.Object) (bool, error) {
+	return func(o *object.Object) (patched bool, err error) {
+		for _, patch := range patches {
+			before := o.Body
+			applies, err := patch.Apply(o)
+			if err != nil {
+				return false, err
+			}
+			if patched = patched || applies; applies && patch.IsSecret {
+				t.hidePatched(o, before)
+			}
+		}
+		return registries.Rewrite(o.Body) || patched, nil
 	}
 }
 

@@ -172,9 +172,16 @@ func (b *Base) hideShapes(c *child, registration *engine.Child) {
 	}
 }
 
+// HiddenEarlier gives the fields of an object that only earlier revisions have hidden.
+func (b *Base) HiddenEarlier(id object.ID) []object.Path {
+	return b.facts.Loaded.Stored.HiddenEarlierIn(id)
+}
+
 // hideAsEarlier keeps secret what `helm rollback` would bring back. A field that the child lacks by now would show only in its outputs.
 func (b *Base) hideAsEarlier(c *child, registration *engine.Child) {
-	for _, path := range b.facts.Loaded.Stored.HiddenEarlierIn(c.op.ID) {
+	earlier := b.HiddenEarlier(c.op.ID)
+	registration.HideDiffs = append(registration.HideDiffs, c.old.HiddenShapes(earlier)...)
+	for _, path := range earlier {
 		registration.Hidden = append(slices.Clip(registration.Hidden), path)
 		if path.In(c.node.Body) == nil && !slices.Contains(registration.SecretOutputs, path[0]) {
 			registration.SecretOutputs = append(registration.SecretOutputs, path[0])

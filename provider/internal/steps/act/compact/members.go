@@ -141,6 +141,7 @@ func (b Backend) register(ctx context.Context, members []engine.Member) (recorde
 			child.HideDiffs = append(child.HideDiffs, drift.Path{op.Qualified()}.String())
 		}
 		child.HideDiffs = append(child.HideDiffs, engine.HiddenShapes(op.Wanted.Node.Object, op.Qualified())...)
+		child.HideDiffs = append(child.HideDiffs, b.Stack.Members[op.ID].HiddenShapes(b.HiddenEarlier(op.ID), op.Qualified())...)
 	}
 	if b.Stack.Holder != nil {
 		child.Old = b.Stack.Holder.Entry
