@@ -25,7 +25,8 @@ func (r Retention) Retains(o *object.Object, crd object.Fields, rules []Rule) (b
 		}
 		retain = !*cmp.Or(prunable, new(!r.RetainCustomResources))
 	}
-	return ruleRetains(rules, o, retain || o.Body.AsksToStay()), nil
+	retain = retain || o.Body.AsksToStay() || o.Body.DeletesClaims() && retainsClaims(rules, o)
+	return ruleRetains(rules, o, retain), nil
 }
 
 // RuleDeletes reports whether the last rule that has a word on o says `retain: false`.
@@ -55,11 +56,14 @@ func firstClaims(o *object.Object) (claims []*object.Object) {
 	return claims
 }
 
+func retainsClaims(rules []Rule, o *object.Object) bool {
+	return o.Is(object.StatefulSet) && slices.ContainsFunc(firstClaims(o), func(claim *object.Object) bool { return ruleRetains(rules, claim, false) })
+}
+
 // retainNamespacesInUse retains each Namespace that holds a retained object or claim, which would otherwise go down with it.
 func (g *graph) retainNamespacesInUse() {
 	for _, node := range g.nodes {
-		isRetained := func(claim *object.Object) bool { return ruleRetains(g.options.Rules, claim, false) }
-		if !node.Retain && (!node.Is(object.StatefulSet) || !slices.ContainsFunc(firstClaims(node.Object), isRetained)) {
+		if !node.Retain && !retainsClaims(g.options.Rules, node.Object) {
 			continue
 		}
 		if namespace := g.byID[object.Named(object.Namespace, "", node.Namespace)]; namespace != nil {

@@ -93,6 +93,9 @@ func (d decision) immutableChanges() []string {
 		}
 		return drift.Alike(before, wanted)
 	})
+	if d.DropsAllTemplates(d.found.Stated) && !slices.Contains(changes, claimTemplates) {
+		changes = append(changes, claimTemplates)
+	}
 	// The Kubernetes provider replaces what becomes immutable as its data changes, and would lose the keys of others.
 	becomesImmutable := d.Is(object.ConfigMap, object.Secret) && want["immutable"] == true && current["immutable"] != true
 	if becomesImmutable && sent != nil && d.changesData(sent) {
@@ -200,7 +203,8 @@ func refusedAsImmutable(err error) (fields []string) {
 
 func (d decision) recreate(changes []string) {
 	allowed, isStatefulSet := d.Wanted.Node.AllowReplace, d.Is(object.StatefulSet)
-	stopsPods := slices.Contains(changes, "spec.selector")
+	changesSelector := slices.Contains(changes, "spec.selector")
+	stopsPods := changesSelector || d.DropsAllTemplates(d.found.Stated)
 	deletesClaims := d.Before().DeletesClaims()
 	switch {
 	case d.policy.Protect || d.Wanted.Protect:
@@ -211,11 +215,13 @@ func (d decision) recreate(changes []string) {
 	case deletesClaims && !allowed && (stopsPods || !d.policy.RollsBack):
 		d.Refusef("%s: a change to %s replaces it, and its persistentVolumeClaimRetentionPolicy then deletes its volumes. "+
 			"Set whenDeleted to Retain in an update before this one, or %s", d.ID, text.All(changes), allowAdvice(d.ID))
-	case isStatefulSet && stopsPods && !allowed:
+	case isStatefulSet && changesSelector && !allowed:
 		d.Refusef("%s: spec.selector cannot change without stopping all its pods at once. Restore it, or %s", d.ID, allowAdvice(d.ID))
-	case d.emptiesVolumes() && !allowed && !d.policy.Restores:
+	case d.LosesVolumes() && !allowed && !d.policy.Restores:
 		d.Refusef("%s: one of spec.volumeClaimTemplates is gone or has another name, so its pods would start on empty volumes. Restore it, or %s",
 			d.ID, allowAdvice(d.ID))
+	case isStatefulSet && stopsPods && d.hasSeveralPods() && !allowed:
+		d.Refusef("%s cannot lose its last claim template without stopping all its pods at once. Restore it, or %s", d.ID, allowAdvice(d.ID))
 	case isStatefulSet && !stopsPods:
 		d.replace(changes, metav1.DeletePropagationOrphan)
 	default:

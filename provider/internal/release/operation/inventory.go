@@ -112,8 +112,8 @@ func (op *Operation) begun() *inventory.Entry {
 	if op.WritesNewVersion() {
 		e.Pending = new(op.version())
 	}
-	if op.Is(object.StatefulSet) && slices.ContainsFunc(op.Edits, func(edit drift.Edit) bool { return slices.Equal(edit.Path, drift.Replicas) }) {
-		e.PodsBefore = op.Live.Count("spec", "replicas")
+	if count := op.Live.Count("spec", "replicas"); op.Is(object.StatefulSet) && op.Live.IsWhole() && count != op.Entry.Body().Count("spec", "replicas") {
+		e.PodsBefore = count
 	}
 	return e
 }

@@ -116,6 +116,8 @@ type Operation struct {
 	retained bool
 	// owed is what others have set in an object that is displaced.
 	owed []inventory.OthersValue
+	// orphans is as in Found.
+	orphans int64
 }
 
 // Writes reports whether the operation writes its object.

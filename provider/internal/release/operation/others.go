@@ -19,6 +19,9 @@ func (d decision) subject() drift.Subject {
 		Want: d.Wanted.Declared, Given: d.Entry.Body(), Live: d.Live, Stated: d.found.Stated, Scaled: d.found.Scaled, Restoring: d.policy.Restores,
 		Ignored: d.Wanted.Ignored, Immutable: volumePaths(d.ID), LiveValues: d.LiveValues,
 	}
+	if !d.Live.IsWhole() {
+		s.Stated = nil
+	}
 	ours := []string{d.write.Manager, object.CreateManager, object.WithheldManager, managerOf(s.Given)}
 	if d.Entry != nil {
 		ours, s.StateLacksRemoved = append(ours, d.Entry.Manager), d.Entry.LeftRemoved
@@ -184,6 +187,16 @@ func (d decision) inherit() {
 		case path != nil && d.Foreign.Covers(path[0]):
 			d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: path[0], Value: v.Value})
 		}
+	}
+}
+
+// takeUpOrphans starts a StatefulSet with all pods that its predecessor has left, unless their number is the chart's to say.
+func (d decision) takeUpOrphans() {
+	d.orphans = d.found.Orphans
+	start := object.Fields{"replicas": cmp.Or(d.resentCount(), d.Wanted.Body.Get("spec", "replicas"))}
+	isOthers := !hasCount(d.Wanted.Body) || d.found.Scaled || d.Foreign.Covers(drift.Replicas)
+	if isOthers && d.orphans > max(start.Count("replicas"), 1) {
+		d.startWith(d.orphans)
 	}
 }
 

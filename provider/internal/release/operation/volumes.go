@@ -9,7 +9,6 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
 
 // volumeFields are those of a spec that only a new, empty volume could change. The Kubernetes provider would make one.
@@ -60,22 +59,35 @@ func (d decision) guardVolume() {
 	}
 }
 
-// emptiesVolumes reports whether a StatefulSet loses one of its claim templates, and gains another or a volume of that name which is no claim.
-func (d decision) emptiesVolumes() bool {
-	names := func(body object.Fields) sets.Set[string] {
-		found := sets.New[string]()
-		for _, template := range body.List("spec", "volumeClaimTemplates") {
-			found.Insert(template.Str("metadata", "name"))
+const claimTemplates = "spec.volumeClaimTemplates"
+
+// LosesVolumes reports whether a StatefulSet's pods lose the claims of one of its templates. An only pod may go on with its claim by name.
+func (op *Operation) LosesVolumes() bool {
+	wanted, kept := op.Wanted.Body, sets.New[string]()
+	for _, template := range wanted.List("spec", "volumeClaimTemplates") {
+		kept.Insert(template.Str("metadata", "name"))
+	}
+	if kept.Has(object.Unknown) || object.IsUnknown(wanted.Get("spec", "volumeClaimTemplates")) {
+		return false
+	}
+	return slices.ContainsFunc(op.Before().List("spec", "volumeClaimTemplates"), func(template object.Fields) bool {
+		name := template.Str("metadata", "name")
+		isFirstClaim := func(volume object.Fields) bool {
+			claim := volume.Str("persistentVolumeClaim", "claimName")
+			return claim == fmt.Sprintf("%s-%s-%d", name, op.Name, op.Before().Count("spec", "ordinals", "start")) || object.IsUnknown(claim)
 		}
-		return found
-	}
-	before, after := names(d.Before()), names(d.Wanted.Body)
-	lost := before.Difference(after)
-	isStandIn := func(volume object.Fields) bool {
-		return lost.Has(volume.Str("name")) && volume["persistentVolumeClaim"] == nil
-	}
-	isReplaced := !before.IsSuperset(after) || slices.ContainsFunc(d.Wanted.Body.PodTemplate().List("spec", "volumes"), isStandIn)
-	return len(lost) > 0 && isReplaced && !after.Has(object.Unknown)
+		return !kept.Has(name) && (op.hasSeveralPods() || !slices.ContainsFunc(wanted.PodTemplate().List("spec", "volumes"), isFirstClaim))
+	})
+}
+
+func (op *Operation) hasSeveralPods() bool { return op.Before().Count("spec", "replicas") > 1 }
+
+// DropsAllTemplates reports whether a StatefulSet has claim templates as it is stated, and is wanted with none. The Kubernetes provider can
+// ignore a change only of a field that the live object has. So the engine must replace such a child itself, which stops its pods.
+func (op *Operation) DropsAllTemplates(stated object.Fields) bool {
+	wanted := op.Wanted.Body.Get("spec", "volumeClaimTemplates")
+	return op.Is(object.StatefulSet) && stated.List("spec", "volumeClaimTemplates") != nil && !object.HasUnknown(wanted) &&
+		op.Wanted.Body.List("spec", "volumeClaimTemplates") == nil && !slices.Contains(op.Wanted.Ignored, claimTemplates)
 }
 
 func scalingPolicy(body object.Fields) string {
@@ -83,11 +95,16 @@ func scalingPolicy(body object.Fields) string {
 }
 
 // losesEarlierClaims reports whether going back to a revision's number of pods would delete claims that were there before the one that failed.
-func losesEarlierClaims(w *Wanted, e *inventory.Entry) bool {
-	if e == nil || !hasCount(w.Body) || scalingPolicy(w.Body) != "Delete" && scalingPolicy(e.Body()) != "Delete" {
+func losesEarlierClaims(w *Wanted, f Found) bool {
+	e := f.Entry
+	if e == nil || !hasCount(w.Body) || !slices.Contains([]string{scalingPolicy(w.Body), scalingPolicy(e.Body()), scalingPolicy(f.Live)}, "Delete") {
 		return false
 	}
-	return w.Body.Count("spec", "replicas") < min(e.PodsBefore, e.Body().Count("spec", "replicas"))
+	earlier := e.PodsBefore
+	if f.Live.IsWhole() {
+		earlier = min(earlier, f.Live.Count("spec", "replicas"))
+	}
+	return w.Body.Count("spec", "replicas") < earlier
 }
 
 func sortedModes(volume object.Fields) string {
@@ -97,8 +114,10 @@ func sortedModes(volume object.Fields) string {
 // ScalesClaimsAway reports whether the operation takes a pod from a StatefulSet, by their number or by that of the first, whose claims
 // Kubernetes then deletes.
 func (op *Operation) ScalesClaimsAway() bool {
-	if !op.Writes() || op.Live == nil {
+	if !op.Writes() {
 		return false
+	} else if op.Live == nil {
+		return scalingPolicy(op.Wanted.Body) == "Delete" && op.resentCount() == nil && max(op.Wanted.Body.Count("spec", "replicas"), 1) < op.orphans
 	}
 	// A policy that the chart has never set is somebody else's, and stays.
 	if wanted := scalingPolicy(op.Wanted.Body); wanted != "Delete" && (wanted+scalingPolicy(op.Entry.Body()) != "" || scalingPolicy(op.Live) != "Delete") {

@@ -21,10 +21,12 @@ type Found struct {
 	// Live is the object in the cluster, or nil. Known is false if the cluster could not be asked.
 	Live  object.Fields
 	Known bool
-	// Stated is the object as the stack's state has it, or nil.
+	// Stated is the object as the stack's state has it, or nil. It is compared only with a live object that is whole.
 	Stated object.Fields
 	// Scaled says that an autoscaler which stays sets its replicas.
 	Scaled bool
+	// Orphans is the number of pods that a StatefulSet which is gone must have, to take up all those that it has left running.
+	Orphans int64
 	// HasRun says that it is a Job which has had its run.
 	HasRun bool
 	// HasHookNamesake says that the chart has a hook of the same name.
@@ -52,7 +54,7 @@ func newDecision(id object.ID, w *Wanted, f Found, p Policy) decision {
 	}
 	// A number that chartwave has written on others' behalf is still not the chart's to take back.
 	f.Scaled = f.Scaled || op.othersCount() != nil && !hasCount(w.Body) && !hasCount(f.Entry.Body())
-	f.Scaled = f.Scaled || p.RollsBack && losesEarlierClaims(w, f.Entry)
+	f.Scaled = f.Scaled || p.Restores && losesEarlierClaims(w, f)
 	return decision{op, f, p}
 }
 
@@ -106,6 +108,9 @@ func (d decision) decideAbsent() {
 	}
 	if d.Action == Create && d.Entry != nil {
 		d.inherit()
+	}
+	if d.Action == Create {
+		d.takeUpOrphans()
 	}
 	if d.Action == Create && d.found.Live != nil {
 		d.Deletion = d.replacement(d.found.Live, "")

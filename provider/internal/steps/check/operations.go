@@ -101,8 +101,18 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 	if !f.Known && g.Cluster.Online() && !g.shipsAPI(id.Group) {
 		return f, g.Cluster.Client.CheckAvailable(id.Group)
 	}
+	if id.Is(object.StatefulSet) && f.Entry != nil && g.Cluster.Online() && (f.Live == nil || f.Live.Terminating()) {
+		f.Orphans, unknown = g.Cluster.Orphans(ctx, id, w.Body.Count("spec", "ordinals", "start"))
+		// Only then would a wrong number lose anything.
+		if w.Body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete" {
+			unknown = nil
+		}
+	}
 	if f.Live == nil {
-		return f, nil
+		return f, unknown
+	}
+	if !g.policy.RollsBack && id.Is(object.StatefulSet) {
+		f.Stated = g.Backend.Stated(id, f.Live)
 	}
 	if operation.NeedsWholeObject(id, w, f, g.policy) {
 		whole, err := g.Cluster.Whole(ctx, id, w.Body.GVK().Version)

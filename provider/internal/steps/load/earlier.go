@@ -62,7 +62,7 @@ func (t templater) earlierRevision(ctx context.Context) (earlier rendering, err 
 	}
 	earlier.isFinal, earlier.recipe, earlier.warnings = isFinal, snapshot.Recipe, earlier.result.Warnings
 	if rec := t.Observed.Record; rec != nil && rec.Revision == number && rec.Finished && number == history.Latest().Number {
-		earlier.warnings = append(earlier.warnings, fmt.Sprintf("revision %d is what runs now, so rollbackTo changes none of its objects. "+
+		earlier.warnings = append(earlier.warnings, fmt.Sprintf("revision %d is what runs now, so rollbackTo can only undo edits. "+
 			"A change of a transform makes no new revision: to undo one, revert it and leave rollbackTo out", number))
 	}
 	// A checksum that has been kept as found stays so for the next upgrade.

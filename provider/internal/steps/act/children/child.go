@@ -71,8 +71,8 @@ func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 	case op.Expired, c.hasOtherVersion():
 		c.unchanged = true
 	case c.old == nil:
-	case op.Is(object.Pod) && c.isStale():
-		// The provider would replace the Pod for the fields that a rollback has put back. The state catches up at its next change.
+	case op.Is(object.Pod) && c.isStale(), op.DropsAllTemplates(c.old.Inputs()):
+		// The provider would replace the object for the fields that a rollback has put back. The state catches up at its next change.
 		c.unchanged = true
 	default:
 		c.unchanged = isCurrent && b.isStatedWell(c)

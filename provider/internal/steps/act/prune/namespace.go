@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -43,7 +45,7 @@ func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason apply.R
 
 func isInIt(id object.ID) apply.Reason { return apply.Reason(fmt.Sprintf("%s is in it", id)) }
 
-// isMeantToStay is true of what another release has or is recorded in, of any release's claim, and of what asks for it.
+// isMeantToStay is true of what another release or a resource of Pulumi's has, of a release's record, of each claim but a StatefulSet's, and of what asks for it.
 func (p Pruner) isMeantToStay(kind schema.GroupKind, item *metav1.PartialObjectMetadata) bool {
 	// What a controller has made, such as a ReplicaSet, may have its owner's annotations, and outlasts that for a moment.
 	if kind != object.PVC && metav1.GetControllerOf(item) != nil {
@@ -54,5 +56,20 @@ func (p Pruner) isMeantToStay(kind schema.GroupKind, item *metav1.PartialObjectM
 	if kind == object.Secret && item.Labels["owner"] == "helm" {
 		owner = object.Owner{Name: item.Labels["name"], Namespace: item.Namespace}
 	}
-	return live.AsksToStay() || owner != object.Owner{} && (owner != p.Release || kind == object.PVC)
+	isPulumis := func(manager string) bool { return strings.HasPrefix(manager, "pulumi-") }
+	switch {
+	case live.AsksToStay():
+		return true
+	case owner != object.Owner{}:
+		return owner != p.Release || kind == object.PVC
+	case kind == object.PVC:
+		return !slices.ContainsFunc(item.ManagedFields, isKubernetesClaim)
+	}
+	return slices.ContainsFunc(live.Managers(), isPulumis)
+}
+
+// isKubernetesClaim reports whether an entry of managedFields says that one of Kubernetes' own controllers has made the claim.
+func isKubernetesClaim(entry metav1.ManagedFieldsEntry) bool {
+	fields, _ := object.Convert[object.Fields](entry.FieldsV1) // they came as JSON
+	return entry.Manager == "kube-controller-manager" && fields.Get("f:spec", "f:accessModes") != nil
 }

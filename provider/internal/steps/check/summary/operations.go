@@ -78,12 +78,15 @@ func describeRecreate(op *operation.Operation) string {
 		return fmt.Sprintf("%s has failed, and runs again", op.ID)
 	}
 	note := fmt.Sprintf("%s is replaced, since %s cannot change", op.ID, text.All(op.Immutable))
-	if op.OrphansPods() && op.Is(object.Deployment) {
+	switch {
+	case op.LosesVolumes():
+		return note + "; its new pods do not get the claims of a template that has gone"
+	case op.OrphansPods() && op.Is(object.Deployment):
 		note += "; its old pods serve until the new ones are ready"
-	} else if op.OrphansPods() {
+	case op.OrphansPods():
 		note += "; its pods and volumes stay as they are"
 	}
-	if slices.Contains(op.Immutable, "spec.volumeClaimTemplates") {
+	if slices.Contains(op.Immutable, "spec.volumeClaimTemplates") && op.Wanted.Body.List("spec", "volumeClaimTemplates") != nil {
 		note += ". The claims that exist keep their size and class: only new ones follow the template, so expand those by hand"
 	}
 	return note

@@ -1,0 +1,126 @@
+package e2e
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
+	"github.com/chartwave/pulumi-chartwave/tests/stack"
+)
+
+// These tests are of claims that the chart does not have, and that its objects could take along.
+
+func TestTheClaimsOfPodsThatWereAddedByHandStay(t *testing.T) {
+	store := statefulSet("db").spec(ownClaims("1Gi")).spec("persistentVolumeClaimRetentionPolicy: { whenScaled: Delete }")
+	with := func(first document, then func(*testing.T, *lab)) func(*testing.T, *lab) {
+		return func(t *testing.T, l *lab) {
+			l.settlesOn(first)
+			l.scale("kubectl", "StatefulSet/db", 3)
+			l.awaitReady("StatefulSet/db")
+			defer l.survives("PersistentVolumeClaim/own-db-2")()
+			then(t, l)
+			assert.Equal(t, 3, l.replicas("StatefulSet/db"))
+		}
+	}
+	orphan := func(t *testing.T, l *lab) {
+		require.NoError(t, l.api("StatefulSet").Delete(t.Context(), "db", metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
+		l.eventually("it is gone", func() bool { return l.get("StatefulSet/db") == nil })
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"when an upgrade to an autoscaler is rolled back": with(store.spec("replicas: 1"), func(_ *testing.T, l *lab) {
+			l.rollsBack(store, strings.ReplaceAll(autoscaler("db", 1).String(), "Deployment", "StatefulSet"))
+		}),
+		"when the old program follows a rollback": with(store.spec("replicas: 1"), func(_ *testing.T, l *lab) {
+			l.expect(invariant.SucceedsTruly, `StatefulSet/db differs in .spec.replicas`)
+			l.rollsBack(store.spec("replicas: 3"))
+			l.settlesOn(store.spec("replicas: 1"))
+		}),
+		"when the StatefulSet was deleted without its pods": with(store, func(t *testing.T, l *lab) {
+			orphan(t, l)
+			l.chart(store.spec("replicas: 2"))
+			assert.Contains(t, l.preview(), "then deletes their volumes")
+			l.settlesOn(strings.ReplaceAll(store.String(), "1Gi", "2Gi"))
+		}),
+	})
+}
+
+func TestAStatefulSetLosesItsLastClaimTemplate(t *testing.T) {
+	store := statefulSet("db").spec(ownClaims("1Gi"))
+	byName := func(claim string) document {
+		return statefulSet("db").pod("volumes: [{ name: own, persistentVolumeClaim: { claimName: " + claim + " } }]")
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"for the same claim by name": func(_ *testing.T, l *lab) {
+			l.settlesOn(store)
+			defer l.survives("PersistentVolumeClaim/own-db-0")()
+			l.settlesOn(byName("own-db-0"))
+			l.settlesOn(byName("own-db-0").image("db:2"))
+		},
+		"in a rollback": func(_ *testing.T, l *lab) {
+			l.settlesOn(byName("data"), claim("data", "ReadWriteOnce"))
+			l.args["rules"] = []any{Args{"match": Args{"name": "db"}, "allowReplace": true}}
+			l.rollsBack(reselected(store), claim("data", "ReadWriteOnce"))
+			l.settlesOn(byName("data"), claim("data", "ReadWriteOnce"))
+			l.settlesOn(byName("data").image("db:2"), claim("data", "ReadWriteOnce"))
+		},
+		"for anything else only if a rule allows it": func(t *testing.T, l *lab) {
+			l.settlesOn(store)
+			defer l.survives("PersistentVolumeClaim/own-db-0")()
+			for _, chart := range [][]any{
+				{statefulSet("db")}, {byName("fresh"), claim("fresh", "ReadWriteOnce")}, {statefulSet("db").pod("volumes: [{ name: scratch, emptyDir: {} }]")},
+			} {
+				l.chart(chart...)
+				assert.Contains(t, l.upFails(), "would start on empty volumes")
+			}
+			l.args["rules"] = []any{Args{"match": Args{"name": "db"}, "allowReplace": true}}
+			assert.Contains(t, l.up(), "its new pods do not get the claims")
+			l.preview("--expect-no-changes")
+		},
+	})
+}
+
+func TestAChartsEndSparesTheClaimsThatAreNotItsToDelete(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"those that a rule retains, whatever their StatefulSet's policy": func(_ *testing.T, l *lab) {
+			l.args["rules"] = []any{Args{"match": Args{"kind": "PersistentVolumeClaim"}, "retain": true}}
+			l.settlesOn(statefulSet("db").spec(ownClaims("1Gi")).spec("persistentVolumeClaimRetentionPolicy: { whenDeleted: Delete }"))
+			defer l.survives("StatefulSet/db", "PersistentVolumeClaim/own-db-0")()
+			l.destroy()
+		},
+		"one that somebody has made in its Namespace": func(_ *testing.T, l *lab) {
+			l.ns += "-own"
+			l.args["namespace"] = l.ns
+			l.settlesOn(document{apiVersion: "v1", kind: "Namespace", name: l.ns})
+			l.create(claim("uploads", "ReadWriteOnce"))
+			defer l.survives("Namespace/"+l.ns, "PersistentVolumeClaim/uploads")()
+			l.destroy()
+		},
+		"and any other resource of the stack that is in its Namespace": func(_ *testing.T, l *lab) {
+			l.ns += "-own"
+			l.args["namespace"] = l.ns
+			l.settlesOn(document{apiVersion: "v1", kind: "Namespace", name: l.ns})
+			other := func(ctx *pulumi.Context) error {
+				args := Args{"apiVersion": "v1", "kind": "ConfigMap", "metadata": Args{"name": "other", "namespace": l.ns}, "data": Args{"a": "b"}}
+				return ctx.RegisterResource("kubernetes:core/v1:ConfigMap", "other", stack.ToInput(args), &pulumi.CustomResourceState{})
+			}
+			l.Program = func(ctx *pulumi.Context) error { return errors.Join(other(ctx), l.declare(ctx)) }
+			l.up()
+			defer l.survives("Namespace/"+l.ns, "ConfigMap/other")()
+			l.Program = other
+			l.up()
+		},
+		"but its StatefulSets' claims go with its Namespace": func(_ *testing.T, l *lab) {
+			l.ns += "-own"
+			l.args["namespace"] = l.ns
+			l.settlesOn(document{apiVersion: "v1", kind: "Namespace", name: l.ns}, statefulSet("db").spec(ownClaims("1Gi")))
+			l.destroy()
+			l.eventually("it is gone", func() bool { return l.get("Namespace/"+l.ns) == nil })
+		},
+	})
+}
