@@ -242,3 +242,18 @@ func TestTheGeneratedValuesOfFormat3AreRecovered(t *testing.T) {
 	assert.Regexp(t, `^https://b/cat:\w{16}\n`+users+`$`, l.data("Secret/users"))
 	assert.NotEqual(t, pods, l.podsOf("web"), "the checksum follows what has changed")
 }
+
+func TestAnEditOfAHooksCopyOfALookedUpPasswordIsRefused(t *testing.T) {
+	l := newLab(t)
+	const password = `{{ $pw := dig "data" "key" "" (lookup "v1" "Secret" .Release.Namespace "login") | b64dec | default (randAlphaNum 16) }}`
+	chart := func(suffix string) []any {
+		return []any{password, secret("login", "{{ $pw }}"), secret("copy", "pg://{{ $pw }}"+suffix).hook("pre-install,pre-upgrade")}
+	}
+	l.settlesOn(chart("")...)
+	// The hook stays as the upgrade that failed has written it, which is no edit.
+	l.rollsBack(chart("?ssl")...)
+	l.settlesOn(chart("?ssl")...)
+	l.patchAs("kubectl-edit", "Secret/copy", `{"stringData": {"key": "pg://set-by-hand?ssl"}}`)
+	l.chart(chart("?ssl=true")...)
+	assert.Contains(t, l.upFails(), "has been given another password")
+}

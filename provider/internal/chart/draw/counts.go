@@ -50,19 +50,37 @@ func (r *Recorder) noteCount(site string, collection any) any {
 // index is Go's own, and notes each list on its way.
 func (r *Recorder) index(site string, collection any, keys ...any) (_ any, err error) {
 	for i := 0; i < len(keys) && err == nil; i++ {
-		if collection, err = r.noteList(site, collection); err == nil {
+		if err = r.noteList(site, collection); err == nil {
 			collection, err = r.Index(collection, keys[i])
 		}
 	}
 	return collection, err
 }
 
-// noteList passes on a list that is about to be read by position.
-func (r *Recorder) noteList(site string, collection any) (any, error) {
+var mustSlice, _ = originals["mustSlice"].(func(list any, positions ...any) (any, error))
+
+// slice is Sprig's, and notes its list.
+func (r *Recorder) slice(site string, list any, positions ...any) (any, error) {
+	if err := r.noteList(site, list); err != nil {
+		return nil, err
+	}
+	return mustSlice(list, positions...)
+}
+
+// noteList is for what is about to be read by position.
+func (r *Recorder) noteList(site string, collection any) error {
+	// Sprig's split gives its list as a map, with the keys _0, _1 and so on.
+	if pieces, _ := collection.(map[string]string); pieces != nil {
+		list := make([]string, len(pieces))
+		for i := range list {
+			list[i] = pieces[fmt.Sprint("_", i)]
+		}
+		collection = list
+	}
 	if reflect.ValueOf(collection).Kind() != reflect.Slice {
-		return collection, nil
+		return nil
 	} else if r.replay.Miscounted[site] {
-		return nil, errors.New("a list that is read by position bears on its loop, whatever its length")
+		return errors.New("a list that is read by position bears on its loop, whatever its length")
 	}
 	for i := r.stack.file(); i < len(r.stack); i++ {
 		loop := &r.stack[i]
@@ -74,7 +92,7 @@ func (r *Recorder) noteList(site string, collection any) (any, error) {
 			}
 		}
 	}
-	return collection, nil
+	return nil
 }
 
 // noteItems adds to Counted for one of the frames around the call. A loop may begin at 1 and mean the first item, or the second.
@@ -104,10 +122,7 @@ func (c *Call) noteItems(loop *frame, all []counted) {
 	loop.atEnd = append(loop.atEnd, func(last frame) {
 		lists := slices.Clone(all)
 		for name, list := range last.indexed {
-			// A loop around the call names its item.
-			if !slices.Contains(c.Sites, name.site) {
-				lists = append(lists, counted{name, list})
-			}
+			lists = append(lists, counted{name, list})
 		}
 		for _, list := range lists {
 			for i, position := range positions {

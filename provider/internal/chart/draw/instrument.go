@@ -13,11 +13,12 @@ import (
 // A template function is not told who calls it. So this file adds actions that say so, and that print nothing.
 
 var (
-	leadsToDraw = regexp.MustCompile(`include|template|tpl|rand|uuid|shuffle|gen[A-Z]|crypt|htpasswd`)
-	callsTpl    = regexp.MustCompile(`\btpl\b`)
-	keyVariable = regexp.MustCompile(`^range\s+(\$\w+)\s*,`)
-	readsAList  = regexp.MustCompile(`\b(index|slice|mustSlice|rest|mustRest)\b`)
-	rangeAction = regexp.MustCompile(`\{\{-?\s*range\b`)
+	leadsToDraw  = regexp.MustCompile(`include|template|tpl|rand|uuid|shuffle|gen[A-Z]|crypt|htpasswd`)
+	callsTpl     = regexp.MustCompile(`\btpl\b`)
+	keyVariable  = regexp.MustCompile(`^range\s+(\$\w+)\s*,`)
+	pipedLen     = regexp.MustCompile(`^\|\s*len\b`)
+	readsAList   = regexp.MustCompile(`\b(index|slice|mustSlice)\b`)
+	loopsOrReads = regexp.MustCompile(`\{\{(-?\s*range|[^}]*\b(index|slice|mustSlice))\b`)
 )
 
 // Instrument gives a template file with those actions. Its lines keep their numbers.
@@ -66,10 +67,10 @@ func (r *Recorder) Instrument(file, text string) string {
 
 var token = regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|\)[.\pL\pN_]*|[$.\pL\pN_]+|\S`)
 
-// noteTpl passes on the text that tpl is to run. One with a loop is instrumented like a helper.
+// noteTpl passes on the text that tpl is to run. One with a loop, or that reads a list by position, is instrumented like a helper.
 func (r *Recorder) noteTpl(text string) string {
 	r.stack[len(r.stack)-1].tplText = Digest(text)
-	if rangeAction.MatchString(text) {
+	if loopsOrReads.MatchString(text) {
 		return r.Instrument("_tpl", text)
 	}
 	return text
@@ -81,17 +82,10 @@ func (a action) notingArguments(file, spelt string) string {
 		return spelt
 	}
 	if strings.Contains(a.body, "len") {
-		spelt = wrapOperand(spelt, "len", fmt.Sprintf("chartwaveCount %q", Digest(file, a.body)))
+		spelt = noteCounts(spelt, Digest(file, a.body))
 	}
 	if readsAList.MatchString(a.body) {
-		site := Digest(file, a.body, "index")
-		spelt = replaceIndexes(spelt, fmt.Sprintf("chartwaveIndex %q", site))
-		for _, function := range []string{"slice", "mustSlice", "rest", "mustRest"} {
-			spelt = wrapOperand(spelt, function, fmt.Sprintf("chartwaveList %q", site))
-		}
-	}
-	if found := keyVariable.FindStringSubmatch(a.body); found != nil && found[1] != "$_" {
-		spelt = fmt.Sprintf("%s | chartwaveList %q%s", spelt[:len(spelt)-len(a.closing)], a.site, a.closing)
+		spelt = noteReadings(spelt, Digest(file, a.body, "index"))
 	}
 	if a.site != "" && callsTpl.MatchString(a.body) {
 		spelt = wrapArgument(spelt, "tpl", "chartwaveTpl")
@@ -99,13 +93,27 @@ func (a action) notingArguments(file, spelt string) string {
 	return spelt
 }
 
-// wrapOperand is wrapArgument for a function that may get its argument from a pipe.
-func wrapOperand(action, function, wrapper string) string {
-	action = wrapArgument(action, function, wrapper)
-	words := token.FindAllStringIndex(action, -1)
-	for i := len(words) - 2; i > 0; i-- {
-		if at := words[i][0]; action[words[i-1][0]] == '|' && action[at:words[i][1]] == function && endsACommand(action[words[i+1][0]]) {
-			action = action[:at] + wrapper + " | " + action[at:]
+// noteCounts passes the argument of each len in an action through a function that notes it.
+func noteCounts(action, site string) string {
+	wrapper := fmt.Sprintf("chartwaveCount %q", site)
+	action = wrapArgument(action, "len", wrapper)
+	for _, at := range slices.Backward(token.FindAllStringIndex(action, -1)) {
+		if pipedLen.MatchString(action[at[0]:]) {
+			action = action[:at[0]] + "| " + wrapper + " " + action[at[0]:]
+		}
+	}
+	return action
+}
+
+// readers note the list that they are given, and otherwise do what their namesakes do.
+var readers = map[string]string{"index": "chartwaveIndex", "slice": "chartwaveSlice", "mustSlice": "chartwaveSlice"}
+
+// noteReadings calls one of the readers wherever an action computes a position.
+func noteReadings(action, site string) string {
+	words := token.FindAllString(action, -1)
+	for i, at := range slices.Backward(token.FindAllStringIndex(action, -1)) {
+		if reader := readers[words[i]]; reader != "" && (words[i-1] == "|" || !hasConstantKeys(words[i+1:])) {
+			action = fmt.Sprintf("%s%s %q%s", action[:at[0]], reader, site, action[at[1]:])
 		}
 	}
 	return action
@@ -113,18 +121,7 @@ func wrapOperand(action, function, wrapper string) string {
 
 func endsACommand(first byte) bool { return strings.IndexByte(")|}-", first) >= 0 }
 
-// replaceIndexes has another function called in place of each index, unless all its keys are constants.
-func replaceIndexes(action, replacement string) string {
-	words := token.FindAllString(action, -1)
-	for i, at := range slices.Backward(token.FindAllStringIndex(action, -1)) {
-		if words[i] == "index" && (words[i-1] == "|" || !hasConstantKeys(words[i+1:])) {
-			action = action[:at[0]] + replacement + action[at[1]:]
-		}
-	}
-	return action
-}
-
-// hasConstantKeys is given the words that follow an index.
+// hasConstantKeys is given the words that follow an index or a slice.
 func hasConstantKeys(words []string) bool {
 	depth, isPastList := 0, false
 	for _, word := range words {

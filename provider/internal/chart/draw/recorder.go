@@ -47,7 +47,7 @@ var originals = sprig.TxtFuncMap()
 func (r *Recorder) Functions() template.FuncMap {
 	functions := template.FuncMap{
 		"chartwaveFile": r.stack.enterFile, "chartwaveEnter": r.stack.enter, "chartwaveElement": r.stack.at, "chartwaveLeave": r.stack.leave,
-		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.noteCount, "chartwaveIndex": r.index, "chartwaveList": r.noteList,
+		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.noteCount, "chartwaveIndex": r.index, "chartwaveSlice": r.slice,
 		"now": r.now, "keys": sortedKeys, "values": sortedValues,
 	}
 	for name := range kinds {

@@ -102,7 +102,7 @@ func (s stack) find(site string) int {
 func (s stack) locate(function string) (call Call, namesake string) {
 	first, top := s.file(), &s[len(s)-1]
 	top.calls++
-	// The text that tpl runs is instrumented only if it has a loop.
+	// The text that tpl runs is instrumented only if it has a loop, or reads a list by position.
 	call = Call{Function: function, File: s[first].file, ByPosition: top.isTpl, TplText: top.tplText}
 	steps := []string{s[first].file, function, strconv.Itoa(top.calls)}
 	for i, f := range s[first+1:] {

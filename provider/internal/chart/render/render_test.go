@@ -2,14 +2,19 @@ package render_test
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/fetch"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
@@ -207,4 +212,33 @@ func TestATemplateThatFillsTheStackOrTheHeapIsRefused(t *testing.T) {
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "goroutine")
 	}
+}
+
+func TestRendersShareAsManyProcessesAsThereAreCores(t *testing.T) {
+	chart, err := fetch.Load(t.Context(), fetch.Source{Chart: writeChart(t, map[string]string{"templates/a.yaml": `{{ $_ := lookup "v1" "Secret" "ns" "a" }}`})})
+	require.NoError(t, err)
+	configured, err := chart.Configure(nil, false)
+	require.NoError(t, err)
+	// A render holds its process for as long as its lookup has no answer.
+	limit := max(2, runtime.GOMAXPROCS(0))
+	asking, answer := make(chan struct{}, 2*limit), make(chan struct{})
+	lookup := func(context.Context, schema.GroupVersionKind, string, string) (object.Fields, error) {
+		asking <- struct{}{}
+		<-answer
+		return nil, nil
+	}
+	var renders errgroup.Group
+	for range 2 * limit {
+		renders.Go(func() error {
+			_, err := configured.Template(t.Context(), render.Environment{Name: "app", Namespace: "ns", Revision: 1, Lookup: lookup})
+			return err
+		})
+	}
+	for range limit {
+		<-asking
+	}
+	assert.Never(t, func() bool { return len(asking) > 0 }, time.Second, 10*time.Millisecond)
+	close(answer)
+	require.NoError(t, renders.Wait())
+	assert.Len(t, asking, limit)
 }

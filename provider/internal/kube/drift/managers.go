@@ -95,6 +95,13 @@ func (m manager) isController() bool {
 	return !m.isKubectl() && !m.isDeployer() && !strings.HasPrefix(m.name, "pulumi-") && !strings.HasPrefix(m.name, "chartwave")
 }
 
+// IsSetByOthers reports whether a field of a map has a manager that is neither Helm, Pulumi nor chartwave.
+func IsSetByOthers(live object.Fields, field, key string) bool {
+	return slices.ContainsFunc(managers(live), func(m manager) bool {
+		return (m.isKubectl() || m.isController()) && m.fields.child("f:"+field).child("f:"+key) != nil
+	})
+}
+
 // Deployers names the managers under which Helm has written to an object.
 func Deployers(live object.Fields) []string {
 	var names []string

@@ -12,33 +12,67 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
 // A chart that looks a password up takes it from one key, whatever the others have. This file refuses a render in which that would undo a later value.
 
 func (t templater) checkLookedUpCopies(ctx context.Context, use inUse, result *render.Result) error {
-	lookedUp := t.ownLookups(result)
-	if len(lookedUp) == 0 {
+	own := t.ownLookups(result)
+	sources := t.lookedUpPasswords(use.Memory)
+	if len(own)+len(sources) == 0 {
 		return nil
 	}
 	var problems []error
+	for _, id := range object.SortedIDs(own) {
+		for _, name := range slices.Sorted(maps.Keys(own[id])) {
+			problems = append(problems, checkNotLeftOver(use, generated.Key{Secret: id, Name: name}, own[id][name]))
+		}
+	}
 	today, written := generated.TextsOf(writtenByAnUpgrade(result)), []generated.Texts{use.Last}
 	// After an update that has failed, a Secret may be as either render had it.
 	if !use.LastFinished && t.Observed.Earlier != nil {
 		written = append(written, generated.TextsOf(cmp.Or(t.finishStored(ctx, t.Observed.Earlier), &render.Result{}).Written()))
 	}
-	edited, objects := editedKeys(use, today), object.Index(result.Objects)
-	for _, id := range object.SortedIDs(lookedUp) {
-		for _, name := range slices.Sorted(maps.Keys(lookedUp[id])) {
-			source, password := generated.Key{Secret: id, Name: name}, lookedUp[id][name]
-			copies := slices.DeleteFunc(slices.Clone(edited), func(key generated.Key) bool {
-				return objects[key.Secret] == nil && isFromAnotherRun(use, source, key, written)
-			})
-			problems = append(problems, checkNotLeftOver(use, source, password), checkNoCopyIsEdited(use, source, copies, today, written))
+	objects := object.Index(result.Objects)
+	// No rollback undoes a hook, so its Secret may be as any earlier run has left it. The API server knows whether another has written to it.
+	edited := slices.DeleteFunc(editedKeys(use, today), func(key generated.Key) bool {
+		return objects[key.Secret] == nil && !drift.IsSetByOthers(use.secret(key.Secret), "data", key.Name)
+	})
+	for _, source := range sources {
+		if found := t.lookups.secrets[source.Secret][source.Name]; today[source.Secret][source.Name] == "" || own[source.Secret][source.Name] != "" {
+			// A chart may write the Secret that it looks up only at an install.
+			earlier := slices.Clone(written)
+			for i := range earlier {
+				earlier[i] = withDefault(earlier[i], source, found)
+			}
+			problems = append(problems, checkNoCopyIsEdited(use, source, edited, withDefault(today, source, found), earlier))
 		}
 	}
 	return errors.Join(append(problems, use.unread())...)
+}
+
+// lookedUpPasswords lists the keys that lookup has found, and that the release has generated or passed on.
+func (t templater) lookedUpPasswords(memory generated.Memory) (keys []generated.Key) {
+	for id, data := range t.lookups.secrets {
+		for name, text := range data {
+			if isKnown, _ := memory.Has(generated.Key{Secret: id, Name: name}); isKnown && text != "" {
+				keys = append(keys, generated.Key{Secret: id, Name: name})
+			}
+		}
+	}
+	slices.SortFunc(keys, generated.Key.Compare)
+	return keys
+}
+
+// withDefault is a copy that has a text for a key, if it had none.
+func withDefault(texts generated.Texts, key generated.Key, text string) generated.Texts {
+	all, data := generated.Texts{}, map[string]string{key.Name: text}
+	maps.Copy(all, texts)
+	maps.Copy(data, texts[key.Secret])
+	all[key.Secret] = data
+	return all
 }
 
 func writtenByAnUpgrade(result *render.Result) []*object.Object {
@@ -49,14 +83,6 @@ func writtenByAnUpgrade(result *render.Result) []*object.Object {
 		}
 	}
 	return all
-}
-
-// isFromAnotherRun reports whether a hook's key has a password that the source has had at another time. No rollback undoes a hook.
-func isFromAnotherRun(use inUse, source, hook generated.Key, written []generated.Texts) bool {
-	live := use.Live(hook.Secret, true)[hook.Name]
-	return slices.ContainsFunc(use.Memory.PasswordsIn(source, live+secrecy.Decoded(live)), func(password string) bool {
-		return !slices.ContainsFunc(written, func(texts generated.Texts) bool { return strings.Contains(texts[source.Secret][source.Name], password) })
-	})
 }
 
 // checkNotLeftOver is for a key that comes back to a Secret which has stayed, while its password has gone on in another.
@@ -87,10 +113,7 @@ func editedKeys(use inUse, today generated.Texts) (keys []generated.Key) {
 
 // checkNoCopyIsEdited looks for a key that has had one of the source's passwords, and has lost it in the cluster.
 func checkNoCopyIsEdited(use inUse, source generated.Key, edited []generated.Key, today generated.Texts, written []generated.Texts) error {
-	if wasGenerated, _ := use.Memory.Has(source); !wasGenerated {
-		return nil
-	}
-	now := cmp.Or(today[source.Secret][source.Name], use.Live(source.Secret, false)[source.Name])
+	now := today[source.Secret][source.Name]
 	for _, key := range edited {
 		live, wanted, sharesADraw := use.Live(key.Secret, false)[key.Name], today[key.Secret][key.Name], use.Memory.ShowOneDraw(source, key)
 		passwordsIn := func(texts generated.Texts) []string {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/run/runtest"
@@ -242,6 +243,10 @@ func TestAnEditOfAHooksCopyOfALookedUpPasswordIsNotUndone(t *testing.T) {
 		asHook("pre-install", secret("once", "pw", "$pw")))
 	r.up("h: a")
 	r.set("Secret hook url", "pg://set-by-hand@a")
+	r.Edit("Secret hook", func(live object.Fields) {
+		live.Set([]any{map[string]any{"manager": "kubectl-edit", "fieldsV1": map[string]any{"f:data": map[string]any{"f:url": map[string]any{}}}}},
+			"metadata", "managedFields")
+	})
 	r.refuses("h: b", "key url of Secret ns/hook has been given another password")
 	r.set("Secret s pw", "set-by-hand")
 	r.up("h: b")
@@ -252,10 +257,30 @@ func TestAnEditOfAHooksCopyOfALookedUpPasswordIsNotUndone(t *testing.T) {
 func TestAHookThatARollbackHasLeftBehindIsNoEdit(t *testing.T) {
 	r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), asHook("pre-install,pre-upgrade", secret("hook", "url", `print "pg://" $pw "@" .Values.h`)))
 	r.up("h: a")
+	r.set("Secret s pw", "an-earlier-one")
 	r.up("h: b")
 	r.set("Secret s pw", "set-by-hand")
 	r.goBackTo(1)
 	r.In.RollbackTo = 0
 	r.up("h: c")
 	assert.Equal(t, "pg://set-by-hand@c", r.get("Secret hook url"))
+}
+
+func TestAnEditOfACopyIsNotUndoneIfOnlyAnInstallWritesThePassword(t *testing.T) {
+	t.Parallel()
+	for name, source := range map[string]string{
+		"as a hook":        asHook("pre-install", secret("s", "pw", "$pw")),
+		"if it is missing": `{{ if not (lookup "v1" "Secret" "ns" "s") }}` + "\n" + secret("s", "pw", "$pw") + "{{ end }}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, lookedUpIn(`"s"`), source, secret("c", "url", `print "pg://" $pw "@" .Values.h`))
+			r.up("h: a")
+			r.up("h: b")
+			r.set("Secret c url", "pg://set-by-hand@b")
+			r.refuses("h: c", "key url of Secret ns/c has been given another password")
+			r.set("Secret s pw", "set-by-hand")
+			r.up("h: c")
+			assert.Equal(t, "pg://set-by-hand@c", r.get("Secret c url"))
+		})
+	}
 }

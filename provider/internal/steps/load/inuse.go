@@ -18,7 +18,8 @@ import (
 
 type inUse struct {
 	generated.Known
-	// unread gives the errors of Live.
+	// secret gives one as the cluster has it. unread gives the errors of that, and of Live.
+	secret func(object.ID) object.Fields
 	unread func() error
 	// asFound are the last render's.
 	asFound []render.AsFound
@@ -51,7 +52,7 @@ func (t templater) inUse(ctx context.Context, request render.Environment, probe 
 		}
 		return bodies[id]
 	}
-	use.unread, use.Rotates = func() error { return problems }, t.rotates(live)
+	use.secret, use.unread, use.Rotates = live, func() error { return problems }, t.rotates(live)
 	use.Live = func(id object.ID, isHook bool) map[string]string {
 		return t.dataInUse(id, live(id), isHook, use.Memory)
 	}

@@ -230,13 +230,13 @@ func TestANumberPassesNoPasswordOnHoweverItsListIsRead(t *testing.T) {
 		"by a path":      `{{ $user = index $.Values "l" $i }}`,
 		"by a pipe":      `{{ $user = $i | index $.Values.l }}`,
 		"by a slice":     `{{ $user = slice $.Values.l $i | first }}`,
-		"by its rest":    `{{ $user = first $left }}{{ $left = $left | rest }}`,
-		"by a search":    `{{ range $j, $one := $.Values.l }}{{ if eq $i $j }}{{ $user = $one }}{{ end }}{{ end }}`,
+		"from a split":   `{{ $user = index (split "," (join "," $.Values.l)) (printf "_%d" $i) }}`,
+		"in a tpl":       `{{ $user = tpl "{{ index .l .i }}" (dict "l" $.Values.l "i" $i "Template" $.Template) }}`,
 		"beside another": `{{ $user = print (index $.Values.fixed $i) (index $.Values.l $i) }}`,
 		"in a helper":    `{{ $user = print (include "nth" (list $.Values.fixed $i)) (include "nth" (list $.Values.l $i)) }}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRelease(t, text("nth", "{{ index (first .) (last .) }}"), `{{ $left := .Values.l }}{{ range $i := until (int .Values.count) }}{{ $user := "" }}`,
+			r := newRelease(t, text("nth", "{{ index (first .) (last .) }}"), `{{ range $i := until (int .Values.count) }}{{ $user := "" }}`,
 				reading, secret("s{{ $i }}", "pw", "randAlphaNum 12", "user", "$user"), "{{ end }}")
 			r.defaults("fixed: [p, q, r]")
 			r.up("{count: 2, l: [a, b]}")
@@ -254,4 +254,13 @@ func TestAListWithinALoopOverNumbersMayBeReordered(t *testing.T) {
 	before := r.get("Secret s1-a pw")
 	r.up("l: [c, b, a]")
 	assert.Equal(t, before, r.get("Secret s1-a pw"))
+}
+
+func TestAListThatIsNotReadByALoopsNumberMayChange(t *testing.T) {
+	r := newRelease(t, `{{ range $i := until 2 }}{{ range $j, $host := $.Values.hosts }}# {{ $j }} {{ $host }}{{ end }}`,
+		secret("s{{ $i }}", "pw", "randAlphaNum 12", "tag", `slice (splitList ":" $.Values.image) 1 | first`), "{{ end }}")
+	r.up("{hosts: [a, b], image: 'app:1'}")
+	before := r.get("Secret s1 pw")
+	r.up("{hosts: [c, d], image: 'app:2'}")
+	assert.Equal(t, before, r.get("Secret s1 pw"))
 }

@@ -95,7 +95,8 @@ func (r rendering) hideOwnCopies(ctx context.Context) (whole []object.ID) {
 // hidePatched hides what a secret patch has changed.
 func (t templater) hidePatched(o *object.Object, before object.Fields) {
 	object.Differences(o.Body, before, func(path object.Path, _ bool) {
-		o.Hide(path)
+		// A later patch may move the items of a list.
+		o.Hide(path.ToList(o.Body))
 		t.Secrets.Traces().AddStrings(secrecy.Long(4, keyTraces(path.In(o.Body), path.In(before), t.secretTexts(nil))...)...)
 	})
 }
