@@ -28,6 +28,9 @@ jobs:
       GOFLAGS: -buildvcs=false
     steps:
       - uses: actions/checkout@v4
+        with:
+          # `make test-all` builds the plugin of an earlier commit.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: 22
