@@ -16,6 +16,13 @@ import (
 
 // These tests are of claims that the chart does not have, and that its objects could take along.
 
+// removeWithoutPods does what `kubectl delete --cascade=orphan` does.
+func (l *lab) removeWithoutPods(ref string) {
+	kind, name, _ := strings.Cut(ref, "/")
+	require.NoError(l.t, l.api(kind).Delete(l.t.Context(), name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
+	l.eventually("it is gone", func() bool { return l.get(ref) == nil })
+}
+
 func TestTheClaimsOfPodsThatWereAddedByHandStay(t *testing.T) {
 	store := statefulSet("db").spec(ownClaims("1Gi")).spec("persistentVolumeClaimRetentionPolicy: { whenScaled: Delete }")
 	with := func(first document, then func(*testing.T, *lab)) func(*testing.T, *lab) {
@@ -28,10 +35,6 @@ func TestTheClaimsOfPodsThatWereAddedByHandStay(t *testing.T) {
 			assert.Equal(t, 3, l.replicas("StatefulSet/db"))
 		}
 	}
-	orphan := func(t *testing.T, l *lab) {
-		require.NoError(t, l.api("StatefulSet").Delete(t.Context(), "db", metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
-		l.eventually("it is gone", func() bool { return l.get("StatefulSet/db") == nil })
-	}
 	inBothModes(t, map[string]func(*testing.T, *lab){
 		"when an upgrade to an autoscaler is rolled back": with(store.spec("replicas: 1"), func(_ *testing.T, l *lab) {
 			l.rollsBack(store, strings.ReplaceAll(autoscaler("db", 1).String(), "Deployment", "StatefulSet"))
@@ -42,7 +45,7 @@ func TestTheClaimsOfPodsThatWereAddedByHandStay(t *testing.T) {
 			l.settlesOn(store.spec("replicas: 1"))
 		}),
 		"when the StatefulSet was deleted without its pods": with(store, func(t *testing.T, l *lab) {
-			orphan(t, l)
+			l.removeWithoutPods("StatefulSet/db")
 			l.chart(store.spec("replicas: 2"))
 			assert.Contains(t, l.preview(), "then deletes their volumes")
 			l.settlesOn(strings.ReplaceAll(store.String(), "1Gi", "2Gi"))
@@ -69,6 +72,20 @@ func TestAStatefulSetLosesItsLastClaimTemplate(t *testing.T) {
 			l.settlesOn(byName("data"), claim("data", "ReadWriteOnce"))
 			l.settlesOn(byName("data").image("db:2"), claim("data", "ReadWriteOnce"))
 		},
+		"that a failed upgrade has added": func(_ *testing.T, l *lab) {
+			plain := statefulSet("db").spec("replicas: 2")
+			l.settlesOn(plain)
+			l.rollsBack(store.spec("replicas: 2"))
+			l.settlesOn(plain)
+			defer l.survives("StatefulSet/db")()
+			l.settlesOn(plain.image("db:2"))
+		},
+		"while it has been deleted without its pods": func(t *testing.T, l *lab) {
+			l.settlesOn(store)
+			l.removeWithoutPods("StatefulSet/db")
+			l.chart(statefulSet("db").pod("volumes: [{ name: own, emptyDir: {} }]"))
+			assert.Contains(t, l.upFails(), "would start on empty volumes")
+		},
 		"for anything else only if a rule allows it": func(t *testing.T, l *lab) {
 			l.settlesOn(store)
 			defer l.survives("PersistentVolumeClaim/own-db-0")()
@@ -88,9 +105,18 @@ func TestAStatefulSetLosesItsLastClaimTemplate(t *testing.T) {
 func TestAChartsEndSparesTheClaimsThatAreNotItsToDelete(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){
 		"those that a rule retains, whatever their StatefulSet's policy": func(_ *testing.T, l *lab) {
-			l.args["rules"] = []any{Args{"match": Args{"kind": "PersistentVolumeClaim"}, "retain": true}}
-			l.settlesOn(statefulSet("db").spec(ownClaims("1Gi")).spec("persistentVolumeClaimRetentionPolicy: { whenDeleted: Delete }"))
-			defer l.survives("StatefulSet/db", "PersistentVolumeClaim/own-db-0")()
+			l.args["rules"] = []any{Args{"match": Args{"kind": "PersistentVolumeClaim", "name": "own-db-1"}, "retain": true}}
+			l.settlesOn(statefulSet("db").spec(ownClaims("1Gi")).spec("replicas: 2").spec("persistentVolumeClaimRetentionPolicy: { whenDeleted: Delete }"))
+			defer l.survives("StatefulSet/db", "PersistentVolumeClaim/own-db-1")()
+			l.destroy()
+		},
+		"those of somebody's StatefulSet in its Namespace": func(_ *testing.T, l *lab) {
+			l.ns += "-own"
+			l.args["namespace"] = l.ns
+			l.settlesOn(document{apiVersion: "v1", kind: "Namespace", name: l.ns})
+			l.create(statefulSet("db").spec(ownClaims("1Gi")))
+			l.awaitReady("StatefulSet/db")
+			defer l.survives("Namespace/"+l.ns, "PersistentVolumeClaim/own-db-0")()
 			l.destroy()
 		},
 		"one that somebody has made in its Namespace": func(_ *testing.T, l *lab) {

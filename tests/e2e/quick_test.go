@@ -47,7 +47,7 @@ var features = map[string][]string{
 	"selectors":           {"Traffic/a_Deployment's_selector_changes"},
 	"operators":           {"OperatorsResources/a_Degraded_Rollout"},
 	"pruning":             {"PruningComesLastAndSparesWhatIsRetained", "InCompactMode/pruning"},
-	"data":                {"Data/leaves_the_chart_and_stays", "Data/goes_if", "DataOfManifests"},
+	"data":                {"Data/leaves_the_chart_and_stays", "Data/goes_if", "DataOfManifests", "TheClaimsOfPodsThatWereAddedByHandStay/when_the_StatefulSet"},
 	"ownership":           {"Ownership/another's_Secret", "Ownership/what_a_failed_upgrade_adopted"},
 	"adoption":            {"OneUpdateAdoptsAndUpgradesWhoeverInstalled/Helm_3", "InCompactMode/adoption/Helm_3", "ASwitchFromChartV4ThatDropsACRDKeepsIt"},
 	"changes of mode":     {"ModeChange"},

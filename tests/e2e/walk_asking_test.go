@@ -43,13 +43,16 @@ func (w *walk) targetOther() {
 	require.Equal(w.t, before, w.live("Deployment/web").GetGeneration())
 }
 
-// scaleByHand scales the StatefulSet, whose chart has no number, and then replaces it.
+// scaleByHand scales the StatefulSet, whose chart has no number, and then has it replaced. It may be deleted by hand first, without its pods.
 func (w *walk) scaleByHand() {
 	w.unprotect()
 	w.converge()
 	replicas := 1 + w.random.IntN(2)
 	w.scale("kubectl", "StatefulSet/db", replicas)
 	w.awaitReady("StatefulSet/db")
+	if w.coin() {
+		w.removeWithoutPods("StatefulSet/db")
+	}
 	w.flip(&w.now.biggerClaims)
 	w.converge()
 	require.Equal(w.t, replicas, w.lab.replicas("StatefulSet/db"))

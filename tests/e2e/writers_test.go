@@ -9,6 +9,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/chartwave/pulumi-chartwave/tests/stack"
 )
@@ -46,6 +47,48 @@ func TestAnotherWriter(t *testing.T) {
 			assert.Contains(t, l.mustFail(up.Wait()), "has been changed by someone else")
 			assert.Equal(t, "first", l.data("ConfigMap/later"))
 			assert.Equal(t, "3 deployed", l.revisions()[2])
+		},
+		"takes an object that has left the chart, during a hook": func(t *testing.T, l *lab) {
+			l.settlesOn(configMap("settings", "1"), configMap("moved", "1"))
+			l.chart(configMap("settings", "2"), job("migrate").hook("pre-upgrade").sim("needs", "ConfigMap/go"))
+			l.Observe = nil
+			up := l.startUp()
+			l.when("Job/migrate created")
+			l.giveTo("other", "ConfigMap/moved")
+			defer l.survives("ConfigMap/moved")()
+			l.create(configMap("go", ""))
+			// chartwave's own deletion spares it. The engine's must be stopped.
+			if output, err := up.Wait(); err != nil {
+				assert.Contains(t, output, "has changed during this update")
+				l.up()
+			}
+			l.preview("--expect-no-changes")
+		},
+		"installs the release anew during a pre-delete hook": func(t *testing.T, l *lab) {
+			l.settlesOn(configMap("settings", "1"), job("backup").hook("pre-delete").sim("needs", "ConfigMap/go"))
+			l.Observe = nil
+			destroy, err := l.Start("destroy", "--skip-preview")
+			require.NoError(t, err)
+			l.when("Job/backup created")
+			l.helm("uninstall", "app", "--no-hooks")
+			l.helm("install", "app", l.dir)
+			defer l.survives("ConfigMap/settings")()
+			l.create(configMap("go", ""))
+			assert.Contains(t, l.mustFail(destroy.Wait()), "anew")
+		},
+		"is another stack that installs the same release": func(t *testing.T, l *lab) {
+			l.chart(configMap("settings", "first"), job("migrate").hook("pre-install").sim("needs", "ConfigMap/go"))
+			l.Observe = nil
+			up := l.startUp()
+			l.when("Job/migrate created")
+			other := newSerialLab(t)
+			other.Observe, other.args["namespace"] = nil, l.ns
+			other.chart(configMap("settings", "second"))
+			other.upFails()
+			other.destroy()
+			l.create(configMap("go", ""))
+			l.must(up.Wait())
+			assert.Equal(t, "first", l.data("ConfigMap/settings"))
 		},
 		"is a second run of the stack": func(t *testing.T, l *lab) {
 			l.expectKills()

@@ -44,20 +44,26 @@ func prunable(crd object.Fields) (*bool, error) {
 	return crd.Flag(object.KranePrunable)
 }
 
-// firstClaims are those that a StatefulSet's controller makes for its first pod. The chart does not have them, but a rule may speak of them.
-func firstClaims(o *object.Object) (claims []*object.Object) {
+// maxClaimedPods bounds the pods of a StatefulSet whose claims a rule can name.
+const maxClaimedPods = 100
+
+// podClaims are those that a StatefulSet's controller makes for its pods. The chart does not have them, but a rule may speak of them.
+func podClaims(o *object.Object) (claims []*object.Object) {
+	first, count := o.Body.Count("spec", "ordinals", "start"), min(max(o.Body.Count("spec", "replicas"), 1), maxClaimedPods)
 	for _, template := range o.Body.List("spec", "volumeClaimTemplates") {
 		body := template.Draft()
 		body["apiVersion"], body["kind"] = "v1", object.PVC.Kind
-		claim := object.New(body, o.Source)
-		claim.ID = object.Named(object.PVC, o.Namespace, fmt.Sprintf("%s-%s-0", claim.Name, o.Name))
-		claims = append(claims, claim)
+		for i := range count {
+			claim := object.New(body, o.Source)
+			claim.ID = object.Named(object.PVC, o.Namespace, fmt.Sprintf("%s-%s-%d", claim.Name, o.Name, first+i))
+			claims = append(claims, claim)
+		}
 	}
 	return claims
 }
 
 func retainsClaims(rules []Rule, o *object.Object) bool {
-	return o.Is(object.StatefulSet) && slices.ContainsFunc(firstClaims(o), func(claim *object.Object) bool { return ruleRetains(rules, claim, false) })
+	return o.Is(object.StatefulSet) && slices.ContainsFunc(podClaims(o), func(claim *object.Object) bool { return ruleRetains(rules, claim, false) })
 }
 
 // retainNamespacesInUse retains each Namespace that holds a retained object or claim, which would otherwise go down with it.

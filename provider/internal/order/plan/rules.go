@@ -145,7 +145,7 @@ func Unmatched(rules []Rule, objects []*object.Object) []string {
 	var warnings []string
 	for i, rule := range rules {
 		matches := func(o *object.Object) bool {
-			return rule.Match.Matches(o) || rule.Retain != nil && *rule.Retain && slices.ContainsFunc(firstClaims(o), rule.Match.Matches)
+			return rule.Match.Matches(o) || rule.Retain != nil && *rule.Retain && slices.ContainsFunc(podClaims(o), rule.Match.Matches)
 		}
 		if !rule.Match.External && !slices.ContainsFunc(objects, matches) {
 			warnings = append(warnings, fmt.Sprintf("rules[%d].match %s matches no object of the chart", i, rule.Match))

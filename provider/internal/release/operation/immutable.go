@@ -217,9 +217,8 @@ func (d decision) recreate(changes []string) {
 			"Set whenDeleted to Retain in an update before this one, or %s", d.ID, text.All(changes), allowAdvice(d.ID))
 	case isStatefulSet && changesSelector && !allowed:
 		d.Refusef("%s: spec.selector cannot change without stopping all its pods at once. Restore it, or %s", d.ID, allowAdvice(d.ID))
-	case d.LosesVolumes() && !allowed && !d.policy.Restores:
-		d.Refusef("%s: one of spec.volumeClaimTemplates is gone or has another name, so its pods would start on empty volumes. Restore it, or %s",
-			d.ID, allowAdvice(d.ID))
+	case d.mustKeepVolumes():
+		d.refuseEmptyVolumes()
 	case isStatefulSet && stopsPods && d.hasSeveralPods() && !allowed:
 		d.Refusef("%s cannot lose its last claim template without stopping all its pods at once. Restore it, or %s", d.ID, allowAdvice(d.ID))
 	case isStatefulSet && !stopsPods:

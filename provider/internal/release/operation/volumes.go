@@ -3,6 +3,7 @@ package operation
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -63,28 +64,46 @@ const claimTemplates = "spec.volumeClaimTemplates"
 
 // LosesVolumes reports whether a StatefulSet's pods lose the claims of one of its templates. An only pod may go on with its claim by name.
 func (op *Operation) LosesVolumes() bool {
-	wanted, kept := op.Wanted.Body, sets.New[string]()
+	before, wanted, kept := op.Before(), op.Wanted.Body, sets.New[string]()
+	if op.orphans > 0 {
+		before = op.Entry.Body()
+	}
 	for _, template := range wanted.List("spec", "volumeClaimTemplates") {
 		kept.Insert(template.Str("metadata", "name"))
 	}
 	if kept.Has(object.Unknown) || object.IsUnknown(wanted.Get("spec", "volumeClaimTemplates")) {
 		return false
 	}
-	return slices.ContainsFunc(op.Before().List("spec", "volumeClaimTemplates"), func(template object.Fields) bool {
+	return slices.ContainsFunc(before.List("spec", "volumeClaimTemplates"), func(template object.Fields) bool {
 		name := template.Str("metadata", "name")
 		isFirstClaim := func(volume object.Fields) bool {
 			claim := volume.Str("persistentVolumeClaim", "claimName")
-			return claim == fmt.Sprintf("%s-%s-%d", name, op.Name, op.Before().Count("spec", "ordinals", "start")) || object.IsUnknown(claim)
+			return claim == fmt.Sprintf("%s-%s-%d", name, op.Name, before.Count("spec", "ordinals", "start")) || object.IsUnknown(claim)
 		}
 		return !kept.Has(name) && (op.hasSeveralPods() || !slices.ContainsFunc(wanted.PodTemplate().List("spec", "volumes"), isFirstClaim))
 	})
 }
 
-func (op *Operation) hasSeveralPods() bool { return op.Before().Count("spec", "replicas") > 1 }
+func (op *Operation) hasSeveralPods() bool {
+	return max(op.Before().Count("spec", "replicas"), op.orphans) > 1
+}
+
+func (d decision) mustKeepVolumes() bool {
+	return d.LosesVolumes() && !d.Wanted.Node.AllowReplace && !d.policy.Restores
+}
+
+func (d decision) refuseEmptyVolumes() {
+	d.Refusef("%s: one of spec.volumeClaimTemplates is gone or has another name, so its pods would start on empty volumes. Restore it, or %s",
+		d.ID, allowAdvice(d.ID))
+}
 
 // DropsAllTemplates reports whether a StatefulSet has claim templates as it is stated, and is wanted with none. The Kubernetes provider can
 // ignore a change only of a field that the live object has. So the engine must replace such a child itself, which stops its pods.
 func (op *Operation) DropsAllTemplates(stated object.Fields) bool {
+	// Templates that the engine has overlooked, and that a rollback has taken away again, have never been among its inputs.
+	if op.Before().List("spec", "volumeClaimTemplates") == nil && strings.Contains(stated.Annotation(object.AsInCluster), claimTemplates) {
+		return false
+	}
 	wanted := op.Wanted.Body.Get("spec", "volumeClaimTemplates")
 	return op.Is(object.StatefulSet) && stated.List("spec", "volumeClaimTemplates") != nil && !object.HasUnknown(wanted) &&
 		op.Wanted.Body.List("spec", "volumeClaimTemplates") == nil && !slices.Contains(op.Wanted.Ignored, claimTemplates)

@@ -115,6 +115,9 @@ func (d decision) decideAbsent() {
 	if d.Action == Create && d.found.Live != nil {
 		d.Deletion = d.replacement(d.found.Live, "")
 	}
+	if d.orphans > 0 && d.mustKeepVolumes() {
+		d.refuseEmptyVolumes()
+	}
 }
 
 func (d decision) decidePresent() {

@@ -235,10 +235,31 @@ func (u *update) close(ctx context.Context) error {
 	if err := u.finish(context.WithoutCancel(ctx), inv); err != nil {
 		return err
 	}
+	if err := u.checkEnginesDeletions(ctx); err != nil {
+		return err
+	}
 	// A stack that has no Prune part yet cannot leave the pruning to that part's delete.
 	u.finished.Store(&inv)
 	if u.Observed.Stack.Prune == nil {
 		return u.Prune(ctx)
+	}
+	return nil
+}
+
+// checkEnginesDeletions looks once more at what the engine is about to delete by its name. Only an error keeps it from that.
+func (u *update) checkEnginesDeletions(ctx context.Context) error {
+	_, ids := u.pruning()
+	for _, id := range ids {
+		live, err := u.Cluster.Client.GetMetadata(ctx, id)
+		if err != nil {
+			return fmt.Errorf("look at %s before it is deleted: %w", id, err)
+		} else if live == nil || live.Terminating() {
+			continue
+		}
+		if reason := u.Checked.Operations.Find(id).Deletion.Spares(live); reason != "" {
+			return fmt.Errorf("%s was to be deleted, and has changed during this update: %s. The revision is deployed; run the update again, "+
+				"which leaves that object alone", id, reason)
+		}
 	}
 	return nil
 }

@@ -45,10 +45,11 @@ func (p Pruner) namespaceInUse(ctx context.Context, name string) (reason apply.R
 
 func isInIt(id object.ID) apply.Reason { return apply.Reason(fmt.Sprintf("%s is in it", id)) }
 
-// isMeantToStay is true of what another release or a resource of Pulumi's has, of a release's record, of each claim but a StatefulSet's, and of what asks for it.
+// isMeantToStay is true of what another release or a resource of Pulumi's has, of a release's record, and of what asks for it.
+// It is also true of each claim but a StatefulSet's, and of each StatefulSet that is left, which stands for its claims.
 func (p Pruner) isMeantToStay(kind schema.GroupKind, item *metav1.PartialObjectMetadata) bool {
 	// What a controller has made, such as a ReplicaSet, may have its owner's annotations, and outlasts that for a moment.
-	if kind != object.PVC && metav1.GetControllerOf(item) != nil {
+	if kind != object.PVC && kind != object.StatefulSet && metav1.GetControllerOf(item) != nil {
 		return false
 	}
 	live := observe.Trim(item)
@@ -65,7 +66,7 @@ func (p Pruner) isMeantToStay(kind schema.GroupKind, item *metav1.PartialObjectM
 	case kind == object.PVC:
 		return !slices.ContainsFunc(item.ManagedFields, isKubernetesClaim)
 	}
-	return slices.ContainsFunc(live.Managers(), isPulumis)
+	return kind == object.StatefulSet || slices.ContainsFunc(live.Managers(), isPulumis)
 }
 
 // isKubernetesClaim reports whether an entry of managedFields says that one of Kubernetes' own controllers has made the claim.

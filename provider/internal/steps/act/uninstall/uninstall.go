@@ -40,18 +40,18 @@ func Begin(ctx context.Context, step part.Step) error {
 	if err := u.load(ctx); err != nil {
 		return err
 	}
-	if err := u.checkStillOurs(ctx); err != nil {
-		return err
-	}
-	if err := cmp.Or(u.checkHelmsHooks(), u.checkStateRetains()); err != nil {
-		return err
-	}
-	if err := u.checkChildren(ctx); err != nil {
+	if err := u.checkMayDelete(ctx); err != nil {
 		return err
 	}
 	// A pre-delete hook usually needs the chart to be running.
 	if u.rec.Installed {
 		if err := u.run(ctx, render.PreDelete); err != nil {
+			return err
+		}
+	}
+	// The hooks may have taken minutes.
+	if slices.ContainsFunc(u.runner.Hooks, func(hook *hooks.Hook) bool { return hook.RunsAt(render.PreDelete) }) {
+		if err := u.checkMayDelete(ctx); err != nil {
 			return err
 		}
 	}
@@ -64,6 +64,17 @@ func Begin(ctx context.Context, step part.Step) error {
 		return err
 	}
 	return u.runner.Unmount(ctx, rec.Hooks.Left, func(object.ID) bool { return true })
+}
+
+// checkMayDelete gives what stands in the way of the engine's deletions.
+func (u *uninstaller) checkMayDelete(ctx context.Context) error {
+	if err := u.checkStillOurs(ctx); err != nil {
+		return err
+	}
+	if err := cmp.Or(u.checkHelmsHooks(), u.checkStateRetains()); err != nil {
+		return err
+	}
+	return u.checkChildren(ctx)
 }
 
 // Finish is the delete of a Release: the objects that the engine has not deleted, the post-delete hooks, what hooks
