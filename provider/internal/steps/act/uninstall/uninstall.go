@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func Begin(ctx context.Context, step part.Step) error {
 	// The hooks may have taken minutes.
 	if slices.ContainsFunc(u.runner.Hooks, func(hook *hooks.Hook) bool { return hook.RunsAt(render.PreDelete) }) {
 		if err := u.checkMayDelete(ctx); err != nil {
-			return err
+			return fmt.Errorf("after the pre-delete hooks: %w", err)
 		}
 	}
 	// Should the destroy stop half way, the next update must not take the release for current.
