@@ -38,8 +38,10 @@ func TestInstrumentingChangesNoOutput(t *testing.T) {
 		`{{ $n := len .list }}{{ .list | len }} {{ len (slice .list 1) -}} {{ "| len" | len | print }} {{/* len x */}} {{ range until $n }}{{ .}}{{ end }}`,
 		`{{ range $i := until (len .list) }}{{ index $.list $i }}{{ end }}{{ if gt (.none|len) 0 }}{{ else if len . }}{{ .len }}{{ end }}`,
 		`{{ range $i := until 2 }}{{ index $.list $i | print }} {{ index $ ("list") $i }} {{ index $.list (add1 $i) }}{{ end }}`,
-		`{{ range $i := until 2 }}{{ $i | index $.list }} {{ index $ "list" $i }} {{ slice $.list $i }} {{ $i|slice $.list|len }} {{ mustSlice $.list 0 $i -}} {{ end }}`,
+		`{{ range $i := until 2 }}{{ $i | index $.list }} {{ index $ "list" $i }} {{ end }}`,
+		`{{ range $i := until 2 }}{{ slice $.list $i }} {{ $i|slice $.list|len }} {{ mustSlice $.list 0 $i -}} {{ end }}`,
 		"{{ $k := \"no\" }}{{ index . $k }} {{ index . $k | default 1 }} {{ index .list (sub 2 1) }} {{ index (index . \"list\") 0 }} {{ \"index\" }} {{ .index }}",
+		"{{ range $j, $e := .list\n-}} {{ eq $j $j }}{{ end }}{{range $j, $e := .no}}{{else}}no{{end}} {{ $l := .list }} \n{{- $l = rest $l -}} {{ $l }}",
 		"",
 	} {
 		data := func() map[string]any { return map[string]any{"list": []any{"a", nil, "c"}, "none": []any{}} }

@@ -222,10 +222,10 @@ func TestRendersShareAsManyProcessesAsThereAreCores(t *testing.T) {
 	// A render holds its process for as long as its lookup has no answer.
 	limit := max(2, runtime.GOMAXPROCS(0))
 	asking, answer := make(chan struct{}, 2*limit), make(chan struct{})
-	lookup := func(context.Context, schema.GroupVersionKind, string, string) (object.Fields, error) {
+	var lookup render.Lookup = func(context.Context, schema.GroupVersionKind, string, string) (object.Fields, error) {
 		asking <- struct{}{}
 		<-answer
-		return nil, nil
+		return object.Fields{}, nil
 	}
 	var renders errgroup.Group
 	for range 2 * limit {

@@ -95,10 +95,11 @@ func (m manager) isController() bool {
 	return !m.isKubectl() && !m.isDeployer() && !strings.HasPrefix(m.name, "pulumi-") && !strings.HasPrefix(m.name, "chartwave")
 }
 
-// IsSetByOthers reports whether a field of a map has a manager that is neither Helm, Pulumi nor chartwave.
-func IsSetByOthers(live object.Fields, field, key string) bool {
-	return slices.ContainsFunc(managers(live), func(m manager) bool {
-		return (m.isKubectl() || m.isController()) && m.fields.child("f:"+field).child("f:"+key) != nil
+// IsSetByOthers reports whether a key of a hook's Secret has a manager that is neither Helm nor chartwave.
+func IsSetByOthers(secret object.Fields, key string) bool {
+	return slices.ContainsFunc(managers(secret), func(m manager) bool {
+		has := func(field string) bool { return m.fields.child(field).child("f:"+key) != nil }
+		return m.name != object.HookManager && !m.isDeployer() && (has("f:data") || has("f:stringData"))
 	})
 }
 

@@ -38,16 +38,14 @@ func (t templater) checkLookedUpCopies(ctx context.Context, use inUse, result *r
 	objects := object.Index(result.Objects)
 	// No rollback undoes a hook, so its Secret may be as any earlier run has left it. The API server knows whether another has written to it.
 	edited := slices.DeleteFunc(editedKeys(use, today), func(key generated.Key) bool {
-		return objects[key.Secret] == nil && !drift.IsSetByOthers(use.secret(key.Secret), "data", key.Name)
+		return objects[key.Secret] == nil && !drift.IsSetByOthers(use.secret(key.Secret), key.Name)
 	})
 	for _, source := range sources {
-		if found := t.lookups.secrets[source.Secret][source.Name]; today[source.Secret][source.Name] == "" || own[source.Secret][source.Name] != "" {
-			// A chart may write the Secret that it looks up only at an install.
-			earlier := slices.Clone(written)
-			for i := range earlier {
-				earlier[i] = withDefault(earlier[i], source, found)
-			}
-			problems = append(problems, checkNoCopyIsEdited(use, source, edited, withDefault(today, source, found), earlier))
+		if own[source.Secret][source.Name] != "" {
+			problems = append(problems, checkNoCopyIsEdited(use, source, edited, today, written))
+		}
+		if today[source.Secret][source.Name] == "" {
+			problems = append(problems, checkUnwrittenSource(use, source, t.lookups.secrets[source.Secret][source.Name], edited, today, written))
 		}
 	}
 	return errors.Join(append(problems, use.unread())...)
@@ -64,6 +62,18 @@ func (t templater) lookedUpPasswords(memory generated.Memory) (keys []generated.
 	}
 	slices.SortFunc(keys, generated.Key.Compare)
 	return keys
+}
+
+// checkUnwrittenSource is for a key that the chart looks up and does not write, except perhaps at an install. It counts only where it would undo an edit.
+func checkUnwrittenSource(use inUse, source generated.Key, found string, edited []generated.Key, today generated.Texts, written []generated.Texts) error {
+	undone := slices.DeleteFunc(slices.Clone(edited), func(key generated.Key) bool {
+		return today[key.Secret][key.Name] == use.Live(key.Secret, false)[key.Name]
+	})
+	earlier := slices.Clone(written)
+	for i := range earlier {
+		earlier[i] = withDefault(earlier[i], source, found)
+	}
+	return checkNoCopyIsEdited(use, source, undone, withDefault(today, source, found), earlier)
 }
 
 // withDefault is a copy that has a text for a key, if it had none.

@@ -284,3 +284,11 @@ func TestAnEditOfACopyIsNotUndoneIfOnlyAnInstallWritesThePassword(t *testing.T) 
 		})
 	}
 }
+
+func TestALookedUpPasswordMayBeEditedWhileACopyLeaves(t *testing.T) {
+	r := newRelease(t, lookedUpIn(`"s"`), secret("s", "pw", "$pw"), `{{ if .Values.url }}  url: {{ print "pg://" $pw | b64enc }}{{ end }}`)
+	r.up("url: true")
+	r.set("Secret s pw", "set-by-hand")
+	r.up("url: false")
+	assert.Equal(t, "set-by-hand", r.get("Secret s pw"))
+}

@@ -232,11 +232,15 @@ func TestANumberPassesNoPasswordOnHoweverItsListIsRead(t *testing.T) {
 		"by a slice":     `{{ $user = slice $.Values.l $i | first }}`,
 		"from a split":   `{{ $user = index (split "," (join "," $.Values.l)) (printf "_%d" $i) }}`,
 		"in a tpl":       `{{ $user = tpl "{{ index .l .i }}" (dict "l" $.Values.l "i" $i "Template" $.Template) }}`,
+		"by its rest":    `{{ $user = first $left }}{{ $left = $left | rest }}`,
+		"by slicing off": `{{ $user = first $left }}{{- $left = slice $left 1 }}`,
+		"by a search":    `{{ range $j, $one := $.Values.l }}{{ if eq (int $i) $j }}{{ $user = $one }}{{ end }}{{ end }}`,
 		"beside another": `{{ $user = print (index $.Values.fixed $i) (index $.Values.l $i) }}`,
 		"in a helper":    `{{ $user = print (include "nth" (list $.Values.fixed $i)) (include "nth" (list $.Values.l $i)) }}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRelease(t, text("nth", "{{ index (first .) (last .) }}"), `{{ range $i := until (int .Values.count) }}{{ $user := "" }}`,
+			r := newRelease(t, text("nth", "{{ index (first .) (last .) }}"),
+				`{{ $left := .Values.l }}{{ range $i := until (int .Values.count) }}{{ $user := "" }}`,
 				reading, secret("s{{ $i }}", "pw", "randAlphaNum 12", "user", "$user"), "{{ end }}")
 			r.defaults("fixed: [p, q, r]")
 			r.up("{count: 2, l: [a, b]}")
@@ -249,7 +253,8 @@ func TestANumberPassesNoPasswordOnHoweverItsListIsRead(t *testing.T) {
 }
 
 func TestAListWithinALoopOverNumbersMayBeReordered(t *testing.T) {
-	r := newRelease(t, `{{ range $i := until 2 }}{{ range $j, $user := $.Values.l }}`, secret("s{{ $i }}-{{ $user }}", "pw", "randAlphaNum 12"), "{{ end }}{{ end }}")
+	r := newRelease(t, `{{ range $i := until 2 }}{{ range $j, $user := $.Values.l }}# {{ eq $i $j }}`,
+		secret("s{{ $i }}-{{ $user }}", "pw", "randAlphaNum 12"), "{{ end }}{{ end }}")
 	r.up("l: [a, b]")
 	before := r.get("Secret s1-a pw")
 	r.up("l: [c, b, a]")
@@ -257,7 +262,7 @@ func TestAListWithinALoopOverNumbersMayBeReordered(t *testing.T) {
 }
 
 func TestAListThatIsNotReadByALoopsNumberMayChange(t *testing.T) {
-	r := newRelease(t, `{{ range $i := until 2 }}{{ range $j, $host := $.Values.hosts }}# {{ $j }} {{ $host }}{{ end }}`,
+	r := newRelease(t, `{{ range $i := until 2 }}{{ range $j, $host := $.Values.hosts }}# {{ if ne $j 0 }},{{ end }}{{ $host }}{{ end }}`,
 		secret("s{{ $i }}", "pw", "randAlphaNum 12", "tag", `slice (splitList ":" $.Values.image) 1 | first`), "{{ end }}")
 	r.up("{hosts: [a, b], image: 'app:1'}")
 	before := r.get("Secret s1 pw")
