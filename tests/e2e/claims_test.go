@@ -53,6 +53,20 @@ func TestTheClaimsOfPodsThatWereAddedByHandStay(t *testing.T) {
 	})
 }
 
+func TestOrphanedPodsCountForMoreThanAnEarlierNumber(t *testing.T) {
+	store := func(size string) document { return statefulSet("db").spec(ownClaims(size)) }
+	inBothModes(t, map[string]func(*testing.T, *lab){"after a replacement": func(t *testing.T, l *lab) {
+		l.settlesOn(store("1Gi"))
+		l.scale("kubectl", "StatefulSet/db", 2)
+		l.settlesOn(store("2Gi"))
+		l.scale("kubectl", "StatefulSet/db", 1)
+		l.eventually("the second pod is gone", func() bool { return l.get("Pod/db-1") == nil })
+		l.removeWithoutPods("StatefulSet/db")
+		l.settlesOn(store("3Gi"))
+		assert.Equal(t, 1, l.replicas("StatefulSet/db"))
+	}})
+}
+
 func TestAStatefulSetLosesItsLastClaimTemplate(t *testing.T) {
 	store := statefulSet("db").spec(ownClaims("1Gi"))
 	byName := func(claim string) document {

@@ -181,7 +181,7 @@ func (d decision) inherit() {
 	wanted, sent := d.Wanted.Body.Get("spec", "replicas"), d.Entry.Body().Get("spec", "replicas")
 	for _, v := range d.Entry.Others {
 		switch path := drift.Patterns([]string{v.Path}); {
-		case isCount(v) && (wanted != nil || !d.mayStartWith(v.Value)):
+		case isCount(v) && (wanted != nil || !d.mayStartWith(v.Value) || d.found.Orphans > 0):
 		case v.Path == countPath && (wanted == nil || d.found.Scaled || drift.Alike(wanted, sent)):
 			d.startWith(v.Value)
 		case path != nil && d.Foreign.Covers(path[0]):
@@ -190,13 +190,21 @@ func (d decision) inherit() {
 	}
 }
 
-// takeUpOrphans starts a StatefulSet with all pods that its predecessor has left, unless their number is the chart's to say.
+// takeUpOrphans starts a StatefulSet with the pods that its predecessor has left, unless their number is the chart's to say.
+// A stored number may be out of date, except for the one that a replacement has taken from that predecessor.
 func (d decision) takeUpOrphans() {
 	d.orphans = d.found.Orphans
-	start := object.Fields{"replicas": cmp.Or(d.resentCount(), d.Wanted.Body.Get("spec", "replicas"))}
-	isOthers := !hasCount(d.Wanted.Body) || d.found.Scaled || d.Foreign.Covers(drift.Replicas)
-	if isOthers && d.orphans > max(start.Count("replicas"), 1) {
-		d.startWith(d.orphans)
+	if d.orphans == 0 || hasCount(d.Wanted.Body) && !d.found.Scaled && !d.Foreign.Covers(drift.Replicas) {
+		return
+	}
+	count := d.orphans
+	for _, v := range d.Entry.Others {
+		if v.Path == countPath && v.From != "" {
+			count = max(count, object.Fields{"replicas": v.Value}.Count("replicas"))
+		}
+	}
+	if count > 1 || hasCount(d.Wanted.Body) {
+		d.startWith(count)
 	}
 }
 
