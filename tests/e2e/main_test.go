@@ -42,6 +42,8 @@ func TestMain(m *testing.M) {
 		cmdutil.Exit(err)
 	}
 	debug.SetGCPercent(400)
+	// The plugin's callback servers hold on to their update until the process ends, and this one runs thousands.
+	debug.SetMemoryLimit(8 << 30)
 	if flag.Parse(); *quick {
 		_ = flag.Set("test.run", runPattern(append(labTests(), withoutLab...)...)) // it takes any text
 	}
