@@ -122,10 +122,7 @@ func (c *Call) noteItems(loop *frame, all []counted) {
 	loop.atEnd = append(loop.atEnd, func(last frame) {
 		lists := slices.Clone(all)
 		for name, list := range last.indexed {
-			// A loop around the call names its item.
-			if !slices.Contains(c.Sites, name.site) {
-				lists = append(lists, counted{name, list})
-			}
+			lists = append(lists, counted{name, list})
 		}
 		for _, list := range lists {
 			for i, position := range positions {

@@ -41,7 +41,6 @@ func TestInstrumentingChangesNoOutput(t *testing.T) {
 		`{{ range $i := until 2 }}{{ $i | index $.list }} {{ index $ "list" $i }} {{ end }}`,
 		`{{ range $i := until 2 }}{{ slice $.list $i }} {{ $i|slice $.list|len }} {{ mustSlice $.list 0 $i -}} {{ end }}`,
 		"{{ $k := \"no\" }}{{ index . $k }} {{ index . $k | default 1 }} {{ index .list (sub 2 1) }} {{ index (index . \"list\") 0 }} {{ \"index\" }} {{ .index }}",
-		"{{ range $j, $e := .list\n-}} {{ eq $j $j }}{{ end }}{{range $j, $e := .no}}{{else}}no{{end}} {{ $l := .list }} \n{{- $l = rest $l -}} {{ $l }}",
 		"",
 	} {
 		data := func() map[string]any { return map[string]any{"list": []any{"a", nil, "c"}, "none": []any{}} }

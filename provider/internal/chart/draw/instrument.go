@@ -13,11 +13,8 @@ import (
 // A template function is not told who calls it. So this file adds actions that say so, and that print nothing.
 
 var (
-	leadsToDraw = regexp.MustCompile(`include|template|tpl|rand|uuid|shuffle|gen[A-Z]|crypt|htpasswd`)
-	callsTpl    = regexp.MustCompile(`\btpl\b`)
-	// These two find the ways to an item that need no position: comparing a loop's key with a variable, and using up a list.
-	comparison   = regexp.MustCompile(`\b(?:eq|ne)\s+[^$}]*(\$\w+)[^$}]*(\$\w+)`)
-	usingUp      = regexp.MustCompile(`(?s)^(\$\w+)\s*=.*\b(?i:must)?(?i:rest|slice|initial|without)\b`)
+	leadsToDraw  = regexp.MustCompile(`include|template|tpl|rand|uuid|shuffle|gen[A-Z]|crypt|htpasswd`)
+	callsTpl     = regexp.MustCompile(`\btpl\b`)
 	keyVariable  = regexp.MustCompile(`^range\s+(\$\w+)\s*,`)
 	pipedLen     = regexp.MustCompile(`^\|\s*len\b`)
 	readsAList   = regexp.MustCompile(`\b(index|slice|mustSlice)\b`)
@@ -29,10 +26,10 @@ func (r *Recorder) Instrument(file, text string) string {
 	var out strings.Builder
 	// blocks has the site of each block that is open, or "".
 	var blocks []string
-	done, compared := 0, sync.OnceValue(func() []string { return slices.Concat(comparison.FindAllStringSubmatch(text, -1)...) })
+	done := 0
 	for _, a := range readActions(file, text) {
 		leave := func(site string) string { return fmt.Sprintf("{{chartwaveLeave %q%s", site, a.closing) }
-		before, after, spelt := "", "", text[a.start:a.end]
+		before, after := "", ""
 		switch {
 		case a.body == "end" && len(blocks) > 0:
 			if site := blocks[len(blocks)-1]; site != "" {
@@ -44,9 +41,6 @@ func (r *Recorder) Instrument(file, text string) string {
 			if found := keyVariable.FindStringSubmatch(a.body); found != nil {
 				key = found[1]
 			}
-			if key != "0" && slices.Contains(compared(), key) {
-				spelt = fmt.Sprintf("%s | chartwaveList %q%s", spelt[:len(spelt)-len(a.closing)], a.site, a.closing)
-			}
 			after, blocks = fmt.Sprintf("{{chartwaveElement %q %s .%s", a.site, key, a.closing), append(blocks, a.site)
 		case slices.Contains([]string{"if", "with", "define", "block"}, a.keyword):
 			blocks = append(blocks, a.site)
@@ -56,7 +50,7 @@ func (r *Recorder) Instrument(file, text string) string {
 		if a.site != "" {
 			before, r.Sites[a.site] = fmt.Sprintf("%schartwaveEnter %q %t}}", a.opening, a.site, callsTpl.MatchString(a.body)), true
 		}
-		out.WriteString(text[done:a.start] + before + a.notingArguments(file, spelt) + after)
+		out.WriteString(text[done:a.start] + before + a.notingArguments(file, text[a.start:a.end]) + after)
 		done = a.end
 	}
 	out.WriteString(text[done:])
@@ -92,9 +86,6 @@ func (a action) notingArguments(file, spelt string) string {
 	}
 	if readsAList.MatchString(a.body) {
 		spelt = noteReadings(spelt, Digest(file, a.body, "index"))
-	}
-	if found := usingUp.FindStringSubmatch(a.body); found != nil && strings.Count(a.body, found[1]) > 1 {
-		spelt = fmt.Sprintf("%sif chartwaveList %q %s}}{{end}}%s", a.opening, Digest(file, a.body), found[1], spelt)
 	}
 	if a.site != "" && callsTpl.MatchString(a.body) {
 		spelt = wrapArgument(spelt, "tpl", "chartwaveTpl")

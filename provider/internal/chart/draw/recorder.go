@@ -48,8 +48,7 @@ func (r *Recorder) Functions() template.FuncMap {
 	functions := template.FuncMap{
 		"chartwaveFile": r.stack.enterFile, "chartwaveEnter": r.stack.enter, "chartwaveElement": r.stack.at, "chartwaveLeave": r.stack.leave,
 		"chartwaveTpl": r.noteTpl, "chartwaveCount": r.noteCount, "chartwaveIndex": r.index, "chartwaveSlice": r.slice,
-		"chartwaveList": func(site string, list any) (any, error) { return list, r.noteList(site, list) },
-		"now":           r.now, "keys": sortedKeys, "values": sortedValues,
+		"now": r.now, "keys": sortedKeys, "values": sortedValues,
 	}
 	for name := range kinds {
 		functions[name] = wrap(name, func(original reflect.Value, args []reflect.Value) []reflect.Value {

@@ -34,6 +34,32 @@ func (p *Probe) clearDoubts(ctx context.Context, old []*oldPlace) {
 	}
 }
 
+// hasOtherNeighbour is for a loop that makes a Secret for each number. A key that differs from one number to the next, such as a user's
+// name, may say whose the password is, however the templates have come by it. So none of those may have changed.
+func (p *pairing) hasOtherNeighbour(c pair) bool {
+	if !c.InList || c.Kind() != draw.Random {
+		return false
+	}
+	for name, text := range p.rendered[c.key.Secret] {
+		last := p.Last[c.old.key.Secret][name]
+		if last == "" || last == text || p.keyOf(Key{c.key.Secret, name}) != nil {
+			continue
+		}
+		differsToday := func(other newPlace) bool {
+			theirs := p.rendered[other.key.Secret][name]
+			return slices.Equal(other.Sites, c.Sites) && theirs != "" && theirs != text
+		}
+		differed := func(other *oldPlace) bool {
+			theirs := p.Last[other.key.Secret][name]
+			return slices.Equal(other.Sites, c.old.Sites) && theirs != "" && theirs != last
+		}
+		if slices.ContainsFunc(p.today, differsToday) || slices.ContainsFunc(p.old, differed) {
+			return true
+		}
+	}
+	return false
+}
+
 // countBySites says how many draws each chain of actions has made.
 func countBySites(trace draw.Trace) map[string]int {
 	counts := map[string]int{}

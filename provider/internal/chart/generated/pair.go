@@ -263,8 +263,11 @@ func (p *pairing) pairUnique(today []newPlace, old []*oldPlace, sign signature, 
 			found = slices.DeleteFunc(found, func(old *oldPlace) bool { return old.Left })
 		}
 		olds[signed] = found
-		if !p.paired[at.place] && count[signed] == 1 && len(found) == 1 && at.Doubts(found[0].Call) == nil && allows(pair{at, found[0]}) {
-			p.add(pair{at, found[0]})
+		if p.paired[at.place] || count[signed] != 1 || len(found) != 1 {
+			continue
+		}
+		if c := (pair{at, found[0]}); at.Doubts(c.old.Call) == nil && allows(c) && !p.hasOtherNeighbour(c) {
+			p.add(c)
 		}
 	}
 }

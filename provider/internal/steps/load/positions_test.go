@@ -235,6 +235,7 @@ func TestANumberPassesNoPasswordOnHoweverItsListIsRead(t *testing.T) {
 		"by its rest":    `{{ $user = first $left }}{{ $left = $left | rest }}`,
 		"by slicing off": `{{ $user = first $left }}{{- $left = slice $left 1 }}`,
 		"by a search":    `{{ range $j, $one := $.Values.l }}{{ if eq (int $i) $j }}{{ $user = $one }}{{ end }}{{ end }}`,
+		"by a counter":   `{{ $n := 0 }}{{ range $.Values.l }}{{ if eq $n $i }}{{ $user = . }}{{ end }}{{ $n = add1 $n }}{{ end }}`,
 		"beside another": `{{ $user = print (index $.Values.fixed $i) (index $.Values.l $i) }}`,
 		"in a helper":    `{{ $user = print (include "nth" (list $.Values.fixed $i)) (include "nth" (list $.Values.l $i)) }}`,
 	} {
@@ -246,8 +247,12 @@ func TestANumberPassesNoPasswordOnHoweverItsListIsRead(t *testing.T) {
 			r.up("{count: 2, l: [a, b]}")
 			before := r.get("Secret s0 pw")
 			r.refuses("{count: 2, l: [z, a]}", mayBeTheSame)
+			r.refuses("{count: 1, l: [b]}", mayBeTheSame)
+			r.refuses("{count: 2, l: [a, z]}", mayBeTheSame)
 			r.up("{count: 3, l: [a, b, c]}")
 			assert.Equal(t, before, r.get("Secret s0 pw"))
+			r.rotate("s2", "now")
+			r.up("{count: 3, l: [a, b, z]}")
 		})
 	}
 }
@@ -262,10 +267,23 @@ func TestAListWithinALoopOverNumbersMayBeReordered(t *testing.T) {
 }
 
 func TestAListThatIsNotReadByALoopsNumberMayChange(t *testing.T) {
-	r := newRelease(t, `{{ range $i := until 2 }}{{ range $j, $host := $.Values.hosts }}# {{ if ne $j 0 }},{{ end }}{{ $host }}{{ end }}`,
+	r := newRelease(t, `{{ range $i := until 2 }}{{ range $j, $host := $.Values.hosts }}# {{ if ne $j $i }}{{ $host }}{{ end }}{{ end }}`,
 		secret("s{{ $i }}", "pw", "randAlphaNum 12", "tag", `slice (splitList ":" $.Values.image) 1 | first`), "{{ end }}")
 	r.up("{hosts: [a, b], image: 'app:1'}")
 	before := r.get("Secret s1 pw")
 	r.up("{hosts: [c, d], image: 'app:2'}")
 	assert.Equal(t, before, r.get("Secret s1 pw"))
+}
+
+func TestANumberPassesNoPasswordOnToAUserThatOnlyAConfigMapNames(t *testing.T) {
+	t.Parallel()
+	for _, user := range []string{
+		`index $.Values "l" $i`, `$i | index $.Values.l`, `slice $.Values.l $i | first`, `index (split "," (join "," $.Values.l)) (print "_" $i)`,
+	} {
+		t.Run(user, func(t *testing.T) {
+			r := newRelease(t, `{{ range $i := until 2 }}`, secret("s{{ $i }}", "pw", "randAlphaNum 12"), configMap("c{{ $i }}", "user", user), "{{ end }}")
+			r.up("l: [a, b]")
+			r.refuses("l: [z, a]", mayBeTheSame)
+		})
+	}
 }
