@@ -16,11 +16,10 @@ import (
 
 // These tests are of claims that the chart does not have, and that its objects could take along.
 
-// removeWithoutPods does what `kubectl delete --cascade=orphan` does.
-func (l *lab) removeWithoutPods(ref string) {
-	kind, name, _ := strings.Cut(ref, "/")
-	require.NoError(l.t, l.api(kind).Delete(l.t.Context(), name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
-	l.eventually("it is gone", func() bool { return l.get(ref) == nil })
+// orphanDatabasePods does what `kubectl delete statefulset db --cascade=orphan` does.
+func (l *lab) orphanDatabasePods() {
+	require.NoError(l.t, l.api("StatefulSet").Delete(l.t.Context(), "db", metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
+	l.eventually("it is gone", func() bool { return l.get("StatefulSet/db") == nil })
 }
 
 func TestTheClaimsOfPodsThatWereAddedByHandStay(t *testing.T) {
@@ -45,7 +44,7 @@ func TestTheClaimsOfPodsThatWereAddedByHandStay(t *testing.T) {
 			l.settlesOn(store.spec("replicas: 1"))
 		}),
 		"when the StatefulSet was deleted without its pods": with(store, func(t *testing.T, l *lab) {
-			l.removeWithoutPods("StatefulSet/db")
+			l.orphanDatabasePods()
 			l.chart(store.spec("replicas: 2"))
 			assert.Contains(t, l.preview(), "then deletes their volumes")
 			l.settlesOn(strings.ReplaceAll(store.String(), "1Gi", "2Gi"))
@@ -61,7 +60,7 @@ func TestOrphanedPodsCountForMoreThanAnEarlierNumber(t *testing.T) {
 		l.settlesOn(store("2Gi"))
 		l.scale("kubectl", "StatefulSet/db", 1)
 		l.eventually("the second pod is gone", func() bool { return l.get("Pod/db-1") == nil })
-		l.removeWithoutPods("StatefulSet/db")
+		l.orphanDatabasePods()
 		l.settlesOn(store("3Gi"))
 		assert.Equal(t, 1, l.replicas("StatefulSet/db"))
 	}})
@@ -96,7 +95,7 @@ func TestAStatefulSetLosesItsLastClaimTemplate(t *testing.T) {
 		},
 		"while it has been deleted without its pods": func(t *testing.T, l *lab) {
 			l.settlesOn(store)
-			l.removeWithoutPods("StatefulSet/db")
+			l.orphanDatabasePods()
 			l.chart(statefulSet("db").pod("volumes: [{ name: own, emptyDir: {} }]"))
 			assert.Contains(t, l.upFails(), "would start on empty volumes")
 		},

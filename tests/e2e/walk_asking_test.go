@@ -51,7 +51,7 @@ func (w *walk) scaleByHand() {
 	w.scale("kubectl", "StatefulSet/db", replicas)
 	w.awaitReady("StatefulSet/db")
 	if w.coin() {
-		w.removeWithoutPods("StatefulSet/db")
+		w.orphanDatabasePods()
 	}
 	w.flip(&w.now.biggerClaims)
 	w.converge()
