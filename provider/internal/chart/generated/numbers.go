@@ -42,7 +42,7 @@ func (p *pairing) hasOtherNeighbour(c pair) bool {
 	}
 	for name, text := range p.rendered[c.key.Secret] {
 		last := p.Last[c.old.key.Secret][name]
-		if last == "" || last == text || p.keyOf(Key{c.key.Secret, name}) != nil {
+		if last == "" || last == text || p.isGenerated[Key{c.key.Secret, name}] {
 			continue
 		}
 		differsToday := func(other newPlace) bool {

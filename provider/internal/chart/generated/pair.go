@@ -36,8 +36,9 @@ type pairing struct {
 	taken   map[oldDraw]bool
 	// byLineage has the old places of the last render.
 	byLineage map[string][]*oldPlace
-	// rendered has the keys of today's render, generated or not.
-	rendered Texts
+	// rendered has the keys of today's render, and isGenerated those of them that depend on a draw.
+	rendered    Texts
+	isGenerated map[Key]bool
 }
 
 type oldDraw struct {
@@ -53,9 +54,10 @@ type signature func(Key, *place) string
 func (k *replayer) newPairing(old []*oldPlace) *pairing {
 	p := &pairing{
 		replayer: k, old: old, pairs: map[string][]pair{}, paired: map[*place]bool{}, claimed: map[*oldPlace]bool{}, taken: map[oldDraw]bool{},
-		rendered: TextsOf(k.Result.Written()),
+		rendered: TextsOf(k.Result.Written()), isGenerated: map[Key]bool{},
 	}
 	for _, key := range k.keys {
+		p.isGenerated[key.Key] = true
 		for _, at := range key.places {
 			p.today = append(p.today, newPlace{at, key})
 		}
