@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -64,6 +65,40 @@ func TestOrphanedPodsCountForMoreThanAnEarlierNumber(t *testing.T) {
 		l.settlesOn(store("3Gi"))
 		assert.Equal(t, 1, l.replicas("StatefulSet/db"))
 	}})
+}
+
+func TestPodsThatAKilledReplacementHasLeftGoWithTheirStatefulSet(t *testing.T) {
+	store := func(size string) document { return statefulSet("db").spec(ownClaims(size)).spec("replicas: 2") }
+	killedAnd := func(end func(*lab), left ...string) func(*testing.T, *lab) {
+		return func(t *testing.T, l *lab) {
+			l.expectKills()
+			proxy := l.throughProxy()
+			l.chart(store("1Gi"), configMap("a", "1"))
+			l.up()
+			l.chart(store("2Gi"), configMap("a", "1"))
+			l.kill(l.upUntilWrite(proxy, func(r *http.Request) bool {
+				return r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, "/statefulsets/db") && !r.URL.Query().Has("dryRun")
+			}))
+			l.eventually("it is gone", func() bool { return l.get("StatefulSet/db") == nil })
+			defer l.survives("PersistentVolumeClaim/own-db-1")()
+			l.expect(invariant.DeletesSafely, `(Pod|ControllerRevision)/db-\w+ belonged to no release`)
+			end(l)
+			assert.ElementsMatch(t, left, l.names("Pod"))
+		}
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"in a destroy": killedAnd(func(l *lab) { l.destroy() }),
+		"when it leaves the chart": killedAnd(func(l *lab) {
+			l.chart(configMap("a", "1"))
+			assert.Contains(l.t, l.up(), "StatefulSet")
+		}),
+		"unless it is retained": killedAnd(func(l *lab) {
+			l.args["rules"] = []any{Args{"match": Args{"name": "db"}, "retain": true}}
+			l.chart(configMap("a", "1"))
+			l.up()
+			l.destroy()
+		}, "Pod/db-0", "Pod/db-1"),
+	})
 }
 
 func TestAStatefulSetLosesItsLastClaimTemplate(t *testing.T) {

@@ -52,7 +52,7 @@ func isNotOurs(d Deletion, live object.Fields) Reason {
 	case d.Cause == Replaced:
 		return when(live.UID() != d.UID, "it has been deleted and created again")
 	case d.Cause == Superseded:
-		return when(live.UID() != d.UID || len(live.List("metadata", "ownerReferences")) > 0, "a Deployment runs it")
+		return when(live.UID() != d.UID || len(live.List("metadata", "ownerReferences")) > 0, "a workload owns it")
 	case owner != object.Owner{} && !slices.Contains(d.Releases, owner):
 		return Reason(fmt.Sprintf("it belongs to release %s now", owner))
 	case d.Cause == Unwanted:

@@ -21,12 +21,13 @@ type Patch struct {
 // Patches are those of all rules, in order.
 type Patches []Patch
 
-func (r Rule) patches() bool { return r.Patch != nil && string(r.Patch) != "null" }
+// HasPatch reports whether the rule patches its objects.
+func (r Rule) HasPatch() bool { return r.Patch != nil && string(r.Patch) != "null" }
 
 // PatchesOf picks the rules' patches.
 func PatchesOf(rules []Rule) (all Patches) {
 	for i, rule := range rules {
-		if rule.patches() {
+		if rule.HasPatch() {
 			all = append(all, Patch{i, rule.Match, rule.Patch, rule.PatchIsSecret})
 		}
 	}

@@ -107,11 +107,11 @@ func ValidateRules(rules []Rule) error {
 				check(fmt.Sprintf("dependsOn[%d]", j), err)
 			}
 		}
-		if rule.patches() {
+		if rule.HasPatch() {
 			_, err := patch.Decode(rule.Patch)
 			check("patch", err)
 		}
-		if rule.Match.External && (rule.patches() || rule.DependsOn != nil || rule.Annotations != nil) {
+		if rule.Match.External && (rule.HasPatch() || rule.DependsOn != nil || rule.Annotations != nil) {
 			check("match", errors.New("an external object is never changed, so its rule may have only waitFor, failWhen, timeoutSeconds and skipAwait"))
 		}
 		if rule.RotateKeys != nil && (len(rule.RotateKeys) == 0 || slices.Contains(rule.RotateKeys, "")) {

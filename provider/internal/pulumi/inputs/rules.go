@@ -59,7 +59,7 @@ func markSecretPatches(rules []plan.Rule, given engine.Value, secrets *secrecy.S
 	for i, rule := range rules {
 		item := given.Revealed().Items()[i]
 		spelt := item.Revealed().Field("patch")
-		if rule.Patch == nil || string(rule.Patch) == "null" {
+		if !rule.HasPatch() {
 			continue
 		}
 		isWhole := given.IsSecret() || item.IsSecret() || spelt.IsSecret()

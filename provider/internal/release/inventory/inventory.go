@@ -47,6 +47,8 @@ type Entry struct {
 	Others []OthersValue `json:"others,omitempty"`
 	// PodsBefore is the number of pods that a StatefulSet had been given by others, when a revision began that has not finished.
 	PodsBefore int64 `json:"podsBefore,omitempty"`
+	// Orphaning says that a replacement was about to delete a StatefulSet without its pods, and is not known to have made its successor.
+	Orphaning bool `json:"orphaning,omitempty"`
 	// Depth is higher than that of all that the object needs. The deepest are deleted first.
 	Depth int `json:"depth,omitempty"`
 

@@ -109,6 +109,7 @@ func (op *Operation) begun() *inventory.Entry {
 	e.Deployed = e.Deployed && (!e.Dropped || op.Action != Create)
 	e.Dropped, e.Released, e.EngineDeletes, e.Others = false, false, inDoubt(e.EngineDeletes), op.othersBefore(e.Others)
 	e.Claimed = e.Claimed || op.Writes() && op.TakesOver() || len(op.UndoneEdits()) > 0
+	e.Orphaning = e.Orphaning || op.Is(object.StatefulSet) && op.OrphansPods()
 	if op.WritesNewVersion() {
 		e.Pending = new(op.version())
 	}
@@ -147,6 +148,7 @@ func (op *Operation) version() inventory.Version {
 func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
 	last := e.Sent
 	e.Others, e.Claimed = op.othersAfter(e.Others), e.Claimed && !outcome.Wrote && !op.Writes()
+	e.Orphaning = e.Orphaning && !outcome.Wrote && !op.InPlace()
 	e.Sent, e.Pending, e.EngineDeletes = op.version(), nil, cmp.Or(outcome.EngineDeletes, e.EngineDeletes)
 	switch {
 	case outcome.Wrote:

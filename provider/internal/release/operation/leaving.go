@@ -32,7 +32,7 @@ type Surroundings struct {
 	NamespacesInUse map[string]bool
 }
 
-// ForLeaving gives operations to the objects that have left the chart. One that is gone gets none.
+// ForLeaving gives operations to the objects that have left the chart. One that is gone gets none, unless it may have left its pods running.
 func ForLeaving(all []Found, s Surroundings, p Policy) (ops []*Operation) {
 	inUse := map[string]bool{}
 	maps.Copy(inUse, s.NamespacesInUse)
@@ -55,7 +55,7 @@ func forLeaving(left Found, s Surroundings, p Policy) *Operation {
 	switch {
 	case slices.Contains(s.Hooks, e.ID) && !e.Released:
 		op.Reason = apply.IsAHook
-	case left.Known && (left.Live == nil || left.Live.Terminating() && !isBeingPruned(e)):
+	case left.Known && !e.Orphaning && (left.Live == nil || left.Live.Terminating() && !isBeingPruned(e)):
 		return nil
 	case e.Successor != "":
 		return forPredecessor(e, left.Live, p.Release)
@@ -87,7 +87,11 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 	mayLoseData := (plan.RuleDeletes(s.Rules, last) || e.Is(object.CRD)) && !p.RollsBack && !p.GoesBack
 	deletion := Removal(e, op.Live, p.Release, p.Timeout)
 	deletion.AllowsDataLoss = mayLoseData
-	switch spared := deletion.Spares(op.Live); {
+	var spared apply.Reason
+	if op.Live != nil {
+		spared = deletion.Spares(op.Live)
+	}
+	switch {
 	case slices.Contains(s.Awaited, e.ID):
 		op.Reason = "the chart waits for it as an external object"
 	case spared != "" && spared != apply.HoldsData:

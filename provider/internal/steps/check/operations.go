@@ -103,8 +103,8 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 	}
 	if id.Is(object.StatefulSet) && f.Entry != nil && g.Cluster.Online() && (f.Live == nil || f.Live.Terminating()) {
 		f.Orphans, unknown = g.Cluster.Orphans(ctx, id, w.Body.Count("spec", "ordinals", "start"))
-		// Only then would a wrong number lose anything.
-		if w.Body.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete" {
+		// An install that failed before it made the object can be retried by those who may not list pods.
+		if f.Entry.UID == "" && f.Entry.Body() == nil {
 			unknown = nil
 		}
 	}
@@ -122,7 +122,7 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 			f.Live = whole
 		}
 	}
-	if f.Live.IsWhole() && !g.policy.RollsBack {
+	if f.Live.IsWhole() && !g.policy.RollsBack && f.Stated == nil {
 		f.Stated = g.Backend.Stated(id, f.Live)
 	}
 	var ownerUnknown, scalerUnknown, secretUnknown error

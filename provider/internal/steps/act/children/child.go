@@ -71,7 +71,7 @@ func (b *Base) newChild(node *plan.Node, op *operation.Operation) *child {
 	case op.Expired, c.hasOtherVersion():
 		c.unchanged = true
 	case c.old == nil:
-	case op.Is(object.Pod) && c.isStale(), op.DropsAllTemplates(c.old.Inputs()):
+	case op.Is(object.Pod) && c.isStale(), op.Is(object.StatefulSet) && op.DropsAllTemplates(c.old.Inputs()):
 		// The provider would replace the object for the fields that a rollback has put back. The state catches up at its next change.
 		c.unchanged = true
 	default:

@@ -51,7 +51,7 @@ func (b Backend) Review(ctx context.Context, r check.Facts, checked *check.Resul
 			findings.Untracked = append(findings.Untracked, op.ID)
 		}
 		// The engine's summary leaves out a member that differs only in the paths of HideDiffs.
-		if old != nil && op.Writes() && (engine.HiddenShapes(op.Wanted.Node.Object) != nil || old.HiddenShapes(r.Loaded.Stored.HiddenEarlierIn(op.ID)) != nil) {
+		if old != nil && op.Writes() && (engine.HiddenShapes(op.Wanted.Node.Object) != nil || old.HiddenShapes(b.HiddenEarlier(op.ID)) != nil) {
 			findings.Notes = append(findings.Notes, op.String()+" is written, and has fields that are hidden from the diff")
 		}
 		findings.Lags = findings.Lags || old == nil || hashOf(old) != op.Wanted.Hash

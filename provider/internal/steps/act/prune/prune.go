@@ -100,6 +100,9 @@ func (p Pruner) carryOut(ctx context.Context, op *operation.Operation) (deleted 
 	if reason == "" {
 		reason, err = apply.New(p.Client).Delete(ctx, *deletion)
 	}
+	if op.Entry.Orphaning && reason == "" && err == nil {
+		err = p.deleteOrphans(ctx, op)
+	}
 	if op.IsPredecessor() {
 		return true, err // if it stays, it is a Deployment's business again
 	}
