@@ -81,7 +81,7 @@ func TestPodsThatAKilledReplacementHasLeftGoWithTheirStatefulSet(t *testing.T) {
 			}))
 			l.eventually("it is gone", func() bool { return l.get("StatefulSet/db") == nil })
 			defer l.survives("PersistentVolumeClaim/own-db-1")()
-			l.expect(invariant.DeletesSafely, `(Pod|ControllerRevision)/db-\w+ belonged to no release`)
+			l.expect(invariant.DeletesSafely, `Pod/db-\d belonged to no release`)
 			end(l)
 			assert.ElementsMatch(t, left, l.names("Pod"))
 		}
@@ -91,6 +91,15 @@ func TestPodsThatAKilledReplacementHasLeftGoWithTheirStatefulSet(t *testing.T) {
 		"when it leaves the chart": killedAnd(func(l *lab) {
 			l.chart(configMap("a", "1"))
 			assert.Contains(l.t, l.up(), "StatefulSet")
+		}),
+		"but no pod that merely has their labels": killedAnd(func(l *lab) {
+			l.create("{apiVersion: v1, kind: Pod, metadata: {name: db-7, labels: {app: dbx}}, spec: {containers: [{name: shell, image: shell}]}}")
+			l.destroy()
+		}, "Pod/db-7"),
+		"and are not left behind by a new selector": killedAnd(func(l *lab) {
+			l.chart(reselected(store("2Gi")), configMap("a", "1"))
+			assert.Contains(l.t, l.upFails(), "does not match the pods that it has left running: db-0")
+			l.destroy()
 		}),
 		"unless it is retained": killedAnd(func(l *lab) {
 			l.args["rules"] = []any{Args{"match": Args{"name": "db"}, "retain": true}}

@@ -22,7 +22,7 @@ const (
 	Unwanted Cause = iota
 	// Replaced is one that makes room for a successor of the same name.
 	Replaced
-	// Superseded is what a replaced workload has left without an owner: a Deployment's ReplicaSet, or a StatefulSet's pod or revision.
+	// Superseded is what a replaced workload has left without an owner: a Deployment's ReplicaSet, or a StatefulSet's pod.
 	Superseded
 	// HookPolicy is a hook whose delete policy applies, and HookLeftover one whose release is going.
 	HookPolicy

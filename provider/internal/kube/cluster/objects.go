@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -72,6 +75,18 @@ func (c *Client) ListMetadata(
 		return nil
 	}
 	return fmt.Errorf("list %s objects: %w", kind.Kind, err)
+}
+
+// StatefulSetPods gives, by their ordinals, the pods that a StatefulSet of that name has made, and that are not being deleted. It need not exist.
+func (c *Client) StatefulSetPods(ctx context.Context, statefulSet object.ID) (map[int64]metav1.ObjectMeta, error) {
+	pods := map[int64]metav1.ObjectMeta{}
+	err := c.ListMetadata(ctx, object.Pod, statefulSet.Namespace, appsv1.StatefulSetPodNameLabel, func(pod *metav1.PartialObjectMetadata) {
+		suffix, isNamesake := strings.CutPrefix(pod.Name, statefulSet.Name+"-")
+		if ordinal, err := strconv.ParseUint(suffix, 10, 32); isNamesake && err == nil && pod.DeletionTimestamp == nil {
+			pods[int64(ordinal)] = pod.ObjectMeta
+		}
+	})
+	return pods, err
 }
 
 // List returns the whole objects of a kind in a namespace, by name. The map is never nil.

@@ -143,7 +143,11 @@ func avoids(one, other object.Fields) bool {
 
 // selects reports whether a label selector selects a workload's pods.
 func selects(labelSelector any, workload object.Fields) bool {
+	return selectsLabels(labelSelector, workload.PodTemplate().Labels())
+}
+
+func selectsLabels(labelSelector any, podLabels labels.Set) bool {
 	spelt, err := object.Convert[*metav1.LabelSelector](labelSelector)
 	selector, again := metav1.LabelSelectorAsSelector(spelt)
-	return err == nil && again == nil && selector.Matches(labels.Set(workload.PodTemplate().Labels()))
+	return err == nil && again == nil && selector.Matches(podLabels)
 }

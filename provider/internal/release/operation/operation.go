@@ -116,7 +116,7 @@ type Operation struct {
 	retained bool
 	// owed is what others have set in an object that is displaced.
 	owed []inventory.OthersValue
-	// orphans is as in Found.
+	// orphans is the number of pods that a StatefulSet must have, to take up all that its predecessor has left running.
 	orphans int64
 }
 

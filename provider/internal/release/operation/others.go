@@ -181,30 +181,12 @@ func (d decision) inherit() {
 	wanted, sent := d.Wanted.Body.Get("spec", "replicas"), d.Entry.Body().Get("spec", "replicas")
 	for _, v := range d.Entry.Others {
 		switch path := drift.Patterns([]string{v.Path}); {
-		case isCount(v) && (wanted != nil || !d.mayStartWith(v.Value) || d.found.Orphans > 0):
+		case isCount(v) && (wanted != nil || !d.mayStartWith(v.Value) || len(d.found.Orphans) > 0):
 		case v.Path == countPath && (wanted == nil || d.found.Scaled || drift.Alike(wanted, sent)):
 			d.startWith(v.Value)
 		case path != nil && d.Foreign.Covers(path[0]):
 			d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: path[0], Value: v.Value})
 		}
-	}
-}
-
-// takeUpOrphans starts a StatefulSet with the pods that its predecessor has left, unless their number is the chart's to say.
-// A stored number may be out of date, except for the one that a replacement has taken from that predecessor.
-func (d decision) takeUpOrphans() {
-	d.orphans = d.found.Orphans
-	if d.orphans == 0 || hasCount(d.Wanted.Body) && !d.found.Scaled && !d.Foreign.Covers(drift.Replicas) {
-		return
-	}
-	count := d.orphans
-	for _, v := range d.Entry.Others {
-		if v.Path == countPath && v.From != "" {
-			count = max(count, object.Fields{"replicas": v.Value}.Count("replicas"))
-		}
-	}
-	if count > 1 || hasCount(d.Wanted.Body) {
-		d.startWith(count)
 	}
 }
 

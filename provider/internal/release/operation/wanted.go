@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
@@ -25,8 +27,8 @@ type Found struct {
 	Stated object.Fields
 	// Scaled says that an autoscaler which stays sets its replicas.
 	Scaled bool
-	// Orphans is the number of pods that a StatefulSet which is gone must have, to take up all those that it has left running.
-	Orphans int64
+	// Orphans are the pods that a StatefulSet which is gone has left running, by their ordinals.
+	Orphans map[int64]metav1.ObjectMeta
 	// HasRun says that it is a Job which has had its run.
 	HasRun bool
 	// HasHookNamesake says that the chart has a hook of the same name.
@@ -115,8 +117,8 @@ func (d decision) decideAbsent() {
 	if d.Action == Create && d.found.Live != nil {
 		d.Deletion = d.replacement(d.found.Live, "")
 	}
-	if d.orphans > 0 && d.mustKeepVolumes() {
-		d.refuseEmptyVolumes()
+	if d.orphans > 0 {
+		d.guardOrphans()
 	}
 }
 

@@ -102,7 +102,7 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 		return f, g.Cluster.Client.CheckAvailable(id.Group)
 	}
 	if id.Is(object.StatefulSet) && f.Entry != nil && g.Cluster.Online() && (f.Live == nil || f.Live.Terminating()) {
-		f.Orphans, unknown = g.Cluster.Orphans(ctx, id, w.Body.Count("spec", "ordinals", "start"))
+		f.Orphans, unknown = g.Cluster.Client.StatefulSetPods(ctx, id)
 		// An install that failed before it made the object can be retried by those who may not list pods.
 		if f.Entry.UID == "" && f.Entry.Body() == nil {
 			unknown = nil

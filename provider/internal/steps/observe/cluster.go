@@ -8,12 +8,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
@@ -124,17 +121,6 @@ func (c *Cluster) Mounter(ctx context.Context, claim object.ID) (string, error) 
 		}
 	}
 	return "", nil
-}
-
-// Orphans gives the number of pods that a StatefulSet needs to reach the last one of its name that is running. first is its first ordinal.
-func (c *Cluster) Orphans(ctx context.Context, statefulSet object.ID, first int64) (count int64, err error) {
-	err = c.Client.ListMetadata(ctx, object.Pod, statefulSet.Namespace, "statefulset.kubernetes.io/pod-name", func(pod *metav1.PartialObjectMetadata) {
-		suffix, isNamesake := strings.CutPrefix(pod.Name, statefulSet.Name+"-")
-		if ordinal, err := strconv.ParseInt(suffix, 10, 32); isNamesake && err == nil && pod.DeletionTimestamp == nil {
-			count = max(count, ordinal-first+1)
-		}
-	})
-	return count, err
 }
 
 // ReplicaSets lists the ReplicaSets that a live Deployment owns.

@@ -101,7 +101,7 @@ func (p Pruner) carryOut(ctx context.Context, op *operation.Operation) (deleted 
 		reason, err = apply.New(p.Client).Delete(ctx, *deletion)
 	}
 	if op.Entry.Orphaning && reason == "" && err == nil {
-		err = p.deleteOrphans(ctx, op)
+		err = p.deleteOrphans(ctx, *deletion)
 	}
 	if op.IsPredecessor() {
 		return true, err // if it stays, it is a Deployment's business again
