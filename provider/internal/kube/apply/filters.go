@@ -25,6 +25,9 @@ var filters = []func(Deletion, object.Fields) Reason{isAHook, isNotOurs, isRetai
 
 // Spares returns the first reason not to delete live, or "". It is pure, so that a preview can ask too.
 func (d Deletion) Spares(live object.Fields) Reason {
+	if live == nil {
+		return ""
+	}
 	for _, filter := range filters {
 		if reason := filter(d, live); reason != "" {
 			return reason

@@ -87,11 +87,7 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 	mayLoseData := (plan.RuleDeletes(s.Rules, last) || e.Is(object.CRD)) && !p.RollsBack && !p.GoesBack
 	deletion := Removal(e, op.Live, p.Release, p.Timeout)
 	deletion.AllowsDataLoss = mayLoseData
-	var spared apply.Reason
-	if op.Live != nil {
-		spared = deletion.Spares(op.Live)
-	}
-	switch {
+	switch spared := deletion.Spares(op.Live); {
 	case slices.Contains(s.Awaited, e.ID):
 		op.Reason = "the chart waits for it as an external object"
 	case spared != "" && spared != apply.HoldsData:
