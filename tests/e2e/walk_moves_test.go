@@ -166,7 +166,7 @@ func (w *walk) moveTo(i int, to home) {
 		return
 	}
 	// A chart refuses another's child while that chart waits for it, since Pulumi might be about to delete the object.
-	if from == inOther && to == inApp && w.now.otherWaits && strings.HasSuffix(ref, "/moving") && !strings.HasPrefix(ref, "PersistentVolumeClaim/") {
+	if from == inOther && to == inApp && w.now.otherWaits && strings.HasSuffix(ref, "/moving") {
 		w.converge()
 		if !w.now.compact[inOther] && !w.now.keeps {
 			w.now.homes[i] = to
