@@ -110,6 +110,51 @@ func TestPodsThatAKilledReplacementHasLeftGoWithTheirStatefulSet(t *testing.T) {
 	})
 }
 
+func TestAReplacementThatNeverBeganLeavesNoWordOfIt(t *testing.T) {
+	store := func(size string) document { return statefulSet("db").spec(ownClaims(size)) }
+	stoppedBy := func(stop func(*lab), staysInChart bool) func(*testing.T, *lab) {
+		return func(t *testing.T, l *lab) {
+			l.chart(store("1Gi"), configMap("a", "1"))
+			l.up()
+			l.scale("kubectl", "StatefulSet/db", 3)
+			l.awaitReady("StatefulSet/db")
+			stop(l)
+			l.scale("kubectl", "StatefulSet/db", 2)
+			l.eventually("a pod has stopped", func() bool { return l.get("Pod/db-2") == nil })
+			l.orphanDatabasePods()
+			if l.chart(configMap("a", "1")); staysInChart {
+				l.chart(store("2Gi"), configMap("a", "1"))
+			}
+			l.up()
+			assert.Subset(t, l.names("Pod"), []string{"Pod/db-0", "Pod/db-1"})
+			assert.Nil(t, l.get("Pod/db-2"))
+		}
+	}
+	failedHook := func(l *lab) {
+		l.chart(store("2Gi"), configMap("a", "1"), job("failing").hook("pre-upgrade").sim("exit", "1"))
+		l.upFails()
+	}
+	kill := func(l *lab) {
+		l.expectKills()
+		l.chart(store("2Gi"), configMap("a", "1"), job("slow").hook("pre-upgrade").sim("run", "2s"))
+		up := l.startUp()
+		l.eventually("the hook runs", func() bool { return l.get("Job/slow") != nil })
+		l.kill(up)
+	}
+	inBothModes(t, map[string]func(*testing.T, *lab){
+		"after a failed hook, the number of pods": stoppedBy(failedHook, true),
+		"after a failed hook, the pods":           stoppedBy(failedHook, false),
+		"after a kill, the number of pods":        stoppedBy(kill, true),
+		"after a kill, the pods":                  stoppedBy(kill, false),
+	})
+	t.Run("after --exclude", func(t *testing.T) {
+		stoppedBy(func(l *lab) {
+			l.chart(store("2Gi"), configMap("a", "1"))
+			l.up("--exclude", l.urn("StatefulSet", "db"))
+		}, true)(t, newChildLab(t).onCLI())
+	})
+}
+
 func TestAStatefulSetLosesItsLastClaimTemplate(t *testing.T) {
 	store := statefulSet("db").spec(ownClaims("1Gi"))
 	byName := func(claim string) document {

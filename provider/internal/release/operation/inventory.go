@@ -45,15 +45,35 @@ func (l List) Inventory(outcomes map[object.ID]Outcome) inventory.Inventory {
 			continue
 		}
 		e.Retain, inv.Entries[op.ID] = e.Retain || op.retained, &e
-		if op.owed != nil {
-			e.Others = op.owed
-		}
 		// Such an object's resource is about to be held, as a retained one.
 		if e.EngineDeletes != "" && (op.retained || op.Reason == apply.IsUnknown) {
 			e.EngineDeletes = cmp.Or(outcomes[op.ID].EngineDeletes, inDoubt(e.EngineDeletes))
 		}
 	}
 	return inv
+}
+
+// LosesFacts reports whether an operation deletes an object that the inventory must first hear of, by NoteDeletions.
+func (l List) LosesFacts(op *Operation) bool {
+	return op.owedToSuccessor() != nil || op.orphansStatefulSetPods() ||
+		slices.ContainsFunc(op.Displaces, func(displaced Displacement) bool { return l.Find(displaced.ID).owed != nil })
+}
+
+// NoteDeletions adds to an inventory what a later run could not learn once an operation has deleted the objects in its way.
+// hasSuccessor says that the operation has gone on to write its own object.
+func (l List) NoteDeletions(inv inventory.Inventory, op *Operation, hasSuccessor bool) {
+	for _, displaced := range op.Displaces {
+		if e, owed := inv.Entries[displaced.ID], l.Find(displaced.ID).owed; e != nil && owed != nil {
+			e.Others = owed
+		}
+	}
+	if e := inv.Entries[op.ID]; e != nil && !hasSuccessor {
+		e.Others, e.Orphaning = slices.Concat(e.Others, op.owedToSuccessor()), e.Orphaning || op.orphansStatefulSetPods()
+	}
+}
+
+func (op *Operation) orphansStatefulSetPods() bool {
+	return op.Is(object.StatefulSet) && op.OrphansPods()
 }
 
 func inDoubt(engineDeletes inventory.Answer) inventory.Answer {
@@ -109,7 +129,7 @@ func (op *Operation) begun() *inventory.Entry {
 	e.Deployed = e.Deployed && (!e.Dropped || op.Action != Create)
 	e.Dropped, e.Released, e.EngineDeletes, e.Others = false, false, inDoubt(e.EngineDeletes), op.othersBefore(e.Others)
 	e.Claimed = e.Claimed || op.Writes() && op.TakesOver() || len(op.UndoneEdits()) > 0
-	e.Orphaning = e.Orphaning || op.Is(object.StatefulSet) && op.OrphansPods()
+	e.Orphaning = e.Orphaning && op.Live == nil
 	if op.WritesNewVersion() {
 		e.Pending = new(op.version())
 	}
@@ -148,7 +168,7 @@ func (op *Operation) version() inventory.Version {
 func (op *Operation) complete(e *inventory.Entry, outcome Outcome) {
 	last := e.Sent
 	e.Others, e.Claimed = op.othersAfter(e.Others), e.Claimed && !outcome.Wrote && !op.Writes()
-	e.Orphaning = e.Orphaning && !outcome.Wrote && !op.InPlace()
+	e.Orphaning = e.Orphaning && !outcome.Wrote
 	e.Sent, e.Pending, e.EngineDeletes = op.version(), nil, cmp.Or(outcome.EngineDeletes, e.EngineDeletes)
 	switch {
 	case outcome.Wrote:

@@ -206,8 +206,13 @@ func (op *Operation) othersBefore(stored []inventory.OthersValue) []inventory.Ot
 	if count != nil && !drift.Alike(count, 1) {
 		others = append(others, inventory.OthersValue{Path: countPath, Value: count})
 	}
+	return others
+}
+
+// owedToSuccessor is what others have set in the object that a Recreate deletes.
+func (op *Operation) owedToSuccessor() (others []inventory.OthersValue) {
 	if op.Action != Recreate {
-		return others
+		return nil
 	}
 	for _, resent := range op.Foreign.Resent {
 		others = append(others, inventory.OthersValue{Path: resent.Path.String(), Value: resent.Value, From: op.Live.UID()})

@@ -50,6 +50,8 @@ type executor struct {
 	held, mayPrune bool
 	// stopped has the IDs of the predecessors whose deletion has begun.
 	stopped sync.Map
+	// noting is held while the inventory is stored ahead of a deletion.
+	noting sync.Mutex
 }
 
 // writer is a backend's Write.
@@ -61,6 +63,8 @@ type result struct {
 	// done says that its write has returned; other goroutines may then read Written. ended says that the rollout has got
 	// past its wait, and ready that it was then found ready.
 	done, ended, ready atomic.Bool
+	// deleting says that the stored inventory has what the deletions in its write would lose.
+	deleting atomic.Bool
 	// changed says that the write has changed more than its metadata.
 	changed bool
 	// refusal, if set, takes the place of its write.
@@ -129,7 +133,13 @@ func (x *executor) applyObject(ctx context.Context, op *operation.Operation) (er
 		}
 	}
 	r := x.at(node)
-	if r.Written, err = x.write(ctx, node, op); err != nil {
+	if err := x.noteDeletions(ctx, op); err != nil {
+		return err
+	}
+	if r.Written, err = x.write(ctx, node, op); err != nil || r.LeftOut {
+		x.forgetUnmadeDeletions(ctx, op)
+	}
+	if err != nil {
 		return err
 	}
 	if watch == nil {
@@ -178,5 +188,5 @@ func (x *executor) inventory() inventory.Inventory {
 			outcomes[op.ID] = operation.Outcome{EngineDeletes: inventory.No}
 		}
 	}
-	return x.Checked.Operations.Inventory(outcomes)
+	return x.withDeletions(outcomes)
 }

@@ -139,11 +139,11 @@ func (r *rollback) restore(ctx context.Context, snapshot *record.Snapshot) error
 	}
 	x := r.newExecutor(checked)
 	for _, stage := range []plan.Stage{plan.HomeStage, plan.CRDStage, plan.MainStage} {
-		if err := x.rollout.Run(ctx, stage, nil); err != nil {
+		err := x.rollout.Run(ctx, stage, nil)
+		if r.inventory = x.inventory(); err != nil {
 			return err
 		}
 	}
-	r.inventory = x.inventory()
 	r.note(ops)
 	// What the failed revision added may be all that serves.
 	if len(r.problems) > 0 {

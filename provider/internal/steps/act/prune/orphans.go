@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -19,14 +20,17 @@ func (p Pruner) deleteOrphans(ctx context.Context, statefulSet apply.Deletion) e
 	if err != nil {
 		return fmt.Errorf("find the pods that %s has left: %w", statefulSet.ID, err)
 	}
+	var deletions safely.Group
+	deletions.SetLimit(width)
 	for _, pod := range pods {
 		deletion := apply.Deletion{
 			ID: object.Named(object.Pod, pod.Namespace, pod.Name), Cause: apply.Superseded,
 			Ownership: object.Ownership{UID: string(pod.UID)}, Timeout: statefulSet.Timeout,
 		}
-		if _, err := apply.New(p.Client).Delete(ctx, deletion); err != nil {
+		deletions.Go(func() error {
+			_, err := apply.New(p.Client).Delete(ctx, deletion)
 			return err
-		}
+		})
 	}
-	return nil
+	return deletions.Wait()
 }
