@@ -53,24 +53,30 @@ func (l List) Inventory(outcomes map[object.ID]Outcome) inventory.Inventory {
 	return inv
 }
 
-// LosesFacts reports whether an operation deletes an object that the inventory must first hear of, by NoteDeletions.
-func (l List) LosesFacts(op *Operation) bool {
-	return op.owedToSuccessor() != nil || op.orphansStatefulSetPods() ||
+// NeedsNote reports whether the stored inventory must follow an operation's write: it deletes an object whose successor is owed something, or
+// makes such a successor.
+func (l List) NeedsNote(op *Operation) bool {
+	isOwed := op.Writes() && op.Entry != nil && (op.Entry.Orphaning || slices.ContainsFunc(op.Entry.Others, isOwedToSuccessor))
+	return isOwed || op.owedToSuccessor() != nil || op.orphansStatefulSetPods() ||
 		slices.ContainsFunc(op.Displaces, func(displaced Displacement) bool { return l.Find(displaced.ID).owed != nil })
 }
 
 // NoteDeletions adds to an inventory what a later run could not learn once an operation has deleted the objects in its way.
-// hasSuccessor says that the operation has gone on to write its own object.
+// hasSuccessor says that the operation has gone on to write its own object, which is then owed nothing.
 func (l List) NoteDeletions(inv inventory.Inventory, op *Operation, hasSuccessor bool) {
 	for _, displaced := range op.Displaces {
 		if e, owed := inv.Entries[displaced.ID], l.Find(displaced.ID).owed; e != nil && owed != nil {
 			e.Others = owed
 		}
 	}
-	if e := inv.Entries[op.ID]; e != nil && !hasSuccessor {
-		e.Others, e.Orphaning = slices.Concat(e.Others, op.owedToSuccessor()), e.Orphaning || op.orphansStatefulSetPods()
+	if e := inv.Entries[op.ID]; hasSuccessor {
+		e.Others, e.Orphaning = slices.DeleteFunc(e.Others, isOwedToSuccessor), false
+	} else {
+		e.Others, e.Orphaning = append(e.Others, op.owedToSuccessor()...), e.Orphaning || op.orphansStatefulSetPods()
 	}
 }
+
+func isOwedToSuccessor(v inventory.OthersValue) bool { return v.From != "" }
 
 func (op *Operation) orphansStatefulSetPods() bool {
 	return op.Is(object.StatefulSet) && op.OrphansPods()

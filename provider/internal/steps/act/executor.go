@@ -63,8 +63,8 @@ type result struct {
 	// done says that its write has returned; other goroutines may then read Written. ended says that the rollout has got
 	// past its wait, and ready that it was then found ready.
 	done, ended, ready atomic.Bool
-	// deleting says that the stored inventory has what the deletions in its write would lose.
-	deleting atomic.Bool
+	// deleting says that its write may have deleted what was in its way, and replaced that it has then made its own object.
+	deleting, replaced atomic.Bool
 	// changed says that the write has changed more than its metadata.
 	changed bool
 	// refusal, if set, takes the place of its write.
@@ -133,13 +133,7 @@ func (x *executor) applyObject(ctx context.Context, op *operation.Operation) (er
 		}
 	}
 	r := x.at(node)
-	if err := x.noteDeletions(ctx, op); err != nil {
-		return err
-	}
-	if r.Written, err = x.write(ctx, node, op); err != nil || r.LeftOut {
-		x.forgetUnmadeDeletions(ctx, op)
-	}
-	if err != nil {
+	if r.Written, err = x.writeNotingDeletions(ctx, op); err != nil {
 		return err
 	}
 	if watch == nil {
