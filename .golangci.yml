@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [charts, realnode]
+  build-tags: [charts, operators, realnode]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, forbidigo, gocritic, gocyclo, lll, misspell, nilerr, nolintlint, revive, testifylint, unconvert, unparam, usestdlibvars]

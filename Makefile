@@ -15,7 +15,7 @@ DIST ?= $(CURDIR)/dist
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
 .PHONY: version build build-demo race-plugin install tools demo test test-all unit race manual publishing e2e-tools e2e e2e-quick test-engine \
-	test-oldest-cli test-real charts charts-quick walk bench fuzz lint generate check-generated npm wheel dist
+	test-oldest-cli test-real test-operators charts charts-quick walk bench fuzz lint generate check-generated npm wheel dist
 
 build:
 	$(GO_BUILD) -o '$(BIN)/' $(COMMANDS)
@@ -53,7 +53,7 @@ test:
 	@tests/tools/stages race manual publishing e2e-quick $(if $(CHARTWAVE_CHARTS),charts-quick) $(WITHOUT_CHARTS)
 
 test-all:
-	@tests/tools/stages race manual publishing e2e test-oldest-cli test-real $(if $(CHARTWAVE_CHARTS),charts) $(WITHOUT_CHARTS)
+	@tests/tools/stages race manual publishing e2e test-oldest-cli test-real test-operators $(if $(CHARTWAVE_CHARTS),charts) $(WITHOUT_CHARTS)
 
 unit:
 	$(GO_TEST) ./provider/...
@@ -91,9 +91,14 @@ test-oldest-cli:
 
 # The tests run in namespaces that have no way out, so all is fetched and built first.
 test-real: tools build
-	@tests/tools/install real_node
+	@tests/tools/install real_node operators
 	go build -o '$(BIN)/notes' ./examples/notes/server
-	$(GO_TEST) -parallel 4 -timeout 10m -tags realnode -exec '$(CURDIR)/tests/tools/real-node' ./tests/e2e -run '^TestOnARealNode' $(E2E_FLAGS)
+	$(GO_TEST) -parallel 4 -timeout 20m -tags realnode -exec '$(CURDIR)/tests/tools/real-node' ./tests/e2e -run '^TestOnARealNode' $(E2E_FLAGS)
+
+# Argo Rollouts listens on every address, so these run in such namespaces too, but on simulated nodes.
+test-operators: tools build
+	@tests/tools/install real_node operators
+	$(GO_TEST) -parallel 6 -timeout 30m -tags operators -exec '$(CURDIR)/tests/tools/real-node' ./tests/e2e -run '^TestWithRealOperators' $(E2E_FLAGS)
 
 SEEDS ?= 100
 CLI_SEEDS ?= 4

@@ -200,7 +200,8 @@ func (c *Cluster) run(name string, args ...string) error {
 		return err
 	}
 	process.Stdout, process.Stderr = log, log
-	process.Env = append(os.Environ(), "KWOK_WORKDIR="+c.dir, "PATH="+tools.Bin()+string(os.PathListSeparator)+os.Getenv("PATH"))
+	process.Env = append(os.Environ(), "KWOK_WORKDIR="+c.dir, "KUBECONFIG="+c.path("controllers"),
+		"PATH="+tools.Bin()+string(os.PathListSeparator)+os.Getenv("PATH"))
 	tools.EndWithParent(process)
 	if err := process.Start(); err != nil {
 		return err
