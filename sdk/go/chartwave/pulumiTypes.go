@@ -1278,6 +1278,8 @@ func (o RolloutPtrOutput) SoakSeconds() pulumi.IntPtrOutput {
 
 // Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
 type Rule struct {
+	// Let a workload, a Service or a NetworkPolicy change its selector although requests will fail meanwhile.
+	AllowDowntime *bool `pulumi:"allowDowntime"`
 	// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
 	AllowReplace *bool `pulumi:"allowReplace"`
 	// Annotations to add.
@@ -1323,6 +1325,8 @@ type RuleInput interface {
 
 // Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
 type RuleArgs struct {
+	// Let a workload, a Service or a NetworkPolicy change its selector although requests will fail meanwhile.
+	AllowDowntime pulumi.BoolPtrInput `pulumi:"allowDowntime"`
 	// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
 	AllowReplace pulumi.BoolPtrInput `pulumi:"allowReplace"`
 	// Annotations to add.
@@ -1405,6 +1409,11 @@ func (o RuleOutput) ToRuleOutput() RuleOutput {
 
 func (o RuleOutput) ToRuleOutputWithContext(ctx context.Context) RuleOutput {
 	return o
+}
+
+// Let a workload, a Service or a NetworkPolicy change its selector although requests will fail meanwhile.
+func (o RuleOutput) AllowDowntime() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v Rule) *bool { return v.AllowDowntime }).(pulumi.BoolPtrOutput)
 }
 
 // Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.

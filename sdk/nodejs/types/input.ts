@@ -158,6 +158,10 @@ export interface RolloutArgs {
  */
 export interface RuleArgs {
     /**
+     * Let a workload, a Service or a NetworkPolicy change its selector although requests will fail meanwhile.
+     */
+    allowDowntime?: pulumi.Input<boolean | undefined>;
+    /**
      * Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
      */
     allowReplace?: pulumi.Input<boolean | undefined>;

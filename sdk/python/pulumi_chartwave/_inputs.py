@@ -675,6 +675,10 @@ class RuleArgsDict(TypedDict):
     """
     Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
     """
+    allow_downtime: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Let a workload, a Service or a NetworkPolicy change its selector although requests will fail meanwhile.
+    """
     allow_replace: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
     Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
@@ -739,6 +743,7 @@ class RuleArgsDict(TypedDict):
 @pulumi.input_type
 class RuleArgs:
     def __init__(__self__, *,
+                 allow_downtime: pulumi.Input[Optional[_builtins.bool]] = None,
                  allow_replace: pulumi.Input[Optional[_builtins.bool]] = None,
                  annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  depends_on: pulumi.Input[Optional[Sequence[pulumi.Input['MatchArgs']]]] = None,
@@ -757,6 +762,7 @@ class RuleArgs:
         """
         Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
 
+        :param pulumi.Input[_builtins.bool] allow_downtime: Let a workload, a Service or a NetworkPolicy change its selector although requests will fail meanwhile.
         :param pulumi.Input[_builtins.bool] allow_replace: Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations to add.
         :param pulumi.Input[Sequence[pulumi.Input['MatchArgs']]] depends_on: The objects that must be ready first. One that matches nothing is an error, unless it is `external`. If `match` fits one of these too, the rule leaves it out, so `match: {}` means everything else.
@@ -773,6 +779,8 @@ class RuleArgs:
         :param pulumi.Input[_builtins.int] timeout_seconds: How long to wait for each object. Default: the resource's `timeoutSeconds`.
         :param pulumi.Input[_builtins.str] wait_for: What ready means, in the language of `pulumi.com/waitFor`: `condition=Ready`, `jsonpath={.status.phase}=Running`, or a JSON list of these, which must all hold. Default: the kind's own meaning.
         """
+        if allow_downtime is not None:
+            pulumi.set(__self__, "allow_downtime", allow_downtime)
         if allow_replace is not None:
             pulumi.set(__self__, "allow_replace", allow_replace)
         if annotations is not None:
@@ -803,6 +811,18 @@ class RuleArgs:
             pulumi.set(__self__, "timeout_seconds", timeout_seconds)
         if wait_for is not None:
             pulumi.set(__self__, "wait_for", wait_for)
+
+    @_builtins.property
+    @pulumi.getter(name="allowDowntime")
+    def allow_downtime(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Let a workload, a Service or a NetworkPolicy change its selector although requests will fail meanwhile.
+        """
+        return pulumi.get(self, "allow_downtime")
+
+    @allow_downtime.setter
+    def allow_downtime(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "allow_downtime", value)
 
     @_builtins.property
     @pulumi.getter(name="allowReplace")

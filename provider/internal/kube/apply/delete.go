@@ -40,10 +40,14 @@ type Deletion struct {
 	AllowsDataLoss bool
 	// OverridesAnnotation says that a rule counts for more than the object's own annotation.
 	OverridesAnnotation bool
+	// SparesTakenOver says that the object stays if a controller manages it for another one.
+	SparesTakenOver bool
 	// Generation, unless it is 0, makes the deletion fail if the object's spec has changed since it had that.
 	Generation int64
 	// Propagation is "" for a deletion in the background.
 	Propagation metav1.DeletionPropagation
+	// Leaves, if it has a name, is a Secret that must outlast the object, even if that owns it.
+	Leaves object.ID
 	// Timeout limits the wait until the object is gone. With 0 there is no wait.
 	Timeout time.Duration
 }
@@ -67,12 +71,36 @@ func (a Applier) Delete(ctx context.Context, d Deletion) (spared Reason, err err
 	}
 	// A second request could change what the first does to the object's dependents.
 	if !live.Terminating() {
-		err = a.delete(ctx, d, live.UID())
+		if d.Propagation, err = a.propagation(ctx, d, live.UID()); err == nil {
+			err = a.delete(ctx, d, live.UID())
+		}
 	}
 	if err != nil || d.Timeout == 0 || a.dryRun != nil {
 		return "", err
 	}
 	return "", a.client.AwaitGone(ctx, d.ID, live.UID(), d.Timeout)
+}
+
+// propagation orphans an object's dependents if the Secret that it leaves is one of them. A Certificate's requests go first,
+// since they would keep a later namesake from making its own.
+func (a Applier) propagation(ctx context.Context, d Deletion, uid string) (metav1.DeletionPropagation, error) {
+	if d.Leaves.Name == "" {
+		return d.Propagation, nil
+	}
+	secret, err := a.client.GetMetadata(ctx, d.Leaves)
+	if !secret.IsOwnedBy(uid) {
+		return d.Propagation, err
+	}
+	if d.Is(object.Certificate) {
+		var requests map[string]object.Fields
+		requests, err = a.client.List(ctx, object.CertificateRequest.WithVersion("v1"), d.Namespace)
+		for _, request := range requests {
+			if request.IsOwnedBy(uid) {
+				err = cmp.Or(err, a.delete(ctx, Deletion{ID: request.ID()}, request.UID()))
+			}
+		}
+	}
+	return metav1.DeletePropagationOrphan, err
 }
 
 // delete deletes the very object that passed the filters, and no successor.

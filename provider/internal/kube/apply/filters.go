@@ -18,10 +18,13 @@ const (
 	IsRetained Reason = "it is retained"
 	HoldsData  Reason = "it may hold data"
 	IsUnknown  Reason = "the cluster cannot be asked about it"
+	// AwaitsPromotion and IsStillSelected last only until a later update.
+	AwaitsPromotion Reason = "the stable pods of a Rollout may use it until that is promoted"
+	IsStillSelected Reason = "a Service outside the chart selects its pods, and not the new ones"
 )
 
 // filters each return a reason not to delete the live object, or "".
-var filters = []func(Deletion, object.Fields) Reason{isAHook, isNotOurs, isRetained, holdsData}
+var filters = []func(Deletion, object.Fields) Reason{isAHook, isNotOurs, isRetained, isTakenOver, holdsData}
 
 // Spares returns the first reason not to delete live, or "". It is pure, so that a preview can ask too.
 func (d Deletion) Spares(live object.Fields) Reason {
@@ -68,6 +71,11 @@ func isNotOurs(d Deletion, live object.Fields) Reason {
 func isRetained(d Deletion, live object.Fields) Reason {
 	asksToStay := live.AsksToStay() || live.Annotation(object.Retained) != ""
 	return when((d.Cause == Unwanted || d.Cause == HookLeftover) && asksToStay && !d.OverridesAnnotation, IsRetained)
+}
+
+func isTakenOver(d Deletion, live object.Fields) Reason {
+	controller := live.Controller(d.Namespace)
+	return when(d.SparesTakenOver && controller.Name != "", Reason(fmt.Sprintf("%s %s has taken it over", controller.Kind, controller.Name)))
 }
 
 func holdsData(d Deletion, live object.Fields) Reason {

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -21,8 +23,7 @@ const replicasManager = "chartwave-replicas"
 func (a Applier) takeFields(ctx context.Context, c Change) error {
 	var patches []Patch
 	for _, shared := range c.Shared {
-		change := func(object.Fields) (object.Fields, error) { return Difference(shared.Before, shared.After) }
-		patches = append(patches, Patch{Manager: shared.Manager, Make: change})
+		patches = append(patches, Patch{Manager: object.SharedManager, Make: c.merge(shared)})
 	}
 	if len(c.FormerManagers) > 0 {
 		patches = append(patches, Patch{Make: c.takeOver})
@@ -40,6 +41,18 @@ func (a Applier) takeFields(ctx context.Context, c Change) error {
 		}
 	}
 	return nil
+}
+
+func (c Change) merge(shared drift.Shared) func(object.Fields) (object.Fields, error) {
+	return func(live object.Fields) (object.Fields, error) {
+		before, after := object.Fields{}, object.Fields{}
+		before.Set(live.Get(shared.Keys...), shared.Keys...)
+		after.Set(shared.Merge(c.Body.Get(shared.Keys...), live.Get(shared.Keys...)), shared.Keys...)
+		if reflect.DeepEqual(before, after) {
+			return nil, nil
+		}
+		return Difference(before, after)
+	}
 }
 
 func (c Change) takeOver(fields object.Fields) (object.Fields, error) {

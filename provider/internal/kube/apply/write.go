@@ -51,8 +51,10 @@ type Change struct {
 	Claim *drift.Claim
 	// HandsOverReplicas keeps the number of replicas as it is, although Body has none.
 	HandsOverReplicas bool
-	// Shared are changes to the maps that a controller has added to, which an apply could only overwrite.
-	Shared []drift.SharedMap
+	// ScaledDownBy, if it has a name, is a Rollout that must first be told to leave the number of replicas alone.
+	ScaledDownBy object.ID
+	// Shared are the fields in which a controller has a part.
+	Shared []drift.Shared
 	// Ignored are the paths that keep the values which they have at the moment of the write.
 	Ignored []string
 }
@@ -61,6 +63,13 @@ type Change struct {
 func (a Applier) Prepare(ctx context.Context, c Change) error {
 	for _, deletion := range c.DeleteFirst {
 		if _, err := a.Delete(ctx, deletion); err != nil {
+			return err
+		}
+	}
+	if c.ScaledDownBy.Name != "" {
+		never := object.Fields{}
+		never.Set("never", "spec", "workloadRef", "scaleDown")
+		if _, err := a.Patch(ctx, Patch{ID: c.ScaledDownBy, Make: Constant(never)}); err != nil {
 			return err
 		}
 	}
@@ -104,7 +113,8 @@ func (a Applier) Write(ctx context.Context, c Change) (object.Fields, error) {
 
 // Prepares reports whether Prepare has anything to do.
 func (c Change) Prepares() bool {
-	return c.DeleteFirst != nil || c.Exists && (len(c.FormerManagers) > 0 || c.Claim != nil || c.HandsOverReplicas || c.Shared != nil)
+	return c.DeleteFirst != nil || c.ScaledDownBy.Name != "" ||
+		c.Exists && (len(c.FormerManagers) > 0 || c.Claim != nil || c.HandsOverReplicas || c.Shared != nil)
 }
 
 // Carry gives a new object the fields that others had added to its predecessor. They have a manager of their own, so later writes keep them.

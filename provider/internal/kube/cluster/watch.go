@@ -148,6 +148,13 @@ func (w *Watch) Look(name, uid string) Sighting {
 	return sighting
 }
 
+// All lists every object.
+func (w *Watch) All() []object.Fields {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Collect(maps.Values(w.objects))
+}
+
 // Labelled lists the objects that a Service with the given selector would select.
 func (w *Watch) Labelled(selector map[string]string) (selected []object.Fields) {
 	w.mu.Lock()

@@ -15,43 +15,6 @@ import (
 
 // This file finds what others have added to an object, which no write of the chart's may take away.
 
-// SharedMap is a change to a map that is managed as a whole, such as a selector, and to which a controller has added a key. It is
-// made under that controller's name, so the map stays with it.
-type SharedMap struct {
-	Manager string
-	// Before and After are objects that have only the chart's part of the map.
-	Before, After object.Fields
-}
-
-// sharedMap reports whether a wanted field is such a map, with a controller's key. change is nil if the chart's part of it is as wanted.
-func (s Subject) sharedMap(w field) (change *SharedMap, isShared bool) {
-	wanted, isMap := w.value.(map[string]any)
-	var keys []string
-	for _, step := range w.path {
-		if key, isKey := step.(string); isKey {
-			keys = append(keys, key)
-		}
-	}
-	isOthers := len(w.holders) > 0 && !slices.ContainsFunc(w.holders, func(m manager) bool { return !m.isController() })
-	if !isMap || len(wanted) == 0 || !isOthers || len(keys) != len(w.path) {
-		return nil, false
-	}
-	live, given := map[string]any(s.Live.Map(keys...)), map[string]any(s.Given.Map(keys...))
-	hasAddition := slices.ContainsFunc(slices.Collect(maps.Keys(live)), func(key string) bool { return wanted[key] == nil && given[key] == nil })
-	hasDropped := slices.ContainsFunc(slices.Collect(maps.Keys(given)), func(key string) bool { return wanted[key] == nil && live[key] != nil })
-	switch {
-	case !hasAddition:
-		return nil, false
-	case Satisfies(live, wanted) && !hasDropped:
-		return nil, true
-	}
-	change = &SharedMap{Manager: w.holders[0].name, Before: object.Fields{}, After: object.Fields{}}
-	change.Before.Set(given, keys...)
-	change.After.Set(wanted, keys...)
-	// Otherwise the controller has also changed one of the chart's keys, which is an edit.
-	return change, Satisfies(live, given)
-}
-
 // Additions gives the fields of a live object that others manage and that the chart has never set, or that they have filled, as a part
 // of an object. It leaves out what belongs to that very object, and what is below except.
 func (s Subject) Additions(filled, except []Path) object.Fields {

@@ -23,8 +23,8 @@ type Foreign struct {
 	// Ignored are the patterns that the writer resolves at the moment of the write, and IgnoredValues what they name now.
 	Ignored       []string
 	IgnoredValues []Value
-	// Shared are the changes to the maps that a controller has added to. Those are among the ignored.
-	Shared []SharedMap
+	// Shared are among the ignored, and are written apart.
+	Shared []Shared
 }
 
 // Value is a field with its value in the cluster.
@@ -108,20 +108,14 @@ func (s Subject) foreign(wanted []field) Foreign {
 	for _, value := range s.LiveValues {
 		f.resend(value)
 	}
+	s.shareWithArgo(&f)
 	for _, w := range wanted {
 		isBlank := isEmpty(w.value) && w.value != false && fmt.Sprint(w.value) != "0" || w.path[len(w.path)-1] == "caBundle"
 		if isBlank && s.isFilled(w) {
 			f.omit(w.path)
 			f.Filled = append(f.Filled, w.path)
 		}
-		if change, isShared := s.sharedMap(w); isShared && !covered(f.Paths, w.path) {
-			f.Paths, f.Ignored = append(f.Paths, w.path), append(f.Ignored, w.path.String())
-			if change != nil {
-				f.Shared = append(f.Shared, *change)
-			} else {
-				f.IgnoredValues = append(f.IgnoredValues, Value{w.path, At(s.Live, w.path)})
-			}
-		}
+		s.shareMap(&f, w)
 	}
 	for _, list := range s.extendedLists() {
 		f.Paths, f.Ignored = append(f.Paths, list.path), append(f.Ignored, list.path.String())

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -24,6 +25,8 @@ type Subject struct {
 	Immutable []string
 	// Scaled says that an autoscaler sets its replicas.
 	Scaled bool
+	// Argo is set if Argo Rollouts writes to the object.
+	Argo *argo.Share
 	// Restoring says that Want is an earlier revision's, which comes back.
 	Restoring bool
 	// LiveValues are the values that others have changed, and that the chart would look up and keep.
@@ -125,6 +128,9 @@ func (s Subject) mayBeEmptied(f field) bool {
 // Suspect reports, from the metadata alone, whether Inspect needs the whole object. It seldom does.
 func (s Subject) Suspect() bool {
 	all := managers(s.Live)
+	if s.Argo != nil {
+		return true
+	}
 	return s.Given == nil || len(s.Ignored) > 0 || len(s.lost(all)) > 0 || s.people() != nil || slices.ContainsFunc(fields(s.Want, all), func(f field) bool {
 		_, theirs := s.other(f)
 		return theirs && !s.held(f) || s.isFilled(f)

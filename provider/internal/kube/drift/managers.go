@@ -95,6 +95,11 @@ func (m manager) isController() bool {
 	return !m.isKubectl() && !m.isDeployer() && !strings.HasPrefix(m.name, "pulumi-") && !strings.HasPrefix(m.name, "chartwave")
 }
 
+// HasController reports whether a controller has written to an object's spec.
+func HasController(live object.Fields) bool {
+	return slices.ContainsFunc(managers(live), func(m manager) bool { return m.isController() && m.fields.child("f:spec") != nil })
+}
+
 // IsSetByOthers reports whether a key of a hook's Secret has a manager that is neither Helm nor chartwave.
 func IsSetByOthers(secret object.Fields, key string) bool {
 	return slices.ContainsFunc(managers(secret), func(m manager) bool {

@@ -58,6 +58,12 @@ func visit(body object.Fields, change func(image string) string) {
 		for _, container := range slices.Concat(fields.List("containers"), fields.List("initContainers")) {
 			field(container, "image")
 		}
+		if id.Group == object.Rollout.Group {
+			// The steps of Argo's workflows, and its event sources and sensors.
+			for _, container := range append(fields.List("sidecars"), fields.Map("container"), fields.Map("script")) {
+				field(container, "image")
+			}
+		}
 		for _, volume := range fields.List("volumes") {
 			field(volume, "image", "reference")
 		}

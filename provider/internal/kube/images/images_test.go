@@ -33,7 +33,8 @@ func TestImagesAreFoundInTheKindsThatRunThem(t *testing.T) {
 		body["apiVersion"] = apiVersion
 		return body
 	}
-	assert.Equal(t, []string{"a", "b", "c", "d", "e", "f", "g"}, Of(
+	assert.Equal(t, []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"}, Of(
+		custom("argoproj.io/v1alpha1", "{templates: [{container: {image: h}, sidecars: [{image: i}]}, {script: {image: j}}]}"),
 		objecttest.Body("CronJob c {spec: {jobTemplate: {spec: {template: {spec: {initContainers: [{image: a}], volumes: [{image: {reference: b}}]}}}}}}"),
 		custom("argoproj.io/v1alpha1", "{template: {spec: {containers: [{image: c}]}}}"), custom("postgresql.cnpg.io/v1", "{imageName: d}"),
 		custom("monitoring.coreos.com/v1", "{image: e, containers: [{image: a}]}"),

@@ -21,7 +21,7 @@ func Leftovers(want, sent, live object.Fields) (paths []drift.Path) {
 	}
 	// The API server copies serviceAccountName to serviceAccount, and back again if the first is removed.
 	if pod := want.PodTemplate().Map("spec"); pod != nil && pod.Str("serviceAccountName")+pod.Str("serviceAccount") == "" &&
-		sent.PodTemplate().Str("spec", "serviceAccountName") != "" {
+		sent.PodTemplate().Str("spec", "serviceAccountName") != "" && !want.ID().IsCustom() {
 		path := drift.Path{"spec", "template", "spec", "serviceAccount"}
 		if want.ID().Is(object.CronJob) {
 			path = slices.Concat(drift.Path{"spec", "jobTemplate"}, path)

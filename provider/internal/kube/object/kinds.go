@@ -16,6 +16,8 @@ const (
 // The kinds that have rules of their own.
 var (
 	APIService            = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
+	Certificate           = schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}
+	CertificateRequest    = schema.GroupKind{Group: "cert-manager.io", Kind: "CertificateRequest"}
 	ClusterRole           = schema.GroupKind{Group: rbac, Kind: "ClusterRole"}
 	ClusterRoleBinding    = schema.GroupKind{Group: rbac, Kind: "ClusterRoleBinding"}
 	ConfigMap             = schema.GroupKind{Kind: "ConfigMap"}
@@ -24,6 +26,7 @@ var (
 	DaemonSet             = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	Deployment            = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	Event                 = schema.GroupKind{Kind: "Event"}
+	ExternalSecret        = schema.GroupKind{Group: "external-secrets.io", Kind: "ExternalSecret"}
 	Gateway               = schema.GroupKind{Group: "gateway.networking.k8s.io", Kind: "Gateway"}
 	HPA                   = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 	Ingress               = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
@@ -31,6 +34,7 @@ var (
 	LimitRange            = schema.GroupKind{Kind: "LimitRange"}
 	MutatingWebhook       = schema.GroupKind{Group: admission, Kind: "MutatingWebhookConfiguration"}
 	Namespace             = schema.GroupKind{Kind: "Namespace"}
+	NetworkPolicy         = schema.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}
 	Pod                   = schema.GroupKind{Kind: "Pod"}
 	PV                    = schema.GroupKind{Kind: "PersistentVolume"}
 	PVC                   = schema.GroupKind{Kind: "PersistentVolumeClaim"}
@@ -48,9 +52,9 @@ var (
 	ValidatingWebhook     = schema.GroupKind{Group: admission, Kind: "ValidatingWebhookConfiguration"}
 )
 
-// IsWorkload reports whether the object keeps pods running.
+// IsWorkload reports whether the object keeps pods of a template running.
 func (id ID) IsWorkload() bool {
-	return id.Is(Deployment, StatefulSet, DaemonSet, ReplicaSet, ReplicationController)
+	return id.Is(Deployment, StatefulSet, DaemonSet, ReplicaSet, ReplicationController, Rollout)
 }
 
 // OwnsReplicaSets reports whether the object runs its pods through one ReplicaSet for each template.

@@ -15,6 +15,8 @@ const (
 	WithheldManager = "chartwave-withheld"
 	// CarriedManager has the fields that others had set in an object which has been replaced.
 	CarriedManager = "chartwave-carried"
+	// SharedManager has a field that is partly a controller's, until that next writes it. An apply can then leave it out.
+	SharedManager = "chartwave-shared"
 	// HookManager writes hook objects.
 	HookManager = "chartwave-hooks"
 )

@@ -86,8 +86,14 @@ func (f Fields) DeletesClaims() bool {
 	return f.Str("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
 }
 
-// ScaleTarget is the object whose replicas an autoscaler sets.
+// Scalers are the kinds that have a ScaleTarget.
+var Scalers = []schema.GroupKind{HPA, ScaledObject, Rollout}
+
+// ScaleTarget is the object whose replicas an autoscaler sets, or the Deployment that a Rollout scales down. It has no name if there is none.
 func (o *Object) ScaleTarget() ID {
+	if when := o.Body.Str("spec", "workloadRef", "scaleDown"); when != "" && when != "never" {
+		return o.TemplateSource()
+	}
 	reference := o.Body.Map("spec", "scaleTargetRef")
 	kind := reference.GVK().GroupKind()
 	if reference.Str("apiVersion") == "" {

@@ -12,15 +12,25 @@ type report struct {
 	live object.Fields
 	// behind says that the status as a whole is of an earlier generation, and dated that it names any.
 	behind, dated bool
-	// reported says that the operator has said something.
-	reported bool
+	// reported says that the operator has said something, and reportedEarlier that it has of an earlier generation.
+	reported, reportedEarlier bool
+	// whole is the object with all of its status.
+	whole object.Fields
+}
+
+// silence is the verdict when the operator has said nothing of the present generation.
+func (r report) silence() Verdict {
+	if r.reportedEarlier {
+		return outdated
+	}
+	return unreported
 }
 
 const observedGeneration = "observedGeneration"
 
 func currentReport(live object.Fields) report {
 	observed, dated := generationIn(live.Get("status", observedGeneration))
-	r := report{live: maps.Clone(live), dated: dated, behind: dated && observed < live.Generation()}
+	r := report{live: maps.Clone(live), whole: live, dated: dated, behind: dated && observed < live.Generation()}
 	kept, dropped := 0, 0
 	current := func(holder object.Fields) (conditions []any) {
 		for _, condition := range holder.List("conditions") {
@@ -30,7 +40,7 @@ func currentReport(live object.Fields) report {
 			if generation >= live.Generation() || generation == 0 && !r.behind {
 				conditions, kept = append(conditions, map[string]any(condition)), kept+1
 			} else {
-				dropped++
+				dropped, r.reportedEarlier = dropped+1, r.reportedEarlier || generation > 0
 			}
 		}
 		return conditions
@@ -56,7 +66,8 @@ func currentReport(live object.Fields) report {
 		}
 		status["parents"] = parents
 	}
-	r.live["status"] = status
+	// A CRD may give a new object a generation below 1.
+	r.live["status"], r.reportedEarlier = status, r.reportedEarlier || r.behind && observed > 0
 	r.reported = kept > 0 || dropped == 0 && object.AnyLeaf(status, func(any) bool { return true })
 	return r
 }

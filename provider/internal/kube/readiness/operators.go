@@ -28,6 +28,8 @@ type operatorKind struct {
 	Only   expressions `json:"only"`
 	// Workload says that the kind keeps pods running, which an upgrade disturbs.
 	Workload bool `json:"workload"`
+	// Owns names the kinds that its operator makes for it: Kubernetes' workloads and pods, or one of its own group that has an entry.
+	Owns []string `json:"owns"`
 
 	// Ready must all hold. Of each list below, one is enough.
 	Ready expressions `json:"ready"`
@@ -44,6 +46,10 @@ type operatorKind struct {
 	ReportsLate bool `json:"reportsLate"`
 	// ReadyGeneration names a field of the status that begins with the generation which last succeeded.
 	ReadyGeneration string `json:"readyGeneration"`
+	// IgnoresChanges says that the operator does not act on a new generation.
+	IgnoresChanges expressions `json:"ignoresChanges"`
+	// UndatedErrors says that the operator moves to a new generation only when it succeeds.
+	UndatedErrors bool `json:"undatedErrors"`
 }
 
 type expressions []Condition
@@ -95,6 +101,10 @@ func (k *operatorKind) judge(s report, criteria Criteria) Verdict {
 	live := withCurrentStep(s.live)
 	said := describe(live)
 	switch {
+	case isBefore(live.Get("status", "workloadObservedGeneration"), criteria.TemplateGeneration):
+		return outdated
+	case k.UndatedErrors && k.Error.some(s.whole):
+		return Verdict{Detail: describe(s.whole), Delay: OperatorError}
 	case k.Failed.some(live):
 		return failed("%s", said)
 	case k.Paused.some(live):
@@ -104,14 +114,13 @@ func (k *operatorKind) judge(s report, criteria Criteria) Verdict {
 	case s.behind && k.ReportsLate:
 		return waiting("its operator has not finished with the change yet")
 	case !s.reported, k.Unreported.some(live):
-		return unreported
+		return s.silence()
 	case k.TimedPause.some(live):
 		return Verdict{Detail: said, Delay: TimedPause}
 	case s.behind, !k.Ready.all(live):
 		return waiting("%s", said)
-	case k.ReadyGeneration != "" && isBefore(live.Get("status", k.ReadyGeneration), live.Generation()),
-		isBefore(live.Get("status", "workloadObservedGeneration"), criteria.TemplateGeneration):
-		return unreported
+	case isBefore(live.Get("status", k.ReadyGeneration), live.Generation()) && !k.IgnoresChanges.some(live):
+		return outdated
 	}
 	return Verdict{State: Ready, Undated: !s.dated && live.Get("status", k.ReadyGeneration) == nil}
 }

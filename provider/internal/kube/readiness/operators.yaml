@@ -4,7 +4,12 @@
 
 # cert-manager: pkg/apis/certmanager/v1
 - groups: [cert-manager.io]
+  kinds: [CertificateRequest]
+  ready: [condition=Ready]
+  error: ["jsonpath={.status.conditions[?(@.type=='Ready' && @.reason=='Pending') && (@.message && search(@.message, '^Referenced .* not found'))]}"]
+- groups: [cert-manager.io]
   kinds: [Certificate]
+  owns: [CertificateRequest]
   ready: [condition=Ready]
   error: ["jsonpath={.status.conditions[?(@.type=='Issuing' && @.status=='False') && @.reason=='Failed']}"]
 - groups: [cert-manager.io]
@@ -33,6 +38,7 @@
 - groups: [postgresql.cnpg.io]
   kinds: [Cluster]
   workload: true
+  owns: [Pod]
   ready: [condition=Ready, "jsonpath={.status.phase}=Cluster in healthy state"]
   error:
     - jsonpath={[?@.phase && search(@.phase, 'unrecoverable|cannot proceed|cannot execute|Unable to create|[Ii]nvalid')]}
@@ -42,6 +48,7 @@
     - jsonpath={.metadata.annotations['cnpg.io/reconciliationLoop']}=disabled
 - groups: [postgresql.cnpg.io]
   kinds: [Database, Publication, Subscription]
+  undatedErrors: true
   ready: ["jsonpath={.status.applied}=true"]
   error: ["jsonpath={.status.applied}=false"]
 
@@ -49,6 +56,7 @@
 - groups: [monitoring.coreos.com]
   kinds: [Prometheus, PrometheusAgent, Alertmanager, ThanosRuler]
   workload: true
+  owns: [StatefulSet]
   ready: [condition=Reconciled, condition=Available, "jsonpath={[?@.updatedReplicas >= @.replicas]}"]
   error: [condition=Reconciled=False]
   paused: ["jsonpath={.spec.paused}=true", "jsonpath={.spec.replicas}=0"]
@@ -57,6 +65,9 @@
 - groups: [external-secrets.io]
   kinds: [ExternalSecret, PushSecret, ClusterExternalSecret, SecretStore, ClusterSecretStore]
   readyGeneration: syncedResourceVersion
+  ignoresChanges:
+    - jsonpath={.spec.refreshPolicy}=CreatedOnce
+    - jsonpath={[?@.refreshInterval && (match(@.refreshInterval, '(0+[hms]?)+') && @.refreshPolicy!='OnChange')]}
   ready: [condition=Ready]
   error: [condition=Ready=False]
 
@@ -103,6 +114,7 @@
 - groups: [kafka.strimzi.io]
   kinds: [Kafka, KafkaConnect, KafkaMirrorMaker2, KafkaBridge]
   workload: true
+  owns: [Deployment, Pod]
   reportsLate: true
   ready: [condition=Ready]
   error: &notReadyInStrimzi ["jsonpath={.status.conditions[?(@.type=='NotReady' && @.status=='True') && @.reason!='Creating']}", condition=Ready=False]
@@ -114,6 +126,7 @@
   paused: *pausedByStrimzi
 
 # Knative: pkg/apis/serving/v1 and pkg/apis/eventing/v1. Ready is Unknown for as long as the work goes on.
+# Its status has the pods' trouble too, and it owns the Deployments of revisions that no longer count.
 - groups: [serving.knative.dev]
   kinds: [Service, Configuration]
   workload: true
@@ -128,6 +141,7 @@
 - groups: [elasticsearch.k8s.elastic.co]
   kinds: [Elasticsearch]
   workload: true
+  owns: [StatefulSet]
   ready: ["jsonpath={.status.phase}=Ready", "jsonpath={[?@.health=='green' || @.health=='yellow']}"]
   failed: ["jsonpath={.status.phase}=Invalid"]
   error: ["jsonpath={.status.phase}=Stalled"]
@@ -135,6 +149,7 @@
 - groups: ["*.k8s.elastic.co"]
   kinds: [Kibana, ApmServer, EnterpriseSearch, Beat, Agent, Logstash]
   workload: true
+  owns: [Deployment, StatefulSet, DaemonSet]
   ready: ["jsonpath={.status.health}=green"]
   paused: *unmanagedByECK
 

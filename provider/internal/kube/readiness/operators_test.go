@@ -51,6 +51,10 @@ var statuses = map[string]map[string][]string{
 		"error":      {"status: {conditions: [<Ready=False, observedGeneration: 2>, <Issuing=False, reason: Failed, observedGeneration: 2>]}"},
 		"ready":      {"status: {conditions: [<Ready=True, observedGeneration: 2>, <Issuing=False, reason: Failed, observedGeneration: 1>]}"},
 	},
+	"cert-manager.io/CertificateRequest": {
+		"waiting": {"status: {conditions: [<Ready=False, reason: Pending, message: Waiting on certificate issuance>]}"},
+		"error":   {`status: {conditions: [<Ready=False, reason: Pending, message: 'Referenced "Issuer" not found: x'>]}`},
+	},
 	"cert-manager.io/ClusterIssuer": {
 		"error": {"status: {conditions: [<Ready=False, reason: ErrGetKeyPair>]}"}, "ready": {"status: {conditions: [<Ready=True>]}"},
 	},

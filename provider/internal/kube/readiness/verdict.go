@@ -44,11 +44,14 @@ type Verdict struct {
 	Delay  Delay
 	// Undated says that the status names no generation, and so may be that of an earlier one.
 	Undated bool
+	// WasReported, with Unreported, says that an operator has reported on an earlier generation.
+	WasReported bool
 }
 
 var (
 	ready      = Verdict{State: Ready}
 	unreported = Verdict{Detail: "its controller has not seen the change yet", Delay: Unreported}
+	outdated   = Verdict{Detail: unreported.Detail, Delay: Unreported, WasReported: true}
 )
 
 func waiting(format string, args ...any) Verdict {
@@ -130,7 +133,7 @@ func judgeCustom(current report, criteria Criteria) Verdict {
 		return kind.judge(current, criteria)
 	}
 	if current.behind || !current.reported && (criteria.ExpectsStatus || current.dated) {
-		return unreported
+		return current.silence()
 	}
 	return judgeByKstatus(current.live)
 }

@@ -126,7 +126,7 @@ func (g *graph) operatorsOf(kind schema.GroupKind, bindings map[object.ID][]*Nod
 			covers(rule.Strings("resources"), plural, plural+"/status", plural+"/finalizers")
 	}
 	for _, workload := range g.nodes {
-		if !workload.IsWorkload() {
+		if !workload.IsWorkload() || workload.GroupKind() == kind {
 			continue
 		}
 		all = append(all, Edge{On: workload, Until: Applied, Reason: "may be its operator"})

@@ -61,7 +61,7 @@ type Node struct {
 	// Position is its index in Plan.Nodes.
 	Position int
 	Needs    []Edge
-	// Follows, on a Service, are the workloads whose new pods it waits for in this run. See Plan.Defer.
+	// Follows, on a Service, are the workloads whose new pods it waits for in this run. It is empty, and not nil, if those are not the chart's.
 	Follows []*Node
 	// Dropped are the inferred edges that would have closed a cycle.
 	Dropped []Edge
@@ -73,6 +73,7 @@ type Node struct {
 	// Timeout is 0 for the chart's default.
 	Timeout       time.Duration
 	AllowReplace  bool
+	AllowDowntime bool
 	Retain        bool
 	IgnoreChanges []string
 	// Autoscaled says that it sets replicas, and that a HorizontalPodAutoscaler of the chart targets it.
@@ -146,6 +147,7 @@ func Build(objects []*object.Object, options Options) (*Plan, error) {
 	g.addWebhooks()
 	g.inferred = append(g.inferred, g.references()...)
 	g.addOperators()
+	g.addTemplateSources()
 	g.inferred = append(g.inferred, g.weakest...)
 	external, err := g.addExternal()
 	if err = cmp.Or(err, g.resolve()); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -89,6 +90,11 @@ func (g *graph) references() []candidate {
 			refer(node, boundRole(node), "its role")
 		}
 		refer(node, node.TemplateSource(), "has its pod template")
+		if node.Is(object.Rollout) {
+			for _, id := range object.SortedIDs(argo.Shares(node.Object)) {
+				refer(node, id, "Argo moves its traffic there")
+			}
+		}
 		if node.podSpec == nil {
 			continue
 		}
@@ -116,6 +122,16 @@ func (g *graph) references() []candidate {
 		}
 	}
 	return found
+}
+
+// addTemplateSources has the Deployment from which a Rollout takes its template wait for all that the Rollout does. Its write is what starts the new pods.
+func (g *graph) addTemplateSources() {
+	for _, c := range slices.Concat(g.required, g.inferred) {
+		if source := g.byID[c.from.TemplateSource()]; source != nil && source != c.On {
+			c.Reason = "needed by " + c.from.String()
+			g.weakest = append(g.weakest, candidate{source, c.Edge})
+		}
+	}
 }
 
 // account is the ServiceAccount of a node's pods.

@@ -42,6 +42,7 @@ type Rule struct {
 	FailWhen       string            `json:"failWhen"`
 	TimeoutSeconds *int32            `json:"timeoutSeconds"`
 	AllowReplace   *bool             `json:"allowReplace"`
+	AllowDowntime  *bool             `json:"allowDowntime,omitempty"`
 	SkipDryRun     *bool             `json:"skipDryRun"`
 	Exclude        *bool             `json:"exclude"`
 	Retain         *bool             `json:"retain"`

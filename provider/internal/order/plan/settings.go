@@ -47,6 +47,7 @@ func (g *graph) configureNode(node *Node) error {
 	// An instance cannot be created before its CRD is established, whatever the user would rather skip.
 	node.SkipAwait = node.Body.Annotation(object.SkipAwait) == "true" && !node.Is(object.CRD)
 	node.AllowReplace = lastWord(g.options.Rules, node.Object, false, func(r Rule) *bool { return r.AllowReplace })
+	node.AllowDowntime = lastWord(g.options.Rules, node.Object, false, func(r Rule) *bool { return r.AllowDowntime })
 	node.IgnoreChanges = Ignored(g.options.Rules, node.Object)
 	crd := g.definition(node.GroupKind())
 	var problems [6]error

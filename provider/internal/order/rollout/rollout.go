@@ -55,6 +55,8 @@ type Rollout struct {
 	// Slots is nil for no limit. Claims lists the workloads that need one.
 	Slots  *Slots
 	Claims map[*plan.Node]Claim
+	// Heirs has the workload that rolls when another is written, and so shares its slot: the Rollout that takes its template from a Deployment.
+	Heirs map[*plan.Node]*plan.Node
 	// Patience is how long a soft edge, or a yielding slot, waits.
 	Patience time.Duration
 	Warn     func(string)
@@ -218,7 +220,7 @@ func (r *run) dispatch() (freed <-chan struct{}) {
 		if r.applyingBelow(r.rank(r.free.Peek())) {
 			break
 		}
-		if node := r.free.Take(); r.limited(node) {
+		if node := r.free.Take(); r.limited(node) && r.states[node.Position].slot == nil {
 			r.parked.Add(node)
 		} else {
 			r.start(node)
@@ -250,7 +252,11 @@ func (r *run) admit() (freed <-chan struct{}) {
 		}
 		node := r.parked.Take()
 		s := &r.states[node.Position]
-		s.slot = taken
+		s.slot, taken.users = taken, 1
+		// An heir that waits for anything else could keep the slot from that very thing.
+		if heir := r.Heirs[node]; heir != nil && r.states[heir.Position].hard == 1 && r.states[heir.Position].soft == 0 {
+			r.states[heir.Position].slot, taken.users = taken, 2
+		}
 		if r.lastFreed != nil && r.states[r.lastFreed.Position].ready.After(r.eventTime(s)) {
 			s.cause, s.causeUntil = r.lastFreed, plan.Ready
 		}
@@ -300,8 +306,10 @@ func (r *run) reached(node *plan.Node, reached plan.Event) {
 		s.ready = time.Now()
 		r.unready--
 		if s.slot != nil {
-			r.Slots.giveBack(s.slot)
-			r.lastFreed = node
+			if s.slot.users--; s.slot.users == 0 {
+				r.Slots.giveBack(s.slot)
+				r.lastFreed = node
+			}
 		}
 	}
 	for _, d := range s.dependents {

@@ -220,3 +220,17 @@ func TestAPanicInAWaitOrAHookFailsTheRollout(t *testing.T) {
 		assert.ErrorContains(t, r.Run(t.Context(), plan.MainStage, func(context.Context) error { panic("in a hook") }), "please report it: in a hook")
 	})
 }
+
+func TestARolloutSharesTheSlotOfItsTemplate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, w := build(t, "Deployment a", "Deployment b", "Rollout of-a {spec: {workloadRef: {name: a}}}", "Rollout of-b {spec: {workloadRef: {name: b}}}")
+		named := map[string]*plan.Node{}
+		for _, node := range r.Plan.Nodes {
+			named[node.Name], r.Claims[node] = node, Rolling
+		}
+		r.Slots, r.Heirs = HardLimit(1), map[*plan.Node]*plan.Node{named["a"]: named["of-a"], named["b"]: named["of-b"]}
+		require.NoError(t, r.Run(t.Context(), plan.MainStage, nil))
+		assert.Equal(t, []string{"a", "of-a", "b", "of-b"}, w.order)
+		assert.True(t, w.applied[named["b"]].After(w.ready[named["of-a"]]))
+	})
+}

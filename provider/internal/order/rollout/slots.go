@@ -24,6 +24,8 @@ type slot struct {
 	holder   string
 	moved    time.Time
 	troubled bool
+	// users counts the workloads on it that are not ready. Only their rollout reads it.
+	users int
 }
 
 // HardLimit makes slots that never admit more than limit workloads.

@@ -44,7 +44,9 @@ type Waiter struct {
 	watchesPods    atomic.Bool
 	warnOfUnlisted sync.Once
 	classes        sync.Map
-	mountable      mountable
+	// owners has the metadata of custom resources that own others, by UID.
+	owners    sync.Map
+	mountable mountable
 }
 
 // Target is one wait.
@@ -62,8 +64,12 @@ type Target struct {
 	Pulse    func(troubled bool)
 	// OverQuota, which may be nil, is called for as long as a quota keeps a Deployment's pods from being made.
 	OverQuota func() error
-	// Blocked, which may be nil, is called once with each pod that keeps a StatefulSet from rolling.
-	Blocked func(pod object.Fields)
+	// Blocked, which may be nil, is called once with each pod that keeps a StatefulSet from rolling. why follows "which".
+	Blocked func(pod object.Fields, why string)
+	// MayHaveAdopted says that a StatefulSet may have pods that its predecessor made.
+	MayHaveAdopted bool
+	// Images is what the write has done to those of an operator's workload.
+	Images readiness.ImageChange
 	// HoldsUpHooks, which may be nil, reports whether post hooks cannot begin until this wait has ended.
 	HoldsUpHooks func() bool
 }
@@ -123,7 +129,7 @@ func (w *wait) failure(why string) error { return fmt.Errorf("%s %w: %s", w.id, 
 
 func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, err error) {
 	live := sighting.Live
-	verdict := w.judge(ctx, live)
+	verdict := w.checkPods(ctx, live, w.judge(ctx, live))
 	if w.mayBeOldStatus(live, verdict) {
 		return false, nil
 	}
@@ -140,7 +146,7 @@ func (w *wait) step(ctx context.Context, sighting cluster.Sighting) (done bool, 
 		}
 		return true, nil
 	case verdict.State == readiness.Failed:
-		return true, w.explain(ctx, live, w.failure(verdict.Detail))
+		return true, w.explain(ctx, live, w.failure(verdict.Detail+readiness.RetryAdvice(live)))
 	case sighting.Deleted:
 		return true, w.failure(deletedEarly)
 	case sighting.Refusal != nil:
@@ -164,7 +170,7 @@ func (w *wait) stillWaiting(ctx context.Context, live object.Fields, verdict rea
 	if stuck {
 		return true, w.explain(ctx, live, fmt.Errorf("%s %w: %s (%s)", w.id, ErrFailed, worst.Lasting(w.Stuck), verdict.Detail))
 	}
-	w.unblock(live)
+	w.unblock(ctx, live)
 	if w.OverQuota != nil && strings.Contains(live.Condition("ReplicaFailure").Str("message"), "exceeded quota") {
 		if err := w.OverQuota(); err != nil {
 			return true, err

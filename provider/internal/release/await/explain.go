@@ -39,8 +39,8 @@ func (w *Waiter) explain(ctx context.Context, live object.Fields, cause error) e
 	pods := w.freshPods(ctx, live)
 	troubles := w.diagnose(pods)
 	involved := []string{live.UID()}
-	for _, pod := range pods {
-		involved = append(involved, pod.UID())
+	for _, below := range slices.Concat(pods, w.made(ctx, live)) {
+		involved = append(involved, below.UID())
 	}
 	for _, trouble := range troubles[:min(len(troubles), shownPods)] {
 		fmt.Fprintf(&report, "\n  %s", trouble)
@@ -77,7 +77,7 @@ func (w *Waiter) explain(ctx context.Context, live object.Fields, cause error) e
 // freshPods is pods, but a Job's are read anew: the news of its end can outrun that of its pod's.
 func (w *Waiter) freshPods(ctx context.Context, live object.Fields) []object.Fields {
 	if !live.ID().Is(object.Job) {
-		return w.pods(live)
+		return w.pods(ctx, live)
 	}
 	resource, err := w.Client.Resource(object.Pod.WithVersion("v1"), live.ID().Namespace)
 	if err != nil {
@@ -86,7 +86,7 @@ func (w *Waiter) freshPods(ctx context.Context, live object.Fields) []object.Fie
 	selector := labels.Set(live.StringMap("spec", "selector", "matchLabels")).String()
 	list, err := resource.List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
-		return w.pods(live)
+		return w.pods(ctx, live)
 	}
 	var pods []object.Fields
 	for _, item := range list.Items {

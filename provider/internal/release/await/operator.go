@@ -26,6 +26,10 @@ type operatorWait struct {
 	// detail is the last verdict's, and changed is when that was first given.
 	detail          string
 	changed, looked time.Time
+	// wasBusy says that the written version has been seen not ready.
+	wasBusy bool
+	// confirmed is the resource version for which the API server has shown ready pods.
+	confirmed uint64
 }
 
 // givesUp reports whether a wait that is not over should end all the same. It has told the user, unless it postpones the wait.
@@ -45,7 +49,10 @@ func (w *wait) givesUp(live object.Fields, verdict readiness.Verdict) (bool, err
 	}
 	switch waited := now.Sub(w.start); {
 	case verdict.State != readiness.Waiting || live == nil || !readiness.MayGoOn(live, w.Criteria):
-	case verdict.Delay == readiness.Unreported && (w.isSilent(w.start) || waited >= w.Timeout || !w.Criteria.ByDefault && waited >= w.Stuck):
+	case verdict.WasReported && w.isSilent(w.start) && waited >= w.Stuck:
+		return true, w.failure(fmt.Sprintf("its operator has reported on it before, and for %s has said nothing of this change. Is it running? "+
+			"To go on without it, give the object a rule with skipAwait", w.Stuck))
+	case verdict.Delay == readiness.Unreported && !verdict.WasReported && (w.isSilent(w.start) || waited >= w.Timeout || !w.Criteria.ByDefault && waited >= w.Stuck):
 		w.warnOfSilence(w.id.String())
 		return true, nil
 	case w.HoldsUpHooks != nil && w.HoldsUpHooks() && (now.Sub(w.operator.changed) >= w.Stuck/2 || waited >= w.Timeout):
@@ -66,7 +73,13 @@ func (w *Waiter) warnOfSilence(what string) {
 
 // mayBeOldStatus reports whether the operator has had no time to take back a status that does not say which generation it is of.
 func (w *wait) mayBeOldStatus(live object.Fields, verdict readiness.Verdict) bool {
-	return verdict.Undated && live.Generation() > 1 && live.ResourceVersion() == w.Written.ResourceVersion() && time.Since(w.start) < min(statusLag, w.Stuck)
+	w.operator.wasBusy = w.operator.wasBusy || verdict.State == readiness.Waiting && live.Generation() >= w.Written.Generation() && live != nil
+	hasAnswered := live.ResourceVersion() != w.Written.ResourceVersion()
+	if readiness.RunsPods(w.id) {
+		// Such an operator writes a status before it looks at the pods.
+		hasAnswered = w.operator.wasBusy
+	}
+	return verdict.Undated && live.Generation() > 1 && !hasAnswered && time.Since(w.start) < min(statusLag, w.Stuck)
 }
 
 // operatorError is the trouble of a custom resource whose operator reports an error.

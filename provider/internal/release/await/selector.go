@@ -23,8 +23,9 @@ var looks = rate.NewLimiter(200, 1)
 type SelectorChange struct {
 	Service  object.ID
 	From, To map[string]string
-	// Ended reports whether the waits for those pods' workloads are over.
+	// Ended reports whether the waits for those pods' workloads are over. It is nil if those are another chart's, and Timeout is then set.
 	Ended    func() bool
+	Timeout  time.Duration
 	Progress func(state string)
 }
 
@@ -45,6 +46,11 @@ func (w *Waiter) WaitForPods(ctx context.Context, change SelectorChange) (emptie
 	change.Progress(fmt.Sprintf("%s keeps its selector until the new pods are ready", change.Service))
 	defer change.Progress("")
 	last, moved := 0, time.Now()
+	if start := time.Now(); change.Ended == nil {
+		change.Ended = func() bool {
+			return time.Since(start) >= change.Timeout || time.Since(start) >= w.Stuck && len(pods.Labelled(change.To)) == 0
+		}
+	}
 	err = k8swait.PollUntilContextCancel(ctx, selectorGlance, true, func(ctx context.Context) (bool, error) {
 		ended, before, after := change.Ended(), ready(change.From), ready(change.To)
 		if after != last {

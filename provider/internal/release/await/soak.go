@@ -23,7 +23,7 @@ func (w *wait) soaked(ctx context.Context, live object.Fields, ready bool) (bool
 	if w.Soak == 0 || !ready && w.soak.restarts == nil {
 		return ready, nil
 	}
-	pods := w.pods(live)
+	pods := w.pods(ctx, live)
 	for _, pod := range pods {
 		trouble, _ := readiness.Diagnose(pod)
 		if before, known := w.soak.restarts[pod.UID()]; known && (trouble.Fault == readiness.CrashFault || readiness.Restarts(pod) > before) {

@@ -34,8 +34,11 @@ func (w *wait) inspect(ctx context.Context, live object.Fields) (worst readiness
 	if !w.watchesPods.Load() || live == nil {
 		return worst, false
 	}
-	pods := w.pods(live)
-	troubles := slices.Concat(w.diagnose(pods), w.missingMounts(ctx, pods), w.uncreated(live), w.unbound(live), w.operatorError())
+	pods, made := w.pods(ctx, live), w.made(ctx, live)
+	troubles := slices.Concat(w.diagnose(pods), w.missingMounts(ctx, pods), w.unbound(live), w.operatorError(), readiness.OwnedErrors(made))
+	for _, workload := range append(made, live) {
+		troubles = append(troubles, w.uncreated(workload)...)
+	}
 	// A crashing pod leaves its error state at every restart. Any other fault is over once it is not seen.
 	maps.DeleteFunc(w.faults, func(key faultKey, _ time.Time) bool {
 		return key.fault >= readiness.MountFault && !slices.ContainsFunc(troubles, func(t readiness.Trouble) bool { return key == faultKey{t.UID, t.Fault} })
@@ -58,8 +61,8 @@ func (w *wait) inspect(ctx context.Context, live object.Fields) (worst readiness
 }
 
 // Why gives what keeps an object's pods from being ready, or "".
-func (w *Waiter) Why(live object.Fields) string {
-	if troubles := w.diagnose(w.pods(live)); len(troubles) > 0 {
+func (w *Waiter) Why(ctx context.Context, live object.Fields) string {
+	if troubles := append(w.diagnose(w.pods(ctx, live)), readiness.OwnedErrors(w.made(ctx, live))...); len(troubles) > 0 {
 		return troubles[0].Brief()
 	}
 	return ""
@@ -74,7 +77,7 @@ func (w *Waiter) Verdict(ctx context.Context, live object.Fields) readiness.Verd
 	}
 	criteria := plan.ExternalCriteria(node, live, definition)
 	criteria.ExpectsStatus, criteria.LateBinding = false, node.Is(object.PVC) && w.bindsLate(ctx, live)
-	return readiness.Judge(live, criteria)
+	return (&wait{Waiter: w, Target: Target{Criteria: criteria}, id: node.ID}).checkPods(ctx, live, readiness.Judge(live, criteria))
 }
 
 // diagnose explains each of pods that is in trouble. A failing probe and a volume that will not attach show only in events.
@@ -116,12 +119,23 @@ var containerInEvent = regexp.MustCompile(`\{(.+)\}`)
 
 func (w *Waiter) isLenient() bool { return w.Lenient != nil && w.Lenient() }
 
-// pods lists the current pods of an object.
-func (w *Waiter) pods(live object.Fields) []object.Fields {
-	if live.PodTemplate() == nil && !live.ID().Is(object.Rollout) {
-		return nil
+// made lists what an operator has made for a custom resource. Without leave to, the wait goes on without.
+func (w *Waiter) made(ctx context.Context, live object.Fields) []object.Fields {
+	owned, err := w.owned(ctx, live, w.fromWatch)
+	if err != nil {
+		w.warnOfUnlisted.Do(func() { w.Warn("what is stuck will go unnoticed for as long as it cannot be listed: " + err.Error()) })
 	}
-	return readiness.CurrentPods(live, w.ownedBy(live))
+	return slices.DeleteFunc(owned, object.Fields.Terminating)
+}
+
+// pods lists the current pods of an object, or of the workloads that an operator has made for it.
+func (w *Waiter) pods(ctx context.Context, live object.Fields) (pods []object.Fields) {
+	for _, workload := range append(w.made(ctx, live), live) {
+		if workload.PodTemplate() != nil || workload.ID().IsWorkload() {
+			pods = append(pods, readiness.CurrentPods(workload, w.ownedBy(workload))...)
+		}
+	}
+	return pods
 }
 
 // ownedBy lists what an object, or one of its ReplicaSets, controls. Without leave to, the wait goes on without.
@@ -245,21 +259,26 @@ func (w *Waiter) bindsLate(ctx context.Context, claim object.Fields) bool {
 	return late
 }
 
-// unblock hands the target's Blocked the pods that keep a StatefulSet from rolling. Its controller waits for a pod to be ready before it
-// replaces any, and so waits for ever on one that an earlier, bad template has made.
-func (w *wait) unblock(live object.Fields) {
-	if w.Blocked == nil || !w.id.Is(object.StatefulSet) || !w.watchesPods.Load() {
+// unblock hands the target's Blocked the pods that keep a StatefulSet from rolling, also one that an operator has made. Its controller waits for
+// a pod to be ready before it replaces any, and so waits for ever on one that an earlier, bad template has made.
+func (w *wait) unblock(ctx context.Context, live object.Fields) {
+	if w.Blocked == nil || !w.watchesPods.Load() {
 		return
 	}
-	watch, err := w.Watches.Of(object.Pod.WithVersion("v1"), w.id.Namespace)
-	if err != nil {
-		return // the wait has warned of that
+	hand := func(pod object.Fields, why string) {
+		if pod != nil && !w.blockers[pod.UID()] {
+			w.blockers[pod.UID()] = true
+			w.Blocked(pod, why)
+		}
 	}
-	for _, pod := range readiness.Blockers(live, watch.OwnedBy(live.UID())) {
-		if w.blockers[pod.UID()] {
+	for _, set := range append(w.made(ctx, live), live) {
+		if !set.ID().Is(object.StatefulSet) {
 			continue
 		}
-		w.blockers[pod.UID()] = true
-		w.Blocked(pod)
+		pods := w.ownedBy(set)(set.UID())
+		for _, pod := range readiness.Blockers(set, pods) {
+			hand(pod, "never became ready with an earlier template")
+		}
+		hand(readiness.NextWithoutClaims(set, pods), "lacks the volume of a new claim template")
 	}
 }

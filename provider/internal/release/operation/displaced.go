@@ -37,7 +37,7 @@ func (l List) isExclusive(id object.ID) bool {
 // Displace gives each write the deletions that stand in its way.
 func (l List) Displace() {
 	for _, old := range l.Leaving {
-		if old.Action != Delete || old.DataLoss || old.Entry.Body() == nil || !old.IsWorkload() && !old.Is(object.Service, object.Ingress) {
+		if old.Action != Delete || old.DataLoss || old.Entry.Body() == nil || !old.MayGoEarly() {
 			continue
 		}
 		for _, op := range l.Wanted {
@@ -51,6 +51,11 @@ func (l List) Displace() {
 			op.Displaces = append(op.Displaces, Displacement{old.Early(), needed})
 		}
 	}
+}
+
+// MayGoEarly reports whether the object is of a kind that may hold something which another needs.
+func (op *Operation) MayGoEarly() bool {
+	return op.IsWorkload() || op.Is(object.Service, object.Ingress, object.Certificate, object.ExternalSecret)
 }
 
 // runsBeside reports whether a workload that is changed in place has ready pods, as another has.
@@ -84,6 +89,7 @@ func (l List) contested(old, wanted object.Fields) string {
 func (op *Operation) Early() apply.Deletion {
 	deletion := *op.Deletion
 	deletion.Propagation = metav1.DeletePropagationBackground
+	deletion.Leaves = op.Entry.Body().OwnedSecret()
 	return deletion
 }
 
@@ -102,6 +108,8 @@ func exclusives(body object.Fields) []string {
 		for _, port := range body.List("spec", "ports") {
 			add("the node port", port["nodePort"])
 		}
+	case body.OwnedSecret().Name != "":
+		held = append(held, body.OwnedSecret().String())
 	case id.Is(object.Ingress):
 		for _, rule := range body.List("spec", "rules") {
 			for _, path := range rule.List("http", "paths") {

@@ -28,6 +28,7 @@ var immutableFields = map[schema.GroupKind][]string{
 	object.Deployment: {"spec.selector"},
 	object.DaemonSet:  {"spec.selector"},
 	object.ReplicaSet: {"spec.selector"},
+	object.Rollout:    {"spec.selector"},
 	object.StatefulSet: {
 		"spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.revisionHistoryLimit", "spec.volumeClaimTemplates",
 	},
@@ -219,6 +220,9 @@ func (d decision) recreate(changes []string) {
 		d.Refusef("%s: spec.selector cannot change without stopping all its pods at once. Restore it, or %s", d.ID, allowAdvice(d.ID))
 	case d.mustKeepVolumes():
 		d.refuseEmptyVolumes()
+	case d.skipsApproval():
+		d.Refusef("%s must be replaced, since %s cannot change, and Argo gives a new Rollout all traffic without waiting for a promotion. "+
+			"Restore it, or approve this version with the rule %s", d.ID, text.All(changes), rule(d.ID, "allowReplace"))
 	case isStatefulSet && stopsPods && d.hasSeveralPods() && !allowed:
 		d.Refusef("%s cannot lose its last claim template without stopping all its pods at once. Restore it, or %s", d.ID, allowAdvice(d.ID))
 	case isStatefulSet && !stopsPods:
@@ -260,5 +264,10 @@ func (op *Operation) OrphansPods() bool {
 }
 
 func allowAdvice(id object.ID) string {
-	return fmt.Sprintf("allow the loss with the rule {match: {kind: %q, name: %q}, allowReplace: true}", id.Kind, id.Name)
+	return "allow the loss with the rule " + rule(id, "allowReplace")
+}
+
+// rule spells the one that turns a setting on for an object.
+func rule(id object.ID, setting string) string {
+	return fmt.Sprintf("{match: {kind: %q, name: %q}, %s: true}", id.Kind, id.Name, setting)
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
@@ -46,7 +45,7 @@ func (l List) Inventory(outcomes map[object.ID]Outcome) inventory.Inventory {
 		}
 		e.Retain, inv.Entries[op.ID] = e.Retain || op.retained, &e
 		// Such an object's resource is about to be held, as a retained one.
-		if e.EngineDeletes != "" && (op.retained || op.Reason == apply.IsUnknown) {
+		if e.EngineDeletes != "" && (op.retained || op.IsPostponed()) {
 			e.EngineDeletes = cmp.Or(outcomes[op.ID].EngineDeletes, inDoubt(e.EngineDeletes))
 		}
 	}

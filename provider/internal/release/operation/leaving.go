@@ -2,6 +2,7 @@ package operation
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -30,6 +31,10 @@ type Surroundings struct {
 	ManagedElsewhere map[string]bool
 	// NamespacesInUse hold a wanted object, or the release's record.
 	NamespacesInUse map[string]bool
+	// TakenOver has the Secrets that a controller is to write, with the wanted object that asks for it.
+	TakenOver map[object.ID]object.ID
+
+	leaving map[object.ID]bool
 }
 
 // ForLeaving gives operations to the objects that have left the chart. One that is gone gets none, unless it may have left its pods running.
@@ -37,6 +42,10 @@ func ForLeaving(all []Found, s Surroundings, p Policy) (ops []*Operation) {
 	inUse := map[string]bool{}
 	maps.Copy(inUse, s.NamespacesInUse)
 	s.NamespacesInUse = inUse
+	s.leaving = map[object.ID]bool{}
+	for _, left := range all {
+		s.leaving[left.Entry.ID] = !left.Entry.Released
+	}
 	// A Namespace stays for what stays in it, so it is judged last.
 	all = slices.Clone(all)
 	slices.SortStableFunc(all, func(a, b Found) int { return cmp.Compare(b.Entry.Namespace, a.Entry.Namespace) })
@@ -63,7 +72,7 @@ func forLeaving(left Found, s Surroundings, p Policy) *Operation {
 		op.Action = Keep
 	case !left.Known:
 		// Its entry stays, for a later update.
-		op.Action, op.Reason = Keep, apply.IsUnknown
+		op.Postpone(apply.IsUnknown)
 	default:
 		op.decideLeaving(s, p)
 	}
@@ -87,11 +96,14 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 	mayLoseData := (plan.RuleDeletes(s.Rules, last) || e.Is(object.CRD)) && !p.RollsBack && !p.GoesBack
 	deletion := Removal(e, op.Live, p.Release, p.Timeout)
 	deletion.AllowsDataLoss = mayLoseData
+	deletion.SparesTakenOver = last.Body.Controller(e.Namespace).Name == "" && !s.leaving[op.Live.Controller(e.Namespace)]
 	switch spared := deletion.Spares(op.Live); {
 	case slices.Contains(s.Awaited, e.ID):
 		op.Reason = "the chart waits for it as an external object"
 	case spared != "" && spared != apply.HoldsData:
 		op.Reason = spared
+	case s.TakenOver[e.ID].Name != "":
+		op.Reason = apply.Reason(fmt.Sprintf("%s takes it over", s.TakenOver[e.ID]))
 	case e.Adopted:
 		op.Reason = "the update that adopted it did not finish"
 	case s.ManagedElsewhere[op.Live.UID()]:

@@ -72,7 +72,7 @@ type Wanted struct {
 	Depth                       int
 }
 
-// Operation is what becomes of one object. Nothing changes it after Check.
+// Operation is what becomes of one object. After Check, only Postpone changes it.
 type Operation struct {
 	object.ID
 	Action Action
@@ -109,6 +109,8 @@ type Operation struct {
 	Displaces []Displacement
 	// Outage says why requests will fail while the operation is carried out, if they will.
 	Outage string
+	// SelectedBy are the Services outside the chart for which the old pods of a replaced workload run on, until those select others.
+	SelectedBy []object.ID
 
 	// write is the Change but for its body, and for what the fields above say.
 	write    apply.Change
@@ -191,7 +193,12 @@ func (op *Operation) Change() apply.Change {
 	if !change.Exists {
 		return apply.Change{Body: body, Manager: change.Manager, DeleteFirst: change.DeleteFirst, Carried: change.Carried}
 	}
-	change.Ignored, change.Shared = op.Foreign.Ignored, op.Foreign.Shared
+	change.Ignored = op.Foreign.Ignored
+	for _, shared := range op.Foreign.Shared {
+		if !op.Foreign.Omits(shared.Path()) {
+			change.Shared = append(change.Shared, shared)
+		}
+	}
 	if claim := change.Claim; claim != nil {
 		change.Claim = &drift.Claim{Manager: change.Manager, Want: body, Given: op.Entry.Body(), Spared: op.Foreign.Paths, Leftovers: claim.Leftovers}
 	}

@@ -17,7 +17,7 @@ import (
 func (d decision) subject() drift.Subject {
 	s := drift.Subject{
 		Want: d.Wanted.Declared, Given: d.Entry.Body(), Live: d.Live, Stated: d.found.Stated, Scaled: d.found.Scaled, Restoring: d.policy.Restores,
-		Ignored: d.Wanted.Ignored, Immutable: volumePaths(d.ID), LiveValues: d.LiveValues,
+		Ignored: d.Wanted.Ignored, Immutable: volumePaths(d.ID), LiveValues: d.LiveValues, Argo: d.found.Argo,
 	}
 	if !d.Live.IsWhole() {
 		s.Stated = nil
@@ -38,18 +38,18 @@ func (d decision) subject() drift.Subject {
 	return s
 }
 
-// DriftOf tells what others have done to an entry's object since it was written. scaled is as in Found.
-func DriftOf(e *inventory.Entry, live object.Fields, scaled bool) drift.Report {
-	if e.Sent.Body == nil {
+// DriftOf tells what others have done to an entry's object since it was written.
+func DriftOf(f Found) drift.Report {
+	if f.Entry.Sent.Body == nil {
 		return drift.Report{}
 	}
-	return subjectAsSent(e, live, scaled).Inspect()
+	return subjectAsSent(f).Inspect()
 }
 
 // subjectAsSent holds a live object against what was last written to it.
-func subjectAsSent(e *inventory.Entry, live object.Fields, scaled bool) drift.Subject {
-	w := &Wanted{Version: e.Sent, Declared: e.Sent.Body}
-	return newDecision(e.ID, w, Found{Entry: e, Live: live, Scaled: scaled}, Policy{Release: e.Release}).subject()
+func subjectAsSent(f Found) drift.Subject {
+	e := f.Entry
+	return newDecision(e.ID, &Wanted{Version: e.Sent, Declared: e.Sent.Body}, f, Policy{Release: e.Release}).subject()
 }
 
 func (d decision) inspect() drift.Report {
@@ -231,7 +231,7 @@ func (op *Operation) othersAfter(before []inventory.OthersValue) []inventory.Oth
 
 // NoteOthers is for an object that is displaced, and that a rollback may have to make again. live is all of it.
 func (op *Operation) NoteOthers(live object.Fields) {
-	subject := subjectAsSent(op.Entry, live, false)
+	subject := subjectAsSent(Found{Entry: op.Entry, Live: live})
 	op.owed = slices.DeleteFunc(slices.Clone(op.Entry.Others), func(v inventory.OthersValue) bool { return !isCount(v) })
 	if count := live.Get("spec", "replicas"); op.IsWorkload() && count != nil {
 		op.owed = append(op.owed, inventory.OthersValue{Path: countPath, Value: count, From: live.UID()})

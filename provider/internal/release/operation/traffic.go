@@ -1,44 +1,52 @@
 package operation
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/inventory"
 )
 
-// This file keeps requests answered through the changes that would leave a Service without a ready pod. Where that
-// cannot be done, it says why in the operation's Outage.
+// This file keeps requests answered through the changes that would leave a Service without a ready pod. Where that cannot be done
+// for a change of selector, it refuses, unless a rule accepts the gap. The operation's Outage then says why.
 
-// OverlapPods lets the pods of each Deployment that is replaced run on beside the new ones. The Deployment is deleted
+// Neighbours reads what the traffic of a chart's pods depends on, whoever it belongs to.
+type Neighbours struct {
+	// All lists the live objects of a kind in a namespace, and ReplicaSets those that a live workload owns.
+	All         func(kind schema.GroupKind, namespace string) ([]*object.Object, error)
+	ReplicaSets func(*Operation) ([]object.Fields, error)
+}
+
+// interrupt is for a change of selector through which requests will fail. wayOut is what avoids that. No way back is refused for it.
+func (op *Operation) interrupt(p Policy, why, wayOut string) {
+	op.Outage = why
+	if !op.Wanted.Node.AllowDowntime && !p.Restores {
+		op.Outage = ""
+		op.Refusef("%s cannot change its selector without failed requests: %s. %s, or accept that with the rule %s",
+			op.ID, why, wayOut, rule(op.ID, "allowDowntime"))
+	}
+}
+
+// OverlapPods lets the pods of each Deployment or Rollout that is replaced run on beside the new ones. It is deleted
 // without its ReplicaSets, which join the inventory as objects that have left the chart. So whatever becomes of the
-// update, a later one or a destroy removes them. replicaSetsOf lists those of a live Deployment.
-func (l List) OverlapPods(replicaSetsOf func(*Operation) ([]object.Fields, error)) List {
+// update, a later one or a destroy removes them.
+func (l List) OverlapPods(n Neighbours, p Policy) List {
 	leaving := slices.Clone(l.Leaving)
 	for _, op := range l.Wanted {
 		if op.Action != Recreate || !op.IsWorkload() || op.OrphansPods() || !op.Live.IsWhole() {
 			continue
 		}
-		if obstacle := l.obstacleToOverlap(op); obstacle != "" {
-			if readiness.Serving(op.Live) {
-				op.Outage = "its old pods stop before the new ones start, since " + obstacle
-			}
-			continue
-		}
-		sets, err := replicaSetsOf(op)
+		sets, err := l.overlap(op, n, p)
 		if err != nil {
 			op.Refusef("%s must be replaced, and its old pods cannot be kept serving: %v. Allow that, or give it the strategy Recreate", op.ID, err)
-			continue
 		}
-		op.Deletion.Propagation = metav1.DeletePropagationOrphan
 		for _, set := range sets {
 			leaving = slices.DeleteFunc(leaving, func(known *Operation) bool { return known.ID == set.ID() })
 			leaving = append(leaving, forPredecessor(predecessorEntry(op, set), set, op.release))
@@ -46,14 +54,94 @@ func (l List) OverlapPods(replicaSetsOf func(*Operation) ([]object.Fields, error
 	}
 	overlapping := NewList(l.Wanted, leaving)
 	overlapping.LiveClaim = l.LiveClaim
+	overlapping.awaitOtherServices(n)
 	return overlapping
+}
+
+// overlap returns the ReplicaSets that are to run on.
+func (l List) overlap(op *Operation, n Neighbours, p Policy) ([]object.Fields, error) {
+	obstacle := l.obstacleToOverlap(op)
+	if obstacle == "" {
+		adopter, err := l.adopter(op, n)
+		if err != nil {
+			return nil, err
+		} else if adopter == nil {
+			op.Deletion.Propagation = metav1.DeletePropagationOrphan
+			return n.ReplicaSets(op)
+		}
+		obstacle = fmt.Sprintf("%s selects them too, and would take them over", adopter.ID)
+	}
+	if !readiness.Serving(op.Live) {
+		return nil, nil
+	}
+	op.Outage = "its old pods stop before the new ones start, since " + obstacle
+	// The strategy Recreate asks for a gap, and a StatefulSet has had to be allowed one.
+	if op.Wanted.Body.Str("spec", "strategy", "type") == "Recreate" || op.Is(object.StatefulSet) {
+		return nil, nil
+	}
+	if services, err := servicesOf(op.Live, n); err != nil || services != nil {
+		op.interrupt(p, op.Outage, "Restore the selector")
+	}
+	return nil, nil
+}
+
+// adopter finds another workload whose controller would adopt a replaced one's ReplicaSets, and scale them down.
+func (l List) adopter(op *Operation, n Neighbours) (*object.Object, error) {
+	others, err := n.All(object.Deployment, op.Namespace)
+	for _, other := range l.Wanted {
+		if other.OwnsReplicaSets() && other.Namespace == op.Namespace {
+			others = append(others, other.Object())
+		}
+	}
+	for _, other := range others {
+		if other.ID != op.ID && takesOverPods(other.Body, op.Live) {
+			return other, nil
+		}
+	}
+	return nil, err
+}
+
+// servicesOf lists the live Services that select a workload's pods.
+func servicesOf(workload object.Fields, n Neighbours) (selecting []*object.Object, err error) {
+	services, err := n.All(object.Service, workload.ID().Namespace)
+	for _, service := range services {
+		selector := service.Body.StringMap("spec", "selector")
+		if delete(selector, argo.HashLabel); workload.PodTemplate().HasLabels(selector) {
+			selecting = append(selecting, service)
+		}
+	}
+	return selecting, err
+}
+
+// awaitOtherServices keeps old pods for the Services of other charts that do not select the new ones. A later chart of the update may change that.
+func (l List) awaitOtherServices(n Neighbours) {
+	for _, op := range l.Wanted {
+		for _, old := range l.Predecessors(op) {
+			if old.Entry.Body() == nil || op.Wanted.Node.AllowDowntime {
+				continue
+			}
+			services, err := servicesOf(old.Entry.Body(), n)
+			if err != nil && op.Action == Recreate {
+				op.Refusef("%s must be replaced, and the Services of its old pods cannot be found: %v. Allow that, or accept failed requests with the rule %s",
+					op.ID, err, rule(op.ID, "allowDowntime"))
+			}
+			for _, service := range services {
+				if l.Find(service.ID) == nil && !l.TemplateOf(op).Wanted.Body.PodTemplate().HasLabels(service.Body.StringMap("spec", "selector")) {
+					old.SelectedBy = append(old.SelectedBy, service.ID)
+				}
+			}
+			if old.SelectedBy != nil && !op.Writes() {
+				old.Postpone(apply.IsStillSelected)
+			}
+		}
+	}
 }
 
 // obstacleToOverlap says why a workload's old and new pods cannot run together, or returns "".
 func (l List) obstacleToOverlap(op *Operation) string {
 	before, after := op.Live, op.Wanted.Body
 	switch {
-	case !op.Is(object.Deployment):
+	case !op.OwnsReplicaSets():
 		return fmt.Sprintf("a %s cannot run both", op.Kind)
 	case after.Str("spec", "strategy", "type") == "Recreate":
 		return "its strategy is Recreate"
@@ -68,7 +156,7 @@ func (l List) obstacleToOverlap(op *Operation) string {
 	return ""
 }
 
-// takesOverPods reports whether a Deployment's selector selects another workload's pods. Its controller then adopts the
+// takesOverPods reports whether a Deployment's or a Rollout's selector selects another workload's pods. Its controller then adopts the
 // ReplicaSet that has lost its owner, and replaces the pods as in any rolling update.
 func takesOverPods(deployment, workload object.Fields) bool {
 	return selects(deployment.Get("spec", "selector"), workload)
@@ -93,109 +181,13 @@ func forPredecessor(e *inventory.Entry, live object.Fields, release object.Owner
 // IsPredecessor reports whether the operation is for a ReplicaSet of a replaced Deployment.
 func (op *Operation) IsPredecessor() bool { return op.Wanted == nil && op.Entry.Successor != "" }
 
-// Predecessors lists the operations of the ReplicaSets that a wanted Deployment is the successor of.
+// Predecessors lists the operations of the ReplicaSets that a wanted Deployment or Rollout is the successor of.
 func (l List) Predecessors(op *Operation) (old []*Operation) {
 	for _, left := range l.Leaving {
-		if op.Is(object.Deployment) && left.Entry.Successor == op.Name && left.Namespace == op.Namespace {
+		isRollouts := left.Live.Labels()[argo.HashLabel] != ""
+		if op.OwnsReplicaSets() && op.Is(object.Rollout) == isRollouts && left.Entry.Successor == op.Name && left.Namespace == op.Namespace {
 			old = append(old, left)
 		}
 	}
 	return old
-}
-
-// Selectors gives a Service's selector as it is and as it is wanted, or nil if that does not change.
-func (op *Operation) Selectors() (from, to map[string]string) {
-	if !op.Is(object.Service) || !op.Writes() || !op.InPlace() || slices.Contains(op.Foreign.Ignored, "spec.selector") {
-		return nil, nil
-	}
-	from, to = op.current().StringMap("spec", "selector"), op.Wanted.Body.StringMap("spec", "selector")
-	if len(from) == 0 || len(to) == 0 || maps.Equal(from, to) {
-		return nil, nil
-	}
-	return from, to
-}
-
-// current is the object before its operation.
-func (op *Operation) current() object.Fields {
-	if op.Live.IsWhole() {
-		return op.Live
-	}
-	return op.Entry.Body()
-}
-
-// DeferServices puts each Service that is to select other pods behind the workloads that make those.
-func (l List) DeferServices(planned *plan.Plan) {
-	for _, op := range l.Wanted {
-		switch _, to := op.Selectors(); {
-		case !op.Is(object.Service) || !op.Writes() || op.Live == nil:
-		case op.Action == Recreate:
-			op.Outage = "it is deleted and created again, and its address changes"
-		case op.Wanted.Body.Get("spec", "publishNotReadyAddresses") == true:
-			// It serves the pods that are starting, which is how they find each other.
-		case to != nil:
-			l.deferService(planned, op, to)
-		default:
-			op.Outage = l.movingPort(op)
-		}
-	}
-}
-
-func (l List) deferService(planned *plan.Plan, service *Operation, selector map[string]string) {
-	var workloads []*plan.Node
-	wasServed := false
-	for _, op := range l.backends(service) {
-		wasServed = wasServed || op.Before().PodTemplate().HasLabels(selector) && readiness.ServesTemplate(op.Before())
-		if op.Wanted.Node.Awaited {
-			workloads = append(workloads, op.Wanted.Node)
-		} else if op.Writes() {
-			service.Outage = fmt.Sprintf("its selector changes at once, since with skipAwait nothing tells when the pods of %s are ready", op.ID)
-		}
-	}
-	switch {
-	case wasServed:
-		service.Outage = l.movingPort(service)
-	case workloads == nil:
-	case planned.Defer(service.Wanted.Node, workloads):
-		service.Outage = ""
-	default:
-		service.Outage = "its selector changes before the new pods start, since their workload is declared to wait for it"
-	}
-}
-
-// backends lists the workloads and Pods that a Service is to select.
-func (l List) backends(service *Operation) (selected []*Operation) {
-	selector := service.Wanted.Body.StringMap("spec", "selector")
-	for _, op := range l.Wanted {
-		if op.Namespace == service.Namespace && (op.IsWorkload() || op.Is(object.Pod)) && op.Wanted.Body.PodTemplate().HasLabels(selector) {
-			selected = append(selected, op)
-		}
-	}
-	return selected
-}
-
-// movingPort tells of a numbered targetPort that changes together with the pods. A Service has one number for all its pods.
-func (l List) movingPort(service *Operation) string {
-	target := func(port object.Fields) any { return cmp.Or(port["targetPort"], port["port"]) }
-	for _, after := range service.Wanted.Body.List("spec", "ports") {
-		for _, before := range service.current().List("spec", "ports") {
-			isSame := after.Str("name") == before.Str("name") || after.Count("port") == before.Count("port") && after.Str("protocol") == before.Str("protocol")
-			to, isNumber := object.Fields{"port": target(after)}.Int("port")
-			if !isSame || !isNumber || fmt.Sprint(target(before)) == fmt.Sprint(to) {
-				continue
-			}
-			if slices.ContainsFunc(l.backends(service), func(op *Operation) bool {
-				return op.Writes() && readiness.Serving(op.Before()) && op.changesPods() && !declaresPort(op.Before(), to)
-			}) {
-				return fmt.Sprintf("its targetPort moves from %v to %d while old pods still serve. A targetPort that names the container's port avoids that",
-					target(before), to)
-			}
-		}
-	}
-	return ""
-}
-
-func declaresPort(workload object.Fields, number int64) bool {
-	return slices.ContainsFunc(workload.PodTemplate().List("spec", "containers"), func(container object.Fields) bool {
-		return slices.ContainsFunc(container.List("ports"), func(port object.Fields) bool { return port.Count("containerPort") == number })
-	})
 }

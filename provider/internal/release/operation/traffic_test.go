@@ -3,11 +3,13 @@ package operation
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
@@ -46,6 +48,13 @@ func replicaSets(op *Operation) ([]object.Fields, error) {
 	return []object.Fields{set}, nil
 }
 
+// beside is a namespace that has the given objects too.
+func beside(specs ...string) Neighbours {
+	return Neighbours{ReplicaSets: replicaSets, All: func(kind schema.GroupKind, _ string) ([]*object.Object, error) {
+		return slices.DeleteFunc(objecttest.Objects(specs...), func(o *object.Object) bool { return !o.Is(kind) }), nil
+	}}
+}
+
 const (
 	onHostPort = "containers: [{ports: [{hostPort: 80}]}]"
 	onVolume   = "volumes: [{persistentVolumeClaim: {claimName: data}}]"
@@ -64,7 +73,7 @@ func TestOldPodsServeUnlessBothCannotRun(t *testing.T) {
 	} {
 		ops, _ := upgrade(t, []string{web(c.kind, "a: x", c.spec, c.pod)}, []string{web(c.kind, c.label, c.spec, c.pod)})
 		ops.LiveClaim = func(object.ID) object.Fields { return objecttest.Body("PersistentVolumeClaim data") }
-		ops = ops.OverlapPods(replicaSets)
+		ops = ops.OverlapPods(beside(), Policy{})
 		ops.Displace()
 		op := ops.Wanted[0]
 		assert.Empty(t, op.Displaces, name)
@@ -74,14 +83,14 @@ func TestOldPodsServeUnlessBothCannotRun(t *testing.T) {
 	}
 
 	ops, _ := upgrade(t, []string{web("Deployment", "a: x", "", "")}, []string{web("Deployment", "b: x", "", "")})
-	ops = ops.OverlapPods(func(*Operation) ([]object.Fields, error) { return nil, errors.New("forbidden") })
-	assert.False(t, ops.Wanted[0].OrphansPods(), "pods that nothing records would run for ever")
+	ops = ops.OverlapPods(Neighbours{All: beside().All, ReplicaSets: func(*Operation) ([]object.Fields, error) { return nil, errors.New("forbidden") }}, Policy{})
+	assert.Error(t, ops.Refusal(), "pods that nothing records would run for ever")
 }
 
 func TestAPredecessorIsStoredAndGoesOnlyWithoutAnOwner(t *testing.T) {
 	ops, _ := upgrade(t, []string{web("Deployment", "a: x", "", "")}, []string{web("Deployment", "b: x", "", "")})
 	set := objecttest.Body("ReplicaSet web-1 {metadata: {uid: set}}")
-	stored := reopen(ops.OverlapPods(replicaSets).Inventory(nil), nil)
+	stored := reopen(ops.OverlapPods(beside(), Policy{}).Inventory(nil), nil)
 	left := []Found{{Entry: stored.Entries[set.ID()], Live: set, Known: true}}
 	for _, op := range []*Operation{ForLeaving(left, Surroundings{}, Policy{Protect: true, Retain: true})[0], ForUninstall(stored, app, 0)[1]} {
 		require.Equal(t, []any{Delete, set.ID()}, []any{op.Action, op.ID})
@@ -107,11 +116,44 @@ func TestAServiceFollowsItsNewPodsOrTellsOfTheGap(t *testing.T) {
 		"it turns headless":                      {old + ", clusterIP: None", same, "created again", false},
 	} {
 		ops, planned := upgrade(t, []string{service(old), same}, []string{service(c.service), c.workload})
-		ops.DeferServices(planned)
+		ops.DeferServices(planned, Policy{})
 		op := ops.Wanted[0]
 		assert.Equal(t, c.follows, op.Wanted.Node.Follows != nil, name)
 		assert.Equal(t, c.follows, len(ops.Wanted[1].Wanted.Node.Needs) == 0, name)
 		assert.Equal(t, c.outage == "", op.Outage == "", name)
 		assert.Contains(t, op.Outage, c.outage, name)
+	}
+}
+
+func TestAGapInAChangeOfSelectorIsRefused(t *testing.T) {
+	const (
+		served  = "Service theirs {spec: {selector: {a: x}}}"
+		denyAll = "NetworkPolicy deny {spec: {podSelector: {}}}"
+		allows  = "NetworkPolicy theirs {spec: {podSelector: {matchLabels: {a: x}}, ingress: [{}]}}"
+	)
+	for name, c := range map[string]struct {
+		pod        string
+		neighbours []string
+		refusal    string
+	}{
+		"nothing in the way":           {"", []string{served, denyAll}, ""},
+		"a host port":                  {onHostPort, []string{served}, "both need the host port 80"},
+		"a host port, and no Service":  {onHostPort, nil, ""},
+		"another Deployment":           {"", []string{served, "Deployment other {spec: {selector: {matchLabels: {all: x}}}}"}, "would take them over"},
+		"a policy for the old pods":    {"", []string{allows, denyAll}, "not of the new ones"},
+		"that policy alone":            {"", []string{allows}, ""},
+		"it, and one for egress":       {"", []string{allows, "NetworkPolicy deny {spec: {podSelector: {}, policyTypes: [Egress]}}"}, ""},
+		"a policy that lets them call": {"", []string{"NetworkPolicy db {spec: {ingress: [{from: [{podSelector: {matchLabels: {a: x}}}]}]}}"}, "not of the new ones"},
+	} {
+		for _, p := range []Policy{{}, {Restores: true}} {
+			ops, _ := upgrade(t, []string{web("Deployment", "a: x", "", c.pod)}, []string{web("Deployment", "b: x", "", c.pod)})
+			ops = ops.OverlapPods(beside(c.neighbours...), p)
+			ops.GuardNetworkPolicies(beside(c.neighbours...), p)
+			if c.refusal == "" || p.Restores {
+				require.NoError(t, ops.Refusal(), name)
+			} else {
+				require.ErrorContains(t, ops.Refusal(), c.refusal, name)
+			}
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -27,6 +28,10 @@ type Found struct {
 	Stated object.Fields
 	// Scaled says that an autoscaler which stays sets its replicas.
 	Scaled bool
+	// Argo is set if Argo Rollouts writes to it.
+	Argo *argo.Share
+	// Rollout is the live one that has scaled a Deployment down, and runs its pods. Without Scaled, that is to be deleted.
+	Rollout object.Fields
 	// Orphans are the pods that a StatefulSet which is gone has left running, by their ordinals.
 	Orphans map[int64]metav1.ObjectMeta
 	// HasRun says that it is a Job which has had its run.
@@ -113,6 +118,7 @@ func (d decision) decideAbsent() {
 	}
 	if d.Action == Create {
 		d.takeUpOrphans()
+		d.stayScaledDown()
 	}
 	if d.Action == Create && d.found.Live != nil {
 		d.Deletion = d.replacement(d.found.Live, "")
@@ -142,13 +148,14 @@ func (d decision) decidePresent() {
 		d.Action = Adopt
 	case !isOurs, d.write.Carried != nil, d.Entry.Differs(d.Wanted.Version, d.Foreign.Paths):
 		d.Action = Update
-	case len(d.Edits) > 0 && report.Refreshed, d.policy.UndoesEdits && (len(d.Edits) > 0 || d.Entry.Claimed):
+	case d.takesBackPods(), len(d.Edits) > 0 && report.Refreshed, d.policy.UndoesEdits && (len(d.Edits) > 0 || d.Entry.Claimed):
 		d.Action = Update
 	case d.policy.Enforces && (!d.carriesWanted() || d.Live.Annotation(object.Lent) != "" || d.hasFailed()):
 		d.Action = Update
 	}
 	if d.Action == Update {
 		d.restoreCount()
+		d.scaleUpAgain()
 		d.leaveEdits(report)
 		d.guardLists(report)
 	}

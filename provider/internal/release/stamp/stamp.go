@@ -131,7 +131,7 @@ func unheeded(node *plan.Node, ignored []string) []string {
 }
 
 func providerAwaits(o *object.Object) bool {
-	return o.IsWorkload() || o.Is(object.Job, object.Pod, object.Service, object.Ingress, object.PV, object.PVC, object.ResourceQuota) ||
+	return o.IsWorkload() && !o.IsCustom() || o.Is(object.Job, object.Pod, object.Service, object.Ingress, object.PV, object.PVC, object.ResourceQuota) ||
 		o.Is(object.Secret) && o.Body.Str("type") == "kubernetes.io/service-account-token"
 }
 

@@ -226,14 +226,15 @@ func (r *reader) object(ctx context.Context, e *inventory.Entry, updating bool) 
 	verdict := r.waiter.Verdict(ctx, live)
 	o.Health, o.Reason = map[readiness.State]Health{readiness.Ready: Ready, readiness.Waiting: NotReady, readiness.Failed: Failed}[verdict.State], verdict.Detail
 	if o.Health != Ready {
-		if why := r.waiter.Why(live); why != "" {
+		if why := r.waiter.Why(ctx, live); why != "" {
 			o.Reason += ": " + why
 		}
 	}
 	o.Reason = r.secrets.Redact(o.Reason)
 	autoscalers, _ := r.Autoscalers(ctx, e.Namespace) // without them, a count that one has set shows as an edit
 	scaled := slices.ContainsFunc(autoscalers, func(autoscaler *object.Object) bool { return autoscaler.ScaleTarget() == e.ID })
-	found := operation.DriftOf(e, live, scaled)
+	share, _ := r.ArgoShare(ctx, e.ID, live) // and so do Argo's weights
+	found := operation.DriftOf(operation.Found{Entry: e, Live: live, Scaled: scaled, Argo: share})
 	o.Edits, o.Additions = r.edits(found.Edits), r.edits(found.Added)
 	return o, nil
 }

@@ -173,7 +173,7 @@ func (x *executor) allCurrent() map[string]any {
 			live = r.Object
 		}
 		switch hash := live.Annotation(object.SpecHash); {
-		case !op.IsWorkload() || live == nil:
+		case !op.IsWorkload() || op.Wanted.Body.PodTemplate() == nil || live == nil:
 		case hash == "":
 			unknown = append(unknown, op.String())
 		case hash != op.Wanted.Declared.Annotation(object.SpecHash):

@@ -45,6 +45,8 @@ type rollback struct {
 	// the failed revision added and that are not deleted, and expiring the Jobs that must not run again if they vanish.
 	problems                []error
 	notBack, stay, expiring []object.ID
+	// unpromoted are the Rollouts that go back only with a person's approval.
+	unpromoted []object.ID
 }
 
 // ErrRolledBack is in the error of an upgrade whose rollback has succeeded.
@@ -66,6 +68,9 @@ func (u *update) rollBack(ctx context.Context, inv inventory.Inventory) (string,
 		return "", r.inventory, r.Log.CleanError(fmt.Errorf("the rollback to revision %d stopped: %w", target, r.stop(ctx, err)))
 	}
 	outcome := fmt.Sprintf("what revision %d ran is ready again, as revision %d", target, rec.Revision)
+	if len(r.unpromoted) > 0 {
+		outcome += "; these serve from the failed revision's pods until you promote them: " + text.List(r.unpromoted)
+	}
 	if len(r.notBack) > 0 {
 		outcome += "; these cannot go back, and are as the failed revision left them: " + text.List(r.notBack)
 	}
@@ -152,7 +157,10 @@ func (r *rollback) restore(ctx context.Context, snapshot *record.Snapshot) error
 	if err := r.attempt.checkClaim(ctx); err != nil {
 		return err
 	}
-	if err := r.pruner(r.inventory).Run(ctx, ops.Leaving); err != nil {
+	if r.unpromoted, err = x.postponeForRollouts(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(x.handBackServices(ctx), r.pruner(r.inventory).Run(ctx, ops.Leaving)); err != nil {
 		return errors.Join(err, errors.New("all else is back, and ready"))
 	}
 	return nil

@@ -28,7 +28,14 @@ func (x *executor) awaitPods(ctx context.Context, service *plan.Node) error {
 		return !slices.ContainsFunc(service.Follows, func(workload *plan.Node) bool { return !x.at(workload).ended.Load() })
 	}}
 	change.From, change.To = op.Selectors()
+	if len(service.Follows) == 0 {
+		change.Ended, change.Timeout = nil, x.timeout(service)
+	}
 	emptied, err := x.waiter.WaitForPods(ctx, change)
+	if emptied && len(service.Follows) == 0 {
+		x.at(service).refusal = apply.Error{Err: fmt.Errorf("%s keeps its selector, since no pod for the other one is ready, and this chart makes none. "+
+			"Have it depend on the chart that does, or give the Service a rule with `allowDowntime: true`", op.ID)}
+	}
 	// Only a rollback goes on after a workload has failed. A workload that is ready without a pod has been scaled to zero.
 	if emptied && slices.ContainsFunc(service.Follows, func(workload *plan.Node) bool { return !x.at(workload).ready.Load() }) {
 		x.at(service).refusal = apply.Error{Err: fmt.Errorf("%s keeps its selector, since no pod for the other one is ready", op.ID)}
@@ -36,24 +43,25 @@ func (x *executor) awaitPods(ctx context.Context, service *plan.Node) error {
 	return err
 }
 
-// stopOldPods deletes the ReplicaSets that ready Deployments have taken the place of, once no Service is left to change its
+// stopOldPods deletes the ReplicaSets that ready workloads have taken the place of, once no Service is left to change its
 // selector. Pruning would do so too, but only after all other waits and hooks.
 func (x *executor) stopOldPods(ctx context.Context) error {
 	ops := x.Checked.Operations
-	for _, old := range ops.Leaving {
-		if !old.IsPredecessor() || x.waiter == nil || !x.isOpen() {
-			continue
-		}
-		successor := ops.Find(object.Named(object.Deployment, old.Namespace, old.Entry.Successor))
-		isDue := successor != nil && successor.Wanted != nil && x.at(successor.Wanted.Node).ready.Load()
-		if !isDue || slices.ContainsFunc(ops.Wanted, func(service *operation.Operation) bool {
+	if x.waiter == nil || !x.isOpen() || !slices.ContainsFunc(ops.Leaving, (*operation.Operation).IsPredecessor) {
+		return nil
+	}
+	for _, successor := range ops.Wanted {
+		if !successor.OwnsReplicaSets() || !x.at(successor.Wanted.Node).ready.Load() || slices.ContainsFunc(ops.Wanted, func(service *operation.Operation) bool {
 			_, to := service.Selectors()
 			r := x.at(service.Wanted.Node)
-			return to != nil && service.Namespace == old.Namespace && (!r.done.Load() || r.LeftOut)
+			return to != nil && service.Namespace == successor.Namespace && (!r.done.Load() || r.LeftOut)
 		}) {
 			continue
 		}
-		if _, begun := x.stopped.LoadOrStore(old.ID, true); !begun {
+		for _, old := range ops.Predecessors(successor) {
+			if _, begun := x.stopped.LoadOrStore(old.ID, true); begun || old.SelectedBy != nil {
+				continue
+			}
 			if _, err := apply.New(x.Cluster.Client).Delete(ctx, *old.Deletion); err != nil {
 				return err
 			}
@@ -79,15 +87,15 @@ func (x *executor) freeQuota(ctx context.Context, op *operation.Operation) error
 	return nil
 }
 
-// deleteBlocker deletes a pod of an earlier, bad template, on which a StatefulSet's controller would wait for ever.
-func (x *executor) deleteBlocker(ctx context.Context, op *operation.Operation, pod object.Fields) {
+// deleteBlocker deletes a pod that a StatefulSet's controller would never replace.
+func (x *executor) deleteBlocker(ctx context.Context, op *operation.Operation, pod object.Fields, why string) {
 	if x.attempt.checkClaim(ctx) != nil {
 		return // the next write tells of it
 	}
 	deletion := apply.Deletion{ID: pod.ID(), Cause: apply.Replaced, Ownership: object.Ownership{UID: pod.UID()}}
 	if _, err := apply.New(x.Cluster.Client).Delete(ctx, deletion); err != nil {
-		x.Log.Warn(fmt.Sprintf("%s cannot roll until you delete %s, which never became ready with an earlier template: %v", op.ID, pod.ID(), err))
+		x.Log.Warn(fmt.Sprintf("%s cannot roll until you delete %s, which %s: %v", op.ID, pod.ID(), why, err))
 		return
 	}
-	x.Log.Warn(fmt.Sprintf("deleted %s, which never became ready with an earlier template, so that %s can roll", pod.ID(), op.ID))
+	x.Log.Warn(fmt.Sprintf("deleted %s, which %s, so that %s can roll", pod.ID(), why, op.ID))
 }

@@ -132,6 +132,7 @@ func (u *update) phases(ctx context.Context) error {
 		func() error { return u.runHooks(ctx, late) },
 		func() error { return u.executor.awaitPostponed(ctx) },
 		func() error { return u.runHooks(ctx, u.Decision.Test) },
+		func() error { return u.settleRollouts(ctx) },
 		func() error { return u.unmountPruned(ctx) },
 	)
 }

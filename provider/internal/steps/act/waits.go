@@ -55,9 +55,15 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 	target := await.Target{
 		Written: r.Object, Criteria: node.Criteria, Timeout: x.timeout(node), Settled: op.Before() != nil && !isStale(op), Pulse: progress,
 		OverQuota: sync.OnceValue(func() error { return x.freeQuota(ctx, op) }),
-		Blocked:   func(pod object.Fields) { x.deleteBlocker(ctx, op, pod) },
+		Blocked:   func(pod object.Fields, why string) { x.deleteBlocker(ctx, op, pod, why) },
+		Images:    readiness.ChangeOfImages(op.Entry.Body(), op.Wanted.Body), MayHaveAdopted: op.Entry != nil && op.Action != operation.Update,
 	}
-	target.Criteria.TemplateGeneration = source.Object.Generation()
+	if template := x.Checked.Operations.TemplateOf(op); template != op {
+		target.Criteria.TemplateGeneration = source.Object.Generation()
+		if template.InPlace() {
+			target.Criteria.TemplateGeneration = max(source.Object.Generation(), template.Live.Generation())
+		}
+	}
 	if readiness.RunsPods(op.ID) {
 		target.Soak = x.soak
 	}
@@ -171,7 +177,7 @@ func (x *executor) limit(serial *rollout.Slots, interrupted bool) {
 	x.rollout.Claims = map[*plan.Node]rollout.Claim{}
 	for _, op := range x.Checked.Operations.Wanted {
 		switch node, before := op.Wanted.Node, op.Before(); {
-		case op.IsCustom() && readiness.RunsPods(op.ID) && op.InPlace():
+		case !op.IsWorkload() && readiness.RunsPods(op.ID) && op.InPlace():
 			// Operators have no common way to count pods.
 			x.rollout.Claims[node] = rollout.Passing
 			if op.Writes() {
@@ -184,6 +190,16 @@ func (x *executor) limit(serial *rollout.Slots, interrupted bool) {
 			x.rollout.Claims[node] = rollout.Rolling
 		default:
 			x.rollout.Claims[node] = rollout.Passing
+		}
+	}
+	x.rollout.Heirs = map[*plan.Node]*plan.Node{}
+	for _, op := range x.Checked.Operations.Rollouts() {
+		if template := x.Checked.Operations.TemplateOf(op); template != op && op.InPlace() {
+			node := template.Wanted.Node
+			x.rollout.Heirs[node], x.rollout.Claims[node] = op.Wanted.Node, rollout.Passing
+			if isStale(template) {
+				x.rollout.Claims[node] = rollout.Rolling
+			}
 		}
 	}
 }

@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -24,14 +28,28 @@ type gatherer struct {
 	policy operation.Policy
 	// scaled has what the wanted autoscalers target, and leaving the objects that are to be deleted.
 	scaled, leaving map[object.ID]bool
-	warnings        []string
+	// shares has what Argo writes for the wanted Rollouts.
+	shares map[object.ID]*argo.Share
+	// scaledDownBy has the release's live Rollouts, by the Deployments that they scale down.
+	scaledDownBy map[object.ID]object.Fields
+	warnings     []string
 }
 
 func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation.Wanted, policy operation.Policy) (warnings []string) {
 	g := &gatherer{Facts: r, policy: policy, scaled: map[object.ID]bool{}, leaving: map[object.ID]bool{}}
+	var rollouts []*object.Object
 	for _, w := range wanted {
-		if w.Node.Is(object.HPA, object.ScaledObject) {
+		if w.Node.Is(object.Scalers...) {
 			g.scaled[w.Node.ScaleTarget()] = true
+		}
+		if w.Node.Is(object.Rollout) {
+			rollouts = append(rollouts, w.Node.WithBody(w.Body))
+		}
+	}
+	g.shares, g.scaledDownBy = argo.Shares(rollouts...), map[object.ID]object.Fields{}
+	for id := range r.Live.Inventory.Entries {
+		if live := r.Live.Get(id); id.Is(object.Rollout) && live != nil {
+			g.scaledDownBy[object.New(live, "").ScaleTarget()] = live
 		}
 	}
 	leaving := g.leavingOperations(checked.Plan, wanted)
@@ -56,11 +74,26 @@ func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation
 			return claim
 		}
 	}
-	checked.Operations = list.OverlapPods(func(op *operation.Operation) ([]object.Fields, error) { return r.Cluster.ReplicaSets(ctx, op.Live) })
-	checked.Operations.Displace()
-	g.spareProtected(ctx, checked.Operations)
-	g.noteDisplaced(ctx, checked.Operations)
-	checked.Operations.DeferServices(checked.Plan)
+	neighbours := operation.Neighbours{
+		All: func(kind schema.GroupKind, namespace string) ([]*object.Object, error) {
+			return r.Cluster.All(ctx, kind, namespace)
+		},
+		ReplicaSets: func(op *operation.Operation) ([]object.Fields, error) { return r.Cluster.ReplicaSets(ctx, op.Live) },
+	}
+	list.GuardTemplateSources(policy)
+	list = list.OverlapPods(neighbours, policy)
+	list.Displace()
+	// A rollback prunes by itself, and can look first.
+	if !policy.RollsBack && list.ExpectsPause(policy) {
+		for _, op := range list.Postponable() {
+			op.Postpone(apply.AwaitsPromotion)
+		}
+	}
+	g.spareProtected(ctx, list)
+	g.noteDisplaced(ctx, list)
+	list.GuardNetworkPolicies(neighbours, policy)
+	list.DeferServices(checked.Plan, policy)
+	checked.Operations = list
 	return g.warnings
 }
 
@@ -108,8 +141,12 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 			unknown = nil
 		}
 	}
-	if f.Live == nil {
+	if f.Rollout = g.scaledDownBy[id]; f.Live == nil {
 		return f, unknown
+	}
+	var shareUnknown error
+	if f.Argo = g.shares[id]; f.Argo == nil {
+		f.Argo, shareUnknown = g.argoShare(ctx, id, f.Live)
 	}
 	if !g.policy.RollsBack && id.Is(object.StatefulSet) {
 		f.Stated = g.Backend.Stated(id, f.Live)
@@ -134,7 +171,16 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 		f.Scaled, scalerUnknown = g.isScaled(ctx, id, w, f.Live)
 	}
 	f.InUse, secretUnknown = g.secretInUse(id, w, f)
-	return f, cmp.Or(unknown, ownerUnknown, scalerUnknown, secretUnknown)
+	return f, cmp.Or(unknown, shareUnknown, ownerUnknown, scalerUnknown, secretUnknown)
+}
+
+// argoShare is for a Rollout that the chart does not have. It does not matter if nobody else has written to the object.
+func (g *gatherer) argoShare(ctx context.Context, id object.ID, live object.Fields) (*argo.Share, error) {
+	share, err := g.Cluster.ArgoShare(ctx, id, live)
+	if err != nil && drift.HasController(live) {
+		return nil, fmt.Errorf("a controller has written to it, perhaps for a Rollout: %w. Allow that", err)
+	}
+	return share, nil
 }
 
 // shipsAPI reports whether the chart has the APIService of a group. This update may then be the one that repairs its server.
@@ -189,8 +235,7 @@ func (g *gatherer) secretInUse(id object.ID, w *operation.Wanted, f operation.Fo
 // and those may go sooner.
 func (g *gatherer) spareProtected(ctx context.Context, ops operation.List) {
 	for _, op := range ops.Leaving {
-		isEarly := op.IsWorkload() || op.Is(object.Service, object.Ingress)
-		if op.Action != operation.Delete || !isEarly || op.IsPredecessor() || op.Entry.Body() == nil || g.policy.RollsBack {
+		if op.Action != operation.Delete || !op.MayGoEarly() || op.IsPredecessor() || op.Entry.Body() == nil || g.policy.RollsBack {
 			continue
 		}
 		// A transform that fails on an object of an earlier chart protects nothing of it.
@@ -216,7 +261,7 @@ func (g *gatherer) checkUnmounted(ctx context.Context, op *operation.Operation) 
 func (g *gatherer) leavingOperations(planned *plan.Plan, wanted []*operation.Wanted) []*operation.Operation {
 	s := operation.Surroundings{
 		Retention: g.In.Retention(), Rules: g.In.Rules, CRDs: g.definitionsWhere(saysIfPrunable), ManagedElsewhere: g.Observed.Stack.ManagedElsewhere(),
-		NamespacesInUse: map[string]bool{g.policy.Release.Namespace: true}, Hooks: g.comingHooks(),
+		NamespacesInUse: map[string]bool{g.policy.Release.Namespace: true}, Hooks: g.comingHooks(), TakenOver: map[object.ID]object.ID{},
 	}
 	for _, node := range planned.External {
 		s.Awaited = append(s.Awaited, node.ID)
@@ -225,6 +270,9 @@ func (g *gatherer) leavingOperations(planned *plan.Plan, wanted []*operation.Wan
 	for _, w := range wanted {
 		id := identity(w)
 		isWanted[id], s.NamespacesInUse[id.Namespace] = true, true
+		for _, secret := range w.Body.WrittenSecrets() {
+			s.TakenOver[secret] = id
+		}
 	}
 	var left []operation.Found
 	for _, e := range g.Live.Inventory.Sorted() {

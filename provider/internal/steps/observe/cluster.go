@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
@@ -89,24 +90,43 @@ func (c *Cluster) Whole(ctx context.Context, id object.ID, version string) (obje
 	return all[id.Name], err
 }
 
-// Autoscalers lists the HorizontalPodAutoscalers and the ScaledObjects of a namespace.
+// All lists the whole objects of a kind in a namespace, in the order of their names.
+func (c *Cluster) All(ctx context.Context, kind schema.GroupKind, namespace string) (objects []*object.Object, err error) {
+	if !c.Online() || !c.Client.Serves(kind.WithVersion("")) {
+		return nil, nil
+	}
+	all, err := c.lister.whole(ctx, kind.WithVersion(""), namespace)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		objects = append(objects, object.New(all[name], ""))
+	}
+	return objects, err
+}
+
+// Autoscalers lists the objects of a namespace that may set another's number of pods.
 func (c *Cluster) Autoscalers(ctx context.Context, namespace string) (autoscalers []*object.Object, err error) {
 	if known, listed := c.lister.autoscalers[namespace]; listed {
 		return known, nil
 	}
-	for _, kind := range []schema.GroupKind{object.HPA, object.ScaledObject} {
-		if gvk := kind.WithVersion(""); c.Client.Serves(gvk) {
-			all, problem := c.lister.whole(ctx, gvk, namespace)
-			for _, body := range all {
-				autoscalers = append(autoscalers, object.New(body, ""))
-			}
-			err = errors.Join(err, problem)
-		}
+	for _, kind := range object.Scalers {
+		all, problem := c.All(ctx, kind, namespace)
+		autoscalers, err = append(autoscalers, all...), errors.Join(err, problem)
 	}
 	if err == nil {
 		c.lister.autoscalers[namespace] = autoscalers
 	}
 	return autoscalers, err
+}
+
+// ArgoShare gives the part of a live object that Argo writes for the Rollouts of its namespace, or nil.
+func (c *Cluster) ArgoShare(ctx context.Context, id object.ID, live object.Fields) (*argo.Share, error) {
+	switch {
+	case id.Is(object.Service) && live.Annotation(argo.ManagedBy) != "":
+		return &argo.Share{}, nil
+	case id.Is(object.Service), argo.Paths(id) == nil:
+		return nil, nil
+	}
+	rollouts, err := c.All(ctx, object.Rollout, id.Namespace)
+	return argo.Shares(rollouts...)[id], err
 }
 
 // Mounter names a pod that mounts a claim, or returns "".
@@ -123,11 +143,11 @@ func (c *Cluster) Mounter(ctx context.Context, claim object.ID) (string, error) 
 	return "", nil
 }
 
-// ReplicaSets lists the ReplicaSets that a live Deployment owns.
+// ReplicaSets lists the ReplicaSets that a live Deployment or Rollout owns.
 func (c *Cluster) ReplicaSets(ctx context.Context, deployment object.Fields) (sets []object.Fields, err error) {
 	all, err := c.lister.whole(ctx, object.ReplicaSet.WithVersion("v1"), deployment.ID().Namespace)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if slices.ContainsFunc(all[name].List("metadata", "ownerReferences"), func(owner object.Fields) bool { return owner["uid"] == deployment.UID() }) {
+		if all[name].IsOwnedBy(deployment.UID()) {
 			sets = append(sets, all[name])
 		}
 	}

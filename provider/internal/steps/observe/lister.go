@@ -12,6 +12,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/safely"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
@@ -107,6 +108,9 @@ func (l *lister) list(ctx context.Context, ids []object.ID) error {
 func (l *lister) read(ctx context.Context, key object.ID) (get func(string) object.Fields, err error) {
 	if key.IsWorkload() || key.Is(object.Job, object.Pod) {
 		kind := key.GroupKind().WithVersion("v1")
+		if key.Is(object.Rollout) {
+			kind.Version = argo.Version
+		}
 		if l.watches == nil {
 			all, err := l.client.List(ctx, kind, key.Namespace)
 			return func(name string) object.Fields { return all[name] }, err
@@ -140,6 +144,9 @@ func Trim(item *metav1.PartialObjectMetadata) object.Fields {
 	}
 	for key, value := range item.Annotations {
 		live.Annotate(key, value)
+	}
+	if owners, _ := object.Convert[[]any](item.OwnerReferences); owners != nil {
+		live.Set(owners, "metadata", "ownerReferences")
 	}
 	managers, _ := object.Convert[[]any](item.ManagedFields) // they came as JSON
 	live.Set(managers, "metadata", "managedFields")

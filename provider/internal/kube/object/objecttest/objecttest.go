@@ -18,6 +18,7 @@ var groups = map[string]string{
 	"Ingress": "networking.k8s.io/", "Role": "rbac.authorization.k8s.io/", "RoleBinding": "rbac.authorization.k8s.io/",
 	"ClusterRole": "rbac.authorization.k8s.io/", "CustomResourceDefinition": "apiextensions.k8s.io/",
 	"ValidatingWebhookConfiguration": "admissionregistration.k8s.io/", "Widget": "example.com/", "Gadget": "example.com/",
+	"NetworkPolicy": "networking.k8s.io/", "Rollout": "argoproj.io/", "Certificate": "cert-manager.io/", "Prometheus": "monitoring.coreos.com/",
 }
 
 // Objects makes an object, in the namespace "ns", of each "Kind name" or "Kind name {more: YAML}".

@@ -26,6 +26,8 @@ type Backend interface {
 	Start(ctx context.Context, final decide.Decision, isOpen func() bool) error
 	// Hold makes sure that the engine deletes no object which is to stay. after is the part that all objects follow.
 	Hold(ctx context.Context, after engine.URN) error
+	// HoldPostponed does the same for the deletions that have been postponed since.
+	HoldPostponed(context.Context) error
 	// Write carries out a node's operation, which is nil for a gate. It returns once the API server has accepted the object.
 	Write(context.Context, *plan.Node, *operation.Operation) (Written, error)
 	// RegisterRest follows a failure. It registers the old children that the update has not come to, as they are, and lists them.

@@ -83,9 +83,21 @@ func (b *Base) guessWarnings() []string {
 // Hold implements backend.Backend.
 func (b *Base) Hold(ctx context.Context, after engine.URN) error {
 	b.After = after
+	return b.hold(ctx, b.held)
+}
+
+// HoldPostponed implements backend.Backend.
+func (b *Base) HoldPostponed(ctx context.Context) error {
+	more := slices.DeleteFunc(b.findHeld(), func(e *engine.Entry) bool { return slices.Contains(b.held, e) })
+	b.held = append(b.held, more...)
+	return b.hold(ctx, more)
+}
+
+func (b *Base) hold(ctx context.Context, entries []*engine.Entry) error {
+	after := b.After
 	renames := b.IsOpen() && !b.Decision.Guesses()
 	var registrations []engine.Child
-	for _, e := range b.held {
+	for _, e := range entries {
 		if e.Held && renames {
 			continue
 		}

@@ -60,12 +60,14 @@ func level(op *operation.Operation) int {
 }
 
 func (p Pruner) runLevel(ctx context.Context, ops []*operation.Operation) error {
-	deleted, problems := make([]bool, len(ops)), make([]error, len(ops))
+	deleted, isSelected, problems := make([]bool, len(ops)), make([]bool, len(ops)), make([]error, len(ops))
 	var tasks safely.Group
 	tasks.SetLimit(width)
 	for i, op := range ops {
 		tasks.Go(func() error {
-			deleted[i], problems[i] = p.carryOut(ctx, op)
+			if isSelected[i], problems[i] = p.isStillSelected(ctx, op); !isSelected[i] && problems[i] == nil {
+				deleted[i], problems[i] = p.carryOut(ctx, op)
+			}
 			return nil
 		})
 	}
@@ -74,7 +76,7 @@ func (p Pruner) runLevel(ctx context.Context, ops []*operation.Operation) error 
 	}
 	for i, op := range ops {
 		switch {
-		case problems[i] != nil:
+		case problems[i] != nil, isSelected[i]:
 		case deleted[i]:
 			delete(p.Inventory.Entries, op.ID)
 		default:

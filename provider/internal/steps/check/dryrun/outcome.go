@@ -77,7 +77,7 @@ func (w write) foretell(outcome object.Fields) Trial {
 
 func (w write) rolls(outcome object.Fields) bool {
 	live := w.op.Live
-	if w.op.IsCustom() && readiness.RunsPods(w.op.ID) && live != nil {
+	if !w.op.IsWorkload() && readiness.RunsPods(w.op.ID) && live != nil {
 		// Only its operator knows which fields reach the pods.
 		return !drift.Satisfies(live["spec"], w.Body["spec"]) || dropsAField(w.before["spec"], w.Body["spec"])
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -49,11 +50,33 @@ func (r run) tryPod(ctx context.Context, owner object.Fields) error {
 	case lacksPermission(err):
 		r.warnings.add("", "the pods are not tried beforehand, since that needs the permission to create pods. "+
 			"One that the cluster refuses will show only during the rollout")
+	case r.dependsOnSender(ctx, err):
+		r.warnings.add("", "the pods are not tried beforehand, since a policy judges them by who creates them: "+answer(err))
 	// The old pods make room for the new.
 	case err != nil && !isCrowded(err) && !apierrors.IsAlreadyExists(err):
 		return fmt.Errorf("%w: %w", errPod, err)
 	}
 	return nil
+}
+
+var (
+	refusingPolicy = regexp.MustCompile(`ValidatingAdmissionPolicy '([^']+)'`)
+	asksWhoSends   = regexp.MustCompile(`\brequest\.userInfo\b|\bauthorizer\.`)
+)
+
+// dependsOnSender reports whether a pod was refused by a policy that looks at who sends it. A controller will get its own answer.
+func (r run) dependsOnSender(ctx context.Context, refusal error) bool {
+	name := refusingPolicy.FindStringSubmatch(answer(refusal))
+	if name == nil {
+		return false
+	}
+	// If the policy cannot be read, its refusal stands.
+	policy, _ := r.Client.Get(ctx, object.ID{Group: object.ValidatingWebhook.Group, Kind: "ValidatingAdmissionPolicy", Name: name[1]}, "")
+	asks := func(term object.Fields) bool { return asksWhoSends.MatchString(term.Str("expression")) }
+	failed := slices.DeleteFunc(policy.List("spec", "validations"), func(validation object.Fields) bool {
+		return !strings.Contains(answer(refusal), strings.TrimSpace(validation.Str("message")))
+	})
+	return slices.ContainsFunc(slices.Concat(failed, policy.List("spec", "matchConditions"), policy.List("spec", "variables")), asks)
 }
 
 func podOf(owner object.Fields) object.Fields {
@@ -65,8 +88,11 @@ func podOf(owner object.Fields) object.Fields {
 	pod := template.Clone()
 	name := id.Name + owner.Str("metadata", "generateName")
 	// Policies often forbid a pod that no controller owns.
-	controller := cmp.Or(map[string]string{"Deployment": "ReplicaSet", "CronJob": "Job"}[id.Kind], id.Kind)
+	controller := cmp.Or(map[string]string{"CronJob": "Job"}[id.Kind], id.Kind)
 	reference := map[string]any{"apiVersion": owner["apiVersion"], "kind": controller, "name": name, "uid": "dry-run", "controller": true}
+	if id.OwnsReplicaSets() {
+		reference["apiVersion"], reference["kind"] = "apps/v1", object.ReplicaSet.Kind
+	}
 	pod["apiVersion"], pod["kind"], pod["metadata"] = "v1", "Pod", map[string]any{
 		"generateName": name + "-", "namespace": id.Namespace, "ownerReferences": []any{reference},
 		"labels": pod.Get("metadata", "labels"), "annotations": pod.Get("metadata", "annotations"),

@@ -70,7 +70,7 @@ var podName = regexp.MustCompile(`^(?i:pods?) "[^"]*" is \w+: `)
 
 var (
 	// wanting matches a no for the lack of something, which a hook or an earlier object may make.
-	wanting    = regexp.MustCompile(`(?i)not found|not exist|n't exist|\bno .{1,80} found|status unknown for quota`)
+	wanting    = regexp.MustCompile(`(?i)not found|not exist|n't exist|\bno .{1,80} found|\bno \w+ with name \S+ was found|status unknown for quota`)
 	crowded    = regexp.MustCompile(`exceeded quota|already allocated`)
 	permission = regexp.MustCompile(`cannot \w+ resource|attempting to grant`)
 	limited    = regexp.MustCompile(`quota|usage per|limit to request ratio`)

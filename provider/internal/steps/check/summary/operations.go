@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,8 +48,9 @@ func (r Update) replacements() (notes []string) {
 			notes = append(notes, describeRecreate(op))
 		}
 		if workloads := op.Wanted.Node.Follows; workloads != nil {
-			notes = append(notes, fmt.Sprintf("%s changes its selector when the new pods of %s are ready", op.ID, text.List(workloads)))
+			notes = append(notes, fmt.Sprintf("%s changes its selector when the new pods of %s are ready", op.ID, cmp.Or(text.List(workloads), "another chart")))
 		}
+		notes = append(notes, r.sharedChanges(op)...)
 		if op.Action != operation.Recreate && slices.ContainsFunc(r.Checked.Operations.Predecessors(op), isLeftRunning) {
 			notes = append(notes, fmt.Sprintf("%s was replaced by an earlier update, and its old pods go when it is ready", op.ID))
 		}
@@ -81,8 +83,10 @@ func describeRecreate(op *operation.Operation) string {
 	switch {
 	case op.LosesVolumes():
 		return note + "; its new pods do not get the claims of a template that has gone"
-	case op.OrphansPods() && op.Is(object.Deployment):
+	case op.OrphansPods() && op.OwnsReplicaSets():
 		note += "; its old pods serve until the new ones are ready"
+	case op.OrphansPods() && len(op.Wanted.Body.List("spec", "volumeClaimTemplates")) > len(op.Live.List("spec", "volumeClaimTemplates")):
+		return note + "; its pods are replaced one at a time, to get their new volumes"
 	case op.OrphansPods():
 		note += "; its pods and volumes stay as they are"
 	}
@@ -134,7 +138,7 @@ func (r Update) leaving() (notes, warnings []string) {
 		if op.Action == operation.Delete && !op.IsPredecessor() && !r.Observed.Stack.Has(op.ID) {
 			orphans = append(orphans, op.ID)
 		}
-		if op.Reason == apply.IsUnknown {
+		if op.IsPostponed() {
 			warnings = append(warnings, fmt.Sprintf("%s has left the chart, and waits for a later update, since %s", op.ID, op.Reason))
 		}
 		if op.Action != operation.Release {
@@ -171,12 +175,7 @@ func deleteCommand(id object.ID) string {
 // undoneEdits shows what a write takes back. No diff does, since the engine compares with its state and not with the cluster.
 func (r Update) undoneEdits(op *operation.Operation) string {
 	heading := fmt.Sprintf("%s was edited, and takes the chart's values again: %s", op.ID, drift.Describe(op.UndoneEdits()))
-	var unprintable secrecy.Set
-	unprintable.AddStrings(r.unprintable()...)
-	hidden := slices.Concat(op.Wanted.Node.Hidden, r.hiddenBefore(op.ID))
-	fields := comparison{secrets: []*secrecy.Set{&unprintable}, hiddenPaths: hidden, sensitive: func(path string) bool {
-		return op.Is(object.Secret) || credential.MatchString(path)
-	}}
+	fields := r.comparisonFor(op)
 	for _, edit := range op.UndoneEdits() {
 		fields.compare(edit.Live, drift.At(op.Wanted.Body, edit.Path), edit.Path)
 	}
@@ -184,4 +183,28 @@ func (r Update) undoneEdits(op *operation.Operation) string {
 		return heading
 	}
 	return fields.under(heading)
+}
+
+// sharedChanges shows the chart's changes to the fields in which a controller has a part. A child's diff leaves those out.
+func (r Update) sharedChanges(op *operation.Operation) []string {
+	if !op.Writes() || op.Foreign.Shared == nil || r.Backend.Stated(op.ID, op.Live) == nil {
+		return nil
+	}
+	fields := r.comparisonFor(op)
+	for _, shared := range op.Foreign.Shared {
+		fields.compare(shared.Given, op.Wanted.Body.Get(shared.Keys...), shared.Path())
+	}
+	if len(fields.lines) == 0 {
+		return nil
+	}
+	return []string{fields.under(fmt.Sprintf("%s also changes here, and keeps what its controller has set", op.ID))}
+}
+
+func (r Update) comparisonFor(op *operation.Operation) *comparison {
+	var unprintable secrecy.Set
+	unprintable.AddStrings(r.unprintable()...)
+	hidden := slices.Concat(op.Wanted.Node.Hidden, r.hiddenBefore(op.ID))
+	return &comparison{secrets: []*secrecy.Set{&unprintable}, hiddenPaths: hidden, sensitive: func(path string) bool {
+		return op.Is(object.Secret) || credential.MatchString(path)
+	}}
 }

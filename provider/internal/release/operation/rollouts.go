@@ -1,0 +1,105 @@
+package operation
+
+import (
+	"slices"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+)
+
+// This file has what sets a Rollout apart from a Deployment: its old pods may serve long after the update, and its template may be in another object.
+
+// TemplateOf gives the operation of the object that has a wanted workload's pod template. That is its own, unless it is a Rollout with a workloadRef.
+func (l List) TemplateOf(op *Operation) *Operation {
+	if source := l.Find(op.Wanted.Node.TemplateSource()); source != nil && source.Wanted != nil {
+		return source
+	}
+	return op
+}
+
+// Rollouts lists the wanted ones.
+func (l List) Rollouts() []*Operation {
+	return slices.DeleteFunc(slices.Clone(l.Wanted), func(op *Operation) bool { return !op.Is(object.Rollout) })
+}
+
+// stayScaledDown makes a Deployment again without pods, if its Rollout has taken those over. Argo scales it down only once.
+func (d decision) stayScaledDown() {
+	if d.found.Scaled && argo.HasStablePods(d.found.Rollout) {
+		d.startWith(int64(0))
+	}
+}
+
+// takesBackPods reports whether a Deployment is to run the pods again, in place of a Rollout that is going.
+func (d decision) takesBackPods() bool {
+	return d.found.Rollout != nil && !d.found.Scaled && d.Live.Count("spec", "replicas") < max(1, d.Wanted.Body.Count("spec", "replicas")) &&
+		d.Wanted.Body.Get("spec", "replicas") != int64(0)
+}
+
+// scaleUpAgain gives such a Deployment the Rollout's number of pods, unless the chart has one. The Rollout serves until those are ready.
+func (d decision) scaleUpAgain() {
+	if !d.takesBackPods() {
+		return
+	}
+	if d.write.ScaledDownBy = d.found.Rollout.ID(); !hasCount(d.Wanted.Body) {
+		d.startWith(max(1, d.found.Rollout.Count("spec", "replicas")))
+	}
+}
+
+// skipsApproval reports whether replacing a Rollout would put a version in service that a person was to approve.
+func (d decision) skipsApproval() bool {
+	return d.Is(object.Rollout) && argo.WaitsForApproval(d.Wanted.Body) && argo.HasStablePods(d.Live) && !d.Wanted.Node.AllowReplace && !d.policy.Restores
+}
+
+// GuardTemplateSources refuses a new selector in the Deployment from which a Rollout takes its own. Argo would let go of the stable pods, and start over.
+func (l List) GuardTemplateSources(p Policy) {
+	for _, op := range l.Rollouts() {
+		source := l.TemplateOf(op)
+		isInherited := source != op && op.Wanted.Body.Get("spec", "selector") == nil
+		if isInherited && source.Action == Recreate && op.InPlace() && argo.HasStablePods(op.Live) && !p.RollsBack {
+			source.Refusef("%s cannot change its selector while %s takes that from it: Argo would skip its steps, and leave its old pods running. "+
+				"Restore the selector, or give both another name", source.ID, op.ID)
+		}
+	}
+}
+
+// ExpectsPause reports whether a Rollout will still serve from the pods of an earlier version when the update ends, as far as the chart tells.
+func (l List) ExpectsPause(p Policy) bool {
+	return slices.ContainsFunc(l.Rollouts(), func(op *Operation) bool {
+		if !op.InPlace() || !argo.HasStablePods(op.Live) {
+			return false
+		}
+		stops := argo.WaitsForApproval(op.Wanted.Body) || op.Live.Get("spec", "paused") == true || !op.Wanted.Node.Awaited
+		if template := l.TemplateOf(op); template.Writes() && template.changesPods() {
+			// Argo goes back to its stable version without any step.
+			return stops && (!p.Restores || !argo.IsUnpromoted(op.Live))
+		}
+		return argo.IsUnpromoted(op.Live) && (stops || !p.Enforces)
+	})
+}
+
+// Postponable lists the deletions of what a Rollout's stable pods may use. Nothing tells what they reach over the network, so that is nearly all.
+func (l List) Postponable() []*Operation {
+	return slices.DeleteFunc(slices.Clone(l.Leaving), func(old *Operation) bool {
+		isDisplaced := slices.ContainsFunc(l.Wanted, func(op *Operation) bool {
+			return slices.ContainsFunc(op.Displaces, func(displaced Displacement) bool { return displaced.ID == old.ID })
+		})
+		return old.Action != Delete || old.IsPredecessor() || isDisplaced || old.Is(object.HPA, object.ScaledObject, object.Job, object.CronJob)
+	})
+}
+
+// Postpone leaves a deletion to a later update.
+func (op *Operation) Postpone(reason apply.Reason) {
+	op.Action, op.Reason, op.Deletion, op.DataLoss = Keep, reason, nil, false
+}
+
+// IsPostponed reports whether the object has left the chart, and waits for a later update.
+func (op *Operation) IsPostponed() bool { return op.Action == Keep && op.Reason != "" }
+
+// HoldsServices reports whether a Rollout that is to be deleted has its hash in the selector of a Service that stays. Argo takes that out only
+// once the Rollout is gone, so it must go before its pods.
+func (l List) HoldsServices(op *Operation) bool {
+	return op.Is(object.Rollout) && op.Action == Delete && slices.ContainsFunc(l.Wanted, func(service *Operation) bool {
+		return service.Is(object.Service) && service.Namespace == op.Namespace && service.Live.Annotation(argo.ManagedBy) == op.Name
+	})
+}
