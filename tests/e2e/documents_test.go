@@ -87,7 +87,10 @@ func (d document) String() string {
 	switch d.kind {
 	case "Pod":
 		annotations, spec = slices.Concat(annotations, d.podAnnotations), pod
-	case "Deployment", "StatefulSet", "DaemonSet", "Job":
+	case "Deployment", "StatefulSet", "DaemonSet", "Job", "Rollout":
+		if strings.Contains(spec, "workloadRef") {
+			break
+		}
 		metadata := flow("labels: { app: '"+strings.TrimSuffix(d.name, "*")+"x' }", "annotations: "+flow(d.podAnnotations...))
 		spec = flow(append(slices.Clone(d.specFields), "template: "+flow("metadata: "+metadata, "spec: "+pod))...)
 	}

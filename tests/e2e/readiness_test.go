@@ -2,73 +2,45 @@ package e2e
 
 import (
 	"context"
-	"fmt"
-	"strings"
+	"errors"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
 var operatorsOnce sync.Once
 
-// useOperators defines three operators' kinds, for all tests. Only the Rollouts get an operator.
+// useOperators defines some operators' kinds, for all tests, and replays what the real operators wrote.
 func (l *lab) useOperators() {
 	operatorsOnce.Do(func() {
-		for _, kind := range []string{"Rollout", "Certificate", "Gateway"} {
-			resource := parseResource(unrecordedKinds[kind])
-			definition := l.crd(kind, "Namespaced", resource.Version).annotate("api-approved.kubernetes.io", "unapproved, for tests")
-			l.create(strings.ReplaceAll(definition.String(), l.group(), resource.Group))
+		for _, kind := range []string{"Rollout", "Certificate", "CertificateRequest", "Prometheus", "Gateway"} {
+			l.create(l.definitionOf(kind))
 			go record(context.Background(), unrecordedKinds[kind])
 			l.eventually("it is served", func() bool {
-				_, err := shared.Typed.Discovery().ServerResourcesForGroupVersion(resource.GroupVersion().String())
+				_, err := l.api(kind).List(l.t.Context(), metav1.ListOptions{})
 				return err == nil
 			})
 		}
-		go wait.Forever(operateRollouts, 300*time.Millisecond)
+		require.NoError(l.t, errors.Join(replay("Rollout"), replay("Certificate"), replay("Prometheus")))
 	})
 }
 
-// operateRollouts takes each Rollout one step further, as Argo's controller would. The image's tag says how it ends.
-func operateRollouts() {
-	ctx, api := context.Background(), shared.Dynamic.Resource(parseResource(unrecordedKinds["Rollout"]))
-	list, err := api.List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return
-	}
-	for _, item := range list.Items {
-		generation, status := fmt.Sprint(item.GetGeneration()), `"phase": "Healthy"`
-		switch image := field(&item, "spec", "image"); {
-		case field(&item, "status", "observedGeneration") != generation:
-			status = `"phase": "Progressing", "abort": null, "message": null, "pauseConditions": null`
-		case field(&item, "status", "phase") != "Progressing":
-			continue
-		case strings.HasSuffix(image, ":bad"):
-			status = `"phase": "Degraded", "abort": true, "message": "RolloutAborted: the error rate is too high"`
-		case strings.HasSuffix(image, ":paused"):
-			status = `"phase": "Paused", "currentStepIndex": 1, "pauseConditions": [{"reason": "CanaryPauseStep"}]`
-		}
-		patch := fmt.Sprintf(`{"metadata": {"resourceVersion": %q}, "status": {"observedGeneration": %q, %s}}`, item.GetResourceVersion(), generation, status)
-		_, _ = api.Namespace(item.GetNamespace()).Patch(ctx, item.GetName(), types.MergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
-	}
-}
-
-func operated(kind, name string) document {
-	return document{apiVersion: parseResource(unrecordedKinds[kind]).GroupVersion().String(), kind: kind, name: name}.
-		annotate("pulumi.com/deletionPropagationPolicy", "background")
-}
-
+// argoRollout is deleted in the background, as an operated document is. With the tag "missing" it is aborted, and with "paused" it waits for a person.
 func argoRollout(name, tag string) document {
-	return operated("Rollout", name).spec(pair("image", "app:"+tag)).spec("strategy: { canary: { steps: [{ setWeight: 20 }, { pause: {} }] } }")
+	strategy := atOnce
+	if tag == "paused" {
+		strategy = untilPromotion
+	}
+	return rollout(name, strategy).image("app:"+tag).spec("progressDeadlineAbort: true").annotate("pulumi.com/deletionPropagationPolicy", "background")
 }
 
 func TestOperatorsResources(t *testing.T) {
-	certificate := operated("Certificate", "tls").spec("secretName: tls")
+	unanswered := operated("Certificate", "tls").spec("secretName: tls")
 	const issued = `{"status": {"conditions": [{"type": "Ready", "status": "True", "observedGeneration": 1}]}}`
 	cases := map[string]func(*testing.T, *lab){}
 	for name, test := range map[string]func(l *lab){
@@ -76,10 +48,11 @@ func TestOperatorsResources(t *testing.T) {
 			l.args = l.with(Args{"rollbackOnFailure": true, "rollout": Args{"maxParallel": 1}})
 			l.chart(argoRollout("a", "1"), argoRollout("b", "1"))
 			l.up()
-			l.chart(argoRollout("a", "bad"), argoRollout("b", "bad"))
+			l.chart(argoRollout("a", "missing"), argoRollout("b", "missing"))
 			assert.Contains(l.t, l.preview(), "2 workloads to roll, 1 at a time")
 			output := l.upFails()
-			assert.Contains(l.t, output, "Rollout "+l.ns+"/a failed: Degraded: RolloutAborted: the error rate is too high")
+			assert.Contains(l.t, output, "Rollout "+l.ns+"/a failed: Degraded: ")
+			assert.Contains(l.t, output, "kubectl argo rollouts retry rollout a -n "+l.ns)
 			assert.Contains(l.t, output, "is ready again")
 			assert.Equal(l.t, "Healthy", field(l.live("Rollout/a"), "status", "phase"))
 			assert.EqualValues(l.t, 1, l.live("Rollout/b").GetGeneration())
@@ -93,8 +66,39 @@ func TestOperatorsResources(t *testing.T) {
 			assert.Contains(l.t, output, "ready, and must stay so for 1s")
 			assert.Contains(l.t, output, "Rollout "+l.ns+"/a is paused, and waits for a person")
 		},
+		"a paused Rollout keeps what has left the chart": func(l *lab) {
+			l.settlesOn(argoRollout("a", "1"), configMap("old", ""))
+			l.settlesOn(argoRollout("a", "paused"))
+			require.NotNil(l.t, l.get("ConfigMap/old"))
+			l.settlesOn(argoRollout("a", "2"))
+			assert.Nil(l.t, l.get("ConfigMap/old"))
+		},
+		"a Prometheus is as ready as its pods": func(l *lab) {
+			l.args = l.with(Args{"rollbackOnFailure": true, "stuckSeconds": 4})
+			l.expect(invariant.SparesPods, "StatefulSet/prometheus-main lost a pod") // in the rollback, which writes only the Prometheus
+			for _, tag := range []string{"1", "2"} {
+				l.chart(prometheus(tag))
+				l.up()
+				assert.Equal(l.t, "prometheus:"+tag, l.image("StatefulSet/prometheus-main"))
+				assert.True(l.t, l.isReady("StatefulSet/prometheus-main"))
+			}
+			l.chart(prometheus("missing"))
+			assert.Regexp(l.t, `(?s)Prometheus \S+ failed: a pod has been stuck in ImagePullBackOff.*is ready again`, l.upFails())
+		},
+		"a Certificate's Issuer does not exist": func(l *lab) {
+			l.args["stuckSeconds"] = 2
+			l.settlesOn(certificate("web", "own"))
+			l.chart(certificate("web", "absent"))
+			assert.Regexp(l.t, `its operator has reported an error for 2s.*"absent" not found`, l.upFails())
+		},
+		"an operator falls silent": func(l *lab) {
+			l.args["stuckSeconds"] = 2
+			l.settlesOn(certificate("web", "own"))
+			l.chart(operated("Certificate", "web").spec("secretName: other"))
+			assert.Contains(l.t, l.upFails(), "its operator has reported on it before, and for 2s has said nothing of this change")
+		},
 		"a Certificate holds up what depends on it, and a Gateway has an address": func(l *lab) {
-			l.chart(certificate, operated("Gateway", "edge").spec("gatewayClassName: x").after("cert-manager.io/Certificate/tls"))
+			l.chart(unanswered, operated("Gateway", "edge").spec("gatewayClassName: x").after("cert-manager.io/Certificate/tls"))
 			up := l.startUp()
 			l.when("Certificate/tls created")
 			l.patch("Certificate/tls", `{"status": {"conditions": [{"type": "Ready", "status": "False", "message": "not issued yet"}]}}`, "status")
@@ -109,7 +113,7 @@ func TestOperatorsResources(t *testing.T) {
 		},
 		"an error that lasts fails the wait": func(l *lab) {
 			l.args["stuckSeconds"] = 4
-			l.chart(certificate, deployment("operator").sim("needs", "ConfigMap/never"))
+			l.chart(unanswered, deployment("operator").sim("needs", "ConfigMap/never"))
 			up := l.startUp()
 			l.when("Certificate/tls created")
 			l.patch("Certificate/tls", `{"status": {"conditions": [{"type": "Issuing", "status": "False", "reason": "Failed", "message": "rate limited"}]}}`, "status")
@@ -117,7 +121,7 @@ func TestOperatorsResources(t *testing.T) {
 		},
 		"no operator runs": func(l *lab) {
 			l.args["stuckSeconds"] = 1
-			l.chart(certificate, operated("Certificate", "skipped").spec("secretName: x").annotate("pulumi.com/skipAwait", "true"))
+			l.chart(unanswered, operated("Certificate", "skipped").spec("secretName: x").annotate("pulumi.com/skipAwait", "true"))
 			output := l.up()
 			assert.Contains(l.t, output, "no operator has reported on Certificate "+l.ns+"/tls")
 			assert.NotContains(l.t, output, "reported on Certificate "+l.ns+"/skipped")
@@ -125,7 +129,7 @@ func TestOperatorsResources(t *testing.T) {
 		},
 		"it needs a post hook that waits for it": func(l *lab) {
 			l.args = l.with(Args{"stuckSeconds": 6, "hooks": Args{"afterReady": true}})
-			l.chart(certificate, job("make-issuer").hook("post-install"))
+			l.chart(unanswered, job("make-issuer").hook("post-install"))
 			up := l.startUp()
 			l.when("Certificate/tls created")
 			l.patch("Certificate/tls", `{"status": {"conditions": [{"type": "Ready", "status": "False", "message": "no issuer"}]}}`, "status")

@@ -40,8 +40,11 @@ var kinds = map[string]string{
 var unrecordedKinds = map[string]string{
 	"StorageClass": "storageclasses.v1.storage.k8s.io", "LimitRange": "limitranges.v1.",
 	"ReplicaSet": "replicasets.v1.apps", "Rollout": "rollouts.v1alpha1.argoproj.io", "Certificate": "certificates.v1.cert-manager.io",
-	"Gateway": "gateways.v1.gateway.networking.k8s.io",
-	"Queue":   "queues.v1.example.com", "ScaledObject": "scaledobjects.v1alpha1.keda.sh", "ResourceQuota": "resourcequotas.v1.",
+	"Gateway": "gateways.v1.gateway.networking.k8s.io", "NetworkPolicy": "networkpolicies.v1.networking.k8s.io",
+	"Issuer": "issuers.v1.cert-manager.io", "CertificateRequest": "certificaterequests.v1.cert-manager.io",
+	"Prometheus": "prometheuses.v1.monitoring.coreos.com", "VirtualService": "virtualservices.v1alpha3.networking.istio.io",
+	"DestinationRule": "destinationrules.v1alpha3.networking.istio.io",
+	"Queue":           "queues.v1.example.com", "ScaledObject": "scaledobjects.v1alpha1.keda.sh", "ResourceQuota": "resourcequotas.v1.",
 	"ValidatingAdmissionPolicy":        "validatingadmissionpolicies.v1.admissionregistration.k8s.io",
 	"ValidatingAdmissionPolicyBinding": "validatingadmissionpolicybindings.v1.admissionregistration.k8s.io",
 	"MutatingWebhookConfiguration":     "mutatingwebhookconfigurations.v1.admissionregistration.k8s.io",
@@ -63,6 +66,7 @@ type sighting struct {
 	*unstructured.Unstructured
 	event   watch.EventType
 	version uint64
+	at      time.Time
 }
 
 var seen struct {
@@ -81,7 +85,7 @@ func record(ctx context.Context, name string) {
 		if seen.byNamespace == nil {
 			seen.byNamespace = map[string][]sighting{}
 		}
-		seen.byNamespace[o.GetNamespace()] = append(seen.byNamespace[o.GetNamespace()], sighting{o, event, version})
+		seen.byNamespace[o.GetNamespace()] = append(seen.byNamespace[o.GetNamespace()], sighting{o, event, version, time.Now()})
 	}
 	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		list, err := resource.List(ctx, metav1.ListOptions{})

@@ -166,6 +166,8 @@ func TestTraffic(t *testing.T) {
 		},
 		"the workload is declared to wait for the Service": func(l *lab) {
 			l.chart(withTier(slowWeb.after("/Service/web")), withTier(service("web")))
+			assert.Contains(l.t, l.upFails(), "cannot change its selector without failed requests")
+			l.args["rules"] = allowingDowntime("Service")
 			assert.Contains(l.t, l.preview(), "Service "+l.ns+"/web will be down for a while: its selector changes before the new pods start")
 			l.up()
 		},

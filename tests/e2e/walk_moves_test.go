@@ -50,6 +50,7 @@ var moves = map[string]func(*walk){
 	"rollback-to":   (*walk).rollBackTo,
 	"reselect":      (*walk).reselect,
 	"canary":        (*walk).changeCanary,
+	"pause":         (*walk).pauseCanary,
 	"protect":       (*walk).toggleProtect,
 	"move":          (*walk).moveObject,
 	"adopt":         (*walk).adopt,
@@ -131,8 +132,20 @@ func (w *walk) changeCanary() {
 		return
 	}
 	w.now.degraded = true
-	require.Contains(w.t, w.failedUpdate(), "RolloutAborted")
+	require.Contains(w.t, w.failedUpdate(), "failed: Degraded")
 	w.now.degraded = false
+}
+
+// pauseCanary has that workload wait for a person, in an upgrade that drops its configuration.
+func (w *walk) pauseCanary() {
+	w.unprotect()
+	w.now.canary, w.clean = true, false
+	w.converge()
+	defer w.survives("ConfigMap/canary")()
+	w.now.paused = true
+	w.update()
+	w.now.paused, w.clean = false, false
+	w.converge()
 }
 
 // toggleProtect takes an update of its own, since the engine goes by the protect in its state.

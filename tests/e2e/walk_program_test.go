@@ -51,8 +51,8 @@ type program struct {
 	store bool
 	// These change fields that are immutable.
 	reselected, headless, biggerClaims, refrozen bool
-	// tiered gives the pods a label that the Service selects too. canary adds a Rollout, which degraded makes fail.
-	tiered, canary, degraded bool
+	// tiered gives the pods a label that the Service selects too. canary adds a Rollout, which degraded makes fail, and paused wait.
+	tiered, canary, degraded, paused bool
 	// rotation is the rotate of the generated password, and rollbackTo that input.
 	rotation, rollbackTo int
 	// sourced makes the colour come from another resource, which a preview does not know while that is new.
@@ -252,10 +252,13 @@ func (p program) workloads() []any {
 	if p.tiered {
 		documents[0], documents[1] = withTier(documents[0]), withTier(documents[1])
 	}
-	if p.degraded {
-		documents = append(documents, argoRollout("canary", "bad"))
-	} else if p.canary {
-		documents = append(documents, argoRollout("canary", "{{ .Values.version }}"))
+	switch {
+	case p.degraded:
+		documents = append(documents, argoRollout("canary", "missing"), configMap("canary", ""))
+	case p.paused:
+		documents = append(documents, argoRollout("canary", "paused"))
+	case p.canary:
+		documents = append(documents, argoRollout("canary", "{{ .Values.version }}"), configMap("canary", ""))
 	}
 	if p.store {
 		documents = append(documents, secret("store", "{{ randAlphaNum 16 }}"), statefulSet("store").container(envFromSecret("store")).spec(ownClaims("1Gi")))

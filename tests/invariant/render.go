@@ -171,7 +171,7 @@ func (c *command) orphans(told string) (details []string) {
 			continue
 		}
 		name := o.GetKind() + ` \S+/` + regexp.QuoteMeta(o.GetName()) + `\b`
-		if !regexp.MustCompile(name + `.* (is retained|stays)|these stay: .*` + name).MatchString(told) {
+		if !regexp.MustCompile(name + `.* (is retained|stays|waits for an? (later )?update)|these stay: .*` + name).MatchString(told) {
 			details = append(details, ref(o)+" is left, and no record names it")
 		}
 	}

@@ -1,0 +1,65 @@
+//go:build operators
+
+package e2e
+
+import (
+	"cmp"
+	"flag"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/yaml"
+)
+
+var recordOperators = flag.Bool("record-operators", false, "store what the operators write, in testdata/operators")
+
+// saveRecording stores what an operator has written to a resource so far, and to the objects that it has made for it.
+func (l *lab) saveRecording(ref string, made ...string) {
+	if !*recordOperators || l.args["compact"] != true {
+		return
+	}
+	history := l.history(ref)
+	for _, other := range made {
+		history = append(history, l.history(other)...)
+	}
+	slices.SortStableFunc(history, func(a, b sighting) int { return cmp.Compare(a.version, b.version) })
+	kind, _, _ := strings.Cut(ref, "/")
+	var answers []answer
+	var asked time.Time
+	last, version := map[string]any{}, ""
+	for _, s := range history {
+		write, isOwn := recordedWrite{}, s.GetKind() == kind
+		if isOwn && versionOf(s.Unstructured) != version {
+			answers, asked = append(answers, answer{To: subjectOf(s.Unstructured), Generation: s.GetGeneration()}), s.at
+			version = versionOf(s.Unstructured)
+		}
+		write.Status, _ = s.DeepCopy().Object["status"].(Args)
+		conditions, _ := write.Status["conditions"].([]any)
+		for _, condition := range conditions {
+			delete(condition.(Args), "lastTransitionTime")
+			delete(condition.(Args), "lastUpdateTime")
+		}
+		switch {
+		case isOwn:
+		case s.GetKind() == "StatefulSet":
+			// Its status is Kubernetes' own work.
+			write.Kind, write.Name, write.Status = s.GetKind(), s.GetName(), nil
+			write.Image = imageOf(s.Unstructured)
+		default:
+			write.Kind, write.Name, write.Deleted = s.GetKind(), s.GetName(), s.event == watch.Deleted
+			delete(write.Status, "certificate")
+			delete(write.Status, "ca")
+		}
+		if key := s.GetKind() + s.GetName(); !equality.Semantic.DeepEqual(last[key], write) && (!isOwn || write.Status != nil) {
+			last[key], write.Milliseconds = write, max(0, s.at.Sub(asked).Milliseconds())
+			answers[len(answers)-1].Writes = append(answers[len(answers)-1].Writes, write)
+		}
+	}
+	content, err := yaml.Marshal(answers)
+	require.NoError(l.t, err)
+	write(l.t, recordingOf(kind), strings.ReplaceAll(string(content), l.ns, "lab"))
+}
