@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -73,6 +74,24 @@ func TestASelectorChangesBeside(t *testing.T) {
 		assert.Regexp(l.t, "cannot change its selector without failed requests: "+why+`.*allowDowntime: true`, l.upFails())
 		assert.Equal(l.t, before, l.uids("Deployment", "Pod"))
 	}
+	forOtherStack := func(successor any) func(*testing.T, *lab) {
+		return func(t *testing.T, l *lab) {
+			l.create(service("web"))
+			l.settlesOn(usingConfig(slowWeb, "one"), configMap("one", ""))
+			since := l.moment()
+			assert.Contains(t, l.settlesOn(successor, configMap("two", "")), "selects its pods, and not the new ones")
+			l.up()
+			require.NotNil(t, l.get("ConfigMap/one"))
+			labels := l.list("Deployment")[0].Object["spec"].(Args)["selector"].(Args)["matchLabels"]
+			selector, err := json.Marshal([]Args{{"op": "replace", "path": "/spec/selector", "value": labels}})
+			require.NoError(t, err)
+			l.patch("Service/web", string(selector))
+			l.settlesOn(successor, configMap("two", ""))
+			assert.False(t, l.hadAGap(since))
+			assert.Len(t, l.list("ReplicaSet"), 1)
+			assert.Nil(t, l.get("ConfigMap/one"))
+		}
+	}
 	inBothModes(t, map[string]func(*testing.T, *lab){
 		"its NetworkPolicy": func(t *testing.T, l *lab) {
 			l.create(denyAll)
@@ -122,15 +141,14 @@ func TestASelectorChangesBeside(t *testing.T) {
 			assert.False(t, l.hadAGap(since))
 			assert.Empty(t, l.ownerless())
 		},
-		"a Service in another stack": func(t *testing.T, l *lab) {
-			l.create(service("web"))
-			l.settlesOn(slowWeb)
-			since := l.moment()
-			assert.Contains(t, l.settlesOn(reselected(slowWeb)), "runs on until a later update")
-			l.patch("Service/web", `{"spec": {"selector": {"app": null, "other": "webx"}}}`)
-			l.settlesOn(reselected(slowWeb))
-			assert.False(t, l.hadAGap(since))
-			assert.Empty(t, l.ownerless())
+		"a Service in another stack": forOtherStack(reselected(usingConfig(slowWeb, "two"))),
+		"that, and a new name":       forOtherStack(usingConfig(deployment("front"), "two")),
+		"a policy that takes another peer": func(_ *testing.T, l *lab) {
+			from := func(app string) document {
+				return networkPolicy("db", "podSelector: {}, ingress: [{ from: [{ podSelector: { matchLabels: { app: "+app+" } } }] }]")
+			}
+			l.settlesOn(slowWeb, from("webx"))
+			l.settlesOn(slowWeb, deployment("api"), from("apix"))
 		},
 		"no pods of its own": func(t *testing.T, l *lab) {
 			l.args["stuckSeconds"] = 2

@@ -219,4 +219,8 @@ func ownClaims(size string) string {
 	return "volumeClaimTemplates: [{ metadata: { name: own }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: " + size + " } } } }]"
 }
 
+func usingConfig(d document, name string) document {
+	return d.container("envFrom: [{ configMapRef: { name: " + name + " } }]")
+}
+
 func envFromSecret(name string) string { return "envFrom: [{ secretRef: { name: " + name + " } }]" }

@@ -13,10 +13,6 @@ import (
 	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
-func usingConfig(d document, name string) document {
-	return d.container("envFrom: [{ configMapRef: { name: " + name + " } }]")
-}
-
 func TestWithRealOperatorsARollout(t *testing.T) {
 	web := rollout("web", blueGreenByHand)
 	canary := rollout("web", untilPromotion)
@@ -105,6 +101,39 @@ func TestWithRealOperatorsARollout(t *testing.T) {
 			assert.False(l.t, l.hadAGap(since))
 			assert.NotContains(l.t, l.hashesSelected(since), "")
 		},
+		"gets its Service back without being promoted": func(l *lab) {
+			l.settlesOn(web, service("web"))
+			l.settlesOn(web.image("app:2"), service("web"))
+			since, stable := l.moment(), l.rolloutStatus("stableRS")
+			l.remove("Service/web")
+			l.up()
+			l.settlesOn(web.image("app:2").annotate("note", "new"), service("web").annotate("note", "new"))
+			assert.Equal(l.t, []string{stable}, l.hashesSelected(since))
+			l.promote()
+		},
+		"skips no approval under another name": func(l *lab) {
+			l.settlesOn(web, service("web"))
+			renamed := strings.NewReplacer("name: 'web'", "name: front", "activeService: web", "activeService: front")
+			next := web.image("app:2").String()
+			for says, documents := range map[string][]any{
+				"gets another activeService": {strings.Replace(next, "activeService: web", "activeService: front", 1), renamed.Replace(service("web").String())},
+				"cannot start while":         {strings.Replace(next, "name: 'web'", "name: front", 1), service("web")},
+				"takes the place of":         {renamed.Replace(next), renamed.Replace(service("web").String())},
+			} {
+				l.chart(documents...)
+				assert.Contains(l.t, l.upFails(), says)
+			}
+		},
+		"hands its Service to a Deployment while another is paused": func(l *lab) {
+			l.settlesOn(web, service("web"), rollout("other", untilPromotion))
+			since := l.moment()
+			l.chart(slowWeb, service("web"), rollout("other", untilPromotion).image("app:2"))
+			l.up()
+			l.eventually("the hash is gone", func() bool {
+				return field(l.live("Service/web"), "spec", "selector", "rollouts-pod-template-hash") == ""
+			})
+			assert.Len(l.t, l.hashesSelected(since), 2)
+		},
 		"rolls for its configuration": func(l *lab) {
 			l.args["rollout"] = Args{"restartOnConfigChange": true}
 			l.settlesOn(usingConfig(rollout("web", atOnce), "one"), configMap("one", "1"))
@@ -171,6 +200,12 @@ func TestWithRealOperatorsARolloutByReference(t *testing.T) {
 			l.settlesOn(slowWeb, service("web"))
 			assert.Equal(l.t, 2, l.replicas("Deployment/web"))
 			assert.False(l.t, l.hadAGap(since))
+		},
+		"refuses a selector of its own at which the Deployment would take its pods": func(l *lab) {
+			web := rolloutOf("web", atOnce, "never")
+			l.settlesOn(withTier(template("web", "1")), web, service("web"))
+			l.chart(withTier(template("web", "1")), strings.Replace(web.String(), "app: 'webx'", "tier: front", 1), service("web"))
+			assert.Contains(l.t, l.upFails(), "would take them over")
 		},
 		"hands the pods back in a rollback": func(l *lab) {
 			l.expect(invariant.SparesPods, `Deployment/web`)

@@ -29,6 +29,8 @@ func TestWithRealOperatorsAPrometheus(t *testing.T) {
 		runs("prometheus:2")
 		l.saveRecording("Prometheus/main", "StatefulSet/prometheus-main")
 
+		l.chart(prometheus("2").spec("serviceAccountName: absent"))
+		assert.Regexp(l.t, `(?s)its pods could not be created.*is ready again`, l.upFails())
 		l.settlesOn(prometheus("2"))
 		l.patchAs("kubectl-edit", "Prometheus/main", `{"spec": {"image": "prometheus:3"}}`)
 		l.eventually("the edit has reached the pods", func() bool { return l.image("StatefulSet/prometheus-main") == "prometheus:3" })

@@ -142,7 +142,8 @@ func (w recordedWrite) make(ctx context.Context, l *lab, owner *unstructured.Uns
 		_ = l.api(w.Kind).Delete(ctx, w.Name, metav1.DeleteOptions{})
 		return
 	}
-	made := statefulSet(w.Name).image(imageOf(owner)).spec("podManagementPolicy: Parallel").sim("start", "1s")
+	made := statefulSet(w.Name).image(imageOf(owner)).spec("podManagementPolicy: Parallel").sim("start", "1s").
+		annotate("prometheus-operator-input-hash", fmt.Sprint(owner.GetGeneration()))
 	if w.Kind != "StatefulSet" {
 		made = operated(w.Kind, w.Name)
 	}

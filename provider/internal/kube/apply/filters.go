@@ -18,8 +18,9 @@ const (
 	IsRetained Reason = "it is retained"
 	HoldsData  Reason = "it may hold data"
 	IsUnknown  Reason = "the cluster cannot be asked about it"
-	// AwaitsPromotion and IsStillSelected last only until a later update.
+	// These last only until a later update.
 	AwaitsPromotion Reason = "the stable pods of a Rollout may use it until that is promoted"
+	ServesOldPods   Reason = "old pods that run on for a Service outside the chart may use it"
 	IsStillSelected Reason = "a Service outside the chart selects its pods, and not the new ones"
 )
 

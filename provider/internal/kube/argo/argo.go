@@ -108,6 +108,17 @@ func WaitsForApproval(rollout object.Fields) bool {
 		})
 }
 
+// ActiveService names the Service of a blue-green Rollout's promoted version, or is "".
+func ActiveService(rollout object.Fields) string {
+	return rollout.Str("spec", "strategy", "blueGreen", "activeService")
+}
+
+// StableService gives the Service that a live Rollout keeps on its promoted version, and that version's hash.
+func StableService(live object.Fields) (service object.ID, hash string) {
+	name := cmp.Or(ActiveService(live), live.Str("spec", "strategy", "canary", "stableService"))
+	return object.Named(object.Service, live.ID().Namespace, name), live.Str("status", "stableRS")
+}
+
 // HasStablePods reports whether a live Rollout has had a version promoted. Its first skips all steps.
 func HasStablePods(live object.Fields) bool { return live.Str("status", "stableRS") != "" }
 

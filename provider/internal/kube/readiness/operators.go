@@ -30,6 +30,8 @@ type operatorKind struct {
 	Workload bool `json:"workload"`
 	// Owns names the kinds that its operator makes for it: Kubernetes' workloads and pods, or one of its own group that has an entry.
 	Owns []string `json:"owns"`
+	// InputHash names an annotation of those that the operator changes for each generation.
+	InputHash string `json:"inputHash"`
 
 	// Ready must all hold. Of each list below, one is enough.
 	Ready expressions `json:"ready"`

@@ -57,6 +57,7 @@
   kinds: [Prometheus, PrometheusAgent, Alertmanager, ThanosRuler]
   workload: true
   owns: [StatefulSet]
+  inputHash: prometheus-operator-input-hash
   ready: [condition=Reconciled, condition=Available, "jsonpath={[?@.updatedReplicas >= @.replicas]}"]
   error: [condition=Reconciled=False]
   paused: ["jsonpath={.spec.paused}=true", "jsonpath={.spec.replicas}=0"]

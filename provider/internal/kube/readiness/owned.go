@@ -30,6 +30,16 @@ func OwnedKinds(live object.Fields) (kinds []schema.GroupVersionKind) {
 	return kinds
 }
 
+// InputHashes gives the marks by which the operator tells what it has made its objects from. It is nil for an operator that sets none.
+func InputHashes(live object.Fields, owned []object.Fields) (hashes []string) {
+	for _, item := range owned {
+		if hash := item.Annotation(operatorKindOf(live.ID(), live).InputHash); hash != "" {
+			hashes = append(hashes, hash)
+		}
+	}
+	return hashes
+}
+
 // ImageChange is what a write does to the images that an object names.
 type ImageChange struct{ Dropped, Added []string }
 
@@ -53,8 +63,11 @@ func (c ImageChange) isPending(owned object.Fields) bool {
 	return len(without(c.Dropped, has)) < len(c.Dropped) && len(without(c.Added, has)) == len(c.Added)
 }
 
-// JudgeOwned gives the verdict on the workloads and pods of a custom resource that says that it is ready.
-func JudgeOwned(live object.Fields, owned []object.Fields, change ImageChange) Verdict {
+// JudgeOwned gives the verdict on the workloads and pods of a custom resource that says that it is ready. oldHashes are the InputHashes from before its write.
+func JudgeOwned(live object.Fields, owned []object.Fields, change ImageChange, oldHashes []string) Verdict {
+	if oldHashes != nil && slices.Equal(InputHashes(live, owned), oldHashes) {
+		return waiting("its operator has not passed the change on yet")
+	}
 	if operatorKindOf(live.ID(), live).ReportsLate {
 		change = ImageChange{} // its other workloads may keep that image
 	}

@@ -33,10 +33,14 @@ func TestAnOperatorsWorkloadIsReadyByWhatItOwns(t *testing.T) {
 
 		"Pod a {metadata: {deletionTimestamp: now}}": "Pod ns/a is stopping",
 	} {
-		verdict := JudgeOwned(cluster("new"), []object.Fields{objecttest.Body(owned)}, ChangeOfImages(cluster("old"), cluster("new")))
+		verdict := JudgeOwned(cluster("new"), []object.Fields{objecttest.Body(owned)}, ChangeOfImages(cluster("old"), cluster("new")), nil)
 		assert.Equal(t, detail, verdict.Detail, owned)
 		assert.Equal(t, detail == "", verdict.State == Ready, owned)
 	}
+	prometheus, made := objecttest.Body("Prometheus a"), []object.Fields{objecttest.Body(set("OnDelete", 2, 1))}
+	made[0].Annotate("prometheus-operator-input-hash", "1")
+	assert.Equal(t, Waiting, JudgeOwned(prometheus, made, ImageChange{}, InputHashes(prometheus, made)).State)
+	assert.Equal(t, Ready, JudgeOwned(prometheus, made, ImageChange{}, []string{"0"}).State)
 	assert.Empty(t, ChangeOfImages(cluster("old"), cluster("''")), "the operator's default may be that very image")
 }
 

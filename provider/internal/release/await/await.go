@@ -70,6 +70,8 @@ type Target struct {
 	MayHaveAdopted bool
 	// Images is what the write has done to those of an operator's workload.
 	Images readiness.ImageChange
+	// OldHashes are the InputHashes from before a write that has changed its spec.
+	OldHashes []string
 	// HoldsUpHooks, which may be nil, reports whether post hooks cannot begin until this wait has ended.
 	HoldsUpHooks func() bool
 }

@@ -66,6 +66,15 @@ func (w *Waiter) descends(ctx context.Context, item, ancestor object.Fields, dep
 	})
 }
 
+// InputHashes is for a Target's OldHashes. What cannot be listed fails the wait later.
+func (w *Waiter) InputHashes(ctx context.Context, live object.Fields) []string {
+	if !readiness.RunsPods(live.ID()) {
+		return nil
+	}
+	owned, _ := w.owned(ctx, live, w.fromWatch)
+	return readiness.InputHashes(live, owned)
+}
+
 // checkPods holds a verdict of ready against the pods.
 func (w *wait) checkPods(ctx context.Context, live object.Fields, verdict readiness.Verdict) readiness.Verdict {
 	switch {
@@ -97,7 +106,7 @@ func (w *wait) checkPods(ctx context.Context, live object.Fields, verdict readin
 		if err != nil {
 			return unseen(err)
 		}
-		if theirs := readiness.JudgeOwned(live, owned, w.Images); theirs.State != readiness.Ready {
+		if theirs := readiness.JudgeOwned(live, owned, w.Images, w.OldHashes); theirs.State != readiness.Ready {
 			return theirs
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 )
@@ -16,42 +17,64 @@ func (l List) GuardNetworkPolicies(n Neighbours, p Policy) {
 		switch {
 		case op.Is(object.NetworkPolicy) && op.Action == Update:
 			l.guardOldPods(op, n, p)
-		case op.OwnsReplicaSets() && op.OrphansPods() && readiness.Serving(op.Live):
-			l.guardNewPods(op, n, p)
+		case op.IsWorkload() && (op.Action == Create || op.OrphansPods()):
+			for _, old := range l.replacedBy(op) {
+				l.guardNewPods(op, old, n, p)
+			}
 		}
 	}
 }
 
-// guardOldPods is for a policy that moves from pods which serve to pods which are yet to start.
+// replacedBy gives the workloads whose pods serve until those of a wanted one are ready: itself as it is, or those from which a Service moves to it.
+func (l List) replacedBy(op *Operation) (old []object.Fields) {
+	if op.Action != Create {
+		if readiness.Serving(op.Before()) && (op.Action != Recreate || op.OrphansPods()) {
+			old = append(old, l.runningPods(op))
+		}
+		return old
+	}
+	for _, left := range l.Leaving {
+		if readiness.Serving(left.Before()) && left.Namespace == op.Namespace && slices.ContainsFunc(l.Wanted, func(service *Operation) bool {
+			return service.Is(object.Service) && service.InPlace() && slices.Contains(l.backends(service), op) &&
+				l.runningPods(left).PodTemplate().HasLabels(service.Entry.Body().StringMap("spec", "selector"))
+		}) {
+			old = append(old, l.runningPods(left))
+		}
+	}
+	return old
+}
+
+// guardOldPods is for a policy that moves from pods which serve to the pods that take their place.
 func (l List) guardOldPods(policy *Operation, n Neighbours, p Policy) {
 	before, after := policy.current(), policy.Wanted.Body
-	movesToNewPods := func(names func(policy, workload object.Fields) bool) bool {
-		return slices.ContainsFunc(l.Wanted, func(op *Operation) bool {
-			return op.IsWorkload() && op.Writes() && op.Namespace == policy.Namespace && names(after, op.Wanted.Body) && !names(after, op.Before())
-		})
-	}
-	for _, op := range l.All() {
-		old := op.Before()
-		if op.Namespace != policy.Namespace || !readiness.Serving(old) || op.Action == Recreate && !op.OrphansPods() {
+	for _, op := range l.Wanted {
+		if !op.IsWorkload() || op.Namespace != policy.Namespace {
 			continue
 		}
-		isCutOff := hasPeer(before, old) && !hasPeer(after, old) && movesToNewPods(hasPeer)
-		if appliesTo(before, old) && !appliesTo(after, old) && movesToNewPods(appliesTo) {
-			// A pod that no policy applies to is open to all.
-			others, err := l.policiesAfter(policy.Namespace, n)
-			isCutOff = isCutOff || err != nil || slices.ContainsFunc(others, func(other object.Fields) bool { return isolates(other, before, old) })
-		}
-		if isCutOff {
-			policy.interrupt(p, fmt.Sprintf("it stops allowing the traffic of the old pods of %s while they serve", op.ID),
-				"Give the policy another name, so that both apply for a while")
-			return
+		for _, old := range l.replacedBy(op) {
+			moves := func(names func(policy, workload object.Fields) bool) bool {
+				return names(before, old) && !names(after, old) && names(after, l.TemplateOf(op).Wanted.Body)
+			}
+			isCutOff := moves(hasPeer)
+			if moves(appliesTo) {
+				others, err := l.policiesAfter(policy.Namespace, n)
+				isCutOff = isCutOff || err != nil || !allowAsMuch(others, before, old)
+			}
+			if isCutOff {
+				policy.interrupt(p, fmt.Sprintf("it stops allowing the traffic of the old pods of %s while they serve", old.ID()),
+					"Give the policy another name, so that both apply for a while")
+				return
+			}
 		}
 	}
 }
 
-// guardNewPods is for a replaced workload whose old pods a policy outside the chart allows, and not its new ones.
-func (l List) guardNewPods(op *Operation, n Neighbours, p Policy) {
-	old, wanted := op.Live, op.Wanted.Body
+// guardNewPods is for a workload whose old pods a policy outside the chart allows, and not its new ones.
+func (l List) guardNewPods(op *Operation, old object.Fields, n Neighbours, p Policy) {
+	wanted := l.TemplateOf(op).Wanted.Body
+	if wanted.PodTemplate().HasLabels(old.PodTemplate().Labels()) || op.Is(object.StatefulSet) && op.OrphansPods() {
+		return
+	}
 	policies, err := l.policiesAfter(op.Namespace, n)
 	if err != nil {
 		op.interrupt(p, fmt.Sprintf("a NetworkPolicy may go by its old labels, and %v", err), "Allow that")
@@ -59,10 +82,11 @@ func (l List) guardNewPods(op *Operation, n Neighbours, p Policy) {
 	}
 	some := func(condition func(object.Fields) bool) bool { return slices.ContainsFunc(policies, condition) }
 	for _, policy := range policies {
-		lacksOwn := appliesTo(policy, old) && !appliesTo(policy, wanted) && some(func(other object.Fields) bool { return isolates(other, policy, wanted) }) &&
+		// One that is for the new pods alone says what they need.
+		lacksOwn := appliesTo(policy, old) && !allowAsMuch(policies, policy, wanted) &&
 			!some(func(other object.Fields) bool { return appliesTo(other, wanted) && !appliesTo(other, old) })
 		isNoPeer := hasPeer(policy, old) && !some(func(other object.Fields) bool {
-			return hasPeer(other, wanted) && object.Hash(other.Get("spec", "podSelector"), "") == object.Hash(policy.Get("spec", "podSelector"), "")
+			return hasPeer(other, wanted) && drift.Alike(other.Get("spec", "podSelector"), policy.Get("spec", "podSelector"))
 		})
 		if l.Find(policy.ID()) == nil && (lacksOwn || isNoPeer) {
 			op.interrupt(p, fmt.Sprintf("%s allows the traffic of its old pods, and not of the new ones", policy.ID()), "Have a policy allow the new ones first")
@@ -92,19 +116,36 @@ func appliesTo(policy, workload object.Fields) bool {
 	return workload != nil && (selector == nil || selects(selector, workload))
 }
 
-// isolates reports whether a policy applies to a workload's pods in a direction in which another has allowed something.
-func isolates(policy, allowing, workload object.Fields) bool {
-	types := policy.Strings("spec", "policyTypes")
-	limitsIngress := types == nil || slices.Contains(types, "Ingress")
-	limitsEgress := slices.Contains(types, "Egress") || types == nil && policy.List("spec", "egress") != nil
-	return appliesTo(policy, workload) && (limitsIngress && allowing.List("spec", "ingress") != nil || limitsEgress && allowing.List("spec", "egress") != nil)
+// allowAsMuch reports whether some policies let a workload's pods do all that another policy has allowed. In a direction that none limits, all is allowed.
+func allowAsMuch(policies []object.Fields, allowing, workload object.Fields) bool {
+	for direction, key := range map[string]string{"Ingress": "ingress", "Egress": "egress"} {
+		var rules []object.Fields
+		isLimited := false
+		for _, policy := range policies {
+			types := policy.Strings("spec", "policyTypes")
+			if appliesTo(policy, workload) && (slices.Contains(types, direction) || types == nil && (key == "ingress" || policy.List("spec", key) != nil)) {
+				isLimited, rules = true, append(rules, policy.List("spec", key)...)
+			}
+		}
+		for _, needed := range allowing.List("spec", key) {
+			// The API server gives a port its protocol.
+			covers := func(rule object.Fields) bool {
+				return len(rule) == 0 || len(rule) == len(needed) && drift.Satisfies(map[string]any(needed), map[string]any(rule))
+			}
+			if isLimited && !slices.ContainsFunc(rules, covers) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // hasPeer reports whether a policy names a workload's pods as a source or a destination.
 func hasPeer(policy, workload object.Fields) bool {
-	return workload != nil && slices.ContainsFunc(slices.Concat(policy.List("spec", "ingress"), policy.List("spec", "egress")), func(rule object.Fields) bool {
+	return slices.ContainsFunc(slices.Concat(policy.List("spec", "ingress"), policy.List("spec", "egress")), func(rule object.Fields) bool {
 		return slices.ContainsFunc(slices.Concat(rule.List("from"), rule.List("to")), func(peer object.Fields) bool {
-			return peer["podSelector"] != nil && selects(peer["podSelector"], workload)
+			namespace := peer.Str("namespaceSelector", "matchLabels", "kubernetes.io/metadata.name")
+			return peer["podSelector"] != nil && selects(peer["podSelector"], workload) && (namespace == "" || namespace == policy.ID().Namespace)
 		})
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
@@ -51,16 +52,69 @@ func (d decision) skipsApproval() bool {
 	return d.Is(object.Rollout) && argo.WaitsForApproval(d.Wanted.Body) && argo.HasStablePods(d.Live) && !d.Wanted.Node.AllowReplace && !d.policy.Restores
 }
 
-// GuardTemplateSources refuses a new selector in the Deployment from which a Rollout takes its own. Argo would let go of the stable pods, and start over.
-func (l List) GuardTemplateSources(p Policy) {
+// GuardRollouts refuses the changes at which Argo would start over, and so skip an approval, or would not go on at all.
+func (l List) GuardRollouts(p Policy) {
 	for _, op := range l.Rollouts() {
-		source := l.TemplateOf(op)
-		isInherited := source != op && op.Wanted.Body.Get("spec", "selector") == nil
-		if isInherited && source.Action == Recreate && op.InPlace() && argo.HasStablePods(op.Live) && !p.RollsBack {
-			source.Refusef("%s cannot change its selector while %s takes that from it: Argo would skip its steps, and leave its old pods running. "+
-				"Restore the selector, or give both another name", source.ID, op.ID)
+		switch {
+		case p.RollsBack:
+		case op.Action == Create:
+			l.guardNewRollout(op, p)
+		case op.InPlace() && argo.HasStablePods(op.Live):
+			l.guardRunningRollout(op)
 		}
 	}
+}
+
+func (l List) guardRunningRollout(op *Operation) {
+	template := l.TemplateOf(op)
+	if template != op && op.Wanted.Body.Get("spec", "selector") == nil && template.Action == Recreate {
+		template.Refusef("%s cannot change its selector while %s takes that from it: Argo would skip its steps, and leave its old pods running. "+
+			"Restore the selector, or give both another name", template.ID, op.ID)
+	}
+	active := argo.ActiveService(op.Wanted.Body)
+	hasNewVersion := argo.IsUnpromoted(op.Live) || template.Writes() && template.changesPods()
+	if active != "" && active != argo.ActiveService(op.Live) && hasNewVersion && argo.WaitsForApproval(op.Wanted.Body) && !op.Wanted.Node.AllowReplace {
+		op.Refusef("%s gets another activeService, and Argo would give that to its newest version without waiting for a promotion. "+
+			"Make this change by itself once all is promoted, or approve this version with the rule %s", op.ID, rule(op.ID, "allowReplace"))
+	}
+}
+
+// guardNewRollout is for one that takes the place of another.
+func (l List) guardNewRollout(op *Operation, p Policy) {
+	for _, old := range l.Leaving {
+		if !old.Is(object.Rollout) || old.Namespace != op.Namespace || old.Action != Delete || !argo.HasStablePods(old.Live) {
+			continue
+		}
+		for _, id := range object.SortedIDs(argo.Shares(op.Object())) {
+			if service := l.Find(id); service != nil && service.Live.Annotation(argo.ManagedBy) == old.Name {
+				op.Refusef("%s cannot start while %s has %s. Restore the Rollout's name, or give it Services of its own", op.ID, old.ID, id)
+				return
+			}
+		}
+		if argo.WaitsForApproval(op.Wanted.Body) && !op.Wanted.Node.AllowReplace && !p.Restores {
+			op.Refusef("%s takes the place of %s, and Argo gives a new Rollout all traffic without waiting for a promotion. "+
+				"Restore the name, or approve this version with the rule %s", op.ID, old.ID, rule(op.ID, "allowReplace"))
+		}
+	}
+}
+
+// selectStablePods makes a Rollout's Service again with the hash that it had. Without one it would select all versions, and Argo would promote the newest.
+func (d decision) selectStablePods() {
+	if hash := d.found.StableHash; hash != "" {
+		d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: drift.Path{"spec", "selector", argo.HashLabel}, Value: hash})
+		d.Foreign.Paths = append(d.Foreign.Paths, drift.Path{"spec", "selector", argo.HashLabel})
+	}
+}
+
+// runningPods is a workload as the run found it, with the template of its pods wherever that is.
+func (l List) runningPods(op *Operation) object.Fields {
+	source := l.Find(object.New(op.Before(), "").TemplateSource())
+	if source == nil || source.Before() == nil {
+		return op.Before()
+	}
+	whole := op.Before().Clone()
+	whole.Set(map[string]any(source.Before().PodTemplate()), "spec", "template")
+	return whole
 }
 
 // ExpectsPause reports whether a Rollout will still serve from the pods of an earlier version when the update ends, as far as the chart tells.
@@ -78,13 +132,14 @@ func (l List) ExpectsPause(p Policy) bool {
 	})
 }
 
-// Postponable lists the deletions of what a Rollout's stable pods may use. Nothing tells what they reach over the network, so that is nearly all.
+// Postponable lists the deletions of what old pods may use, such as a Rollout's stable ones. Nothing tells what they reach over the network, so that is nearly all.
 func (l List) Postponable() []*Operation {
 	return slices.DeleteFunc(slices.Clone(l.Leaving), func(old *Operation) bool {
 		isDisplaced := slices.ContainsFunc(l.Wanted, func(op *Operation) bool {
 			return slices.ContainsFunc(op.Displaces, func(displaced Displacement) bool { return displaced.ID == old.ID })
 		})
-		return old.Action != Delete || old.IsPredecessor() || isDisplaced || old.Is(object.HPA, object.ScaledObject, object.Job, object.CronJob)
+		return old.Action != Delete || old.IsPredecessor() || isDisplaced || l.HoldsServices(old) ||
+			old.Is(object.HPA, object.ScaledObject, object.Job, object.CronJob)
 	})
 }
 

@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -79,7 +80,7 @@ func (l List) overlap(op *Operation, n Neighbours, p Policy) ([]object.Fields, e
 	if op.Wanted.Body.Str("spec", "strategy", "type") == "Recreate" || op.Is(object.StatefulSet) {
 		return nil, nil
 	}
-	if services, err := servicesOf(op.Live, n); err != nil || services != nil {
+	if services, err := servicesOf(l.runningPods(op), n); err != nil || services != nil {
 		op.interrupt(p, op.Outage, "Restore the selector")
 	}
 	return nil, nil
@@ -88,53 +89,19 @@ func (l List) overlap(op *Operation, n Neighbours, p Policy) ([]object.Fields, e
 // adopter finds another workload whose controller would adopt a replaced one's ReplicaSets, and scale them down.
 func (l List) adopter(op *Operation, n Neighbours) (*object.Object, error) {
 	others, err := n.All(object.Deployment, op.Namespace)
+	rollouts, unlisted := n.All(object.Rollout, op.Namespace)
+	others = append(others, rollouts...)
 	for _, other := range l.Wanted {
 		if other.OwnsReplicaSets() && other.Namespace == op.Namespace {
 			others = append(others, other.Object())
 		}
 	}
 	for _, other := range others {
-		if other.ID != op.ID && takesOverPods(other.Body, op.Live) {
+		if other.ID != op.ID && takesOverPods(other.Body, l.runningPods(op)) {
 			return other, nil
 		}
 	}
-	return nil, err
-}
-
-// servicesOf lists the live Services that select a workload's pods.
-func servicesOf(workload object.Fields, n Neighbours) (selecting []*object.Object, err error) {
-	services, err := n.All(object.Service, workload.ID().Namespace)
-	for _, service := range services {
-		selector := service.Body.StringMap("spec", "selector")
-		if delete(selector, argo.HashLabel); workload.PodTemplate().HasLabels(selector) {
-			selecting = append(selecting, service)
-		}
-	}
-	return selecting, err
-}
-
-// awaitOtherServices keeps old pods for the Services of other charts that do not select the new ones. A later chart of the update may change that.
-func (l List) awaitOtherServices(n Neighbours) {
-	for _, op := range l.Wanted {
-		for _, old := range l.Predecessors(op) {
-			if old.Entry.Body() == nil || op.Wanted.Node.AllowDowntime {
-				continue
-			}
-			services, err := servicesOf(old.Entry.Body(), n)
-			if err != nil && op.Action == Recreate {
-				op.Refusef("%s must be replaced, and the Services of its old pods cannot be found: %v. Allow that, or accept failed requests with the rule %s",
-					op.ID, err, rule(op.ID, "allowDowntime"))
-			}
-			for _, service := range services {
-				if l.Find(service.ID) == nil && !l.TemplateOf(op).Wanted.Body.PodTemplate().HasLabels(service.Body.StringMap("spec", "selector")) {
-					old.SelectedBy = append(old.SelectedBy, service.ID)
-				}
-			}
-			if old.SelectedBy != nil && !op.Writes() {
-				old.Postpone(apply.IsStillSelected)
-			}
-		}
-	}
+	return nil, cmp.Or(err, unlisted)
 }
 
 // obstacleToOverlap says why a workload's old and new pods cannot run together, or returns "".

@@ -141,6 +141,7 @@ func TestAGapInAChangeOfSelectorIsRefused(t *testing.T) {
 		"a host port, and no Service":  {onHostPort, nil, ""},
 		"another Deployment":           {"", []string{served, "Deployment other {spec: {selector: {matchLabels: {all: x}}}}"}, "would take them over"},
 		"a policy for the old pods":    {"", []string{allows, denyAll}, "not of the new ones"},
+		"it, and one that allows all":  {"", []string{allows, "NetworkPolicy all {spec: {podSelector: {}, ingress: [{}]}}"}, ""},
 		"that policy alone":            {"", []string{allows}, ""},
 		"it, and one for egress":       {"", []string{allows, "NetworkPolicy deny {spec: {podSelector: {}, policyTypes: [Egress]}}"}, ""},
 		"a policy that lets them call": {"", []string{"NetworkPolicy db {spec: {ingress: [{from: [{podSelector: {matchLabels: {a: x}}}]}]}}"}, "not of the new ones"},

@@ -30,6 +30,8 @@ type Found struct {
 	Scaled bool
 	// Argo is set if Argo Rollouts writes to it.
 	Argo *argo.Share
+	// StableHash is set for a Service that a live Rollout keeps on its stable pods.
+	StableHash string
 	// Rollout is the live one that has scaled a Deployment down, and runs its pods. Without Scaled, that is to be deleted.
 	Rollout object.Fields
 	// Orphans are the pods that a StatefulSet which is gone has left running, by their ordinals.
@@ -119,6 +121,7 @@ func (d decision) decideAbsent() {
 	if d.Action == Create {
 		d.takeUpOrphans()
 		d.stayScaledDown()
+		d.selectStablePods()
 	}
 	if d.Action == Create && d.found.Live != nil {
 		d.Deletion = d.replacement(d.found.Live, "")

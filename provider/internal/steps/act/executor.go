@@ -67,6 +67,8 @@ type result struct {
 	deleting, replaced atomic.Bool
 	// changed says that the write has changed more than its metadata.
 	changed bool
+	// oldHashes are what an operator had made its pods from before that change.
+	oldHashes []string
 	// refusal, if set, takes the place of its write.
 	refusal error
 	// underWay says that its wait was called off, and postponed that it is taken up again after the post hooks.
@@ -132,7 +134,7 @@ func (x *executor) applyObject(ctx context.Context, op *operation.Operation) (er
 			return err
 		}
 	}
-	r := x.at(node)
+	r, oldHashes := x.at(node), x.waiter.InputHashes(ctx, before)
 	if r.Written, err = x.writeNotingDeletions(ctx, op); err != nil {
 		return err
 	}
@@ -143,7 +145,9 @@ func (x *executor) applyObject(ctx context.Context, op *operation.Operation) (er
 	// An unchanged child comes back with the outputs of its last step, which are older than the watch.
 	sameSpec := before.UID() == r.Object.UID() && r.Object.Generation() > 0 && before.Generation() == r.Object.Generation()
 	written := watch.WrittenSinceStart(r.Object)
-	r.changed = written && !sameSpec
+	if r.changed = written && !sameSpec; r.changed && before.UID() == r.Object.UID() && before.Generation() < r.Object.Generation() {
+		r.oldHashes = oldHashes
+	}
 	if !written && before != nil && before.UID() != r.Object.UID() && !r.LeftOut {
 		// Somebody has made the object anew since.
 		for _, field := range []string{"uid", "generation", "resourceVersion"} {

@@ -50,15 +50,16 @@ func (x *executor) handBackServices(ctx context.Context) error {
 
 // settleRollouts is the last of an update's phases.
 func (u *update) settleRollouts(ctx context.Context) error {
-	if !u.proceeds() || len(u.Checked.Operations.Postponable()) == 0 {
+	if !u.proceeds() {
 		return nil
 	}
-	unpromoted, err := u.executor.postponeForRollouts(ctx)
-	switch {
-	case err != nil:
-		return err
-	case unpromoted != nil:
-		return u.Backend.HoldPostponed(ctx)
+	if len(u.Checked.Operations.Postponable()) > 0 {
+		if _, err := u.executor.postponeForRollouts(ctx); err != nil {
+			return err
+		}
+		if err := u.Backend.HoldPostponed(ctx); err != nil {
+			return err
+		}
 	}
 	return u.executor.handBackServices(ctx)
 }

@@ -57,6 +57,7 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 		OverQuota: sync.OnceValue(func() error { return x.freeQuota(ctx, op) }),
 		Blocked:   func(pod object.Fields, why string) { x.deleteBlocker(ctx, op, pod, why) },
 		Images:    readiness.ChangeOfImages(op.Entry.Body(), op.Wanted.Body), MayHaveAdopted: op.Entry != nil && op.Action != operation.Update,
+		OldHashes: r.oldHashes,
 	}
 	if template := x.Checked.Operations.TemplateOf(op); template != op {
 		target.Criteria.TemplateGeneration = source.Object.Generation()

@@ -32,6 +32,8 @@ type gatherer struct {
 	shares map[object.ID]*argo.Share
 	// scaledDownBy has the release's live Rollouts, by the Deployments that they scale down.
 	scaledDownBy map[object.ID]object.Fields
+	// stableHashes has the hashes of their stable pods, by the Services of those.
+	stableHashes map[object.ID]string
 	warnings     []string
 }
 
@@ -46,10 +48,11 @@ func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation
 			rollouts = append(rollouts, w.Node.WithBody(w.Body))
 		}
 	}
-	g.shares, g.scaledDownBy = argo.Shares(rollouts...), map[object.ID]object.Fields{}
+	g.shares, g.scaledDownBy, g.stableHashes = argo.Shares(rollouts...), map[object.ID]object.Fields{}, map[object.ID]string{}
 	for id := range r.Live.Inventory.Entries {
 		if live := r.Live.Get(id); id.Is(object.Rollout) && live != nil {
-			g.scaledDownBy[object.New(live, "").ScaleTarget()] = live
+			service, hash := argo.StableService(live)
+			g.scaledDownBy[object.New(live, "").ScaleTarget()], g.stableHashes[service] = live, hash
 		}
 	}
 	leaving := g.leavingOperations(checked.Plan, wanted)
@@ -80,10 +83,13 @@ func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation
 		},
 		ReplicaSets: func(op *operation.Operation) ([]object.Fields, error) { return r.Cluster.ReplicaSets(ctx, op.Live) },
 	}
-	list.GuardTemplateSources(policy)
+	list.GuardRollouts(policy)
 	list = list.OverlapPods(neighbours, policy)
 	list.Displace()
 	// A rollback prunes by itself, and can look first.
+	if !policy.RollsBack {
+		g.warn("a Service outside the chart may lose its pods", list.PostponeForOtherServices(neighbours))
+	}
 	if !policy.RollsBack && list.ExpectsPause(policy) {
 		for _, op := range list.Postponable() {
 			op.Postpone(apply.AwaitsPromotion)
@@ -141,7 +147,7 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 			unknown = nil
 		}
 	}
-	if f.Rollout = g.scaledDownBy[id]; f.Live == nil {
+	if f.Rollout, f.StableHash = g.scaledDownBy[id], g.stableHashes[id]; f.Live == nil {
 		return f, unknown
 	}
 	var shareUnknown error

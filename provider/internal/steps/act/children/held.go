@@ -89,6 +89,9 @@ func (b *Base) Hold(ctx context.Context, after engine.URN) error {
 // HoldPostponed implements backend.Backend.
 func (b *Base) HoldPostponed(ctx context.Context) error {
 	more := slices.DeleteFunc(b.findHeld(), func(e *engine.Entry) bool { return slices.Contains(b.held, e) })
+	if len(more) == 0 {
+		return nil
+	}
 	b.held = append(b.held, more...)
 	return b.hold(ctx, more)
 }

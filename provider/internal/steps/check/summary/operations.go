@@ -9,6 +9,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -23,7 +24,7 @@ func (r Update) losses() []string {
 	var lost []string
 	for _, op := range r.Checked.Operations.All() {
 		switch {
-		case !op.DataLoss && (!op.IsCustom() || op.Deletion == nil || op.Live == nil):
+		case !op.DataLoss && (!op.IsCustom() || op.IsWorkload() || op.Deletion == nil || op.Live == nil):
 		case op.Is(object.StatefulSet):
 			lost = append(lost, "the volumes of "+op.String())
 		case op.Action == operation.Recreate:
@@ -110,6 +111,9 @@ func (r Update) wanted() (notes, warnings []string) {
 		if len(op.Added) > 0 && (r.In.Drift == inputs.DriftWarn || r.In.Drift == inputs.DriftRepair) {
 			warnings = append(warnings, fmt.Sprintf("%s has additions: %s. No update removes them; "+
 				"take them out by hand, put them into the chart, or name them in a rule's ignoreChanges", op.ID, drift.Describe(op.Added)))
+		}
+		if op.Missing && op.Is(object.Rollout) && argo.WaitsForApproval(op.Wanted.Body) {
+			warnings = append(warnings, fmt.Sprintf("%s has no stable version any more, so Argo gives the chart's all traffic without waiting for a promotion", op.ID))
 		}
 		if op.ScalesClaimsAway() {
 			warnings = append(warnings, fmt.Sprintf("%s loses pods, and its persistentVolumeClaimRetentionPolicy then deletes their volumes", op.ID))
