@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +45,13 @@ func TestAStatefulSetGainsAClaimTemplate(t *testing.T) {
 		"and has its pods replaced one at a time": with(func(l *lab) {
 			assert.Contains(l.t, l.settlesOn(persistent), "its pods are replaced one at a time")
 		}),
+		"that cannot bind, and is rolled back": func(t *testing.T, l *lab) {
+			l.args = l.with(Args{"rollbackOnFailure": true, "timeoutSeconds": 20})
+			l.settlesOn(store)
+			l.chart(strings.Replace(persistent.String(), "accessModes", "storageClassName: absent, accessModes", 1))
+			assert.Contains(t, l.upFails(), "is ready again")
+			assert.True(t, l.isReady("StatefulSet/db"))
+		},
 		"with a new image, and a kill": with(func(l *lab) {
 			l.expectKills()
 			proxy := l.throughProxy()
@@ -185,7 +193,8 @@ func TestWhatAControllerHasTakenOverIsNotPruned(t *testing.T) {
 	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
 		l.create(configMap("owner", ""))
 		l.settlesOn(secret("taken", "x"), configMap("a", ""))
-		l.patch("Secret/taken", fmt.Sprintf(`{"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": %q, "controller": true}]}}`,
+		l.patch("Secret/taken", fmt.Sprintf(`{"metadata": {"ownerReferences": [
+			{"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": %q, "controller": true}]}}`,
 			l.live("ConfigMap/owner").GetUID()))
 		defer l.survives("Secret/taken")()
 		assert.Contains(t, l.settlesOn(configMap("a", "")), "since ConfigMap owner has taken it over")
@@ -214,4 +223,21 @@ matchResources: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: 
 			assert.True(t, l.isReady("Deployment/web"))
 		},
 	})
+}
+
+func TestARollbackThatChangesNothingSaysThatItHasMendedNothing(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		web := deployment("web").sim("needs", "ConfigMap/outside")
+		l.create(configMap("outside", ""))
+		l.settlesOn(web)
+		l.rollsBack(web, configMap("a", ""))
+		l.remove("ConfigMap/outside")
+		l.remove(l.names("Pod")[slices.IndexFunc(l.names("Pod"), func(name string) bool { return strings.HasPrefix(name, "Pod/web") })])
+		l.eventually("it is down", func() bool { return !l.isReady("Deployment/web") })
+		l.args["timeoutSeconds"] = 3
+		l.chart(web, configMap("b", ""))
+		output := l.upFails()
+		assert.Contains(t, output, "but that has not mended Deployment "+l.ns+"/web")
+		assert.NotContains(t, output, "is ready again")
+	}})
 }

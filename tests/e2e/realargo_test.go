@@ -134,6 +134,12 @@ func TestWithRealOperatorsARollout(t *testing.T) {
 			})
 			assert.Len(l.t, l.hashesSelected(since), 2)
 		},
+		"gives way to a Deployment with new labels": func(l *lab) {
+			l.settlesOn(web, service("web"))
+			since := l.moment()
+			l.settlesOn(reselected(slowWeb), reselected(service("web")), job("check").hook("post-upgrade").sim("run", "3s"))
+			assert.False(l.t, l.hadAGap(since))
+		},
 		"rolls for its configuration": func(l *lab) {
 			l.args["rollout"] = Args{"restartOnConfigChange": true}
 			l.settlesOn(usingConfig(rollout("web", atOnce), "one"), configMap("one", "1"))
@@ -206,6 +212,17 @@ func TestWithRealOperatorsARolloutByReference(t *testing.T) {
 			l.settlesOn(withTier(template("web", "1")), web, service("web"))
 			l.chart(withTier(template("web", "1")), strings.Replace(web.String(), "app: 'webx'", "tier: front", 1), service("web"))
 			assert.Contains(l.t, l.upFails(), "would take them over")
+		},
+		"hands the pods back under an autoscaler": func(l *lab) {
+			l.expect(invariant.SparesPods, `Deployment/web`)
+			scaler := strings.NewReplacer("apps/v1", "argoproj.io/v1alpha1", "Deployment", "Rollout").Replace(autoscaler("web", 2).String())
+			l.chart(deployment("web"), rolloutOf("web", atOnce, "onsuccess"), service("web"), scaler)
+			l.up()
+			l.eventually("it is scaled down", func() bool { return l.replicas("Deployment/web") == 0 })
+			since := l.moment()
+			l.settlesOn(deployment("web"), service("web"), autoscaler("web", 2))
+			assert.Equal(l.t, 2, l.replicas("Deployment/web"))
+			assert.False(l.t, l.hadAGap(since))
 		},
 		"hands the pods back in a rollback": func(l *lab) {
 			l.expect(invariant.SparesPods, `Deployment/web`)

@@ -25,6 +25,9 @@ func (a Applier) takeFields(ctx context.Context, c Change) error {
 	for _, shared := range c.Shared {
 		patches = append(patches, Patch{Manager: object.SharedManager, Make: c.merge(shared)})
 	}
+	if c.ScalesUpTo > 0 {
+		patches = append(patches, Patch{Manager: replicasManager, Make: Constant(object.Fields{"spec": map[string]any{"replicas": c.ScalesUpTo}})})
+	}
 	if len(c.FormerManagers) > 0 {
 		patches = append(patches, Patch{Make: c.takeOver})
 	}

@@ -53,6 +53,8 @@ type Change struct {
 	HandsOverReplicas bool
 	// ScaledDownBy, if it has a name, is a Rollout that must first be told to leave the number of replicas alone.
 	ScaledDownBy object.ID
+	// ScalesUpTo, unless it is 0, is then set as that number, which Body leaves to others.
+	ScalesUpTo int64
 	// Shared are the fields in which a controller has a part.
 	Shared []drift.Shared
 	// Ignored are the paths that keep the values which they have at the moment of the write.

@@ -52,6 +52,8 @@ type Share struct {
 	Targets []string
 	// Routes names the routes of a VirtualService in which it does so, if not in all. AddedRoutes names those that it makes itself.
 	Routes, AddedRoutes []string
+	// LeavingPods is the template of a Service's Rollout, if that is to be deleted. Argo writes nothing to a Service that does not select it.
+	LeavingPods object.Fields
 }
 
 // Shares gives the objects to which Argo writes for some Rollouts.

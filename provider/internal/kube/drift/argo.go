@@ -20,7 +20,9 @@ func (s Shared) mergeArgos(wanted, live any) any {
 	merged := runtime.DeepCopyJSONValue(wanted)
 	switch s.Keys[len(s.Keys)-1] {
 	case "selector":
-		if selector, isMap := merged.(map[string]any); isMap && object.At(live, argo.HashLabel) != nil {
+		selector, isMap := merged.(map[string]any)
+		movesAway := s.Argo.LeavingPods != nil && !s.Argo.LeavingPods.HasLabels(object.Fields(selector).StringMap())
+		if isMap && !movesAway && object.At(live, argo.HashLabel) != nil {
 			selector[argo.HashLabel] = object.At(live, argo.HashLabel)
 		}
 		return merged

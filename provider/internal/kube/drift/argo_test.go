@@ -58,8 +58,8 @@ func TestArgosPartOfAFieldIsKept(t *testing.T) {
 		shared, wanted := Shared{Keys: []string{"spec", c.key}, Given: value(c.given), Argo: share}, value(c.wanted)
 		merged := shared.Merge(wanted, value(c.live))
 		assert.Equal(t, value(c.merged), merged, name)
-		assert.Equal(t, value(c.wanted), wanted, "%s: the chart's body is shared", name)
+		assert.Equal(t, wanted, value(c.wanted), "%s: the chart's body is shared", name)
 		assert.Equal(t, merged, shared.Merge(wanted, merged), "%s: a retry", name)
-		assert.Equal(t, object.Unknown, shared.Merge(object.Unknown, value(c.live)), name)
+		assert.True(t, object.IsUnknown(shared.Merge(object.Unknown, value(c.live))), name)
 	}
 }

@@ -57,7 +57,8 @@ func without(all, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(image string) bool { return slices.Contains(others, image) })
 }
 
-// isPending reports whether a pod or a workload has a dropped image and no added one. A webhook may respell an image, so the lack of the new one proves nothing.
+// isPending reports whether a pod or a workload has a dropped image and no added one.
+// A webhook may respell an image, so the lack of the new one proves nothing.
 func (c ImageChange) isPending(owned object.Fields) bool {
 	has := images.Of(owned)
 	return len(without(c.Dropped, has)) < len(c.Dropped) && len(without(c.Added, has)) == len(c.Added)

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
@@ -199,66 +197,4 @@ func ReadySince(pods []object.Fields) (since time.Time) {
 		}
 	}
 	return since
-}
-
-// Blockers picks, from a StatefulSet's pods, those of an earlier template that will never be ready. A pod of the last
-// template that worked counts only if it is in an error: it may merely be slow.
-func Blockers(live object.Fields, pods []object.Fields) []object.Fields {
-	if live.Count("status", "observedGeneration") < live.Generation() || live.Str("spec", "updateStrategy", "type") == "OnDelete" {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(pods), func(pod object.Fields) bool {
-		revision := pod.Labels()["controller-revision-hash"]
-		trouble, _ := Diagnose(pod)
-		return pod.Terminating() || revision == live.Str("status", "updateRevision") || pod.Condition("Ready").Str("status") == "True" ||
-			ordinal(pod) < live.Count("spec", "updateStrategy", "rollingUpdate", "partition") ||
-			revision == live.Str("status", "currentRevision") && trouble.Fault == NoFault && trouble.Reason != "Unschedulable"
-	})
-}
-
-func ordinal(pod object.Fields) int64 {
-	name := pod.ID().Name
-	number, _ := strconv.ParseInt(name[strings.LastIndex(name, "-")+1:], 10, 64)
-	return number
-}
-
-// WithoutClaims picks, from a StatefulSet's pods, those that lack the claim of one of its templates, the lowest ordinal first. Its controller
-// cannot give a running pod a volume, and does nothing for the pods after it. With OnDelete or a partition, replacing them is the user's business.
-func WithoutClaims(live object.Fields, pods []object.Fields) []object.Fields {
-	if live.Str("spec", "updateStrategy", "type") == "OnDelete" || live.Count("spec", "updateStrategy", "rollingUpdate", "partition") > 0 {
-		return nil
-	}
-	lacking := slices.DeleteFunc(slices.Clone(pods), func(pod object.Fields) bool {
-		return !slices.ContainsFunc(live.List("spec", "volumeClaimTemplates"), func(template object.Fields) bool {
-			return !slices.Contains(pod.Claims(), object.Named(object.PVC, pod.ID().Namespace, template.Str("metadata", "name")+"-"+pod.ID().Name))
-		})
-	})
-	slices.SortFunc(lacking, func(a, b object.Fields) int { return cmp.Compare(ordinal(a), ordinal(b)) })
-	return lacking
-}
-
-// NextWithoutClaims is the one of those that may be deleted now, or nil. All pods before it must be there and available, and all after it ready.
-func NextWithoutClaims(live object.Fields, pods []object.Fields) object.Fields {
-	lacking := WithoutClaims(live, pods)
-	if len(lacking) == 0 || lacking[0].Terminating() {
-		return nil
-	}
-	next, replaced := lacking[0], int64(0)
-	isReady := func(pod object.Fields) bool {
-		return !pod.Terminating() && pod.Condition("Ready").Str("status") == "True"
-	}
-	for _, pod := range pods {
-		if ordinal(pod) < ordinal(next) {
-			if !isReady(pod) || time.Since(ReadySince([]object.Fields{pod})) < time.Duration(live.Count("spec", "minReadySeconds"))*time.Second {
-				return nil
-			}
-			replaced++
-		} else if !isReady(pod) && isReady(next) {
-			return nil
-		}
-	}
-	if replaced < ordinal(next)-live.Count("spec", "ordinals", "start") {
-		return nil
-	}
-	return next
 }

@@ -47,12 +47,13 @@ func (w *wait) givesUp(live object.Fields, verdict readiness.Verdict) (bool, err
 	if verdict.State == readiness.Waiting && verdict.Delay != readiness.Unreported && readiness.RunsPods(w.id) || w.isLenient() {
 		w.starting.Store(now.UnixNano())
 	}
+	isUnknown := verdict.Delay == readiness.Unreported && !verdict.WasReported
 	switch waited := now.Sub(w.start); {
 	case verdict.State != readiness.Waiting || live == nil || !readiness.MayGoOn(live, w.Criteria):
 	case verdict.WasReported && w.isSilent(w.start) && waited >= w.Stuck:
 		return true, w.failure(fmt.Sprintf("its operator has reported on it before, and for %s has said nothing of this change. Is it running? "+
 			"To go on without it, give the object a rule with skipAwait", w.Stuck))
-	case verdict.Delay == readiness.Unreported && !verdict.WasReported && (w.isSilent(w.start) || waited >= w.Timeout || !w.Criteria.ByDefault && waited >= w.Stuck):
+	case isUnknown && (w.isSilent(w.start) || waited >= w.Timeout || !w.Criteria.ByDefault && waited >= w.Stuck):
 		w.warnOfSilence(w.id.String())
 		return true, nil
 	case w.HoldsUpHooks != nil && w.HoldsUpHooks() && (now.Sub(w.operator.changed) >= w.Stuck/2 || waited >= w.Timeout):

@@ -92,11 +92,10 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 	}
 	retains, unreadable := s.Retention.Retains(last, s.CRDs[e.GroupKind()], s.Rules)
 	op.retained = retains || p.Retain
-	// Only the program that is now running can say that data may go. It says nothing of an earlier revision.
-	mayLoseData := (plan.RuleDeletes(s.Rules, last) || e.Is(object.CRD)) && !p.RollsBack && !p.GoesBack
+	mayLoseData := s.allowsDataLoss(last, p)
 	deletion := Removal(e, op.Live, p.Release, p.Timeout)
 	deletion.AllowsDataLoss = mayLoseData
-	deletion.SparesTakenOver = last.Body.Controller(e.Namespace).Name == "" && !s.leaving[op.Live.Controller(e.Namespace)]
+	deletion.SparesTakenOver = s.mayBeTakenOver(last, op.Live)
 	switch spared := deletion.Spares(op.Live); {
 	case slices.Contains(s.Awaited, e.ID):
 		op.Reason = "the chart waits for it as an external object"
@@ -125,6 +124,16 @@ func (op *Operation) decideLeaving(s Surroundings, p Policy) {
 	default:
 		op.Action, op.Deletion, op.DataLoss = Delete, &deletion, op.MayHoldData()
 	}
+}
+
+// allowsDataLoss goes by the program that is now running, which says nothing of an earlier revision.
+func (s Surroundings) allowsDataLoss(last *object.Object, p Policy) bool {
+	return (plan.RuleDeletes(s.Rules, last) || last.Is(object.CRD)) && !p.RollsBack && !p.GoesBack
+}
+
+// mayBeTakenOver is false if the chart itself has given the object a controller, or if that leaves too.
+func (s Surroundings) mayBeTakenOver(last *object.Object, live object.Fields) bool {
+	return last.Body.Controller(last.Namespace).Name == "" && !s.leaving[live.Controller(last.Namespace)]
 }
 
 // Removal is the deletion of an entry's object. live is needed only for a CRD, which bears no release's name.

@@ -26,24 +26,28 @@ func (l List) Rollouts() []*Operation {
 
 // stayScaledDown makes a Deployment again without pods, if its Rollout has taken those over. Argo scales it down only once.
 func (d decision) stayScaledDown() {
-	if d.found.Scaled && argo.HasStablePods(d.found.Rollout) {
+	if d.found.StaysScaledDown && argo.HasStablePods(d.found.Rollout) {
 		d.startWith(int64(0))
 	}
 }
 
 // takesBackPods reports whether a Deployment is to run the pods again, in place of a Rollout that is going.
 func (d decision) takesBackPods() bool {
-	return d.found.Rollout != nil && !d.found.Scaled && d.Live.Count("spec", "replicas") < max(1, d.Wanted.Body.Count("spec", "replicas")) &&
-		d.Wanted.Body.Get("spec", "replicas") != int64(0)
+	count, isSet := d.Wanted.Body.Int("spec", "replicas")
+	if !isSet || d.found.Scaled {
+		count = 1
+	}
+	return d.found.Rollout != nil && !d.found.StaysScaledDown && d.Live.Count("spec", "replicas") < count
 }
 
-// scaleUpAgain gives such a Deployment the Rollout's number of pods, unless the chart has one. The Rollout serves until those are ready.
+// scaleUpAgain gives such a Deployment the Rollout's number of pods, unless that is the chart's to say. No autoscaler starts from none.
+// The Rollout serves until they are ready.
 func (d decision) scaleUpAgain() {
 	if !d.takesBackPods() {
 		return
 	}
-	if d.write.ScaledDownBy = d.found.Rollout.ID(); !hasCount(d.Wanted.Body) {
-		d.startWith(max(1, d.found.Rollout.Count("spec", "replicas")))
+	if d.write.ScaledDownBy = d.found.Rollout.ID(); !hasCount(d.Wanted.Body) || d.found.Scaled {
+		d.write.ScalesUpTo = max(1, d.found.Rollout.Count("spec", "replicas"))
 	}
 }
 
@@ -91,7 +95,9 @@ func (l List) guardNewRollout(op *Operation, p Policy) {
 				return
 			}
 		}
-		if argo.WaitsForApproval(op.Wanted.Body) && !op.Wanted.Node.AllowReplace && !p.Restores {
+		isSuccessor := takesOverPods(old.Live, l.TemplateOf(op).Wanted.Body) ||
+			slices.ContainsFunc(l.replacedBy(op), func(replaced object.Fields) bool { return replaced.ID() == old.ID })
+		if isSuccessor && argo.WaitsForApproval(op.Wanted.Body) && !op.Wanted.Node.AllowReplace && !p.Restores {
 			op.Refusef("%s takes the place of %s, and Argo gives a new Rollout all traffic without waiting for a promotion. "+
 				"Restore the name, or approve this version with the rule %s", op.ID, old.ID, rule(op.ID, "allowReplace"))
 		}
@@ -132,7 +138,8 @@ func (l List) ExpectsPause(p Policy) bool {
 	})
 }
 
-// Postponable lists the deletions of what old pods may use, such as a Rollout's stable ones. Nothing tells what they reach over the network, so that is nearly all.
+// Postponable lists the deletions of what old pods may use, such as a Rollout's stable ones.
+// Nothing tells what they reach over the network, so that is nearly all.
 func (l List) Postponable() []*Operation {
 	return slices.DeleteFunc(slices.Clone(l.Leaving), func(old *Operation) bool {
 		isDisplaced := slices.ContainsFunc(l.Wanted, func(op *Operation) bool {

@@ -32,8 +32,9 @@ type Found struct {
 	Argo *argo.Share
 	// StableHash is set for a Service that a live Rollout keeps on its stable pods.
 	StableHash string
-	// Rollout is the live one that has scaled a Deployment down, and runs its pods. Without Scaled, that is to be deleted.
-	Rollout object.Fields
+	// Rollout is the live one that has scaled a Deployment down, and runs its pods. StaysScaledDown says that a wanted one goes on with that.
+	Rollout         object.Fields
+	StaysScaledDown bool
 	// Orphans are the pods that a StatefulSet which is gone has left running, by their ordinals.
 	Orphans map[int64]metav1.ObjectMeta
 	// HasRun says that it is a Job which has had its run.

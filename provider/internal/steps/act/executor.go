@@ -73,6 +73,8 @@ type result struct {
 	refusal error
 	// underWay says that its wait was called off, and postponed that it is taken up again after the post hooks.
 	underWay, postponed bool
+	// failed says that its wait has ended with an error of its own.
+	failed bool
 }
 
 // Objects without a row of their own share the chart's. Past this many status lines, it gets one a second.

@@ -47,6 +47,8 @@ type rollback struct {
 	notBack, stay, expiring []object.ID
 	// unpromoted are the Rollouts that go back only with a person's approval.
 	unpromoted []object.ID
+	// unawaited are the objects that it has not seen ready, since it has not changed them.
+	unawaited []object.ID
 }
 
 // ErrRolledBack is in the error of an upgrade whose rollback has succeeded.
@@ -68,6 +70,11 @@ func (u *update) rollBack(ctx context.Context, inv inventory.Inventory) (string,
 		return "", r.inventory, r.Log.CleanError(fmt.Errorf("the rollback to revision %d stopped: %w", target, r.stop(ctx, err)))
 	}
 	outcome := fmt.Sprintf("what revision %d ran is ready again, as revision %d", target, rec.Revision)
+	if unmended := u.Checked.Operations.Where(func(op *operation.Operation) bool {
+		return op.Wanted != nil && u.executor.at(op.Wanted.Node).failed && slices.Contains(r.unawaited, op.ID)
+	}); unmended != nil {
+		outcome = fmt.Sprintf("what revision %d ran is back, as revision %d, but that has not mended %s", target, rec.Revision, text.List(unmended))
+	}
 	if len(r.unpromoted) > 0 {
 		outcome += "; these serve from the failed revision's pods until you promote them: " + text.List(r.unpromoted)
 	}
@@ -150,6 +157,9 @@ func (r *rollback) restore(ctx context.Context, snapshot *record.Snapshot) error
 		}
 	}
 	r.note(ops)
+	r.unawaited = ops.Where(func(op *operation.Operation) bool {
+		return op.Wanted != nil && op.LeftAsIs == "" && !op.Expired && !op.Writes() && !x.at(op.Wanted.Node).ready.Load()
+	})
 	// What the failed revision added may be all that serves.
 	if len(r.problems) > 0 {
 		return errors.Join(append(r.problems, errors.New("all else is back"))...)

@@ -73,7 +73,7 @@ func (x *executor) stopOldPods(ctx context.Context) error {
 // freeQuota prunes early the workloads that take up a quota which a new one needs.
 func (x *executor) freeQuota(ctx context.Context, op *operation.Operation) error {
 	for _, old := range x.Checked.Operations.Leaving {
-		if old.Action != operation.Delete || old.DataLoss || !old.IsWorkload() || old.Namespace != op.Namespace || !x.mayPrune {
+		if old.Action != operation.Delete || old.DataLoss || !old.IsWorkload() || old.Namespace != op.Namespace || !x.mayPrune || old.SelectedBy != nil {
 			continue
 		}
 		if err := x.attempt.checkClaim(ctx); err != nil {

@@ -81,7 +81,7 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 		return nil
 	}
 	r.ready.Store(err == nil)
-	r.underWay = err != nil && ctx.Err() != nil
+	r.underWay, r.failed = err != nil && ctx.Err() != nil, err != nil && ctx.Err() == nil
 	switch {
 	case r.URN == "":
 	case err == nil && told:

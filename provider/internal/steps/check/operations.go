@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
-	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -28,33 +27,18 @@ type gatherer struct {
 	policy operation.Policy
 	// scaled has what the wanted autoscalers target, and leaving the objects that are to be deleted.
 	scaled, leaving map[object.ID]bool
-	// shares has what Argo writes for the wanted Rollouts.
-	shares map[object.ID]*argo.Share
-	// scaledDownBy has the release's live Rollouts, by the Deployments that they scale down.
-	scaledDownBy map[object.ID]object.Fields
-	// stableHashes has the hashes of their stable pods, by the Services of those.
-	stableHashes map[object.ID]string
-	warnings     []string
+	rollouts        rollouts
+	warnings        []string
 }
 
 func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation.Wanted, policy operation.Policy) (warnings []string) {
 	g := &gatherer{Facts: r, policy: policy, scaled: map[object.ID]bool{}, leaving: map[object.ID]bool{}}
-	var rollouts []*object.Object
 	for _, w := range wanted {
 		if w.Node.Is(object.Scalers...) {
 			g.scaled[w.Node.ScaleTarget()] = true
 		}
-		if w.Node.Is(object.Rollout) {
-			rollouts = append(rollouts, w.Node.WithBody(w.Body))
-		}
 	}
-	g.shares, g.scaledDownBy, g.stableHashes = argo.Shares(rollouts...), map[object.ID]object.Fields{}, map[object.ID]string{}
-	for id := range r.Live.Inventory.Entries {
-		if live := r.Live.Get(id); id.Is(object.Rollout) && live != nil {
-			service, hash := argo.StableService(live)
-			g.scaledDownBy[object.New(live, "").ScaleTarget()], g.stableHashes[service] = live, hash
-		}
-	}
+	g.rollouts = r.findRollouts(wanted)
 	leaving := g.leavingOperations(checked.Plan, wanted)
 	for _, op := range leaving {
 		g.leaving[op.ID] = op.Action == operation.Delete
@@ -147,13 +131,12 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 			unknown = nil
 		}
 	}
-	if f.Rollout, f.StableHash = g.scaledDownBy[id], g.stableHashes[id]; f.Live == nil {
+	f.Rollout, f.StaysScaledDown, f.StableHash = g.rollouts.scaledDownBy[id], g.rollouts.toScaleDown[id], g.rollouts.stableHashes[id]
+	if f.Live == nil {
 		return f, unknown
 	}
 	var shareUnknown error
-	if f.Argo = g.shares[id]; f.Argo == nil {
-		f.Argo, shareUnknown = g.argoShare(ctx, id, f.Live)
-	}
+	f.Argo, shareUnknown = g.argoShare(ctx, id, f.Live)
 	if !g.policy.RollsBack && id.Is(object.StatefulSet) {
 		f.Stated = g.Backend.Stated(id, f.Live)
 	}
@@ -178,15 +161,6 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 	}
 	f.InUse, secretUnknown = g.secretInUse(id, w, f)
 	return f, cmp.Or(unknown, shareUnknown, ownerUnknown, scalerUnknown, secretUnknown)
-}
-
-// argoShare is for a Rollout that the chart does not have. It does not matter if nobody else has written to the object.
-func (g *gatherer) argoShare(ctx context.Context, id object.ID, live object.Fields) (*argo.Share, error) {
-	share, err := g.Cluster.ArgoShare(ctx, id, live)
-	if err != nil && drift.HasController(live) {
-		return nil, fmt.Errorf("a controller has written to it, perhaps for a Rollout: %w. Allow that", err)
-	}
-	return share, nil
 }
 
 // shipsAPI reports whether the chart has the APIService of a group. This update may then be the one that repairs its server.

@@ -13,6 +13,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/inputs"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
@@ -87,6 +88,9 @@ func describeRecreate(op *operation.Operation) string {
 	case op.OrphansPods() && op.OwnsReplicaSets():
 		note += "; its old pods serve until the new ones are ready"
 	case op.OrphansPods() && len(op.Wanted.Body.List("spec", "volumeClaimTemplates")) > len(op.Live.List("spec", "volumeClaimTemplates")):
+		if !readiness.RollsAllPods(op.Wanted.Body) || !op.Wanted.Node.Awaited {
+			return note + "; delete its pods to give them their new volumes, the first one first"
+		}
 		return note + "; its pods are replaced one at a time, to get their new volumes"
 	case op.OrphansPods():
 		note += "; its pods and volumes stay as they are"

@@ -1,0 +1,59 @@
+package check
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
+)
+
+// rollouts is what a release's Rollouts have to do with its other objects, by those.
+type rollouts struct {
+	// shares and toScaleDown are of the wanted ones.
+	shares      map[object.ID]*argo.Share
+	toScaleDown map[object.ID]bool
+	// scaledDownBy and stableHashes are of the live ones.
+	scaledDownBy map[object.ID]object.Fields
+	stableHashes map[object.ID]string
+}
+
+func (r Facts) findRollouts(wanted []*operation.Wanted) rollouts {
+	found := rollouts{toScaleDown: map[object.ID]bool{}, scaledDownBy: map[object.ID]object.Fields{}, stableHashes: map[object.ID]string{}}
+	var all []*object.Object
+	for _, w := range wanted {
+		if w.Node.Is(object.Rollout) {
+			rollout := w.Node.WithBody(w.Body)
+			all, found.toScaleDown[rollout.ScaleTarget()] = append(all, rollout), true
+		}
+	}
+	found.shares = argo.Shares(all...)
+	for id := range r.Live.Inventory.Entries {
+		if live := r.Live.Get(id); id.Is(object.Rollout) && live != nil {
+			service, hash := argo.StableService(live)
+			found.scaledDownBy[object.New(live, "").ScaleTarget()], found.stableHashes[service] = live, hash
+		}
+	}
+	return found
+}
+
+// argoShare gives what Argo writes to a live object, or nil. That its Rollouts cannot be listed matters only if a controller has written to it.
+func (g *gatherer) argoShare(ctx context.Context, id object.ID, live object.Fields) (*argo.Share, error) {
+	if share := g.rollouts.shares[id]; share != nil {
+		return share, nil
+	}
+	if holder := object.Named(object.Rollout, id.Namespace, live.Annotation(argo.ManagedBy)); g.leaving[holder] && id.Is(object.Service) {
+		pods := g.Live.Get(holder)
+		if source := g.Live.Get(object.New(pods, "").TemplateSource()); source != nil {
+			pods = source
+		}
+		return &argo.Share{LeavingPods: pods.PodTemplate()}, nil
+	}
+	share, err := g.Cluster.ArgoShare(ctx, id, live)
+	if err != nil && drift.HasController(live) {
+		return nil, fmt.Errorf("a controller has written to it, perhaps for a Rollout: %w. Allow that", err)
+	}
+	return share, nil
+}
