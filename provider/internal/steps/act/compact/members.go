@@ -17,7 +17,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
-// Record implements backend.Backend. It registers the Objects resource with a member for each entry that the chart has.
+// Record implements backend.Backend. It registers the Objects resource with a member for each entry that the chart has, or has yet to prune.
 // It comes after the writes, so the state may lag behind the cluster, but never leads.
 func (b Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded bool, err error) {
 	members, guessed := []engine.Member{}, b.Decision.Guesses()
@@ -25,7 +25,7 @@ func (b Backend) Record(ctx context.Context, inv inventory.Inventory) (recorded 
 		op, old := b.Checked.Operations.Find(e.ID), b.Stack.Members[e.ID]
 		isWanted := op != nil && op.Wanted != nil
 		switch {
-		case isWanted && b.HasResource(op.Wanted.Node), e.Released, e.Dropped && !isWanted:
+		case isWanted && b.HasResource(op.Wanted.Node), e.Released, e.Dropped && !isWanted && (op == nil || !op.IsPostponed()):
 		case isWanted && e.Sent.Hash == op.Wanted.Hash && e.Pending == nil && (old == nil || b.IsOpen() || guessed):
 			members = append(members, b.member(op, old))
 		case old != nil:
