@@ -59,12 +59,7 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 		Images:    readiness.ChangeOfImages(op.Entry.Body(), op.Wanted.Body), MayHaveAdopted: op.Entry != nil && op.Action != operation.Update,
 		OldHashes: r.oldHashes,
 	}
-	if template := x.Checked.Operations.TemplateOf(op); template != op {
-		target.Criteria.TemplateGeneration = source.Object.Generation()
-		if template.InPlace() {
-			target.Criteria.TemplateGeneration = max(source.Object.Generation(), template.Live.Generation())
-		}
-	}
+	target.Criteria.TemplateGeneration = x.templateGeneration(op)
 	if readiness.RunsPods(op.ID) {
 		target.Soak = x.soak
 	}
@@ -106,6 +101,15 @@ func (x *executor) templateSource(node *plan.Node) *result {
 		return x.at(op.Wanted.Node)
 	}
 	return &result{}
+}
+
+// templateGeneration is that Deployment's, or 0. One that this run has not written has it only in the cluster.
+func (x *executor) templateGeneration(op *operation.Operation) int64 {
+	generation := x.templateSource(op.Wanted.Node).Object.Generation()
+	if template := x.Checked.Operations.TemplateOf(op); template != op && template.InPlace() {
+		return max(generation, template.Live.Generation())
+	}
+	return generation
 }
 
 // awaitPostponed takes up the waits that gave way to the post hooks.
