@@ -195,7 +195,7 @@ func TestReplicasGoBackToTheChartWhenItDropsItsAutoscaler(t *testing.T) {
 func TestReplicasStayWithAnyAutoscaler(t *testing.T) {
 	l := newLab(t)
 	l.expect(invariant.SucceedsTruly, `Deployment/keda differs in .spec.replicas`)
-	l.create(strings.ReplaceAll(l.crd("ScaledObject", "Namespaced", "v1alpha1").String(), l.group(), "keda.sh"))
+	l.define("ScaledObject")
 	l.create(document{apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject", name: "keda"}.spec("scaleTargetRef: { name: keda }"))
 	l.create(autoscaler("theirs", 1))
 	others := []any{deployment("theirs").versioned().spec("replicas: 1"), deployment("keda").versioned().spec("replicas: 1")}

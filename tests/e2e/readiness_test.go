@@ -1,14 +1,12 @@
 package e2e
 
 import (
-	"context"
 	"errors"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
@@ -19,12 +17,7 @@ var operatorsOnce sync.Once
 func (l *lab) useOperators() {
 	operatorsOnce.Do(func() {
 		for _, kind := range []string{"Rollout", "Certificate", "CertificateRequest", "Prometheus", "Gateway"} {
-			l.create(l.definitionOf(kind))
-			go record(context.Background(), unrecordedKinds[kind])
-			l.eventually("it is served", func() bool {
-				_, err := l.api(kind).List(l.t.Context(), metav1.ListOptions{})
-				return err == nil
-			})
+			l.define(kind)
 		}
 		require.NoError(l.t, errors.Join(replay("Rollout"), replay("Certificate"), replay("Prometheus")))
 	})

@@ -5,6 +5,8 @@ package e2e
 import (
 	"cmp"
 	"flag"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -49,6 +51,11 @@ func (l *lab) saveRecording(ref string, made ...string) {
 			// Its status is Kubernetes' own work.
 			write.Kind, write.Name, write.Status = s.GetKind(), s.GetName(), nil
 			write.Image = imageOf(s.Unstructured)
+		case s.GetKind() == "Pod":
+			write.Kind, write.Name, write.Status, write.Image, write.Deleted = s.GetKind(), s.GetName(), nil, imageOf(s.Unstructured), s.event == watch.Deleted
+			write.Unpullable = !write.Deleted && slices.ContainsFunc(history, func(other sighting) bool {
+				return other.GetUID() == s.GetUID() && strings.Contains(fmt.Sprint(other.Object["status"]), "ImagePullBackOff")
+			})
 		default:
 			write.Kind, write.Name, write.Deleted = s.GetKind(), s.GetName(), s.event == watch.Deleted
 			delete(write.Status, "certificate")
@@ -61,5 +68,5 @@ func (l *lab) saveRecording(ref string, made ...string) {
 	}
 	content, err := yaml.Marshal(answers)
 	require.NoError(l.t, err)
-	write(l.t, recordingOf(kind), strings.ReplaceAll(string(content), l.ns, "lab"))
+	require.NoError(l.t, os.WriteFile(recordingOf(kind), []byte(strings.ReplaceAll(string(content), l.ns, "lab")), 0o644))
 }

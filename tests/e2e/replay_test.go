@@ -37,14 +37,18 @@ type recordedWrite struct {
 	Name         string `json:"name,omitempty"`
 	Image        string `json:"image,omitempty"`
 	Deleted      bool   `json:"deleted,omitempty"`
-	Status       Args   `json:"status,omitempty"`
+	// Unpullable says that a pod's image could not be pulled.
+	Unpullable bool `json:"unpullable,omitempty"`
+	Status     Args `json:"status,omitempty"`
 }
 
 func recordingOf(kind string) string { return filepath.Join("testdata", "operators", kind+".yaml") }
 
 func imageOf(o *unstructured.Unstructured) string {
-	if containers, _, _ := unstructured.NestedSlice(o.Object, "spec", "template", "spec", "containers"); containers != nil {
-		return containers[0].(Args)["image"].(string)
+	for _, path := range [][]string{{"spec", "template", "spec", "containers"}, {"spec", "containers"}} {
+		if containers, _, _ := unstructured.NestedSlice(o.Object, path...); containers != nil {
+			return containers[0].(Args)["image"].(string)
+		}
 	}
 	return field(o, "spec", "image")
 }
@@ -71,6 +75,23 @@ const longestGap = time.Second
 
 // replay answers each new generation of a kind's resources, but for those that ask for nothing.
 func replay(kind string) error {
+	return replayIn(context.Background(), metav1.NamespaceAll, kind, func(answers []answer, old, o *unstructured.Unstructured) *answer {
+		switch i := slices.IndexFunc(answers, func(a answer) bool { return a.To == subjectOf(o) }); {
+		case subjectOf(o) == "":
+			return nil
+		case i == toFailure || i > toRollback:
+			return &answers[i]
+		case old == nil:
+			return &answers[toInstall]
+		case subjectOf(old) == answers[toFailure].To:
+			return &answers[toRollback]
+		}
+		return &answers[toUpgrade]
+	})
+}
+
+// replayIn plays what choose gives, if anything, for each new generation. old is nil for the first.
+func replayIn(ctx context.Context, namespace, kind string, choose func(answers []answer, old, o *unstructured.Unstructured) *answer) error {
 	var answers []answer
 	content, err := os.ReadFile(recordingOf(kind))
 	if err == nil {
@@ -80,33 +101,26 @@ func replay(kind string) error {
 		return err
 	}
 	stops := map[types.UID]context.CancelFunc{}
-	respond := func(o *unstructured.Unstructured, usual int) {
+	respond := func(old, o *unstructured.Unstructured) {
 		if stop := stops[o.GetUID()]; stop != nil {
 			stop()
 		}
-		if i := slices.IndexFunc(answers, func(a answer) bool { return a.To == subjectOf(o) }); i == toFailure || i > toRollback {
-			usual = i
-		}
-		if subjectOf(o) != "" {
-			var ctx context.Context
-			ctx, stops[o.GetUID()] = context.WithCancel(context.Background())
-			go answers[usual].play(ctx, o)
+		if chosen := choose(answers, old, o); chosen != nil {
+			var playing context.Context
+			playing, stops[o.GetUID()] = context.WithCancel(ctx)
+			go chosen.play(playing, o)
 		}
 	}
-	informer := dynamicinformer.NewFilteredDynamicInformer(shared.Dynamic, parseResource(unrecordedKinds[kind]), "", 0, nil, nil).Informer()
+	informer := dynamicinformer.NewFilteredDynamicInformer(shared.Dynamic, parseResource(unrecordedKinds[kind]), namespace, 0, nil, nil).Informer()
 	_, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc: func(added any) { respond(added.(*unstructured.Unstructured), toInstall) },
+		AddFunc: func(added any) { respond(nil, added.(*unstructured.Unstructured)) },
 		UpdateFunc: func(before, after any) {
-			switch old, o := before.(*unstructured.Unstructured), after.(*unstructured.Unstructured); {
-			case old.GetGeneration() == o.GetGeneration():
-			case subjectOf(old) == answers[toFailure].To:
-				respond(o, toRollback)
-			default:
-				respond(o, toUpgrade)
+			if old, o := before.(*unstructured.Unstructured), after.(*unstructured.Unstructured); old.GetGeneration() != o.GetGeneration() {
+				respond(old, o)
 			}
 		},
 	})
-	go informer.RunWithContext(context.Background())
+	go informer.RunWithContext(ctx)
 	return err
 }
 
@@ -139,12 +153,17 @@ func (a answer) play(ctx context.Context, o *unstructured.Unstructured) {
 // make writes the object that the operator has made for owner.
 func (w recordedWrite) make(ctx context.Context, l *lab, owner *unstructured.Unstructured) {
 	if w.Deleted {
-		_ = l.api(w.Kind).Delete(ctx, w.Name, metav1.DeleteOptions{})
+		_ = l.api(w.Kind).Delete(ctx, w.Name, *metav1.NewDeleteOptions(0))
 		return
 	}
 	made := statefulSet(w.Name).image(imageOf(owner)).spec("podManagementPolicy: Parallel").sim("start", "1s").
 		annotate("prometheus-operator-input-hash", fmt.Sprint(owner.GetGeneration()))
-	if w.Kind != "StatefulSet" {
+	switch {
+	case w.Unpullable:
+		made = pod(w.Name).image(w.Image).sim("error", "ImagePullBackOff")
+	case w.Kind == "Pod":
+		made = pod(w.Name).image(w.Image).sim("run", "1h")
+	case w.Kind != "StatefulSet":
 		made = operated(w.Kind, w.Name)
 	}
 	o := &unstructured.Unstructured{}

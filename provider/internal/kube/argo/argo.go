@@ -23,7 +23,8 @@ const (
 var (
 	virtualService  = schema.GroupKind{Group: "networking.istio.io", Kind: "VirtualService"}
 	destinationRule = schema.GroupKind{Group: "networking.istio.io", Kind: "DestinationRule"}
-	traefikService  = schema.GroupKind{Group: "traefik.io", Kind: "TraefikService"}
+	// Argo writes to one of these, as a flag of its controller says.
+	traefikServices = []schema.GroupKind{{Group: "traefik.io", Kind: "TraefikService"}, {Group: "traefik.containo.us", Kind: "TraefikService"}}
 	// gatewayRoutes are by the key under which the Gateway API's plugin is told of one.
 	gatewayRoutes = map[string]string{"httpRoute": "HTTPRoute", "grpcRoute": "GRPCRoute", "tcpRoute": "TCPRoute", "tlsRoute": "TLSRoute"}
 )
@@ -38,34 +39,41 @@ func Paths(id object.ID) []string {
 		return []string{"spec.http", "spec.tls", "spec.tcp"}
 	case id.Is(destinationRule):
 		return []string{"spec.subsets"}
-	case id.Is(traefikService):
+	case id.Is(traefikServices...):
 		return []string{"spec.weighted.services"}
-	case id.Group == object.Gateway.Group && strings.HasSuffix(id.Kind, "Route"):
+	case IsGatewayRoute(id):
 		return []string{"spec.rules"}
 	}
 	return nil
+}
+
+// IsGatewayRoute reports whether an object is one that a Rollout may choose by its labels.
+func IsGatewayRoute(id object.ID) bool {
+	return id.Group == object.Gateway.Group && strings.HasSuffix(id.Kind, "Route")
 }
 
 // Share is Argo's part of one object, besides its hashes.
 type Share struct {
 	// Targets are the Services and the subsets between which it sets the weights.
 	Targets []string
+	// Canaries are the Services among those that lead to the newest version.
+	Canaries []string
 	// Routes names the routes of a VirtualService in which it does so, if not in all. AddedRoutes names those that it makes itself.
 	Routes, AddedRoutes []string
 	// LeavingPods is the template of a Service's Rollout, if that is to be deleted. Argo writes nothing to a Service that does not select it.
 	LeavingPods object.Fields
 }
 
-// Shares gives the objects to which Argo writes for some Rollouts.
-func Shares(rollouts ...*object.Object) map[object.ID]*Share {
+// Shares gives the objects to which Argo writes for some Rollouts: those that they name, and those of the given routes that they select.
+func Shares(routes []*object.Object, rollouts ...*object.Object) map[object.ID]*Share {
 	shares := map[object.ID]*Share{}
 	for _, rollout := range rollouts {
-		addShares(shares, rollout)
+		addShares(shares, rollout, routes)
 	}
 	return shares
 }
 
-func addShares(shares map[object.ID]*Share, rollout *object.Object) {
+func addShares(shares map[object.ID]*Share, rollout *object.Object, selectable []*object.Object) {
 	blueGreen, canary := rollout.Body.Map("spec", "strategy", "blueGreen"), rollout.Body.Map("spec", "strategy", "canary")
 	routing := canary.Map("trafficRouting")
 	istio, gateway := routing.Map("istio"), routing.Map("plugins", "argoproj-labs/gatewayAPI")
@@ -82,6 +90,7 @@ func addShares(shares map[object.ID]*Share, rollout *object.Object) {
 		id := object.Named(kind, cmp.Or(namespace, rollout.Namespace), name)
 		share := cmp.Or(shares[id], &Share{})
 		share.Targets, share.Routes, shares[id] = append(share.Targets, targets...), append(share.Routes, routes...), share
+		share.Canaries = append(share.Canaries, canary.Str("canaryService"))
 		for _, route := range routing.List("managedRoutes") {
 			share.AddedRoutes = append(share.AddedRoutes, route.Str("name"))
 		}
@@ -94,10 +103,18 @@ func addShares(shares map[object.ID]*Share, rollout *object.Object) {
 		add(virtualService, strings.Split(namespace, ".")[0], name, service.Strings("routes")...)
 	}
 	add(destinationRule, "", istio.Str("destinationRule", "name"))
-	add(traefikService, "", routing.Str("traefik", "weightedTraefikServiceName"))
+	for _, kind := range traefikServices {
+		add(kind, "", routing.Str("traefik", "weightedTraefikServiceName"))
+	}
+	namespace := cmp.Or(gateway.Str("namespace"), rollout.Namespace)
 	for key, kind := range gatewayRoutes {
 		for _, route := range append(gateway.List(key+"s"), object.Fields{"name": gateway[key]}) {
-			add(schema.GroupKind{Group: object.Gateway.Group, Kind: kind}, gateway.Str("namespace"), route.Str("name"))
+			add(schema.GroupKind{Group: object.Gateway.Group, Kind: kind}, namespace, route.Str("name"))
+		}
+		for _, route := range selectable {
+			if route.Kind == kind && route.Namespace == namespace && object.Selects(gateway[key+"Selector"], route.Body.Labels()) {
+				add(route.GroupKind(), namespace, route.Name)
+			}
 		}
 	}
 }

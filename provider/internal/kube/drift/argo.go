@@ -81,17 +81,25 @@ func (s Shared) targets(route object.Fields) (names []string) {
 	return names
 }
 
-// isWeighted reports whether Argo sets a route's weights.
+// isWeighted reports whether Argo sets a route's weights. The Gateway API's plugin sets that of each target, unless it is the canary alone.
 func (s Shared) isWeighted(route object.Fields) bool {
+	if route["backendRefs"] != nil {
+		return s.targets(route) != nil && !s.isCanaryAlone(route)
+	}
 	name := route.Str("name")
 	return len(s.targets(route)) > 1 && (name == "" || s.Argo.Routes == nil || slices.Contains(s.Argo.Routes, name))
 }
 
-// isAdded reports whether Argo has made a route, for a header or for mirroring. The Gateway API's plugin may give it no name.
+func (s Shared) isCanaryAlone(route object.Fields) bool {
+	backends := route.List("backendRefs")
+	return len(backends) == 1 && slices.Contains(s.Argo.Canaries, backends[0].Str("name"))
+}
+
+// isAdded reports whether Argo has made a route, for a header or for mirroring. The Gateway API's plugin numbers the names of its rules, or gives
+// them none, and each leads to the canary alone.
 func (s Shared) isAdded(route object.Fields) bool {
 	isGiven := slices.ContainsFunc(items(s.Given), func(given object.Fields) bool { return Satisfies(map[string]any(route), map[string]any(given)) })
-	return slices.Contains(s.Argo.AddedRoutes, route.Str("name")) ||
-		s.Argo.AddedRoutes != nil && route.Str("name") == "" && route["backendRefs"] != nil && len(s.targets(route)) == 1 && !isGiven
+	return slices.Contains(s.Argo.AddedRoutes, route.Str("name")) || s.Argo.AddedRoutes != nil && s.isCanaryAlone(route) && !isGiven
 }
 
 // mergeRoutes keeps the weights, and the routes that Argo has added. The weights between two targets are the same in all routes, so

@@ -43,6 +43,18 @@ func TestArgosPartOfAFieldIsKept(t *testing.T) {
 			"rules", "[{backendRefs: 100/0}]", "[{backendRefs: 100/0}]",
 			"[{backendRefs: 70/30}, " + byHeader + "]", "[{backendRefs: 70/30}, " + byHeader + "]",
 		},
+		"its second": {
+			"rules", "[{backendRefs: 100/0}]", "[{backendRefs: 100/0}]",
+			"[{backendRefs: 70/30}, {name: header-1, backendRefs: [{name: new}]}]", "[{backendRefs: 70/30}, {name: header-1, backendRefs: [{name: new}]}]",
+		},
+		"a rule for the stable version alone": {
+			"rules", "[{backendRefs: [{name: old}]}]", "[{a: x, backendRefs: [{name: old}]}]",
+			"[{backendRefs: [{name: old, weight: 70}]}]", "[{a: x, backendRefs: [{name: old, weight: 70}]}]",
+		},
+		"a rule for the canary alone": {
+			"rules", "[{backendRefs: [{name: new, weight: 1}]}]", "[{backendRefs: [{name: new, weight: 0}]}]",
+			"[{backendRefs: [{name: new, weight: 1}]}]", "[{backendRefs: [{name: new, weight: 0}]}]",
+		},
 		"a rule that is dropped": {
 			"rules", "[{backendRefs: 100/0}, " + byHeader + "]", "[{backendRefs: 100/0}]",
 			"[{backendRefs: 70/30}, " + byHeader + "]", "[{backendRefs: 70/30}]",
@@ -54,7 +66,7 @@ func TestArgosPartOfAFieldIsKept(t *testing.T) {
 			"[{name: header}, " + istio("other", "50", "50") + ", " + istio("main", "70", "30") + "]",
 		},
 	} {
-		share := &argo.Share{Targets: []string{"old", "new"}, Routes: []string{"main"}, AddedRoutes: []string{"header"}}
+		share := &argo.Share{Targets: []string{"old", "new"}, Canaries: []string{"new"}, Routes: []string{"main"}, AddedRoutes: []string{"header"}}
 		shared, wanted := Shared{Keys: []string{"spec", c.key}, Given: value(c.given), Argo: share}, value(c.wanted)
 		merged := shared.Merge(wanted, value(c.live))
 		assert.Equal(t, value(c.merged), merged, name)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -120,4 +122,11 @@ func (f Fields) HasLabels(selector map[string]string) bool {
 		}
 	}
 	return len(selector) > 0
+}
+
+// Selects reports whether a label selector, as an object's body has it, matches some labels. One that is missing or invalid matches none.
+func Selects(labelSelector any, set labels.Set) bool {
+	spelt, err := Convert[*metav1.LabelSelector](labelSelector)
+	selector, again := metav1.LabelSelectorAsSelector(spelt)
+	return err == nil && again == nil && selector.Matches(set)
 }

@@ -39,15 +39,15 @@
   kinds: [Cluster]
   workload: true
   owns: [Pod]
-  ready: [condition=Ready, "jsonpath={.status.phase}=Cluster in healthy state"]
+  ready: [condition=Ready, "jsonpath={.status.phase}=Cluster in healthy state", "jsonpath={[?@.readyInstances && @.readyInstances==$.spec.instances]}"]
   error:
-    - jsonpath={[?@.phase && search(@.phase, 'unrecoverable|cannot proceed|cannot execute|Unable to create|[Ii]nvalid')]}
+    - jsonpath={[?@.phase && search(@.phase, 'unrecoverable|cannot proceed|cannot execute|Unable to create|[Ii]nvalid|Not enough disk|Extraction Error')]}
   paused:
     - jsonpath={.status.phase}=Waiting for user action
     - jsonpath={.metadata.annotations['cnpg.io/hibernation']}=on
     - jsonpath={.metadata.annotations['cnpg.io/reconciliationLoop']}=disabled
 - groups: [postgresql.cnpg.io]
-  kinds: [Database, Publication, Subscription]
+  kinds: [Database, DatabaseRole, Publication, Subscription]
   undatedErrors: true
   ready: ["jsonpath={.status.applied}=true"]
   error: ["jsonpath={.status.applied}=false"]
@@ -64,11 +64,16 @@
 
 # External Secrets: apis/externalsecrets/v1
 - groups: [external-secrets.io]
-  kinds: [ExternalSecret, PushSecret, ClusterExternalSecret, SecretStore, ClusterSecretStore]
+  kinds: [ExternalSecret]
   readyGeneration: syncedResourceVersion
   ignoresChanges:
     - jsonpath={.spec.refreshPolicy}=CreatedOnce
     - jsonpath={[?@.refreshInterval && (match(@.refreshInterval, '(0+[hms]?)+') && @.refreshPolicy!='OnChange')]}
+  ready: [condition=Ready]
+  error: [condition=Ready=False]
+- groups: [external-secrets.io]
+  kinds: [PushSecret, ClusterExternalSecret, SecretStore, ClusterSecretStore]
+  readyGeneration: syncedResourceVersion
   ready: [condition=Ready]
   error: [condition=Ready=False]
 
@@ -104,12 +109,14 @@
   error: ["jsonpath={.status.conditions[?(@.type=='Synced' && @.status=='False') && (@.message && !search(@.message, 'cannot resolve references'))]}"]
   paused: *pausedByCrossplane
 
-# KEDA: apis/keda/v1alpha1
+# KEDA: apis/keda/v1alpha1. Its condition Paused outlasts the pause, and also stands for one in a single direction, in which it goes on working.
 - groups: [keda.sh]
   kinds: [ScaledObject, ScaledJob]
   ready: [condition=Ready]
   error: [condition=Ready=False]
-  paused: [condition=Paused]
+  paused:
+    - jsonpath={.metadata.annotations['autoscaling.keda.sh/paused']}=true
+    - jsonpath={.metadata.annotations['autoscaling.keda.sh/paused-replicas']}
 
 # Strimzi: api/kafka/model
 - groups: [kafka.strimzi.io]
@@ -138,20 +145,22 @@
   ready: [condition=Ready]
   error: [condition=Ready=False]
 
-# ECK: pkg/apis. An Elasticsearch of one node is yellow for ever.
+# ECK: pkg/apis. An Elasticsearch of one node is yellow for ever. status.version is the lowest among the pods, which wait for those of what they refer to.
 - groups: [elasticsearch.k8s.elastic.co]
   kinds: [Elasticsearch]
   workload: true
   owns: [StatefulSet]
-  ready: ["jsonpath={.status.phase}=Ready", "jsonpath={[?@.health=='green' || @.health=='yellow']}"]
+  ready: ["jsonpath={.status.phase}=Ready", "jsonpath={[?@.health=='green' || @.health=='yellow']}", &runsItsVersion "jsonpath={[?@.health && (!@.availableNodes || @.version==$.spec.version)]}"]
   failed: ["jsonpath={.status.phase}=Invalid"]
   error: ["jsonpath={.status.phase}=Stalled"]
-  paused: &unmanagedByECK ["jsonpath={.metadata.annotations['eck.k8s.elastic.co/managed']}=false"]
+  paused: &unmanagedByECK
+    - jsonpath={.metadata.annotations['eck.k8s.elastic.co/managed']}=false
+    - jsonpath={.metadata.annotations['eck.k8s.elastic.co/pause-orchestration']}=true
 - groups: ["*.k8s.elastic.co"]
   kinds: [Kibana, ApmServer, EnterpriseSearch, Beat, Agent, Logstash]
   workload: true
   owns: [Deployment, StatefulSet, DaemonSet]
-  ready: ["jsonpath={.status.health}=green"]
+  ready: ["jsonpath={.status.health}=green", *runsItsVersion]
   paused: *unmanagedByECK
 
 # Flux: pkg/apis/meta. An OCI HelmRepository is only a piece of configuration.
@@ -159,10 +168,12 @@
   kinds: [GitRepository, OCIRepository, Bucket, HelmChart, HelmRelease, Kustomization, ImageRepository, ImagePolicy, ImageUpdateAutomation, Receiver]
   ready: [condition=Ready]
   failed: [condition=Stalled]
+  error: [condition=FetchFailed]
   paused: ["jsonpath={.spec.suspend}=true"]
 - groups: [source.toolkit.fluxcd.io]
   kinds: [HelmRepository]
   only: ["jsonpath={[?@.url && @.type!='oci']}"]
   ready: [condition=Ready]
   failed: [condition=Stalled]
+  error: [condition=FetchFailed]
   paused: ["jsonpath={.spec.suspend}=true"]

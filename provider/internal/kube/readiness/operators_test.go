@@ -78,10 +78,13 @@ var statuses = map[string]map[string][]string{
 		},
 	},
 	"postgresql.cnpg.io/Cluster": {
-		"waiting": {"status: {phase: Setting up primary, conditions: [<Ready=False>]}", "status: {phase: Upgrading cluster, conditions: [<Ready=True>]}"},
-		"ready":   {"status: {phase: Cluster in healthy state, conditions: [<Ready=True>]}"},
-		"error":   {"status: {phase: Cluster is unrecoverable and needs manual intervention}", "status: {phase: Cluster has incomplete or invalid image catalog}"},
-		"paused":  {"status: {phase: Waiting for user action}", "metadata: {annotations: {cnpg.io/hibernation: 'on'}}"},
+		"waiting": {
+			"status: {phase: Setting up primary, conditions: [<Ready=False>]}", "status: {phase: Upgrading cluster, conditions: [<Ready=True>]}",
+			"spec: {instances: 3}, status: {readyInstances: 1, phase: Cluster in healthy state, conditions: [<Ready=True>]}",
+		},
+		"ready":  {"spec: {instances: 3}, status: {readyInstances: 3, phase: Cluster in healthy state, conditions: [<Ready=True>]}"},
+		"error":  {"status: {phase: Cluster is unrecoverable and needs manual intervention}", "status: {phase: Cluster has incomplete or invalid image catalog}"},
+		"paused": {"status: {phase: Waiting for user action}", "metadata: {annotations: {cnpg.io/hibernation: 'on'}}"},
 	},
 	"postgresql.cnpg.io/Database": {
 		"ready": {"status: {observedGeneration: 2, applied: true}"}, "error": {"status: {applied: false, message: no such role}"},
@@ -100,6 +103,9 @@ var statuses = map[string]map[string][]string{
 		"unreported": {"status: {syncedResourceVersion: 1-ab12, conditions: [<Ready=True>]}"},
 		"ready":      {"status: {syncedResourceVersion: 2-ab12, conditions: [<Ready=True>]}"},
 		"error":      {"status: {syncedResourceVersion: 1-ab12, conditions: [<Ready=False, reason: SecretSyncedError>]}"},
+	},
+	"external-secrets.io/PushSecret": {
+		"unreported": {"spec: {refreshInterval: 0s}, status: {syncedResourceVersion: 1-ab12, conditions: [<Ready=True>]}"},
 	},
 	"gateway.networking.k8s.io/Gateway": {
 		"unreported": {"status: {conditions: [<Accepted=Unknown, reason: Pending>, <Programmed=Unknown, reason: Pending>]}"},
@@ -127,7 +133,8 @@ var statuses = map[string]map[string][]string{
 	},
 	"keda.sh/ScaledObject": {
 		"waiting": {"status: {conditions: [<Ready=Unknown>, <Active=Unknown>]}"}, "ready": {"status: {conditions: [<Ready=True>, <Active=False>]}"},
-		"error": {"status: {conditions: [<Ready=False, reason: ScaledObjectCheckFailed>]}"}, "paused": {"status: {conditions: [<Paused=True>]}"},
+		"error":  {"status: {conditions: [<Ready=False, reason: ScaledObjectCheckFailed>, <Paused=True>]}"},
+		"paused": {"metadata: {annotations: {autoscaling.keda.sh/paused: 'true'}}", "metadata: {annotations: {autoscaling.keda.sh/paused-replicas: '0'}}"},
 	},
 	"kafka.strimzi.io/Kafka": {
 		"unreported": {""},
@@ -145,7 +152,13 @@ var statuses = map[string]map[string][]string{
 		"waiting": {"status: {observedGeneration: 2, phase: ApplyingChanges, health: green}", "status: {observedGeneration: 2, phase: Ready, health: red}"},
 		"ready":   {"status: {observedGeneration: 2, phase: Ready, health: yellow}"}, "failed": {"status: {observedGeneration: 2, phase: Invalid}"},
 	},
-	"kibana.k8s.elastic.co/Kibana": {"waiting": {"status: {health: red}"}, "ready": {"status: {health: green}"}},
+	"kibana.k8s.elastic.co/Kibana": {
+		"waiting": {"status: {health: red}", "spec: {version: 9.1.0}, status: {observedGeneration: 2, health: green, availableNodes: 1, version: 9.0.0}"},
+		"ready": {
+			"spec: {version: 9.1.0}, status: {health: green, availableNodes: 1, version: 9.1.0}",
+			"spec: {version: 9.1.0, count: 0}, status: {health: green, version: 9.0.0}",
+		},
+	},
 	"helm.toolkit.fluxcd.io/HelmRelease": {
 		"unreported": {"status: {observedGeneration: -1}"},
 		"waiting":    {"status: {observedGeneration: 1, conditions: [<Reconciling=True, observedGeneration: 2>, <Ready=True, observedGeneration: 1>]}"},
@@ -153,6 +166,7 @@ var statuses = map[string]map[string][]string{
 		"failed":     {"status: {observedGeneration: 2, conditions: [<Stalled=True, reason: RetriesExceeded, observedGeneration: 2>]}"},
 		"paused":     {"spec: {suspend: true}, status: {observedGeneration: 1}"},
 	},
+	"source.toolkit.fluxcd.io/GitRepository":  {"error": {"status: {observedGeneration: 1, conditions: [<FetchFailed=True, observedGeneration: 2>]}"}},
 	"source.toolkit.fluxcd.io/HelmRepository": {"unreported": {"spec: {url: x}"}, "ready": {"spec: {url: x, type: oci}"}},
 	"example.com/Widget": {
 		"unreported": {"status: {observedGeneration: '1'}", "status: {conditions: [<Ready=True, observedGeneration: 1>]}"},

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -61,6 +62,25 @@ func (g *graph) intercepts(webhook object.Fields, node *Node) bool {
 		return covers(rule.Strings("apiGroups"), node.Group) && covers(rule.Strings("resources"), plural, "*/*") &&
 			covers(rule.Strings("operations"), "CREATE", "UPDATE", "DELETE")
 	})
+}
+
+// addElasticRefs lets what one of ECK's workloads refers to roll first. ECK gives a Kibana no version that its Elasticsearch lacks, so under
+// maxParallel the Kibana would hold the turn that it waits for.
+func (g *graph) addElasticRefs() {
+	for _, node := range g.nodes {
+		if !strings.HasSuffix(node.Group, ".k8s.elastic.co") {
+			continue
+		}
+		for _, kind := range []string{"Elasticsearch", "Kibana"} {
+			word := strings.ToLower(kind)
+			for _, ref := range append(node.Body.List("spec", word+"Refs"), node.Body.Map("spec", word+"Ref")) {
+				id := object.Named(schema.GroupKind{Group: word + ".k8s.elastic.co", Kind: kind}, cmp.Or(ref.Str("namespace"), node.Namespace), ref.Str("name"))
+				if on := g.byID[id]; on != nil && on != node {
+					g.infer(node, Edge{On: on, Until: Ready, Soft: true, Reason: "must have its version first"})
+				}
+			}
+		}
+	}
 }
 
 // selects takes a selector that cannot be read as one that matches: a needless wait is the lesser harm.

@@ -145,6 +145,7 @@ func Build(objects []*object.Object, options Options) (*Plan, error) {
 	g.addDefinitions()
 	g.addServiceBackends()
 	g.addWebhooks()
+	g.addElasticRefs()
 	g.inferred = append(g.inferred, g.references()...)
 	g.addOperators()
 	g.addTemplateSources()

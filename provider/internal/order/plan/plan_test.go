@@ -62,6 +62,10 @@ func TestEdges(t *testing.T) {
 				"Service/other\n0 Service/web\n" +
 				"0 Deployment/web -ConfigMap/cm -PersistentVolumeClaim/data -RoleBinding/rb -Secret/pull -Service/web -ServiceAccount/sa",
 		},
+		"a Kibana follows its Elasticsearch": {
+			objects: []string{"Kibana k {spec: {elasticsearchRef: {name: e}}}", "Elasticsearch e", "Elasticsearch other"},
+			want:    "0 Elasticsearch/e\n0 Elasticsearch/other\n1 Kibana/k >Elasticsearch/e",
+		},
 		"an annotation beats a reference": {
 			objects: []string{web, `Service web {spec: {selector: {app: web}}, metadata: {annotations: {config.kubernetes.io/depends-on: ` +
 				`apps/namespaces/ns/Deployment/web}}}`},

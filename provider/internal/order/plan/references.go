@@ -84,6 +84,12 @@ func (g *graph) references() []candidate {
 		}
 	}
 	bindings := g.bindingsByAccount()
+	var routes []*object.Object
+	for _, node := range g.nodes {
+		if argo.IsGatewayRoute(node.ID) {
+			routes = append(routes, node.Object)
+		}
+	}
 	for _, node := range g.nodes {
 		local := func(kind schema.GroupKind, name string) object.ID { return object.Named(kind, node.Namespace, name) }
 		if node.Is(object.RoleBinding, object.ClusterRoleBinding) {
@@ -91,7 +97,7 @@ func (g *graph) references() []candidate {
 		}
 		refer(node, node.TemplateSource(), "has its pod template")
 		if node.Is(object.Rollout) {
-			for _, id := range object.SortedIDs(argo.Shares(node.Object)) {
+			for _, id := range object.SortedIDs(argo.Shares(routes, node.Object)) {
 				refer(node, id, "Argo moves its traffic there")
 			}
 		}

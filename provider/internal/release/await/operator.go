@@ -14,7 +14,7 @@ import (
 const (
 	// operatorPatience is how long a running operator may take to report. A new one must first win its leader election.
 	operatorPatience = 30 * time.Second
-	// statusLag is how long a status that names no generation is taken for the old one, unless it changes.
+	// statusLag is how long a status that names no generation is taken for the old one, unless it has been seen not ready.
 	statusLag = 5 * time.Second
 )
 
@@ -73,14 +73,10 @@ func (w *Waiter) warnOfSilence(what string) {
 }
 
 // mayBeOldStatus reports whether the operator has had no time to take back a status that does not say which generation it is of.
+// That it has written to the object proves nothing: KEDA and CloudNativePG do so first, and leave the old verdict in place.
 func (w *wait) mayBeOldStatus(live object.Fields, verdict readiness.Verdict) bool {
 	w.operator.wasBusy = w.operator.wasBusy || verdict.State == readiness.Waiting && live.Generation() >= w.Written.Generation() && live != nil
-	hasAnswered := live.ResourceVersion() != w.Written.ResourceVersion()
-	if readiness.RunsPods(w.id) {
-		// Such an operator writes a status before it looks at the pods.
-		hasAnswered = w.operator.wasBusy
-	}
-	return verdict.Undated && live.Generation() > 1 && !hasAnswered && time.Since(w.start) < min(statusLag, w.Stuck)
+	return verdict.Undated && live.Generation() > 1 && !w.operator.wasBusy && time.Since(w.start) < min(statusLag, w.Stuck)
 }
 
 // operatorError is the trouble of a custom resource whose operator reports an error.

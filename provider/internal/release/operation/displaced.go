@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -151,11 +150,5 @@ func avoids(one, other object.Fields) bool {
 
 // selects reports whether a label selector selects a workload's pods.
 func selects(labelSelector any, workload object.Fields) bool {
-	return selectsLabels(labelSelector, workload.PodTemplate().Labels())
-}
-
-func selectsLabels(labelSelector any, podLabels labels.Set) bool {
-	spelt, err := object.Convert[*metav1.LabelSelector](labelSelector)
-	selector, again := metav1.LabelSelectorAsSelector(spelt)
-	return err == nil && again == nil && selector.Matches(podLabels)
+	return object.Selects(labelSelector, workload.PodTemplate().Labels())
 }

@@ -36,7 +36,7 @@ func (d decision) guardOrphans() {
 	selector := d.Wanted.Body.Get("spec", "selector")
 	var strays []string
 	for _, ordinal := range slices.Sorted(maps.Keys(d.found.Orphans)) {
-		if pod := d.found.Orphans[ordinal]; pod.OwnerReferences == nil && !object.HasUnknown(selector) && !selectsLabels(selector, pod.Labels) {
+		if pod := d.found.Orphans[ordinal]; pod.OwnerReferences == nil && !object.HasUnknown(selector) && !object.Selects(selector, pod.Labels) {
 			strays = append(strays, pod.Name)
 		}
 	}

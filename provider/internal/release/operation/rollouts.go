@@ -89,7 +89,7 @@ func (l List) guardNewRollout(op *Operation, p Policy) {
 		if !old.Is(object.Rollout) || old.Namespace != op.Namespace || old.Action != Delete || !argo.HasStablePods(old.Live) {
 			continue
 		}
-		for _, id := range object.SortedIDs(argo.Shares(op.Object())) {
+		for _, id := range object.SortedIDs(argo.Shares(nil, op.Object())) {
 			if service := l.Find(id); service != nil && service.Live.Annotation(argo.ManagedBy) == old.Name {
 				op.Refusef("%s cannot start while %s has %s. Restore the Rollout's name, or give it Services of its own", op.ID, old.ID, id)
 				return

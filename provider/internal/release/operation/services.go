@@ -69,7 +69,7 @@ func (l List) deferService(planned *plan.Plan, service *Operation, p Policy) {
 	}
 	workloads := []*plan.Node{}
 	for _, op := range backends {
-		isManaged := op.Is(object.Rollout) && argo.Shares(op.Object())[service.ID] != nil
+		isManaged := op.Is(object.Rollout) && argo.Shares(nil, op.Object())[service.ID] != nil
 		switch {
 		case isManaged && !l.TemplateOf(op).Wanted.Body.PodTemplate().HasLabels(from):
 			interrupt(fmt.Sprintf("Argo starts no pod of %s that this Service does not select already", op.ID), "Give the new pods the old labels too")

@@ -22,14 +22,16 @@ type rollouts struct {
 
 func (r Facts) findRollouts(wanted []*operation.Wanted) rollouts {
 	found := rollouts{toScaleDown: map[object.ID]bool{}, scaledDownBy: map[object.ID]object.Fields{}, stableHashes: map[object.ID]string{}}
-	var all []*object.Object
+	var all, routes []*object.Object
 	for _, w := range wanted {
 		if w.Node.Is(object.Rollout) {
 			rollout := w.Node.WithBody(w.Body)
 			all, found.toScaleDown[rollout.ScaleTarget()] = append(all, rollout), true
+		} else if argo.IsGatewayRoute(w.Node.ID) {
+			routes = append(routes, w.Node.WithBody(w.Body))
 		}
 	}
-	found.shares = argo.Shares(all...)
+	found.shares = argo.Shares(routes, all...)
 	for id := range r.Live.Inventory.Entries {
 		if live := r.Live.Get(id); id.Is(object.Rollout) && live != nil {
 			service, hash := argo.StableService(live)

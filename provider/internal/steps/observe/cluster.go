@@ -126,7 +126,7 @@ func (c *Cluster) ArgoShare(ctx context.Context, id object.ID, live object.Field
 		return nil, nil
 	}
 	rollouts, err := c.All(ctx, object.Rollout, id.Namespace)
-	return argo.Shares(rollouts...)[id], err
+	return argo.Shares([]*object.Object{object.New(live, "")}, rollouts...)[id], err
 }
 
 // Mounter names a pod that mounts a claim, or returns "".

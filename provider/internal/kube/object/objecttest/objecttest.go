@@ -19,6 +19,7 @@ var groups = map[string]string{
 	"ClusterRole": "rbac.authorization.k8s.io/", "CustomResourceDefinition": "apiextensions.k8s.io/",
 	"ValidatingWebhookConfiguration": "admissionregistration.k8s.io/", "Widget": "example.com/", "Gadget": "example.com/",
 	"NetworkPolicy": "networking.k8s.io/", "Rollout": "argoproj.io/", "Certificate": "cert-manager.io/", "Prometheus": "monitoring.coreos.com/",
+	"Elasticsearch": "elasticsearch.k8s.elastic.co/", "Kibana": "kibana.k8s.elastic.co/",
 }
 
 // Objects makes an object, in the namespace "ns", of each "Kind name" or "Kind name {more: YAML}".
