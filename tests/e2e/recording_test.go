@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -18,6 +19,12 @@ import (
 )
 
 var recordOperators = flag.Bool("record-operators", false, "store what the operators write, in testdata/operators")
+
+// bulkyFields of a status say nothing of readiness, and are not stored.
+var bulkyFields = []string{
+	"artifact", "availableArchitectures", "certificates", "configMapResourceVersion", "instancesReportedState", "managedRolesStatus", "poolerIntegrations",
+	"secretsResourceVersion", "topology", "triggersActivity",
+}
 
 // saveRecording stores what an operator has written to a resource so far, and to the objects that it has made for it.
 func (l *lab) saveRecording(ref string, made ...string) {
@@ -47,13 +54,14 @@ func (l *lab) saveRecording(ref string, made ...string) {
 		}
 		switch {
 		case isOwn:
+			maps.DeleteFunc(write.Status, func(key string, _ any) bool { return slices.Contains(bulkyFields, key) })
 		case s.GetKind() == "StatefulSet":
 			// Its status is Kubernetes' own work.
 			write.Kind, write.Name, write.Status = s.GetKind(), s.GetName(), nil
 			write.Image = imageOf(s.Unstructured)
 		case s.GetKind() == "Pod":
 			write.Kind, write.Name, write.Status, write.Image, write.Deleted = s.GetKind(), s.GetName(), nil, imageOf(s.Unstructured), s.event == watch.Deleted
-			write.Unpullable = !write.Deleted && slices.ContainsFunc(history, func(other sighting) bool {
+			write.Unpullable = slices.ContainsFunc(history, func(other sighting) bool {
 				return other.GetUID() == s.GetUID() && strings.Contains(fmt.Sprint(other.Object["status"]), "ImagePullBackOff")
 			})
 		default:

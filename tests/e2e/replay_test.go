@@ -11,10 +11,12 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/yaml"
@@ -152,7 +154,14 @@ func (a answer) play(ctx context.Context, o *unstructured.Unstructured) {
 
 // make writes the object that the operator has made for owner.
 func (w recordedWrite) make(ctx context.Context, l *lab, owner *unstructured.Unstructured) {
-	if w.Deleted {
+	if w.Deleted && w.Unpullable {
+		// That deletion was chartwave's, and the operator went on only after it.
+		_ = wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+			_, err := l.api(w.Kind).Get(ctx, w.Name, metav1.GetOptions{})
+			return apierrors.IsNotFound(err), nil
+		})
+		return
+	} else if w.Deleted {
 		_ = l.api(w.Kind).Delete(ctx, w.Name, *metav1.NewDeleteOptions(0))
 		return
 	}

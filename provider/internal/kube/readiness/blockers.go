@@ -10,7 +10,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 )
 
-// This file finds the pods that a StatefulSet's controller would never replace.
+// This file finds the pods that a StatefulSet's controller, or an operator, would never replace.
 
 // Blockers picks, from a StatefulSet's pods, those of an earlier template that will never be ready. A pod of the last
 // template that worked counts only if it is in an error: it may merely be slow.
@@ -27,6 +27,17 @@ func Blockers(live object.Fields, pods []object.Fields) []object.Fields {
 		return pod.Terminating() || revision == live.Str("status", "updateRevision") || pod.Condition("Ready").Str("status") == "True" ||
 			ordinal(pod) < live.Count("spec", "updateStrategy", "rollingUpdate", "partition") ||
 			revision == live.Str("status", "currentRevision") && trouble.Fault == NoFault && trouble.Reason != "Unschedulable"
+	})
+}
+
+// FailingPods picks, from what an operator has made for a resource, the pods that it runs by itself and that are in an error or have no node.
+// CloudNativePG waits for such a pod before it looks at a new spec.
+func FailingPods(live object.Fields, owned []object.Fields) []object.Fields {
+	isOwner := func(reference object.Fields) bool { return reference.Str("uid") == live.UID() }
+	return slices.DeleteFunc(slices.Clone(owned), func(pod object.Fields) bool {
+		trouble, _ := Diagnose(pod)
+		return !pod.ID().Is(object.Pod) || !slices.ContainsFunc(pod.List("metadata", "ownerReferences"), isOwner) || pod.Terminating() ||
+			pod.Condition("Ready").Str("status") == "True" || trouble.Fault == NoFault && trouble.Reason != "Unschedulable"
 	})
 }
 

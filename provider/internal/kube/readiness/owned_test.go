@@ -10,6 +10,21 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
 )
 
+func TestOnlyAnOperatorsOwnFailingPodsBlockIt(t *testing.T) {
+	cluster := custom(t, "postgresql.cnpg.io/Cluster", "metadata: {uid: u}")
+	const unpullable = "containerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}]"
+	for fields, want := range map[[2]string]bool{
+		{"ownerReferences: [{uid: u}]", unpullable}: true,
+		{"ownerReferences: [{uid: u}]", "conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]"}: true,
+		{"ownerReferences: [{uid: u}]", "phase: Running"}:                                                             false,
+		{"ownerReferences: [{uid: u}], deletionTimestamp: now", unpullable}:                                           false,
+		{"ownerReferences: [{uid: other}]", unpullable}:                                                               false,
+	} {
+		pod := objecttest.Body(fmt.Sprintf("Pod a {metadata: {%s}, status: {%s}}", fields[0], fields[1]))
+		assert.Equal(t, want, len(FailingPods(cluster, []object.Fields{pod})) == 1, fields)
+	}
+}
+
 func TestAnOperatorsWorkloadIsReadyByWhatItOwns(t *testing.T) {
 	cluster := func(image string) object.Fields {
 		return custom(t, "postgresql.cnpg.io/Cluster", "spec: {imageName: "+image+"}")

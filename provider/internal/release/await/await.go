@@ -64,7 +64,7 @@ type Target struct {
 	Pulse    func(troubled bool)
 	// OverQuota, which may be nil, is called for as long as a quota keeps a Deployment's pods from being made.
 	OverQuota func() error
-	// Blocked, which may be nil, is called once with each pod that keeps a StatefulSet from rolling. why follows "which".
+	// Blocked, which may be nil, is called once with each pod that keeps a workload from rolling. why follows "which".
 	Blocked func(pod object.Fields, why string)
 	// MayHaveAdopted says that a StatefulSet may have pods that its predecessor made.
 	MayHaveAdopted bool
@@ -92,6 +92,7 @@ func (w *Waiter) Wait(ctx context.Context, target Target) error {
 	ticker := time.NewTicker(glance)
 	defer ticker.Stop()
 	wait := &wait{Waiter: w, Target: target, id: id, start: time.Now(), faults: map[faultKey]time.Time{}, blockers: map[string]bool{}}
+	wait.noteFailingPods(ctx)
 	for {
 		sighting := watch.Look(id.Name, target.Written.UID())
 		if done, err := wait.step(ctx, sighting); done || err != nil {
@@ -115,11 +116,13 @@ type wait struct {
 	// faults holds when each was first seen.
 	faults map[faultKey]time.Time
 	// blockers has the UIDs of the pods that unblock has dealt with.
-	blockers  map[string]bool
-	soak      soak
-	operator  operatorWait
-	state     string
-	confirmed bool
+	blockers map[string]bool
+	// failedBefore has the UIDs of an operator's pods that were failing when the wait began.
+	failedBefore []string
+	soak         soak
+	operator     operatorWait
+	state        string
+	confirmed    bool
 	// verdict is that on the resource version judged.
 	judged  string
 	verdict readiness.Verdict

@@ -75,6 +75,17 @@ func (w *Waiter) InputHashes(ctx context.Context, live object.Fields) []string {
 	return readiness.InputHashes(live, owned)
 }
 
+// noteFailingPods remembers which pods an earlier spec has left failing. What cannot be listed fails the wait later.
+func (w *wait) noteFailingPods(ctx context.Context) {
+	if w.Settled || !slices.Contains(readiness.OwnedKinds(w.Written), object.Pod.WithVersion("v1")) {
+		return
+	}
+	owned, _ := w.owned(ctx, w.Written, w.fromServer)
+	for _, pod := range readiness.FailingPods(w.Written, owned) {
+		w.failedBefore = append(w.failedBefore, pod.UID())
+	}
+}
+
 // checkPods holds a verdict of ready against the pods.
 func (w *wait) checkPods(ctx context.Context, live object.Fields, verdict readiness.Verdict) readiness.Verdict {
 	switch {

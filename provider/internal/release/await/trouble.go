@@ -259,7 +259,7 @@ func (w *Waiter) bindsLate(ctx context.Context, claim object.Fields) bool {
 	return late
 }
 
-// unblock hands the target's Blocked the pods that keep a StatefulSet from rolling, also one that an operator has made. Its controller waits for
+// unblock hands the target's Blocked the pods that keep a StatefulSet or an operator's workload from rolling. Its controller waits for
 // a pod to be ready before it replaces any, and so waits for ever on one that an earlier, bad template has made.
 func (w *wait) unblock(ctx context.Context, live object.Fields) {
 	if w.Blocked == nil || !w.watchesPods.Load() {
@@ -271,7 +271,13 @@ func (w *wait) unblock(ctx context.Context, live object.Fields) {
 			w.Blocked(pod, why)
 		}
 	}
-	for _, set := range append(w.made(ctx, live), live) {
+	made := w.made(ctx, live)
+	for _, pod := range readiness.FailingPods(live, made) {
+		if slices.Contains(w.failedBefore, pod.UID()) {
+			hand(pod, "was failing before this change")
+		}
+	}
+	for _, set := range append(made, live) {
 		if !set.ID().Is(object.StatefulSet) {
 			continue
 		}
