@@ -77,7 +77,7 @@ func (w *Waiter) InputHashes(ctx context.Context, live object.Fields) []string {
 
 // noteFailingPods remembers which pods an earlier spec has left failing. What cannot be listed fails the wait later.
 func (w *wait) noteFailingPods(ctx context.Context) {
-	if w.Settled || !slices.Contains(readiness.OwnedKinds(w.Written), object.Pod.WithVersion("v1")) {
+	if !slices.Contains(readiness.OwnedKinds(w.Written), object.Pod.WithVersion("v1")) {
 		return
 	}
 	owned, _ := w.owned(ctx, w.Written, w.fromServer)
