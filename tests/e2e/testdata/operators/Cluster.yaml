@@ -1,43 +1,18 @@
 - generation: 1
   to: ""
   writes:
-  - afterMilliseconds: 3
+  - afterMilliseconds: 12
     status:
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
-  - afterMilliseconds: 7
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
+  - afterMilliseconds: 14
     status:
       image: localhost/postgres:17.1
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
-  - afterMilliseconds: 656
+  - afterMilliseconds: 1205
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -45,54 +20,17 @@
         reason: BootstrapPending
         status: "False"
         type: Initialized
-      configMapResourceVersion: {}
       image: localhost/postgres:17.1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      topology:
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 660
+  - afterMilliseconds: 1258
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -104,54 +42,17 @@
         reason: NotFound
         status: "False"
         type: ConsistentSystemID
-      configMapResourceVersion: {}
       image: localhost/postgres:17.1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      topology:
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 669
+  - afterMilliseconds: 1308
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -163,56 +64,19 @@
         reason: NotFound
         status: "False"
         type: ConsistentSystemID
-      configMapResourceVersion: {}
       image: localhost/postgres:17.1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
-      topology:
-        successfullyExtracted: true
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       writeService: web-rw
-  - afterMilliseconds: 673
+  - afterMilliseconds: 1396
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -228,58 +92,21 @@
         reason: ClusterIsNotReady
         status: "False"
         type: Ready
-      configMapResourceVersion: {}
       image: localhost/postgres:17.1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Setting up primary
       phaseReason: Creating primary instance web-1
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
-      topology:
-        successfullyExtracted: true
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       writeService: web-rw
-  - afterMilliseconds: 698
+  - afterMilliseconds: 1665
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -295,7 +122,6 @@
         reason: ClusterIsNotReady
         status: "False"
         type: Ready
-      configMapResourceVersion: {}
       image: localhost/postgres:17.1
       initializingPVC:
       - web-1
@@ -303,57 +129,21 @@
       - web-1
       instances: 1
       jobCount: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Setting up primary
       phaseReason: Creating primary instance web-1
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
-      topology:
-        successfullyExtracted: true
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       writeService: web-rw
-  - afterMilliseconds: 7565
+  - afterMilliseconds: 8505
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -369,7 +159,6 @@
         reason: ClusterIsNotReady
         status: "False"
         type: Ready
-      configMapResourceVersion: {}
       danglingPVC:
       - web-1
       image: localhost/postgres:17.1
@@ -377,61 +166,25 @@
       - web-1
       instances: 1
       jobCount: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Setting up primary
       phaseReason: Creating primary instance web-1
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
-      topology:
-        successfullyExtracted: true
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       writeService: web-rw
-  - afterMilliseconds: 7601
+  - afterMilliseconds: 8523
     image: localhost/postgres:17.1
     kind: Pod
     name: web-1
-  - afterMilliseconds: 7654
+  - afterMilliseconds: 8563
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -447,7 +200,6 @@
         reason: ClusterIsNotReady
         status: "False"
         type: Ready
-      configMapResourceVersion: {}
       healthyPVC:
       - web-1
       image: localhost/postgres:17.1
@@ -458,60 +210,21 @@
         failed:
         - web-1
       jobCount: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Setting up primary
       phaseReason: Creating primary instance web-1
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       writeService: web-rw
-  - afterMilliseconds: 7688
+  - afterMilliseconds: 8575
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -527,7 +240,6 @@
         reason: ClusterIsNotReady
         status: "False"
         type: Ready
-      configMapResourceVersion: {}
       healthyPVC:
       - web-1
       image: localhost/postgres:17.1
@@ -538,60 +250,21 @@
         failed:
         - web-1
       jobCount: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Waiting for the instances to become active
       phaseReason: Some instances are not yet active. Please wait.
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       writeService: web-rw
-  - afterMilliseconds: 10529
+  - afterMilliseconds: 10432
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -607,7 +280,6 @@
         reason: ClusterIsNotReady
         status: "False"
         type: Ready
-      configMapResourceVersion: {}
       healthyPVC:
       - web-1
       image: localhost/postgres:17.1
@@ -618,60 +290,21 @@
         replicating:
         - web-1
       jobCount: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Waiting for the instances to become active
       phaseReason: Some instances are not yet active. Please wait.
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       writeService: web-rw
-  - afterMilliseconds: 10624
+  - afterMilliseconds: 10527
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -687,9 +320,8 @@
         reason: ClusterIsNotReady
         status: "False"
         type: Ready
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.1
@@ -700,60 +332,21 @@
         replicating:
         - web-1
       jobCount: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Waiting for the instances to become active
       phaseReason: Some instances are not yet active. Please wait.
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       writeService: web-rw
-  - afterMilliseconds: 10786
+  - afterMilliseconds: 10632
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -773,9 +366,8 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.1
@@ -786,60 +378,21 @@
         replicating:
         - web-1
       jobCount: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Waiting for the instances to become active
       phaseReason: Some instances are not yet active. Please wait.
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       writeService: web-rw
-  - afterMilliseconds: 10992
+  - afterMilliseconds: 10902
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -859,80 +412,35 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.1
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.5
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         replicating:
         - web-1
       jobCount: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Waiting for the instances to become active
       phaseReason: Some instances are not yet active. Please wait.
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 18502
+  - afterMilliseconds: 19559
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -952,81 +460,36 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.1
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.5
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         healthy:
         - web-1
       jobCount: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Waiting for the instances to become active
       phaseReason: Some instances are not yet active. Please wait.
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
       readyInstances: 1
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 18576
+  - afterMilliseconds: 19709
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1046,80 +509,35 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.1
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.5
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         healthy:
         - web-1
       jobCount: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Cluster in healthy state
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
       readyInstances: 1
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 18606
+  - afterMilliseconds: 19775
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1139,82 +557,37 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.1
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.5
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         healthy:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.1
         majorVersion: 17
       phase: Cluster in healthy state
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
       readyInstances: 1
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
 - generation: 2
   to: ""
   writes:
-  - afterMilliseconds: 8
+  - afterMilliseconds: 5
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1234,79 +607,34 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.2
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.5
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         healthy:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Cluster in healthy state
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
       readyInstances: 1
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 78
+  - afterMilliseconds: 92
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1326,81 +654,36 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.2
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.5
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         healthy:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.1
         -> localhost/postgres:17.2'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
       readyInstances: 1
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 113
+  - afterMilliseconds: 137
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1420,77 +703,32 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.2
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.5
-          isPrimary: true
-          timeLineID: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.1
         -> localhost/postgres:17.2'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 127
+  - afterMilliseconds: 145
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1510,76 +748,36 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.2
       instanceNames:
       - web-1
       instances: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.1
         -> localhost/postgres:17.2'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 2409
+  - afterMilliseconds: 2256
     deleted: true
     image: localhost/postgres:17.1
     kind: Pod
     name: web-1
-  - afterMilliseconds: 2427
+  - afterMilliseconds: 2285
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1599,72 +797,35 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       danglingPVC:
       - web-1
       image: localhost/postgres:17.2
       instanceNames:
       - web-1
       instances: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.1
         -> localhost/postgres:17.2'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 2444
+  - afterMilliseconds: 2298
     image: localhost/postgres:17.2
     kind: Pod
     name: web-1
-  - afterMilliseconds: 2472
+  - afterMilliseconds: 2337
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1684,9 +845,8 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.2
@@ -1696,62 +856,23 @@
       instancesStatus:
         failed:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.1
         -> localhost/postgres:17.2'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 4425
+  - afterMilliseconds: 4241
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1771,9 +892,8 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.2
@@ -1783,62 +903,23 @@
       instancesStatus:
         replicating:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.1
         -> localhost/postgres:17.2'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 4541
+  - afterMilliseconds: 4357
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1858,80 +939,35 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.2
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.6
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         replicating:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.1
         -> localhost/postgres:17.2'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 13450
+  - afterMilliseconds: 13326
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -1951,81 +987,36 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.2
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.6
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         healthy:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.1
         -> localhost/postgres:17.2'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
       readyInstances: 1
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 13498
+  - afterMilliseconds: 13415
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -2045,82 +1036,37 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.2
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.6
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         healthy:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Cluster in healthy state
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
       readyInstances: 1
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
 - generation: 3
   to: ""
   writes:
-  - afterMilliseconds: 8
+  - afterMilliseconds: 25
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -2140,79 +1086,34 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.3
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.6
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         healthy:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.3
         majorVersion: 17
       phase: Cluster in healthy state
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
       readyInstances: 1
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 74
+  - afterMilliseconds: 192
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -2232,81 +1133,36 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.3
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.6
-          isPrimary: true
-          timeLineID: 1
       instancesStatus:
         healthy:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.3
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.2
         -> localhost/postgres:17.3'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
       readyInstances: 1
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 119
+  - afterMilliseconds: 281
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -2326,77 +1182,32 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.3
       instanceNames:
       - web-1
       instances: 1
-      instancesReportedState:
-        web-1:
-          ip: 10.244.0.6
-          isPrimary: true
-          timeLineID: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.3
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.2
         -> localhost/postgres:17.3'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
-      systemID: "7727080753856409616"
+      systemID: "7727082082226380816"
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 125
+  - afterMilliseconds: 303
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -2416,76 +1227,36 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.3
       instanceNames:
       - web-1
       instances: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.3
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.2
         -> localhost/postgres:17.3'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 2514
+  - afterMilliseconds: 2471
     deleted: true
     image: localhost/postgres:17.2
     kind: Pod
     name: web-1
-  - afterMilliseconds: 2554
+  - afterMilliseconds: 2496
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -2505,73 +1276,36 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       danglingPVC:
       - web-1
       image: localhost/postgres:17.3
       instanceNames:
       - web-1
       instances: 1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.3
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.2
         -> localhost/postgres:17.3'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        successfullyExtracted: true
       writeService: web-rw
-  - afterMilliseconds: 2578
+  - afterMilliseconds: 2507
     image: localhost/postgres:17.3
     kind: Pod
     name: web-1
     unpullable: true
-  - afterMilliseconds: 2609
+  - afterMilliseconds: 2539
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -2591,9 +1325,8 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.3
@@ -2603,65 +1336,26 @@
       instancesStatus:
         failed:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.3
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.2
         -> localhost/postgres:17.3'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
       writeService: web-rw
 - generation: 4
   to: ""
   writes:
-  - afterMilliseconds: 8
+  - afterMilliseconds: 10
     status:
-      availableArchitectures:
-      - goArch: amd64
-        hash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
-      certificates:
-        clientCASecret: web-ca
-        expirations:
-          web-ca: 2027-04-04 22:14:41 +0000 UTC
-          web-replication: 2027-04-04 22:14:41 +0000 UTC
-          web-server: 2027-04-04 22:14:41 +0000 UTC
-        replicationTLSSecret: web-replication
-        serverAltDNSNames:
-        - web-rw
-        - web-rw.lab
-        - web-rw.lab.svc
-        - web-rw.lab.svc.cluster.local
-        - web-r
-        - web-r.lab
-        - web-r.lab.svc
-        - web-r.lab.svc.cluster.local
-        - web-ro
-        - web-ro.lab
-        - web-ro.lab.svc
-        - web-ro.lab.svc.cluster.local
-        serverCASecret: web-ca
-        serverTLSSecret: web-server
       cloudNativePGCommitHash: none
       cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
       conditions:
@@ -2681,9 +1375,8 @@
         reason: ContinuousArchivingSuccess
         status: "True"
         type: ContinuousArchiving
-      configMapResourceVersion: {}
       currentPrimary: web-1
-      currentPrimaryTimestamp: "2027-01-04T22:19:52.323759Z"
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
       healthyPVC:
       - web-1
       image: localhost/postgres:17.2
@@ -2693,32 +1386,354 @@
       instancesStatus:
         failed:
         - web-1
-      managedRolesStatus: {}
-      operatorCertificateFingerprint: 88350c451a27d9b6add105f50fb0e23081f54cc37206c73e7ec64262e34618f2
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
       pgDataImageInfo:
         image: localhost/postgres:17.2
         majorVersion: 17
       phase: Primary instance is being restarted without a switchover
       phaseReason: 'the instance is using a different image: localhost/postgres:17.2
         -> localhost/postgres:17.3'
-      poolerIntegrations:
-        pgBouncerIntegration: {}
       pvcCount: 1
       readService: web-r
-      secretsResourceVersion:
-        applicationSecretVersion: "308"
-        clientCaSecretVersion: "305"
-        replicationSecretVersion: "307"
-        serverCaSecretVersion: "305"
-        serverSecretVersion: "306"
       selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
       switchReplicaClusterStatus: {}
       targetPrimary: web-1
-      targetPrimaryTimestamp: "2027-01-04T22:19:42.369228Z"
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
       timelineID: 1
-      topology:
-        instances:
-          web-1: {}
-        nodesUsed: 1
-        successfullyExtracted: true
+      writeService: web-rw
+  - afterMilliseconds: 3111
+    status:
+      cloudNativePGCommitHash: none
+      cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
+      conditions:
+      - message: Cluster has been bootstrapped
+        reason: BootstrapCompleted
+        status: "True"
+        type: Initialized
+      - message: No instances are present in the cluster to report a system ID.
+        reason: NotFound
+        status: "False"
+        type: ConsistentSystemID
+      - message: Cluster Is Not Ready
+        reason: ClusterIsNotReady
+        status: "False"
+        type: Ready
+      - message: Continuous archiving is working
+        reason: ContinuousArchivingSuccess
+        status: "True"
+        type: ContinuousArchiving
+      currentPrimary: web-1
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
+      healthyPVC:
+      - web-1
+      image: localhost/postgres:17.2
+      instanceNames:
+      - web-1
+      instances: 1
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
+      pgDataImageInfo:
+        image: localhost/postgres:17.2
+        majorVersion: 17
+      phase: Primary instance is being restarted without a switchover
+      phaseReason: 'the instance is using a different image: localhost/postgres:17.2
+        -> localhost/postgres:17.3'
+      pvcCount: 1
+      readService: web-r
+      selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
+      switchReplicaClusterStatus: {}
+      targetPrimary: web-1
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
+      timelineID: 1
+      writeService: web-rw
+  - afterMilliseconds: 3542
+    deleted: true
+    image: localhost/postgres:17.3
+    kind: Pod
+    name: web-1
+    unpullable: true
+  - afterMilliseconds: 3576
+    status:
+      cloudNativePGCommitHash: none
+      cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
+      conditions:
+      - message: Cluster has been bootstrapped
+        reason: BootstrapCompleted
+        status: "True"
+        type: Initialized
+      - message: No instances are present in the cluster to report a system ID.
+        reason: NotFound
+        status: "False"
+        type: ConsistentSystemID
+      - message: Cluster Is Not Ready
+        reason: ClusterIsNotReady
+        status: "False"
+        type: Ready
+      - message: Continuous archiving is working
+        reason: ContinuousArchivingSuccess
+        status: "True"
+        type: ContinuousArchiving
+      currentPrimary: web-1
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
+      danglingPVC:
+      - web-1
+      image: localhost/postgres:17.2
+      instanceNames:
+      - web-1
+      instances: 1
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
+      pgDataImageInfo:
+        image: localhost/postgres:17.2
+        majorVersion: 17
+      phase: Primary instance is being restarted without a switchover
+      phaseReason: 'the instance is using a different image: localhost/postgres:17.2
+        -> localhost/postgres:17.3'
+      pvcCount: 1
+      readService: web-r
+      selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
+      switchReplicaClusterStatus: {}
+      targetPrimary: web-1
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
+      timelineID: 1
+      writeService: web-rw
+  - afterMilliseconds: 3612
+    image: localhost/postgres:17.2
+    kind: Pod
+    name: web-1
+  - afterMilliseconds: 3676
+    status:
+      cloudNativePGCommitHash: none
+      cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
+      conditions:
+      - message: Cluster has been bootstrapped
+        reason: BootstrapCompleted
+        status: "True"
+        type: Initialized
+      - message: No instances are present in the cluster to report a system ID.
+        reason: NotFound
+        status: "False"
+        type: ConsistentSystemID
+      - message: Cluster Is Not Ready
+        reason: ClusterIsNotReady
+        status: "False"
+        type: Ready
+      - message: Continuous archiving is working
+        reason: ContinuousArchivingSuccess
+        status: "True"
+        type: ContinuousArchiving
+      currentPrimary: web-1
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
+      healthyPVC:
+      - web-1
+      image: localhost/postgres:17.2
+      instanceNames:
+      - web-1
+      instances: 1
+      instancesStatus:
+        failed:
+        - web-1
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
+      pgDataImageInfo:
+        image: localhost/postgres:17.2
+        majorVersion: 17
+      phase: Primary instance is being restarted without a switchover
+      phaseReason: 'the instance is using a different image: localhost/postgres:17.2
+        -> localhost/postgres:17.3'
+      pvcCount: 1
+      readService: web-r
+      selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
+      switchReplicaClusterStatus: {}
+      targetPrimary: web-1
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
+      timelineID: 1
+      writeService: web-rw
+  - afterMilliseconds: 5540
+    status:
+      cloudNativePGCommitHash: none
+      cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
+      conditions:
+      - message: Cluster has been bootstrapped
+        reason: BootstrapCompleted
+        status: "True"
+        type: Initialized
+      - message: No instances are present in the cluster to report a system ID.
+        reason: NotFound
+        status: "False"
+        type: ConsistentSystemID
+      - message: Cluster Is Not Ready
+        reason: ClusterIsNotReady
+        status: "False"
+        type: Ready
+      - message: Continuous archiving is working
+        reason: ContinuousArchivingSuccess
+        status: "True"
+        type: ContinuousArchiving
+      currentPrimary: web-1
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
+      healthyPVC:
+      - web-1
+      image: localhost/postgres:17.2
+      instanceNames:
+      - web-1
+      instances: 1
+      instancesStatus:
+        replicating:
+        - web-1
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
+      pgDataImageInfo:
+        image: localhost/postgres:17.2
+        majorVersion: 17
+      phase: Primary instance is being restarted without a switchover
+      phaseReason: 'the instance is using a different image: localhost/postgres:17.2
+        -> localhost/postgres:17.3'
+      pvcCount: 1
+      readService: web-r
+      selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
+      switchReplicaClusterStatus: {}
+      targetPrimary: web-1
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
+      timelineID: 1
+      writeService: web-rw
+  - afterMilliseconds: 6013
+    status:
+      cloudNativePGCommitHash: none
+      cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
+      conditions:
+      - message: Cluster has been bootstrapped
+        reason: BootstrapCompleted
+        status: "True"
+        type: Initialized
+      - message: A single, unique system ID was found across reporting instances.
+        reason: Unique
+        status: "True"
+        type: ConsistentSystemID
+      - message: Cluster Is Not Ready
+        reason: ClusterIsNotReady
+        status: "False"
+        type: Ready
+      - message: Continuous archiving is working
+        reason: ContinuousArchivingSuccess
+        status: "True"
+        type: ContinuousArchiving
+      currentPrimary: web-1
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
+      healthyPVC:
+      - web-1
+      image: localhost/postgres:17.2
+      instanceNames:
+      - web-1
+      instances: 1
+      instancesStatus:
+        replicating:
+        - web-1
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
+      pgDataImageInfo:
+        image: localhost/postgres:17.2
+        majorVersion: 17
+      phase: Primary instance is being restarted without a switchover
+      phaseReason: 'the instance is using a different image: localhost/postgres:17.2
+        -> localhost/postgres:17.3'
+      pvcCount: 1
+      readService: web-r
+      selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
+      switchReplicaClusterStatus: {}
+      systemID: "7727082082226380816"
+      targetPrimary: web-1
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
+      timelineID: 1
+      writeService: web-rw
+  - afterMilliseconds: 14600
+    status:
+      cloudNativePGCommitHash: none
+      cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
+      conditions:
+      - message: Cluster has been bootstrapped
+        reason: BootstrapCompleted
+        status: "True"
+        type: Initialized
+      - message: A single, unique system ID was found across reporting instances.
+        reason: Unique
+        status: "True"
+        type: ConsistentSystemID
+      - message: Cluster Is Not Ready
+        reason: ClusterIsNotReady
+        status: "False"
+        type: Ready
+      - message: Continuous archiving is working
+        reason: ContinuousArchivingSuccess
+        status: "True"
+        type: ContinuousArchiving
+      currentPrimary: web-1
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
+      healthyPVC:
+      - web-1
+      image: localhost/postgres:17.2
+      instanceNames:
+      - web-1
+      instances: 1
+      instancesStatus:
+        healthy:
+        - web-1
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
+      pgDataImageInfo:
+        image: localhost/postgres:17.2
+        majorVersion: 17
+      phase: Primary instance is being restarted without a switchover
+      phaseReason: 'the instance is using a different image: localhost/postgres:17.2
+        -> localhost/postgres:17.3'
+      pvcCount: 1
+      readService: web-r
+      readyInstances: 1
+      selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
+      switchReplicaClusterStatus: {}
+      systemID: "7727082082226380816"
+      targetPrimary: web-1
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
+      timelineID: 1
+      writeService: web-rw
+  - afterMilliseconds: 14665
+    status:
+      cloudNativePGCommitHash: none
+      cloudNativePGOperatorHash: 6c1f75a8af0f38cea9d4b9085047588b307c8fcbe61bff204e73653ceb145541
+      conditions:
+      - message: Cluster has been bootstrapped
+        reason: BootstrapCompleted
+        status: "True"
+        type: Initialized
+      - message: A single, unique system ID was found across reporting instances.
+        reason: Unique
+        status: "True"
+        type: ConsistentSystemID
+      - message: Cluster is Ready
+        reason: ClusterIsReady
+        status: "True"
+        type: Ready
+      - message: Continuous archiving is working
+        reason: ContinuousArchivingSuccess
+        status: "True"
+        type: ContinuousArchiving
+      currentPrimary: web-1
+      currentPrimaryTimestamp: "2027-01-04T22:25:00.265497Z"
+      healthyPVC:
+      - web-1
+      image: localhost/postgres:17.2
+      instanceNames:
+      - web-1
+      instances: 1
+      instancesStatus:
+        healthy:
+        - web-1
+      operatorCertificateFingerprint: 9321d6203f2d66e20389ce31050aa6f500dd1dae917b8e1de81b5ff6be58037b
+      pgDataImageInfo:
+        image: localhost/postgres:17.2
+        majorVersion: 17
+      phase: Cluster in healthy state
+      pvcCount: 1
+      readService: web-r
+      readyInstances: 1
+      selector: cnpg.io/cluster=web,cnpg.io/podRole=instance
+      switchReplicaClusterStatus: {}
+      systemID: "7727082082226380816"
+      targetPrimary: web-1
+      targetPrimaryTimestamp: "2027-01-04T22:24:51.002271Z"
+      timelineID: 1
       writeService: web-rw
