@@ -46,6 +46,7 @@ var features = map[string][]string{
 	"asking first":        {"AReplacementKeepsTheNumberOfPods/of_a_Deployment", "AnotherWriter/upgrades", "AnAPIThatIsDownIsNotAbsent/an_object"},
 	"selectors":           {"Traffic/a_Deployment's_selector_changes", "ASelectorChangesBeside/a_Service_in_a_later"},
 	"operators":           {"OperatorsResources/a_Degraded_Rollout", "OperatorsResources/a_Prometheus", "OperatorsResources/a_paused_Rollout"},
+	"recorded operators":  {"RecordedOperators/ScaledObject", "RecordedOperators/HTTPRoute"},
 	"pruning":             {"PruningComesLastAndSparesWhatIsRetained", "InCompactMode/pruning"},
 	"data":                {"Data/leaves_the_chart_and_stays", "Data/goes_if", "DataOfManifests", "TheClaimsOfPodsThatWereAddedByHandStay/when_the_StatefulSet"},
 	"ownership":           {"Ownership/another's_Secret", "Ownership/what_a_failed_upgrade_adopted"},

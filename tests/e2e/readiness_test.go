@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -65,6 +67,24 @@ func TestOperatorsResources(t *testing.T) {
 			require.NotNil(l.t, l.get("ConfigMap/old"))
 			l.settlesOn(argoRollout("a", "2"))
 			assert.Nil(l.t, l.get("ConfigMap/old"))
+		},
+		"a route that a Rollout selects keeps its weights": func(l *lab) {
+			l.define("HTTPRoute")
+			l.expect(invariant.SucceedsTruly, "HTTPRoute/web differs in .spec.rules")
+			l.args["drift"] = "repair"
+			web := rollout("web", "canary: { stableService: old, canaryService: new, trafficRouting: "+
+				"{ plugins: { argoproj-labs/gatewayAPI: { httpRouteSelector: { matchLabels: { app: web } } } } } }").
+				annotate("pulumi.com/deletionPropagationPolicy", "background")
+			const rules = `[{"backendRefs": [{"name": "old", "weight": %d}, {"name": "new", "weight": %d}]}]`
+			route := func(host string) string {
+				d := operated("HTTPRoute", "web").annotate("pulumi.com/skipAwait", "true").spec(fmt.Sprintf("hostnames: [%s], rules: "+rules, host, 100, 0))
+				return strings.Replace(d.String(), "metadata: { ", "metadata: { labels: { app: web }, ", 1)
+			}
+			l.settlesOn(web, route("a"))
+			l.patchAs("gatewayAPI", "HTTPRoute/web", fmt.Sprintf(`{"spec": {"rules": `+rules+`}}`, 70, 30))
+			l.preview("--expect-no-changes")
+			l.settlesOn(web, route("b"))
+			assert.Contains(l.t, fmt.Sprint(l.live("HTTPRoute/web").Object["spec"]), "name:new weight:30")
 		},
 		"a Prometheus is as ready as its pods": func(l *lab) {
 			l.args = l.with(Args{"rollbackOnFailure": true, "stuckSeconds": 4})

@@ -66,6 +66,22 @@ func TestWithRealOperatorsARollout(t *testing.T) {
 			l.preview("--expect-no-changes")
 			assert.NotNil(l.t, l.get("ConfigMap/one"))
 		},
+		"stays paused through a kill": func(l *lab) {
+			l.expectKills()
+			l.settlesOn(usingConfig(web, "one"), configMap("one", ""), service("web"))
+			since, stable := l.moment(), l.rolloutStatus("stableRS")
+			next := []any{usingConfig(web, "two").sim("start", "3s"), configMap("two", ""), service("web").annotate("note", "new")}
+			l.chart(next...)
+			up := l.startUp()
+			l.when("Rollout/web changed")
+			l.kill(up)
+			assert.Contains(l.t, l.up(), "is paused, and waits for a person")
+			assert.Equal(l.t, []string{stable}, l.hashesSelected(since))
+			require.NotNil(l.t, l.get("ConfigMap/one"))
+			l.promote()
+			l.up()
+			assert.Nil(l.t, l.get("ConfigMap/one"))
+		},
 		"prunes at once if it promotes itself": func(l *lab) {
 			l.settlesOn(usingConfig(rollout("web", atOnce), "one"), configMap("one", ""))
 			l.settlesOn(usingConfig(rollout("web", atOnce), "two"), configMap("two", ""))

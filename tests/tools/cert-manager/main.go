@@ -4,7 +4,7 @@ package main
 
 import (
 	"context"
-	"log"
+	"fmt"
 	"os"
 	"time"
 
@@ -23,7 +23,10 @@ import (
 	_ "github.com/cert-manager/cert-manager/pkg/issuer/selfsigned"
 )
 
-func main() { log.Fatal(run(context.Background(), os.Args[1])) }
+func main() {
+	fmt.Fprintln(os.Stderr, run(context.Background(), os.Args[1]))
+	os.Exit(1)
+}
 
 func run(ctx context.Context, kubeconfig string) error {
 	factory, err := controller.NewContextFactory(ctx, controller.ContextOptions{
