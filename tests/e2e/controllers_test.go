@@ -119,6 +119,17 @@ func TestASelectorChangesBeside(t *testing.T) {
 			l.settlesOn(slowWeb, service("web"))
 			l.chart(reselected(slowWeb), reselected(service("web")))
 			refused(l, `NetworkPolicy \S+/theirs allows the traffic of its old pods`)
+			outwards := networkPolicy("out", "podSelector: { matchLabels: { app: 'webx' } }, policyTypes: [Egress], egress: [{}]")
+			l.chart(reselected(slowWeb), reselected(service("web")), reselected(outwards))
+			refused(l, `NetworkPolicy \S+/theirs allows the traffic of its old pods`)
+		},
+		"somebody else's Service, and a rule for another workload": func(t *testing.T, l *lab) {
+			l.create(service("web"))
+			l.args["rules"] = []any{Args{"match": Args{"kind": "Deployment", "name": "agent"}, "allowDowntime": true}}
+			l.settlesOn(slowWeb, deployment("agent"), ingress("web"))
+			assert.Contains(t, l.settlesOn(deployment("front"), deployment("agent")), "Change the selector of Service "+l.ns+"/web, or stop those pods with")
+			l.up()
+			assert.Equal(t, []string{"Deployment/agent", "Deployment/front", "Deployment/web"}, l.names("Deployment", "Ingress"))
 		},
 		"a Deployment that would adopt the old pods": func(t *testing.T, l *lab) {
 			l.settlesOn(slowWeb, service("web"))

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -134,7 +135,7 @@ func TestWithRealOperatorsARollout(t *testing.T) {
 			for says, documents := range map[string][]any{
 				"gets another activeService": {strings.Replace(next, "activeService: web", "activeService: front", 1), renamed.Replace(service("web").String())},
 				"cannot start while":         {strings.Replace(next, "name: 'web'", "name: front", 1), service("web")},
-				"takes the place of":         {renamed.Replace(next), renamed.Replace(service("web").String())},
+				"comes as Rollout":           {renamed.Replace(next), renamed.Replace(service("web").String())},
 			} {
 				l.chart(documents...)
 				assert.Contains(l.t, l.upFails(), says)
@@ -155,6 +156,37 @@ func TestWithRealOperatorsARollout(t *testing.T) {
 			since := l.moment()
 			l.settlesOn(reselected(slowWeb), reselected(service("web")), job("check").hook("post-upgrade").sim("run", "3s"))
 			assert.False(l.t, l.hadAGap(since))
+		},
+		"takes its Service back in a rollback, without being promoted": func(l *lab) {
+			l.settlesOn(web, service("web"))
+			l.settlesOn(web.image("app:2"), service("web"))
+			since, stable := l.moment(), l.rolloutStatus("stableRS")
+			l.args["hooks"] = Args{"afterReady": true}
+			l.rollsBack(reselected(slowWeb), reselected(service("web")))
+			assert.Equal(l.t, stable, field(l.live("Service/web"), "spec", "selector", "rollouts-pod-template-hash"))
+			l.settlesOn(web.image("app:3"), service("web"))
+			assert.Equal(l.t, stable, l.rolloutStatus("stableRS"))
+			assert.False(l.t, l.hadAGap(since))
+		},
+		"leaves no hash in a Service that is made again": func(l *lab) {
+			l.settlesOn(web, service("web"))
+			l.remove("Service/web")
+			l.settlesOn(reselected(slowWeb), reselected(service("web")))
+			assert.Empty(l.t, field(l.live("Service/web"), "spec", "selector", "rollouts-pod-template-hash"))
+		},
+		"hands back a Service outside the chart": func(l *lab) {
+			l.create(service("web"))
+			l.settlesOn(web)
+			l.settlesOn(slowWeb.image("app:2"))
+			assert.Nil(l.t, l.get("Rollout/web"))
+			l.eventually("the hash is gone", func() bool {
+				return field(l.live("Service/web"), "spec", "selector", "rollouts-pod-template-hash") == ""
+			})
+		},
+		"is refused another name, with other labels and Services too": func(l *lab) {
+			l.settlesOn(web, service("web"))
+			l.chart(rollout("front", strings.Replace(blueGreenByHand, "web", "front", 1)).image("app:2"), service("front"))
+			assert.Contains(l.t, l.upFails(), "without waiting for a promotion")
 		},
 		"rolls for its configuration": func(l *lab) {
 			l.args["rollout"] = Args{"restartOnConfigChange": true}
@@ -237,6 +269,20 @@ func TestWithRealOperatorsARolloutByReference(t *testing.T) {
 			l.eventually("it is scaled down", func() bool { return l.replicas("Deployment/web") == 0 })
 			since := l.moment()
 			l.settlesOn(deployment("web"), service("web"), autoscaler("web", 2))
+			assert.Equal(l.t, 2, l.replicas("Deployment/web"))
+			assert.False(l.t, l.hadAGap(since))
+		},
+		"hands the pods back after a kill": func(l *lab) {
+			l.expectKills()
+			l.expect(invariant.SparesPods, `Deployment/web`)
+			proxy := l.throughProxy()
+			l.chart(deployment("web"), rolloutOf("web", atOnce, "onsuccess"), service("web"))
+			l.up()
+			l.eventually("it is scaled down", func() bool { return l.replicas("Deployment/web") == 0 })
+			since := l.moment()
+			l.chart(deployment("web"), service("web"))
+			l.kill(l.upUntilWrite(proxy, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/rollouts/web") }))
+			l.up()
 			assert.Equal(l.t, 2, l.replicas("Deployment/web"))
 			assert.False(l.t, l.hadAGap(since))
 		},

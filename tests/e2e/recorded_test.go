@@ -30,7 +30,10 @@ var recordedResources = []recordedResource{
 		kind: "Cluster", spec: "instances: 1, storage: { size: 1Gi }, imageName: 'localhost/postgres:%s'", versions: [3]string{"17.1", "17.2", "17.3"},
 		cause: "a pod has been stuck in (ImagePullBackOff|ErrImagePull)",
 	},
-	{kind: "Database", spec: "cluster: { name: db }, name: shop, owner: %s", versions: [3]string{"app", "postgres", "absent"}, cause: `role "absent" does not exist`},
+	{
+		kind: "Database", spec: "cluster: { name: db }, name: shop, owner: %s", versions: [3]string{"app", "postgres", "absent"},
+		cause: `role "absent" does not exist`,
+	},
 	{
 		kind: "ScaledObject", spec: "scaleTargetRef: { name: web }, minReplicaCount: 1, triggers: [{ %s }]",
 		versions: [3]string{

@@ -60,6 +60,9 @@ type Share struct {
 	Canaries []string
 	// Routes names the routes of a VirtualService in which it does so, if not in all. AddedRoutes names those that it makes itself.
 	Routes, AddedRoutes []string
+	// StableHash is set for the Service that a live Rollout keeps on its promoted version. Without it, that would select all versions, and Argo would
+	// promote the newest.
+	StableHash string
 	// LeavingPods is the template of a Service's Rollout, if that is to be deleted. Argo writes nothing to a Service that does not select it.
 	LeavingPods object.Fields
 }

@@ -19,18 +19,20 @@ func TestARolloutNamesWhatArgoWritesTo(t *testing.T) {
 		return object.New(object.Fields{"apiVersion": "gateway.networking.k8s.io/v1", "kind": kind, "metadata": metadata}, "")
 	}
 	routes := []*object.Object{
-		route("HTTPRoute", "ns", "chosen", "x"), route("HTTPRoute", "ns", "other", "y"), route("HTTPRoute", "far", "other", "x"), route("GRPCRoute", "ns", "other", "x"),
+		route("HTTPRoute", "ns", "chosen", "x"), route("HTTPRoute", "ns", "other", "y"),
+		route("HTTPRoute", "far", "other", "x"), route("GRPCRoute", "ns", "other", "x"),
 	}
 	for strategy, want := range map[string][]string{
 		"canary: {}": nil,
-		"blueGreen: {activeService: a, previewService: b}":                                                            {"Service ns/a", "Service ns/b"},
-		"canary: {stableService: a, trafficRouting: {nginx: {stableIngress: i}}}":                                     {"Service ns/a"},
-		"canary: {trafficRouting: {istio: {virtualService: {name: v}, destinationRule: {name: d}}}}":                  {"DestinationRule ns/d", "VirtualService ns/v"},
-		"canary: {trafficRouting: {istio: {virtualServices: [{name: v.edge.svc.cluster.local}]}}}":                    {"VirtualService edge/v"},
-		"canary: {trafficRouting: {traefik: {weightedTraefikServiceName: t}}}":                                        {"TraefikService ns/t", "TraefikService ns/t"},
+		"blueGreen: {activeService: a, previewService: b}":                                              {"Service ns/a", "Service ns/b"},
+		"canary: {stableService: a, trafficRouting: {nginx: {stableIngress: i}}}":                       {"Service ns/a"},
+		"canary: {trafficRouting: {istio: {virtualService: {name: v}, destinationRule: {name: d}}}}":    {"DestinationRule ns/d", "VirtualService ns/v"},
+		"canary: {trafficRouting: {istio: {virtualServices: [{name: v.edge.svc.cluster.local}]}}}":      {"VirtualService edge/v"},
+		"canary: {trafficRouting: {traefik: {weightedTraefikServiceName: t}}}":                          {"TraefikService ns/t", "TraefikService ns/t"},
+		"canary: {trafficRouting: {plugins: {argoproj-labs/gatewayAPI: {httpRoute: h, namespace: e}}}}": {"HTTPRoute e/h"},
+		"canary: {trafficRouting: {plugins: {argoproj-labs/gatewayAPI: {grpcRoutes: [{name: g}]}}}}":    {"GRPCRoute ns/g"},
+
 		"canary: {trafficRouting: {plugins: {argoproj-labs/gatewayAPI: {httpRouteSelector: {matchLabels: {a: x}}}}}}": {"HTTPRoute ns/chosen"},
-		"canary: {trafficRouting: {plugins: {argoproj-labs/gatewayAPI: {httpRoute: h, namespace: e}}}}":               {"HTTPRoute e/h"},
-		"canary: {trafficRouting: {plugins: {argoproj-labs/gatewayAPI: {grpcRoutes: [{name: g}]}}}}":                  {"GRPCRoute ns/g"},
 	} {
 		var names []string
 		for id := range Shares(routes, withStrategy(strategy)) {

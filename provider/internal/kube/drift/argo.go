@@ -22,8 +22,9 @@ func (s Shared) mergeArgos(wanted, live any) any {
 	case "selector":
 		selector, isMap := merged.(map[string]any)
 		movesAway := s.Argo.LeavingPods != nil && !s.Argo.LeavingPods.HasLabels(object.Fields(selector).StringMap())
-		if isMap && !movesAway && object.At(live, argo.HashLabel) != nil {
-			selector[argo.HashLabel] = object.At(live, argo.HashLabel)
+		hash, _ := object.At(live, argo.HashLabel).(string)
+		if hash = cmp.Or(hash, s.Argo.StableHash); isMap && !movesAway && hash != "" {
+			selector[argo.HashLabel] = hash
 		}
 		return merged
 	case "subsets":

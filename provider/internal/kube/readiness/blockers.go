@@ -36,8 +36,12 @@ func FailingPods(live object.Fields, owned []object.Fields) []object.Fields {
 	isOwner := func(reference object.Fields) bool { return reference.Str("uid") == live.UID() }
 	return slices.DeleteFunc(slices.Clone(owned), func(pod object.Fields) bool {
 		trouble, _ := Diagnose(pod)
-		return !pod.ID().Is(object.Pod) || !slices.ContainsFunc(pod.List("metadata", "ownerReferences"), isOwner) || pod.Terminating() ||
-			pod.Condition("Ready").Str("status") == "True" || trouble.Fault == NoFault && trouble.Reason != "Unschedulable"
+		// A database that runs again after a crash may be recovering.
+		runsAgain := slices.ContainsFunc(pod.List("status", "containerStatuses"), func(container object.Fields) bool {
+			return container.Str("name") == trouble.Container && container.Get("state", "running") != nil
+		})
+		return runsAgain || !pod.ID().Is(object.Pod) || !slices.ContainsFunc(pod.List("metadata", "ownerReferences"), isOwner) ||
+			pod.Terminating() || pod.Condition("Ready").Str("status") == "True" || trouble.Fault == NoFault && trouble.Reason != "Unschedulable"
 	})
 }
 

@@ -15,10 +15,11 @@ func TestOnlyAnOperatorsOwnFailingPodsBlockIt(t *testing.T) {
 	const unpullable = "containerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}]"
 	for fields, want := range map[[2]string]bool{
 		{"ownerReferences: [{uid: u}]", unpullable}: true,
-		{"ownerReferences: [{uid: u}]", "conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]"}: true,
-		{"ownerReferences: [{uid: u}]", "phase: Running"}:                                                             false,
-		{"ownerReferences: [{uid: u}], deletionTimestamp: now", unpullable}:                                           false,
-		{"ownerReferences: [{uid: other}]", unpullable}:                                                               false,
+		{"ownerReferences: [{uid: u}]", "conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]"}:                true,
+		{"ownerReferences: [{uid: u}]", "phase: Running"}:                                                                            false,
+		{"ownerReferences: [{uid: u}], deletionTimestamp: now", unpullable}:                                                          false,
+		{"ownerReferences: [{uid: u}]", "containerStatuses: [{state: {running: {}}, lastState: {terminated: {reason: OOMKilled}}}]"}: false,
+		{"ownerReferences: [{uid: other}]", unpullable}:                                                                              false,
 	} {
 		pod := objecttest.Body(fmt.Sprintf("Pod a {metadata: {%s}, status: {%s}}", fields[0], fields[1]))
 		assert.Equal(t, want, len(FailingPods(cluster, []object.Fields{pod})) == 1, fields)

@@ -111,6 +111,8 @@ type Operation struct {
 	Outage string
 	// SelectedBy are the Services outside the chart for which the old pods of a replaced workload run on, until those select others.
 	SelectedBy []object.ID
+	// holdsOtherService says that a Rollout has its hash in such a Service.
+	holdsOtherService bool
 
 	// write is the Change but for its body, and for what the fields above say.
 	write    apply.Change

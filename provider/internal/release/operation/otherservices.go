@@ -11,12 +11,18 @@ import (
 
 // This file keeps old pods running for the Services that the chart does not have.
 
+// ownSelector is a Service's without Argo's hash, which follows the Rollout.
+func ownSelector(service *object.Object) map[string]string {
+	selector := service.Body.StringMap("spec", "selector")
+	delete(selector, argo.HashLabel)
+	return selector
+}
+
 // servicesOf lists the live Services that select a workload's pods.
 func servicesOf(workload object.Fields, n Neighbours) (selecting []*object.Object, err error) {
 	services, err := n.All(object.Service, workload.ID().Namespace)
 	for _, service := range services {
-		selector := service.Body.StringMap("spec", "selector")
-		if delete(selector, argo.HashLabel); workload.PodTemplate().HasLabels(selector) {
+		if workload.PodTemplate().HasLabels(ownSelector(service)) {
 			selecting = append(selecting, service)
 		}
 	}
@@ -36,7 +42,7 @@ func (l List) awaitOtherServices(n Neighbours) {
 					op.ID, err, rule(op.ID, "allowDowntime"))
 			}
 			for _, service := range services {
-				if l.Find(service.ID) == nil && !l.TemplateOf(op).Wanted.Body.PodTemplate().HasLabels(service.Body.StringMap("spec", "selector")) {
+				if l.Find(service.ID) == nil && !l.TemplateOf(op).Wanted.Body.PodTemplate().HasLabels(ownSelector(service)) {
 					old.SelectedBy = append(old.SelectedBy, service.ID)
 				}
 			}
@@ -53,7 +59,7 @@ func (l List) PostponeForOtherServices(n Neighbours) (unknown error) {
 	isKept := slices.ContainsFunc(l.Leaving, func(old *Operation) bool { return old.SelectedBy != nil })
 	for _, old := range l.Postponable() {
 		hasSuccessor := slices.ContainsFunc(l.Wanted, func(op *Operation) bool {
-			return op.IsWorkload() && op.Namespace == old.Namespace && (op.Action == Create || old.Entry.Dropped || op.Entry != nil && !op.Entry.Deployed)
+			return op.IsWorkload() && op.Namespace == old.Namespace && (op.isNew() || old.Entry.Dropped)
 		})
 		if !hasSuccessor || !readiness.Serving(old.Before()) {
 			continue
@@ -62,9 +68,15 @@ func (l List) PostponeForOtherServices(n Neighbours) (unknown error) {
 		if err != nil {
 			unknown = err
 		}
-		if slices.ContainsFunc(services, func(service *object.Object) bool { return l.Find(service.ID) == nil && !l.goesOnServing(service) }) {
-			old.Postpone(apply.IsStillSelected)
-			isKept = true
+		for _, service := range services {
+			if l.Find(service.ID) != nil {
+				continue
+			}
+			old.holdsOtherService = old.holdsOtherService || service.Body.Annotation(argo.ManagedBy) == old.Name
+			if !l.goesOnServing(service) {
+				old.Postpone(apply.IsStillSelected)
+				old.SelectedBy, isKept = append(old.SelectedBy, service.ID), true
+			}
 		}
 	}
 	for _, op := range l.Postponable() {
@@ -75,10 +87,15 @@ func (l List) PostponeForOtherServices(n Neighbours) (unknown error) {
 	return unknown
 }
 
-// goesOnServing reports whether a live Service selects the pods of a wanted workload, or a rule accepts that it does not.
+// isNew reports whether a wanted object is made by this update, or by an attempt that has not finished.
+func (op *Operation) isNew() bool {
+	return op.Action == Create || op.Entry != nil && !op.Entry.Deployed
+}
+
+// goesOnServing reports whether a live Service selects the pods of a wanted workload, or the rule of a new one accepts that it does not.
 func (l List) goesOnServing(service *object.Object) bool {
 	return slices.ContainsFunc(l.Wanted, func(op *Operation) bool {
 		return op.IsWorkload() && op.Namespace == service.Namespace &&
-			(op.Wanted.Node.AllowDowntime || l.TemplateOf(op).Wanted.Body.PodTemplate().HasLabels(service.Body.StringMap("spec", "selector")))
+			(op.isNew() && op.Wanted.Node.AllowDowntime || l.TemplateOf(op).Wanted.Body.PodTemplate().HasLabels(ownSelector(service)))
 	})
 }

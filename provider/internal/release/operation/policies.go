@@ -3,6 +3,7 @@ package operation
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -58,7 +59,8 @@ func (l List) guardOldPods(policy *Operation, n Neighbours, p Policy) {
 			isCutOff := moves(hasPeer)
 			if moves(appliesTo) {
 				others, err := l.policiesAfter(policy.Namespace, n)
-				isCutOff = isCutOff || err != nil || !allowAsMuch(others, before, old)
+				isCutOff = isCutOff || err != nil ||
+					slices.ContainsFunc(directions, func(direction string) bool { return !allowAsMuch(others, before, old, direction) })
 			}
 			if isCutOff {
 				policy.interrupt(p, fmt.Sprintf("it stops allowing the traffic of the old pods of %s while they serve", old.ID()),
@@ -82,9 +84,13 @@ func (l List) guardNewPods(op *Operation, old object.Fields, n Neighbours, p Pol
 	}
 	some := func(condition func(object.Fields) bool) bool { return slices.ContainsFunc(policies, condition) }
 	for _, policy := range policies {
-		// One that is for the new pods alone says what they need.
-		lacksOwn := appliesTo(policy, old) && !allowAsMuch(policies, policy, wanted) &&
-			!some(func(other object.Fields) bool { return appliesTo(other, wanted) && !appliesTo(other, old) })
+		lacksOwn := appliesTo(policy, old) && slices.ContainsFunc(directions, func(direction string) bool {
+			// One that is for the new pods alone says what they need.
+			isStated := some(func(other object.Fields) bool {
+				return limits(other, direction) && appliesTo(other, wanted) && !appliesTo(other, old)
+			})
+			return !isStated && !allowAsMuch(policies, policy, wanted, direction)
+		})
 		isNoPeer := hasPeer(policy, old) && !some(func(other object.Fields) bool {
 			return hasPeer(other, wanted) && drift.Alike(other.Get("spec", "podSelector"), policy.Get("spec", "podSelector"))
 		})
@@ -116,28 +122,31 @@ func appliesTo(policy, workload object.Fields) bool {
 	return workload != nil && (selector == nil || selects(selector, workload))
 }
 
+// directions are the fields of a policy's spec that have its rules.
+var directions = []string{"ingress", "egress"}
+
+// limits reports whether a policy allows only what its rules say in one of those.
+func limits(policy object.Fields, direction string) bool {
+	types := policy.Strings("spec", "policyTypes")
+	return slices.ContainsFunc(types, func(named string) bool { return strings.EqualFold(named, direction) }) ||
+		types == nil && (direction == "ingress" || policy.List("spec", direction) != nil)
+}
+
 // allowAsMuch reports whether some policies let a workload's pods do all that another policy has allowed. In a direction that none limits, all is allowed.
-func allowAsMuch(policies []object.Fields, allowing, workload object.Fields) bool {
-	for direction, key := range map[string]string{"Ingress": "ingress", "Egress": "egress"} {
-		var rules []object.Fields
-		isLimited := false
-		for _, policy := range policies {
-			types := policy.Strings("spec", "policyTypes")
-			if appliesTo(policy, workload) && (slices.Contains(types, direction) || types == nil && (key == "ingress" || policy.List("spec", key) != nil)) {
-				isLimited, rules = true, append(rules, policy.List("spec", key)...)
-			}
-		}
-		for _, needed := range allowing.List("spec", key) {
-			// The API server gives a port its protocol.
-			covers := func(rule object.Fields) bool {
-				return len(rule) == 0 || len(rule) == len(needed) && drift.Satisfies(map[string]any(needed), map[string]any(rule))
-			}
-			if isLimited && !slices.ContainsFunc(rules, covers) {
-				return false
-			}
+func allowAsMuch(policies []object.Fields, allowing, workload object.Fields, direction string) bool {
+	var rules []object.Fields
+	isLimited := false
+	for _, policy := range policies {
+		if appliesTo(policy, workload) && limits(policy, direction) {
+			isLimited, rules = true, append(rules, policy.List("spec", direction)...)
 		}
 	}
-	return true
+	return !isLimited || !slices.ContainsFunc(allowing.List("spec", direction), func(needed object.Fields) bool {
+		// The API server gives a port its protocol.
+		return !slices.ContainsFunc(rules, func(rule object.Fields) bool {
+			return len(rule) == 0 || len(rule) == len(needed) && drift.Satisfies(map[string]any(needed), map[string]any(rule))
+		})
+	})
 }
 
 // hasPeer reports whether a policy names a workload's pods as a source or a destination.

@@ -83,7 +83,7 @@ func (l List) guardRunningRollout(op *Operation) {
 	}
 }
 
-// guardNewRollout is for one that takes the place of another.
+// guardNewRollout is for one that may take the place of another.
 func (l List) guardNewRollout(op *Operation, p Policy) {
 	for _, old := range l.Leaving {
 		if !old.Is(object.Rollout) || old.Namespace != op.Namespace || old.Action != Delete || !argo.HasStablePods(old.Live) {
@@ -95,19 +95,18 @@ func (l List) guardNewRollout(op *Operation, p Policy) {
 				return
 			}
 		}
-		isSuccessor := takesOverPods(old.Live, l.TemplateOf(op).Wanted.Body) ||
-			slices.ContainsFunc(l.replacedBy(op), func(replaced object.Fields) bool { return replaced.ID() == old.ID })
-		if isSuccessor && argo.WaitsForApproval(op.Wanted.Body) && !op.Wanted.Node.AllowReplace && !p.Restores {
-			op.Refusef("%s takes the place of %s, and Argo gives a new Rollout all traffic without waiting for a promotion. "+
+		// Nothing tells a new Rollout from an old one with another name and other labels.
+		if argo.WaitsForApproval(op.Wanted.Body) && !op.Wanted.Node.AllowReplace && !p.Restores {
+			op.Refusef("%s comes as %s goes, and Argo gives a new Rollout all traffic without waiting for a promotion. "+
 				"Restore the name, or approve this version with the rule %s", op.ID, old.ID, rule(op.ID, "allowReplace"))
 		}
 	}
 }
 
-// selectStablePods makes a Rollout's Service again with the hash that it had. Without one it would select all versions, and Argo would promote the newest.
+// selectStablePods makes a Rollout's Service again with the hash that it had.
 func (d decision) selectStablePods() {
-	if hash := d.found.StableHash; hash != "" {
-		d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: drift.Path{"spec", "selector", argo.HashLabel}, Value: hash})
+	if share := d.found.Argo; share != nil && share.StableHash != "" {
+		d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: drift.Path{"spec", "selector", argo.HashLabel}, Value: share.StableHash})
 		d.Foreign.Paths = append(d.Foreign.Paths, drift.Path{"spec", "selector", argo.HashLabel})
 	}
 }
@@ -139,14 +138,14 @@ func (l List) ExpectsPause(p Policy) bool {
 }
 
 // Postponable lists the deletions of what old pods may use, such as a Rollout's stable ones.
-// Nothing tells what they reach over the network, so that is nearly all.
+// Nothing tells what they reach over the network, so that is nearly all. A way in from outside is not left open.
 func (l List) Postponable() []*Operation {
 	return slices.DeleteFunc(slices.Clone(l.Leaving), func(old *Operation) bool {
 		isDisplaced := slices.ContainsFunc(l.Wanted, func(op *Operation) bool {
 			return slices.ContainsFunc(op.Displaces, func(displaced Displacement) bool { return displaced.ID == old.ID })
 		})
 		return old.Action != Delete || old.IsPredecessor() || isDisplaced || l.HoldsServices(old) ||
-			old.Is(object.HPA, object.ScaledObject, object.Job, object.CronJob)
+			old.Is(object.HPA, object.ScaledObject, object.Job, object.CronJob, object.Ingress) || argo.IsGatewayRoute(old.ID)
 	})
 }
 
@@ -161,7 +160,7 @@ func (op *Operation) IsPostponed() bool { return op.Action == Keep && op.Reason 
 // HoldsServices reports whether a Rollout that is to be deleted has its hash in the selector of a Service that stays. Argo takes that out only
 // once the Rollout is gone, so it must go before its pods.
 func (l List) HoldsServices(op *Operation) bool {
-	return op.Is(object.Rollout) && op.Action == Delete && slices.ContainsFunc(l.Wanted, func(service *Operation) bool {
+	return op.Is(object.Rollout) && op.Action == Delete && (op.holdsOtherService || slices.ContainsFunc(l.Wanted, func(service *Operation) bool {
 		return service.Is(object.Service) && service.Namespace == op.Namespace && service.Live.Annotation(argo.ManagedBy) == op.Name
-	})
+	}))
 }

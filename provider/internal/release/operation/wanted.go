@@ -30,8 +30,6 @@ type Found struct {
 	Scaled bool
 	// Argo is set if Argo Rollouts writes to it.
 	Argo *argo.Share
-	// StableHash is set for a Service that a live Rollout keeps on its stable pods.
-	StableHash string
 	// Rollout is the live one that has scaled a Deployment down, and runs its pods. StaysScaledDown says that a wanted one goes on with that.
 	Rollout         object.Fields
 	StaysScaledDown bool

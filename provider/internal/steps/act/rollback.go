@@ -76,7 +76,7 @@ func (u *update) rollBack(ctx context.Context, inv inventory.Inventory) (string,
 		outcome = fmt.Sprintf("what revision %d ran is back, as revision %d, but that has not mended %s", target, rec.Revision, text.List(unmended))
 	}
 	if len(r.unpromoted) > 0 {
-		outcome += "; these serve from the failed revision's pods until you promote them: " + text.List(r.unpromoted)
+		outcome += "; these serve from the version that was last promoted, until you promote them: " + text.List(r.unpromoted)
 	}
 	if len(r.notBack) > 0 {
 		outcome += "; these cannot go back, and are as the failed revision left them: " + text.List(r.notBack)

@@ -131,7 +131,7 @@ func (g *gatherer) found(ctx context.Context, id object.ID, w *operation.Wanted)
 			unknown = nil
 		}
 	}
-	f.Rollout, f.StaysScaledDown, f.StableHash = g.rollouts.scaledDownBy[id], g.rollouts.toScaleDown[id], g.rollouts.stableHashes[id]
+	f.Rollout, f.StaysScaledDown, f.Argo = g.rollouts.scaledDownBy[id], g.rollouts.toScaleDown[id], g.rollouts.shares[id]
 	if f.Live == nil {
 		return f, unknown
 	}

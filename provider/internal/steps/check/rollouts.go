@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
@@ -15,13 +16,12 @@ type rollouts struct {
 	// shares and toScaleDown are of the wanted ones.
 	shares      map[object.ID]*argo.Share
 	toScaleDown map[object.ID]bool
-	// scaledDownBy and stableHashes are of the live ones.
+	// scaledDownBy is of the live ones.
 	scaledDownBy map[object.ID]object.Fields
-	stableHashes map[object.ID]string
 }
 
 func (r Facts) findRollouts(wanted []*operation.Wanted) rollouts {
-	found := rollouts{toScaleDown: map[object.ID]bool{}, scaledDownBy: map[object.ID]object.Fields{}, stableHashes: map[object.ID]string{}}
+	found := rollouts{toScaleDown: map[object.ID]bool{}, scaledDownBy: map[object.ID]object.Fields{}}
 	var all, routes []*object.Object
 	for _, w := range wanted {
 		if w.Node.Is(object.Rollout) {
@@ -33,9 +33,18 @@ func (r Facts) findRollouts(wanted []*operation.Wanted) rollouts {
 	}
 	found.shares = argo.Shares(routes, all...)
 	for id := range r.Live.Inventory.Entries {
-		if live := r.Live.Get(id); id.Is(object.Rollout) && live != nil {
-			service, hash := argo.StableService(live)
-			found.scaledDownBy[object.New(live, "").ScaleTarget()], found.stableHashes[service] = live, hash
+		live := r.Live.Get(id)
+		if !id.Is(object.Rollout) || live == nil {
+			continue
+		}
+		if !slices.ContainsFunc(all, func(rollout *object.Object) bool { return rollout.ID == id }) {
+			// Its scaleDown tells nothing: an earlier attempt may have turned that off, and no more.
+			found.scaledDownBy[object.New(live, "").TemplateSource()] = live
+			continue
+		}
+		found.scaledDownBy[object.New(live, "").ScaleTarget()] = live
+		if service, hash := argo.StableService(live); found.shares[service] != nil {
+			found.shares[service].StableHash = hash
 		}
 	}
 	return found

@@ -147,7 +147,11 @@ func (r Update) leaving() (notes, warnings []string) {
 			orphans = append(orphans, op.ID)
 		}
 		if op.IsPostponed() {
-			warnings = append(warnings, fmt.Sprintf("%s has left the chart, and waits for a later update, since %s", op.ID, op.Reason))
+			warning := fmt.Sprintf("%s has left the chart, and waits for a later update, since %s", op.ID, op.Reason)
+			if op.SelectedBy != nil {
+				warning += fmt.Sprintf(". Change the selector of %s, or stop those pods with: %s", text.List(op.SelectedBy), deleteCommand(op.ID))
+			}
+			warnings = append(warnings, warning)
 		}
 		if op.Action != operation.Release {
 			continue
