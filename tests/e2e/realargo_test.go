@@ -40,6 +40,7 @@ func TestWithRealOperatorsARollout(t *testing.T) {
 			assert.NotContains(l.t, l.settlesOn(web.image("app:2"), service("web").annotate("note", "new"), configMap("added", "")), "edited")
 			l.patchAs("kubectl-edit", "Service/web", `{"spec": {"selector": {"app": "typo"}}}`)
 			l.up()
+			l.preview("--expect-no-changes")
 			assert.Equal(l.t, "webx", field(l.live("Service/web"), "spec", "selector", "app"))
 			assert.Contains(l.t, l.rollsBack(web.image("app:2"), service("web").annotate("note", "newer")), "until you promote them")
 			assert.Equal(l.t, []string{stable}, l.hashesSelected(since))
@@ -167,6 +168,15 @@ func TestWithRealOperatorsARollout(t *testing.T) {
 			l.settlesOn(web.image("app:3"), service("web"))
 			assert.Equal(l.t, stable, l.rolloutStatus("stableRS"))
 			assert.False(l.t, l.hadAGap(since))
+		},
+		"keeps the hash in a Service that a rollback has made again": func(l *lab) {
+			l.settlesOn(web, service("web"))
+			l.settlesOn(web.image("app:2"), service("web"))
+			since, stable := l.moment(), l.rolloutStatus("stableRS")
+			l.rollsBack(web.image("app:2"), service("web").spec("clusterIP: None"))
+			l.settlesOn(web.image("app:2"), service("web"))
+			l.settlesOn(web.image("app:2"), service("web").annotate("note", "new"))
+			assert.Equal(l.t, []string{stable}, l.hashesSelected(since))
 		},
 		"leaves no hash in a Service that is made again": func(l *lab) {
 			l.settlesOn(web, service("web"))

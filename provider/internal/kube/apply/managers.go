@@ -85,3 +85,15 @@ func handOverReplicas(live object.Fields) (object.Fields, error) {
 		"fieldsV1": map[string]any{"f:spec": map[string]any{"f:replicas": map[string]any{}}},
 	})), nil
 }
+
+// shareSelector is for a Service that was made with Argo's hash. A later apply can then leave the selector out, as if Argo had written it.
+func shareSelector(live object.Fields) (object.Fields, error) {
+	entries := live.List("metadata", "managedFields")
+	for _, entry := range entries {
+		delete(entry.Map("fieldsV1", "f:spec"), "f:selector")
+	}
+	return SetManagers(append(entries, object.Fields{
+		"manager": object.SharedManager, "operation": "Update", "apiVersion": live["apiVersion"], "fieldsType": "FieldsV1",
+		"fieldsV1": map[string]any{"f:spec": map[string]any{"f:selector": map[string]any{}}},
+	})), nil
+}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/crd"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
@@ -109,6 +110,11 @@ func (a Applier) Write(ctx context.Context, c Change) (object.Fields, error) {
 	live, err := a.applyNew(ctx, drift.WithAdditions(body, c.Carried), c.Manager)
 	if err != nil {
 		return nil, err
+	}
+	if id.Is(object.Service) && body.Get("spec", "selector", argo.HashLabel) != nil && a.dryRun == nil {
+		if _, err := a.Patch(ctx, Patch{ID: id, Version: "v1", Make: shareSelector}); err != nil {
+			return nil, err
+		}
 	}
 	return live, a.Carry(ctx, c)
 }

@@ -196,13 +196,15 @@ func (op *Operation) Change() apply.Change {
 		return apply.Change{Body: body, Manager: change.Manager, DeleteFirst: change.DeleteFirst, Carried: change.Carried}
 	}
 	change.Ignored = op.Foreign.Ignored
+	// The Kubernetes provider would store a shared field that was claimed as its own input, and later remove the controller's part.
+	spared := slices.Clone(op.Foreign.Paths)
 	for _, shared := range op.Foreign.Shared {
 		if !op.Foreign.Omits(shared.Path()) {
-			change.Shared = append(change.Shared, shared)
+			change.Shared, spared = append(change.Shared, shared), append(spared, shared.Path())
 		}
 	}
 	if claim := change.Claim; claim != nil {
-		change.Claim = &drift.Claim{Manager: change.Manager, Want: body, Given: op.Entry.Body(), Spared: op.Foreign.Paths, Leftovers: claim.Leftovers}
+		change.Claim = &drift.Claim{Manager: change.Manager, Want: body, Given: op.Entry.Body(), Spared: spared, Leftovers: claim.Leftovers}
 	}
 	return change
 }

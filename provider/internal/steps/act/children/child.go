@@ -121,6 +121,9 @@ func (c *child) hasOtherVersion() bool {
 // isAsStated reports whether the state has the wanted object, but for the fields that stay with others.
 func (c *child) isAsStated(stated object.Fields) bool {
 	except := slices.Concat(c.op.Foreign.Paths, drift.Patterns(strings.Fields(stated.Annotation(object.AsInCluster))))
+	for _, shared := range c.op.Foreign.Shared {
+		except = append(except, shared.Path())
+	}
 	for _, path := range c.withheld {
 		except = append(except, drift.Path{path[0], path[1], path[2]})
 	}

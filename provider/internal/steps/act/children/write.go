@@ -234,7 +234,11 @@ func (c *child) written(sent object.Fields, done engine.Registered) backend.Writ
 	// A policy's remediation comes after the transforms.
 	if w.Wrote && !w.LeftOut {
 		if final := given.StatedObject(); final != nil && !c.isAsStated(final) {
-			w.Sent = drift.Stored(stamp.WithoutRewriteMarks(final))
+			w.Sent = drift.Stored(stamp.WithoutRewriteMarks(final)).Draft()
+			// The provider leaves these out of its inputs, since they are written apart.
+			for _, shared := range op.Foreign.Shared {
+				drift.Set(w.Sent, shared.Path(), op.Wanted.Body.Get(shared.Keys...))
+			}
 		}
 	}
 	return w
