@@ -136,8 +136,9 @@ func (l *lab) planted() Args {
 	if l.chartType != stack.Chartwave || !isMap && l.args["values"] != nil || strings.Contains(l.ns, "format-") {
 		return l.args
 	}
-	// A value named global is never said to have no effect.
-	all := Args{"global": Args{"planted": pulumi.ToSecret("planted-" + invariant.Planted)}}
+	// A value that a template names is not said to have no effect, and a value may be such a template.
+	const naming = "{{ .Values.global.naming }} {{ .Values.global.planted }}"
+	all := Args{"global": Args{"planted": pulumi.ToSecret("planted-" + invariant.Planted), "naming": naming}}
 	maps.Copy(all, values)
 	return l.with(Args{"values": all})
 }

@@ -124,9 +124,9 @@ func (v *Vocabulary) unread(given, defaults render.Values, parent ValuePath) (fo
 		known, hasDefault := defaults[key]
 		switch knownBelow, _ := known.(render.Values); {
 		case given[key] == nil, parent == nil && v.disabled[key]:
-		case isMap && len(knownBelow) > 0:
+		case isMap && (len(knownBelow) > 0 || key == chartutil.GlobalKey):
 			found = append(found, v.unread(below, knownBelow, path)...)
-		case hasDefault, key == chartutil.GlobalKey, v.Names(path):
+		case hasDefault, v.Names(path) && !v.isMisplaced(path):
 		default:
 			// A map that is taken whole may hold anything, even while it is switched off.
 			meant := text.Nearest(key, slices.Sorted(maps.Keys(defaults)))
@@ -154,6 +154,12 @@ func (v *Vocabulary) Names(path ValuePath) bool {
 	}
 	isTop := parent == "Values" || v.subcharts[parent]
 	return v.quoted[key] || v.fields[parent+"."+key] || isTop && v.fields["Values."+key] || parent != "Values" && v.fields["."+key]
+}
+
+// isMisplaced reports whether a top-level key is one that the defaults have further down, and that no template takes from .Values.
+// That the chart has the word in quotes then says nothing.
+func (v *Vocabulary) isMisplaced(path ValuePath) bool {
+	return len(path) == 1 && !v.fields["Values."+path[0]] && v.elsewhere(path[0]) != ""
 }
 
 // elsewhere gives the shortest path at which the defaults have a key, or "".
