@@ -93,6 +93,16 @@ func TestOnARealNodeAServiceGivesWayToPodsThatWaitForIt(t *testing.T) {
 	l.url("web", "/")
 }
 
+func TestOnARealNodeTheLogIsOfTheRunThatCrashed(t *testing.T) {
+	l := newLab(t)
+	web := deployment("web").pod("volumes: [{ name: v, emptyDir: {} }]").container("volumeMounts: [{ name: v, mountPath: /v }]")
+	l.chart(runningScript(web, "sleep 1d"))
+	l.up()
+	l.args["rollout"] = Args{"soakSeconds": 60}
+	l.chart(runningScript(web, "if [ -e /v/ran ]; then sleep 1d; fi; touch /v/ran; sleep 10; echo no database; exit 7"))
+	assert.Regexp(t, `(?s)crashed within 1m0s of being ready.*no database`, l.upFails())
+}
+
 func TestOnARealNodeFailuresAreAsSimulated(t *testing.T) {
 	t.Parallel()
 	testKubeletFailures(t, func(failure kubeletFailure) document { return failure.real })

@@ -45,7 +45,7 @@ type Trouble struct {
 	Fault     Fault
 	// ExitCode is that of the container's last run, or 0.
 	ExitCode int64
-	// Restarted says that the log worth reading is the previous run's.
+	// Restarted says that an earlier run of the container has ended.
 	Restarted bool
 	// Probe is what the kubelet last said of a probe that failed.
 	Probe string

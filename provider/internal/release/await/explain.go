@@ -56,9 +56,12 @@ func (w *Waiter) explain(ctx context.Context, live object.Fields, cause error) e
 	if events := w.warnings(ctx, live.ID().Namespace, involved); len(events) > 0 {
 		report.WriteString("\n  recent warnings:\n" + text.Indent(strings.Join(events, "\n"), "    "))
 	}
-	if i := slices.IndexFunc(troubles, func(t readiness.Trouble) bool { return t.ExitCode != 0 || t.Restarted || t.Probe != "" }); i >= 0 {
-		options := corev1.PodLogOptions{Container: troubles[i].Container, Previous: troubles[i].Restarted}
-		report.WriteString("\n" + text.Indent(w.log(ctx, troubles[i].Pod, options, tailLines), "  "))
+	if i := slices.IndexFunc(troubles, func(t readiness.Trouble) bool { return t.ExitCode != 0 || t.Restarted }); i >= 0 {
+		report.WriteString("\n" + text.Indent(w.crashLog(ctx, troubles[i].Pod, troubles[i].Container), "  "))
+	} else if pod, container := lastCrashed(pods); container != "" {
+		report.WriteString("\n" + text.Indent(w.crashLog(ctx, pod, container), "  "))
+	} else if i := slices.IndexFunc(troubles, func(t readiness.Trouble) bool { return t.Probe != "" }); i >= 0 {
+		report.WriteString("\n" + text.Indent(w.log(ctx, troubles[i].Pod, corev1.PodLogOptions{Container: troubles[i].Container}, tailLines), "  "))
 	} else if len(pods) > 0 && len(troubles) == 0 {
 		pod := pods[max(0, slices.IndexFunc(pods, func(pod object.Fields) bool { return !readiness.IsReady(pod) }))]
 		// What keeps a pod from starting shows in the init container that runs.
@@ -72,6 +75,36 @@ func (w *Waiter) explain(ctx context.Context, live object.Fields, cause error) e
 		}
 	}
 	return fmt.Errorf("%w%s", cause, report.String())
+}
+
+func containerStatuses(pod object.Fields) []object.Fields {
+	return slices.Concat(pod.List("status", "containerStatuses"), pod.List("status", "initContainerStatuses"))
+}
+
+// lastCrashed finds the container that runs again after the latest crash. Its name is "" if there is none.
+func lastCrashed(pods []object.Fields) (pod object.ID, container string) {
+	latest := ""
+	for _, one := range pods {
+		for _, status := range containerStatuses(one) {
+			crash := status.Map("lastState", "terminated")
+			if status.Map("state", "running") != nil && crash.Count("exitCode") != 0 && crash.Str("finishedAt") >= latest {
+				pod, container, latest = one.ID(), status.Str("name"), crash.Str("finishedAt")
+			}
+		}
+	}
+	return pod, container
+}
+
+// crashLog gives the log of the run that has crashed. The kubelet may start the next at any moment, so the pod is asked afterwards which run was read.
+func (w *Waiter) crashLog(ctx context.Context, id object.ID, container string) string {
+	current := w.log(ctx, id, corev1.PodLogOptions{Container: container}, tailLines)
+	pod, _ := w.Client.Get(ctx, id, "v1") // one that is gone has no other log
+	if slices.ContainsFunc(containerStatuses(pod), func(status object.Fields) bool {
+		return status.Str("name") == container && status.Map("state", "terminated") == nil && status.Map("lastState", "terminated") != nil
+	}) {
+		return w.log(ctx, id, corev1.PodLogOptions{Container: container, Previous: true}, tailLines)
+	}
+	return current
 }
 
 // freshPods is pods, but a Job's are read anew: the news of its end can outrun that of its pod's.
@@ -116,6 +149,9 @@ func (w *Waiter) warnings(ctx context.Context, namespace string, uids []string) 
 
 func (w *Waiter) log(ctx context.Context, pod object.ID, options corev1.PodLogOptions, lines int64) string {
 	heading := fmt.Sprintf("log of %s, container %s:", pod, options.Container)
+	if options.Previous {
+		heading = fmt.Sprintf("log of %s, container %s, before its restart:", pod, options.Container)
+	}
 	content, err := w.readLog(ctx, pod, options, lines)
 	switch {
 	case err != nil:
@@ -176,7 +212,7 @@ func (w *Waiter) runningLog(ctx context.Context, written object.Fields) string {
 		return ""
 	}
 	for _, pod := range append(watch.OwnedBy(written.UID()), watch.Look(written.ID().Name, written.UID()).Live) {
-		for _, container := range slices.Concat(pod.List("status", "containerStatuses"), pod.List("status", "initContainerStatuses")) {
+		for _, container := range containerStatuses(pod) {
 			if container.Map("state", "running") != nil {
 				content, _ := w.readLog(ctx, pod.ID(), corev1.PodLogOptions{Container: container.Str("name")}, tailLines)
 				return content
