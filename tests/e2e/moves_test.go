@@ -164,6 +164,7 @@ func TestACRDThatBecomesAResourceIsNotDeletedWithItsPart(t *testing.T) {
 	before := l.uids("Widget")
 	l.args["crdsAsResources"] = true
 	l.up()
+	l.preview("--expect-no-changes")
 	assert.Equal(t, before, l.uids("Widget"))
 	assert.Nil(t, l.live(l.widgetCRDRef()).GetDeletionTimestamp())
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/engine"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/pulumi/part"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/release/operation"
 )
 
@@ -52,6 +53,9 @@ func (b *Base) mustHold(e *engine.Entry) bool {
 		// Nothing is shown as deleted on the word of a guess.
 		return op == nil || !e.Held
 	case op == nil, op.Action == operation.Delete, op.Expired, b.relocates():
+		return false
+	case e.Type() == part.CRDType && op.Wanted != nil && !e.Held && !b.Registrar.Chart.Protect:
+		// The CRD has a resource of its own now, and in an update the part's deletion does nothing.
 		return false
 	case e.Held:
 		return op.Wanted == nil && op.Live != nil
