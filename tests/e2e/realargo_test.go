@@ -187,11 +187,33 @@ func TestWithRealOperatorsARollout(t *testing.T) {
 		"hands back a Service outside the chart": func(l *lab) {
 			l.create(service("web"))
 			l.settlesOn(web)
+			l.settlesOn(web, slowWeb.image("app:2"))
+			since := l.moment()
 			l.settlesOn(slowWeb.image("app:2"))
 			assert.Nil(l.t, l.get("Rollout/web"))
+			assert.False(l.t, l.hadAGap(since))
 			l.eventually("the hash is gone", func() bool {
 				return field(l.live("Service/web"), "spec", "selector", "rollouts-pod-template-hash") == ""
 			})
+		},
+		"hands that back in a rollback": func(l *lab) {
+			l.create(service("web"))
+			l.settlesOn(slowWeb)
+			since := l.moment()
+			l.args["hooks"] = Args{"afterReady": true}
+			l.rollsBack(web)
+			assert.False(l.t, l.hadAGap(since))
+		},
+		"hands back a Service that was made again": func(l *lab) {
+			l.settlesOn(rollout("web", "canary: { stableService: web }"), service("web"))
+			l.remove("Service/web")
+			l.up()
+			since := l.moment()
+			l.settlesOn(slowWeb, service("web"))
+			l.eventually("the hash is gone", func() bool {
+				return field(l.live("Service/web"), "spec", "selector", "rollouts-pod-template-hash") == ""
+			})
+			assert.False(l.t, l.hadAGap(since))
 		},
 		"is refused another name, with other labels and Services too": func(l *lab) {
 			l.settlesOn(web, service("web"))
@@ -336,6 +358,13 @@ func TestWithRealOperatorsArgosRoutes(t *testing.T) {
 					assert.True(l.t, strings.Contains(spec, "weight:30") || strings.Count(spec, "rollouts-pod-template-hash") == 2, spec)
 				}
 			}
+			l.settlesOn(chart("app:2", "2s")...)
+			l.remove("DestinationRule/web")
+			l.up()
+			l.eventually("the hashes are back", func() bool {
+				return strings.Count(fmt.Sprint(l.live("DestinationRule/web").Object["spec"]), "rollouts-pod-template-hash") == 2
+			})
+			l.preview("--expect-no-changes")
 		},
 		"in nginx": func(l *lab) {
 			l.args["drift"] = "repair"

@@ -125,6 +125,27 @@ func TestARenderTooLargeForASecretStillInstalls(t *testing.T) {
 	assert.Empty(t, l.names("Secret"))
 }
 
+func TestAChartMovesIntoAComponent(t *testing.T) {
+	inBothModes(t, map[string]func(*testing.T, *lab){"": func(t *testing.T, l *lab) {
+		l.chart(deployment("web"), job("hook").hook("pre-install,pre-upgrade,pre-delete"))
+		l.up()
+		before := l.uids("Deployment", "Pod", "Job")
+		var options []pulumi.ResourceOption
+		l.Program = func(ctx *pulumi.Context) error {
+			shop := &pulumi.ResourceState{}
+			if err := ctx.RegisterComponentResource("acme:index:Shop", "shop", shop); err != nil {
+				return err
+			}
+			return l.declare(ctx, append(options, pulumi.Parent(shop))...)
+		}
+		assert.Contains(t, l.upFails(), "aliases: [")
+		options = append(options, pulumi.Aliases([]pulumi.Alias{{NoParent: pulumi.Bool(true)}}))
+		l.up()
+		l.preview("--expect-no-changes")
+		assert.Equal(t, before, l.uids("Deployment", "Pod", "Job"))
+	}})
+}
+
 func TestARenameNeedsAnAliasAndThenKeepsEverything(t *testing.T) {
 	l := newChildLab(t).onCLI()
 	l.args["name"] = "app"

@@ -52,6 +52,9 @@ func IsGatewayRoute(id object.ID) bool {
 	return id.Group == object.Gateway.Group && strings.HasSuffix(id.Kind, "Route")
 }
 
+// HasHashes reports whether an object is of a kind into which Argo writes those.
+func HasHashes(id object.ID) bool { return id.Is(object.Service, destinationRule) }
+
 // Share is Argo's part of one object, besides its hashes.
 type Share struct {
 	// Targets are the Services and the subsets between which it sets the weights.
@@ -60,6 +63,8 @@ type Share struct {
 	Canaries []string
 	// Routes names the routes of a VirtualService in which it does so, if not in all. AddedRoutes names those that it makes itself.
 	Routes, AddedRoutes []string
+	// Holder names the live Rollout of a Service or a DestinationRule. Argo watches and cleans up only those that have it in ManagedBy.
+	Holder string
 	// StableHash is set for the Service that a live Rollout keeps on its promoted version. Without it, that would select all versions, and Argo would
 	// promote the newest.
 	StableHash string

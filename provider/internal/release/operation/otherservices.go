@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
@@ -69,11 +70,7 @@ func (l List) PostponeForOtherServices(n Neighbours) (unknown error) {
 			unknown = err
 		}
 		for _, service := range services {
-			if l.Find(service.ID) != nil {
-				continue
-			}
-			old.holdsOtherService = old.holdsOtherService || service.Body.Annotation(argo.ManagedBy) == old.Name
-			if !l.goesOnServing(service) {
+			if l.Find(service.ID) == nil && !l.goesOnServing(service) {
 				old.Postpone(apply.IsStillSelected)
 				old.SelectedBy, isKept = append(old.SelectedBy, service.ID), true
 			}
@@ -82,6 +79,21 @@ func (l List) PostponeForOtherServices(n Neighbours) (unknown error) {
 	for _, op := range l.Postponable() {
 		if isKept {
 			op.Postpone(apply.ServesOldPods)
+		}
+	}
+	return unknown
+}
+
+// NoteOtherServices finds the Rollouts that are to be deleted, and have their hash in a Service outside the chart.
+// It returns the error of a list that was refused.
+func (l List) NoteOtherServices(n Neighbours) (unknown error) {
+	for _, old := range l.Leaving {
+		if old.Is(object.Rollout) && old.Action == Delete {
+			services, err := n.All(object.Service, old.Namespace)
+			unknown = cmp.Or(unknown, err)
+			old.holdsOtherService = slices.ContainsFunc(services, func(service *object.Object) bool {
+				return l.Find(service.ID) == nil && service.Body.Annotation(argo.ManagedBy) == old.Name
+			})
 		}
 	}
 	return unknown

@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/apply"
@@ -108,6 +109,16 @@ func (d decision) selectStablePods() {
 	if share := d.found.Argo; share != nil && share.StableHash != "" {
 		d.Foreign.Resent = append(d.Foreign.Resent, drift.Value{Path: drift.Path{"spec", "selector", argo.HashLabel}, Value: share.StableHash})
 		d.Foreign.Paths = append(d.Foreign.Paths, drift.Path{"spec", "selector", argo.HashLabel})
+	}
+}
+
+// nameHolder gives an object that is made again Argo's annotation, which that would not put back.
+func (d decision) nameHolder() {
+	if share := d.found.Argo; share != nil && share.Holder != "" {
+		carried := object.Fields{}
+		maps.Copy(carried, d.write.Carried.Clone())
+		carried.Annotate(argo.ManagedBy, share.Holder)
+		d.write.Carried = carried
 	}
 }
 

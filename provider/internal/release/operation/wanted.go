@@ -81,6 +81,9 @@ func For(id object.ID, w *Wanted, f Found, p Policy) *Operation {
 	if d.Action == Update || d.Action == Adopt {
 		d.guardWrite()
 	}
+	if d.Writes() && !d.InPlace() {
+		d.nameHolder()
+	}
 	if d.Action == Keep {
 		d.Foreign.LeaveEdits(d.Edits, w.Declared, f.Entry.Body())
 	}

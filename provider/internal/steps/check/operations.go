@@ -79,6 +79,7 @@ func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation
 			op.Postpone(apply.AwaitsPromotion)
 		}
 	}
+	g.warn("a Service outside the chart may lose its pods", list.NoteOtherServices(neighbours))
 	g.spareProtected(ctx, list)
 	g.noteDisplaced(ctx, list)
 	list.GuardNetworkPolicies(neighbours, policy)

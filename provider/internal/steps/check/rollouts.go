@@ -37,12 +37,21 @@ func (r Facts) findRollouts(wanted []*operation.Wanted) rollouts {
 		if !id.Is(object.Rollout) || live == nil {
 			continue
 		}
-		if !slices.ContainsFunc(all, func(rollout *object.Object) bool { return rollout.ID == id }) {
+		running := object.New(live, "")
+		source := running.TemplateSource()
+		found.scaledDownBy[running.ScaleTarget()] = live
+		if !slices.ContainsFunc(all, func(rollout *object.Object) bool { return rollout.TemplateSource() == source }) {
 			// Its scaleDown tells nothing: an earlier attempt may have turned that off, and no more.
-			found.scaledDownBy[object.New(live, "").TemplateSource()] = live
+			found.scaledDownBy[source] = live
+		}
+		if !slices.ContainsFunc(all, func(rollout *object.Object) bool { return rollout.ID == id }) {
 			continue
 		}
-		found.scaledDownBy[object.New(live, "").ScaleTarget()] = live
+		for shared := range argo.Shares(nil, running) {
+			if share := found.shares[shared]; share != nil && argo.HasHashes(shared) {
+				share.Holder = id.Name
+			}
+		}
 		if service, hash := argo.StableService(live); found.shares[service] != nil {
 			found.shares[service].StableHash = hash
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/argo"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/drift"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/normalize"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -121,6 +122,10 @@ func (c *child) hasOtherVersion() bool {
 // isAsStated reports whether the state has the wanted object, but for the fields that stay with others.
 func (c *child) isAsStated(stated object.Fields) bool {
 	except := slices.Concat(c.op.Foreign.Paths, drift.Patterns(strings.Fields(stated.Annotation(object.AsInCluster))))
+	if c.op.Is(object.Service) {
+		// One that was made again has been sent with Argo's hash, which the state keeps when the Rollout has gone.
+		except = append(except, drift.Path{"spec", "selector", argo.HashLabel})
+	}
 	for _, shared := range c.op.Foreign.Shared {
 		except = append(except, shared.Path())
 	}
