@@ -99,7 +99,7 @@ func anchors(page Page) (found []string) {
 	return found
 }
 
-func TestEveryLinkLeadsSomewhereAndTheREADMEToEveryPage(t *testing.T) {
+func TestEveryLinkLeadsSomewhereAndTheIndexToEveryPage(t *testing.T) {
 	all := pages(t)
 	for path, page := range all {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(page.Prose(), -1) {
@@ -112,7 +112,9 @@ func TestEveryLinkLeadsSomewhereAndTheREADMEToEveryPage(t *testing.T) {
 				assert.Contains(t, anchors(all[target]), link[2], "%s links to %s", path, target)
 			}
 		}
-		assert.True(t, path == "README.md" || strings.Contains(string(all["README.md"]), "("+path+")"), "the README lacks %s", path)
+		fromIndex, err := filepath.Rel("docs", path)
+		require.NoError(t, err)
+		assert.True(t, filepath.Base(path) == "README.md" || strings.Contains(string(all["docs/README.md"]), "("+fromIndex+")"), "the index lacks %s", path)
 	}
 }
 
