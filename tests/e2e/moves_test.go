@@ -159,12 +159,13 @@ func TestACRDThatMovesIntoTheChartKeepsItsInstances(t *testing.T) {
 func TestACRDThatBecomesAResourceIsNotDeletedWithItsPart(t *testing.T) {
 	l := newLab(t)
 	l.chart(l.widgetCRD(), l.widget("one"))
-	l.args["deleteCrds"] = true
+	l.args["deleteCrds"], l.options = true, []pulumi.ResourceOption{pulumi.Protect(true)}
 	l.up()
 	before := l.uids("Widget")
-	l.args["crdsAsResources"] = true
+	l.args["crdsAsResources"], l.options = true, nil
 	l.up()
 	l.preview("--expect-no-changes")
+	l.settlesOn(l.widgetCRD(), l.widget("one"), configMap("more", ""))
 	assert.Equal(t, before, l.uids("Widget"))
 	assert.Nil(t, l.live(l.widgetCRDRef()).GetDeletionTimestamp())
 }

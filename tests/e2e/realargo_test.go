@@ -304,6 +304,16 @@ func TestWithRealOperatorsARolloutByReference(t *testing.T) {
 			assert.Equal(l.t, 2, l.replicas("Deployment/web"))
 			assert.False(l.t, l.hadAGap(since))
 		},
+		"gets a template of its own, and loses it again": func(l *lab) {
+			l.expect(invariant.SparesPods, `Deployment/web`)
+			l.chart(deployment("web"), rolloutOf("web", atOnce, "onsuccess"), service("web"))
+			l.up()
+			l.eventually("it is scaled down", func() bool { return l.replicas("Deployment/web") == 0 })
+			l.settlesOn(deployment("web"), rollout("web", atOnce).image("app:2"), service("web"))
+			assert.Empty(l.t, field(l.live("Rollout/web"), "spec", "workloadRef", "scaleDown"))
+			l.settlesOn(template("web", "3"), rolloutOf("web", atOnce, "never"), service("web"))
+			assert.Equal(l.t, "Healthy", l.rolloutStatus("phase"))
+		},
 		"hands the pods back after a kill": func(l *lab) {
 			l.expectKills()
 			l.expect(invariant.SparesPods, `Deployment/web`)

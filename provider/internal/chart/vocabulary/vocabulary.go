@@ -42,12 +42,17 @@ type Vocabulary struct {
 	// fields has "parent.key" for each step of a chain such as .Values.image.tag, and ".key" where the parent is a variable or the dot.
 	// quoted has the words in quotes, which index, dig and a schema use. whole has the maps that a template takes as they are.
 	fields, quoted, whole map[string]bool
+	// topLevel has the keys that are taken from the top of the values: by the chart, its libraries, or Helm for its dependencies.
+	topLevel map[string]bool
 }
 
 var (
 	fieldChain = regexp.MustCompile(`(?:\.\w+)+`)
 	quotedPath = regexp.MustCompile(`"([\w./-]+)"`)
-	wholeMap   = regexp.MustCompile(`(?:toYaml|to\w*Json|toToml|range[^}]*?|with|omit|keys|deepCopy|merge\w*[^}]*?|"values?"(?: \(\s*list[^})]*?)?)` +
+	topKey     = regexp.MustCompile(`\.Values\.(\w+)`)
+	// allValues matches an action that hands the values to a function, such as index or dig.
+	allValues = regexp.MustCompile(`\{\{[^}]*\.Values(?:\.AsMap)?[^.\w][^}]*`)
+	wholeMap  = regexp.MustCompile(`(?:toYaml|to\w*Json|toToml|range[^}]*?|with|omit|keys|deepCopy|merge\w*[^}]*?|"values?"(?: \(\s*list[^})]*?)?)` +
 		`[\s(]+[$\w.]*\.(\w+)[\s)}-]|\.(\w+)\s*\|\s*(?:default [^|}]*\|\s*)?(?:toYaml|to\w*Json)|(?:"values" \(\s*list|merge\w*)\s+[$\w.]*\.(\w+)\s`)
 )
 
@@ -64,6 +69,7 @@ func Of(c *render.Configured) *Vocabulary {
 	object.Leaves([]any{v.Defaults, c.Values}, func(leaf any) {
 		if text, isText := leaf.(string); isText && strings.Contains(text, "{{") {
 			v.read(text)
+			v.readTopLevel(text)
 		}
 	})
 	return v
@@ -72,6 +78,7 @@ func Of(c *render.Configured) *Vocabulary {
 // ReadVocabulary reads a chart as Helm holds it.
 func ReadVocabulary(root *chart.Chart) *Vocabulary {
 	v := &Vocabulary{subcharts: map[string]bool{}, disabled: map[string]bool{}, fields: map[string]bool{}, quoted: map[string]bool{}, whole: map[string]bool{}}
+	v.topLevel = map[string]bool{"tags": true}
 	v.Defaults, _ = chartutil.CoalesceValues(root, render.Values{}) // the render has done the same
 	for charts := []*chart.Chart{root}; len(charts) > 0; charts = append(charts[1:], charts[0].Dependencies()...) {
 		v.subcharts[charts[0].Name()] = charts[0] != root
@@ -79,10 +86,13 @@ func ReadVocabulary(root *chart.Chart) *Vocabulary {
 		for _, file := range slices.Concat(charts[0].Templates, charts[0].Files) {
 			if !strings.HasSuffix(file.Name, ".md") && !strings.Contains(file.Name, "crds/") && slices.Contains(file.Data, '{') {
 				v.read(string(file.Data))
+				if charts[0] == root || charts[0].Metadata.Type == "library" {
+					v.readTopLevel(string(file.Data))
+				}
 			}
 		}
 		for _, dependency := range charts[0].Metadata.Dependencies {
-			v.read(`"` + strings.ReplaceAll(dependency.Condition, ",", `" "`) + `"`)
+			v.readCondition(dependency.Condition)
 		}
 	}
 	return v
@@ -93,7 +103,26 @@ func (v *Vocabulary) noteDependencies(chartFile []byte) {
 	for _, dependency := range object.Fields(listed).List("dependencies") {
 		name := cmp.Or(dependency.Str("alias"), dependency.Str("name"))
 		v.disabled[name] = !v.subcharts[name]
-		v.read(`"tags" "` + strings.Join(append(strings.Split(dependency.Str("condition"), ","), dependency.Strings("tags")...), `" "`) + `"`)
+		v.read(`"tags" "` + strings.Join(dependency.Strings("tags"), `" "`) + `"`)
+		v.readCondition(dependency.Str("condition"))
+	}
+}
+
+// readCondition takes the paths of a dependency's, which has commas between them.
+func (v *Vocabulary) readCondition(condition string) {
+	for path := range strings.SplitSeq(condition, ",") {
+		path = strings.TrimSpace(path)
+		v.read(`"` + path + `"`)
+		v.topLevel[strings.Split(path, ".")[0]] = true
+	}
+}
+
+func (v *Vocabulary) readTopLevel(template string) {
+	for _, key := range topKey.FindAllStringSubmatch(template, -1) {
+		v.topLevel[key[1]] = true
+	}
+	for _, quoted := range quotedPath.FindAllStringSubmatch(strings.Join(allValues.FindAllString(template, -1), "\n"), -1) {
+		v.topLevel[strings.Split(quoted[1], ".")[0]] = true
 	}
 }
 
@@ -124,6 +153,8 @@ func (v *Vocabulary) unread(given, defaults render.Values, parent ValuePath) (fo
 		known, hasDefault := defaults[key]
 		switch knownBelow, _ := known.(render.Values); {
 		case given[key] == nil, parent == nil && v.disabled[key]:
+		case key == chartutil.GlobalKey && slices.Contains(slices.Collect(maps.Values(v.disabled)), true):
+			// A subchart that is switched off may read any of them.
 		case isMap && (len(knownBelow) > 0 || key == chartutil.GlobalKey):
 			found = append(found, v.unread(below, knownBelow, path)...)
 		case hasDefault, v.Names(path) && !v.isMisplaced(path):
@@ -156,10 +187,10 @@ func (v *Vocabulary) Names(path ValuePath) bool {
 	return v.quoted[key] || v.fields[parent+"."+key] || isTop && v.fields["Values."+key] || parent != "Values" && v.fields["."+key]
 }
 
-// isMisplaced reports whether a top-level key is one that the defaults have further down, and that no template takes from .Values.
-// That the chart has the word in quotes then says nothing.
+// isMisplaced reports whether a top-level key is one that the defaults have further down, and that nothing takes from the top.
+// That a subchart reads it, or the chart has the word in quotes, then says nothing.
 func (v *Vocabulary) isMisplaced(path ValuePath) bool {
-	return len(path) == 1 && !v.fields["Values."+path[0]] && v.elsewhere(path[0]) != ""
+	return len(path) == 1 && !v.topLevel[path[0]] && v.elsewhere(path[0]) != ""
 }
 
 // elsewhere gives the shortest path at which the defaults have a key, or "".

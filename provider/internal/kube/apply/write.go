@@ -70,9 +70,7 @@ func (a Applier) Prepare(ctx context.Context, c Change) error {
 		}
 	}
 	if c.ScaledDownBy.Name != "" {
-		never := object.Fields{}
-		never.Set("never", "spec", "workloadRef", "scaleDown")
-		if _, err := a.Patch(ctx, Patch{ID: c.ScaledDownBy, Make: Constant(never)}); err != nil {
+		if _, err := a.Patch(ctx, Patch{ID: c.ScaledDownBy, Make: stopScalingDown}); err != nil {
 			return err
 		}
 	}
@@ -80,6 +78,15 @@ func (a Applier) Prepare(ctx context.Context, c Change) error {
 		return nil
 	}
 	return a.takeFields(ctx, c)
+}
+
+// stopScalingDown leaves a Rollout alone that has been given a template of its own meanwhile.
+func stopScalingDown(rollout object.Fields) (never object.Fields, _ error) {
+	if rollout.Get("spec", "workloadRef") != nil {
+		never = object.Fields{}
+		never.Set("never", "spec", "workloadRef", "scaleDown")
+	}
+	return never, nil
 }
 
 // Write makes a change, and returns the object as it then is.

@@ -28,6 +28,12 @@ func Leftovers(want, sent, live object.Fields) (paths []drift.Path) {
 		}
 		paths = append(paths, path)
 	}
+	// A Rollout may have only one of these, and Argo writes to both.
+	for _, source := range []string{"template", "workloadRef"} {
+		if want.ID().Is(object.Rollout) && want.Get("spec", source) == nil && live.Get("spec", source) != nil && sent.Get("spec", source) != nil {
+			paths = append(paths, drift.Path{"spec", source})
+		}
+	}
 	// An injected CA keeps the rest of a conversion webhook alive.
 	if want.ID().Is(object.CRD) && want.Get("spec", "conversion", "webhook") == nil && live.Get("spec", "conversion", "webhook") != nil {
 		paths = append(paths, drift.Path{"spec", "conversion", "webhook"})

@@ -56,25 +56,35 @@ func (w *Waiter) explain(ctx context.Context, live object.Fields, cause error) e
 	if events := w.warnings(ctx, live.ID().Namespace, involved); len(events) > 0 {
 		report.WriteString("\n  recent warnings:\n" + text.Indent(strings.Join(events, "\n"), "    "))
 	}
-	if i := slices.IndexFunc(troubles, func(t readiness.Trouble) bool { return t.ExitCode != 0 || t.Restarted }); i >= 0 {
-		report.WriteString("\n" + text.Indent(w.crashLog(ctx, troubles[i].Pod, troubles[i].Container), "  "))
-	} else if pod, container := lastCrashed(pods); container != "" {
-		report.WriteString("\n" + text.Indent(w.crashLog(ctx, pod, container), "  "))
-	} else if i := slices.IndexFunc(troubles, func(t readiness.Trouble) bool { return t.Probe != "" }); i >= 0 {
-		report.WriteString("\n" + text.Indent(w.log(ctx, troubles[i].Pod, corev1.PodLogOptions{Container: troubles[i].Container}, tailLines), "  "))
-	} else if len(pods) > 0 && len(troubles) == 0 {
-		pod := pods[max(0, slices.IndexFunc(pods, func(pod object.Fields) bool { return !readiness.IsReady(pod) }))]
-		// What keeps a pod from starting shows in the init container that runs.
-		containers := slices.DeleteFunc(pod.List("status", "initContainerStatuses"), func(container object.Fields) bool {
-			return !readiness.Initializes(pod) || container.Map("state", "running") == nil
-		})
-		containers = append(containers, pod.List("spec", "containers")...)
-		if len(containers) > 0 {
-			options := corev1.PodLogOptions{Container: containers[0].Str("name")}
-			report.WriteString("\n" + text.Indent(w.log(ctx, pod.ID(), options, tailLines), "  "))
-		}
+	for _, log := range w.logsOfTrouble(ctx, pods, troubles) {
+		report.WriteString("\n" + text.Indent(log, "  "))
 	}
 	return fmt.Errorf("%w%s", cause, report.String())
+}
+
+// logsOfTrouble gives the logs that may have the cause: of the run that has crashed, and of one that runs and is not ready.
+func (w *Waiter) logsOfTrouble(ctx context.Context, pods []object.Fields, troubles []readiness.Trouble) (logs []string) {
+	if i := slices.IndexFunc(troubles, func(t readiness.Trouble) bool { return t.ExitCode != 0 || t.Restarted }); i >= 0 {
+		return []string{w.crashLog(ctx, troubles[i].Pod, troubles[i].Container)}
+	}
+	if pod, container := lastCrashed(pods); container != "" {
+		logs = append(logs, w.crashLog(ctx, pod, container))
+	}
+	if i := slices.IndexFunc(troubles, func(t readiness.Trouble) bool { return t.Probe != "" }); i >= 0 {
+		return append(logs, w.log(ctx, troubles[i].Pod, corev1.PodLogOptions{Container: troubles[i].Container}, tailLines))
+	}
+	if len(pods) == 0 || len(troubles) > 0 {
+		return logs
+	}
+	pod := pods[max(0, slices.IndexFunc(pods, func(pod object.Fields) bool { return !readiness.IsReady(pod) }))]
+	// What keeps a pod from starting shows in the init container that runs.
+	containers := slices.DeleteFunc(pod.List("status", "initContainerStatuses"), func(container object.Fields) bool {
+		return !readiness.Initializes(pod) || container.Map("state", "running") == nil
+	})
+	if containers = append(containers, pod.List("spec", "containers")...); len(containers) > 0 {
+		logs = append(logs, w.log(ctx, pod.ID(), corev1.PodLogOptions{Container: containers[0].Str("name")}, tailLines))
+	}
+	return logs
 }
 
 func containerStatuses(pod object.Fields) []object.Fields {

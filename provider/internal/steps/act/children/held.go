@@ -54,11 +54,9 @@ func (b *Base) mustHold(e *engine.Entry) bool {
 		return op == nil || !e.Held
 	case op == nil, op.Action == operation.Delete, op.Expired, b.relocates():
 		return false
-	case e.Type() == part.CRDType && op.Wanted != nil && !e.Held && !b.Registrar.Chart.Protect:
-		// The CRD has a resource of its own now, and in an update the part's deletion does nothing.
-		return false
 	case e.Held:
-		return op.Wanted == nil && op.Live != nil
+		// A wanted CRD has a resource of its own by now, and its part waits for the next change like any other.
+		return (op.Wanted == nil || e.Type() == part.CRDType) && op.Live != nil
 	}
 	return true
 }
@@ -67,7 +65,7 @@ func (b *Base) mustHold(e *engine.Entry) bool {
 func (b *Base) Holds() bool {
 	return slices.ContainsFunc(b.held, func(e *engine.Entry) bool {
 		op := b.Checked.Operations.Find(e.ID)
-		return op != nil && op.Wanted != nil
+		return op != nil && op.Wanted != nil && !e.Held
 	})
 }
 
