@@ -90,6 +90,18 @@ func JudgeOwned(live object.Fields, owned []object.Fields, change ImageChange, o
 	return ready
 }
 
+// JudgePodsOf gives the verdict on a StatefulSet by those among some pods that it owns.
+func JudgePodsOf(set object.Fields, pods []object.Fields) Verdict {
+	isOwner := func(reference object.Fields) bool { return reference.Str("uid") == set.UID() }
+	serving := slices.DeleteFunc(slices.Clone(pods), func(pod object.Fields) bool {
+		return !slices.ContainsFunc(pod.List("metadata", "ownerReferences"), isOwner) || pod.Terminating() || pod.Condition("Ready").Str("status") != "True"
+	})
+	if wanted := countReplicas(set).wanted; int64(len(serving)) < wanted {
+		return waiting("%s: %d/%d pods ready", set.ID(), len(serving), wanted)
+	}
+	return ready
+}
+
 // OwnedErrors gives the errors that an operator reports on the custom resources among owned.
 func OwnedErrors(owned []object.Fields) (troubles []Trouble) {
 	for _, item := range owned {

@@ -10,6 +10,16 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object/objecttest"
 )
 
+func TestAStatefulSetCountsOnlyItsOwnPodsThatStay(t *testing.T) {
+	set := objecttest.Body("StatefulSet a {metadata: {uid: u}, spec: {replicas: 1}}")
+	for metadata, want := range map[string]bool{
+		"ownerReferences: [{uid: u}]": true, "ownerReferences: [{uid: other}]": false, "ownerReferences: [{uid: u}], deletionTimestamp: now": false,
+	} {
+		pod := objecttest.Body("Pod a-0 {metadata: {" + metadata + "}, status: {conditions: [{type: Ready, status: 'True'}]}}")
+		assert.Equal(t, want, JudgePodsOf(set, []object.Fields{pod}).State == Ready, metadata)
+	}
+}
+
 func TestOnlyAnOperatorsOwnFailingPodsBlockIt(t *testing.T) {
 	cluster := custom(t, "postgresql.cnpg.io/Cluster", "metadata: {uid: u}")
 	const unpullable = "containerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}]"

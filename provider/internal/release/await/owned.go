@@ -120,9 +120,28 @@ func (w *wait) checkPods(ctx context.Context, live object.Fields, verdict readin
 		if theirs := readiness.JudgeOwned(live, owned, w.Images, w.OldHashes); theirs.State != readiness.Ready {
 			return theirs
 		}
+		if theirs := checkStatefulSets(ctx, owned, list); theirs.State != readiness.Ready {
+			return theirs
+		}
 	}
 	w.operator.confirmed = live.ResourceVersion()
 	return verdict
+}
+
+// checkStatefulSets counts their pods. Just after it has deleted one, a StatefulSet's controller may still report it as ready.
+func checkStatefulSets(ctx context.Context, owned []object.Fields, list lister) readiness.Verdict {
+	for _, set := range owned {
+		if !set.ID().Is(object.StatefulSet) {
+			continue
+		}
+		pods, err := list(ctx, object.Pod.WithVersion("v1"), set.ID().Namespace)
+		if err != nil {
+			return unseen(err)
+		} else if verdict := readiness.JudgePodsOf(set, pods); verdict.State != readiness.Ready {
+			return verdict
+		}
+	}
+	return readiness.Verdict{State: readiness.Ready}
 }
 
 // unseen is the verdict on a workload whose pods cannot be listed. Only a refusal is final.
