@@ -63,8 +63,8 @@ type Share struct {
 	Canaries []string
 	// Routes names the routes of a VirtualService in which it does so, if not in all. AddedRoutes names those that it makes itself.
 	Routes, AddedRoutes []string
-	// Holder names the live Rollout of a Service or a DestinationRule. Argo watches and cleans up only those that have it in ManagedBy.
-	Holder string
+	// ManagedBy names the live Rollout of a Service or a DestinationRule. Argo watches and cleans up only those with that annotation.
+	ManagedBy string
 	// StableHash is set for the Service that a live Rollout keeps on its promoted version. Without it, that would select all versions, and Argo would
 	// promote the newest.
 	StableHash string

@@ -112,12 +112,12 @@ func (d decision) selectStablePods() {
 	}
 }
 
-// nameHolder gives an object that is made again Argo's annotation, which that would not put back.
-func (d decision) nameHolder() {
-	if share := d.found.Argo; share != nil && share.Holder != "" {
+// restoreManagedBy gives an object that is made again Argo's annotation, which that would not put back.
+func (d decision) restoreManagedBy() {
+	if share := d.found.Argo; share != nil && share.ManagedBy != "" {
 		carried := object.Fields{}
 		maps.Copy(carried, d.write.Carried.Clone())
-		carried.Annotate(argo.ManagedBy, share.Holder)
+		carried.Annotate(argo.ManagedBy, share.ManagedBy)
 		d.write.Carried = carried
 	}
 }

@@ -82,7 +82,7 @@ func For(id object.ID, w *Wanted, f Found, p Policy) *Operation {
 		d.guardWrite()
 	}
 	if d.Writes() && !d.InPlace() {
-		d.nameHolder()
+		d.restoreManagedBy()
 	}
 	if d.Action == Keep {
 		d.Foreign.LeaveEdits(d.Edits, w.Declared, f.Entry.Body())

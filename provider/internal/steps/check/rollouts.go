@@ -49,7 +49,7 @@ func (r Facts) findRollouts(wanted []*operation.Wanted) rollouts {
 		}
 		for shared := range argo.Shares(nil, running) {
 			if share := found.shares[shared]; share != nil && argo.HasHashes(shared) {
-				share.Holder = id.Name
+				share.ManagedBy = id.Name
 			}
 		}
 		if service, hash := argo.StableService(live); found.shares[service] != nil {
