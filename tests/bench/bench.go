@@ -99,8 +99,7 @@ type trial struct {
 func (b *bench) newTrial(chart, chartType string, extra stack.Args) *trial {
 	b.trials++
 	t := &trial{Stack: must(stack.New(must(os.MkdirTemp(b.dir, "stack")), "", b.kubeconfig)), namespace: fmt.Sprint("trial", b.trials), chart: chart}
-	must(b.cluster.Typed.CoreV1().Namespaces().Create(context.Background(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.namespace}},
-		metav1.CreateOptions{}))
+	b.createNamespace(t.namespace)
 	t.args = stack.Args{"chart": chart, "namespace": t.namespace}
 	if chartType == stack.Chartwave && strings.Contains(chart, "kube-prometheus-stack") {
 		// No operator runs on the simulated nodes, and Helm does not wait for these either.
@@ -112,6 +111,11 @@ func (b *bench) newTrial(chart, chartType string, extra stack.Args) *trial {
 		return err
 	}
 	return t
+}
+
+func (b *bench) createNamespace(name string) {
+	must(b.cluster.Typed.CoreV1().Namespaces().Create(context.Background(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}},
+		metav1.CreateOptions{}))
 }
 
 func seconds(run func()) float64 {
@@ -127,7 +131,7 @@ func (t *trial) tryUp(workers int) (err error) {
 
 func (t *trial) up(workers int) float64 { return seconds(func() { check(t.tryUp(workers)) }) }
 
-var criticalPath = regexp.MustCompile(`(?m)^ *revision \d+ ready in .*\n(?: +[\d.]+s  .*\n)+`)
+var criticalPath = regexp.MustCompile(`(?m)^ *\S+: revision \d+ ready in .*\n(?: +[\d.]+s  .*\n)+`)
 
 func (t *trial) printCriticalPath() { fmt.Print(criticalPath.FindString(t.output)) }
 

@@ -51,7 +51,13 @@ func judge(what string, value float64, relation string, goal float64, met bool) 
 	fmt.Printf("> %-58s %8.2f   goal %s %g: %s\n", what, value, relation, goal, verdict)
 }
 
-// median runs a short measurement three times.
-func median(once func() float64) float64 { return middle([]float64{once(), once(), once()}) }
+// median gives that of five runs, unless the first takes ten seconds or more: that one then stands alone.
+func median(once func() float64) float64 {
+	first := once()
+	if first >= 10 {
+		return first
+	}
+	return middle([]float64{first, once(), once(), once(), once()})
+}
 
 func middle(results []float64) float64 { return slices.Sorted(slices.Values(results))[len(results)/2] }
