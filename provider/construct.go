@@ -30,7 +30,7 @@ func (s *server) Construct(ctx context.Context, req *pulumirpc.ConstructRequest)
 	defer chart.Close()
 	s.isUpdate.Store(!chart.Preview)
 	request := run.Setup{Chart: chart.Declaration, Secrets: &secrecy.Set{}, Credentials: &secrecy.Set{}, Self: s.engine.Self, Shared: s.shared}
-	request.Log = s.host.Log(chart.URN).Hiding(request.Secrets, request.Credentials)
+	request.Log = s.host.Log(chart.URN).Of(chart.Name).Hiding(request.Secrets, request.Credentials)
 	chart.Log, request.Engine = request.Log, &component{chart, s}
 	request.OtherCharts = s.shared.Charts.Join(chart.Declaration)
 	defer request.OtherCharts.Leave()

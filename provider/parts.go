@@ -85,8 +85,7 @@ func (s *server) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc
 		s.shownBy(req.GetUrn(), req.GetNews()).Pass(engine.Struct(req.GetNews()))
 		return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}, nil
 	case part.ObjectsType:
-		// The engine then compares the inputs, field by field.
-		return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_UNKNOWN}, nil
+		return engine.DiffInputs(req, part.DigestInput, s.shownBy(req.GetUrn(), req.GetNews()).HideDiffs())
 	}
 	olds, news := engine.Struct(req.GetOlds()).Object(), engine.Struct(req.GetNews()).Object()
 	delete(olds, part.TokenOutput)
@@ -95,6 +94,10 @@ func (s *server) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc
 		if !reflect.DeepEqual(olds[key], news[key]) {
 			response.Changes, response.Diffs = pulumirpc.DiffResponse_DIFF_SOME, append(response.Diffs, key)
 		}
+	}
+	// The engine shows only the inputs that are named here.
+	if len(response.Diffs) > 1 {
+		response.Diffs = slices.DeleteFunc(response.Diffs, func(key string) bool { return key == part.AttemptInput })
 	}
 	if slices.Contains(response.Diffs, part.PruningInput) {
 		response.Replaces = []string{part.PruningInput}
@@ -175,8 +178,11 @@ func (s *server) newStep(urn string, fields *structpb.Struct) (does behaviour, s
 	if does, err = behaviourOf(urn); err != nil {
 		return does, step, nil, err
 	}
-	step.Log = s.host.Log(engine.URN(urn))
 	step.State, err = part.Decode(engine.Struct(fields).Object())
+	step.Log = s.host.Log(engine.URN(urn))
+	if step.Owner.IsValid() {
+		step.Log = step.Log.Of(step.Owner.Name())
+	}
 	if found, ok := s.charts.Load(step.Owner); ok {
 		chart = new(found.(declared))
 		step.Log = chart.log.At(engine.URN(urn))
@@ -218,7 +224,7 @@ func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emp
 		step.Log.Warn(fmt.Sprintf("dropped from the state, as deleteUnreachable asks: %v", err))
 		err = nil
 	}
-	return &emptypb.Empty{}, step.Log.CleanError(err)
+	return &emptypb.Empty{}, step.Log.Failure(err)
 }
 
 // prune does nothing unless the part's chart has just finished an update.
@@ -228,7 +234,7 @@ func (s *server) prune(ctx context.Context, token string) error {
 	if !ok || chart.Run == nil {
 		return nil
 	}
-	return chart.log.CleanError(s.guard(ctx, chart.Prune))
+	return chart.log.Failure(s.guard(ctx, chart.Prune))
 }
 
 // forgets reports whether err says that the cluster is gone, and the user has said to let go of it.

@@ -58,7 +58,7 @@ func TestAFailedUpgradeIsRolledBackAndTheStateStaysTrue(t *testing.T) {
 	}
 
 	l.args["values"] = Args{"version": 2, "broken": true}
-	assert.Regexp(t, `revision 2 failed: Deployment \S+/b failed: a pod has been stuck in ImagePullBackOff.*\n\s*`+
+	assert.Regexp(t, `revision 2 failed: Deployment \S+/b failed: a pod has been stuck in ImagePullBackOff(?s:.*)\n\s*`+
 		`rolled back: what revision 1 ran is ready again, as revision 3; .* these stay: .*PersistentVolumeClaim`, l.upFails())
 	isAsBefore()
 	assert.Equal(t, []string{"1 superseded", "2 failed", "3 deployed"}, l.revisions())
@@ -109,7 +109,7 @@ func TestEachKindOfFailureIsRolledBack(t *testing.T) {
 			l.chart(append(stays, c.failing)...)
 			l.args["values"] = Args{"version": 2}
 			output := l.upFails("-p", c.workers)
-			assert.Regexp(t, `revision 2 failed: .*`+c.says+`.*\n\s*rolled back: what revision 1 ran is ready again`, output)
+			assert.Regexp(t, `revision 2 failed: .*`+c.says+`(?s:.*)\n\s*rolled back: what revision 1 ran is ready again`, output)
 			assert.Equal(t, []any{"app:1", true, "v"}, []any{l.image("Deployment/web"), l.isReady("Deployment/web"), l.data("ConfigMap/settings")})
 			assert.Empty(t, l.names("Ingress"))
 

@@ -179,7 +179,7 @@ func TestARepositoryThatIsDownDoesNotBlockTheStack(t *testing.T) {
 
 	repository.Close()
 	l.args["version"] = "1.0.0"
-	assert.Contains(t, l.up(), "warning: using the copy of app 1.0.0 that was pulled before", "the cache has what the record no longer does")
+	assert.Contains(t, l.up(), "warning: app: using the copy of app 1.0.0 that was pulled before", "the cache has what the record no longer does")
 
 	require.NoError(t, os.RemoveAll(filepath.Join(l.Home, "pulumi", "chartwave")))
 	assert.NotContains(t, l.up("--expect-no-changes"), "pulled before", "another machine has the record")
@@ -255,7 +255,7 @@ func TestAnIndex(t *testing.T) {
 			l.up()
 			require.NoError(t, os.Remove(filepath.Join(folder, "index.yaml")))
 			l.args["values"] = Args{"version": 2}
-			assert.Regexp(t, "warning: using the copy of app 1.0.0 that was pulled before: .*404", l.up())
+			assert.Regexp(t, "warning: app: using the copy of app 1.0.0 that was pulled before: .*404", l.up())
 			assert.Equal(t, "2", l.data("ConfigMap/settings"))
 		},
 	})

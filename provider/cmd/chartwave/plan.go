@@ -20,7 +20,7 @@ func planCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan [NAME] CHART",
 		Short: "Print a chart's hooks and waves, in the order of an up",
-		Long: "Print a chart's hooks and waves, in the order of an up. It takes the arguments of `helm template`,\n" +
+		Long: "Print a chart's hooks and waves, in the order of an up. It takes most arguments of `helm template`,\n" +
 			"and fails on a cycle or a bad annotation. In place of a chart it takes a file, a glob or a folder of manifests,\n" +
 			"or a folder for Kustomize.",
 		Example: "  chartwave plan shop ./shop -n shop -f values.yaml\n  chartwave plan ./shop --why Deployment/web\n" +

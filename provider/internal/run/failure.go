@@ -38,7 +38,7 @@ type Failure struct {
 var ErrContinues = errors.New("the update goes on without it")
 
 // Told is the error of a chart whose cause has been logged.
-func Told(chart string) error { return fmt.Errorf("chart %q failed; its own error says why", chart) }
+func Told(chart string) error { return fmt.Errorf("%s: the chart has failed; its own error says why", text.Line(chart)) }
 
 // Tell returns the error for Construct. If the update turns out to leave the chart out, it returns the chart as it last was.
 func (f Failure) Tell(ctx context.Context) (*Result, error) {
@@ -158,7 +158,7 @@ func (u *untargeted) register(ctx context.Context, child engine.Child) (engine.R
 	}
 	child.IgnoreChanges, child.Prepare = nil, func() error {
 		u.onFailure(nil)
-		return fmt.Errorf("chart %q failed", u.Chart.Name)
+		return Told(u.Chart.Name)
 	}
 	return u.Engine.RegisterChild(ctx, child)
 }

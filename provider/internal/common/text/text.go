@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/agext/levenshtein"
@@ -94,4 +95,9 @@ func JSON(value any) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // any such value can be
 	return strings.TrimSpace(encoded.String())
+}
+
+// GivesUp adds to what a wait is for the time at which that wait will have failed.
+func GivesUp(state string, deadline time.Time) string {
+	return fmt.Sprintf("%s (gives up by %s)", state, deadline.Format(time.TimeOnly+" MST"))
 }

@@ -80,6 +80,7 @@ var severities = map[Level]diag.Severity{Info: diag.Info, Warning: diag.Warning,
 type Log struct {
 	send    func(Level, URN, string)
 	urn     URN
+	chart   string
 	secrets []*secrecy.Set
 }
 
@@ -89,6 +90,12 @@ func NewLog(urn URN, send func(Level, URN, string)) Log { return Log{send: send,
 // At is the same log on another resource's row.
 func (l Log) At(urn URN) Log {
 	l.urn = urn
+	return l
+}
+
+// Of is the same log for a chart, with whose name each message then begins. A status does not, since it stays on its row.
+func (l Log) Of(chart string) Log {
+	l.chart = chart
 	return l
 }
 
@@ -114,7 +121,22 @@ func (l Log) CleanError(err error) error {
 	return errors.New(l.Clean(err.Error()))
 }
 
+// Failure is CleanError for the error of one of the chart's steps, which the engine prints as a message of its own.
+func (l Log) Failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(l.named(err.Error()))
+}
+
+func (l Log) named(message string) string {
+	if l.chart == "" {
+		return l.Clean(message)
+	}
+	return text.Line(l.chart) + ": " + l.Clean(message)
+}
+
 func (l Log) Status(message string) { l.send(Status, l.urn, l.Clean(message)) }
-func (l Log) Info(message string)   { l.send(Info, l.urn, l.Clean(message)) }
-func (l Log) Warn(message string)   { l.send(Warning, l.urn, l.Clean(message)) }
-func (l Log) Error(message string)  { l.send(Error, l.urn, l.Clean(message)) }
+func (l Log) Info(message string)   { l.send(Info, l.urn, l.named(message)) }
+func (l Log) Warn(message string)   { l.send(Warning, l.urn, l.named(message)) }
+func (l Log) Error(message string)  { l.send(Error, l.urn, l.named(message)) }

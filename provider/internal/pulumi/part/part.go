@@ -48,6 +48,13 @@ const OwnerInput = "owner"
 // PruningInput is the input of the Prune part whose change replaces it.
 const PruningInput = "pruning"
 
+// These inputs make the engine take a step where nothing else may differ: that of the Release for each attempt, and that of the Objects
+// resource for what its other inputs do not show.
+const (
+	AttemptInput = "attempt"
+	DigestInput  = "digest"
+)
+
 // TokenOutput is a part's one output that is no input.
 const TokenOutput = "token"
 

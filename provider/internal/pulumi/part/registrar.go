@@ -102,12 +102,24 @@ func (r *Registrar) RegisterAll(ctx context.Context, children []engine.Child) er
 // methods. They do not go with the registration, where a transform would change each object a second time. Check puts
 // them in, and the engine then holds them against the plan and the policies.
 type Shown struct {
-	inputs atomic.Pointer[map[string]any]
-	passed atomic.Pointer[engine.Value]
+	inputs    atomic.Pointer[map[string]any]
+	hideDiffs atomic.Pointer[[]string]
+	passed    atomic.Pointer[engine.Value]
 }
 
-// Set gives the inputs.
-func (s *Shown) Set(inputs map[string]any) { s.inputs.Store(&inputs) }
+// Set gives the inputs, and the paths in them that the part is registered to hide.
+func (s *Shown) Set(inputs map[string]any, hideDiffs ...string) {
+	s.inputs.Store(&inputs)
+	s.hideDiffs.Store(&hideDiffs)
+}
+
+// HideDiffs gives those paths.
+func (s *Shown) HideDiffs() []string {
+	if paths := s.hideDiffs.Load(); paths != nil {
+		return *paths
+	}
+	return nil
+}
 
 // Inputs is nil for a run that leaves the chart as it is.
 func (s *Shown) Inputs() map[string]any {

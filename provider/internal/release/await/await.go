@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
@@ -181,8 +182,8 @@ func (w *wait) stillWaiting(ctx context.Context, live object.Fields, verdict rea
 			return true, err
 		}
 	}
-	state, soaking := verdict.Detail, verdict.State == readiness.Ready
-	if soaking {
+	state := verdict.Detail
+	if verdict.State == readiness.Ready {
 		state = fmt.Sprintf("ready, and must stay so for %s", w.Soak)
 	} else if worst.Reason != "" {
 		state += ": " + worst.Brief()
@@ -191,20 +192,29 @@ func (w *wait) stillWaiting(ctx context.Context, live object.Fields, verdict rea
 		return true, w.explain(ctx, live, fmt.Errorf("%s is not ready after %s: %s\n  If it only needs longer, raise timeoutSeconds.", w.id, w.Timeout, state))
 	}
 	if live != nil {
-		w.report(state, soaking, worst.Fault != readiness.NoFault)
+		w.report(state, verdict, worst)
 	}
 	return false, nil
 }
 
-// report tells the listeners how far the object has come.
-func (w *wait) report(state string, soaking, hasFault bool) {
-	if w.Pulse != nil && (state != w.state || soaking) {
-		w.Pulse(hasFault)
+// report tells the listeners how far the object has come, and when the wait will end if it comes no further.
+func (w *wait) report(state string, verdict readiness.Verdict, worst readiness.Trouble) {
+	if w.Pulse != nil && (state != w.state || verdict.State == readiness.Ready) {
+		w.Pulse(worst.Fault != readiness.NoFault)
 	}
-	if state != w.state {
-		w.state = state
-		w.Progress(state)
+	if state == w.state {
+		return
 	}
+	w.state = state
+	if verdict.Delay == readiness.TimedPause {
+		w.Progress(state) // the timeout does not run meanwhile
+		return
+	}
+	deadline := w.start.Add(w.Timeout)
+	if since, isFault := w.faults[faultKey{worst.UID, worst.Fault}]; isFault && !w.excuses(worst) && since.Add(w.Stuck).Before(deadline) {
+		deadline = since.Add(w.Stuck)
+	}
+	w.Progress(text.GivesUp(state, deadline))
 }
 
 // judge gives the verdict on the written object or a later version of it, and remembers it until there is news.

@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
@@ -30,6 +31,7 @@ func (w *Waiter) WaitExternal(ctx context.Context, target External) error {
 	var failingSince, silentSince time.Time
 	var definition object.Fields
 	var hasAsked bool
+	deadline := time.Now().Add(target.Timeout)
 	err := cluster.Poll(ctx, target.Timeout, func() (bool, error) {
 		live, err := w.Client.Get(ctx, target.ID, "")
 		if apierrors.IsForbidden(err) {
@@ -57,7 +59,7 @@ func (w *Waiter) WaitExternal(ctx context.Context, target External) error {
 		}
 		if verdict.State != readiness.Ready && verdict.Detail != state {
 			state = verdict.Detail
-			target.Progress(fmt.Sprintf("waiting for %s: %s", target.Describe(), state))
+			target.Progress(text.GivesUp(fmt.Sprintf("waiting for %s: %s", target.Describe(), state), deadline))
 		}
 		return verdict.State == readiness.Ready, nil
 	})

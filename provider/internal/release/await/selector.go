@@ -9,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 	k8swait "k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 )
@@ -43,14 +44,17 @@ func (w *Waiter) WaitForPods(ctx context.Context, change SelectorChange) (emptie
 	if ready(change.To) > 0 || ready(change.From) == 0 {
 		return false, nil
 	}
-	change.Progress(fmt.Sprintf("%s keeps its selector until the new pods are ready", change.Service))
-	defer change.Progress("")
+	state := fmt.Sprintf("%s keeps its selector until the new pods are ready", change.Service)
 	last, moved := 0, time.Now()
+	// The waits for the chart's own workloads show their own deadlines.
 	if start := time.Now(); change.Ended == nil {
+		state = text.GivesUp(state, start.Add(change.Timeout))
 		change.Ended = func() bool {
 			return time.Since(start) >= change.Timeout || time.Since(start) >= w.Stuck && len(pods.Labelled(change.To)) == 0
 		}
 	}
+	change.Progress(state)
+	defer change.Progress("")
 	err = k8swait.PollUntilContextCancel(ctx, selectorGlance, true, func(ctx context.Context) (bool, error) {
 		ended, before, after := change.Ended(), ready(change.From), ready(change.To)
 		if after != last {

@@ -46,7 +46,7 @@ func (w *wait) inspect(ctx context.Context, live object.Fields) (worst readiness
 	for _, trouble := range troubles {
 		if trouble.Fault != readiness.NoFault {
 			key := faultKey{trouble.UID, trouble.Fault}
-			if _, known := w.faults[key]; !known || trouble.Fault != readiness.ImageFault && w.isLenient() {
+			if _, known := w.faults[key]; !known || w.excuses(trouble) {
 				w.faults[key] = time.Now()
 			}
 			if time.Since(w.faults[key]) >= w.Stuck {
@@ -116,6 +116,11 @@ func (w *Waiter) diagnose(pods []object.Fields) (troubles []readiness.Trouble) {
 const probeFailed = "Unhealthy"
 
 var containerInEvent = regexp.MustCompile(`\{(.+)\}`)
+
+// excuses reports whether the time of a trouble does not count for now, since what the pod lacks may be on its way.
+func (w *Waiter) excuses(trouble readiness.Trouble) bool {
+	return trouble.Fault != readiness.ImageFault && w.isLenient()
+}
 
 func (w *Waiter) isLenient() bool { return w.Lenient != nil && w.Lenient() }
 

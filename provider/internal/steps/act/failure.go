@@ -42,7 +42,7 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	if u.mayRollBack() && !errors.Is(cause, record.ErrOvertaken) {
 		inv, cause = u.startRollback(ctx, inv, cause)
 	} else {
-		cause = errors.Join(cause, u.leftUndone())
+		cause = u.staysFailed(cause)
 	}
 	// The engine refuses these if it is already ending, and would show a failure of theirs in place of the cause.
 	recording, cancel = withGracePeriod(ctx)
@@ -114,7 +114,7 @@ func (u *update) mayRollBack() bool {
 // startRollback follows an upgrade that has failed. It returns the inventory as it then is, and the update's error.
 func (u *update) startRollback(ctx context.Context, inv inventory.Inventory, cause error) (inventory.Inventory, error) {
 	if !u.hasFallback.Load() {
-		return inv, errors.Join(cause, u.leftUndone(), errors.New("nothing is rolled back, since the revision before this one did not finish either"))
+		return inv, u.staysFailed(errors.Join(cause, errors.New("nothing is rolled back, since the revision before this one did not finish either")))
 	}
 	summary := text.FirstLine(u.Log.Clean(cause.Error()))
 	recording, cancel := withGracePeriod(ctx)
@@ -125,14 +125,14 @@ func (u *update) startRollback(ctx context.Context, inv inventory.Inventory, cau
 		rec.Revision, rec.Edition, rec.Closed = rec.Revision+1, rec.Fallback.Edition, true
 		rec.Explain("Rolling back: " + summary)
 	}); err != nil {
-		return inv, errors.Join(cause, u.leftUndone(), fmt.Errorf("the rollback could not begin: %w", err))
+		return inv, u.staysFailed(errors.Join(cause, fmt.Errorf("the rollback could not begin: %w", err)))
 	}
-	u.Log.Info("Rolling back: " + summary)
+	u.Log.Info(fmt.Sprintf("Rolling back: revision %d has failed", u.Decision.Revision))
 	outcome, inv, err := u.rollBack(ctx, inv)
 	if err == nil {
-		err = fmt.Errorf("%w: %s", ErrRolledBack, outcome)
+		err = fmt.Errorf("%w: %s\nThe next `pulumi up` tries the upgrade again, so first correct the cause, or revert the program", ErrRolledBack, outcome)
 	}
-	return inv, errors.Join(cause, fmt.Errorf("revision %d failed: %s", u.Decision.Revision, summary), err)
+	return inv, errors.Join(u.ofRevision(cause), err)
 }
 
 // hooksThatRan names those of the revision's hooks that have begun, in this attempt or in an earlier one.

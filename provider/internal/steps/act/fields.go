@@ -168,7 +168,8 @@ func (u *update) awaitField(ctx context.Context, f field, last any) (any, error)
 	// Nothing is to come of a field that only the chart could have set.
 	isFinal := f.op != nil && !f.id.IsCustom() && f.path[0] != "status" && f.op.Wanted.Body.Annotation("kubernetes.io/service-account.name") == "" &&
 		(!f.id.Is(object.Secret, object.ConfigMap) || len(f.op.Wanted.Body.Map("data")) > 0)
-	announce := sync.OnceFunc(func() { u.Log.Status(fmt.Sprintf("waiting for %s of %s", f.path, f.id)) })
+	state := text.GivesUp(fmt.Sprintf("waiting for %s of %s", f.path, f.id), time.Now().Add(u.In.Timeout()))
+	announce := sync.OnceFunc(func() { u.Log.Status(state) })
 	err := cluster.Poll(ctx, u.In.Timeout(), func() (_ bool, err error) {
 		live, err = f.get(ctx, u.Cluster.Client)
 		if live != nil && seen.IsZero() {

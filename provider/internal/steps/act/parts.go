@@ -87,11 +87,11 @@ func (p *parts) registerOpening(ctx context.Context, x *executor) error {
 func (p *parts) registerRelease(ctx context.Context, home engine.URN) error {
 	name, version := p.Loaded.ChartVersion()
 	extra := map[string]any{
-		"chart": name + "-" + version, "revision": p.Decision.Revision, "attempt": p.Decision.Attempt,
+		"chart": name + "-" + version, "revision": p.Decision.Revision, part.AttemptInput: p.Decision.Attempt,
 		"resourcePrefix": p.In.Prefix(p.Chart.Name), "createNamespace": p.In.CreateNamespace, "salt": engine.Secret(p.Observed.Salt),
 	}
 	if p.Decision.Guesses() {
-		extra["revision"], extra["attempt"] = object.Unknown, object.Unknown
+		extra["revision"], extra[part.AttemptInput] = object.Unknown, object.Unknown
 	}
 	child := p.Registrar.Child(part.ReleaseType, p.Chart.Name, home)
 	child.Old = p.Findings.Predecessor

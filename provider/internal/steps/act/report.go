@@ -10,9 +10,27 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/rollout"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/release/record"
 )
 
 // This file words what an update did, and left undone.
+
+// ofRevision names the revision that has failed, if the attempt was one's.
+func (u *update) ofRevision(cause error) error {
+	if !u.hasRevision() {
+		return cause
+	}
+	return fmt.Errorf("revision %d failed: %w", u.Decision.Revision, cause)
+}
+
+// staysFailed is the error of an attempt that is not rolled back: its cause, how it has left the cluster, and what to do.
+func (u *update) staysFailed(cause error) error {
+	told := errors.Join(u.ofRevision(cause), u.leftUndone())
+	if errors.Is(cause, record.ErrOvertaken) {
+		return told // the release is another writer's now
+	}
+	return fmt.Errorf("%w\nWhat was applied stays in the cluster. Correct the cause, and run `pulumi up` to go on", told)
+}
 
 func (u *update) leftUndone() error {
 	unapplied := u.executor.rollout.Unapplied()

@@ -105,7 +105,7 @@ func (p *parts) hookCopy(key string, hook *object.Object) (child engine.Child, n
 	differs := !reflect.DeepEqual(now, last)
 	if differs && child.Old != nil {
 		// The chart's summary has the hook's changes, without what is hidden.
-		child.HideDiffs = slices.DeleteFunc(object.Keys(now, last), func(field string) bool { return reflect.DeepEqual(now[field], last[field]) })
+		child.HideDiffs = []string{"*"}
 	}
 	needsStep = differs && p.Decision.Opens()
 	switch {

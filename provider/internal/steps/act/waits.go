@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/readiness"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/order/plan"
@@ -81,8 +80,8 @@ func (x *executor) await(ctx context.Context, node *plan.Node, progress func(tro
 	case r.URN == "":
 	case err == nil && told:
 		x.show(op, "ready")
-	case err != nil && !r.underWay:
-		x.Log.At(r.URN).Error(text.FirstLine(err.Error()))
+	case r.failed:
+		x.show(op, "not ready") // the chart's error says why
 	}
 	return err
 }

@@ -4,6 +4,7 @@ package decide
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
@@ -237,7 +238,7 @@ func changes(rec *record.Record, w load.Wanted) string {
 	case slices.Contains(changed, load.RollbackToInput):
 		return "rollbackTo was taken out"
 	case len(changed) > 0:
-		return text.All(changed) + " changed"
+		return strings.Join(changed, " and ") + " changed"
 	case w.Renews:
 		return "a generated certificate is due for renewal"
 	case rec.Fingerprint == "":

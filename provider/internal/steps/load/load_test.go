@@ -113,7 +113,7 @@ func TestAfterAnIdleChangeToTheChart(t *testing.T) {
 		r.Up()
 		require.NoError(t, os.WriteFile(filepath.Join(r.In.Chart, "README.md"), []byte("new"), 0o600))
 		r.In.UpgradeTrigger = "now"
-		assert.Equal(t, "Upgrading: the chart, upgradeTrigger changed", r.Preview().Facts.Decision.Headline())
+		assert.Equal(t, "Upgrading: the chart and upgradeTrigger changed", r.Preview().Facts.Decision.Headline())
 		require.NoError(t, os.Remove(filepath.Join(r.In.Chart, "README.md")))
 		assert.Equal(t, "Upgrading: upgradeTrigger changed", r.Preview().Facts.Decision.Headline())
 	})

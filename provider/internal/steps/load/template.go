@@ -14,6 +14,7 @@ import (
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/generated"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/chart/render"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/common/secrecy"
+	"github.com/chartwave/pulumi-chartwave/provider/internal/common/text"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/cluster"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/images"
 	"github.com/chartwave/pulumi-chartwave/provider/internal/kube/object"
@@ -244,7 +245,7 @@ func (t templater) scope(ctx context.Context, o *object.Object, patient bool) sc
 }
 
 func (t templater) awaitScope(ctx context.Context, gvk schema.GroupVersionKind, missing error) (found scope) {
-	t.Status(fmt.Sprintf("waiting for the CRD of %s in %s", gvk.Kind, gvk.GroupVersion()))
+	t.Status(text.GivesUp(fmt.Sprintf("waiting for the CRD of %s in %s", gvk.Kind, gvk.GroupVersion()), time.Now().Add(t.In.Timeout())))
 	defer t.Status("")
 	found.err = cluster.Poll(ctx, t.In.Timeout(), func() (bool, error) {
 		if t.OtherCharts != nil {

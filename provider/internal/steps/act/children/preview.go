@@ -40,11 +40,16 @@ func (b *Base) adjustPreview(c *child, sent *object.Object, registration *engine
 		// With nothing left to show, the engine would print the old object whole.
 		fields := slices.DeleteFunc(slices.Sorted(maps.Keys(sent.Body)), func(field string) bool { return field == "metadata" })
 		registration.HideDiffs = slices.Concat(fields, []string{"metadata.labels", waitForPath})
-	case sent.Body.PodTemplate() != nil && !b.Checked.DryRun.Of(c.op).Annotated:
+	case !b.Checked.DryRun.Of(c.op).Annotated && (sent.Body.PodTemplate() != nil || c.changesContent()):
 		registration.HideDiffs = []string{"metadata.annotations"}
 	default:
 		registration.HideDiffs = []string{waitForPath}
 	}
+}
+
+// changesContent reports whether the chart changes an object that the state has as it was last written.
+func (c *child) changesContent() bool {
+	return c.op.Action == operation.Update && c.old.Hash != c.op.Wanted.Hash && !c.isStale()
 }
 
 // misleadsProvider reports whether the provider's own dry run, against the cluster as it is, could fail for something

@@ -131,8 +131,7 @@ func (b Backend) register(ctx context.Context, members []engine.Member) (recorde
 		}
 		unshown = append(unshown, member.Type, member.Name, member.Retain, member.Depth, hash)
 	}
-	inputs := map[string]any{"digest": object.Hash(unshown, "")}
-	b.Registrar.Objects.Set(objects)
+	inputs := map[string]any{part.DigestInput: object.Hash(unshown, "")}
 	b.Registrar.Members.Store(&members)
 	child := b.Registrar.Child(part.ObjectsType, b.Registrar.Chart.Name, b.After)
 	for _, op := range b.members() {
@@ -143,11 +142,12 @@ func (b Backend) register(ctx context.Context, members []engine.Member) (recorde
 		child.HideDiffs = append(child.HideDiffs, engine.HiddenShapes(op.Wanted.Node.Object, op.Qualified())...)
 		child.HideDiffs = append(child.HideDiffs, b.Stack.Members[op.ID].HiddenShapes(b.HiddenEarlier(op.ID), op.Qualified())...)
 	}
+	b.Registrar.Objects.Set(objects, child.HideDiffs...)
 	if b.Stack.Holder != nil {
 		child.Old = b.Stack.Holder.Entry
 	}
 	done, err := b.Registrar.RegisterPart(ctx, child, part.State{Deletion: b.Registrar.Deletion, Protected: b.Registrar.Chart.Protect}, inputs)
-	return err == nil && done.Outputs.At("digest").Str() == inputs["digest"], err
+	return err == nil && done.Outputs.At(part.DigestInput).Str() == inputs[part.DigestInput], err
 }
 
 // unreviewed are the annotations that say nothing to a reviewer.
