@@ -28,7 +28,7 @@ var features = map[string][]string{
 	"external objects":    {"AnObjectWaitsForASecretThatSomeoneElseMakes", "InCompactMode/external"},
 	"hooks":               {"AFailedHookStopsTheChartAndRunsAgain", "InCompactMode/hooks", "DeleteHooksSurroundTheTeardown/destroy"},
 	"limited rollouts":    {"ASoakStopsTheRolloutAtTheFirstWorkloadThatCrashes", "InCompactMode/rollouts", "ExactlyTheUsersOfChangedConfigurationRoll"},
-	"failures":            {"TheOutputReadsWell", "CtrlCEndsAWaitAndMarksTheRevisionFailed"},
+	"failures":            {"TheOutputReadsWell", "WholeOutputs/of_a_chart's_life/compact", "CtrlCEndsAWaitAndMarksTheRevisionFailed"},
 	"several charts":      {"EachChartFailsAlone/a_write,_and", "AChartThatIsLeftOutCannotFailTheUpdate/without"},
 	"rollbacks":           {"Rollback/an_autoscaler", "EachKindOfFailureIsRolledBack/refused_writes,_one", "GoingBack/applies"},
 	"retries and kills":   {"Retry/immutable_fields", "Traffic/it_is_killed"},
