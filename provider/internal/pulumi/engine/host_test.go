@@ -15,6 +15,6 @@ func TestAMessageBeginsWithItsChartsName(t *testing.T) {
 	log.Warn("warning")
 	log.Error("error")
 	said = append(said, log.Failure(errors.New("failure")).Error())
-	assert.Equal(t, []string{"status", `shop\x1b: info`, `shop\x1b: warning`, `shop\x1b: error`, `shop\x1b: failure`}, said)
+	assert.Equal(t, []string{"status", `shop\u001b: info`, `shop\u001b: warning`, `shop\u001b: error`, `shop\u001b: failure`}, said)
 	assert.NoError(t, log.Failure(nil))
 }
