@@ -97,8 +97,9 @@ func TestCompactIsTurnedOnAndOffWithNothingRecreated(t *testing.T) {
 	}))
 	assert.Contains(t, l.previewAndUp(), "turning compact takes two updates")
 	assert.True(t, l.hasChildren())
-	assert.NotContains(t, l.previewAndUp(), "takes two updates")
-	assert.False(t, l.hasChildren())
+	second := l.previewAndUp()
+	assert.NotContains(t, second, "takes two updates")
+	assert.False(t, l.hasChildren(), second)
 	l.preview("--expect-no-changes")
 	assert.Equal(t, before, l.snapshot())
 

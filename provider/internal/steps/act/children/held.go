@@ -55,8 +55,8 @@ func (b *Base) mustHold(e *engine.Entry) bool {
 	case op == nil, op.Action == operation.Delete, op.Expired, b.relocates():
 		return false
 	case e.Held:
-		// A wanted CRD has a resource of its own by now, and its part waits for the next change like any other.
-		return (op.Wanted == nil || e.Type() == part.CRDType) && op.Live != nil
+		// The part of a CRD that has become a resource of its own waits for the next change, like a child that has left.
+		return (op.Wanted == nil || e.Type() == part.CRDType && b.HasResource(op.Wanted.Node)) && op.Live != nil
 	}
 	return true
 }
