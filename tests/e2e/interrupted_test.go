@@ -77,7 +77,7 @@ func TestARevertedProgramUndoesAWriteThatTheStateMissed(t *testing.T) {
 		require.Equal(l.t, "app:2", l.image("Deployment/web"))
 
 		delete(l.args, "values")
-		assert.Regexp(l.t, `\n\s+chartwave:index:Chart \(app\):\s+Upgrading: values changed`, l.up())
+		assert.Regexp(l.t, `\n\s+chartwave:index:Chart \(app\):\s+app: Upgrading: values changed`, l.up())
 		assert.Equal(l.t, "app:1", l.image("Deployment/web"))
 		assert.True(l.t, sighting{Unstructured: l.live("Deployment/web")}.ready())
 		l.preview("--expect-no-changes")

@@ -8,9 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/chartwave/pulumi-chartwave/tests/invariant"
 )
 
 // withPassword is a chart that puts one generated password in many places, and a checksum of it on its database's pods.
@@ -219,7 +222,9 @@ func TestTheGeneratedValuesOfFormat3AreRecovered(t *testing.T) {
 	require.NoError(t, err)
 	l := newChildLab(t).onCLI()
 	l.ns = "generated"
-	l.args = Args{"chart": filepath.Join(folder, "chart"), "namespace": l.ns, "createNamespace": true, "values": Args{"host": "a", "users": []any{"ann", "ben"}}}
+	// The fixture was recorded with exactly these values, so the lab must plant no others.
+	values := Args{"host": "a", "users": []any{"ann", "ben"}, "global": Args{"planted": pulumi.ToSecret("planted-" + invariant.Planted)}}
+	l.args = Args{"chart": filepath.Join(folder, "chart"), "namespace": l.ns, "createNamespace": true, "values": values}
 	if *recordFormat == l.ns {
 		l.recordFixture(folder)
 		return

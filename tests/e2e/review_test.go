@@ -96,9 +96,9 @@ func TestConsequencesComeFirst(t *testing.T) {
 
 	l.chart(statefulSet("db"), service("web").spec("clusterIP: None"), l.widgetCRD())
 	_, diagnostics, _ := strings.Cut(l.preview(), "Diagnostics:")
-	assert.Regexp(t, `Chart \(app\):\s+Upgrading: the chart changed\s+warning: to be deleted, with any data: Widget \S+/one\s+`+
-		`warning: Service \S+/web will be down.*\s+warning: PersistentVolumeClaim \S+/data has left the chart.*\s+`+
-		`Service \S+/web is replaced, .*\s+1 workload to roll, .*\s+warning: rules`, diagnostics)
+	assert.Regexp(t, `Chart \(app\):\s+app: Upgrading: the chart changed\s+warning: app: to be deleted, with any data: Widget \S+/one\s+`+
+		`warning: app: Service \S+/web will be down.*\s+warning: app: PersistentVolumeClaim \S+/data has left the chart.*\s+`+
+		`app: Service \S+/web is replaced, .*\s+app: 1 workload to roll, .*\s+warning: app: rules`, diagnostics)
 
 	l.name, l.options = "shop", append(l.options, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String("app")}}))
 	l.chart(configMap("{{ .Release.Name }}", ""))
