@@ -1280,7 +1280,7 @@ func (o RolloutPtrOutput) SoakSeconds() pulumi.IntPtrOutput {
 type Rule struct {
 	// Let a workload, a Service or a NetworkPolicy change its selector although requests will fail meanwhile.
 	AllowDowntime *bool `pulumi:"allowDowntime"`
-	// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
+	// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost. Also accept a change that stops all pods of a StatefulSet or starts them on empty volumes, or that skips the approval of an Argo Rollout.
 	AllowReplace *bool `pulumi:"allowReplace"`
 	// Annotations to add.
 	Annotations map[string]string `pulumi:"annotations"`
@@ -1327,7 +1327,7 @@ type RuleInput interface {
 type RuleArgs struct {
 	// Let a workload, a Service or a NetworkPolicy change its selector although requests will fail meanwhile.
 	AllowDowntime pulumi.BoolPtrInput `pulumi:"allowDowntime"`
-	// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
+	// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost. Also accept a change that stops all pods of a StatefulSet or starts them on empty volumes, or that skips the approval of an Argo Rollout.
 	AllowReplace pulumi.BoolPtrInput `pulumi:"allowReplace"`
 	// Annotations to add.
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
@@ -1416,7 +1416,7 @@ func (o RuleOutput) AllowDowntime() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.AllowDowntime }).(pulumi.BoolPtrOutput)
 }
 
-// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
+// Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost. Also accept a change that stops all pods of a StatefulSet or starts them on empty volumes, or that skips the approval of an Argo Rollout.
 func (o RuleOutput) AllowReplace() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rule) *bool { return v.AllowReplace }).(pulumi.BoolPtrOutput)
 }

@@ -162,7 +162,7 @@ export interface RuleArgs {
      */
     allowDowntime?: pulumi.Input<boolean | undefined>;
     /**
-     * Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
+     * Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost. Also accept a change that stops all pods of a StatefulSet or starts them on empty volumes, or that skips the approval of an Argo Rollout.
      */
     allowReplace?: pulumi.Input<boolean | undefined>;
     /**

@@ -681,7 +681,7 @@ class RuleArgsDict(TypedDict):
     """
     allow_replace: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
-    Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
+    Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost. Also accept a change that stops all pods of a StatefulSet or starts them on empty volumes, or that skips the approval of an Argo Rollout.
     """
     annotations: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
@@ -763,7 +763,7 @@ class RuleArgs:
         Adjusts objects that you cannot edit. A later rule wins over an earlier one, and a rule over an annotation. `patch`, `exclude`, `annotations`, `timeoutSeconds` and an external `dependsOn` apply to hooks too.
 
         :param pulumi.Input[_builtins.bool] allow_downtime: Let a workload, a Service or a NetworkPolicy change its selector although requests will fail meanwhile.
-        :param pulumi.Input[_builtins.bool] allow_replace: Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
+        :param pulumi.Input[_builtins.bool] allow_replace: Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost. Also accept a change that stops all pods of a StatefulSet or starts them on empty volumes, or that skips the approval of an Argo Rollout.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations to add.
         :param pulumi.Input[Sequence[pulumi.Input['MatchArgs']]] depends_on: The objects that must be ready first. One that matches nothing is an error, unless it is `external`. If `match` fits one of these too, the rule leaves it out, so `match: {}` means everything else.
         :param pulumi.Input[_builtins.bool] exclude: Leave the objects out of the release.
@@ -828,7 +828,7 @@ class RuleArgs:
     @pulumi.getter(name="allowReplace")
     def allow_replace(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost.
+        Let a PVC, a PV, a custom resource, or a StatefulSet that deletes its claims, be replaced when an immutable field changes. The data is lost. Also accept a change that stops all pods of a StatefulSet or starts them on empty volumes, or that skips the approval of an Argo Rollout.
         """
         return pulumi.get(self, "allow_replace")
 
