@@ -89,12 +89,13 @@ func TestNoSecretShows(t *testing.T) {
 			l.up()
 		},
 		"that was marked later": func(_ *testing.T, l *lab) {
-			l.chart(encoded(".Values.password")...)
+			l.chart(append(encoded(".Values.password"), deployment("web").container("args: [{{ upper .Values.password | quote }}]"),
+				service("web").annotate("note", "{{ upper .Values.password }}"),
+				job("migrate").hook("pre-upgrade").container("args: [{{ upper .Values.password | quote }}]"))...)
 			l.args["values"] = Args{"password": "<late & long>"}
 			l.up()
 			l.args["values"] = Args{"password": pulumi.ToSecret("<late & long>")}
-			l.up()
-			assertHidden(l, "turquoise")
+			assertHidden(l, "turquoise"+l.preview("--diff")+l.up("--diff"))
 		},
 		"in a template's error": func(t *testing.T, l *lab) {
 			l.chart(`{{ fail (print "cannot use " (html .Values.password)) }}`)

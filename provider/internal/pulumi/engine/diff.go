@@ -16,7 +16,8 @@ var diffKinds = map[plugin.DiffKind]pulumirpc.PropertyDiff_Kind{
 // DiffInputs compares a resource's inputs field by field, as the engine would. The diff shows the input named bookkeeping only if it shows
 // no other: with nothing to show, the engine prints the whole resource. hidden are the resource's HideDiffs.
 func DiffInputs(req *pulumirpc.DiffRequest, bookkeeping string, hidden []string) (*pulumirpc.DiffResponse, error) {
-	options := plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true, KeepResources: true}
+	// A value that only turns secret must be no change, or the diff would show it as the old one.
+	options := plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: false, KeepResources: true}
 	olds, err := plugin.UnmarshalProperties(req.GetOldInputs(), options)
 	if err != nil {
 		return nil, err

@@ -24,7 +24,7 @@ func TestADiffShowsBookkeepingOnlyIfItShowsNothingElse(t *testing.T) {
 		"no change":            {news: inputs("1", Secret("old"))},
 		"the digest alone":     {news: inputs("2", Secret("old")), shown: []string{"digest"}},
 		"a secret":             {news: inputs("2", Secret("new")), shown: []string{path}},
-		"no longer a secret":   {news: inputs("1", "old"), shown: []string{path}},
+		"secrecy alone":        {news: inputs("1", "old")},
 		"an unknown":           {news: inputs("2", object.Unknown), shown: []string{path}},
 		"a hidden field":       {news: inputs("2", Secret("new")), hidden: []string{`["Secret ns/a.b"].data`}, shown: []string{path, "digest"}},
 		"another hidden field": {news: inputs("2", Secret("new")), hidden: []string{`["Secret ns/a"]`}, shown: []string{path}},

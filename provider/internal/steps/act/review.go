@@ -101,13 +101,9 @@ func (p *parts) hookCopy(key string, hook *object.Object) (child engine.Child, n
 	if check := last[checkInput]; check != nil {
 		child.Inputs[checkInput] = check
 	}
-	now := engine.Encode(child.Inputs).Object()
-	differs := !reflect.DeepEqual(now, last)
-	if differs && child.Old != nil {
-		// The chart's summary has the hook's changes, without what is hidden.
-		child.HideDiffs = []string{"*"}
-	}
-	needsStep = differs && p.Decision.Opens()
+	// The chart's summary has the hook's changes, without what is hidden. The engine would show a field that has only turned secret.
+	child.HideDiffs = []string{"*"}
+	needsStep = p.Decision.Opens() && !reflect.DeepEqual(engine.Encode(child.Inputs).Object(), last)
 	switch {
 	case !needsStep || child.Old == nil:
 	case p.Chart.Preview:

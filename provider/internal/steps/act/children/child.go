@@ -104,8 +104,13 @@ func (b *Base) makesInStep(op *operation.Operation) bool {
 // isStatedWell reports whether the state has the wanted object, in the form that is sent today, with its secrets hidden.
 func (b *Base) isStatedWell(c *child) bool {
 	stated := c.old.Inputs()
-	showsSecret := b.facts.Decision.Opens() && (c.old.Reveals(b.Secrets) || c.old.Shows(c.node.Object))
+	showsSecret := b.facts.Decision.Opens() && b.stateShowsSecret(c)
 	return c.isAsStated(stated) && !c.differsInForm(stated) && !showsSecret
+}
+
+// stateShowsSecret reports whether the state has in the plain what has become secret since.
+func (b *Base) stateShowsSecret(c *child) bool {
+	return c.old.Reveals(b.Secrets) || c.old.Shows(c.node.Object)
 }
 
 // isUntouched reports whether the state and the cluster have the object as it was first sent: with no edit, and no mark of a repair.

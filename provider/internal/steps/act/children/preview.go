@@ -40,6 +40,9 @@ func (b *Base) adjustPreview(c *child, sent *object.Object, registration *engine
 		// With nothing left to show, the engine would print the old object whole.
 		fields := slices.DeleteFunc(slices.Sorted(maps.Keys(sent.Body)), func(field string) bool { return field == "metadata" })
 		registration.HideDiffs = slices.Concat(fields, []string{"metadata.labels", waitForPath})
+	case b.stateShowsSecret(c):
+		// The content hash may be all that changes, and the old object, printed whole, would show the secret.
+		registration.HideDiffs = []string{waitForPath}
 	case !b.Checked.DryRun.Of(c.op).Annotated && (sent.Body.PodTemplate() != nil || c.changesContent()):
 		registration.HideDiffs = []string{"metadata.annotations"}
 	default:

@@ -3,6 +3,7 @@ package children
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -131,6 +132,7 @@ func (b *Base) writeObject(ctx context.Context, c *child) (written backend.Writt
 	registration.Final, registration.Withheld = b.Final, c.withheld
 	b.hideShapes(c, &registration)
 	b.hideAsEarlier(c, &registration)
+	b.hideOldOutputs(c, &registration)
 	done, err := b.Registrar.RegisterChild(ctx, registration)
 	if c.sent, c.urn = true, done.URN; err != nil {
 		return written, err
@@ -169,6 +171,22 @@ func (b *Base) hideShapes(c *child, registration *engine.Child) {
 	if mayHaveCopy || mayHideShapes || shapes != nil || c.withheld != nil || slices.ContainsFunc(c.node.Hidden, isListKey) {
 		registration.SecretOutputs = append(registration.SecretOutputs, "metadata")
 		registration.HideDiffs = append(registration.HideDiffs, "metadata.managedFields")
+	}
+}
+
+// hideOldOutputs is for an update that makes a field secret. With --diff, the engine prints the outputs that change, and an output
+// that only turns secret with its old value. chartwave's own annotations stay visible: with nothing to show, it prints the old inputs.
+func (b *Base) hideOldOutputs(c *child, registration *engine.Child) {
+	if b.Registrar.Chart.Preview || c.old == nil || c.unchanged || !b.stateShowsSecret(c) {
+		return
+	}
+	stated := c.old.Inputs()
+	fields := slices.DeleteFunc(slices.Sorted(maps.Keys(stated)), func(field string) bool { return field == "metadata" })
+	registration.HideDiffs = slices.Concat(registration.HideDiffs, fields, []string{"metadata.labels"})
+	for _, key := range slices.Sorted(maps.Keys(stated.Map("metadata", "annotations"))) {
+		if key != object.ContentHash && key != object.Rewrite {
+			registration.HideDiffs = append(registration.HideDiffs, drift.Path{"metadata", "annotations", key}.String())
+		}
 	}
 }
 
