@@ -304,6 +304,17 @@ func TestWithRealOperatorsARolloutByReference(t *testing.T) {
 			assert.Equal(l.t, 2, l.replicas("Deployment/web"))
 			assert.False(l.t, l.hadAGap(since))
 		},
+		"names another Deployment, and leaves the first its pods": func(l *lab) {
+			l.expect(invariant.SparesPods, `Deployment/(web|next)`)
+			l.chart(deployment("web"), rolloutOf("web", atOnce, "onsuccess"), service("web"))
+			l.up()
+			l.eventually("it is scaled down", func() bool { return l.replicas("Deployment/web") == 0 })
+			next := strings.Replace(deployment("web").image("app:2").String(), "'web'", "'next'", 1)
+			l.chart(deployment("web"), next, strings.Replace(rolloutOf("web", atOnce, "onsuccess").String(), "name: web,", "name: next,", 1), service("web"))
+			l.up()
+			assert.Equal(l.t, "onsuccess", field(l.live("Rollout/web"), "spec", "workloadRef", "scaleDown"))
+			assert.NotZero(l.t, l.replicas("Deployment/web"))
+		},
 		"gets a template of its own, and loses it again": func(l *lab) {
 			l.expect(invariant.SparesPods, `Deployment/web`)
 			l.chart(deployment("web"), rolloutOf("web", atOnce, "onsuccess"), service("web"))

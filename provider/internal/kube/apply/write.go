@@ -70,7 +70,7 @@ func (a Applier) Prepare(ctx context.Context, c Change) error {
 		}
 	}
 	if c.ScaledDownBy.Name != "" {
-		if _, err := a.Patch(ctx, Patch{ID: c.ScaledDownBy, Make: stopScalingDown}); err != nil {
+		if _, err := a.Patch(ctx, Patch{ID: c.ScaledDownBy, Make: stopScalingDown(c.Body.ID().Name)}); err != nil {
 			return err
 		}
 	}
@@ -80,13 +80,15 @@ func (a Applier) Prepare(ctx context.Context, c Change) error {
 	return a.takeFields(ctx, c)
 }
 
-// stopScalingDown leaves a Rollout alone that has been given a template of its own meanwhile.
-func stopScalingDown(rollout object.Fields) (never object.Fields, _ error) {
-	if rollout.Get("spec", "workloadRef") != nil {
-		never = object.Fields{}
-		never.Set("never", "spec", "workloadRef", "scaleDown")
+// stopScalingDown leaves a Rollout alone that has been given a template of its own meanwhile, or another Deployment's.
+func stopScalingDown(deployment string) func(object.Fields) (object.Fields, error) {
+	return func(rollout object.Fields) (never object.Fields, _ error) {
+		if rollout.Str("spec", "workloadRef", "name") == deployment {
+			never = object.Fields{}
+			never.Set("never", "spec", "workloadRef", "scaleDown")
+		}
+		return never, nil
 	}
-	return never, nil
 }
 
 // Write makes a change, and returns the object as it then is.

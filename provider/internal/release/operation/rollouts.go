@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -49,6 +50,15 @@ func (d decision) scaleUpAgain() {
 	}
 	if d.write.ScaledDownBy = d.found.Rollout.ID(); !hasCount(d.Wanted.Body) || d.found.Scaled {
 		d.write.ScalesUpTo = max(1, d.found.Rollout.Count("spec", "replicas"))
+	}
+}
+
+// ClaimScaleDown lets a Rollout that stays take back its scaleDown, which the write of its former Deployment may have set just before.
+func (l List) ClaimScaleDown() {
+	for _, former := range l.Wanted {
+		if op := l.Find(former.write.ScaledDownBy); op != nil && op.Action == Update {
+			op.write.Claim = cmp.Or(op.write.Claim, &drift.Claim{})
+		}
 	}
 }
 

@@ -68,18 +68,19 @@ func (r Facts) operate(ctx context.Context, checked *Result, wanted []*operation
 		ReplicaSets: func(op *operation.Operation) ([]object.Fields, error) { return r.Cluster.ReplicaSets(ctx, op.Live) },
 	}
 	list.GuardRollouts(policy)
+	list.ClaimScaleDown()
 	list = list.OverlapPods(neighbours, policy)
 	list.Displace()
 	// A rollback prunes by itself, and can look first.
 	if !policy.RollsBack {
 		g.warn("a Service outside the chart may lose its pods", list.PostponeForOtherServices(neighbours))
 	}
+	g.warn("a Service outside the chart may lose its pods", list.NoteOtherServices(neighbours))
 	if !policy.RollsBack && list.ExpectsPause(policy) {
 		for _, op := range list.Postponable() {
 			op.Postpone(apply.AwaitsPromotion)
 		}
 	}
-	g.warn("a Service outside the chart may lose its pods", list.NoteOtherServices(neighbours))
 	g.spareProtected(ctx, list)
 	g.noteDisplaced(ctx, list)
 	list.GuardNetworkPolicies(neighbours, policy)
