@@ -141,7 +141,7 @@ func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct,
 		return &structpb.Struct{}, nil
 	}
 	if typeOf(urn) == part.FailureType {
-		return nil, s.failStep(urn, errors.New("this resource is a part of a chartwave Chart, and cannot be declared on its own"))
+		return nil, s.failStep(urn, engine.Log{}, errors.New("this resource is a part of a chartwave Chart, and cannot be declared on its own"))
 	}
 	maps.DeleteFunc(inputs.GetFields(), func(key string, _ *structpb.Value) bool { return part.IsObjectKey(key) })
 	does, step, chart, err := s.newStep(urn, inputs)
@@ -153,7 +153,7 @@ func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct,
 		return nil, errors.New("this resource is a part of a chartwave Chart, and cannot be declared on its own")
 	case chart != nil && chart.Run != nil && does.write != nil:
 		if err := s.guard(ctx, func(ctx context.Context) error { return does.write(chart.Run, ctx, step) }); err != nil {
-			return nil, step.Log.CleanError(s.failStep(urn, err))
+			return nil, s.failStep(urn, step.Log, err)
 		}
 	}
 	if typeOf(urn) == part.ObjectsType && !preview {
@@ -166,11 +166,11 @@ func (s *server) write(ctx context.Context, urn string, inputs *structpb.Struct,
 }
 
 // failStep gives the error of a part's step, once its chart lets the engine hear of that.
-func (s *server) failStep(urn string, cause error) error {
+func (s *server) failStep(urn string, log engine.Log, cause error) error {
 	if s.engine.StepFailed(engine.URN(urn), cause) {
 		return run.Told(engine.URN(urn).Name())
 	}
-	return cause
+	return log.Failure(cause)
 }
 
 // newStep returns a nil chart unless the program has declared the part's chart in this run.

@@ -114,6 +114,7 @@ func TestDriftFail(t *testing.T) {
 				for _, output := range []string{l.mustFail(l.Run("preview")), l.upFails()} {
 					assert.Contains(t, output, finding)
 					assert.Contains(t, output, "run one update with `drift: \"repair\"`")
+					assert.Contains(t, output, "error: app: ")
 				}
 				assert.Equal(t, before, l.uids("ConfigMap", "Job"))
 				assert.Equal(t, []string{"1 deployed"}, l.revisions())

@@ -102,7 +102,7 @@ func TestConsequencesComeFirst(t *testing.T) {
 
 	l.name, l.options = "shop", append(l.options, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String("app")}}))
 	l.chart(configMap("{{ .Release.Name }}", ""))
-	assert.Contains(t, l.preview(), fmt.Sprintf("warning: app: release %s/app becomes %[1]s/shop, a new release that starts empty", l.ns))
+	assert.Contains(t, l.preview(), fmt.Sprintf("warning: shop: release %s/app becomes %[1]s/shop, a new release that starts empty", l.ns))
 }
 
 func TestAMigrationThatWasInterruptedIsNotKilled(t *testing.T) {

@@ -201,6 +201,17 @@ func TestAKilledRollbackIsFinishedByTheNextUp(t *testing.T) {
 	}
 }
 
+func TestCtrlCInARollbackStillTellsWhyTheUpgradeFailed(t *testing.T) {
+	l := newAtomicLab(t).onCLI()
+	l.chart(brokenIf(deployment("web").versioned()), job("before").hook("pre-rollback").sim("needs", "ConfigMap/go"))
+	l.up()
+	l.args["values"] = Args{"version": 2, "broken": true}
+	up := l.startUp()
+	l.when("Job/before created")
+	up.Interrupt()
+	assert.Regexp(t, `app: revision 2 failed: Deployment \S+/web failed: a pod has been stuck in ImagePullBackOff`, l.mustFail(up.Wait()))
+}
+
 func TestARollbackThatFailsSaysWhereAndKeepsNoProgramOut(t *testing.T) {
 	l := newAtomicLab(t)
 	l.chart(brokenIf(deployment("web").versioned()), job("before").hook("pre-rollback").sim("exit", "1"))

@@ -158,7 +158,7 @@ func (u *untargeted) register(ctx context.Context, child engine.Child) (engine.R
 	}
 	child.IgnoreChanges, child.Prepare = nil, func() error {
 		u.onFailure(nil)
-		return Told(u.Chart.Name)
+		return errors.New("the chart has failed; its own error says why")
 	}
 	return u.Engine.RegisterChild(ctx, child)
 }

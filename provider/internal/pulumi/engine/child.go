@@ -108,7 +108,12 @@ func (c *Component) RegisterChild(ctx context.Context, child Child) (Registered,
 		req.Hooks, bound.OnError = bound, []string{c.failureHook}
 	}
 	if prepare := child.Prepare; prepare != nil {
-		child.Prepare = func() error { return c.Log.CleanError(prepare()) }
+		// With an OnFailure, the error becomes a part of the chart's own.
+		told := c.Log.Failure
+		if child.OnFailure != nil {
+			told = c.Log.CleanError
+		}
+		child.Prepare = func() error { return told(prepare()) }
 	}
 	if child.IsPolicyCopy() {
 		child.stepInputs = make(chan Value, 1)

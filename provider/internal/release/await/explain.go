@@ -108,8 +108,9 @@ func lastCrashed(pods []object.Fields) (pod object.ID, container string) {
 // crashLog gives the log of the run that has crashed. The kubelet may start the next at any moment, so the pod is asked afterwards which run was read.
 func (w *Waiter) crashLog(ctx context.Context, id object.ID, container string) string {
 	current := w.log(ctx, id, corev1.PodLogOptions{Container: container}, tailLines)
-	pod, _ := w.Client.Get(ctx, id, "v1") // one that is gone has no other log
-	if slices.ContainsFunc(containerStatuses(pod), func(status object.Fields) bool {
+	// A role that may list pods need not be allowed to get one. A pod that is gone has no other log.
+	pods, _ := w.listPods(ctx, id.Namespace, metav1.ListOptions{FieldSelector: "metadata.name=" + id.Name})
+	if len(pods) > 0 && slices.ContainsFunc(containerStatuses(pods[0]), func(status object.Fields) bool {
 		return status.Str("name") == container && status.Map("state", "terminated") == nil && status.Map("lastState", "terminated") != nil
 	}) {
 		return w.log(ctx, id, corev1.PodLogOptions{Container: container, Previous: true}, tailLines)
@@ -122,24 +123,32 @@ func (w *Waiter) freshPods(ctx context.Context, live object.Fields) []object.Fie
 	if !live.ID().Is(object.Job) {
 		return w.pods(ctx, live)
 	}
-	resource, err := w.Client.Resource(object.Pod.WithVersion("v1"), live.ID().Namespace)
-	if err != nil {
-		return nil
-	}
 	selector := labels.Set(live.StringMap("spec", "selector", "matchLabels")).String()
-	list, err := resource.List(ctx, metav1.ListOptions{LabelSelector: selector})
+	pods, err := w.listPods(ctx, live.ID().Namespace, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return w.pods(ctx, live)
-	}
-	var pods []object.Fields
-	for _, item := range list.Items {
-		pods = append(pods, item.Object)
 	}
 	const created = "creationTimestamp"
 	slices.SortStableFunc(pods, func(a, b object.Fields) int {
 		return cmp.Compare(b.Str("metadata", created), a.Str("metadata", created))
 	})
 	return pods
+}
+
+// listPods asks the API server, and not the watch.
+func (w *Waiter) listPods(ctx context.Context, namespace string, options metav1.ListOptions) (pods []object.Fields, err error) {
+	resource, err := w.Client.Resource(object.Pod.WithVersion("v1"), namespace)
+	if err != nil {
+		return nil, err
+	}
+	list, err := resource.List(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, item := range list.Items {
+		pods = append(pods, item.Object)
+	}
+	return pods, nil
 }
 
 func (w *Waiter) warnings(ctx context.Context, namespace string, uids []string) []string {

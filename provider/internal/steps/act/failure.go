@@ -40,7 +40,10 @@ func (u *update) fail(ctx context.Context, cause error) error {
 	}
 	inv := u.executor.inventory()
 	if u.mayRollBack() && !errors.Is(cause, record.ErrOvertaken) {
-		inv, cause = u.startRollback(ctx, inv, cause)
+		// An engine that has called the rollback off shows no error of ours, but a warning.
+		if inv, cause = u.startRollback(ctx, inv, cause); ctx.Err() != nil {
+			u.Log.Warn(cause.Error())
+		}
 	} else {
 		cause = u.staysFailed(cause)
 	}
