@@ -38,7 +38,9 @@ type Failure struct {
 var ErrContinues = errors.New("the update goes on without it")
 
 // Told is the error of a chart whose cause has been logged.
-func Told(chart string) error { return fmt.Errorf("%s: the chart has failed; its own error says why", text.Line(chart)) }
+func Told(chart string) error {
+	return fmt.Errorf("%s: the chart has failed; its own error says why", text.Line(chart))
+}
 
 // Tell returns the error for Construct. If the update turns out to leave the chart out, it returns the chart as it last was.
 func (f Failure) Tell(ctx context.Context) (*Result, error) {
