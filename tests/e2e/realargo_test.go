@@ -185,12 +185,15 @@ func TestWithRealOperatorsARollout(t *testing.T) {
 			assert.Empty(l.t, field(l.live("Service/web"), "spec", "selector", "rollouts-pod-template-hash"))
 		},
 		"hands back a Service outside the chart": func(l *lab) {
+			// The pods that stop are the Rollout's, which have the Deployment's labels.
+			l.expect(invariant.SparesPods, `Deployment/web`)
 			l.create(service("web"))
 			l.settlesOn(web)
 			l.settlesOn(web, slowWeb.image("app:2"))
-			since := l.moment()
+			since, pods := l.moment(), l.podsOf("web")
 			l.settlesOn(slowWeb.image("app:2"))
 			assert.Nil(l.t, l.get("Rollout/web"))
+			assert.Subset(l.t, pods, l.podsOf("web"), "the Deployment has made no new pod")
 			assert.False(l.t, l.hadAGap(since))
 			l.eventually("the hash is gone", func() bool {
 				return field(l.live("Service/web"), "spec", "selector", "rollouts-pod-template-hash") == ""
